@@ -1,0 +1,361 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  labels:
+    cluster.x-k8s.io/v1beta1: v1beta1
+    cluster.x-k8s.io/v1beta2: v1beta1
+  name: azureasomanagedclusters.infrastructure.cluster.x-k8s.io
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  names:
+    categories:
+    - cluster-api
+    kind: AzureASOManagedCluster
+    listKind: AzureASOManagedClusterList
+    plural: azureasomanagedclusters
+    singular: azureasomanagedcluster
+  scope: Namespaced
+  versions:
+  - deprecated: true
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: AzureASOManagedCluster is the v1beta1 kind of that name.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec is what to build.
+            properties:
+              controlPlaneEndpoint:
+                description: ControlPlaneEndpoint is where the API server is reached.
+                  capaz copies it from the control plane.
+                properties:
+                  host:
+                    description: Host is a DNS name.
+                    maxLength: 512
+                    type: string
+                  port:
+                    description: Port is 443.
+                    format: int32
+                    type: integer
+                type: object
+              resources:
+                description: |-
+                  Resources are complete manifests of Azure Service Operator, which capaz itself carries out; at most 128 are
+                  supported. Removing one deletes its resource in Azure, unless its reconcile policy says otherwise.
+                items:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                maxItems: 1024
+                type: array
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: Status is what was last observed.
+            properties:
+              conditions:
+                description: Conditions are `Ready`, which names the manifest that
+                  is in the way, and those that add detail to it.
+                items:
+                  description: Condition is one observation about an object. It has
+                    the fields of both Cluster API contracts.
+                  properties:
+                    lastTransitionTime:
+                      description: LastTransitionTime is when the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: Message is the cause, and what would end it, for
+                        people to read.
+                      maxLength: 10240
+                      type: string
+                    observedGeneration:
+                      description: ObservedGeneration is the `metadata.generation`
+                        that the observation is about.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: Reason is the cause, as one word for programs to
+                        read.
+                      maxLength: 256
+                      type: string
+                    severity:
+                      description: Severity grades a false condition as `Error`, `Warning`
+                        or `Info`.
+                      maxLength: 32
+                      type: string
+                    status:
+                      description: Status is `True`, `False` or `Unknown`.
+                      type: string
+                    type:
+                      description: Type names what was observed, such as `Ready`.
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - status
+                  - type
+                  type: object
+                type: array
+              initialization:
+                description: Initialization repeats `ready` for Cluster API's v1beta2
+                  contract.
+                properties:
+                  provisioned:
+                    description: Provisioned turns true once the infrastructure is
+                      first usable, and stays true.
+                    type: boolean
+                type: object
+              observedGeneration:
+                description: ObservedGeneration is the `metadata.generation` that
+                  capaz last acted on, or -1 before it has.
+                format: int64
+                type: integer
+              ready:
+                description: Ready turns true once the object is first usable, and
+                  stays true. For health, read the conditions.
+                type: boolean
+              resources:
+                description: Resources has an entry for each manifest, and then for
+                  each removed one whose resource is still being deleted.
+                items:
+                  description: ResourceStatus says how the resource of one manifest
+                    stands.
+                  properties:
+                    ready:
+                      description: Ready is true while Azure matches the manifest.
+                      type: boolean
+                    resource:
+                      description: Resource names the manifest.
+                      properties:
+                        group:
+                          description: Group is the API group in the manifest's `apiVersion`.
+                          type: string
+                        kind:
+                          description: Kind is the manifest's kind.
+                          type: string
+                        name:
+                          description: Name is the manifest's `metadata.name`.
+                          type: string
+                        version:
+                          description: Version is the version in the manifest's `apiVersion`.
+                          type: string
+                      required:
+                      - group
+                      - kind
+                      - name
+                      - version
+                      type: object
+                  required:
+                  - ready
+                  - resource
+                  type: object
+                type: array
+            type: object
+        type: object
+    served: true
+    storage: false
+    subresources:
+      status: {}
+  - additionalPrinterColumns:
+    - jsonPath: .metadata.labels.cluster\.x-k8s\.io/cluster-name
+      name: Cluster
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .spec.controlPlaneEndpoint.host
+      name: Endpoint
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          AzureASOManagedCluster is what an AKS cluster stands on, such as its resource group and network, given as
+          manifests of Azure Service Operator.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec is what to build.
+            properties:
+              controlPlaneEndpoint:
+                description: ControlPlaneEndpoint is where the API server is reached.
+                  capaz copies it from the control plane.
+                properties:
+                  host:
+                    description: Host is a DNS name.
+                    maxLength: 512
+                    type: string
+                  port:
+                    description: Port is 443.
+                    format: int32
+                    type: integer
+                type: object
+              resources:
+                description: |-
+                  Resources are complete manifests of Azure Service Operator, which capaz itself carries out; at most 128 are
+                  supported. Removing one deletes its resource in Azure, unless its reconcile policy says otherwise.
+                items:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                maxItems: 1024
+                type: array
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: Status is what was last observed.
+            properties:
+              conditions:
+                description: Conditions are `Ready`, which names the manifest that
+                  is in the way, and those that add detail to it.
+                items:
+                  description: Condition is one observation about an object. It has
+                    the fields of both Cluster API contracts.
+                  properties:
+                    lastTransitionTime:
+                      description: LastTransitionTime is when the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: Message is the cause, and what would end it, for
+                        people to read.
+                      maxLength: 10240
+                      type: string
+                    observedGeneration:
+                      description: ObservedGeneration is the `metadata.generation`
+                        that the observation is about.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: Reason is the cause, as one word for programs to
+                        read.
+                      maxLength: 256
+                      type: string
+                    severity:
+                      description: Severity grades a false condition as `Error`, `Warning`
+                        or `Info`.
+                      maxLength: 32
+                      type: string
+                    status:
+                      description: Status is `True`, `False` or `Unknown`.
+                      type: string
+                    type:
+                      description: Type names what was observed, such as `Ready`.
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - status
+                  - type
+                  type: object
+                type: array
+              initialization:
+                description: Initialization repeats `ready` for Cluster API's v1beta2
+                  contract.
+                properties:
+                  provisioned:
+                    description: Provisioned turns true once the infrastructure is
+                      first usable, and stays true.
+                    type: boolean
+                type: object
+              observedGeneration:
+                description: ObservedGeneration is the `metadata.generation` that
+                  capaz last acted on, or -1 before it has.
+                format: int64
+                type: integer
+              ready:
+                description: Ready turns true once the object is first usable, and
+                  stays true. For health, read the conditions.
+                type: boolean
+              resources:
+                description: Resources has an entry for each manifest, and then for
+                  each removed one whose resource is still being deleted.
+                items:
+                  description: ResourceStatus says how the resource of one manifest
+                    stands.
+                  properties:
+                    ready:
+                      description: Ready is true while Azure matches the manifest.
+                      type: boolean
+                    resource:
+                      description: Resource names the manifest.
+                      properties:
+                        group:
+                          description: Group is the API group in the manifest's `apiVersion`.
+                          type: string
+                        kind:
+                          description: Kind is the manifest's kind.
+                          type: string
+                        name:
+                          description: Name is the manifest's `metadata.name`.
+                          type: string
+                        version:
+                          description: Version is the version in the manifest's `apiVersion`.
+                          type: string
+                      required:
+                      - group
+                      - kind
+                      - name
+                      - version
+                      type: object
+                  required:
+                  - ready
+                  - resource
+                  type: object
+                type: array
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

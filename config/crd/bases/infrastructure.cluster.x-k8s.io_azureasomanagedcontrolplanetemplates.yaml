@@ -1,0 +1,162 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  labels:
+    cluster.x-k8s.io/v1beta1: v1beta1
+    cluster.x-k8s.io/v1beta2: v1beta1
+  name: azureasomanagedcontrolplanetemplates.infrastructure.cluster.x-k8s.io
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  names:
+    categories:
+    - cluster-api
+    kind: AzureASOManagedControlPlaneTemplate
+    listKind: AzureASOManagedControlPlaneTemplateList
+    plural: azureasomanagedcontrolplanetemplates
+    singular: azureasomanagedcontrolplanetemplate
+  scope: Namespaced
+  versions:
+  - deprecated: true
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: AzureASOManagedControlPlaneTemplate is the v1beta1 kind of that
+          name.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec holds the template.
+            properties:
+              template:
+                description: Template is copied into each AzureASOManagedControlPlane.
+                properties:
+                  metadata:
+                    description: Metadata is put on each object.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations are Kubernetes annotations.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels are Kubernetes labels.
+                        type: object
+                    type: object
+                  spec:
+                    description: Spec may be empty, for the patches of a ClusterClass
+                      to fill.
+                    properties:
+                      resources:
+                        description: |-
+                          Resources are complete manifests of Azure Service Operator, which capaz itself carries out; at most 128 are
+                          supported. Removing one deletes its resource in Azure, unless its reconcile policy says otherwise.
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        maxItems: 1024
+                        type: array
+                      version:
+                        description: |-
+                          Version is the Kubernetes version, such as `v1.34.1`. A cluster that has upgraded itself is never taken back.
+                          Default: the ManagedCluster's `kubernetesVersion`.
+                        maxLength: 256
+                        type: string
+                    type: object
+                type: object
+            required:
+            - template
+            type: object
+        type: object
+    served: true
+    storage: false
+  - name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: AzureASOManagedControlPlaneTemplate is what a ClusterClass makes
+          AzureASOManagedControlPlanes from.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec holds the template.
+            properties:
+              template:
+                description: Template is copied into each AzureASOManagedControlPlane.
+                properties:
+                  metadata:
+                    description: Metadata is put on each object.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations are Kubernetes annotations.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels are Kubernetes labels.
+                        type: object
+                    type: object
+                  spec:
+                    description: Spec may be empty, for the patches of a ClusterClass
+                      to fill.
+                    properties:
+                      resources:
+                        description: |-
+                          Resources are complete manifests of Azure Service Operator, which capaz itself carries out; at most 128 are
+                          supported. Removing one deletes its resource in Azure, unless its reconcile policy says otherwise.
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        maxItems: 1024
+                        type: array
+                      version:
+                        description: |-
+                          Version is the Kubernetes version, such as `v1.34.1`. A cluster that has upgraded itself is never taken back.
+                          Default: the ManagedCluster's `kubernetesVersion`.
+                        maxLength: 256
+                        type: string
+                    type: object
+                type: object
+            required:
+            - template
+            type: object
+        type: object
+    served: true
+    storage: true

@@ -1,0 +1,154 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  labels:
+    cluster.x-k8s.io/v1beta1: v1beta1
+    cluster.x-k8s.io/v1beta2: v1beta1
+  name: azuremanagedclusters.infrastructure.cluster.x-k8s.io
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  names:
+    categories:
+    - cluster-api
+    kind: AzureManagedCluster
+    listKind: AzureManagedClusterList
+    plural: azuremanagedclusters
+    shortNames:
+    - amc
+    singular: azuremanagedcluster
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .metadata.labels.cluster\.x-k8s\.io/cluster-name
+      name: Cluster
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          AzureManagedCluster is the infrastructure of a Cluster whose control plane is an AzureManagedControlPlane. It
+          has no resources of its own.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec can be left out.
+            properties:
+              controlPlaneEndpoint:
+                description: ControlPlaneEndpoint is where the API server is reached.
+                  capaz copies it from the control plane.
+                properties:
+                  host:
+                    description: Host is a DNS name.
+                    maxLength: 512
+                    type: string
+                  port:
+                    description: Port is 443.
+                    format: int32
+                    type: integer
+                type: object
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: Status is what was last observed.
+            properties:
+              conditions:
+                description: Conditions are `Ready` and `Paused`.
+                items:
+                  description: Condition is one observation about an object. It has
+                    the fields of both Cluster API contracts.
+                  properties:
+                    lastTransitionTime:
+                      description: LastTransitionTime is when the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: Message is the cause, and what would end it, for
+                        people to read.
+                      maxLength: 10240
+                      type: string
+                    observedGeneration:
+                      description: ObservedGeneration is the `metadata.generation`
+                        that the observation is about.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: Reason is the cause, as one word for programs to
+                        read.
+                      maxLength: 256
+                      type: string
+                    severity:
+                      description: Severity grades a false condition as `Error`, `Warning`
+                        or `Info`.
+                      maxLength: 32
+                      type: string
+                    status:
+                      description: Status is `True`, `False` or `Unknown`.
+                      type: string
+                    type:
+                      description: Type names what was observed, such as `Ready`.
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - status
+                  - type
+                  type: object
+                type: array
+              initialization:
+                description: Initialization repeats `ready` for Cluster API's v1beta2
+                  contract.
+                properties:
+                  provisioned:
+                    description: Provisioned turns true once the infrastructure is
+                      first usable, and stays true.
+                    type: boolean
+                type: object
+              observedGeneration:
+                description: ObservedGeneration is the `metadata.generation` that
+                  capaz last acted on, or -1 before it has.
+                format: int64
+                type: integer
+              ready:
+                description: Ready turns true once the control plane has an endpoint,
+                  and stays true.
+                type: boolean
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
