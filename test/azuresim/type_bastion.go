@@ -1,0 +1,36 @@
+package azuresim
+
+import "strings"
+
+const bastionConfigurations Type = BastionHosts + "/bastionHostIpConfigurations"
+
+func bastionTypes() []*resourceType {
+	return []*resourceType{{
+		name: BastionHosts, provider: network, protocol: networkProtocol(10, 10), tracked: true, names: usualNames,
+		defaults:  Resource{"sku.name": "Basic", "properties.scaleUnits": 2},
+		generated: []string{"properties.dnsName"},
+		check:     checkBastion,
+		derived:   []string{"properties.publicUri"},
+		render: func(_ *Simulator, _ *resource, doc Resource, _ view) {
+			doc.Set("properties.publicUri", doc.At("properties.ipConfigurations.0.properties.publicIPAddress.id"))
+		},
+		succeeded: func(s *Simulator, r *resource) {
+			r.doc.setDefault("properties.dnsName", "bst-"+s.newGUID()+".bastion.azure.com")
+		},
+	}, {
+		name: bastionConfigurations, provider: network, inline: "ipConfigurations",
+		defaults:   Resource{allocationMethod: "Dynamic"},
+		references: []reference{inSubnet, withPublicIP},
+	}}
+}
+
+func checkBastion(w *write, r *resource, _ Resource) *Error {
+	configurations := w.childrenOf(r.id, bastionConfigurations)
+	if len(configurations) != 1 || !strings.HasSuffix(key(configurations[0].doc.Text(subnetID)), "/azurebastionsubnet") {
+		return networkError("BastionHostSubnetNameInvalid", "Bastion host %s needs one IP configuration, in a subnet named AzureBastionSubnet.", r.id)
+	}
+	if r.doc.flag("properties.enableTunneling") && r.doc.is("sku.name", "Basic") {
+		return networkError("BastionHostFeatureNotSupportedForSku", "Bastion host %s cannot enable tunneling with the Basic sku.", r.id)
+	}
+	return nil
+}

@@ -1,0 +1,16 @@
+package azuresim
+
+import (
+	"net/http"
+	"regexp"
+)
+
+func groupTypes() []*resourceType {
+	protocol := synchronous(http.StatusCreated)
+	protocol.remove = answer{status: http.StatusAccepted, location: true, retryAfter: 15}
+	return []*resourceType{{
+		name: ResourceGroups, provider: resourceManager, protocol: protocol, tracked: true,
+		names:   regexp.MustCompile(`^[\pL\pN_().-]{0,89}[\pL\pN_()-]$`),
+		missing: groupNotFound,
+	}}
+}

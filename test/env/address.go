@@ -1,0 +1,43 @@
+package env
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"net"
+	"strconv"
+	"sync"
+)
+
+// Ports come from below the range of outgoing connections, one of which could
+// otherwise take a port before its server starts, or while it restarts.
+const firstPort, portCount = 20000, 12000
+
+// reservations holds the UDP twin of each port handed out, which keeps other
+// test processes from choosing it while nothing listens there.
+var reservations sync.Map
+
+// Address is a loopback address on which a child process can listen.
+type Address struct{ Port int }
+
+// String returns host:port.
+func (a Address) String() string { return net.JoinHostPort(loopback, strconv.Itoa(a.Port)) }
+
+const loopback = "127.0.0.1"
+
+// FreeAddress reserves an address for the life of this process.
+func FreeAddress(ctx context.Context) (Address, error) {
+	var listen net.ListenConfig
+	for range 100 {
+		address := Address{Port: firstPort + rand.IntN(portCount)}
+		reservation, err := listen.ListenPacket(ctx, "udp", address.String())
+		if err != nil {
+			continue
+		}
+		reservations.Store(address, reservation)
+		if listener, err := listen.Listen(ctx, "tcp", address.String()); err == nil {
+			return address, listener.Close()
+		}
+	}
+	return Address{}, errors.New("found no free port on loopback")
+}

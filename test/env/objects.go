@@ -1,0 +1,94 @@
+package env
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Objects are the documents of a manifest, in order.
+type Objects []*unstructured.Unstructured
+
+// ParseObjects reads a manifest of YAML or JSON documents.
+func ParseObjects(manifest []byte) (Objects, error) {
+	var objects Objects
+	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(manifest), len(manifest))
+	for {
+		var document runtime.RawExtension
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return objects, nil
+		case err != nil:
+			return nil, err
+		case len(document.Raw) == 0:
+			continue
+		}
+		object := new(unstructured.Unstructured)
+		if err := object.UnmarshalJSON(document.Raw); err != nil {
+			return nil, err
+		}
+		objects = append(objects, object)
+	}
+}
+
+// ReadObjects reads a manifest from a file.
+func ReadObjects(path string) (Objects, error) {
+	manifest, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := ParseObjects(manifest)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return objects, nil
+}
+
+// In returns copies of the objects in another namespace.
+func (o Objects) In(namespace string) Objects {
+	moved := make(Objects, len(o))
+	for i, object := range o {
+		moved[i] = object.DeepCopy()
+		moved[i].SetNamespace(namespace)
+	}
+	return moved
+}
+
+// Apply applies objects in order, as `kubectl apply --server-side --force-conflicts` does.
+// It leaves its arguments as they are.
+func (s *Server) Apply(ctx context.Context, objects ...*unstructured.Unstructured) error {
+	for _, object := range objects {
+		configuration := client.ApplyConfigurationFromUnstructured(object.DeepCopy())
+		if err := s.Client.Apply(ctx, configuration, client.FieldOwner("kubectl"), client.ForceOwnership); err != nil {
+			return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
+		}
+	}
+	return nil
+}
+
+// ApplyYAML applies every document of a manifest.
+func (s *Server) ApplyYAML(ctx context.Context, manifest string) error {
+	objects, err := ParseObjects([]byte(manifest))
+	if err != nil {
+		return err
+	}
+	return s.Apply(ctx, objects...)
+}
+
+// Delete deletes objects in order and does not wait, as `kubectl delete --wait=false --ignore-not-found` does.
+func (s *Server) Delete(ctx context.Context, objects ...*unstructured.Unstructured) error {
+	for _, object := range objects {
+		if err := s.Client.Delete(ctx, object.DeepCopy()); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting %s %s: %w", object.GetKind(), object.GetName(), err)
+		}
+	}
+	return nil
+}

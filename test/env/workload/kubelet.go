@@ -1,0 +1,88 @@
+package workload
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// syncNodes registers each VM once it runs, reports later stops and starts, and
+// removes the Node of a VM that has gone, as the cloud provider would.
+func (c *Cluster) syncNodes(ctx context.Context) error {
+	var errs []error
+	gone := maps.Clone(c.nodes)
+	for _, vm := range c.vms() {
+		delete(gone, vm.ProviderID)
+		var err error
+		switch reported, registered := c.nodes[vm.ProviderID]; {
+		case !registered && vm.Running:
+			err = c.register(ctx, vm)
+		case registered && reported != vm:
+			err = client.IgnoreNotFound(c.report(ctx, vm))
+		default:
+			continue
+		}
+		if errs = append(errs, err); err == nil {
+			c.nodes[vm.ProviderID] = vm
+		}
+	}
+	for id, vm := range gone {
+		err := client.IgnoreNotFound(c.Client.Delete(ctx, node(vm)))
+		if errs = append(errs, err); err == nil {
+			delete(c.nodes, id)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (c *Cluster) register(ctx context.Context, vm VM) error {
+	if vm.ControlPlane {
+		// To a kubeadm control plane, this is the sign that `kubeadm init` has run.
+		err := c.Client.Create(ctx, &corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "kubeadm-config"},
+			Data:       map[string]string{"ClusterConfiguration": "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\n"},
+		})
+		if client.IgnoreAlreadyExists(err) != nil {
+			return err
+		}
+	}
+	return client.IgnoreAlreadyExists(c.Client.Create(ctx, node(vm)))
+}
+
+func (c *Cluster) report(ctx context.Context, vm VM) error {
+	// With no resource version, the update overwrites whatever status there is.
+	return c.Client.Status().Update(ctx, node(vm))
+}
+
+// node has no address, so that the API server cannot be led to dial one in
+// Azure. Without a kubelet version, Cluster API takes the Machine's.
+func node(vm VM) *corev1.Node {
+	n := &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: strings.ToLower(vm.Name)},
+		Spec:       corev1.NodeSpec{ProviderID: vm.ProviderID},
+	}
+	n.Status.NodeInfo.KubeletVersion = vm.Version
+	if vm.ControlPlane {
+		n.Labels = map[string]string{"node-role.kubernetes.io/control-plane": ""}
+	}
+	for condition, status := range map[corev1.NodeConditionType]corev1.ConditionStatus{
+		corev1.NodeReady:          corev1.ConditionTrue,
+		corev1.NodeMemoryPressure: corev1.ConditionFalse,
+		corev1.NodeDiskPressure:   corev1.ConditionFalse,
+		corev1.NodePIDPressure:    corev1.ConditionFalse,
+	} {
+		reason := "KubeletRunning"
+		if !vm.Running {
+			status, reason = corev1.ConditionUnknown, "NodeStatusUnknown"
+		}
+		n.Status.Conditions = append(n.Status.Conditions, corev1.NodeCondition{
+			Type: condition, Status: status, Reason: reason, LastHeartbeatTime: metav1.Now(), LastTransitionTime: metav1.Now(),
+		})
+	}
+	return n
+}
