@@ -1,0 +1,9 @@
+package gate
+
+// Subscriptions counts the controllers' open subscriptions to a kind.
+func (g *Gate) Subscriptions(k *Kind) int {
+	t := g.byCRD[k.CRD()]
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return len(t.mailboxes)
+}
