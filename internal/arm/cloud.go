@@ -1,0 +1,63 @@
+package arm
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+)
+
+// Cloud is one of Azure's clouds.
+type Cloud struct {
+	// Name is the value of spec.azureEnvironment.
+	Name string
+	// Authority is the address of Microsoft Entra.
+	Authority string
+	// Host is Resource Manager's host name.
+	Host string
+	// Audience is whom tokens are issued for.
+	Audience string
+	// DNSSuffix ends the names of public IP addresses.
+	DNSSuffix string
+}
+
+// The clouds that exist.
+var (
+	Public = Cloud{
+		Name: "AzurePublicCloud", Authority: "https://login.microsoftonline.com/",
+		Host: "management.azure.com", Audience: "https://management.core.windows.net/",
+		DNSSuffix: "cloudapp.azure.com",
+	}
+	China = Cloud{
+		Name: "AzureChinaCloud", Authority: "https://login.chinacloudapi.cn/",
+		Host: "management.chinacloudapi.cn", Audience: "https://management.core.chinacloudapi.cn/",
+		DNSSuffix: "cloudapp.chinacloudapi.cn",
+	}
+	USGovernment = Cloud{
+		Name: "AzureUSGovernmentCloud", Authority: "https://login.microsoftonline.us/",
+		Host: "management.usgovcloudapi.net", Audience: "https://management.core.usgovcloudapi.net/",
+		DNSSuffix: "cloudapp.usgovcloudapi.net",
+	}
+)
+
+// CloudNamed finds a cloud; the empty name is the public one.
+func CloudNamed(name string) (Cloud, error) {
+	switch name {
+	case "", Public.Name:
+		return Public, nil
+	case China.Name:
+		return China, nil
+	case USGovernment.Name:
+		return USGovernment, nil
+	}
+	return Cloud{}, fmt.Errorf("there is no cloud named %q; use %s, %s or %s", name, Public.Name, China.Name, USGovernment.Name)
+}
+
+// serves reports whether a link that came in an answer may be sent a token.
+func (c Cloud) serves(link string) bool {
+	u, err := url.Parse(link)
+	if err != nil || u.Scheme != "https" || u.User != nil || (u.Port() != "" && u.Port() != "443") {
+		return false
+	}
+	host := strings.ToLower(u.Hostname())
+	return host == c.Host || strings.HasSuffix(host, "."+c.Host) // regional front ends
+}

@@ -1,0 +1,84 @@
+package arm
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+	"k8s.io/utils/clock"
+)
+
+// Options configure a Connector. The zero value reaches Azure, through the environment's proxy.
+type Options struct {
+	Transport http.RoundTripper
+	Clock     clock.Clock
+	// Version ends the user agent.
+	Version string
+	// ReadOnly makes every client refuse all but reads.
+	ReadOnly bool
+}
+
+// Connector holds what all clients share: connections, and Azure's requests to slow down.
+type Connector struct {
+	http      *http.Client
+	clock     clock.Clock
+	throttle  *throttle
+	userAgent string
+	readOnly  bool
+}
+
+// requestTimeout covers the slowest answer that Azure gives, a region's list of SKUs.
+const requestTimeout = 90 * time.Second
+
+// NewConnector makes the one Connector of a process.
+func NewConnector(o Options) *Connector {
+	if o.Transport == nil {
+		o.Transport = &http.Transport{
+			Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true,
+			MaxIdleConnsPerHost: 32, IdleConnTimeout: 90 * time.Second, TLSHandshakeTimeout: 10 * time.Second,
+			HTTP2: &http.HTTP2Config{
+				// Without pings, a connection that a firewall dropped fails every request until the kernel notices.
+				SendPingTimeout: 15 * time.Second, PingTimeout: 10 * time.Second,
+				// By default 4 MiB of a list that is being streamed would wait in memory.
+				MaxReceiveBufferPerStream: 256 << 10, MaxReadFrameSize: 32 << 10,
+			},
+		}
+	}
+	if o.Clock == nil {
+		o.Clock = clock.RealClock{}
+	}
+	return &Connector{
+		http: &http.Client{
+			Transport: o.Transport, Timeout: requestTimeout,
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+		clock: o.Clock, throttle: newThrottle(o.Clock), readOnly: o.ReadOnly,
+		userAgent: "capaz cluster-api-provider-azure/" + o.Version,
+	}
+}
+
+// ClientOptions configure anything of the Azure SDK to use this connector and never to sleep.
+func (c *Connector) ClientOptions() policy.ClientOptions {
+	return policy.ClientOptions{
+		Transport: c.http,
+		Retry:     policy.RetryOptions{MaxRetries: -1},
+		Telemetry: policy.TelemetryOptions{Disabled: true},
+	}
+}
+
+// Client signs in to cloud with credential. It caches tokens, SKUs and lists, so keep it as long as the
+// credential. An *Error from the credential is passed on as it is.
+func (c *Connector) Client(cloud Cloud, credential azcore.TokenCredential) *Client {
+	bearer := runtime.NewBearerTokenPolicy(credential, []string{cloud.Audience + "/.default"}, nil)
+	policies := runtime.PipelineOptions{PerRetry: []policy.Policy{bearer}}
+	if c.readOnly {
+		policies.PerCall = []policy.Policy{readOnly{}}
+	}
+	pipeline := runtime.NewPipeline("", "", policies, new(c.ClientOptions()))
+	return &Client{
+		connector: c, cloud: cloud, pipeline: pipeline, skus: &skuCache{regions: map[region]*skuEntry{}},
+		listings: &listings{byKey: map[string]*listing{}}, budget: &budget{clock: c.clock, buckets: map[account]*bucket{}},
+	}
+}

@@ -1,0 +1,117 @@
+package arm
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// ID is the path of an Azure resource. Azure ignores case in IDs and does not preserve it in
+// references, so compare them with Is or Key.
+type ID string
+
+// GroupID names a resource group.
+func GroupID(subscription, group string) ID {
+	return ID("/subscriptions/" + segment(subscription) + "/resourceGroups/" + segment(group))
+}
+
+// ParseID accepts a resource group or anything below one, with or without the azure:// prefix
+// of a provider ID.
+func ParseID(text string) (ID, error) {
+	id := ID("/" + strings.Trim(strings.TrimPrefix(strings.TrimSpace(text), "azure://"), "/"))
+	if !id.addressable() || id.GroupName() == "" || id.Type() == "" {
+		return "", fmt.Errorf("%q is not of the form /subscriptions/<id>/resourceGroups/<group>/providers/<namespace>/<type>/<name>", text)
+	}
+	return id, nil
+}
+
+// Child names a resource below id: in a group, under its parent, or attached to any scope.
+func (id ID) Child(t Type, name string) ID {
+	if nested, ok := strings.CutPrefix(string(t), string(id.Type())+"/"); ok {
+		return ID(string(id) + "/" + nested + "/" + segment(name))
+	}
+	return ID(strings.TrimSuffix(string(id), "/") + "/providers/" + string(t) + "/" + segment(name))
+}
+
+// segment keeps a name from reaching beyond its place in a path.
+func segment(name string) string { return strings.ReplaceAll(name, "/", "%2F") }
+
+// Key is the same for every spelling of id.
+func (id ID) Key() string { return strings.ToLower(string(id)) }
+
+// Is reports whether both name one resource.
+func (id ID) Is(other ID) bool { return strings.EqualFold(string(id), string(other)) }
+
+// Within reports whether id lies below scope.
+func (id ID) Within(scope ID) bool { return strings.HasPrefix(id.Key(), scope.Key()+"/") }
+
+// Name is the last segment.
+func (id ID) Name() string { return string(id[strings.LastIndexByte(string(id), '/')+1:]) }
+
+// Subscription is the ID of the subscription that holds the resource.
+func (id ID) Subscription() string { return id.valueAt(0, "subscriptions") }
+
+// GroupName is the name of the group that holds the resource, if one does.
+func (id ID) GroupName() string { return id.valueAt(2, "resourceGroups") }
+
+// Group is the group that holds the resource, if one does.
+func (id ID) Group() ID {
+	if id.GroupName() == "" {
+		return ""
+	}
+	return GroupID(id.Subscription(), id.GroupName())
+}
+
+// Parent is the resource or group that id cannot outlive; a group has none.
+func (id ID) Parent() ID {
+	parts := id.segments()
+	end := len(parts) - 2
+	if end >= 2 && strings.EqualFold(parts[end-2], "providers") {
+		end -= 2
+	}
+	if end < 4 {
+		return ""
+	}
+	return ID("/" + strings.Join(parts[:end], "/"))
+}
+
+// Type is the resource's type, spelled as this package's constant if there is one.
+func (id ID) Type() Type {
+	parts := id.segments()
+	if len(parts) == 4 && id.GroupName() != "" {
+		return Groups
+	}
+	var path []string
+	for pair := range slices.Chunk(parts, 2) {
+		if len(pair) == 2 && strings.EqualFold(pair[0], "providers") {
+			path = []string{pair[1]}
+		} else if path != nil {
+			path = append(path, pair[0])
+		}
+	}
+	if len(path) < 2 {
+		return ""
+	}
+	return Type(strings.Join(path, "/")).canonical()
+}
+
+// Label names the resource for a person, such as "subnet nodes".
+func (id ID) Label() string { return id.Type().Noun() + " " + id.Name() }
+
+func (id ID) String() string { return string(id) }
+
+func (id ID) segments() []string { return strings.Split(strings.TrimPrefix(string(id), "/"), "/") }
+
+func (id ID) valueAt(i int, key string) string {
+	if parts := id.segments(); len(parts) > i+1 && strings.EqualFold(parts[i], key) {
+		return parts[i+1]
+	}
+	return ""
+}
+
+// addressable rules out paths that a server would resolve to another resource.
+func (id ID) addressable() bool {
+	parts := id.segments()
+	return id.Subscription() != "" && len(parts)%2 == 0 &&
+		!slices.ContainsFunc(parts, func(s string) bool { return s == "" || s == "." || s == ".." })
+}

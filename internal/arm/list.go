@@ -1,0 +1,68 @@
+package arm
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+)
+
+// Contents lists the top-level resources of a group, with their tags but without their properties.
+func (c *Client) Contents(ctx context.Context, group ID) ([]Live, error) {
+	return c.list(ctx, group, "Microsoft.Resources/resources", c.address(group+"/resources", resourcesVersion, ""))
+}
+
+// List reads the resources of one type in a group or under a parent; the query may be nil. It
+// returns all of them or an error, of class NotFound if the parent does not exist.
+func (c *Client) List(ctx context.Context, parent ID, t Type, query url.Values) ([]Live, error) {
+	collection := parent.Child(t, "")
+	options := ""
+	if len(query) > 0 {
+		options = "&" + query.Encode()
+	}
+	return c.list(ctx, parent, t, c.address(collection[:len(collection)-1], c.versionOf(t), options))
+}
+
+func (c *Client) list(ctx context.Context, parent ID, label Type, first string) ([]Live, error) {
+	var all []Live
+	err := followPages(first, func(link string) (string, error) {
+		a, err := c.send(ctx, request{method: http.MethodGet, url: link, about: parent, label: label})
+		if err != nil {
+			return "", err
+		}
+		var page struct {
+			Value    []json.RawMessage `json:"value"`
+			NextLink string            `json:"nextLink"`
+		}
+		if json.Unmarshal(a.body, &page) != nil {
+			return "", c.garbled()
+		}
+		for _, body := range page.Value {
+			live, err := ParseLive(body)
+			if err != nil {
+				return "", c.garbled()
+			}
+			all = append(all, live)
+		}
+		return page.NextLink, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+// mostPages ends a list whose links go round in a circle.
+const mostPages = 10_000
+
+// followPages reads until a page has no link; an empty page is not the end.
+func followPages(link string, read func(link string) (next string, err error)) error {
+	for range mostPages {
+		var err error
+		if link, err = read(link); err != nil || link == "" {
+			return err
+		}
+	}
+	return &Error{Class: Outage, Code: "EndlessList", Message: fmt.Sprintf("A list did not end after %d pages.", mostPages)}
+}

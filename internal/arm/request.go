@@ -1,0 +1,120 @@
+package arm
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
+)
+
+// largestBody is four times what Resource Manager lets a provider answer. SKU lists exceed it and are streamed.
+const largestBody = 32 << 20
+
+type request struct {
+	method, url string
+	// about is the resource or subscription that the request counts against.
+	about ID
+	// label is the request's type in metrics.
+	label  Type
+	header http.Header
+	body   []byte
+	// mayBeAbsent is set if the caller makes no use of the text of a NotFound.
+	mayBeAbsent bool
+	// dispensable is set on a list that only saves reads. A provider's limit on such lists stops no other request.
+	dispensable bool
+	// stream, if set, reads a successful answer in place of answer.body.
+	stream func(io.Reader) error
+}
+
+type answer struct {
+	status     int
+	header     http.Header
+	body       []byte
+	retryAfter time.Duration
+}
+
+func (a answer) correlationID() string { return a.header.Get("X-Ms-Correlation-Request-Id") }
+
+// address is the URL of path, whose segments are users' text.
+func (c *Client) address(path ID, apiVersion, query string) string {
+	u := url.URL{Scheme: "https", Host: c.cloud.Host, Path: string(path), RawQuery: "api-version=" + url.QueryEscape(apiVersion) + query}
+	return u.String()
+}
+
+// send makes one request in its turn, unless Azure has asked for a pause. Every status but a success is an *Error.
+func (c *Client) send(ctx context.Context, r request) (answer, error) {
+	if !r.about.addressable() {
+		return answer{}, &Error{Class: BadRequest, Code: "InvalidResourceID", Message: Gist(fmt.Sprintf("%q has an empty or relative part", r.about))}
+	}
+	if !c.cloud.serves(r.url) {
+		return answer{}, &Error{Class: Outage, Code: "ForeignLink", Message: "An answer linked to a host other than " + c.cloud.Host + ", which was not followed."}
+	}
+	if held := c.connector.throttle.holding(r.about); held != nil {
+		return answer{}, held
+	}
+
+	answered, err := c.budget.admit(ctx, r)
+	if err != nil {
+		return answer{}, err
+	}
+	if held := c.connector.throttle.holding(r.about); held != nil { // a 429 may have come during the wait
+		answered(nil)
+		return answer{}, held
+	}
+
+	started := c.connector.clock.Now()
+	a, err := c.exchange(ctx, r)
+	answered(a.header)
+	if signIn, ok := errors.AsType[*Error](err); ok {
+		return answer{}, signIn
+	}
+	observeRequest(r, a, c.connector.clock.Since(started))
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return answer{}, ctx.Err()
+	case err != nil:
+		return answer{}, Unanswered(c.cloud.Host, err)
+	case a.status >= http.StatusMultipleChoices:
+		refused := refusal(a, r)
+		c.connector.throttle.heed(r.about, refused)
+		return a, refused
+	}
+	return a, nil
+}
+
+func (c *Client) exchange(ctx context.Context, r request) (answer, error) {
+	req, err := runtime.NewRequest(ctx, r.method, r.url)
+	if err != nil {
+		return answer{}, err
+	}
+	runtime.SkipBodyDownload(req)
+	if r.header != nil {
+		req.Raw().Header = r.header
+	}
+	req.Raw().Header.Set("Accept", "application/json")
+	req.Raw().Header.Set("User-Agent", c.connector.userAgent)
+	if r.body != nil {
+		if err := req.SetBody(streaming.NopCloser(bytes.NewReader(r.body)), "application/json"); err != nil {
+			return answer{}, err
+		}
+	}
+
+	resp, err := c.pipeline.Do(req)
+	if err != nil {
+		return answer{}, err
+	}
+	defer resp.Body.Close()
+	a := answer{status: resp.StatusCode, header: resp.Header, retryAfter: retryAfter(resp.Header, c.connector.clock.Now())}
+	if r.stream != nil && a.status == http.StatusOK {
+		return a, r.stream(resp.Body)
+	}
+	a.body, err = io.ReadAll(http.MaxBytesReader(nil, resp.Body, largestBody))
+	return a, err
+}

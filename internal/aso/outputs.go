@@ -1,0 +1,68 @@
+package aso
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/capaz-project/capaz/v2/internal/arm"
+)
+
+// Output is a value that a manifest wants written to a key of a store.
+type Output struct {
+	Store  Store
+	Key    string
+	Source Source
+}
+
+// Source is one of a cluster's kubeconfigs, or else the path of a value in the live resource.
+type Source string
+
+// The kubeconfigs.
+const (
+	AdminCredentials Source = "adminCredentials"
+	UserCredentials  Source = "userCredentials"
+)
+
+// In is the value that a path leads to, or empty.
+func (s Source) In(live arm.Live) string {
+	body, _ := decode(live.Body) // what does not exist has no values
+	return textAt(body, string(s))
+}
+
+var storeKinds = map[string]string{"secrets": SecretKind, "configMaps": ConfigMapKind}
+
+func (m *Manifest) outputs() ([]Output, error) {
+	sections, _ := m.spec["operatorSpec"].(object)
+	var outputs []Output
+	for _, section := range slices.Sorted(maps.Keys(sections)) {
+		wishes, isObject := sections[section].(object)
+		if !unset(sections[section]) && (storeKinds[section] == "" || !isObject) {
+			return nil, m.Refuse("operatorSpec."+section, "is not supported; remove it. "+m.kind.offer())
+		}
+		for _, what := range slices.Sorted(maps.Keys(wishes)) {
+			path := section + "." + what
+			wish, _ := wishes[what].(object)
+			o := Output{Store{storeKinds[section], textAt(wish, "name")}, textAt(wish, "key"), m.kind.outputs[path]}
+			switch {
+			case wishes[what] == nil:
+				continue
+			case o.Source == "":
+				return nil, m.Refuse("operatorSpec."+path, "is not supported; remove it. "+m.kind.offer())
+			case !isObjectName(o.Store.Name) || len(validation.IsConfigMapKey(o.Key)) > 0:
+				return nil, m.Refuse("operatorSpec."+path, "must have the name and key of a "+o.Store.Kind+"; correct them")
+			}
+			outputs = append(outputs, o)
+		}
+	}
+	return outputs, nil
+}
+
+func (k *kind) offer() string {
+	if len(k.outputs) == 0 {
+		return "This kind has no outputs."
+	}
+	return "This kind can write " + strings.Join(slices.Sorted(maps.Keys(k.outputs)), ", ") + "."
+}

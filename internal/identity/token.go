@@ -1,0 +1,18 @@
+package identity
+
+import (
+	"context"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+)
+
+// NewToken asks Entra for a token to hand to another program. It goes around the SDK's cache, which
+// would give out the same token until its last five minutes.
+func (l *Login) NewToken(ctx context.Context, scope string) (azcore.AccessToken, error) {
+	credential, err := l.uncached()
+	if err != nil {
+		return azcore.AccessToken{}, err
+	}
+	return credential.GetToken(ctx, policy.TokenRequestOptions{Scopes: []string{scope}})
+}

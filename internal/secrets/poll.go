@@ -1,0 +1,75 @@
+package secrets
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+// pollPeriod is how late a change is noticed where the watch is down, forbidden or does not reach.
+const pollPeriod = 5 * time.Second
+
+// pollSpacing caps polling at 50 requests a second; with more Secrets than that allows, a round takes longer.
+const pollSpacing = 20 * time.Millisecond
+
+func (s *Store) run(ctx context.Context, log logr.Logger) {
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	watching.Go(func() { s.watch.Run(logr.NewContext(ctx, log)) })
+	wait.UntilWithContext(ctx, s.poll, pollPeriod)
+}
+
+// poll does the watch's work for the Secrets that it misses.
+func (s *Store) poll(ctx context.Context) {
+	spacing := time.NewTicker(pollSpacing)
+	defer spacing.Stop()
+	for _, key := range s.unwatched() {
+		select {
+		case <-ctx.Done():
+			return
+		case <-spacing.C:
+		}
+		if version, known := s.versionOf(ctx, key); known {
+			s.compare(key, version)
+		}
+	}
+}
+
+// unwatched names the Secrets that the watch misses, and drops what is held of them.
+func (s *Store) unwatched() []types.NamespacedName {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var keys []types.NamespacedName
+	for key, e := range s.entries {
+		if !s.watches(key) {
+			e.invalidate()
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+func (s *Store) versionOf(ctx context.Context, key types.NamespacedName) (version string, known bool) {
+	ctx, cancel := context.WithTimeout(ctx, pollPeriod)
+	defer cancel()
+	secret, err := s.watch.Client.Resource(s.watch.Resource).Namespace(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
+	if err != nil {
+		return "", apierrors.IsNotFound(err)
+	}
+	return secret.ResourceVersion, true
+}
+
+func (s *Store) compare(key types.NamespacedName, version string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if e := s.entries[key]; e != nil && e.version != version {
+		e.version = version
+		e.announce()
+	}
+}
