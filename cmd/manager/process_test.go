@@ -1,0 +1,168 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"os/exec"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capaz-project/capaz/v2/test/env"
+	"github.com/capaz-project/capaz/v2/test/env/manager"
+)
+
+var server *env.Server
+
+var _ = BeforeSuite(func(ctx SpecContext) {
+	var err error
+	server, err = env.Start(ctx)
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(server.Stop)
+})
+
+// start runs the built manager until the spec ends. No CRD is installed, so it has no cause to call Azure.
+func start(ctx context.Context, flags ...string) *manager.Manager {
+	GinkgoHelper()
+	m, err := manager.Start(ctx, server.User, nil, flags...)
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(func() {
+		m.Kill()
+		GinkgoWriter.Print(m.Log.String())
+	})
+	return m
+}
+
+// runToEnd runs the built manager with an empty environment.
+func runToEnd(args ...string) (output string, exitCode int) {
+	GinkgoHelper()
+	path, err := manager.Binary()
+	Expect(err).NotTo(HaveOccurred())
+	command := exec.Command(path, args...)
+	command.Env = []string{"HOME=" + GinkgoT().TempDir()}
+	out, _ := command.CombinedOutput()
+	return string(out), command.ProcessState.ExitCode()
+}
+
+var _ = Describe("The process", func() {
+	It("gives one version on request, in its first log line and in its status", func(ctx SpecContext) {
+		output, exitCode := runToEnd("--version")
+		Expect(exitCode).To(BeZero())
+		Expect(output).To(MatchRegexp(`^capaz v\d+\.\d+\.\d+\S*\n$`))
+		version := strings.Fields(output)[1]
+
+		m := start(ctx)
+
+		Expect(m.Log.Lines()[0]).To(ContainSubstring(`version="` + version + `"`))
+		Expect(env.Get(ctx, m.ProbeURL("/statusz"))).To(ContainSubstring(`"` + version + `"`))
+	})
+
+	DescribeTable("exits at once, saying why",
+		func(args []string, wantCode int, says string) {
+			output, exitCode := runToEnd(args...)
+			Expect(output).To(ContainSubstring(says))
+			Expect(exitCode).To(Equal(wantCode))
+		},
+		Entry("for help", []string{"--help"}, 0, "No effect: capaz has no webhooks"),
+		Entry("for a bad flag", []string{"--sync-period=0"}, 2, "invalid --sync-period=0s"),
+		Entry("for a kubeconfig that is not there", []string{"--kubeconfig=/no/such/file"}, 1, "/no/such/file"),
+		Entry("with no API server to turn to", []string{}, 1, "set --kubeconfig or KUBECONFIG"),
+	)
+
+	It("serves probes and metrics, names each ignored setting once, and stops cleanly", func(ctx SpecContext) {
+		m := start(ctx, "--webhook-port=1")
+
+		Expect(env.Get(ctx, m.ProbeURL("/healthz"))).To(Equal("ok"))
+		Eventually(m.Metrics).WithContext(ctx).Should(ContainSubstring("process_resident_memory_bytes"))
+		Expect(m.Stop()).To(Succeed())
+		Expect(strings.Count(m.Log.String(), `setting="--webhook-port"`)).To(Equal(1))
+		Expect(m.Errors()).To(BeEmpty())
+	})
+
+	It("writes every line as JSON on request", func(ctx SpecContext) {
+		m := start(ctx, "--logging-format=json", "-v=6")
+		Eventually(m.Log.String).Should(ContainSubstring(`"level":"DEBUG"`))
+		Expect(m.Stop()).To(Succeed())
+
+		for _, line := range m.Log.Lines() {
+			var entry map[string]any
+			Expect(json.Unmarshal([]byte(line), &entry)).To(Succeed(), line)
+			Expect(entry).To(And(HaveKey("time"), HaveKey("msg"), HaveKeyWithValue("level", BeElementOf("DEBUG", "INFO"))))
+		}
+	})
+
+	Context("with leader election", func() {
+		var flags []string
+		var lease func(context.Context) (*coordinationv1.Lease, error)
+		holder := func(ctx context.Context) (string, error) {
+			current, err := lease(ctx)
+			if err != nil {
+				return "", err
+			}
+			return *current.Spec.HolderIdentity, nil
+		}
+
+		BeforeEach(func(ctx SpecContext) {
+			namespace, err := server.NewNamespace(ctx, "election")
+			Expect(err).NotTo(HaveOccurred())
+			// The lease outlasts the spec, so only its release can pass it on.
+			flags = []string{
+				"--leader-elect", "--leader-election-namespace=" + namespace,
+				"--leader-elect-lease-duration=1h", "--leader-elect-renew-deadline=1m", "--leader-elect-retry-period=200ms",
+			}
+			lease = func(ctx context.Context) (*coordinationv1.Lease, error) {
+				current := new(coordinationv1.Lease)
+				return current, server.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "controller-leader-election-capz"}, current)
+			}
+		})
+
+		It("holds CAPZ's lease, and hands it to a ready standby when it stops", func(ctx SpecContext) {
+			leader := start(ctx, flags...)
+			Eventually(holder).WithContext(ctx).ShouldNot(BeEmpty())
+			first, err := holder(ctx)
+			Expect(err).NotTo(HaveOccurred())
+
+			standby := start(ctx, flags...)
+			Expect(env.Get(ctx, standby.ProbeURL("/statusz"))).To(ContainSubstring(`"version"`))
+			Eventually(standby.Metrics).WithContext(ctx).Should(MatchRegexp(`leader_election_master_status\{.*\} 0`))
+
+			Expect(leader.Stop()).To(Succeed())
+			Eventually(holder).WithContext(ctx).ShouldNot(BeElementOf("", first))
+			Expect(leader.Errors()).To(BeEmpty())
+		})
+
+		It("is ready before the API server is, leads once that is up, and stops without it", func(ctx SpecContext) {
+			server.Halt()
+			DeferCleanup(server.Resume)
+			m := start(ctx, flags...)
+			Expect(env.Get(ctx, m.ProbeURL("/statusz"))).To(ContainSubstring(`"version"`))
+
+			Expect(server.Resume(ctx)).To(Succeed())
+			Eventually(holder).WithContext(ctx).ShouldNot(BeEmpty())
+
+			server.Halt()
+			Expect(m.Stop()).To(Succeed())
+		})
+
+		It("exits when another replica has its lease", func(ctx SpecContext) {
+			m := start(ctx, append(flags, "--leader-elect-renew-deadline=3s")...)
+			Eventually(holder).WithContext(ctx).ShouldNot(BeEmpty())
+
+			Eventually(func() error {
+				current, err := lease(ctx)
+				if err != nil {
+					return err
+				}
+				current.Spec.HolderIdentity = new("another")
+				return server.Client.Update(ctx, current)
+			}).Should(Succeed())
+
+			Eventually(m.Exited()).Should(BeClosed())
+			Expect(m.ExitCode()).To(Equal(1))
+			Expect(holder(ctx)).To(Equal("another"))
+		})
+	})
+})

@@ -1,0 +1,83 @@
+// Package azurecluster reconciles AzureClusters: the group, the network and the API server's address.
+package azurecluster
+
+import (
+	"context"
+
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/capi"
+	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
+	"github.com/capaz-project/capaz/v2/internal/converge"
+	"github.com/capaz-project/capaz/v2/internal/gate"
+	"github.com/capaz-project/capaz/v2/internal/identity"
+	"github.com/capaz-project/capaz/v2/internal/kinds"
+	"github.com/capaz-project/capaz/v2/internal/plan"
+)
+
+type visit = lifecycle.Visit[*infrav1.AzureCluster]
+
+type steps struct{ *lifecycle.Env }
+
+// Controller declares the controller of AzureClusters.
+func Controller(env *lifecycle.Env) gate.Controller {
+	watches := []gate.Watch{
+		env.WatchClusters(kinds.AzureCluster),
+		env.WatchIdentities(kinds.AzureCluster),
+		{Kind: kinds.AzureMachine, Predicates: onlyDeletions, Map: waitingForMachines(env)},
+	}
+	if env.Features.MachinePool {
+		watches = append(watches, gate.Watch{Kind: kinds.AzureMachinePool, Predicates: onlyDeletions, Map: waitingForMachines(env)})
+	}
+	return lifecycle.Controller(env, lifecycle.Config[*infrav1.AzureCluster]{
+		Name: "azurecluster", Kind: kinds.AzureCluster, Finalizer: infrav1.ClusterFinalizer,
+		Owners: []*gate.Kind{kinds.Cluster}, Workers: env.ClusterWorkers, Steps: steps{env},
+		Ignores: func(c *infrav1.AzureCluster) bool { return capi.Annotated(c, capi.ManagedByAnnotation) },
+		Built:   func(c *infrav1.AzureCluster) bool { return c.Status.Ready || c.Status.Initialization.Provisioned },
+		Watches: watches,
+	})
+}
+
+var onlyDeletions = []predicate.Predicate{predicate.Funcs{
+	CreateFunc: func(event.CreateEvent) bool { return false },
+	UpdateFunc: func(event.UpdateEvent) bool { return false },
+}}
+
+func (s steps) Sync(ctx context.Context, v *visit) error {
+	c := v.Object
+	if capi.OwnerName(c, "Cluster") == "" {
+		return lifecycle.NoOwner("Cluster")
+	}
+	if err := lifecycle.UnlessGoing("Cluster", v.Cluster); err != nil {
+		return err
+	}
+	azure, err := s.open(ctx, v)
+	if err != nil {
+		return err
+	}
+	// A group that CAPZ reported ready has been there, though no record says so.
+	v.Record.Provisioned = v.Record.Provisioned || c.Status.Ready
+
+	if err := s.reportFailureDomains(ctx, v, azure.Azure); err != nil {
+		return err
+	}
+	cluster, err := plan.NewCluster(s.ClusterFacts(c, v.Cluster, v.Record))
+	if err != nil {
+		return err
+	}
+	return s.report(v, cluster, azure.Apply(ctx, cluster.Graph))
+}
+
+func (s steps) open(ctx context.Context, v *visit) (*converge.Pass, error) {
+	place, err := plan.PlaceOf(v.Object, s.DefaultSubscription)
+	if err != nil {
+		return nil, err
+	}
+	id, err := identity.RefOf(v.Object)
+	if err != nil {
+		return nil, err
+	}
+	return v.Open(ctx, place, id, converge.Owner{})
+}

@@ -1,0 +1,116 @@
+// Package azuremachinepoolmachine looks after the objects that stand for a pool's instances.
+//
+// It never talks to Azure. The pool's controller lists all instances at once, reports on each with
+// this package, and deletes them in batches. The controller here only lets go of an object whose
+// instance no pool is going to delete.
+package azuremachinepoolmachine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/capi"
+	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
+	"github.com/capaz-project/capaz/v2/internal/gate"
+	"github.com/capaz-project/capaz/v2/internal/kinds"
+)
+
+type reconciler struct{ *lifecycle.Env }
+
+// Controller declares the controller of AzureMachinePoolMachines.
+func Controller(env *lifecycle.Env) gate.Controller {
+	never := func(event.UpdateEvent) bool { return false }
+	return env.Previewable(gate.Controller{
+		Name: "azuremachinepoolmachine", For: kinds.AzureMachinePoolMachine, Workers: env.PoolWorkers, Reconciler: reconciler{env},
+		Predicates: []predicate.Predicate{predicate.NewPredicateFuncs(func(obj client.Object) bool { return !obj.GetDeletionTimestamp().IsZero() })},
+		Watches: []gate.Watch{
+			{Kind: kinds.Machine},
+			{
+				Kind: kinds.AzureMachinePool, Predicates: []predicate.Predicate{predicate.Funcs{UpdateFunc: never}},
+				Map: func(ctx context.Context, pool client.Object) []reconcile.Request {
+					return env.Select(ctx, kinds.AzureMachinePoolMachine, OfPool(pool)...)
+				},
+			},
+		},
+	})
+}
+
+func (r reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	obj := &infrav1.AzureMachinePoolMachine{}
+	if err := r.Gate.Get(ctx, req.NamespacedName, obj); err != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	if obj.DeletionTimestamp.IsZero() || !r.Handles(obj) || !controllerutil.ContainsFinalizer(obj, infrav1.MachinePoolMachineFinalizer) {
+		return reconcile.Result{}, nil
+	}
+	if !capi.Annotated(obj, capi.DeleteForMoveAnnotation) {
+		why, err := r.abandoned(ctx, obj)
+		if why == "" {
+			return reconcile.Result{}, err
+		}
+		r.Events.Eventf(obj, corev1.EventTypeWarning, lifecycle.LeftInAzureEvent, "%s, so instance %s is not deleted in Azure", why, obj.Spec.InstanceID)
+	}
+	err := Release(ctx, r.Client, obj)
+	if apierrors.IsConflict(err) {
+		err = nil // the change that won is on its way as an event
+	}
+	return reconcile.Result{}, err
+}
+
+// abandoned says why no pool is going to delete the instance, if that is so.
+func (r reconciler) abandoned(ctx context.Context, obj *infrav1.AzureMachinePoolMachine) (why string, err error) {
+	if removed, err := RemovedKind(ctx, r.Gate, obj); removed != nil {
+		return "CRD " + removed.CRD() + " was deleted", nil
+	} else if err != nil {
+		return "", err
+	}
+	key := client.ObjectKey{Namespace: obj.Namespace, Name: PoolName(obj)}
+	if key.Name == "" {
+		return "the object belongs to no AzureMachinePool", nil
+	}
+	// Letting go cannot be undone, so the cache does not have the last word.
+	for _, reader := range []client.Reader{r.Gate, r.Gate.Live()} {
+		err := reader.Get(ctx, key, &infrav1.AzureMachinePool{})
+		if unavailable, ok := errors.AsType[*gate.UnavailableError](err); !apierrors.IsNotFound(err) && (!ok || unavailable.State != gate.Absent) {
+			return "", err
+		}
+	}
+	return "AzureMachinePool " + key.Name + " is gone", nil
+}
+
+// RemovedKind finds the CRD whose deletion marked an object or its Machine, if one did. That is no
+// order to delete the instance.
+func RemovedKind(ctx context.Context, g *gate.Gate, marked client.Object) (*gate.Kind, error) {
+	var unknown error
+	for _, kind := range []*gate.Kind{kinds.AzureMachinePoolMachine, kinds.Machine} {
+		removing, err := g.Removing(ctx, kind, marked.GetDeletionTimestamp().Time)
+		if removing {
+			return kind, nil
+		}
+		unknown = cmp.Or(unknown, err)
+	}
+	return nil, unknown
+}
+
+// Release lets an object go.
+func Release(ctx context.Context, c client.Writer, obj *infrav1.AzureMachinePoolMachine) error {
+	released := obj.DeepCopy()
+	if !controllerutil.RemoveFinalizer(released, infrav1.MachinePoolMachineFinalizer) {
+		return nil
+	}
+	if err := c.Patch(ctx, released, client.MergeFromWithOptions(obj, client.MergeFromWithOptimisticLock{})); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("releasing AzureMachinePoolMachine %s: %w", obj.Name, err)
+	}
+	return nil
+}

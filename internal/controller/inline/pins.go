@@ -1,0 +1,163 @@
+package inline
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/arm"
+	"github.com/capaz-project/capaz/v2/internal/aso"
+	"github.com/capaz-project/capaz/v2/internal/kinds"
+	"github.com/capaz-project/capaz/v2/internal/outcome"
+	"github.com/capaz-project/capaz/v2/internal/record"
+)
+
+// The record's defaults pin each manifest to an ID, under its ManifestKey and under these.
+const (
+	// mainPin is for the main manifest, whatever its name.
+	mainPin = "main"
+	// removedPin prefixes the key of a manifest that has left the spec, until its resource is gone.
+	removedPin = "removed/"
+)
+
+// These defaults keep what deleting an object must know of the control plane, which may go first.
+const (
+	// policyPin is, in a pool, the reconcile policy of the AKS cluster.
+	policyPin = "clusterPolicy"
+	// clusterPin is, in an AzureASOManagedCluster, the ID of the AKS cluster unless that is only borrowed.
+	clusterPin = "cluster"
+)
+
+// replaceable types are settings, which hold nothing that deleting one would lose.
+var replaceable = []arm.Type{arm.MaintenanceConfigurations, arm.RoleAssignments, arm.FederatedCredentials}
+
+// pin returns the next pins. It halts rather than let an edit delete what it did not plainly remove.
+func (p *pass[T]) pin(ctx context.Context, w *work) (map[string]string, error) {
+	next := map[string]string{}
+	for _, r := range w.resources {
+		next[kinds.ManifestKey(r.Name)] = r.ID.String()
+	}
+	if w.main != nil {
+		next[mainPin] = w.main.ID.String()
+	}
+
+	for _, key := range slices.Sorted(maps.Keys(p.Record.Defaults)) {
+		was := arm.ID(p.Record.Defaults[key])
+		entry := p.Record.Resources[was.Key()]
+		is, listed := next[key]
+		if entry == nil || was.Is(arm.ID(is)) || !listed && w.plans(was.Is) {
+			continue
+		}
+		if entry.Pending && !entry.Keep {
+			// While nothing exists there, a typo can still be corrected.
+			if live, err := p.open().Observe(ctx, was); err != nil {
+				return nil, err
+			} else if !live.Exists() {
+				continue
+			}
+		}
+		if listed {
+			return nil, moved(key, was, arm.ID(is))
+		}
+		if err := p.mayRemove(ctx, w, key, entry); err != nil {
+			return nil, err
+		}
+		next[removedPin+strings.TrimPrefix(key, removedPin)] = was.String()
+	}
+	return next, nil
+}
+
+func (w *work) plans(matches func(arm.ID) bool) bool {
+	return slices.ContainsFunc(w.resources, func(r *aso.Resource) bool { return matches(r.ID) })
+}
+
+func moved(key string, was, is arm.ID) error {
+	subject := "the first manifest of kind " + aso.ClusterKind
+	if key != mainPin {
+		subject = nameIn(key).String()
+	} else if was.Type() == arm.AgentPools {
+		subject = "the first manifest of kind " + aso.PoolKind
+	}
+	// The first difference on the way down is the one that was made.
+	for !was.Parent().Is(is.Parent()) && was.Parent() != "" && is.Parent() != "" {
+		was, is = was.Parent(), is.Parent()
+	}
+	from, to := was.Label(), is.Label()
+	if strings.EqualFold(from, to) {
+		from, to = "subscription "+was.Subscription(), "subscription "+is.Subscription()
+	}
+	return outcome.Block(infrav1.PlaceChangedReason,
+		"%s has changed from %s to %s, but Azure resources cannot move or be renamed; restore its name, azureName, owner or subscription", subject, from, to)
+}
+
+func nameIn(key string) aso.Name {
+	kind, name, _ := strings.Cut(strings.TrimPrefix(key, removedPin), "/")
+	return aso.Name{Kind: kind, Name: name}
+}
+
+// mayRemove vets the deletion of a resource whose manifest has left the spec.
+func (p *pass[T]) mayRemove(ctx context.Context, w *work, key string, entry *record.Entry) error {
+	name := nameIn(key)
+	listers, err := p.listersOf(ctx, name)
+	if err != nil {
+		return err
+	}
+	others, err := p.dependents(ctx, entry.ID)
+	if err != nil {
+		return err
+	}
+	listsIt := func(obj object) bool { return owns(obj, entry.ID) }
+	if entry.Keep = entry.Keep || len(listers) > 0 || slices.ContainsFunc(others, listsIt); entry.Keep {
+		return nil // it was detached, or is another object's now
+	}
+
+	for _, r := range w.resources {
+		added := p.Record.Defaults[kinds.ManifestKey(r.Name)] == ""
+		if added && r.Kind == name.Kind && !slices.Contains(replaceable, r.Type()) && !strings.HasPrefix(key, removedPin) {
+			return outcome.Block(infrav1.PlaceChangedReason,
+				"%s took the place of %s, and Azure cannot rename a resource; restore the name or set azureName to %q. To delete %s, remove it in an edit of its own",
+				r.Name, name.Name, entry.ID.Name(), entry.ID.Label())
+		}
+	}
+
+	var user string
+	switch {
+	case len(others) > 0:
+		user = label(others[0])
+	case w.plans(func(id arm.ID) bool { return id.Within(entry.ID) }):
+		user = "another manifest"
+	default:
+		if user, err = p.tenantOf(ctx, entry.ID); user == "" {
+			return err
+		}
+	}
+	return outcome.Block(infrav1.ResourceInUseReason,
+		"%s was removed, but %s still depends on %s, so nothing is deleted; restore the manifest, with the reconcile policy %s if it is to leave the spec",
+		name, user, entry.ID.Label(), aso.PolicyDetachOnDelete)
+}
+
+// tenantOf names an AKS cluster that deleting a group would take along, and that is not this object's to delete.
+func (p *pass[T]) tenantOf(ctx context.Context, group arm.ID) (string, error) {
+	if group.Type() != arm.Groups {
+		return "", nil
+	}
+	azure := p.clients[group.Key()].At("")
+	listed, err := azure.List(ctx, group, arm.ManagedClusters, nil)
+	if arm.Is(err, arm.NotFound) || arm.Is(err, arm.Unregistered) {
+		return "", nil
+	}
+	for _, item := range listed {
+		if entry := p.Record.Resources[item.ID.Key()]; entry != nil && !entry.Keep {
+			continue
+		}
+		// A list lags behind a deletion for longer than a read does.
+		if live, err := azure.Get(ctx, item.ID); err != nil {
+			return "", err
+		} else if live.Exists() && !live.Deleting() {
+			return live.ID.Label(), nil
+		}
+	}
+	return "", err
+}

@@ -1,0 +1,111 @@
+// Package controller assembles capaz's controllers on a manager.
+package controller
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"time"
+
+	events "k8s.io/client-go/tools/record"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/arm"
+	"github.com/capaz-project/capaz/v2/internal/controller/azurecluster"
+	"github.com/capaz-project/capaz/v2/internal/controller/azureclusteridentity"
+	"github.com/capaz-project/capaz/v2/internal/controller/azurejson"
+	"github.com/capaz-project/capaz/v2/internal/controller/azuremachine"
+	"github.com/capaz-project/capaz/v2/internal/controller/inline"
+	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
+	"github.com/capaz-project/capaz/v2/internal/gate"
+	"github.com/capaz-project/capaz/v2/internal/identity"
+	"github.com/capaz-project/capaz/v2/internal/outcome"
+	"github.com/capaz-project/capaz/v2/internal/plan"
+	"github.com/capaz-project/capaz/v2/internal/preview"
+	"github.com/capaz-project/capaz/v2/internal/secrets"
+)
+
+// Features are the feature gates that change what is built.
+type Features = plan.Features
+
+// Options are what the manager's flags and environment decide.
+type Options struct {
+	Namespace, WatchFilter, Version string
+	ClusterWorkers, MachineWorkers  int
+	PoolWorkers                     int
+	SyncPeriod, ReconcileTimeout    time.Duration
+	// Retry is how soon a new problem in Azure is looked at again. All other delays scale with it.
+	Retry    time.Duration
+	Features Features
+
+	DisableMachineAzureJSON bool
+	FailureDomainsAsList    bool
+
+	DefaultSubscription, FederatedTokenFile string
+	// ManagerNamespace is where the manager runs, if that is known.
+	ManagerNamespace       string
+	ConfineIdentitySecrets bool
+	CredentialDirs         []string
+
+	// Transport, if set, carries all requests to Azure and Entra.
+	Transport http.RoundTripper
+
+	// Preview, if set, gets what the controllers would write, and they write nothing. Give the manager's
+	// connection preview.ReadOnly as well.
+	Preview *preview.Board
+	// StandIn is for a preview that runs outside the manager's pod.
+	StandIn identity.StandIn
+}
+
+// Setup adds every controller to a gate, and the gate to mgr.
+func Setup(mgr manager.Manager, o Options) (*gate.Gate, error) {
+	pace := cmp.Or(outcome.Pace(o.Retry), outcome.DefaultPace)
+	g, err := gate.New(mgr, gate.Options{
+		Namespace: o.Namespace, Version: o.Version, Resync: o.SyncPeriod, ReconcileTimeout: o.ReconcileTimeout,
+		Poll: min(pace.Lag(), outcome.DefaultPace.Soon()),
+	})
+	if err != nil {
+		return nil, err
+	}
+	store, err := secrets.New(mgr, o.Namespace)
+	if err != nil {
+		return nil, err
+	}
+
+	env := &lifecycle.Env{
+		Gate: g, Client: mgr.GetClient(), Secrets: store, Clock: clock.RealClock{}, Pace: pace,
+		//nolint:staticcheck // its successor writes to events.k8s.io, which existing roles for CAPZ do not grant
+		Events: mgr.GetEventRecorderFor("capaz"),
+		Identities: identity.NewResolver(identity.Options{
+			Identities: g, Namespaces: mgr.GetAPIReader(), Clock: clock.RealClock{},
+			Connector:          arm.NewConnector(arm.Options{Transport: o.Transport, Version: o.Version, ReadOnly: o.Preview != nil}),
+			FederatedTokenFile: o.FederatedTokenFile, ConfineSecrets: o.ConfineIdentitySecrets, CredentialDirs: o.CredentialDirs,
+			ManagerNamespace: o.ManagerNamespace, StandIn: o.StandIn,
+		}),
+		Namespace: o.Namespace, WatchFilter: o.WatchFilter, DefaultSubscription: o.DefaultSubscription, Features: o.Features,
+		ClusterWorkers: o.ClusterWorkers, MachineWorkers: o.MachineWorkers, PoolWorkers: o.PoolWorkers,
+		DisableMachineAzureJSON: o.DisableMachineAzureJSON,
+	}
+	if o.Preview != nil {
+		env.Preview, env.Client, env.Events = o.Preview, preview.Client(env.Client, g), &events.FakeRecorder{} // with no channel, it drops them
+	} else {
+		env.Workload = client.New
+	}
+	if o.FailureDomainsAsList {
+		env.FailureDomainsShape = infrav1.FailureDomainsList
+	}
+
+	return g, errors.Join(
+		g.Add(azurecluster.Controller(env)),
+		g.Add(azuremachine.Controller(env)),
+		g.Add(azureclusteridentity.Controller(env)),
+		azurejson.Add(env),
+		inline.Add(mgr, env),
+		addManaged(env),
+		addPools(env),
+		addMetrics(mgr, env),
+	)
+}
