@@ -1,0 +1,57 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capaz-project/capaz/v2/internal/migrate"
+)
+
+// migration gives a command the flags, checks and output that both directions share.
+func migration(command *cobra.Command, kube *kubeFlags, out *output, backup *string,
+	run func(context.Context, *migrate.Session) (migrate.Report, error),
+) *cobra.Command {
+	session := &migrate.Session{Command: command.Name(), Progress: os.Stderr}
+	flags := command.Flags()
+	flags.BoolVar(&session.Apply, "apply", false, "Take the steps, rather than list them")
+	flags.StringVar(backup, "backup", "capaz-"+command.Name()+"-backup.yaml", "File for the backup, which holds Secrets. If it exists, the name gets a number")
+	flags.DurationVar(&session.Timeout, "timeout", 10*time.Minute, "Limit on each wait")
+
+	command.Args = func(command *cobra.Command, args []string) error {
+		switch {
+		case kube.namespace() != "":
+			return fmt.Errorf("a %s covers the whole management cluster; leave out --namespace", command.Name())
+		case session.Timeout <= 0:
+			return errors.New("--timeout must be positive")
+		case *backup == "":
+			return errors.New("--backup must name a file")
+		}
+		return cobra.NoArgs(command, args)
+	}
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		config, err := kube.connect(command.Context())
+		if err != nil {
+			return err
+		}
+		config.Timeout = cmp.Or(config.Timeout, time.Minute)
+		if session.Client, err = client.New(config, client.Options{}); err != nil {
+			return err
+		}
+		report, err := run(command.Context(), session)
+		if err != nil && session.Apply {
+			err = fmt.Errorf("%w\nRun the command again: it carries on from here", err)
+		}
+		if err = cmp.Or(err, out.print(report, report.Print)); err == nil && report.Stopped() {
+			return errAttention
+		}
+		return err
+	}
+	return command
+}

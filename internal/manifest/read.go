@@ -1,0 +1,166 @@
+// Package manifest reads Kubernetes objects from the files that people apply.
+package manifest
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/yaml"
+)
+
+// largest is for one file. A dump of a thousand clusters is half of it.
+const largest = 64 << 20
+
+// Source says what to read, as kubectl's flags do.
+type Source struct {
+	// Paths are files and folders, or - for Stdin.
+	Paths     []string
+	Recursive bool
+	Stdin     io.Reader
+	// Namespace is for objects that name none.
+	Namespace string
+}
+
+// Read returns the objects in order. Of two with one name, the later counts, as when they are applied.
+func (s Source) Read() (*Set, error) {
+	set := &Set{}
+	for _, path := range s.Paths {
+		files, err := s.filesAt(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			if err := s.readFile(file, set); err != nil {
+				return nil, fmt.Errorf("%s: %w", nameOf(file), err)
+			}
+		}
+	}
+	if len(set.Objects) == 0 {
+		return nil, errors.New("the input has no objects")
+	}
+	return set, nil
+}
+
+func nameOf(file string) string {
+	if file == "-" {
+		return "standard input"
+	}
+	return file
+}
+
+func (s Source) filesAt(root string) (files []string, err error) {
+	if root == "-" {
+		return []string{root}, nil
+	}
+	if info, err := os.Stat(root); err != nil || !info.IsDir() {
+		return []string{root}, err
+	}
+	err = fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil, path == ".":
+			return err
+		case entry.IsDir() && (!s.Recursive || strings.HasPrefix(entry.Name(), ".")):
+			return fs.SkipDir
+		case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
+			files = append(files, filepath.Join(root, path))
+		}
+		return nil
+	})
+	if err == nil && len(files) == 0 {
+		err = fmt.Errorf("folder %s has no .yaml, .yml or .json file; -R looks in its subfolders too", root)
+	}
+	return files, err
+}
+
+func (s Source) readFile(file string, into *Set) error {
+	text, err := s.textOf(file)
+	if err != nil {
+		return err
+	}
+	objects, err := Parse(text)
+	if err != nil {
+		// A variable in a flow collection is not even YAML.
+		return errors.Join(err, unfilled(variable.FindAllString(string(text), -1)))
+	}
+	if err := unfilled(variablesIn(objects)); err != nil {
+		return err
+	}
+	for _, obj := range objects {
+		if obj.GetNamespace() == "" {
+			obj.SetNamespace(s.Namespace)
+		}
+		into.Add(obj)
+	}
+	return nil
+}
+
+func (s Source) textOf(file string) ([]byte, error) {
+	in := s.Stdin
+	if file != "-" {
+		opened, err := os.Open(file)
+		if err != nil {
+			return nil, errors.Unwrap(err)
+		}
+		defer opened.Close()
+		in = opened
+	}
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), largest+1))
+	if len(text) > largest {
+		return nil, fmt.Errorf("it is larger than %d MiB; split it", largest>>20)
+	}
+	return text, err
+}
+
+// Parse reads documents of YAML or JSON, and unpacks lists.
+func Parse(text []byte) (objects []*unstructured.Unstructured, err error) {
+	// YAML takes a lone CR for a line break, and what splits the documents does not.
+	decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))), 4096)
+	for n := 1; ; n++ {
+		var raw json.RawMessage
+		var document any
+		if err = decoder.Decode(&raw); errors.Is(err, io.EOF) {
+			return objects, nil
+		} else if err == nil && len(raw) > 0 {
+			err = utiljson.Unmarshal(raw, &document)
+		}
+		if err == nil && document != nil {
+			objects, err = appendObjects(objects, document)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("document %d: %w", n, err)
+		}
+	}
+}
+
+func appendObjects(objects []*unstructured.Unstructured, document any) ([]*unstructured.Unstructured, error) {
+	fields, _ := document.(map[string]any)
+	obj := &unstructured.Unstructured{Object: fields}
+	switch {
+	case obj.GetAPIVersion() == "" || obj.GetKind() == "":
+		return nil, errors.New("it is not a Kubernetes object; give it an apiVersion and a kind")
+	case obj.IsList():
+		err := obj.EachListItem(func(item runtime.Object) (err error) {
+			listed, _ := item.(*unstructured.Unstructured)
+			objects, err = appendObjects(objects, listed.Object)
+			return err
+		})
+		return objects, err
+	case obj.GetName() == "" && obj.GetGenerateName() != "":
+		obj.SetName(obj.GetGenerateName() + Random)
+	case obj.GetName() == "" && concerns(obj):
+		return nil, fmt.Errorf("its %s has no metadata.name; give it one, in quotes if it is a number", obj.GetKind())
+	}
+	return append(objects, obj), nil
+}

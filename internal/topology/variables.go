@@ -1,0 +1,65 @@
+package topology
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/capaz-project/capaz/v2/internal/manifest"
+)
+
+// variables are what patches see: the Cluster's values over the class's defaults, and the built-in ones.
+func (e *expansion) variables(as role) (object, error) {
+	values := object{}
+	for _, stated := range slices.Concat(manifest.Items(e.topology, "variables"), as.overrides) {
+		values[manifest.Text(stated, "name")] = runtime.DeepCopyJSONValue(manifest.At(stated, "value"))
+	}
+	for _, declared := range manifest.Items(e.class.Object, "spec.variables") {
+		name := manifest.Text(declared, "name")
+		if value := defaulted(values[name], manifest.At(declared, "schema.openAPIV3Schema")); value != nil {
+			values[name] = value
+		} else if manifest.At(declared, "required") == true {
+			return nil, fmt.Errorf("ClusterClass %s requires variable %s; set it in spec.topology.variables", e.class.GetName(), name)
+		}
+	}
+
+	network := manifest.At(e.cluster.Object, "spec.clusterNetwork")
+	builtin := object{"cluster": object{
+		"name": e.cluster.GetName(), "namespace": e.cluster.GetNamespace(),
+		"metadata": object{"labels": manifest.At(e.cluster.Object, "metadata.labels"), "annotations": manifest.At(e.cluster.Object, "metadata.annotations")},
+		"topology": object{
+			"version": manifest.At(e.topology, "version"), "class": e.class.GetName(), "classNamespace": e.class.GetNamespace(),
+			"classRef": object{"name": e.class.GetName(), "namespace": e.class.GetNamespace()},
+		},
+		"network": object{
+			"serviceDomain": manifest.At(network, "serviceDomain"),
+			"services":      manifest.At(network, "services.cidrBlocks"), "pods": manifest.At(network, "pods.cidrBlocks"),
+		},
+	}}
+	maps.Copy(builtin, as.builtin)
+	values["builtin"] = builtin
+	return values, nil
+}
+
+// defaulted fills a value, in place, from its schema.
+func defaulted(value, schema any) any {
+	if value == nil {
+		value = runtime.DeepCopyJSONValue(manifest.At(schema, "default"))
+	}
+	switch value := value.(type) {
+	case object:
+		properties, _ := manifest.At(schema, "properties").(object)
+		for name, property := range properties {
+			if field := defaulted(value[name], property); field != nil {
+				value[name] = field
+			}
+		}
+	case []any:
+		for i, item := range value {
+			value[i] = defaulted(item, manifest.At(schema, "items"))
+		}
+	}
+	return value
+}
