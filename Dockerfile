@@ -1,0 +1,19 @@
+FROM --platform=$BUILDPLATFORM golang:1.26 AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY api api
+COPY cmd cmd
+COPY internal internal
+ARG TARGETOS TARGETARCH VERSION COMMIT
+RUN version=github.com/capaz-project/capaz/v2/internal/version && \
+    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath \
+      -ldflags "-s -w -X $version.release=$VERSION -X $version.commit=$COMMIT" \
+      -o /manager ./cmd/manager
+
+FROM scratch
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
+COPY --from=build /manager /manager
+# Numeric, so that a kubelet can check runAsNonRoot.
+USER 65532:65532
+ENTRYPOINT ["/manager"]

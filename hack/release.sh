@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# Writes a release into DIST/infrastructure-azure/VERSION, the layout of a local clusterctl repository.
+# Usage: release.sh VERSION IMAGE DIST, with BUILD, LDFLAGS and PLATFORMS as `make release` sets them.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+version=$1 image=$2 repository=$3/infrastructure-azure
+
+refuse() {
+  echo "$*" >&2
+  exit 2
+}
+
+[[ $version =~ ^v([0-9]+)\.([0-9]+)\.[0-9]+(-[0-9A-Za-z.-]+)?$ ]] ||
+  refuse "VERSION is '$version', and must be like v2.0.0 or v2.1.0-rc.1."
+major=${BASH_REMATCH[1]} minor=${BASH_REMATCH[2]}
+((major >= 2)) || refuse "VERSION is $version, and must be v2.0.0 or later: the earlier ones are CAPZ's."
+grep -q "major: $major, minor: $minor," config/release/metadata.yaml ||
+  refuse "clusterctl would refuse $version: add the series $major.$minor to config/release/metadata.yaml."
+
+# A release that fails halfway must not be found by clusterctl, nor replace a whole one.
+mkdir -p "$repository"
+draft=$(mktemp -d "$repository/.draft-XXXXXX")
+trap 'rm -rf "$draft"' EXIT
+
+hack/manifest.sh config/release "$image" >"$draft/infrastructure-components.yaml"
+cp config/release/metadata.yaml templates/*.yaml LICENSE "$draft"
+for flavor in templates/flavors/*; do
+  name=cluster-template-${flavor##*/}
+  bin/tools/kustomize build "$flavor" >"$draft/${name%-default}.yaml"
+done
+
+for platform in $PLATFORMS; do
+  os=${platform%/*} arch=${platform#*/}
+  for program in manager capaz; do
+    # shellcheck disable=SC2086 # BUILD is several words.
+    env GOOS="$os" GOARCH="$arch" $BUILD -ldflags "$LDFLAGS" -o "$draft/$program-$os-$arch" "./cmd/$program"
+  done
+done
+
+checksums=$(cd "$draft" && if command -v sha256sum >/dev/null; then sha256sum -- *; else shasum -a 256 -- *; fi)
+echo "$checksums" >"$draft/checksums.txt"
+
+chmod 755 "$draft"
+rm -rf "${repository:?}/$version"
+mv "$draft" "$repository/$version"
+echo "Wrote $repository/$version for the image $image."
