@@ -1,0 +1,184 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/uuid"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/capi"
+	"github.com/capaz-project/capaz/v2/test/azuresim"
+	"github.com/capaz-project/capaz/v2/test/env"
+	"github.com/capaz-project/capaz/v2/test/env/stack"
+)
+
+const (
+	clusterName = "bench"
+	// skuList is the size of a large region's list of SKUs.
+	skuList = 8 * mebibyte
+	// bootstrapData is the size of a kubeadm worker's.
+	bootstrapData = 4 << 10
+	// patience only runs out when something is broken.
+	patience = 15 * time.Minute
+)
+
+// site is a management cluster and its Azure, in which this program plays Cluster API's part.
+type site struct {
+	*stack.Stack
+	profiles string
+	// namespace and subscription are those of the latest cluster.
+	namespace, subscription string
+}
+
+func startSite(ctx context.Context, profiles string) (*site, error) {
+	theirs, err := env.ClusterAPICRDs()
+	if err != nil {
+		return nil, err
+	}
+	started, err := stack.Start(ctx, azuresim.Options{RetryAfterScale: 1, SKUPadding: skuList})
+	if err != nil {
+		return nil, err
+	}
+	s := &site{Stack: started, profiles: profiles}
+	err = errors.Join(infrav1.AddToScheme(s.Client.Scheme()), s.InstallCapaz(ctx),
+		s.InstallCRDs(ctx, theirs.Only("Cluster", "Machine", "MachinePool").Serving("v1beta2")))
+	if err != nil {
+		return nil, errors.Join(err, s.Stop())
+	}
+	return s, nil
+}
+
+type fields = map[string]any
+
+// object belongs to the cluster. The owner may be nil.
+func (s *site) object(apiVersion, kind, name string, owner client.Object, spec fields) *unstructured.Unstructured {
+	obj := &unstructured.Unstructured{Object: fields{"apiVersion": apiVersion, "kind": kind, "spec": spec}}
+	obj.SetNamespace(s.namespace)
+	obj.SetName(name)
+	obj.SetLabels(map[string]string{capi.ClusterNameLabel: clusterName})
+	if owner != nil {
+		obj.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(owner, owner.GetObjectKind().GroupVersionKind())})
+	}
+	return obj
+}
+
+func (s *site) secret(name, key, value string) *corev1.Secret {
+	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: name}, StringData: map[string]string{key: value}}
+}
+
+func refTo(kind, name string) fields {
+	return fields{"apiGroup": infrav1.GroupVersion.Group, "kind": kind, "name": name}
+}
+
+// addCluster creates a cluster with every default, in a new namespace and subscription.
+func (s *site) addCluster(ctx context.Context) (err error) {
+	if s.namespace, err = s.NewNamespace(ctx, "bench"); err != nil {
+		return err
+	}
+	s.subscription = string(uuid.NewUUID())
+	ours := infrav1.GroupVersion.String()
+	cluster := s.object(capi.Group+"/v1beta2", "Cluster", clusterName, nil, fields{"infrastructureRef": refTo("AzureCluster", clusterName)})
+	provisioned := client.RawPatch(types.MergePatchType, []byte(`{"status":{"initialization":{"infrastructureProvisioned":true}}}`))
+	return cmp.Or(
+		s.Client.Create(ctx, s.secret("credential", "clientSecret", stack.ClientSecret)),
+		s.Client.Create(ctx, s.object(ours, "AzureClusterIdentity", "identity", nil, fields{
+			"type": "ServicePrincipal", "tenantID": azuresim.TenantID, "clientID": azuresim.ClientID,
+			"clientSecret": fields{"name": "credential", "namespace": s.namespace}, "allowedNamespaces": fields{},
+		})),
+		s.Client.Create(ctx, cluster),
+		s.Client.Status().Patch(ctx, cluster, provisioned),
+		s.Client.Create(ctx, s.object(ours, "AzureCluster", clusterName, cluster, fields{
+			"location": "westus2", "subscriptionID": s.subscription, "identityRef": fields{"kind": "AzureClusterIdentity", "name": "identity"},
+		})),
+	)
+}
+
+func machineName(i int) string { return fmt.Sprintf("%s-%05d", clusterName, i) }
+
+// addMachines creates workers, each with bootstrap data of its own, and waits until all are ready.
+func (s *site) addMachines(ctx context.Context, count int) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.awaitReady(ctx, &infrav1.AzureMachineList{}, count) })
+	group.Go(func() error {
+		return inParallel(ctx, count, func(ctx context.Context, i int) error {
+			name := machineName(i)
+			machine := s.object(capi.Group+"/v1beta2", "Machine", name, nil, fields{
+				"clusterName": clusterName, "version": "v1.34.1", "bootstrap": fields{"dataSecretName": name}, "infrastructureRef": refTo("AzureMachine", name),
+			})
+			return cmp.Or(
+				s.Client.Create(ctx, s.secret(name, "value", strings.Repeat("#", bootstrapData))),
+				s.Client.Create(ctx, machine),
+				s.Client.Create(ctx, s.object(infrav1.GroupVersion.String(), "AzureMachine", name, machine, fields{
+					"vmSize": "Standard_D2s_v3", "osDisk": fields{"osType": "Linux"},
+				})),
+			)
+		})
+	})
+	return group.Wait()
+}
+
+func inParallel(ctx context.Context, count int, do func(context.Context, int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(4)
+	for i := range count {
+		group.Go(func() error { return do(ctx, i) })
+	}
+	return group.Wait()
+}
+
+// awaitReady watches, since polling a fleet would take the processor from the manager.
+func (s *site) awaitReady(ctx context.Context, kind client.ObjectList, count int) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	ready := sets.New[string]()
+	for ready.Len() < count { // the server may end a watch
+		events, err := s.Client.Watch(ctx, kind, client.InNamespace(s.namespace), &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}})
+		if err != nil {
+			return fmt.Errorf("with %d of %d ready: %w", ready.Len(), count, err)
+		}
+		for event := range events.ResultChan() {
+			if c, ok := event.Object.(*infrav1.AzureCluster); ok && c.Status.Ready {
+				ready.Insert(c.Name)
+			} else if m, ok := event.Object.(*infrav1.AzureMachine); ok && m.Status.Ready {
+				ready.Insert(m.Name)
+			}
+			if ready.Len() == count {
+				break
+			}
+		}
+		events.Stop()
+	}
+	return nil
+}
+
+// forgetCluster removes the objects that a manager would look after. None may be running.
+func (s *site) forgetCluster(ctx context.Context) error {
+	objects, err := s.Objects(ctx, s.namespace, "AzureMachine", "AzureCluster", "AzureClusterIdentity", "Machine", "Cluster")
+	release := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))
+	for _, obj := range objects {
+		err = cmp.Or(err, s.Client.Patch(ctx, obj, release), s.Client.Delete(ctx, obj))
+	}
+	return err
+}
+
+// pause lets time pass.
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}

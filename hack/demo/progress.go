@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/capaz-project/capaz/v2/test/env/stack"
+)
+
+// progress reports each write to Azure, and each change in the state of an object.
+type progress struct {
+	screen *screen
+	stack  *stack.Stack
+
+	writes int
+	// states holds the last state of each object, by Kind/name.
+	states map[string]string
+}
+
+func (p *progress) update(ctx context.Context) error {
+	objects, err := p.stack.Objects(ctx, namespace, "Cluster", "Machine", "AzureCluster", "AzureMachine")
+	if err != nil {
+		return err
+	}
+	for _, write := range p.stack.Azure.Writes("")[p.writes:] {
+		p.screen.event(dim, "Azure "+write.Method, path.Base(string(write.Type))+"/"+path.Base(write.ID))
+		p.writes++
+	}
+
+	now := map[string]string{}
+	for _, object := range objects {
+		name, state := stack.Name(object), stack.State(object)
+		// Until it has a phase, a Machine or Cluster only repeats what its parts say.
+		if !strings.HasPrefix(name, "Azure") && reason(state) != state {
+			state = ""
+		}
+		now[name] = state
+		// A message changes with each resource that is built, and the writes show those already.
+		if reason(state) != reason(p.states[name]) {
+			p.screen.event(styleOf(state), name, state)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.states)) {
+		if _, exists := now[name]; !exists {
+			p.screen.event(green, name, "gone")
+		}
+	}
+	p.states = now
+	return nil
+}
+
+// count returns how many objects of a kind are in a state.
+func (p *progress) count(kind, state string) (n int) {
+	for name, current := range p.states {
+		if path.Dir(name) == kind && current == state {
+			n++
+		}
+	}
+	return n
+}
+
+func reason(state string) string {
+	reason, _, _ := strings.Cut(state, ":")
+	return reason
+}
+
+func styleOf(state string) style {
+	if state == "Ready" || state == "Running" || state == "Provisioned" {
+		return green
+	}
+	return plain
+}

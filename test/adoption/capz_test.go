@@ -1,0 +1,189 @@
+package adoption_test
+
+import (
+	"slices"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/test/azuresim"
+	"github.com/capaz-project/capaz/v2/test/env"
+	"github.com/capaz-project/capaz/v2/test/env/stack"
+	"github.com/capaz-project/capaz/v2/test/recording"
+	"github.com/capaz-project/capaz/v2/test/scene"
+)
+
+const (
+	narrowed  = "narrowed"
+	sshSource = "properties.securityRules.allow_ssh.properties.sourceAddressPrefix"
+	office    = "198.51.100.0/24"
+)
+
+// inherited is a case in a scene of its own.
+type inherited struct {
+	*scene.Scene
+	recorded recording.Case
+}
+
+func inherit(name string) inherited {
+	GinkgoHelper()
+	s := stage.NewScene()
+	c := recording.Of(name).In(s.Namespace, s.Subscription)
+	s.Name = c.Name
+	Expect(c.Load(ctx, stage.Stack)).To(Succeed())
+	playPools(s, c)
+	return inherited{s, c}
+}
+
+func playPools(s *scene.Scene, c recording.Case) {
+	GinkgoHelper()
+	for _, pool := range c.Stored(infrav1.AzureMachinePoolKind) {
+		s.PlayPool(pool.GetName(), scene.Fresh(s, s.Owner("MachinePool", pool.GetName())))
+	}
+}
+
+// manifests are what a user keeps in Git. Where there is no record of that, it is the stored specs.
+func (i inherited) manifests() (manifests env.Objects) {
+	given := i.recorded.Given
+	if given == nil {
+		given = i.recorded.After
+	}
+	for _, object := range given {
+		if strings.HasPrefix(object.GetKind(), "Azure") {
+			manifest := i.Object(object.GetAPIVersion(), object.GetKind(), object.GetName(), nil)
+			manifest.Object["spec"] = object.DeepCopy().Object["spec"]
+			manifests = append(manifests, manifest)
+		}
+	}
+	return manifests
+}
+
+// owners has the fields of each field manager of each object.
+func (i inherited) owners() map[string]string {
+	owners := map[string]string{}
+	for _, manifest := range i.manifests() {
+		for _, entry := range scene.Fresh(i.Scene, manifest).GetManagedFields() {
+			owners[stack.Name(manifest)+" "+entry.Manager+" "+entry.Subresource] = entry.FieldsV1.GetRawString()
+		}
+	}
+	return owners
+}
+
+var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() {
+	cases, scenes := map[string]inherited{}, []*scene.Scene(nil)
+	securityGroup := func() string { return cases[narrowed].ID(azuresim.SecurityGroups, "standard-controlplane-nsg") }
+	expectUndisturbed := func() {
+		GinkgoHelper()
+		expectReadyAsFound(scenes...)
+		Expect(stage.Azure.Get(securityGroup()).At(sshSource)).To(Equal(office))
+	}
+
+	BeforeAll(func() {
+		crds := capzCRDs()
+		awaitDeletions()
+		install(crds, false)
+		stage.WhileHalted(func() {
+			for _, name := range recording.All {
+				cases[name] = inherit(name)
+			}
+			cases[narrowed] = inherit("standard")
+			Expect(stage.Azure.Update(securityGroup(), func(r azuresim.Resource) { r.Set(sshSource, office) })).To(Succeed())
+		})
+		for _, c := range cases {
+			scenes = append(scenes, c.Scene)
+		}
+	})
+
+	It("are ready under CAPZ's CRDs, with no write to Azure", expectUndisturbed)
+
+	It("keep their specs, and the Secrets that nodes read", func() {
+		for name, c := range cases {
+			for _, theirs := range c.recorded.After {
+				ours := view(scene.Fresh(c.Scene, theirs.DeepCopy()))
+				if strings.HasSuffix(theirs.GetName(), "-azure-json") {
+					Expect(ours.At("data")).To(Equal(view(theirs).At("data")), stack.Name(theirs))
+				}
+				spec, _ := view(theirs).At("spec").(map[string]any)
+				for field, value := range spec {
+					Expect(ours.At("spec."+field)).To(BeComparableTo(value), "spec.%s of %s in %s", field, stack.Name(theirs), name)
+				}
+			}
+		}
+		pool := cases["pool"]
+		Expect(scene.Fresh(pool.Scene, &infrav1.AzureMachinePool{ObjectMeta: pool.Named("pool-mp-0")})).
+			To(And(HaveField("Spec.ProviderIDList", HaveLen(2)), HaveField("Status.Replicas", HaveValue(BeEquivalentTo(2)))))
+		Expect(pool.Objects(ctx, pool.Namespace, infrav1.AzureMachinePoolMachineKind)).
+			To(And(HaveLen(2), HaveEach(WithTransform(view, HaveKeyWithValue("status", HaveKeyWithValue("latestModelApplied", true))))))
+	})
+
+	It("differ from their specs only where someone changed Azure", func() {
+		var notes []string
+		for _, c := range cases {
+			for _, object := range azureObjects(c.Scene) {
+				for _, condition := range view(object).Items("status.conditions") {
+					if condition["type"] == infrav1.SpecAppliedCondition && condition["status"] != "True" {
+						notes = append(notes, stack.Name(object)+": "+condition.Text("message"))
+					}
+				}
+			}
+		}
+		Expect(notes).To(ConsistOf(
+			And(HavePrefix("AzureCluster/standard: "), ContainSubstring("allow_ssh")),
+			And(HavePrefix("AzureMachine/machine-options-windows"), ContainSubstring("has no effect on Windows")),
+			And(HavePrefix("AzureMachine/machine-options-"), ContainSubstring("spec.systemAssignedIdentityRole is not granted")),
+		))
+	})
+
+	It("keep the owner of each field when our CRDs are applied over CAPZ's, and take server-side apply", func() {
+		stage.Halt()
+		defer stage.Resume()
+		before := map[string]map[string]string{}
+		for name, c := range cases {
+			Expect(c.Apply(ctx, c.manifests()...)).To(Succeed())
+			before[name] = c.owners()
+			c.Azure.ForgetRequests(c.Subscription)
+		}
+		install(scene.Must(env.OwnCRDs()), true)
+		Expect(stage.InstallCapaz(ctx)).To(Succeed())
+
+		for name, c := range cases {
+			for _, manifest := range c.manifests() {
+				Expect(applyGently(manifest, "kubectl")).To(Succeed())
+				// A write is what makes the API server drop managed fields that no longer fit the schema.
+				c.Annotate(manifest, "example.com/touched", "yes")
+				c.Annotate(manifest, "example.com/touched", nil)
+			}
+			Expect(c.owners()).To(BeComparableTo(before[name]), name)
+		}
+		cluster := slices.DeleteFunc(cases["standard"].manifests(), func(o *unstructured.Unstructured) bool { return o.GetKind() != infrav1.AzureClusterKind })[0]
+		view(cluster).Set("spec.identityRef.name", "another")
+		Expect(applyGently(cluster, "someone-else")).To(MatchError(apierrors.IsConflict, "IsConflict"))
+	})
+
+	It("are ready under our CRDs, with no write to Azure", expectUndisturbed)
+
+	It("leave in Azure, once deleted, only what was there before them", func() {
+		for _, c := range cases {
+			c.Remove(c.Owner("Cluster", c.Name))
+			for _, kind := range []string{"Machine", "MachinePool"} {
+				Expect(c.Delete(ctx, c.recorded.Stored(kind)...)).To(Succeed())
+			}
+		}
+		for name, c := range cases {
+			Eventually(azureObjects).WithArguments(c.Scene).WithPolling(scene.Pace.Soon()).Should(BeEmpty(), name)
+			theirs := azuresim.New(azuresim.Options{})
+			Expect(theirs.Seed(c.recorded.AzureBefore...)).To(Succeed())
+			Expect(c.Azure.Tree(c.Subscription)).To(Equal(theirs.Tree(c.Subscription)), name)
+		}
+	})
+})
+
+// applyGently is server-side apply that takes no field from another owner.
+func applyGently(manifest *unstructured.Unstructured, owner string) error {
+	return stage.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(manifest.DeepCopy()), client.FieldOwner(owner))
+}

@@ -1,0 +1,305 @@
+package adoption_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/capi"
+	"github.com/capaz-project/capaz/v2/internal/migrate"
+	"github.com/capaz-project/capaz/v2/test/azuresim"
+	"github.com/capaz-project/capaz/v2/test/env"
+	"github.com/capaz-project/capaz/v2/test/env/stack"
+	"github.com/capaz-project/capaz/v2/test/env/tool"
+	"github.com/capaz-project/capaz/v2/test/scene"
+)
+
+const installation = `
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: capz-controller-manager, namespace: capz-system}
+spec:
+  selector: {matchLabels: &labels {control-plane: capz-controller-manager}}
+  template:
+    metadata: {labels: *labels}
+    spec: {containers: [{name: manager, image: "example.com/capaz:v2.0.0"}]}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: manager, namespace: capz-system, labels: {control-plane: capz-controller-manager}}
+spec: {containers: [{name: manager, image: "example.com/capaz:v2.0.0"}]}
+`
+
+const keyPatchingClass = `spec:
+  infrastructure: &template {templateRef: {apiVersion: example.com/v1, kind: Template, name: any}}
+  controlPlane: *template
+  patches:
+  - name: key
+    definitions:
+    - selector: {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureMachineTemplate, matchResources: {controlPlane: true}}
+      jsonPatches: [{op: add, path: /spec/template/spec/sshPublicKey, value: ""}]`
+
+// bareTemplates leave out all that our CRDs let them.
+var bareTemplates = map[string]string{
+	infrav1.AzureClusterTemplateKind: `{bastionSpec: {azureBastion: {}}, networkSpec: {subnets: [{name: cp, role: control-plane},
+		{name: nodes, role: node, securityGroup: {securityRules: [{name: web, priority: 300, protocol: Tcp}]}}]}}`,
+	infrav1.AzureMachineTemplateKind:                "{subnetName: nodes, dataDisks: [{nameSuffix: data, diskSizeGB: 16}]}",
+	infrav1.AzureManagedClusterTemplateKind:         "{}",
+	infrav1.AzureManagedControlPlaneTemplateKind:    "{version: 1.33.2, identityRef: {name: identity}}",
+	infrav1.AzureManagedMachinePoolTemplateKind:     "{mode: User}",
+	infrav1.AzureASOManagedClusterTemplateKind:      "{}",
+	infrav1.AzureASOManagedControlPlaneTemplateKind: "{}",
+	infrav1.AzureASOManagedMachinePoolTemplateKind:  "{}",
+}
+
+func notOurs(o *unstructured.Unstructured) bool { return !strings.HasPrefix(o.GetKind(), "Azure") }
+
+func template(s *scene.Scene, kind, name, spec string) {
+	GinkgoHelper()
+	scene.Create(s, s.Object(infrav1.GroupVersion.String(), kind, name, nil, "spec: {template: {spec: "+spec+"}}"))
+}
+
+var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
+	var (
+		scenes          map[string]*scene.Scene
+		deployment, pod *unstructured.Unstructured
+		folder          string
+		next            []string
+		halted          bool
+	)
+	handback := func(code int, args ...string) (report migrate.Report) {
+		GinkgoHelper()
+		call := tool.Call{Args: append([]string{"handback", "-o", "json"}, args...), Environ: []string{"KUBECONFIG=" + stage.Kubeconfig}, Dir: folder}
+		result := scene.Must(call.Run(ctx))
+		Expect(result.Code).To(Equal(code), result.Stdout+result.Stderr)
+		Expect(stack.Markers(result.Stdout + result.Stderr)).To(BeEmpty())
+		Expect(json.Unmarshal([]byte(result.Stdout), &report)).To(Succeed())
+		return report
+	}
+	stored := func() (objects env.Objects) {
+		for _, name := range slices.Sorted(maps.Keys(scenes)) {
+			objects = append(objects, scene.Must(stage.Objects(ctx, scenes[name].Namespace))...)
+		}
+		return objects
+	}
+	versions := func() (versions []string) {
+		for _, object := range stored() {
+			versions = append(versions, stack.Name(object)+" "+object.GetResourceVersion())
+		}
+		return versions
+	}
+	get := func(blueprint, kind, name string) azuresim.Resource {
+		s := scenes[blueprint]
+		return view(scene.Fresh(s, s.Object(infrav1.GroupVersion.String(), kind, name, nil)))
+	}
+
+	BeforeAll(func() {
+		awaitDeletions()
+		Expect(stage.InstallCapaz(ctx)).To(Succeed())
+		install(scene.Must(env.OwnCRDs()).Labelled(capi.ContractV1beta2Label, "v1beta1"), true)
+		stage.WhileHalted(func() {}) // so that it reads the label at once
+		objects := scene.Must(env.ParseObjects([]byte(installation)))
+		deployment, pod, folder = objects[0], objects[1], GinkgoT().TempDir()
+		Expect(stage.Apply(ctx, objects...)).To(Succeed())
+
+		scenes = build()
+		for kind, spec := range bareTemplates {
+			template(scenes["private"], kind, "bare", spec)
+		}
+		shipped := scene.Must(env.ReadObjects(env.Path("templates", "clusterclass-azure-kubeadm.yaml"))).In(scenes["private"].Namespace)
+		Expect(stage.Apply(ctx, slices.DeleteFunc(shipped, notOurs)...)).To(Succeed())
+		scenes["aks-inline"].Patch(scenes["aks-inline"].Owner("Cluster", "demo"), "spec: {paused: true}")
+		scenes["aks-typed"].Patch(scenes["aks-typed"].Owner("Cluster", "demo"), "{metadata: {annotations: {%s: takeover}}, spec: {paused: true}}", migrate.PausedByAnnotation)
+		settle()
+		Expect(get("private", "AzureCluster", "demo").At("status.failureDomains")).To(BeAssignableToTypeOf([]any{}))
+	})
+
+	AfterAll(func() {
+		if halted {
+			stage.Resume()
+		}
+	})
+
+	It("only lists its steps, unless it is told to take them", func() {
+		before := versions()
+		result := scene.Must(tool.Call{Args: []string{"handback", "--kubeconfig", stage.Kubeconfig}, Dir: folder}.Run(ctx))
+		Expect(result.Code).To(BeZero(), result.Stdout+result.Stderr)
+		Expect(result.Stdout).To(And(
+			ContainSubstring("pause Cluster "+scenes["private"].Namespace+"/demo"),
+			ContainSubstring("scale Deployment capz-system/capz-controller-manager to 0"),
+			ContainSubstring("complete AzureMachine "+scenes["private"].Namespace+"/worker"),
+			HaveSuffix("Add --apply to take these steps.\n")))
+		Expect(versions()).To(Equal(before))
+		Expect(os.ReadDir(folder)).To(BeEmpty())
+	})
+
+	It("stops, before it changes anything, at what CAPZ would refuse, ignore or damage", func() {
+		s := stage.NewScene()
+		Expect(s.Azure.Seed(azuresim.Resource{"id": s.ID(azuresim.SecurityGroups, "theirs")})).To(Succeed())
+		cluster := s.Cluster(`networkSpec: {apiServerLB: {idleTimeoutInMinutes: 60}, nodeOutboundLB: {},
+			subnets: [{name: nodes, role: node, securityGroup: {name: theirs}}]}`)
+		s.ExpectReady(cluster)
+		s.Patch(cluster, "{metadata: {annotations: {%s: keep-all}}, spec: {networkSpec: {nodeOutboundLB: {frontendIPsCount: 2}}}}", infrav1.DeletionPolicyAnnotation)
+		s.ExpectReady(cluster)
+		s.AzureMachine("huge", nil, "spec: {vmSize: standard_d2s_v3, osDisk: {diskSizeGB: 4000}, dataDisks: [{nameSuffix: tiny, diskSizeGB: 1, managedDisk: {}}]}")
+		template(s, infrav1.AzureClusterTemplateKind, "nameless", "{}")
+		template(s, infrav1.AzureMachineTemplateKind, "role", "{identity: SystemAssigned, systemAssignedIdentityRole: {scope: /subscriptions/one}}")
+		Expect(stage.InstallCRDs(ctx, scene.Must(env.ClusterAPICRDs()).Only("ClusterClass").Serving("v1beta2"))).To(Succeed())
+		scene.Create(s, s.Object(capi.Group+"/v1beta2", "ClusterClass", "class", nil, keyPatchingClass))
+		s.Patch(s.Owner("Cluster", "demo"), "spec: {topology: {classRef: {name: class}, version: v1.34.1}}")
+		scene.Create(s, s.Object(infrav1.GroupVersion.String(), infrav1.AzureMachineTemplateKind, "clone", nil,
+			`{metadata: {labels: {topology.cluster.x-k8s.io/owned: ""}}, spec: {template: {spec: {sshPublicKey: ""}}}}`))
+		s.ManagedControlPlane(nil, "spec: {dnsServiceIP: 10.0.0.53}")
+		s.InlineControlPlane(nil, scene.Resources(s.AKSManifest("disableLocalAccounts: true")))
+		before := versions()
+
+		unfinished := []any{"AzureMachine \\S+/huge is not provisioned", "AzureManagedControlPlane \\S+ is not provisioned", "AzureASOManagedControlPlane \\S+ is not provisioned"}
+		unsafe := []any{
+			`deletion policy "keep-all"`, "60 in apiServerLB.idleTimeoutInMinutes", "nodeOutboundLB that began with one address", "security group theirs, which is not its own",
+			"standard_d2s_v3", "OS disk of 4000 GB", "data disk of 1 GB", "no storageAccountType", "nameless does not name", "lacks its scope or definitionID",
+			"dnsServiceIP 10.0.0.53", "has no local accounts", "clone gets an empty sshPublicKey",
+		}
+		stopsAt := func(patterns ...any) OmegaMatcher {
+			var stops []any
+			for _, pattern := range patterns {
+				stops = append(stops, And(HaveField("Problem", MatchRegexp(pattern.(string))), HaveField("Remedy", Not(BeEmpty()))))
+			}
+			return ConsistOf(stops...)
+		}
+		Expect(handback(3, "--apply").Steps[0].Stops).To(stopsAt(slices.Concat(unfinished, unsafe)...))
+		Expect(handback(3, "--apply", "--ignore-unfinished").Steps[0].Stops).To(stopsAt(unsafe...))
+		Expect(versions()).To(Equal(before))
+		Expect(os.ReadDir(folder)).To(BeEmpty())
+	})
+
+	It("saves a backup, and changes no spec while the manager may be running", func() {
+		awaitDeletions()
+		report := handback(3, "--apply", "--timeout=100ms")
+		Expect(report.Steps[3].Stops).To(ConsistOf(HaveField("Problem", ContainSubstring("Pod manager"))))
+		Expect(view(scene.Fresh(scenes["private"], deployment)).At("spec.replicas")).To(BeZero())
+		Expect(get("private", "AzureCluster", "demo").At("spec.resourceGroup")).To(BeNil())
+
+		backup := filepath.Join(folder, "capaz-handback-backup.yaml")
+		Expect(scene.Must(os.Stat(backup)).Mode().Perm()).To(BeEquivalentTo(0o600))
+		Expect(os.ReadFile(backup)).To(And(ContainSubstring(infrav1.RecordAnnotation), ContainSubstring("demo-kubeconfig"), ContainSubstring("kind: Deployment")))
+	})
+
+	It("carries on once it has stopped, and then has nothing left to do", func() {
+		stage.Halt()
+		halted = true
+		Expect(stage.Delete(ctx, pod)).To(Succeed())
+		next = handback(0, "--apply").Notes
+		Expect(next).To(ContainElement(ContainSubstring("ADDITIONAL_ASO_CRDS='managedidentity.azure.com/UserAssignedIdentity' clusterctl init")))
+
+		before := versions()
+		again := handback(0, "--apply")
+		Expect(again.Steps).To(HaveEach(HaveField("Actions", BeEmpty())))
+		Expect(again.Notes).To(Equal(next))
+		Expect(versions()).To(Equal(before))
+	})
+
+	It("has stored what CAPZ's webhooks would choose otherwise, and what CAPZ must know as its own", func() {
+		s := scenes["self-managed"]
+		machine := get("self-managed", "AzureMachine", "control-plane")
+		Expect(s.Azure.List(s.Subscription, azuresim.RoleAssignments)).To(ConsistOf(
+			HaveKeyWithValue("name", machine.Text("spec.systemAssignedIdentityRole.name")),
+			HaveKeyWithValue("name", get("self-managed", "AzureMachinePool", "pool").Text("spec.systemAssignedIdentityRole.name"))))
+		key := s.Azure.Get(s.ID(azuresim.VirtualMachines, "control-plane")).Text("properties.osProfile.linuxConfiguration.ssh.publicKeys.0.keyData")
+		Expect(json.Marshal([]byte(key))).To(MatchJSON(`"` + machine.Text("spec.sshPublicKey") + `"`))
+		Expect(machine.At("spec.networkInterfaces")).To(ConsistOf(HaveKeyWithValue("subnetName", "demo-controlplane-subnet")))
+
+		const lastApplied = "sigs.k8s.io/cluster-api-provider-azure-last-applied-"
+		Expect(get("self-managed", "AzureMachine", "worker").At("metadata.annotations")).
+			To(HaveKeyWithValue(lastApplied+"tags-vm", MatchJSON(`{"team": "blue", "tier": "batch", "kubernetes.io_cluster_demo": "owned"}`)))
+		Expect(get("self-managed", "AzureMachinePool", "pool").At("metadata.annotations")).To(HaveKey(lastApplied + "tags-vmss"))
+		Expect(get("private", "AzureCluster", "demo").At("metadata.annotations")).To(HaveKeyWithValue(lastApplied+"security-rules",
+			MatchJSON(`{"demo-node-nsg": {"web": ""}, "demo-controlplane-nsg": {"allow_ssh": "Allow SSH", "allow_apiserver": "Allow K8s API Server"}}`)))
+		Expect(get("private", "AzureClusterIdentity", "identity").At("spec.clientSecret.namespace")).To(Equal(scenes["private"].Namespace))
+
+		Expect(get("aks-typed", "AzureManagedControlPlane", "demo").At("spec")).To(And(
+			HaveKeyWithValue("version", "v1.33.2"), HaveKeyWithValue("nodeResourceGroupName", "MC_demo_demo_westus2"), Not(HaveKey("sshPublicKey")),
+			HaveKeyWithValue("virtualNetwork", HaveKeyWithValue("cidrBlock", "10.224.0.0/12"))))
+	})
+
+	It("has removed what CAPZ would trip over", func() {
+		Expect(fmt.Sprint(stored())).NotTo(Or(
+			ContainSubstring("capaz-record"), ContainSubstring("capaz-held-secret"), ContainSubstring("capaz-inline-credential"), ContainSubstring("/in-use"),
+			ContainSubstring(infrav1.IdentitySecretFinalizer+"/"), ContainSubstring("type:SpecApplied"), ContainSubstring("type:Paused")))
+		Expect(get("private", "AzureCluster", "demo").At("metadata.finalizers")).To(ConsistOf(infrav1.ClusterFinalizer))
+		Expect(get("private", "AzureCluster", "demo").At("status.failureDomains.1")).To(HaveKeyWithValue("controlPlane", true))
+
+		By("leaving to ASO the outputs that it writes, and only those")
+		typed, inline := scenes["aks-typed"], scenes["aks-inline"]
+		inline.ExpectGone(&corev1.Secret{ObjectMeta: inline.Named("demo-kubeconfig")})
+		typed.ExpectGone(&corev1.ConfigMap{ObjectMeta: typed.Named("demo-aso-oidc-issuer-profile")})
+		scene.Fresh(typed, &corev1.Secret{ObjectMeta: typed.Named("demo-kubeconfig")})
+
+		var policies admissionv1.ValidatingAdmissionPolicyList
+		var crds apiextensionsv1.CustomResourceDefinitionList
+		Expect(stage.Client.List(ctx, &policies)).To(Succeed())
+		Expect(stage.Client.List(ctx, &crds, client.HasLabels{capi.ContractV1beta2Label})).To(Succeed())
+		Expect(policies.Items).To(BeEmpty())
+		Expect(crds.Items).To(BeEmpty())
+	})
+
+	It("has left objects of every kind that are valid under CAPZ's CRDs, and can be updated there", func() {
+		crds := capzCRDs()
+		objects := slices.DeleteFunc(stored(), notOurs)
+		install(crds, false)
+		kinds := map[string]bool{}
+		for _, object := range objects {
+			kinds[object.GetKind()] = true
+			// An update is excused for what it does not change, so validate a whole copy, status included.
+			twin := &unstructured.Unstructured{Object: map[string]any{"apiVersion": object.GetAPIVersion(), "kind": object.GetKind(), "spec": object.Object["spec"]}}
+			twin.SetNamespace("default")
+			twin.SetName(object.GetName())
+			Expect(stage.Client.Create(ctx, twin, client.FieldValidation("Strict"))).To(Succeed(), stack.Name(object))
+			if twin.Object["status"] = object.Object["status"]; twin.Object["status"] != nil {
+				Expect(stage.Client.Status().Update(ctx, twin)).To(Succeed(), stack.Name(object))
+			}
+			Expect(stage.Delete(ctx, twin)).To(Succeed())
+
+			object.SetManagedFields(nil)
+			delete(object.Object, "status")
+			view(object).Set("metadata.annotations.touched", "yes")
+			Expect(applyGently(object, "kubectl")).To(Succeed(), stack.Name(object))
+		}
+		Expect(kinds).To(HaveLen(len(crds)))
+	})
+
+	It("has left specs that, with no record, mean the resources that Azure has", func() {
+		unpause := regexp.MustCompile(`kubectl -n (\S+) patch clusters.cluster.x-k8s.io demo --type merge -p '(.*)'`)
+		commands := unpause.FindAllStringSubmatch(strings.Join(next, "\n"), -1)
+		Expect(commands).To(HaveLen(len(scenes)-1), "a Cluster that its user paused is left out, unlike one that a takeover paused")
+		for _, command := range commands {
+			s := &scene.Scene{Stage: stage, Namespace: command[1]}
+			s.Patch(s.Owner("Cluster", "demo"), "%s", command[2])
+		}
+		scenes["aks-inline"].Patch(scenes["aks-inline"].Owner("Cluster", "demo"), "spec: {paused: false}")
+		install(scene.Must(env.OwnCRDs()), true)
+		stage.Resume()
+		halted = false
+
+		expectReadyAsFound(slices.Collect(maps.Values(scenes))...)
+		Expect(fmt.Sprint(stored())).NotTo(Or(ContainSubstring(infrav1.NotAppliedReason), ContainSubstring(migrate.PausedByAnnotation)))
+	})
+
+	It("does nothing once CAPZ is installed", func() {
+		scenes["private"].Patch(deployment, `spec: {replicas: 1, template: {spec: {containers: [{name: manager, image: "example.com/cluster-api-azure-controller:v1.26.0"}]}}}`)
+		Expect(handback(3, "--apply").Steps[0].Stops).To(ConsistOf(HaveField("Problem", HaveSuffix("runs CAPZ"))))
+	})
+})

@@ -1,0 +1,79 @@
+package adoption_test
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/capaz-project/capaz/v2/test/env"
+	"github.com/capaz-project/capaz/v2/test/recording"
+	"github.com/capaz-project/capaz/v2/test/scene"
+)
+
+const releases = "testdata/releases"
+
+var newRelease = flag.String("new-release", "", "Keep the clusters that this code builds in "+releases+", as those of a release such as v2.1.0")
+
+var _ = Describe("The clusters that each release built", Ordered, func() {
+	var scenes []*scene.Scene
+
+	BeforeAll(func() {
+		awaitDeletions()
+		install(scene.Must(env.OwnCRDs()), true)
+		files := scene.Must(filepath.Glob(releases + "/*/*.json"))
+		Expect(files).NotTo(BeEmpty())
+		stage.WhileHalted(func() {
+			for _, file := range files {
+				c := recording.Read(file)
+				for _, object := range c.After {
+					if strings.HasPrefix(object.GetKind(), "Azure") {
+						view(object).Set("status.observedGeneration", -1) // to tell when this release has looked
+					}
+				}
+				Expect(c.Load(ctx, stage.Stack)).To(Succeed(), file)
+				s := &scene.Scene{Stage: stage, Namespace: c.Namespace, Subscription: c.Subscription, Name: c.Name}
+				DeferCleanup(s.Remove, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: c.Namespace}})
+				playPools(s, c)
+				scenes = append(scenes, s)
+			}
+		})
+	})
+
+	It("are ready, with no write to Azure", func() { expectReadyAsFound(scenes...) })
+
+	It("are so too when their status is lost, as in a move or a restore", func() {
+		stage.WhileHalted(func() {
+			for _, s := range scenes {
+				for _, object := range azureObjects(s) {
+					s.PatchStatus(object, "null")
+				}
+			}
+		})
+		expectReadyAsFound(scenes...)
+	})
+})
+
+var _ = Describe("A new release", func() {
+	if *newRelease == "" {
+		return
+	}
+	It("has its clusters kept", func() {
+		Expect(*newRelease).To(MatchRegexp(`^v\d+\.\d+\.\d+$`), "name a release, such as v2.1.0")
+		folder := filepath.Join(releases, *newRelease)
+		Expect(folder).NotTo(BeAnExistingFile(), "what a release left is never rewritten")
+		awaitDeletions()
+		install(scene.Must(env.OwnCRDs()), true)
+
+		scenes := build()
+		Expect(os.MkdirAll(folder, 0o755)).To(Succeed())
+		for name, s := range scenes {
+			recording.Case{Name: s.Name, Namespace: s.Namespace, Subscription: s.Subscription}.Capture(ctx, stage.Stack).Write(filepath.Join(folder, name+".json"))
+		}
+	})
+})

@@ -1,0 +1,139 @@
+// Package adoption_test has clusters change hands: from CAPZ, from earlier releases, and back to CAPZ.
+package adoption_test
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/controller"
+	"github.com/capaz-project/capaz/v2/internal/record"
+	"github.com/capaz-project/capaz/v2/test/azuresim"
+	"github.com/capaz-project/capaz/v2/test/env"
+	"github.com/capaz-project/capaz/v2/test/env/stack"
+	"github.com/capaz-project/capaz/v2/test/faultproxy"
+	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/shared"
+)
+
+func TestAdoption(t *testing.T) {
+	RegisterFailHandler(Fail)
+	scene.Defaults()
+	RunSpecs(t, "Adoption")
+}
+
+var (
+	ctx = context.Background()
+	// Each container installs the CRDs that it starts from.
+	stage *scene.Stage
+)
+
+var _ = BeforeSuite(func() {
+	stage = scene.NewStage(scene.Setup{
+		CRDs:    []env.CRDs{scene.ClusterAPI()},
+		Options: controller.Options{Features: controller.Features{MachinePool: true, ASOAPI: true}},
+	})
+})
+
+func capzCRDs() env.CRDs { return scene.Must(env.CAPZCRDs(shared.Path("capz", "crds"))) }
+
+// install puts CRDs in place, and waits until the API server validates by the last of them: only ours
+// accept a pool template that has no sku.
+func install(crds env.CRDs, ours bool) {
+	GinkgoHelper()
+	Expect(stage.InstallCRDs(ctx, crds)).To(Succeed())
+	Eventually(func() bool {
+		probe := scene.Must(env.ParseObjects([]byte(`{"apiVersion": "infrastructure.cluster.x-k8s.io/v1beta1", "kind": "AzureManagedMachinePoolTemplate",
+			"metadata": {"name": "probe", "namespace": "default"}, "spec": {"template": {"spec": {"mode": "User"}}}}`)))[0]
+		return stage.Client.Create(ctx, probe, client.DryRunAll) == nil
+	}).Should(Equal(ours))
+}
+
+// awaitDeletions waits until the scenes that have ended are gone.
+func awaitDeletions() {
+	GinkgoHelper()
+	Eventually(func() ([]corev1.Namespace, error) {
+		var list corev1.NamespaceList
+		err := stage.Client.List(ctx, &list)
+		return list.Items, err
+	}).WithPolling(scene.Pace.Soon()).Should(HaveEach(HaveField("DeletionTimestamp", BeNil())))
+}
+
+// view shows an object's fields by path.
+func view(object *unstructured.Unstructured) azuresim.Resource { return object.Object }
+
+// azureObjects lists the provider's objects in a scene.
+func azureObjects(s *scene.Scene) (found env.Objects) {
+	GinkgoHelper()
+	for _, kind := range infraKinds {
+		var list unstructured.UnstructuredList
+		list.SetGroupVersionKind(infrav1.GroupVersion.WithKind(kind))
+		Expect(s.Client.List(ctx, &list, client.InNamespace(s.Namespace))).To(Succeed())
+		for i := range list.Items {
+			found = append(found, &list.Items[i])
+		}
+	}
+	return found
+}
+
+var infraKinds = strings.Fields(`AzureCluster AzureMachine AzureMachinePool AzureMachinePoolMachine
+	AzureManagedCluster AzureManagedControlPlane AzureManagedMachinePool
+	AzureASOManagedCluster AzureASOManagedControlPlane AzureASOManagedMachinePool`)
+
+// unready lists what capaz has not itself found ready. CAPZ's true conditions have no reason, and
+// some of its CRDs have no conditions at all.
+func unready(s *scene.Scene) (left []string) {
+	GinkgoHelper()
+	for _, object := range azureObjects(s) {
+		o := view(object)
+		external := object.GetAnnotations()["cluster.x-k8s.io/managed-by"] != ""
+		recorded := scene.Must(record.Read(object)).Provisioned
+		ownsNothing := object.GetKind() == infrav1.AzureManagedClusterKind || object.GetKind() == infrav1.AzureMachinePoolMachineKind
+		confirmed := o.At("status.conditions") == nil || stack.State(object) == "Ready" && o.Text("status.conditions.0.reason") != ""
+		if seen, told := o.At("status.observedGeneration").(int64); told && seen != object.GetGeneration() {
+			confirmed = false
+		}
+		if o.At("status.ready") != true || !external && (!confirmed || !recorded && !ownsNothing) {
+			left = append(left, stack.Name(object)+" "+stack.State(object))
+		}
+	}
+	return left
+}
+
+// expectReadyAsFound waits until capaz has looked at every scene, and sees that it changed nothing in Azure and replaced no machine.
+func expectReadyAsFound(scenes ...*scene.Scene) {
+	GinkgoHelper()
+	for _, s := range scenes {
+		Eventually(unready).WithArguments(s).WithPolling(scene.Pace.Soon()).Should(BeEmpty(), s.Name)
+		Eventually(s.Azure.Requests).WithArguments(s.Subscription).ShouldNot(BeEmpty(), s.Name)
+	}
+	settle()
+	for _, s := range scenes {
+		Expect(unready(s)).To(BeEmpty(), s.Name)
+		Expect(s.Azure.Writes(s.Subscription)).To(BeEmpty(), s.Name)
+	}
+	Expect(stage.Manager.Proxy.Requests(func(r faultproxy.Request) bool { return r.Verb == "delete" })).To(BeEmpty(), "a machine was replaced")
+	Expect(stage.Manager.Errors()).To(BeEmpty())
+}
+
+// settle is Scene.Settle for all scenes at once.
+func settle() {
+	GinkgoHelper()
+	last := -1
+	Eventually(func() bool {
+		was := last
+		last = len(stage.Azure.Requests("")) + len(stage.Manager.Proxy.Requests(isWrite))
+		return last == was
+	}).WithPolling(2*scene.Pace.Soon()).Should(BeTrue(), "the controllers never came to rest")
+}
+
+func isWrite(r faultproxy.Request) bool {
+	return r.Verb != "get" && r.Verb != "list" && r.Verb != "watch" && r.Namespace != ""
+}

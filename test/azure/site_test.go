@@ -1,0 +1,166 @@
+package azure_test
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
+	"github.com/capaz-project/capaz/v2/test/azure"
+	"github.com/capaz-project/capaz/v2/test/azuresim"
+	"github.com/capaz-project/capaz/v2/test/env/manager"
+	"github.com/capaz-project/capaz/v2/test/env/stack"
+	"github.com/capaz-project/capaz/v2/test/scene"
+)
+
+// site is one scenario's namespace, manager and resource group. The scenario plays Cluster API's part.
+type site struct {
+	*scene.Scene
+	manager *manager.Manager
+	// tags are those of every resource, as the inside of a YAML flow mapping.
+	tags string
+}
+
+func newSite(ctx context.Context) *site {
+	GinkgoHelper()
+	s := &site{
+		Scene: &scene.Scene{Stage: stage, Namespace: scene.Must(stage.NewNamespace(ctx, "azure")), Subscription: in.SubscriptionID, Name: azure.NewName()},
+		tags:  fmt.Sprintf("%s: %q", azure.Mark, azure.Stamp(time.Now())),
+	}
+	By("working in resource group " + s.Name)
+	s.manager = scene.Must(manager.Start(ctx, stage.Account, in.environ, "--namespace="+s.Namespace, "--reconciler-requeue="+in.requeue.String()))
+	// After Ctrl-C, Ginkgo gives a clean-up without a timeout only 30 s.
+	DeferCleanup(s.end, NodeTimeout(in.patience))
+
+	scene.Create(s.Scene, &corev1.Secret{ObjectMeta: s.Named("aso-credential"), StringData: map[string]string{
+		"AZURE_SUBSCRIPTION_ID": in.SubscriptionID, "AZURE_TENANT_ID": in.TenantID, "AZURE_CLIENT_ID": in.ClientID,
+		"AZURE_CLIENT_SECRET": in.ClientSecret, "clientSecret": in.ClientSecret,
+	}})
+	scene.Create(s.Scene, &infrav1.AzureClusterIdentity{ObjectMeta: s.Named("identity"), Spec: infrav1.AzureClusterIdentitySpec{
+		Type: infrav1.ServicePrincipal, TenantID: in.TenantID, ClientID: in.ClientID,
+		ClientSecret: infrav1.SecretReference{Name: "aso-credential"}, AllowedNamespaces: &infrav1.AllowedNamespaces{},
+	}})
+	// The VMs boot and do nothing. No credential reaches them.
+	scene.Create(s.Scene, &corev1.Secret{ObjectMeta: s.Named("bootstrap"), StringData: map[string]string{"value": "#cloud-config\n{}\n"}})
+	return s
+}
+
+// end does not count on the manager, which may be what failed.
+func (s *site) end(ctx context.Context) {
+	s.manager.Kill()
+	if CurrentSpecReport().Failed() {
+		objects, err := s.Objects(ctx, s.Namespace)
+		GinkgoWriter.Printf("--- Objects (error: %v)\n%s--- End of the manager's log\n%s\n", err, stack.Tree(objects), s.manager.Log.Tail(30))
+	}
+	Expect(subscription.Sweep(ctx, azure.Named(s.Name), in.pace, GinkgoWriter)).To(Succeed(), "run `make sweep-azure AGE=0`")
+	Expect(strings.Contains(s.manager.Log.String(), in.ClientSecret)).To(BeFalse(), "the client secret is in the manager's log") // a matcher would print it
+}
+
+// hopeless are the reasons for which a wait is cut short, if they last.
+var hopeless = []string{
+	infrav1.InvalidSpecReason, infrav1.QuotaExceededReason, infrav1.DeniedByPolicyReason, infrav1.NotAuthorizedReason,
+	infrav1.ProviderNotRegisteredReason, infrav1.RequestRejectedReason,
+}
+
+// expectReady waits until the objects are ready, and tells what they wait for meanwhile.
+func (s *site) expectReady(ctx context.Context, objects ...lifecycle.Object) {
+	GinkgoHelper()
+	told, since := map[lifecycle.Object]string{}, map[lifecycle.Object]time.Time{}
+	Eventually(ctx, func() (unready []string, err error) {
+		for _, obj := range objects {
+			ready, err := s.Ready(obj)()
+			if err != nil {
+				return nil, err
+			}
+			if ready.Status == metav1.ConditionTrue {
+				continue
+			}
+			state := fmt.Sprintf("%s: %s", nameOf(obj), cmp.Or(ready.Message, "not looked at yet"))
+			if unready = append(unready, state); told[obj] != state {
+				told[obj], since[obj] = state, time.Now()
+				GinkgoWriter.Println(state)
+			}
+			if slices.Contains(hopeless, ready.Reason) && time.Since(since[obj]) > in.patience/10 {
+				return nil, StopTrying(state)
+			}
+		}
+		return unready, nil
+	}).Should(BeEmpty())
+}
+
+// inAzure polls one value of a resource.
+func inAzure(id, path string) func(context.Context) (any, error) {
+	return func(ctx context.Context) (any, error) {
+		resource, err := subscription.Get(ctx, id)
+		return resource.At(path), err
+	}
+}
+
+// expectBuilt sees that the resources have succeeded, in a group that a sweep would find.
+func (s *site) expectBuilt(ctx context.Context, ids ...string) {
+	GinkgoHelper()
+	Expect(inAzure(s.Group(), "tags")(ctx)).To(HaveKey(azure.Mark))
+	for _, id := range ids {
+		Eventually(ctx, inAzure(id, "properties.provisioningState")).Should(Equal("Succeeded"), id)
+	}
+}
+
+// A POST to an AKS cluster fetches its kubeconfig.
+var write = regexp.MustCompile(`(?m)^capaz_azure_requests_total.*method="(PUT|PATCH|DELETE|POST",type="Microsoft\.Compute).*$`)
+
+// writes are those of the running manager by its own count, since Azure's activity log is minutes behind.
+func (s *site) writes(ctx context.Context) []string {
+	GinkgoHelper()
+	return write.FindAllString(scene.Must(s.manager.Metrics(ctx)), -1)
+}
+
+// expectQuietRestart also drops every status, so that being ready again shows that Azure was compared anew.
+func (s *site) expectQuietRestart(ctx context.Context, objects ...lifecycle.Object) {
+	GinkgoHelper()
+	By("restarting the manager")
+	Expect(s.writes(ctx)).NotTo(BeEmpty())
+	s.manager.Kill()
+	for _, obj := range objects {
+		s.PatchStatus(obj, "null")
+	}
+	Expect(s.manager.Restart(ctx)).To(Succeed())
+	s.expectReady(ctx, objects...)
+	Expect(s.writes(ctx)).To(BeEmpty())
+}
+
+func (s *site) remove(ctx context.Context, obj client.Object) {
+	GinkgoHelper()
+	s.Remove(obj)
+	Eventually(ctx, func() error { return s.Client.Get(ctx, client.ObjectKeyFromObject(obj), obj) }).
+		Should(MatchError(apierrors.IsNotFound, "IsNotFound"), nameOf(obj))
+}
+
+func nameOf(obj client.Object) string { return reflect.TypeOf(obj).Elem().Name() + " " + obj.GetName() }
+
+// expectTracelessDeletion deletes the Cluster and then the objects in turn, as Cluster API does.
+func (s *site) expectTracelessDeletion(ctx context.Context, objects ...lifecycle.Object) {
+	GinkgoHelper()
+	By("deleting the cluster")
+	cluster := s.Owner("Cluster", s.Name)
+	s.Patch(cluster, "metadata: {finalizers: [cluster.cluster.x-k8s.io]}")
+	s.Remove(cluster)
+	for _, obj := range objects {
+		s.remove(ctx, obj)
+	}
+	// The name is also in that of AKS's node resource group. A list can lag behind a deletion.
+	Eventually(ctx, subscription.Groups).WithTimeout(in.patience / 6).ShouldNot(ContainElement(WithTransform(azuresim.Resource.Name, ContainSubstring(s.Name))))
+	Expect(s.manager.Errors()).To(BeEmpty())
+}

@@ -1,0 +1,98 @@
+package azure_test
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"net/http"
+	"os"
+	"testing"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/test/azure"
+	"github.com/capaz-project/capaz/v2/test/azuresim"
+	"github.com/capaz-project/capaz/v2/test/env"
+	"github.com/capaz-project/capaz/v2/test/env/stack"
+	"github.com/capaz-project/capaz/v2/test/scene"
+)
+
+// Only a flag leads to Azure, so that no variable left in a shell can.
+var spend = flag.Bool("spend-money-in-azure", false, "run against the subscription in the environment; use `make test-azure`")
+
+func TestAzure(t *testing.T) {
+	RegisterFailHandler(Fail)
+	EnforceDefaultTimeoutsWhenUsingContexts()
+	RunSpecs(t, "Azure")
+}
+
+// target is all that differs between a real Azure and the simulator.
+type target struct {
+	azure.Account
+	// transport is the scenarios' way to Azure, and environ the manager's.
+	transport http.RoundTripper
+	environ   []string
+
+	location, vmSize, version, aksVersion string
+	// patience bounds each wait, pace is the time between looks, and requeue is the manager's flag.
+	patience, pace, requeue time.Duration
+}
+
+const (
+	defaultLocation = "westus2"
+	defaultVMSize   = "Standard_D2s_v3"
+	defaultVersion  = "v1.34.1"
+)
+
+func simulated(simulator *azuresim.Simulator) target {
+	return target{
+		Account:   azure.Account{SubscriptionID: azuresim.SubscriptionID, TenantID: azuresim.TenantID, ClientID: azuresim.ClientID, ClientSecret: stack.ClientSecret},
+		transport: simulator, environ: simulator.Env(),
+		location: defaultLocation, vmSize: defaultVMSize, version: defaultVersion, aksVersion: defaultVersion,
+		patience: env.Patience, pace: 100 * time.Millisecond, requeue: time.Duration(scene.Pace),
+	}
+}
+
+func inEnvironment() target {
+	t := target{
+		Account: azure.AccountInEnvironment(), transport: http.DefaultTransport,
+		location: cmp.Or(os.Getenv("AZURE_LOCATION"), defaultLocation), vmSize: cmp.Or(os.Getenv("AZURE_VM_SIZE"), defaultVMSize),
+		version:  cmp.Or(os.Getenv("KUBERNETES_VERSION"), defaultVersion),
+		patience: 30 * time.Minute, pace: 10 * time.Second, requeue: 15 * time.Second,
+	}
+	t.aksVersion = cmp.Or(os.Getenv("AKS_VERSION"), t.version)
+	for _, name := range []string{"HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR"} {
+		if value := os.Getenv(name); value != "" {
+			t.environ = append(t.environ, name+"="+value)
+		}
+	}
+	return t
+}
+
+var (
+	in           target
+	subscription *azure.Subscription
+	// stage has no controllers of its own: each scenario starts bin/manager.
+	stage *scene.Stage
+)
+
+var _ = BeforeSuite(func(ctx context.Context) {
+	stage = &scene.Stage{Stack: scene.Must(stack.Start(ctx, azuresim.Options{}))}
+	DeferCleanup(stage.Stop)
+	if in = simulated(stage.Azure); *spend {
+		in = inEnvironment()
+	}
+	SetDefaultEventuallyTimeout(in.patience)
+	SetDefaultEventuallyPollingInterval(in.pace)
+
+	subscription = scene.Must(azure.Open(in.Account, in.transport))
+	Expect(subscription.Groups(ctx)).Error().NotTo(HaveOccurred(), "the account cannot list the subscription's resource groups")
+	Expect(infrav1.AddToScheme(stage.Client.Scheme())).To(Succeed())
+	own := scene.Must(env.OwnCRDs()).Without("AzureClusterTemplate", "AzureMachineTemplate",
+		"AzureManagedClusterTemplate", "AzureManagedControlPlaneTemplate", "AzureManagedMachinePoolTemplate",
+		"AzureASOManagedClusterTemplate", "AzureASOManagedControlPlaneTemplate", "AzureASOManagedMachinePoolTemplate")
+	Expect(stage.InstallCRDs(ctx, own, scene.ClusterAPI())).To(Succeed())
+})

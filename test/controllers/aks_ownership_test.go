@@ -1,0 +1,158 @@
+package controllers_test
+
+import (
+	"net/http"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/test/azuresim"
+	"github.com/capaz-project/capaz/v2/test/scene"
+)
+
+// seedAKS makes an AKS cluster by hand, with pools named as the scene's.
+func seedAKS(id string, tags map[string]any) {
+	GinkgoHelper()
+	seed(azuresim.Resource{"id": id, "tags": tags, "identity": map[string]any{"type": "SystemAssigned"},
+		"properties": map[string]any{"kubernetesVersion": "1.33.2", "dnsPrefix": "demo", "agentPoolProfiles": []any{
+			map[string]any{"name": "system", "mode": "System", "count": 3, "vmSize": "Standard_D2s_v3"},
+			map[string]any{"name": "user", "mode": "User", "count": 1, "vmSize": "Standard_D2s_v3"},
+		}}})
+}
+
+var _ = Describe("What is whose in AKS", Label("managed", "inline"), func() {
+	const skip, detach = "reconcile-policy: skip", "reconcile-policy: detach-on-delete"
+	elsewhere := map[string]any{"capaz_owner": "elsewhere/other"}
+	expectUntouched := func() {
+		GinkgoHelper()
+		Expect(azure.Writes(s.AKS())).To(BeEmpty(), "no write, and no kubeconfig fetched")
+		Expect(sent(requests(http.MethodPost, ""))()).To(BeEmpty())
+		Expect(namesOf(azuresim.AgentPools)).To(ConsistOf("system", "user"))
+	}
+
+	It("lets go of a cluster that was deleted by hand and made again for another Cluster", func() {
+		a := runningManaged("", "")
+		s.WhileHalted(func() {
+			Expect(azure.Delete(s.AKS())).To(Succeed())
+			seedAKS(s.AKS(), elsewhere)
+			azure.ForgetRequests(s.Subscription)
+		})
+		s.ExpectUnready(a.plane, infrav1.NotOwnedReason, "elsewhere/other")
+		s.ExpectUnready(a.user, infrav1.NotOwnedReason, "elsewhere/other")
+		s.Remove(a.user)
+		s.ExpectGone(a.user)
+		a.deleteAll()
+		expectUntouched()
+	})
+
+	It("keeps inline objects out of a cluster that was made for another Cluster", func() {
+		seedAKS(s.AKS(), elsewhere)
+		a := newInline(inlineManifests{})
+		s.ExpectUnready(a.plane, infrav1.NotOwnedReason, "elsewhere/other")
+		s.ExpectUnready(a.system, infrav1.NotOwnedReason, "elsewhere/other")
+		s.ExpectUnready(a.user, infrav1.NotOwnedReason, "elsewhere/other")
+		s.Remove(a.user)
+		s.ExpectGone(a.user)
+		a.deleteInOrder()
+		expectUntouched()
+	})
+
+	It("keeps an owned group that holds an AKS cluster without tags", func() {
+		a := runningManaged("", "")
+		theirs := s.ID(azuresim.ManagedClusters, "theirs")
+		seedAKS(theirs, map[string]any{})
+		a.deleteAll()
+		Expect(namesOf(azuresim.ManagedClusters)).To(ConsistOf("theirs"))
+		Eventually(s.Events).Should(ContainElement(And(HavePrefix("LeftInAzure"), ContainSubstring("AKS cluster theirs"))))
+	})
+
+	It("gives an adopted cluster to no second control plane, of either API", func() {
+		seedAKS(s.AKS(), map[string]any{})
+		a := runningManaged("", "")
+
+		second := stage.NewScene()
+		second.Subscription, second.Name = s.Subscription, "copy"
+		second.ASOCredential("aso-credential")
+		owner := second.ManagedOwner("spec: {controlPlaneRef: {name: demo}}")
+		scene.Create(second, second.Object(infrav1.GroupVersion.String(), infrav1.AzureManagedControlPlaneKind, "demo", owner, scene.Spec(
+			"{version: v1.33.2, location: westus2, resourceGroupName: demo, identityRef: {name: identity}, subscriptionID: '"+s.Subscription+"'}")))
+		typed := &infrav1.AzureManagedControlPlane{ObjectMeta: second.Named("demo")}
+		second.Name = "inline"
+		inline := second.InlineControlPlane(second.InlineOwner(),
+			scene.Resources(scene.Manifest("ManagedCluster", "demo", "owner: {armId: "+s.Group()+"}, location: westus2")))
+
+		second.ExpectUnready(typed, infrav1.NotOwnedReason, "another control plane")
+		second.ExpectUnready(inline, infrav1.NotOwnedReason, "another control plane")
+		second.Remove(typed, inline)
+		second.ExpectGone(typed, inline)
+		a.expectReady()
+		expectUntouched()
+	})
+
+	It("keeps a self-managed pool under the control plane's keep-all, also if that is deleted first", func() {
+		a := runningManaged("", "")
+		pool := s.Pool("workers", 1, "")
+		pool.MoveTo(azuresim.ScaleSets.ID(azure.NodeGroup(s.AKS()), "workers"))
+		expectSettled(pool, 1)
+		s.Annotate(a.plane, infrav1.DeletionPolicyAnnotation, infrav1.DeletionPolicyKeepAll)
+		s.Patch(a.owner, "metadata: {finalizers: [example.com/cluster-api]}")
+		defer s.Patch(a.owner, "metadata: {finalizers: null}")
+		s.WhileHalted(func() { s.Remove(a.owner, a.plane) })
+		s.ExpectUnready(a.plane, infrav1.DeletingReason, "AzureMachinePool workers")
+		s.Remove(pool.AzureMachinePool)
+		s.ExpectGone(pool.AzureMachinePool, a.plane)
+		Expect(pool.Instances()).To(HaveLen(1))
+	})
+
+	It("makes an inline cluster and pool that were there before match", func() {
+		seedAKS(s.AKS(), map[string]any{})
+		newInline(inlineManifests{plane: []string{s.AKSManifest("tags: {team: blue}")}})
+		Eventually(inAzure(s.AKS(), "tags")).Should(HaveKeyWithValue("team", "blue"))
+		Eventually(inAzure(s.AgentPool("system"), "properties.count")).Should(BeEquivalentTo(1))
+	})
+
+	DescribeTable("leaves a detached inline cluster its network and identity, in a group that is", func(policy ...string) {
+		identity := scene.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2")
+		a := runningInline(inlineManifests{
+			cluster: append(inlineNetwork(), s.GroupManifest("", policy...), identity),
+			plane:   []string{s.AKSManifest("", detach)},
+			system:  []string{s.PoolManifest("system", "System", inlineSubnet)},
+			user:    []string{s.PoolManifest("user", "User", inlineSubnet)},
+		})
+		a.deleteInOrder()
+		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
+		Eventually(s.Events).Should(ContainElement(And(HavePrefix("LeftInAzure"), ContainSubstring("AKS cluster demo still runs"))))
+	},
+		Entry("managed"),
+		Entry("detached", detach),
+	)
+
+	It("deletes the managed pools of a skipped cluster after the control plane has gone", func() {
+		seedAKS(s.AKS(), elsewhere)
+		a := runningInline(inlineManifests{cluster: []string{s.GroupManifest("", skip)}, plane: []string{s.AKSManifest("", skip)}})
+		s.Remove(a.plane)
+		s.ExpectGone(a.plane)
+		a.deleteInOrder()
+		Expect(namesOf(azuresim.AgentPools)).To(ConsistOf("system"))
+	})
+
+	It("keeps the taints and noProxy hosts that AKS adds to an inline cluster", func() {
+		const spot = "kubernetes.azure.com/scalesetpriority=spot:NoSchedule"
+		a := runningInline(inlineManifests{
+			plane: []string{s.AKSManifest("httpProxyConfig: {httpProxy: 'http://proxy.example.com:1', noProxy: [example.org]}")},
+			user:  []string{s.PoolManifest("user", "User", "scaleSetPriority: Spot, nodeTaints: ['a=b:NoSchedule']")},
+		})
+		Expect(s.Condition(a.user, infrav1.SpecAppliedCondition)()).To(scene.BeTrueCondition())
+		change(s.AKS(), func(r azuresim.Resource) {
+			r.Set("properties.httpProxyConfig.noProxy", []any{"example.org", "konnectivity"})
+		})
+		s.Resync(a.plane)
+		Expect(puts()).To(BeEmpty())
+
+		s.SetResources(a.user, s.PoolManifest("user", "User", "scaleSetPriority: Spot, nodeTaints: ['c=d:NoSchedule']"))
+		s.ExpectReady(a.user)
+		Expect(puts()).To(HaveLen(1))
+		Expect(puts()[0].Body.At("properties.nodeTaints")).To(ConsistOf("c=d:NoSchedule", spot))
+	})
+})

@@ -1,0 +1,309 @@
+package controllers_test
+
+import (
+	"net/http"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/record"
+	"github.com/capaz-project/capaz/v2/test/azuresim"
+	"github.com/capaz-project/capaz/v2/test/env/stack"
+	"github.com/capaz-project/capaz/v2/test/scene"
+)
+
+var _ = Describe("Deletion", func() {
+	var (
+		cluster *infrav1.AzureCluster
+		machine *infrav1.AzureMachine
+	)
+	// removeOwners is what deleting the Cluster comes to: the garbage collector takes it from there.
+	removeOwners := func() { s.Remove(s.Owner("Machine", "demo-0"), s.Owner("Cluster", "demo")) }
+	awaitHold := func() {
+		Eventually(func() []string { return scene.Fresh(s, s.Credential).Finalizers }).ShouldNot(BeEmpty())
+	}
+
+	Context("of a running cluster", func() {
+		BeforeEach(func() {
+			cluster, machine = running("")
+			awaitHold()
+		})
+
+		DescribeTable("ends, leaves nothing and creates nothing, whatever went first",
+			func(first func()) {
+				first()
+				removeOwners()
+
+				s.ExpectGone(machine, cluster)
+				Expect(namesOf()).To(BeEmpty())
+				Expect(puts()).To(BeEmpty())
+			},
+			Entry("nothing", func() {}),
+			Entry("the resource group, by hand", func() { Expect(azure.Delete(s.Group())).To(Succeed()) }),
+			Entry("the resource group, after the Cluster", func() {
+				azure.Before(azuresim.Match{Scope: s.Subscription, Method: http.MethodDelete, Times: 1}, func(azuresim.Request) { _ = azure.Delete(s.Group()) })
+			}),
+			Entry("the resource group, which is still going", func() {
+				finish := scene.Must(azure.DeleteSlowly(s.Group()))
+				removeOwners()
+				s.ExpectUnready(cluster, "Deleting", "resource group demo")
+				finish()
+			}),
+			Entry("the VM", func() { Expect(azure.DeleteVMOnly(s.ID(azuresim.VirtualMachines, "demo-0"))).To(Succeed()) }),
+			Entry("the bootstrap Secret", func() { s.Remove(s.Bootstrap) }),
+			Entry("the identity and its Secret", func() { s.Remove(s.Credential, s.Identity) }),
+			Entry("the Cluster and AzureCluster, long before the machine", func() {
+				s.Remove(s.Owner("Cluster", "demo"))
+				s.ExpectGone(cluster)
+			}),
+			Entry("the namespace", func() { s.Remove(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}}) }),
+			Entry("everything, while the manager was down", func() {
+				s.WhileHalted(func() { s.Remove(s.Credential, s.Identity, s.Bootstrap, s.Owner("Cluster", "demo"), cluster, machine) })
+			}),
+			Entry("the records", func() {
+				s.WhileHalted(func() {
+					s.Annotate(cluster, infrav1.RecordAnnotation, nil)
+					s.Annotate(machine, infrav1.RecordAnnotation, nil)
+					s.Remove(s.Owner("Cluster", "demo"), cluster, machine)
+				})
+			}),
+		)
+
+		It("takes the cloud provider's resources along with the group", func() {
+			seed(azuresim.Resource{"id": s.ID(azuresim.Disks, "pvc-1")}, azuresim.Resource{"id": s.ID(azuresim.LoadBalancers, "kubernetes")})
+			removeOwners()
+			s.ExpectGone(machine, cluster)
+			Expect(namesOf()).To(BeEmpty())
+		})
+
+		It("creates nothing more once the Cluster is marked, though the objects' turn has not come", func() {
+			quota := azure.Refuse(requests(http.MethodPut, azuresim.VirtualMachines), azuresim.QuotaExceeded())
+			late, owner := s.Worker("demo-1", ""), s.Owner("Cluster", "demo")
+			s.ExpectUnready(late, "QuotaExceeded")
+			s.Patch(owner, "metadata: {finalizers: [example.com/slow]}")
+			DeferCleanup(func() { s.Patch(owner, "metadata: {finalizers: null}") })
+
+			s.Remove(owner)
+			s.ExpectUnready(late, "Deleting", "Cluster demo")
+			s.ExpectUnready(cluster, "Deleting", "Cluster demo")
+			azure.ForgetRequests(s.Subscription)
+			quota.Lift()
+			Consistently(puts).Should(BeEmpty())
+		})
+
+		It("that was called off does not count as begun for the restored object", func() {
+			s.WhileHalted(func() {
+				r := scene.Must(record.Read(scene.Fresh(s, cluster)))
+				r.Deleting = true
+				Expect(record.Write(cluster, r)).To(Succeed())
+				Expect(s.Client.Update(ctx, cluster)).To(Succeed())
+			})
+			Eventually(func() (*record.Record, error) { return record.Read(scene.Fresh(s, cluster)) }).Should(HaveField("Deleting", false))
+		})
+
+		It("of a stopped VM ends, though its extension cannot be deleted", func() {
+			s.Patch(machine, "spec: {vmExtensions: [{name: CustomScript, publisher: Microsoft.Azure.Extensions, version: '2.1'}]}")
+			s.ExpectReady(machine)
+			Expect(azure.SetPowerState(s.ID(azuresim.VirtualMachines, "demo-0"), azuresim.Deallocated)).To(Succeed())
+			s.Remove(machine)
+			s.ExpectGone(machine)
+			Expect(namesOf(azuresim.VirtualMachines, azuresim.VMExtensions)).To(BeEmpty())
+		})
+
+		It("of the AzureCluster alone waits for the machines", func() {
+			s.Remove(cluster)
+			s.ExpectUnready(cluster, "WaitingForMachines", "Cluster demo")
+			Expect(azure.Writes(s.Subscription)).To(BeEmpty())
+
+			s.Remove(machine)
+			s.ExpectGone(machine, cluster)
+			Expect(namesOf()).To(BeEmpty())
+		})
+
+		It("is not called failed while it is only slow", func() {
+			slow := azure.Hold(requests(http.MethodDelete, azuresim.VirtualMachines))
+			s.Remove(machine)
+			s.ExpectUnready(machine, "Deleting", "VM demo-0")
+			Consistently(s.Ready(machine)).Should(scene.Say("Deleting"))
+
+			slow.Lift()
+			s.ExpectGone(machine)
+			Expect(sent(requests(http.MethodDelete, azuresim.VirtualMachines))()).To(HaveLen(1))
+		})
+
+		DescribeTable("is called failed, with the cause, while Azure refuses it",
+			func(refusal azuresim.Error, remedy string) {
+				fault := azure.Refuse(requests(http.MethodDelete, ""), refusal)
+				s.Remove(machine)
+				s.ExpectUnready(machine, "DeletionFailed", refusal.Code, remedy)
+
+				fault.Lift()
+				s.ExpectGone(machine)
+				Expect(namesOf(azuresim.VirtualMachines, azuresim.Disks, azuresim.NetworkInterfaces)).To(BeEmpty())
+			},
+			Entry("for a lock", azuresim.Locked(), "Remove the management lock"),
+			Entry("for a role", azuresim.MissingRole(), "Give the identity a role"),
+		)
+
+		It("is called failed while the credential does not work", func() {
+			s.Patch(s.Credential, "stringData: {clientSecret: %s}", stack.Planted+"expired")
+			s.ExpectUnready(machine, "SignInFailed")
+			s.Remove(machine)
+			s.ExpectUnready(machine, "DeletionFailed", "AADSTS7000215")
+			Expect(machine.Finalizers).To(ConsistOf(infrav1.MachineFinalizer))
+
+			s.Patch(s.Credential, "stringData: {clientSecret: %s}", stack.ClientSecret)
+			s.ExpectGone(machine)
+		})
+
+		Context("under a deletion policy", func() {
+			It("keeps the group and what others put there", func() {
+				seed(azuresim.Resource{"id": s.ID(azuresim.Disks, "pvc-1")})
+				s.Annotate(cluster, infrav1.DeletionPolicyAnnotation, "keep-group")
+				removeOwners()
+
+				s.ExpectGone(machine, cluster)
+				Expect(namesOf()).To(ConsistOf("demo", "pvc-1"))
+				Eventually(s.Events).Should(ContainElement(And(HavePrefix("LeftInAzure"), ContainSubstring("disk pvc-1"))))
+			})
+
+			It("keeps everything, but still lets a cluster scale down", func() {
+				s.Annotate(cluster, infrav1.DeletionPolicyAnnotation, "keep-all")
+				before := azure.Snapshot(s.Subscription)
+				extra := s.Worker("demo-1", "")
+				s.ExpectReady(extra)
+				s.Remove(extra)
+				s.ExpectGone(extra)
+
+				s.Remove(s.Owner("Cluster", "demo"), cluster)
+				s.ExpectUnready(cluster, "WaitingForMachines")
+				s.Remove(machine)
+
+				s.ExpectGone(machine, cluster)
+				Expect(azure.Snapshot(s.Subscription).Diff(before)).To(BeEmpty())
+				Eventually(s.Events).Should(ContainElement(And(HavePrefix("LeftInAzure"), ContainSubstring("VM demo-0"))))
+			})
+
+			It("deletes nothing if the policy is misspelt", func() {
+				s.Annotate(machine, infrav1.DeletionPolicyAnnotation, "keep")
+				s.Remove(machine)
+				s.ExpectUnready(machine, "InvalidSpec", infrav1.DeletionPolicyAnnotation, "keep-all")
+				Expect(azure.Writes(s.Subscription)).To(BeEmpty())
+
+				s.Annotate(machine, infrav1.DeletionPolicyAnnotation, "delete")
+				s.ExpectGone(machine)
+				Expect(namesOf(azuresim.VirtualMachines)).To(BeEmpty())
+			})
+		})
+	})
+
+	Context("of a machine that never came up", func() {
+		var before azuresim.Snapshot
+		BeforeEach(func() {
+			s.ExpectReady(s.Cluster(""))
+			before = azure.Snapshot(s.Subscription)
+		})
+		expectCleanDeletion := func() {
+			GinkgoHelper()
+			s.Remove(machine)
+			s.ExpectGone(machine)
+			Expect(azure.Snapshot(s.Subscription).Diff(before)).To(BeEmpty())
+		}
+
+		It("ends after a failed creation", func() {
+			azure.FailOperations(requests(http.MethodPut, azuresim.VirtualMachines), azuresim.OverconstrainedAllocation())
+			machine = s.ControlPlane("demo-0", "{spotVMOptions: {}, dataDisks: [{nameSuffix: etcd, diskSizeGB: 16}]}")
+			s.ExpectUnready(machine, "NoCapacity", "OverconstrainedZonalAllocationRequest")
+			Expect(machine.Status.Ready).To(BeFalse())
+			expectCleanDeletion()
+		})
+
+		It("ends during the creation", func() {
+			azure.Hold(requests(http.MethodPut, azuresim.VirtualMachines))
+			machine = s.Worker("demo-0", "allocatePublicIP: true")
+			s.ExpectUnready(machine, "Creating", "VM demo-0")
+			expectCleanDeletion()
+		})
+
+		It("ends after a refused creation", func() {
+			azure.Refuse(requests(http.MethodPut, azuresim.VirtualMachines), azuresim.QuotaExceeded())
+			machine = s.Worker("demo-0", "")
+			s.ExpectUnready(machine, "QuotaExceeded")
+			expectCleanDeletion()
+		})
+	})
+
+	It("needs no credential if nothing was ever built", func() {
+		s.Patch(s.Credential, "stringData: {clientSecret: %s}", stack.Planted+"wrong")
+		cluster = s.Cluster("")
+		s.ExpectUnready(cluster, "SignInFailed")
+		s.Remove(cluster)
+		s.ExpectGone(cluster)
+	})
+})
+
+var _ = Describe("What has vanished from Azure", func() {
+	It("is reported and not rebuilt, if it is the group", func() {
+		cluster, machine := running("")
+		Expect(azure.Delete(s.Group())).To(Succeed())
+		s.Annotate(cluster, "example.com/touched", "")
+
+		s.ExpectUnready(cluster, "ResourceGone", "resource group demo", "Delete the Cluster")
+		s.ExpectUnready(machine, "ResourceGone", "VM demo-0")
+
+		By("not even once status and record are lost, one after the other")
+		s.WhileHalted(func() { s.PatchStatus(cluster, "null") })
+		s.ExpectUnready(cluster, "ResourceGone")
+		s.WhileHalted(func() {
+			s.PatchStatus(cluster, "{ready: true, conditions: null}")
+			s.Annotate(cluster, infrav1.RecordAnnotation, nil)
+		})
+		s.ExpectUnready(cluster, "ResourceGone")
+		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
+	})
+
+	It("fails the machine if it is the VM, whose leftovers go with the Machine", func() {
+		_, machine := running("")
+		Expect(azure.DeleteVMOnly(s.ID(azuresim.VirtualMachines, "demo-0"))).To(Succeed())
+		s.Annotate(machine, "example.com/touched", "")
+
+		s.ExpectUnready(machine, "ResourceGone", "VM demo-0", "Delete the Machine")
+		Expect(machine.Status).To(And(
+			HaveField("Ready", false), HaveField("VMState", infrav1.ProvisioningStateDeleted), HaveField("FailureReason", infrav1.UpdateMachineError)))
+		Expect(namesOf(azuresim.Disks, azuresim.NetworkInterfaces)).To(HaveLen(3))
+
+		By("also after kubectl replace has taken all but the status")
+		s.Patch(machine, "{metadata: {annotations: null, finalizers: null}, spec: {providerID: null}}")
+		s.ExpectUnready(machine, "ResourceGone")
+		Expect(machine.Finalizers).To(ConsistOf(infrav1.MachineFinalizer))
+
+		s.Remove(machine)
+		s.ExpectGone(machine)
+		Expect(namesOf(azuresim.Disks, azuresim.NetworkInterfaces)).To(BeEmpty())
+		Expect(puts()).To(BeEmpty())
+	})
+
+	It("is ready again if it was only a read that lagged", func() {
+		_, machine := running("")
+		lag := azure.Refuse(requests(http.MethodGet, azuresim.VirtualMachines), azuresim.Error{Status: http.StatusNotFound, Code: "ResourceNotFound"})
+		s.Annotate(machine, "example.com/touched", "")
+		s.ExpectUnready(machine, "ResourceGone")
+
+		lag.Lift()
+		s.ExpectReady(machine)
+		Expect(machine.Status).To(And(HaveField("Ready", true), HaveField("FailureReason", BeEmpty())))
+	})
+
+	It("is made again if it is a lesser part", func() {
+		cluster, _ := running("")
+		gateway, subnet := s.ID(azuresim.NATGateways, "demo-node-natgw"), azuresim.Subnets.ID(s.ID(azuresim.VirtualNetworks, "demo-vnet"), "demo-node-subnet")
+		Expect(azure.DetachAndDelete(gateway)).To(Succeed())
+		s.Annotate(cluster, "example.com/touched", "")
+
+		Eventually(inAzure(subnet, "properties.natGateway.id")).Should(Equal(gateway))
+		s.ExpectReady(cluster)
+	})
+})

@@ -1,0 +1,49 @@
+package controllers_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/controller"
+	"github.com/capaz-project/capaz/v2/test/env"
+	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/shared"
+)
+
+var _ = Describe("The CRDs of the inline AKS API", Label("inline"), func() {
+	It("can come as CAPZ's, go and come back as ours, beside a self-managed cluster", func() {
+		names := []string{infrav1.AzureASOManagedClusterKind, infrav1.AzureASOManagedControlPlaneKind, infrav1.AzureASOManagedMachinePoolKind}
+		own, capz := scene.Must(env.OwnCRDs()), scene.Must(env.CAPZCRDs(shared.Path("capz", "crds"))).Only(names...)
+		stage := scene.NewStage(scene.Setup{
+			CRDs:    []env.CRDs{own.Only("AzureCluster", "AzureMachine", "AzureClusterIdentity"), scene.ClusterAPI()},
+			Options: controller.Options{Features: controller.Features{ASOAPI: true}},
+		})
+		other := stage.NewScene()
+		neighbour := other.Cluster("")
+		other.ExpectReady(neighbour)
+		other.Settle()
+		undisturbed := len(stage.Azure.Writes(other.Subscription)) + len(stage.Manager.Writes(other.Namespace))
+
+		By("running on CAPZ's, which have no conditions")
+		Expect(stage.InstallCRDs(ctx, capz)).To(Succeed())
+		s = stage.NewScene()
+		a := newInline(inlineManifests{})
+		Eventually(func() bool {
+			return scene.Fresh(s, a.cluster).Status.Ready && scene.Fresh(s, a.system).Status.Ready && scene.Fresh(s, a.user).Status.Ready
+		}).Should(BeTrue())
+		s.ExpectRest(a.objects()...)
+
+		By("deleting them")
+		Expect(stage.RemoveCRDs(ctx, capz)).To(Succeed())
+		Eventually(func() []string { return scene.Fresh(s, a.credential).Finalizers }).Should(BeEmpty())
+		Expect(stage.Azure.Writes(s.Subscription)).To(BeEmpty())
+
+		By("adopting what was left")
+		Expect(stage.InstallCRDs(ctx, own.Only(names...))).To(Succeed())
+		s.Remove(a.credential, a.owner, a.machinePool(a.system), a.machinePool(a.user))
+		newInline(inlineManifests{}).expectReady()
+		Expect(stage.Azure.Writes(s.Subscription)).To(BeEmpty())
+		Expect(len(stage.Azure.Writes(other.Subscription)) + len(stage.Manager.Writes(other.Namespace))).To(Equal(undisturbed))
+	})
+})

@@ -1,0 +1,69 @@
+package controllers_test
+
+import (
+	"net/http"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/test/azuresim"
+	"github.com/capaz-project/capaz/v2/test/scene"
+)
+
+var _ = Describe("The controllers of the inline AKS API", Label("inline"), func() {
+	It("make nothing twice and leave nothing, though each reply is lost and a restart without status follows", func() {
+		writes := azuresim.Match{Scope: s.Subscription, Writes: true}
+		azure.LoseReplies(writes)
+		a := newInline(inlineManifests{cluster: append(inlineNetwork(), s.GroupManifest(""))})
+		seen := 0
+		restartingUntil := func(reached func() bool) {
+			Eventually(func() bool {
+				if now := len(azure.Writes(s.Subscription)); now > seen {
+					seen = now
+					stage.WhileHalted(func() {
+						for _, obj := range a.objects() {
+							_ = s.Client.Status().Patch(ctx, obj, dropInlineStatus) // it may have gone
+						}
+					})
+				}
+				return reached()
+			}).WithPolling(10 * time.Millisecond).Should(BeTrue())
+		}
+
+		restartingUntil(func() bool { return scene.Fresh(s, a.cluster).Status.Ready })
+		a.expectReady()
+		for _, r := range azure.List(s.Subscription) {
+			Expect(azure.Created(r.ID())).To(BeNumerically("<=", 1), r.ID())
+		}
+		created := len(puts())
+		s.Remove(a.owner, a.plane, a.cluster, a.system, a.user)
+		restartingUntil(func() bool { return len(namesOf()) == 0 })
+		s.ExpectGone(a.objects()...)
+		Expect(puts()).To(HaveLen(created))
+	})
+
+	It("say what Azure refuses, and go on when that ends", func() {
+		quota := azure.Refuse(requests(http.MethodPut, azuresim.ManagedClusters), azuresim.QuotaExceeded())
+		a := newInline(inlineManifests{})
+		s.ExpectUnready(a.plane, infrav1.QuotaExceededReason, "AKS cluster demo")
+		role := azure.Refuse(requests(http.MethodPost, ""), azuresim.MissingRole())
+		quota.Lift()
+		s.ExpectUnready(a.plane, infrav1.NotAuthorizedReason, "kubeconfig")
+		Expect(a.plane.Status.Initialized).To(BeFalse())
+		role.Lift()
+		a.expectReady()
+
+		outage := azure.Refuse(requests(http.MethodGet, ""), azuresim.HTMLError())
+		s.Patch(a.machinePool(a.user), "spec: {replicas: 2}")
+		s.ExpectUnready(a.user, infrav1.AzureUnavailableReason)
+		Expect(a.user.Spec.ProviderIDList).To(HaveLen(1), "unknown is not absent")
+		outage.Lift()
+		Eventually(func() []string { return scene.Fresh(s, a.user).Spec.ProviderIDList }).Should(HaveLen(2))
+	})
+})
+
+var dropInlineStatus = client.RawPatch(types.MergePatchType, []byte(`{"status": null}`))

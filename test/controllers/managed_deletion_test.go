@@ -1,0 +1,129 @@
+package controllers_test
+
+import (
+	"net/http"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/test/azuresim"
+	"github.com/capaz-project/capaz/v2/test/scene"
+)
+
+// deleteAll deletes the given objects in order, and then all the rest. It sees that they go and that nothing is created.
+func (a *managedAKS) deleteAll(first ...client.Object) {
+	GinkgoHelper()
+	created := len(puts())
+	s.Remove(append(first, a.owner)...)
+	s.ExpectGone(a.plane, a.cluster)
+	s.Remove(a.user, a.system)
+	s.ExpectGone(a.user, a.system)
+	Expect(puts()).To(HaveLen(created))
+}
+
+var _ = Describe("Deleting an AKS cluster of the typed API", Label("managed"), func() {
+	It("asks for no pool's deletion when Cluster API takes the cluster apart", func() {
+		a := runningManaged("extensions: [{name: flux, extensionType: microsoft.flux}]", "")
+		s.Patch(a.owner, "metadata: {finalizers: [example.com/cluster-api]}")
+		s.Remove(a.owner)
+		for _, turn := range [][]client.Object{{a.system, a.user}, {a.plane}, {a.cluster}} {
+			s.Remove(turn...)
+			s.ExpectGone(turn...)
+		}
+		s.Patch(a.owner, "metadata: {finalizers: null}")
+		Expect(azure.Writes(s.Subscription).IDs()).To(Equal([]string{s.Group()}))
+		Expect(azure.List(s.Subscription)).To(BeEmpty())
+	})
+
+	DescribeTable("ends, and leaves nothing, when the first to go is", func(first func(*managedAKS) []client.Object) {
+		a := runningManaged("", "")
+		a.deleteAll(first(a)...)
+		Expect(azure.List(s.Subscription)).To(BeEmpty())
+	},
+		Entry("the pools", func(a *managedAKS) []client.Object { return []client.Object{a.system, a.user} }),
+		Entry("the control plane", func(a *managedAKS) []client.Object { return []client.Object{a.plane, a.system} }),
+		Entry("the identity and its Secret", func(*managedAKS) []client.Object { return []client.Object{s.Identity, s.Credential} }),
+	)
+
+	It("never writes to a network that was there before", func() {
+		network := azuresim.Resource{"id": s.ID(azuresim.VirtualNetworks, "theirs")}
+		network.Set("properties.addressSpace.addressPrefixes", []string{"172.16.0.0/16"})
+		network.Append("properties.subnets", map[string]any{"name": "nodes", "properties": map[string]any{"addressPrefix": "172.16.1.0/24"}})
+		seed(network)
+		before := azure.Snapshot(s.Subscription)
+
+		a := newManaged("virtualNetwork: {name: theirs, subnet: {name: nodes}}", "")
+		a.expectReady()
+		Expect(s.Condition(a.plane, infrav1.SpecAppliedCondition)()).To(scene.BeTrueCondition(), "the schema's default ranges are nobody's wish")
+		a.deleteAll()
+
+		Expect(azure.Snapshot(s.Subscription).Diff(before)).To(BeEmpty())
+		Expect(azure.Writes(s.Subscription).IDs()).To(HaveEach(HavePrefix(s.AKS())))
+	})
+
+	It("deletes a pool by itself, and the last system pool once there is another", func() {
+		a := runningManaged("", "")
+		s.Remove(a.user, a.system)
+		s.ExpectGone(a.user)
+		s.ExpectUnready(a.system, infrav1.LastSystemPoolReason, "add another pool")
+		Expect(azure.Writes(s.Subscription).IDs()).To(Equal([]string{s.AgentPool("user")}))
+
+		s.ExpectReady(s.ManagedPool("next", infrav1.PoolModeSystem))
+		s.ExpectGone(a.system)
+		Expect(namesOf(azuresim.AgentPools)).To(ConsistOf("next"))
+	})
+
+	It("deletes a pool whose object went while the cluster was being created with it", func() {
+		network, creation := azure.Hold(requests(http.MethodPut, azuresim.VirtualNetworks)), azure.Hold(requests(http.MethodPut, azuresim.ManagedClusters))
+		a := newManaged("", "")
+		Eventually(func() []string { return scene.Fresh(s, a.user).Finalizers }).ShouldNot(BeEmpty())
+		network.Lift()
+		Eventually(func() bool { return azure.Exists(s.AgentPool("user")) }).Should(BeTrue())
+		s.Remove(a.user)
+		s.ExpectUnready(a.user, infrav1.AzureBusyReason)
+		creation.Lift()
+		s.ExpectGone(a.user)
+		Expect(azure.Exists(s.AgentPool("user"))).To(BeFalse())
+	})
+
+	DescribeTable("by hand is never undone, and the objects can still go", func(id func() string) {
+		a := runningManaged("", "")
+		s.WhileHalted(func() { Expect(azure.Delete(id())).To(Succeed()) }) // no pass has seen the cluster and is yet to look for its pool
+		s.Patch(a.plane, "spec: {additionalTags: {a: b}}")
+		s.Patch(machinePoolOf(a.user), "spec: {replicas: 2}")
+		s.ExpectUnready(a.plane, infrav1.ResourceGoneReason, "not rebuilt")
+		s.ExpectUnready(a.user, infrav1.ResourceGoneReason, "not rebuilt")
+		Expect(s.Condition(a.plane, infrav1.AvailableCondition)()).To(scene.Say(infrav1.ResourceGoneReason))
+
+		s.Remove(a.system)
+		s.ExpectGone(a.system)
+		a.deleteAll()
+		Expect(puts()).To(BeEmpty())
+		Expect(azure.List(s.Subscription)).To(BeEmpty())
+	},
+		Entry("with its group", func() string { return s.Group() }),
+		Entry("in a group that survives", func() string { return s.AKS() }),
+	)
+
+	It("finds everything from the spec when CAPZ has left no record", func() {
+		a := runningManaged("virtualNetwork: {resourceGroup: network}", "")
+		s.WhileHalted(func() {
+			for _, obj := range []client.Object{a.plane, a.system, a.user} {
+				s.Annotate(obj, infrav1.RecordAnnotation, nil)
+			}
+			s.Remove(a.user, a.plane)
+		})
+		a.deleteAll()
+		Expect(azure.List(s.Subscription)).To(BeEmpty())
+	})
+
+	It("leaves all in Azure under the policy that says so", func() {
+		a := runningManaged("", "")
+		s.Annotate(a.plane, infrav1.DeletionPolicyAnnotation, infrav1.DeletionPolicyKeepAll)
+		a.deleteAll()
+		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
+		Eventually(s.Events).Should(ContainElement(And(HavePrefix("LeftInAzure"), ContainSubstring("AKS cluster demo"))))
+	})
+})

@@ -1,0 +1,43 @@
+package controllers_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/test/env"
+	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/shared"
+)
+
+var _ = Describe("The typed AKS API on CAPZ's CRDs", Label("managed"), func() {
+	It("is off with the MachinePool gate, runs with it, and takes over what CAPZ stored without a write", func() {
+		capz := scene.Must(env.CAPZCRDs(shared.Path("capz", "crds")))
+		stage := scene.NewStage(scene.Setup{CRDs: []env.CRDs{scene.ClusterAPI(), capz.Only(infrav1.AzureClusterIdentityKind,
+			infrav1.AzureManagedClusterKind, infrav1.AzureManagedControlPlaneKind, infrav1.AzureManagedMachinePoolKind)}})
+		s = stage.NewScene()
+		a := newManaged("", "")
+		s.ExpectReady(s.Identity)
+		Consistently(s.Ready(a.plane)).Should(BeZero())
+
+		s.WhileHalted(func() { stage.Options.Features.MachinePool = true })
+		s.ExpectReady(a.plane, a.system, a.user)
+		Eventually(func() bool { return scene.Fresh(s, a.cluster).Status.Ready }).Should(BeTrue())
+		a.expectRest()
+
+		By("finding the defaults stored, and no record")
+		s.WhileHalted(func() {
+			s.Patch(a.plane, `spec: {dnsPrefix: demo, nodeResourceGroupName: MC_demo_demo_westus2, sku: {tier: Free}, oidcIssuerProfile: {enabled: false},
+				virtualNetwork: {name: demo, resourceGroup: demo, subnet: {name: demo}}}`)
+			s.Patch(a.user, "spec: {subnetName: demo}")
+			for _, obj := range []client.Object{a.plane, a.system, a.user} {
+				s.Annotate(obj, infrav1.RecordAnnotation, nil)
+			}
+		})
+		Eventually(func() map[string]string { return scene.Fresh(s, a.plane).Annotations }).Should(HaveKey(infrav1.RecordAnnotation))
+		s.Settle()
+		Expect(s.Condition(a.plane, infrav1.SpecAppliedCondition)()).To(scene.BeTrueCondition())
+		Expect(s.Azure.Writes(s.Subscription)).To(BeEmpty())
+	})
+})

@@ -1,0 +1,21 @@
+// Package faults_test runs the engine and the plans through crashes and faults, in process and on a
+// virtual clock. CAPAZ_SEEDS sets how many seeds the fault test runs, and CAPAZ_SEED picks one.
+package faults_test
+
+import (
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/capaz-project/capaz/v2/test/azurerole"
+)
+
+func TestFaults(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "Crashes and faults")
+}
+
+var audit azurerole.Audit
+
+var _ = AfterSuite(func() { Expect(audit.Check()).To(Succeed()) })
