@@ -1,0 +1,150 @@
+VERSION ?= $(shell git describe --tags --match 'v*' --dirty 2>/dev/null)
+COMMIT  ?= $(shell git rev-parse --short=12 HEAD 2>/dev/null)
+
+RELEASE := $(or $(VERSION),v2.0.0-dev)
+IMAGE   ?= localhost/capaz:$(RELEASE)
+CONFIG  ?= config/default
+DIST    ?= dist
+
+# What is tested and measured is static, like what is shipped.
+STATIC := CGO_ENABLED=0
+GO     := $(STATIC) go
+
+PLATFORMS     ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+RELEASE_BUILD ?= $(GO) build -trimpath
+
+VERSION_PACKAGE := github.com/capaz-project/capaz/v2/internal/version
+LDFLAGS := -s -w -X $(VERSION_PACKAGE).release=$(VERSION) -X $(VERSION_PACKAGE).commit=$(COMMIT)
+
+# The race detector needs cgo, which needs a C compiler.
+RACE ?= $(if $(and $(filter 1,$(shell go env CGO_ENABLED)),$(shell command -v $(firstword $(shell go env CC)))),-race)
+PACKAGES ?= ./...
+FAULTS := github.com/capaz-project/capaz/v2/test/faults
+# The race detector slows the suites in test several times over. test/crds runs the controllers under it, and UNRACED= all.
+UNRACED ?= $(filter-out %/azuresim %/crds,$(shell go list ./test/...))
+# These take longest, so they start first.
+LONGEST := $(addprefix github.com/capaz-project/capaz/v2/,test/e2e test/install test/controllers test/crds internal/gate)
+
+TOOLS := bin/tools
+CLUSTER_API := $(TOOLS)/capi-core $(TOOLS)/capi-kubeadm-bootstrap $(TOOLS)/capi-kubeadm-control-plane
+
+.DELETE_ON_ERROR:
+.PHONY: help build run image push manifest deploy release demo bench test test-full test-azure sweep-azure soak fixtures lint generate azure-roles verify assets harness clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: bin/manager bin/capaz ## Build bin/manager and bin/capaz
+
+# Go knows best whether these are up to date.
+.PHONY: bin/manager bin/capaz
+bin/manager bin/capaz:
+	$(GO) build -ldflags '$(LDFLAGS)' -o $@ ./cmd/$(@F)
+
+run: bin/manager ## Run the manager on the current kubeconfig; ARGS adds flags
+	bin/manager --health-addr=127.0.0.1:9440 --diagnostics-address=127.0.0.1:8443 $(ARGS)
+
+image: ## Build the container image IMAGE
+	docker build --build-arg VERSION=$(VERSION) --build-arg COMMIT=$(COMMIT) --tag $(IMAGE) .
+
+push: ## Push IMAGE
+	docker push $(IMAGE)
+
+manifest: $(TOOLS)/kustomize ## Print the kustomization CONFIG, with IMAGE
+	@hack/manifest.sh '$(CONFIG)' '$(IMAGE)'
+
+deploy: $(TOOLS)/kustomize ## Apply CONFIG, with IMAGE, on the current kubeconfig
+	hack/manifest.sh '$(CONFIG)' '$(IMAGE)' | kubectl apply --server-side -f -
+
+release: $(TOOLS)/kustomize ## Write a clusterctl repository, with binaries for PLATFORMS, into DIST
+	BUILD='$(RELEASE_BUILD)' LDFLAGS='$(LDFLAGS)' PLATFORMS='$(PLATFORMS)' hack/release.sh '$(RELEASE)' '$(IMAGE)' '$(DIST)'
+
+demo: harness ## Build and delete a cluster in a simulated Azure; KEEP=1 leaves it running
+	$(GO) build -o bin/demo ./hack/demo
+	@bin/demo $(if $(filter-out 0,$(KEEP)),-keep)
+
+bench: assets bin/manager ## Measure memory, time and requests; CASES, MANAGER and PROFILES adjust it
+	$(GO) build -ldflags '-s -w' -o bin/ ./hack/bench ./hack/bench/bare
+	@CAPAZ_MANAGER=$(abspath $(or $(MANAGER),bin/manager)) bin/bench -cases='$(CASES)' -profiles='$(PROFILES)'
+
+# Suites mostly wait for their servers, so more of them run at once than there are cores.
+test-packages = $(if $(2),GOGC=400 $(1) -vet=off -timeout 60m $(filter $(2),$(LONGEST)) $(filter-out $(LONGEST),$(2)) $(ARGS))
+
+test: harness $(TOOLS)/kustomize $(TOOLS)/clusterctl ## Run every test; PACKAGES and ARGS narrow it
+	@$(MAKE) --no-print-directory --jobs=2 --keep-going test-raced test-unraced
+
+.PHONY: test-raced test-unraced
+test-raced:
+	@$(call test-packages,$(if $(RACE),go,$(GO)) test -p 2 $(RACE),$(filter-out $(UNRACED),$(shell go list $(PACKAGES))))
+
+test-unraced:
+	@$(call test-packages,$(GO) test -p 3,$(filter $(UNRACED),$(shell go list $(PACKAGES))))
+
+# The test program runs by itself, so that Ctrl-C reaches it and make waits for its clean-up.
+test-azure: ## Run the scenarios of test/azure in a real subscription, which costs money; ONLY picks some
+	@hack/azure-credentials.sh
+	@$(MAKE) --no-print-directory assets bin/manager
+	$(GO) test -c -o bin/azure.test ./test/azure
+	exec bin/azure.test -spend-money-in-azure -ginkgo.v -ginkgo.timeout=4h -ginkgo.fail-on-empty -ginkgo.label-filter='!harness$(if $(ONLY), && ($(ONLY)))' $(ARGS)
+
+sweep-azure: ## Delete the resource groups that test-azure left more than AGE (4h) ago
+	@hack/azure-credentials.sh
+	$(GO) run ./hack/azuresweep $(if $(AGE),-age='$(AGE)')
+
+test-full: ## Run test/e2e with every template of CAPZ's, and pools of 50
+	CAPAZ_FULL=1 $(MAKE) --no-print-directory test PACKAGES=./test/e2e
+
+soak: ## Run the fault test with 1,000 seeds
+	CAPAZ_SEEDS=1000 $(GO) test $(FAULTS) -timeout 0 -v -ginkgo.focus='at random'
+
+fixtures: assets ## Keep the clusters that this code builds as those of a new release, VERSION=v2.1.0
+	$(GO) test ./test/adoption -count=1 -ginkgo.focus='A new release' -new-release=$(VERSION)
+
+lint: $(TOOLS)/golangci-lint ## Run golangci-lint and go vet
+	$(STATIC) $(TOOLS)/golangci-lint run $(PACKAGES)
+	$(GO) vet $(PACKAGES)
+
+generate: $(TOOLS)/controller-gen ## Write deep copies, CRDs, the API reference and the Azure roles
+	$(TOOLS)/controller-gen object paths=./api/...
+	$(TOOLS)/controller-gen crd paths=./api/... output:crd:dir=config/crd/bases
+	$(GO) generate ./api/...
+	$(GO) run ./hack/azureroles
+
+azure-roles: ## Add to the roles in config/azure what the last tests found them to lack
+	$(GO) run ./hack/azureroles -learn
+
+verify: ## Check that generated files and go.mod files are current
+	hack/verify.sh
+
+assets: ## Get kube-apiserver, etcd and kubectl
+	@hack/assets.sh bin/k8s
+
+harness: assets $(CLUSTER_API) build ## Get all that plain `go test` needs
+
+clean: ## Remove all that was built or downloaded into bin
+	chmod -R u+w bin 2>/dev/null || true
+	rm -rf bin
+
+# Each tool is pinned by a module under hack, apart from the manager's dependencies.
+build-tool = go -C $(<D) build -ldflags '-s -w' -o $(abspath $@) $(1) && touch $@
+
+$(TOOLS)/controller-gen: hack/tools/go.mod
+	$(call build-tool,sigs.k8s.io/controller-tools/cmd/controller-gen)
+
+$(TOOLS)/kustomize: hack/tools/go.mod
+	$(call build-tool,sigs.k8s.io/kustomize/kustomize/v5)
+
+$(TOOLS)/golangci-lint: hack/lint/go.mod
+	$(call build-tool,github.com/golangci/golangci-lint/v2/cmd/golangci-lint)
+
+$(TOOLS)/clusterctl: hack/capi/go.mod
+	$(call build-tool,sigs.k8s.io/cluster-api/cmd/clusterctl)
+
+$(TOOLS)/capi-core: hack/capi/go.mod
+	$(call build-tool,sigs.k8s.io/cluster-api/core)
+
+$(TOOLS)/capi-kubeadm-bootstrap: hack/capi/go.mod
+	$(call build-tool,sigs.k8s.io/cluster-api/bootstrap/kubeadm)
+
+$(TOOLS)/capi-kubeadm-control-plane: hack/capi/go.mod
+	$(call build-tool,sigs.k8s.io/cluster-api/controlplane/kubeadm)
