@@ -24,7 +24,7 @@ func takeoverCommand(kube *kubeFlags, out *output) *cobra.Command {
 			if manifest == "" {
 				return nil
 			}
-			if options.Manifest, err = readManifest(manifest); err != nil {
+			if options.Manifest, err = takeover.ReadManifest(manifest, os.Stdin, os.Getenv); err != nil {
 				return fmt.Errorf("--manifest %s: %w", manifest, err)
 			}
 			return nil
@@ -37,16 +37,4 @@ func takeoverCommand(kube *kubeFlags, out *output) *cobra.Command {
 	return migration(command, kube, out, &options.BackupFile, func(ctx context.Context, session *migrate.Session) (migrate.Report, error) {
 		return takeover.Run(ctx, session, options)
 	})
-}
-
-func readManifest(path string) (*takeover.Manifest, error) {
-	if path == "-" {
-		return takeover.ReadManifest(os.Stdin, os.Getenv)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return takeover.ReadManifest(file, os.Getenv)
 }

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/arm"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
+	"github.com/capaz-project/capaz/v2/internal/prose"
 	"github.com/capaz-project/capaz/v2/internal/record"
 )
 
@@ -44,7 +44,7 @@ func (s *step) needsAny(keys map[string]bool) bool {
 
 func (s *step) note(fields []string, why string) {
 	if s.unmet = (unmet{fields, why}); len(fields) > 0 {
-		s.notes = append(s.notes, fmt.Sprintf("%s differs in %s: %s", s.ID.Label(), Enumerate(fields), why))
+		s.notes = append(s.notes, fmt.Sprintf("%s differs in %s: %s", s.ID.Label(), prose.Few(fields), why))
 	}
 }
 
@@ -186,14 +186,4 @@ func (p *Pass) intend(s *step, w write) {
 	if s.halt = p.holdingBack(s.ID, w.verb); s.halt == nil {
 		s.halt, s.write = p.progress(s.ID, w.verb, 0), &w
 	}
-}
-
-// Enumerate lists a few names and counts the rest, to keep a message short.
-func Enumerate(names []string) string {
-	const most = 3
-	names = slices.Compact(slices.Clone(names))
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
 }

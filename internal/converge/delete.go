@@ -8,6 +8,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/arm"
+	"github.com/capaz-project/capaz/v2/internal/prose"
 )
 
 // Delete removes what the object owns, and creates nothing. The record says what that is; remains,
@@ -154,7 +155,7 @@ func (p *Pass) whatStays(group arm.ID, contents []arm.Live) string {
 	if len(others) == 0 {
 		return group.Label()
 	}
-	return group.Label() + " with " + Enumerate(others)
+	return group.Label() + " with " + prose.Few(others)
 }
 
 // toDeleteSingly is all but groups and what a group's deletion can be left to take. It cannot take

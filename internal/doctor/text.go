@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"unicode"
+
+	"github.com/capaz-project/capaz/v2/internal/prose"
 )
 
 const (
@@ -35,7 +36,7 @@ func (m Manager) String() string {
 	case m.Status != nil && !m.Status.Leading:
 		line += " (on standby)"
 	}
-	return printable(line)
+	return brief(line)
 }
 
 // WriteText writes the report for people. Findings that share a remedy are listed together.
@@ -47,14 +48,14 @@ func (r *Report) WriteText(w io.Writer, all bool) {
 		return Finding{Check: f.Check, Severity: f.Severity, Reason: f.Reason, Remedy: f.Remedy}
 	}) {
 		first := group[0]
-		fmt.Fprintf(w, "\n%s %s: %s\n", strings.ToUpper(string(first.Severity)), first.Check, printable(first.Reason))
+		fmt.Fprintf(w, "\n%s %s: %s\n", strings.ToUpper(string(first.Severity)), first.Check, brief(first.Reason))
 		writeList(w, "  ", group, all, func(f Finding) string {
 			if f.Object == (Object{}) {
 				return f.Message
 			}
 			return f.Object.String() + ": " + f.Message
 		})
-		fmt.Fprintf(w, "  Remedy: %s.\n", printable(first.Remedy))
+		fmt.Fprintf(w, "  Remedy: %s.\n", brief(first.Remedy))
 	}
 	skipped := runs(r.Skipped, func(s Skip) string { return s.Check })
 	for _, group := range skipped {
@@ -82,7 +83,7 @@ func (r *Report) writeKinds(w io.Writer) {
 		if k.Served && unknown {
 			controllers = "unknown"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\n", k.Kind, cmp.Or(k.Version, "no"), printable(cmp.Or(strings.Join(k.Controllers, ", "), controllers)))
+		fmt.Fprintf(table, "%s\t%s\t%s\n", k.Kind, cmp.Or(k.Version, "no"), brief(cmp.Or(strings.Join(k.Controllers, ", "), controllers)))
 	}
 	table.Flush()
 }
@@ -93,7 +94,7 @@ func writeList[T any](w io.Writer, prefix string, items []T, all bool, line func
 			fmt.Fprintf(w, "%s... and %d more, which --all lists\n", prefix, left)
 			return
 		}
-		fmt.Fprintln(w, prefix+printable(line(item)))
+		fmt.Fprintln(w, prefix+brief(line(item)))
 	}
 }
 
@@ -108,9 +109,9 @@ func runs[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
 	return groups
 }
 
-// printable makes one line of others' text, which a terminal cannot take for commands.
-func printable(text string) string {
-	line := []rune(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " "))
+// brief makes one short line of others' text.
+func brief(text string) string {
+	line := []rune(strings.Join(strings.Fields(prose.Printable(text)), " "))
 	if len(line) > longestMessage {
 		return string(line[:longestMessage]) + "..."
 	}

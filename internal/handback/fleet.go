@@ -12,6 +12,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/capi"
+	"github.com/capaz-project/capaz/v2/internal/manifest"
 	"github.com/capaz-project/capaz/v2/internal/migrate"
 	"github.com/capaz-project/capaz/v2/internal/record"
 )
@@ -63,8 +64,8 @@ func (h *handback) survey(ctx context.Context) (*fleet, error) {
 		return nil, err
 	}
 	for _, obj := range clusters {
-		cluster := new(capi.Cluster)
-		if err := convert(obj, cluster); err != nil {
+		cluster, err := manifest.As[capi.Cluster](obj)
+		if err != nil {
 			return nil, err
 		}
 		if ref := cluster.Spec.InfrastructureRef; ref.Group() == infrav1.GroupVersion.Group && completers[ref.Kind] != nil {
@@ -79,8 +80,8 @@ func (h *handback) survey(ctx context.Context) (*fleet, error) {
 		return nil, err
 	}
 	for _, obj := range pools {
-		pool := new(capi.MachinePool)
-		if err := convert(obj, pool); err != nil {
+		pool, err := manifest.As[capi.MachinePool](obj)
+		if err != nil {
 			return nil, err
 		}
 		f.pools[client.ObjectKeyFromObject(obj)] = pool

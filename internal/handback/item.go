@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/v2/internal/capi"
+	"github.com/capaz-project/capaz/v2/internal/manifest"
 	"github.com/capaz-project/capaz/v2/internal/migrate"
 	"github.com/capaz-project/capaz/v2/internal/record"
 )
@@ -26,8 +27,8 @@ type item struct {
 // typed lets a function edit the object as its Go type. Only what it changes reaches the stored form.
 func typed[T any](complete func(*item, *T)) func(*item) error {
 	return func(i *item) error {
-		obj := new(T)
-		if err := convert(i.stored, obj); err != nil {
+		obj, err := manifest.As[T](i.stored)
+		if err != nil {
 			return err
 		}
 		before, _ := json.Marshal(obj) // these came from JSON
@@ -45,14 +46,6 @@ func typed[T any](complete func(*item, *T)) func(*item) error {
 		}
 		return i.wanted.UnmarshalJSON(wanted)
 	}
-}
-
-func convert(obj *migrate.Object, into any) error {
-	text, err := obj.MarshalJSON()
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(text, into)
 }
 
 func (i *item) changed() bool { return !reflect.DeepEqual(i.stored.Object, i.wanted.Object) }

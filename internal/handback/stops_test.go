@@ -95,8 +95,9 @@ var _ = DescribeTable("A handback stops at", func(kind, name, body string, r *re
 
 // A plan would refuse or complete most of these, which come of a network as it was found in Azure.
 var _ = DescribeTable("A handback stops at a network with", func(network, problem string) {
-	i, spec := examined(infrav1.AzureManagedClusterKind, "demo", "spec: {networkSpec: "+network+"}", nil), &infrav1.AzureCluster{}
-	Expect(convert(i.stored, spec)).To(Succeed())
+	i := examined(infrav1.AzureManagedClusterKind, "demo", "spec: {networkSpec: "+network+"}", nil)
+	spec, err := manifest.As[infrav1.AzureCluster](i.stored)
+	Expect(err).NotTo(HaveOccurred())
 	i.checkSubnets(spec.Spec.NetworkSpec)
 	i.checkLoadBalancers(spec.Spec.NetworkSpec)
 	Expect(i.stops).To(stopAt(problem))

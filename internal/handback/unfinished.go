@@ -7,6 +7,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/capi"
+	"github.com/capaz-project/capaz/v2/internal/manifest"
 	"github.com/capaz-project/capaz/v2/internal/migrate"
 )
 
@@ -30,15 +31,17 @@ func (h *handback) unfinished(remedy string) (stops migrate.Stops) {
 	return stops
 }
 
+// progress is what every kind's status has.
+type progress struct {
+	Status struct {
+		Ready      bool                `json:"ready"`
+		Conditions []infrav1.Condition `json:"conditions"`
+	} `json:"status"`
+}
+
 // work says what capaz is in the middle of. An object that is merely broken is no reason to stay with capaz.
 func (i *item) work() string {
-	var obj struct {
-		Status struct {
-			Ready      bool
-			Conditions []infrav1.Condition
-		}
-	}
-	_ = convert(i.stored, &obj) // every kind's status has this shape
+	obj, _ := manifest.As[progress](i.stored)
 	kind := i.stored.GetKind()
 	switch {
 	case i.stored.GetDeletionTimestamp() != nil:

@@ -12,16 +12,11 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/yaml"
 )
-
-// largest is for one file. A dump of a thousand clusters is half of it.
-const largest = 64 << 20
 
 // Source says what to read, as kubectl's flags do.
 type Source struct {
@@ -85,7 +80,7 @@ func (s Source) filesAt(root string) (files []string, err error) {
 }
 
 func (s Source) readFile(file string, into *Set) error {
-	text, err := s.textOf(file)
+	text, err := ReadFile(file, s.Stdin)
 	if err != nil {
 		return err
 	}
@@ -104,23 +99,6 @@ func (s Source) readFile(file string, into *Set) error {
 		into.Add(obj)
 	}
 	return nil
-}
-
-func (s Source) textOf(file string) ([]byte, error) {
-	in := s.Stdin
-	if file != "-" {
-		opened, err := os.Open(file)
-		if err != nil {
-			return nil, errors.Unwrap(err)
-		}
-		defer opened.Close()
-		in = opened
-	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), largest+1))
-	if len(text) > largest {
-		return nil, fmt.Errorf("it is larger than %d MiB; split it", largest>>20)
-	}
-	return text, err
 }
 
 // Parse reads documents of YAML or JSON, and unpacks lists.

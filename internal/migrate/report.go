@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+
+	"github.com/capaz-project/capaz/v2/internal/prose"
 )
 
 // Report is what a run did, or would do. It is the commands' JSON output.
@@ -57,11 +59,11 @@ func (r Report) Print(w io.Writer) {
 			}
 		}
 		for _, stop := range step.Stops {
-			fmt.Fprintf(w, "   STOP: %s\n     Remedy: %s\n", stop.Problem, stop.Remedy)
+			fmt.Fprintf(w, "   STOP: %s\n     Remedy: %s\n", prose.Printable(stop.Problem), prose.Printable(stop.Remedy))
 		}
 	}
 	for _, note := range r.Notes {
-		fmt.Fprintln(w, "Note:", note)
+		fmt.Fprintln(w, "Note:", prose.Printable(note))
 	}
 	switch {
 	case r.has(Failed):

@@ -9,11 +9,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capaz-project/capaz/v2/internal/prose"
 )
 
 // Session is one run of a command.
@@ -127,10 +128,10 @@ func (s *Session) Await(what, remedy string, pending func(context.Context) ([]st
 			case err != nil || len(left) == 0:
 				return err
 			case time.Since(began) >= s.Timeout:
-				return Stops{{Problem: fmt.Sprintf("waited %s until %s; left: %s", s.Timeout, what, Few(left)), Remedy: remedy}}
+				return Stops{{Problem: fmt.Sprintf("waited %s until %s; left: %s", s.Timeout, what, prose.Several(left)), Remedy: remedy}}
 			case time.Since(told) >= reminder:
 				told = time.Now()
-				fmt.Fprintf(s.Progress, "    after %s, left: %s\n", time.Since(began).Round(time.Second), Few(left))
+				fmt.Fprintf(s.Progress, "    after %s, left: %s\n", time.Since(began).Round(time.Second), prose.Printable(prose.Several(left)))
 			}
 			select {
 			case <-ctx.Done():
@@ -139,13 +140,4 @@ func (s *Session) Await(what, remedy string, pending func(context.Context) ([]st
 			}
 		}
 	}}
-}
-
-// Few lists some names and counts the rest.
-func Few(names []string) string {
-	const most = 5
-	if len(names) > most {
-		names = append(slices.Clone(names[:most]), fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(names, ", ")
 }

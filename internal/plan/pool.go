@@ -10,6 +10,7 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/arm"
 	"github.com/capaz-project/capaz/v2/internal/converge"
+	"github.com/capaz-project/capaz/v2/internal/prose"
 	"github.com/capaz-project/capaz/v2/internal/record"
 )
 
@@ -212,7 +213,7 @@ func (p *poolDraft) noteIdleFields() {
 		p.note(failureDomainsField, "lacks some of the zones %s, and Azure cannot take one from a scale set: restore them, or create another pool", joined(live.Zones))
 	}
 	if unlike := p.set.otherImages(); len(unlike) > 0 {
-		p.note("spec.image", "is not that of instance %s, which capaz found like that: delete its Machine to replace it", converge.Enumerate(unlike))
+		p.note("spec.image", "is not that of instance %s, which capaz found like that: delete its Machine to replace it", prose.Few(unlike))
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/arm"
 	"github.com/capaz-project/capaz/v2/internal/converge"
+	"github.com/capaz-project/capaz/v2/internal/prose"
 	"github.com/capaz-project/capaz/v2/internal/record"
 )
 
@@ -109,7 +110,7 @@ func (s *ScaleSet) Remove(instances []*Instance) converge.Action {
 		ids, names = append(ids, instance.ID), append(names, instance.ID.Name())
 	}
 	action := converge.Action{
-		On: s.ID, Verb: "deleting", Object: "instance " + converge.Enumerate(names) + " of " + s.ID.Label(), Reason: infrav1.ScaleSetScalingDownReason,
+		On: s.ID, Verb: "deleting", Object: "instance " + prose.Few(names) + " of " + s.ID.Label(), Reason: infrav1.ScaleSetScalingDownReason,
 		Send: converge.Posting("delete", armcompute.VirtualMachineScaleSetVMInstanceRequiredIDs{InstanceIDs: pointers(names)}),
 	}
 	if s.Flexible() {

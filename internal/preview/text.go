@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode"
 
 	"github.com/capaz-project/capaz/v2/internal/converge"
+	"github.com/capaz-project/capaz/v2/internal/prose"
 )
 
 var marks = map[converge.Effect]string{converge.Create: "+", converge.Update: "~", converge.Delete: "-", converge.Run: ">", converge.Leave: "="}
@@ -45,17 +45,9 @@ func (r Report) Lines() []string {
 		lines = append(lines, "halted: "+halt.Reason+": "+halt.Message)
 	}
 	for i, line := range lines {
-		lines[i] = strings.Map(printable, line)
+		lines[i] = prose.Printable(line)
 	}
 	return lines
-}
-
-// printable keeps an object's text from adding lines to a report, or erasing them in a terminal.
-func printable(r rune) rune {
-	if unicode.IsPrint(r) {
-		return r
-	}
-	return ' '
 }
 
 func shown(value any) string {

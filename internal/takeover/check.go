@@ -13,6 +13,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/capi"
 	"github.com/capaz-project/capaz/v2/internal/install"
 	"github.com/capaz-project/capaz/v2/internal/migrate"
+	"github.com/capaz-project/capaz/v2/internal/prose"
 )
 
 // operationAnnotation is on an ASO object while an operation on its resource runs in Azure.
@@ -57,9 +58,9 @@ func (t *takeover) checkManager(w *world) migrate.Stops {
 	switch keeper := keeperOf(w.manager); {
 	case slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, "/"+install.HostedDeployment) }):
 		return stop("have HyperShift run capaz's image instead; its clusters have no ASO objects, and need no takeover",
-			"HyperShift runs the managers here: %s", migrate.Few(names))
+			"HyperShift runs the managers here: %s", prose.Several(names))
 	case len(names) > 1:
-		return stop("remove all but one. A manager with --observe-only may stay", "there are several managers: %s", migrate.Few(names))
+		return stop("remove all but one. A manager with --observe-only may stay", "there are several managers: %s", prose.Several(names))
 	case keeper != "" && w.runsCAPZ():
 		return t.doubt(deployment, "suspend it until it has been pointed at capaz, and", "%s keeps up %s, and would start CAPZ again", keeper, migrate.Label(deployment))
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/capi"
 	"github.com/capaz-project/capaz/v2/internal/install"
 	"github.com/capaz-project/capaz/v2/internal/migrate"
+	"github.com/capaz-project/capaz/v2/internal/prose"
 )
 
 const restarted = "stop whatever starts CAPZ or changes ASO's objects, such as GitOps or an operator"
@@ -165,5 +166,5 @@ func names(objects []asoObject) string {
 	for i, o := range objects {
 		labels[i] = migrate.Label(o)
 	}
-	return migrate.Few(labels)
+	return prose.Several(labels)
 }

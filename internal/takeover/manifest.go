@@ -8,15 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/capaz-project/capaz/v2/internal/install"
 	"github.com/capaz-project/capaz/v2/internal/manifest"
 )
-
-const largestManifest = 16 << 20
 
 // Manifest is what installs capaz: a release's infrastructure-components.yaml, or kustomize's output.
 type Manifest struct {
@@ -25,14 +21,11 @@ type Manifest struct {
 	manager install.Manager
 }
 
-// ReadManifest fills in variables as clusterctl does, from getenv or else their defaults.
-func ReadManifest(r io.Reader, getenv func(string) string) (*Manifest, error) {
-	source, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), largestManifest+1))
+// ReadManifest reads a file, or stdin for -. It fills in variables as clusterctl does, from getenv or else their defaults.
+func ReadManifest(file string, stdin io.Reader, getenv func(string) string) (*Manifest, error) {
+	source, err := manifest.ReadFile(file, stdin)
 	if err != nil {
 		return nil, err
-	}
-	if len(source) > largestManifest {
-		return nil, fmt.Errorf("it has more than %d MiB, and capaz's has about one", largestManifest>>20)
 	}
 	if source, err = expand(source, getenv); err != nil {
 		return nil, err
@@ -49,8 +42,8 @@ func ReadManifest(r io.Reader, getenv func(string) string) (*Manifest, error) {
 		case obj.GroupVersionKind() != deploymentKind || obj.GetName() != install.Deployment:
 			m.objects = append(m.objects, obj)
 		default:
-			if m.manager.Deployment, err = decode[appsv1.Deployment](obj); err != nil {
-				return nil, err
+			if m.manager.Deployment, err = manifest.As[appsv1.Deployment](obj); err != nil {
+				return nil, fmt.Errorf("in its Deployment, %w", err)
 			}
 		}
 	}

@@ -6,8 +6,9 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/arm"
 	"github.com/capaz-project/capaz/v2/internal/capi"
-	"github.com/capaz-project/capaz/v2/internal/migrate"
+	"github.com/capaz-project/capaz/v2/internal/manifest"
 	"github.com/capaz-project/capaz/v2/internal/plan"
+	"github.com/capaz-project/capaz/v2/internal/prose"
 	"github.com/capaz-project/capaz/v2/internal/record"
 )
 
@@ -37,14 +38,14 @@ func pin(r *record.Record, owner *object, subscription string) error {
 		return fmt.Errorf("it has no Cluster as owner and no label %s", capi.ClusterNameLabel)
 	}
 	if owner.GetKind() == infrav1.AzureClusterKind {
-		cluster, err := decode[infrav1.AzureCluster](owner)
+		cluster, err := manifest.As[infrav1.AzureCluster](owner)
 		if err == nil {
 			r.Provisioned = cluster.Status.Ready
 			r.Place, err = plan.PlaceOf(cluster, subscription)
 		}
 		return err
 	}
-	plane, err := decode[infrav1.AzureManagedControlPlane](owner)
+	plane, err := manifest.As[infrav1.AzureManagedControlPlane](owner)
 	if err == nil {
 		r.Provisioned = plane.Status.Ready
 		r.Place, err = plan.ControlPlane{Object: plane, ClusterName: r.Cluster, DefaultSubscription: subscription}.Place()
@@ -61,5 +62,5 @@ func describe(news []record.Entry) string {
 			pieces = append(pieces, "the tags of "+entry.ID.Label())
 		}
 	}
-	return migrate.Few(pieces)
+	return prose.Several(pieces)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/capi"
 	"github.com/capaz-project/capaz/v2/internal/install"
 	"github.com/capaz-project/capaz/v2/internal/migrate"
+	"github.com/capaz-project/capaz/v2/internal/prose"
 )
 
 // trialMark replaces the mark of the first Cluster to be unpaused, until all are. A run that carries
@@ -53,7 +54,7 @@ func (t *takeover) unpause(_ context.Context, w *world) ([]migrate.Action, error
 		}
 	}
 	if len(kept) > 0 {
-		t.note("these were paused already, and stay so: %s", migrate.Few(kept))
+		t.note("these were paused already, and stay so: %s", prose.Several(kept))
 	}
 	if len(clusters) == 0 {
 		return nil, nil

@@ -8,7 +8,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -159,14 +158,6 @@ func items(obj map[string]any, path ...string) (found []map[string]any) {
 		}
 	}
 	return found
-}
-
-func decode[T any](obj *object) (*T, error) {
-	typed := new(T)
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, typed); err != nil {
-		return nil, fmt.Errorf("decoding %s: %w", migrate.Label(obj), err)
-	}
-	return typed, nil
 }
 
 func deleting(obj *object) bool { return obj.GetDeletionTimestamp() != nil }

@@ -92,7 +92,7 @@ var _ = Describe("An AKS cluster of the typed API", Label("managed"), func() {
 		Expect(s.InstallCRDs(ctx, own.Only("AzureCluster", "AzureClusterIdentity", "AzureMachine"))).To(Succeed())
 		Expect(s.InstallClusterAPI(ctx, clusterapi.Core)).To(Succeed())
 		neighbour := newSiteAt(ctx, s)
-		Expect(s.Apply(ctx, slices.Concat(neighbour.plainCluster(), neighbour.plainMachine("first", fromSecret))...)).To(Succeed())
+		Expect(s.Apply(ctx, slices.Concat(neighbour.plainCluster(), neighbour.plainMachine("first", stack.FromSecret))...)).To(Succeed())
 		neighbour.expectProvisioned(ctx, 1)
 		s.Azure.ForgetRequests("")
 		versions := func() (all []string) {
@@ -116,7 +116,7 @@ var _ = Describe("An AKS cluster of the typed API", Label("managed"), func() {
 		Eventually(ctx, m.Status).Should(HaveField("Controllers", ContainElement(And(HaveField("Name", "azuremanagedcontrolplane"), HaveField("State", gate.Waiting)))))
 		Expect(versions()).To(Equal(undisturbed))
 		Expect(s.Azure.Writes("")).To(BeEmpty())
-		Expect(s.Apply(ctx, neighbour.plainMachine("second", fromSecret)...)).To(Succeed())
+		Expect(s.Apply(ctx, neighbour.plainMachine("second", stack.FromSecret)...)).To(Succeed())
 		neighbour.expectProvisioned(ctx, 2)
 
 		By("adding them again, and adopting what was left")

@@ -107,7 +107,7 @@ status: {ready: true, dataSecretName: plain}
 		defer close(answer)
 		inFlight := s.Azure.After(azuresim.Match{ID: vm, Method: http.MethodPut, Times: 1}, func(azuresim.Request) { <-answer })
 
-		Expect(s.Apply(ctx, first.plainMachine("handover", fromSecret)...)).To(Succeed())
+		Expect(s.Apply(ctx, first.plainMachine("handover", stack.FromSecret)...)).To(Succeed())
 		Eventually(ctx, inFlight.Hits).Should(Equal(1))
 		Expect(standby.Status(ctx)).To(HaveField("Leading", false))
 		Expect(standby.Log.String()).NotTo(ContainSubstring("handover"))
@@ -121,7 +121,7 @@ status: {ready: true, dataSecretName: plain}
 
 	It("loses its manager with the lease, which leaves the machine in hand to the next one", func(ctx SpecContext) {
 		quota := s.Azure.Refuse(azuresim.Match{Scope: first.subscription, Type: azuresim.VirtualMachines, Writes: true}, azuresim.QuotaExceeded())
-		Expect(s.Apply(ctx, first.plainMachine("late", fromSecret)...)).To(Succeed())
+		Expect(s.Apply(ctx, first.plainMachine("late", stack.FromSecret)...)).To(Succeed())
 		Eventually(ctx, quota.Hits).ShouldNot(BeZero())
 
 		lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: stack.Namespace, Name: "controller-leader-election-capz"}}

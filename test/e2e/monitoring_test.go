@@ -60,7 +60,7 @@ var _ = Describe("Monitoring", func() {
 		By("counting a cluster that is not ready, and a throttled subscription")
 		s.Azure.Refuse(azuresim.Match{Type: azuresim.VirtualNetworks, Times: 1}, azuresim.Throttled(time.Second))
 		policy := s.Azure.Refuse(azuresim.Match{Type: azuresim.LoadBalancers, Writes: true}, azuresim.DeniedByPolicy())
-		Expect(s.Apply(ctx, slices.Concat(s.plainCluster(), s.plainMachine("a", fromSecret), s.plainMachine("b", fromSecret))...)).To(Succeed())
+		Expect(s.Apply(ctx, slices.Concat(s.plainCluster(), s.plainMachine("a", stack.FromSecret), s.plainMachine("b", stack.FromSecret))...)).To(Succeed())
 		Eventually(ctx, scrape).Should(And(
 			have(0, `capaz_cluster_ready{cluster="plain",cluster_namespace=%q}`, s.namespace),
 			have(1, `capaz_objects{kind="AzureCluster",ready="False",reason="DeniedByPolicy"}`),
@@ -73,7 +73,7 @@ var _ = Describe("Monitoring", func() {
 		policy.Lift()
 		s.expectProvisioned(ctx, 2)
 		tag := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"additionalTags":{"team":"a-value"}}}`))
-		Expect(s.Client.Patch(ctx, s.plainMachine("b", fromSecret)[0], tag)).To(Succeed())
+		Expect(s.Client.Patch(ctx, s.plainMachine("b", stack.FromSecret)[0], tag)).To(Succeed())
 		Eventually(ctx, m.Log.String).Should(ContainSubstring(`"action":"updating"`))
 		Eventually(ctx, func(g Gomega) {
 			metrics, err := scrape(ctx)
@@ -113,7 +113,7 @@ var _ = Describe("Monitoring", func() {
 
 		By("showing a deletion that hangs and a kind that is degraded")
 		s.Azure.Refuse(azuresim.Match{Type: azuresim.VirtualMachines, Writes: true}, azuresim.Locked())
-		Expect(s.Delete(ctx, s.plainMachine("a", fromSecret)[1])).To(Succeed())
+		Expect(s.Delete(ctx, s.plainMachine("a", stack.FromSecret)[1])).To(Succeed())
 		Expect(s.InstallCRDs(ctx, must(env.OwnCRDs()).Only("AzureMachineTemplate").Edited(func(crd *apiextensionsv1.CustomResourceDefinition) {
 			crd.Spec.Versions[0].Schema = anySchema()
 		}))).To(Succeed())

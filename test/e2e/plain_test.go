@@ -8,7 +8,6 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/util/uuid"
 
-	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/env"
 	"github.com/capaz-project/capaz/v2/test/env/stack"
 )
@@ -25,53 +24,14 @@ func (s site) parse(format string, args ...any) env.Objects {
 	return must(env.ParseObjects(fmt.Appendf(nil, format, args...))).In(s.namespace)
 }
 
-// plainCluster is a cluster named "plain" that needs nothing of Cluster API but its core.
 func (s site) plainCluster() env.Objects {
 	GinkgoHelper()
-	return s.parse(`
-apiVersion: v1
-kind: Secret
-metadata: {name: plain}
-stringData: {clientSecret: %s, value: %s}
----
-apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
-kind: AzureClusterIdentity
-metadata: {name: plain}
-spec: {type: ServicePrincipal, tenantID: %s, clientID: %s, clientSecret: {name: plain}, allowedNamespaces: {}}
----
-apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
-kind: AzureCluster
-metadata: {name: plain}
-spec: {subscriptionID: %q, location: westus2, identityRef: {kind: AzureClusterIdentity, name: plain}}
----
-apiVersion: cluster.x-k8s.io/v1beta2
-kind: Cluster
-metadata: {name: plain}
-spec: {infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: AzureCluster, name: plain}}
-`, stack.ClientSecret, stack.BootstrapData, azuresim.TenantID, azuresim.ClientID, s.subscription)
+	return s.parse("%s", stack.PlainCluster(s.subscription))
 }
 
-// fromSecret is the bootstrap of a Machine that needs no bootstrap provider.
-const fromSecret = "{dataSecretName: plain}"
-
-// plainMachine is a machine of that cluster.
 func (s site) plainMachine(name, bootstrap string) env.Objects {
 	GinkgoHelper()
-	return s.parse(`
-apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
-kind: AzureMachine
-metadata: {name: %[1]s}
-spec: {vmSize: Standard_D2s_v3, osDisk: {osType: Linux}}
----
-apiVersion: cluster.x-k8s.io/v1beta2
-kind: Machine
-metadata: {name: %[1]s}
-spec:
-  clusterName: plain
-  version: v1.34.1
-  bootstrap: %[2]s
-  infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: AzureMachine, name: %[1]s}
-`, name, bootstrap)
+	return s.parse("%s", stack.PlainMachine(name, bootstrap))
 }
 
 // expectProvisioned waits until Cluster API has taken note of the site's cluster and of this many VMs.

@@ -132,41 +132,7 @@ images: [{name: capaz, newName: example.com/team/capaz, newTag: %s}]
 // buildAndDelete takes a cluster of one machine, which needs only the core of Cluster API, through its life.
 func buildAndDelete(ctx context.Context, m management, namespace string) {
 	GinkgoHelper()
-	objects := parse(fmt.Sprintf(`
-apiVersion: v1
-kind: Secret
-metadata: {name: plain}
-stringData: {clientSecret: %s, value: %s}
----
-apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
-kind: AzureClusterIdentity
-metadata: {name: plain}
-spec: {type: ServicePrincipal, tenantID: %s, clientID: %s, clientSecret: {name: plain}, allowedNamespaces: {}}
----
-apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
-kind: AzureCluster
-metadata: {name: plain}
-spec: {subscriptionID: %s, location: westus2, identityRef: {name: plain}}
----
-apiVersion: cluster.x-k8s.io/v1beta2
-kind: Cluster
-metadata: {name: plain}
-spec: {infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: AzureCluster, name: plain}}
----
-apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
-kind: AzureMachine
-metadata: {name: plain}
-spec: {vmSize: Standard_D2s_v3, osDisk: {osType: Linux}}
----
-apiVersion: cluster.x-k8s.io/v1beta2
-kind: Machine
-metadata: {name: plain}
-spec:
-  clusterName: plain
-  version: v1.34.1
-  bootstrap: {dataSecretName: plain}
-  infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: AzureMachine, name: plain}
-`, stack.ClientSecret, stack.BootstrapData, azuresim.TenantID, azuresim.ClientID, azuresim.SubscriptionID), nil).In(namespace)
+	objects := parse(stack.PlainCluster(azuresim.SubscriptionID)+stack.PlainMachine("plain", stack.FromSecret), nil).In(namespace)
 
 	Expect(m.Apply(ctx, objects...)).To(Succeed())
 	Eventually(ctx, m.states(namespace, "AzureCluster", "AzureMachine")).Should(And(HaveLen(2), HaveEach("Ready")))

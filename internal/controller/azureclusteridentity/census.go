@@ -10,9 +10,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capaz-project/capaz/v2/internal/converge"
 	"github.com/capaz-project/capaz/v2/internal/gate"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
+	"github.com/capaz-project/capaz/v2/internal/prose"
 )
 
 // census is who uses an identity.
@@ -43,7 +43,7 @@ func (c census) String() string {
 	for i, u := range c.users {
 		names[i] = fmt.Sprintf("%s %s", u.kind.Name, client.ObjectKeyFromObject(u))
 	}
-	return "delete these, or give their cluster another identityRef: " + converge.Enumerate(names)
+	return "delete these, or give their cluster another identityRef: " + prose.Few(names)
 }
 
 // count finds the identity's users. An object in a namespace that the identity does not allow is

@@ -18,9 +18,9 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/capi"
 	"github.com/capaz-project/capaz/v2/internal/controller/azuremachinepoolmachine"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
-	"github.com/capaz-project/capaz/v2/internal/converge"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 	"github.com/capaz-project/capaz/v2/internal/plan"
+	"github.com/capaz-project/capaz/v2/internal/prose"
 )
 
 // RemovingInstanceEvent is the reason of the event that says why Machines are deleted.
@@ -66,7 +66,7 @@ func namesOf(members []*member) string {
 	for _, m := range members {
 		names = append(names, m.name)
 	}
-	return converge.Enumerate(names)
+	return prose.Few(names)
 }
 
 func (p *pass) objects(ctx context.Context) ([]infrav1.AzureMachinePoolMachine, error) {

@@ -14,10 +14,10 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/capi"
-	"github.com/capaz-project/capaz/v2/internal/converge"
 	"github.com/capaz-project/capaz/v2/internal/gate"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 	"github.com/capaz-project/capaz/v2/internal/preview"
+	"github.com/capaz-project/capaz/v2/internal/prose"
 	"github.com/capaz-project/capaz/v2/internal/record"
 )
 
@@ -111,7 +111,7 @@ func (v *Visit[T]) Leave(ctx context.Context, why string, left []string) {
 	preview.Note(ctx, "%s, so this would stay in Azure: %s", why, strings.Join(left, ", "))
 	log.FromContext(ctx).Info("Leaving resources in Azure", "cause", why,
 		"subscription", v.Record.Place.Subscription, "resourceGroup", v.Record.Place.Group, "resources", left)
-	v.env.Events.Eventf(v.Object, corev1.EventTypeWarning, LeftInAzureEvent, "%s, so this stays in Azure: %s", why, converge.Enumerate(left))
+	v.env.Events.Eventf(v.Object, corev1.EventTypeWarning, LeftInAzureEvent, "%s, so this stays in Azure: %s", why, prose.Few(left))
 }
 
 // OwnsNothing reports whether the record shows that there is nothing to delete, so that not even
