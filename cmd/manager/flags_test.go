@@ -117,6 +117,18 @@ var _ = Describe("The command line", func() {
 				HaveField("SkipMachinePoolModelReconciliation", true)))
 	})
 
+	DescribeTable("lowers a log level at which client-go would print Secrets, and says so",
+		func(commandLine string) {
+			Expect(mustParse(commandLine).ignored).To(HaveLen(1))
+			Expect(klog.V(7).Enabled()).To(BeTrue())
+			Expect(klog.V(8).Enabled()).To(BeFalse())
+		},
+		EntryDescription("%s"),
+		Entry(nil, "-v=8"),
+		Entry(nil, "-v 10"),
+		Entry(nil, "--vmodule=http2=3,flags_test=9,request=10"),
+	)
+
 	DescribeTable("takes klog's flags",
 		func(commandLine string) {
 			mustParse(commandLine)

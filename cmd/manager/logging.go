@@ -1,14 +1,22 @@
 package main
 
 import (
+	"fmt"
 	stdlog "log"
 	"log/slog"
 	"math"
 	"os"
+	"regexp"
+	"strconv"
+	"strings"
 
 	"github.com/go-logr/logr"
+	"github.com/spf13/pflag"
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/capaz-project/capaz/v2/internal/diagnostics"
+	"github.com/capaz-project/capaz/v2/internal/gate/logfilter"
 )
 
 const formatText, formatJSON = "text", "json"
@@ -30,21 +38,33 @@ func startLogging(format string) logr.Logger {
 	return log
 }
 
-// withQuietRelease drops the error that controller-runtime sometimes logs when a clean stop gives up
-// the lease. A lease that is lost at any other time still ends the process with one.
-func withQuietRelease(log logr.Logger) logr.Logger {
-	return log.WithSink(quietRelease{log.GetSink(), log.WithCallDepth(1).GetSink()})
-}
+// level matches the value of -v, and each level in that of --vmodule.
+var level = regexp.MustCompile(`\d+(,|$)`)
 
-type quietRelease struct {
-	logr.LogSink
-	forCaller logr.LogSink
-}
-
-func (q quietRelease) Error(err error, msg string, keysAndValues ...any) {
-	if msg != "error received after stop sequence was engaged" || err.Error() != "leader election lost" {
-		q.forCaller.Error(err, msg, keysAndValues...)
+// capVerbosity lowers the levels that would log Secrets. They are not refused, since a takeover keeps CAPZ's flags.
+func capVerbosity(flags *pflag.FlagSet) (ignored []ignoredSetting) {
+	for _, name := range []string{"v", "vmodule"} {
+		value := flags.Lookup(name).Value
+		capped := level.ReplaceAllStringFunc(value.String(), func(match string) string {
+			digits := strings.TrimSuffix(match, ",")
+			n, _ := strconv.Atoi(digits) // klog has parsed it
+			return strconv.Itoa(min(n, diagnostics.MostVerbose)) + match[len(digits):]
+		})
+		if capped != value.String() {
+			_ = value.Set(capped) // it is as valid as it was
+			ignored = append(ignored, ignoredSetting{fmt.Sprintf("--%s above %d", name, diagnostics.MostVerbose), "it would log the content of Secrets"})
+		}
 	}
+	return ignored
+}
+
+// withQuietStop drops the errors that a clean stop can cause: a renewal of the lease is cut short, and
+// giving it up is reported as its loss. A lease that is lost at any other time still ends the process with one.
+func withQuietStop(log logr.Logger) logr.Logger {
+	return logfilter.Without(log, func(err error, message string) bool {
+		return logfilter.Cancelled(err, message) ||
+			message == "error received after stop sequence was engaged" && err.Error() == "leader election lost"
+	})
 }
 
 // nameVerboseLevels writes DEBUG where slog would write DEBUG+3, which log collectors do not know.

@@ -39,7 +39,7 @@ func newManager(log logr.Logger, s *settings) (manager.Manager, error) {
 		return nil, err
 	}
 	mgr, err := manager.New(config, manager.Options{
-		Logger:         withQuietRelease(log),
+		Logger:         withQuietStop(log),
 		Scheme:         controller.Scheme(),
 		MapperProvider: staticMapper,
 		// The gate owns every informer. One in the manager's cache would wait for its CRD for ever.

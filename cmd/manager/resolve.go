@@ -37,7 +37,7 @@ func (s *settings) resolve(flags *pflag.FlagSet) {
 		s.diagnostics.Address = "0" // Given no address, controller-runtime would choose one.
 	}
 
-	s.ignored = append(ignoredFlags(flags), ignoredGates(s.gates)...)
+	s.ignored = slices.Concat(ignoredFlags(flags), ignoredGates(s.gates), capVerbosity(flags))
 	if s.observeOnly && s.election.enabled {
 		s.election.enabled, s.ignored = false, append(s.ignored, ignoredSetting{"--leader-elect", "a manager that only observes takes no lease"})
 	}

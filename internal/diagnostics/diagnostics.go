@@ -50,6 +50,9 @@ func (o Options) Server() metricsserver.Options {
 	}
 }
 
+// MostVerbose is the highest log level. Above it client-go prints the bodies of requests, Secrets included.
+const MostVerbose = 7
+
 func setVerbosity(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodPut {
 		w.Header().Set("Allow", http.MethodPut)
@@ -58,8 +61,8 @@ func setVerbosity(w http.ResponseWriter, r *http.Request) {
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, 16))
 	level := strings.TrimSpace(string(body))
-	if _, invalid := strconv.ParseUint(level, 10, 8); err != nil || invalid != nil {
-		http.Error(w, "the log level must be a number from 0 to 255", http.StatusBadRequest)
+	if n, invalid := strconv.ParseUint(level, 10, 8); err != nil || invalid != nil || n > MostVerbose {
+		http.Error(w, fmt.Sprintf("the log level must be a number from 0 to %d", MostVerbose), http.StatusBadRequest)
 		return
 	}
 	// Setting any klog.Level sets the level of the process.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/go-logr/logr/funcr"
@@ -138,7 +139,14 @@ var _ = Describe("The diagnostics endpoint", func() {
 		scraper := tokenFor(ctx, "get", "/metrics")
 		Expect(get(url, scraper)).To(haveStatus(http.StatusOK))
 
-		Eventually(get).WithArguments(url, "made-up").WithPolling(0).Should(haveStatus(http.StatusTooManyRequests))
+		// On a busy machine, one caller alone may never outrun the ration.
+		replies := make([]reply, 100)
+		var callers sync.WaitGroup
+		for i := range replies {
+			callers.Go(func() { replies[i], _ = get(url, "made-up") })
+		}
+		callers.Wait()
+		Expect(replies).To(ContainElement(haveStatus(http.StatusTooManyRequests)))
 
 		Expect(get(url, scraper)).To(haveStatus(http.StatusOK))
 	})
@@ -163,6 +171,7 @@ var _ = Describe("The diagnostics endpoint", func() {
 
 		Expect(call(http.MethodPut, url, token, "loud")).To(haveStatus(http.StatusBadRequest))
 		Expect(call(http.MethodPut, url, token, "-1")).To(haveStatus(http.StatusBadRequest))
+		Expect(call(http.MethodPut, url, token, "8")).To(haveStatus(http.StatusBadRequest))
 		Expect(get(url, token)).To(haveStatus(http.StatusMethodNotAllowed))
 	})
 

@@ -13,6 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/capaz-project/capaz/v2/internal/gate/logfilter"
 )
 
 const (
@@ -113,7 +115,7 @@ type patientReconciler struct {
 }
 
 func (p patientReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	result, err := p.Reconciler.Reconcile(logr.NewContext(ctx, withoutCancellations(logr.FromContextOrDiscard(ctx))), request)
+	result, err := p.Reconciler.Reconcile(logr.NewContext(ctx, logfilter.Without(logr.FromContextOrDiscard(ctx), logfilter.Cancelled)), request)
 	if err != nil && isClosed(p.ended) {
 		// The next activation begins with every object anyway.
 		return reconcile.Result{}, nil

@@ -94,7 +94,7 @@ var _ = Describe("The process", func() {
 			r.noisy = true // The election logs its own failures.
 			r.manager.LeaderElection, r.manager.LeaderElectionReleaseOnCancel = true, true
 			r.manager.LeaderElectionID, r.manager.LeaderElectionNamespace = "toys", w.namespace
-			r.manager.LeaseDuration, r.manager.RenewDeadline, r.manager.RetryPeriod = new(never), new(5*time.Second), new(poll)
+			r.manager.LeaseDuration, r.manager.RenewDeadline, r.manager.RetryPeriod = new(never), new(20*time.Second), new(poll)
 			ready := r.withProbes(ctx)
 			return r.start(), ready
 		}
