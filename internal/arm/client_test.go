@@ -1,6 +1,7 @@
 package arm_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"sync"
@@ -128,6 +129,34 @@ var _ = Describe("A client", func() {
 			clock.Step(time.Hour)
 			must(client.Catalog(ctx, azuresim.SubscriptionID, "westus2"))
 			Expect(azure.Requests("")).To(HaveLen(2))
+		})
+
+		It("keeps the old one while Azure gives no new one, and asks again after a minute", func() {
+			old := must(client.Catalog(ctx, azuresim.SubscriptionID, "westus2"))
+			outage := azure.Refuse(azuresim.Match{Scope: azuresim.SubscriptionID}, azuresim.Error{Status: http.StatusInternalServerError, Code: "InternalServerError"})
+			clock.Step(time.Hour)
+			for range 3 {
+				Expect(client.Catalog(ctx, azuresim.SubscriptionID, "westus2")).To(BeIdenticalTo(old))
+			}
+			Expect(outage.Hits()).To(Equal(1))
+
+			outage.Lift()
+			clock.Step(time.Minute)
+			Expect(client.Catalog(ctx, azuresim.SubscriptionID, "westus2")).NotTo(BeIdenticalTo(old))
+		})
+
+		It("does not hold a caller that has been stopped while another's request hangs", func() {
+			answer := make(chan struct{})
+			hung := azure.Before(azuresim.Match{Scope: azuresim.SubscriptionID}, func(azuresim.Request) { <-answer })
+			var first sync.WaitGroup
+			first.Go(func() { _, _ = client.Catalog(ctx, azuresim.SubscriptionID, "westus2") })
+			defer first.Wait()
+			defer close(answer)
+			Eventually(hung.Hits).WithTimeout(time.Minute).Should(Equal(1))
+
+			stopped, stop := context.WithCancel(ctx)
+			stop()
+			Expect(client.Catalog(stopped, azuresim.SubscriptionID, "westus2")).Error().To(MatchError(context.Canceled))
 		})
 
 		It("leaves out the zones that are closed to every size", func() {

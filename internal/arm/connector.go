@@ -78,7 +78,7 @@ func (c *Connector) Client(cloud Cloud, credential azcore.TokenCredential) *Clie
 	}
 	pipeline := runtime.NewPipeline("", "", policies, new(c.ClientOptions()))
 	return &Client{
-		connector: c, cloud: cloud, pipeline: pipeline, skus: &skuCache{regions: map[region]*skuEntry{}},
+		connector: c, cloud: cloud, pipeline: pipeline, skus: &skuCache{regions: map[region]skuEntry{}},
 		listings: &listings{byKey: map[string]*listing{}}, budget: &budget{clock: c.clock, buckets: map[account]*bucket{}},
 	}
 }

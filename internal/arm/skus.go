@@ -9,49 +9,77 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/singleflight"
 )
 
-// catalogLife is how long a new size or a lifted restriction can go unnoticed.
-const catalogLife = time.Hour
+const (
+	// catalogLife is how long a new size or a lifted restriction can go unnoticed.
+	catalogLife = time.Hour
+	// catalogReprieve is how much longer one serves when Azure does not give its successor.
+	catalogReprieve = time.Minute
+)
 
 type region struct{ subscription, location string }
 
 type skuCache struct {
+	// flights gives a hundred new machines one request, and one failure.
+	flights singleflight.Group
+
 	mu      sync.Mutex
-	regions map[region]*skuEntry
+	regions map[region]skuEntry
 }
 
 type skuEntry struct {
-	// mu is held during the request, so that a hundred new machines cause one.
-	mu      sync.Mutex
 	catalog *Catalog
-	fetched time.Time
+	expires time.Time
 }
 
-func (c *skuCache) entry(r region) *skuEntry {
+func (c *skuCache) get(r region) skuEntry {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.regions[r] == nil {
-		c.regions[r] = &skuEntry{}
-	}
 	return c.regions[r]
+}
+
+func (c *skuCache) put(r region, entry skuEntry) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.regions[r] = entry
 }
 
 // Catalog is what the subscription can get in a location. The result is shared: do not change it.
 func (c *Client) Catalog(ctx context.Context, subscription, location string) (*Catalog, error) {
 	r := region{strings.ToLower(subscription), strings.ToLower(strings.ReplaceAll(location, " ", ""))}
-	entry := c.skus.entry(r)
-	entry.mu.Lock()
-	defer entry.mu.Unlock()
-	if entry.catalog != nil && c.connector.clock.Since(entry.fetched) < catalogLife {
-		return entry.catalog, nil
+	if known := c.skus.get(r); c.connector.clock.Now().Before(known.expires) {
+		return known.catalog, nil
 	}
-	catalog, err := c.fetchCatalog(ctx, r)
-	if err != nil {
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case flight := <-c.skus.flights.DoChan(r.subscription+" "+r.location, func() (any, error) { return c.renewCatalog(ctx, r) }):
+		catalog, _ := flight.Val.(*Catalog)
+		return catalog, flight.Err
+	}
+}
+
+// renewCatalog leaves an old catalog in use until there is a new one, so that no ready cluster depends on the list.
+func (c *Client) renewCatalog(ctx context.Context, r region) (*Catalog, error) {
+	old, now := c.skus.get(r), c.connector.clock.Now()
+	if now.Before(old.expires) {
+		return old.catalog, nil // another flight has just landed
+	}
+	if old.catalog != nil {
+		c.skus.put(r, skuEntry{old.catalog, now.Add(catalogReprieve)})
+	}
+	switch catalog, err := c.fetchCatalog(ctx, r); {
+	case err == nil:
+		c.skus.put(r, skuEntry{catalog, now.Add(catalogLife)})
+		return catalog, nil
+	case old.catalog != nil:
+		return old.catalog, nil
+	default:
 		return nil, err
 	}
-	entry.catalog, entry.fetched = catalog, c.connector.clock.Now()
-	return catalog, nil
 }
 
 func (c *Client) fetchCatalog(ctx context.Context, r region) (*Catalog, error) {
