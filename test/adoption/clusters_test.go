@@ -55,7 +55,7 @@ func build() map[string]*scene.Scene {
 	for name, s := range scenes {
 		Eventually(unready).WithArguments(s).WithPolling(scene.Pace.Soon()).Should(BeEmpty(), name)
 	}
-	settle()
+	stage.Settle()
 	stage.Azure.ForgetRequests("")
 	return scenes
 }

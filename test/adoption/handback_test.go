@@ -25,6 +25,7 @@ import (
 	"github.com/capaz-project/capaz/v2/test/env"
 	"github.com/capaz-project/capaz/v2/test/env/stack"
 	"github.com/capaz-project/capaz/v2/test/env/tool"
+	"github.com/capaz-project/capaz/v2/test/faultproxy"
 	"github.com/capaz-project/capaz/v2/test/scene"
 )
 
@@ -77,13 +78,15 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 	var (
 		scenes          map[string]*scene.Scene
 		deployment, pod *unstructured.Unstructured
+		proxy           *faultproxy.Proxy
+		kubeconfig      string
 		folder          string
 		next            []string
 		halted          bool
 	)
 	handback := func(code int, args ...string) (report migrate.Report) {
 		GinkgoHelper()
-		call := tool.Call{Args: append([]string{"handback", "-o", "json"}, args...), Environ: []string{"KUBECONFIG=" + stage.Kubeconfig}, Dir: folder}
+		call := tool.Call{Args: append([]string{"handback", "-o", "json"}, args...), Environ: []string{"KUBECONFIG=" + kubeconfig}, Dir: folder}
 		result := scene.Must(call.Run(ctx))
 		Expect(result.Code).To(Equal(code), result.Stdout+result.Stderr)
 		Expect(stack.Markers(result.Stdout + result.Stderr)).To(BeEmpty())
@@ -96,12 +99,7 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		}
 		return objects
 	}
-	versions := func() (versions []string) {
-		for _, object := range stored() {
-			versions = append(versions, stack.Name(object)+" "+object.GetResourceVersion())
-		}
-		return versions
-	}
+	writes := func() []faultproxy.Request { return proxy.Requests(faultproxy.Writes()) }
 	get := func(blueprint, kind, name string) azuresim.Resource {
 		s := scenes[blueprint]
 		return view(scene.Fresh(s, s.Object(infrav1.GroupVersion.String(), kind, name, nil)))
@@ -115,6 +113,9 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		objects := scene.Must(env.ParseObjects([]byte(installation)))
 		deployment, pod, folder = objects[0], objects[1], GinkgoT().TempDir()
 		Expect(stage.Apply(ctx, objects...)).To(Succeed())
+		proxy, kubeconfig = scene.Must(faultproxy.Start(stage.Config)), filepath.Join(GinkgoT().TempDir(), "kubeconfig")
+		DeferCleanup(proxy.Close)
+		Expect(os.WriteFile(kubeconfig, scene.Must(env.Kubeconfig(proxy.Config)), 0o600)).To(Succeed())
 
 		scenes = build()
 		for kind, spec := range bareTemplates {
@@ -124,7 +125,7 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		Expect(stage.Apply(ctx, slices.DeleteFunc(shipped, notOurs)...)).To(Succeed())
 		scenes["aks-inline"].Patch(scenes["aks-inline"].Owner("Cluster", "demo"), "spec: {paused: true}")
 		scenes["aks-typed"].Patch(scenes["aks-typed"].Owner("Cluster", "demo"), "{metadata: {annotations: {%s: takeover}}, spec: {paused: true}}", migrate.PausedByAnnotation)
-		settle()
+		stage.Settle()
 		Expect(get("private", "AzureCluster", "demo").At("status.failureDomains")).To(BeAssignableToTypeOf([]any{}))
 	})
 
@@ -135,15 +136,14 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("only lists its steps, unless it is told to take them", func() {
-		before := versions()
-		result := scene.Must(tool.Call{Args: []string{"handback", "--kubeconfig", stage.Kubeconfig}, Dir: folder}.Run(ctx))
+		result := scene.Must(tool.Call{Args: []string{"handback", "--kubeconfig", kubeconfig}, Dir: folder}.Run(ctx))
 		Expect(result.Code).To(BeZero(), result.Stdout+result.Stderr)
 		Expect(result.Stdout).To(And(
 			ContainSubstring("pause Cluster "+scenes["private"].Namespace+"/demo"),
 			ContainSubstring("scale Deployment capz-system/capz-controller-manager to 0"),
 			ContainSubstring("complete AzureMachine "+scenes["private"].Namespace+"/worker"),
 			HaveSuffix("Add --apply to take these steps.\n")))
-		Expect(versions()).To(Equal(before))
+		Expect(writes()).To(BeEmpty())
 		Expect(os.ReadDir(folder)).To(BeEmpty())
 	})
 
@@ -165,7 +165,6 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 			`{metadata: {labels: {topology.cluster.x-k8s.io/owned: ""}}, spec: {template: {spec: {sshPublicKey: ""}}}}`))
 		s.ManagedControlPlane(nil, "spec: {dnsServiceIP: 10.0.0.53}")
 		s.InlineControlPlane(nil, scene.Resources(s.AKSManifest("disableLocalAccounts: true")))
-		before := versions()
 
 		unfinished := []any{"AzureMachine \\S+/huge is not provisioned", "AzureManagedControlPlane \\S+ is not provisioned", "AzureASOManagedControlPlane \\S+ is not provisioned"}
 		unsafe := []any{
@@ -182,7 +181,7 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		}
 		Expect(handback(3, "--apply").Steps[0].Stops).To(stopsAt(slices.Concat(unfinished, unsafe)...))
 		Expect(handback(3, "--apply", "--ignore-unfinished").Steps[0].Stops).To(stopsAt(unsafe...))
-		Expect(versions()).To(Equal(before))
+		Expect(writes()).To(BeEmpty())
 		Expect(os.ReadDir(folder)).To(BeEmpty())
 	})
 
@@ -205,11 +204,11 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		next = handback(0, "--apply").Notes
 		Expect(next).To(ContainElement(ContainSubstring("ADDITIONAL_ASO_CRDS='managedidentity.azure.com/UserAssignedIdentity' clusterctl init")))
 
-		before := versions()
+		before := writes()
 		again := handback(0, "--apply")
 		Expect(again.Steps).To(HaveEach(HaveField("Actions", BeEmpty())))
 		Expect(again.Notes).To(Equal(next))
-		Expect(versions()).To(Equal(before))
+		Expect(writes()).To(Equal(before))
 	})
 
 	It("has stored what CAPZ's webhooks would choose otherwise, and what CAPZ must know as its own", func() {

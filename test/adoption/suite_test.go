@@ -114,26 +114,11 @@ func expectReadyAsFound(scenes ...*scene.Scene) {
 		Eventually(unready).WithArguments(s).WithPolling(scene.Pace.Soon()).Should(BeEmpty(), s.Name)
 		Eventually(s.Azure.Requests).WithArguments(s.Subscription).ShouldNot(BeEmpty(), s.Name)
 	}
-	settle()
+	stage.Settle()
 	for _, s := range scenes {
 		Expect(unready(s)).To(BeEmpty(), s.Name)
 		Expect(s.Azure.Writes(s.Subscription)).To(BeEmpty(), s.Name)
 	}
 	Expect(stage.Manager.Proxy.Requests(func(r faultproxy.Request) bool { return r.Verb == "delete" })).To(BeEmpty(), "a machine was replaced")
 	Expect(stage.Manager.Errors()).To(BeEmpty())
-}
-
-// settle is Scene.Settle for all scenes at once.
-func settle() {
-	GinkgoHelper()
-	last := -1
-	Eventually(func() bool {
-		was := last
-		last = len(stage.Azure.Requests("")) + len(stage.Manager.Proxy.Requests(isWrite))
-		return last == was
-	}).WithPolling(2*scene.Pace.Soon()).Should(BeTrue(), "the controllers never came to rest")
-}
-
-func isWrite(r faultproxy.Request) bool {
-	return r.Verb != "get" && r.Verb != "list" && r.Verb != "watch" && r.Namespace != ""
 }

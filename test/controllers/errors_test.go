@@ -82,7 +82,9 @@ var _ = Describe("A refusal by Azure", func() {
 
 		const pause = 4 * time.Second
 		throttling := azure.Throttle(azuresim.Match{Scope: s.Subscription}, pause)
-		s.ExpectUnready(machine, "Throttled", "SubscriptionRequestsThrottled")
+		// The condition passes with the pause, and the log of it stays.
+		Eventually(s.Manager.Log.Lines).Should(ContainElement(And(
+			ContainSubstring(s.Namespace), ContainSubstring(`"reason":"Throttled"`), ContainSubstring("SubscriptionRequestsThrottled"))))
 		slow.Lift()
 		second := s.Worker("demo-1", "")
 		other.ExpectReady(other.Cluster(""))

@@ -42,7 +42,7 @@ var _ = Describe("The way in to an AKS cluster of the typed API", Label("managed
 		azure.SetAPIServer(s.Subscription, azuresim.APIServer{Token: "rotated"})
 		change(s.AKS(), func(r azuresim.Resource) { r.SetTag("rotated", "yes") })
 		s.Resync(a.plane)
-		Expect(userIn("demo-kubeconfig").Token).To(Equal("rotated"))
+		Eventually(userIn).WithArguments("demo-kubeconfig").Should(HaveField("Token", "rotated"))
 	})
 
 	It("never overwrites a Secret that is someone else's", func() {

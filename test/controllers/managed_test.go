@@ -154,7 +154,7 @@ var _ = Describe("An AKS cluster of the typed API", Label("managed"), func() {
 		Eventually(nodesOf(a.user)).Should(HaveLen(4))
 		Eventually(func() any { return machinePoolOf(a.user).Object["spec"] }).Should(HaveKeyWithValue("replicas", int64(4)))
 		s.Resync(a.plane, a.system)
-		Expect(scene.Fresh(s, a.plane).Status).To(And(HaveField("Version", "v1.34.3"), HaveField("AutoUpgradeVersion", "v1.34.3")))
+		Eventually(func() any { return scene.Fresh(s, a.plane).Status }).Should(And(HaveField("Version", "v1.34.3"), HaveField("AutoUpgradeVersion", "v1.34.3")))
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 
 		By("asking for no downgrade along with other changes")

@@ -27,7 +27,10 @@ var _ = Describe("CRDs that are removed, installed and broken in random order", 
 	for seed := range max(seeds, 1) {
 		It(fmt.Sprintf("leave every object ready, Azure whole and no goroutine behind, with seed %d", seed+1), func() {
 			c := churn{sites: sites{newSite(shippedRoles), newSite(oneRole)}, random: rand.New(rand.NewPCG(seed+1, 0)), faults: map[string][]*faultproxy.Rule{}}
-			c.each(func(s *site) { s.expectState(machine, "Ready") })
+			for _, kind := range allKinds {
+				c.each(func(s *site) { s.expectState(kind, "Ready") })
+			}
+			Eventually(c.openWatches).Should(HaveEach(1))
 			c.expectSilence()
 			goroutines, watches := controllerGoroutines(), c.openWatches()
 
@@ -113,7 +116,7 @@ func (c *churn) restore(kind string) {
 		Eventually(s.unmarkedOrphans).Should(BeEmpty())
 		s.expectState(kind, "Absent")
 	}
-	time.Sleep(2 * scene.Pace.Soon())
+	c.awaitPolls(kind)
 	install(usual.Only(kind))
 	c.removed = slices.DeleteFunc(c.removed, func(k string) bool { return k == kind })
 	c.each((*site).apply)

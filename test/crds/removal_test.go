@@ -103,6 +103,7 @@ var _ = Describe("Deleting CRDs under a running cluster", func() {
 		}
 
 		By("deleting what was adopted")
+		time.Sleep(time.Second) // a mark from the very second in which the CRD was still missing counts as its doing
 		all.each(func(s *site) { s.Remove(s.Owner(cluster, s.Name)) })
 		all.each(func(s *site) {
 			s.ExpectGone(s.machine, s.cluster)
@@ -173,7 +174,7 @@ var _ = Describe("Deleting CRDs under a running cluster", func() {
 			Eventually(func() bool { return scene.Fresh(s.Scene, s.machine).DeletionTimestamp != nil }).Should(BeTrue())
 			s.expectState(machine, "Absent")
 		})
-		time.Sleep(scene.Pace.Lag()) // several polls of discovery
+		all.awaitPolls(machine)
 		install(usual.Only(machine))
 
 		all.each(func(s *site) { rules[s].Lift() })

@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -206,6 +207,20 @@ func (s *site) expectState(kind string, words ...string) {
 			return lines[len(lines)-1]
 		}).Should(ContainSubstring(`"` + word + `"`))
 	}
+}
+
+// awaitPolls waits until each manager has had an answer from discovery, about a kind's group, that is newer than this call.
+func (all sites) awaitPolls(kind string) {
+	GinkgoHelper()
+	crd := definitionOf(kind)
+	stored := slices.IndexFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Storage })
+	polls := faultproxy.Discovery(crd.Spec.Group).At(crd.Spec.Versions[stored].Name)
+	before := map[*site]int{}
+	all.each(func(s *site) { before[s] = len(s.Manager.Proxy.Requests(polls)) })
+	// A poller sends its second request only when it has the answer to its first.
+	all.each(func(s *site) {
+		Eventually(func() int { return len(s.Manager.Proxy.Requests(polls)) }).Should(BeNumerically(">=", before[s]+2))
+	})
 }
 
 // expectSilence sees that the controllers come to rest with no error, and then neither log nor write.

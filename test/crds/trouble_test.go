@@ -89,9 +89,9 @@ var _ = Describe("A cache that is behind the controllers' own writes", func() {
 	It("causes no second operation in Azure, in creation or deletion", func() {
 		s := newSite(shippedRoles)
 		// hold stops a kind's cache when its controller first turns to Azure, which is before it writes its record.
-		hold := func(kind string) (release func()) {
+		hold := func(kind, method string) (release func()) {
 			released := make(chan func(), 1)
-			first := azuresim.Match{Scope: s.Subscription, Times: 1, If: func(r azuresim.Request) bool {
+			first := azuresim.Match{Scope: s.Subscription, Method: method, Times: 1, If: func(r azuresim.Request) bool {
 				return (r.Type == azuresim.VirtualMachines) == (kind == azureMachine)
 			}}
 			s.Azure.Before(first, func(azuresim.Request) { released <- s.Manager.Proxy.Hold(watchesOf(kind)) })
@@ -105,7 +105,7 @@ var _ = Describe("A cache that is behind the controllers' own writes", func() {
 			s.Settle()
 		}
 
-		releaseClusters, releaseMachines := hold(azureCluster), hold(azureMachine)
+		releaseClusters, releaseMachines := hold(azureCluster, ""), hold(azureMachine, "")
 		s.apply()
 		s.ExpectReady(s.cluster)
 		prod()
@@ -117,7 +117,7 @@ var _ = Describe("A cache that is behind the controllers' own writes", func() {
 		s.expectMadeOnce()
 
 		s.Azure.ForgetRequests(s.Subscription)
-		releaseMachines = hold(azureMachine)
+		releaseMachines = hold(azureMachine, http.MethodDelete)
 		s.Remove(s.machine)
 		s.ExpectGone(s.machine)
 		prod()

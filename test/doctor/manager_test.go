@@ -88,7 +88,7 @@ func is(product, version, source string) OmegaMatcher {
 
 var _ = Describe("A running manager", func() {
 	It("is found in any namespace, and the leader is asked", func() {
-		elect := []string{"--leader-elect", "--leader-election-namespace=" + namespace}
+		elect := manager.Electing(namespace)
 		leader := startManager(server.User, elect...)
 		Eventually(leader.Status).WithContext(ctx).Should(HaveField("Leading", true))
 		standby := startManager(server.User, elect...)

@@ -79,7 +79,7 @@ var _ = Describe("An AKS cluster of the inline API", Label("inline"), func() {
 		s.expectNodes(ctx, 2)
 		Expect(s.Apply(ctx, s.objects...)).To(Succeed())
 
-		Expect(s.Delete(ctx, s.objects...)).To(Succeed())
+		Expect(s.DeleteAtOnce(ctx, s.objects)).To(Succeed())
 		s.expectEnd(ctx)
 		Eventually(ctx, s.states()).Should(BeEmpty())
 	})

@@ -3,7 +3,6 @@ package e2e_test
 import (
 	"context"
 	"slices"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -77,7 +76,7 @@ var _ = Describe("An AKS cluster of the typed API", Label("managed"), func() {
 		By("deleting the Cluster, or all objects at once")
 		plain.remove(ctx)
 		classy.remove(ctx)
-		Expect(example.Delete(ctx, example.objects...)).To(Succeed())
+		Expect(example.DeleteAtOnce(ctx, example.objects)).To(Succeed())
 		for _, s := range all {
 			s.expectEnd(ctx)
 		}
@@ -122,11 +121,7 @@ var _ = Describe("An AKS cluster of the typed API", Label("managed"), func() {
 		By("adding them again, and adopting what was left")
 		Expect(s.InstallCRDs(ctx, crds)).To(Succeed())
 		Expect(s.Apply(ctx, aks.objects...)).To(Succeed())
-		Eventually(ctx, func(g Gomega) {
-			// Cluster API can miss the object of a CRD that came back, and would own it only at its next resync.
-			g.Expect(clusterapi.Wake(ctx, s.Server, must(s.Objects(ctx, aks.namespace, "Cluster"))[0])).To(Succeed())
-			g.Expect(aks.states(typedKinds...)(ctx)).To(And(HaveLen(4), HaveEach("Ready")))
-		}).WithPolling(time.Second).Should(Succeed())
+		aks.expectAdopted(ctx, 4, typedKinds...)
 		Expect(s.Azure.Writes(aks.subscription)).To(BeEmpty())
 		Expect(m.Errors()).To(BeEmpty())
 		Expect(env.Get(ctx, m.ProbeURL("/readyz"))).To(Equal("ok"))

@@ -46,7 +46,7 @@ var _ = Describe("A kubeadm cluster", func() {
 		Expect(s.Apply(ctx, examples...)).To(Succeed())
 		s.expectRunning(ctx, 3)
 
-		Expect(s.Delete(ctx, examples...)).To(Succeed())
+		Expect(s.DeleteAtOnce(ctx, examples)).To(Succeed())
 		Eventually(ctx, s.states()).Should(BeEmpty())
 		Expect(s.Azure.List(s.subscription)).To(BeEmpty())
 	})

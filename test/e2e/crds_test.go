@@ -37,8 +37,9 @@ var _ = Describe("One management cluster, as its CRDs and managers come and go,"
 	)
 	startReplica := func(ctx context.Context) *manager.Manager {
 		GinkgoHelper()
-		return must(s.StartManager(ctx, "--reconciler-requeue=1s",
-			"--leader-elect", "--leader-election-namespace="+stack.Namespace, "--leader-elect-retry-period=500ms"))
+		// One spec waits for the deadline to pass.
+		flags := manager.Electing(stack.Namespace, "--leader-elect-renew-deadline=24s", "--leader-elect-retry-period=500ms", "--reconciler-requeue=1s")
+		return must(s.StartManager(ctx, flags...))
 	}
 
 	BeforeAll(func(ctx SpecContext) {
@@ -80,7 +81,7 @@ status: {ready: true, dataSecretName: plain}
 
 		Expect(s.InstallCRDs(ctx, selfManaged)).To(Succeed())
 		Expect(s.Apply(ctx, manifest...)).To(Succeed())
-		Eventually(ctx, first.states("AzureCluster", "AzureMachine")).Should(ConsistOf("Ready", "Ready"))
+		first.expectAdopted(ctx, 2, "AzureCluster", "AzureMachine")
 		Expect(s.Azure.Writes("")).To(BeEmpty())
 	})
 

@@ -152,12 +152,11 @@ func (h *hosted) startManager(ctx context.Context) {
 		{APIGroups: []string{"coordination.k8s.io"}, Resources: []string{"leases"}, Verbs: all},
 		{APIGroups: []string{"cluster.x-k8s.io", "infrastructure.cluster.x-k8s.io", "bootstrap.cluster.x-k8s.io", "controlplane.cluster.x-k8s.io"}, Resources: all, Verbs: all},
 	}}))
-	h.manager = must(h.StartManagerAs(ctx, account, []string{"MY_NAMESPACE=" + h.namespace},
+	h.manager = must(h.StartManagerAs(ctx, account, []string{"MY_NAMESPACE=" + h.namespace}, manager.Electing(h.namespace,
 		"--namespace="+h.namespace, "--leader-elect=true", "--feature-gates=MachinePool=false,ASOAPI=false",
 		"--disable-controllers-or-webhooks=DisableASOSecretController",
 		"--tls-min-version=VersionTLS12", "--tls-cipher-suites=TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256,TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256",
-		// In a pod, this comes from the service account's folder.
-		"--leader-election-namespace="+h.namespace))
+	)...))
 }
 
 func (h *hosted) one(ctx context.Context, kind string) *unstructured.Unstructured {

@@ -29,6 +29,7 @@ import (
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/env"
 	"github.com/capaz-project/capaz/v2/test/env/clusterapi"
+	"github.com/capaz-project/capaz/v2/test/env/manager"
 	"github.com/capaz-project/capaz/v2/test/env/stack"
 )
 
@@ -49,8 +50,7 @@ var _ = Describe("Monitoring", func() {
 		s := newSiteAt(ctx, bareStack(ctx))
 		Expect(s.InstallCapaz(ctx)).To(Succeed())
 		Expect(s.InstallClusterAPI(ctx, clusterapi.Core)).To(Succeed())
-		m := must(s.StartManager(ctx, "--insecure-diagnostics=false", "--logging-format=json", "--reconciler-requeue=1s",
-			"--leader-elect", "--leader-election-namespace="+stack.Namespace))
+		m := must(s.StartManager(ctx, manager.Electing(stack.Namespace, "--insecure-diagnostics=false", "--logging-format=json", "--reconciler-requeue=1s")...))
 		config := kustomized(ctx, "prometheus")
 		scrape := podMonitor(ctx, s.Stack, config, m.MetricsURL())
 		have := func(value any, format string, args ...any) OmegaMatcher {

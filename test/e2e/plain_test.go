@@ -3,12 +3,14 @@ package e2e_test
 import (
 	"context"
 	"fmt"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/util/uuid"
 
 	"github.com/capaz-project/capaz/v2/test/env"
+	"github.com/capaz-project/capaz/v2/test/env/clusterapi"
 	"github.com/capaz-project/capaz/v2/test/env/stack"
 )
 
@@ -42,4 +44,16 @@ func (s site) expectProvisioned(ctx context.Context, machines int) {
 		Eventually(ctx, s.states("AzureMachine")).Should(And(HaveLen(machines), HaveEach("Ready")))
 		Eventually(ctx, s.states("Machine")).Should(And(HaveLen(machines), HaveEach("Provisioned")))
 	}
+}
+
+// expectAdopted waits until this many objects, whose CRDs have come back, are ready.
+func (s site) expectAdopted(ctx context.Context, count int, kinds ...string) {
+	GinkgoHelper()
+	Eventually(ctx, func(g Gomega) {
+		// Cluster API can miss such an object, and would own it only at its next resync.
+		for _, owner := range must(s.Objects(ctx, s.namespace, "Cluster", "Machine")) {
+			g.Expect(clusterapi.Wake(ctx, s.Server, owner)).To(Succeed())
+		}
+		g.Expect(s.states(kinds...)(ctx)).To(And(HaveLen(count), HaveEach("Ready")))
+	}).WithPolling(time.Second).Should(Succeed())
 }

@@ -32,6 +32,18 @@ func Resource(plural string, verbs ...string) Match {
 	return func(r Request) bool { return r.Resource == plural && oneOf(verbs, r.Verb) }
 }
 
+// Writes matches the requests that could change something.
+func Writes() Match {
+	return func(r Request) bool {
+		return slices.Contains([]string{"create", "update", "patch", "delete"}, r.Verb) && !r.Query.Has("dryRun")
+	}
+}
+
+// In narrows a match to one namespace.
+func (m Match) In(namespace string) Match {
+	return func(r Request) bool { return r.Namespace == namespace && m(r) }
+}
+
 // At narrows a match to one API version.
 func (m Match) At(version string) Match {
 	return func(r Request) bool { return r.Version == version && m(r) }

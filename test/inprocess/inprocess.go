@@ -74,9 +74,7 @@ func Start(user env.User, azure *azuresim.Simulator, options controller.Options)
 
 // Writes returns the requests so far that could change something in a namespace, events included.
 func (m *Manager) Writes(namespace string) []faultproxy.Request {
-	return m.Proxy.Requests(func(r faultproxy.Request) bool {
-		return r.Namespace == namespace && slices.Contains([]string{"create", "update", "patch", "delete"}, r.Verb)
-	})
+	return m.Proxy.Requests(faultproxy.Writes().In(namespace))
 }
 
 // Errors returns the errors logged so far.

@@ -138,7 +138,7 @@ func buildAndDelete(ctx context.Context, m management, namespace string) {
 	Eventually(ctx, m.states(namespace, "AzureCluster", "AzureMachine")).Should(And(HaveLen(2), HaveEach("Ready")))
 	Expect(m.Azure.List(azuresim.SubscriptionID, azuresim.VirtualMachines)).To(HaveLen(1))
 
-	Expect(m.Delete(ctx, objects...)).To(Succeed())
+	Expect(m.DeleteAtOnce(ctx, objects)).To(Succeed())
 	Eventually(ctx, m.states(namespace)).Should(BeEmpty())
 	Expect(m.Azure.List(azuresim.SubscriptionID)).To(BeEmpty())
 }

@@ -72,7 +72,10 @@ func planned(s *scene.Scene, user env.User, call tool.Call, code int, args ...st
 	GinkgoHelper()
 	versions := func() (all []string) {
 		for _, obj := range must(s.Objects(ctx, s.Namespace)) {
-			all = append(all, fmt.Sprint(stack.Name(obj), " ", obj.GetGeneration()))
+			// The stand-ins for Cluster API and the garbage collector may still be at work on these.
+			if obj.GetKind() != "Machine" && !strings.HasSuffix(obj.GetName(), "-azure-json") {
+				all = append(all, fmt.Sprint(stack.Name(obj), " ", obj.GetGeneration()))
+			}
 		}
 		return all
 	}

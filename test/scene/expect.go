@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -101,12 +102,27 @@ func (s *Scene) Resync(objects ...client.Object) {
 // Settle waits until the controllers have stopped asking Azure and writing to Kubernetes.
 func (s *Scene) Settle() {
 	GinkgoHelper()
+	s.awaitQuiet(func() int { return len(s.Azure.Requests(s.Subscription)) + len(s.Manager.Writes(s.Namespace)) })
+}
+
+// Settle is that of a scene, for all of them at once.
+func (s *Stage) Settle() {
+	GinkgoHelper()
+	s.awaitQuiet(func() int { return len(s.Azure.Requests("")) + len(s.Manager.Proxy.Requests(faultproxy.Writes())) })
+}
+
+// awaitQuiet waits until a count has stood still for some rounds. Each has a request in it,
+// so that a stall of this process, of the API server or of etcd does not pass for quiet.
+func (s *Stage) awaitQuiet(count func() int) {
+	GinkgoHelper()
+	const rounds = 8
 	last := -1
-	Eventually(func() bool {
+	Eventually(func(g Gomega) {
+		g.Expect(s.Client.Get(ctx, client.ObjectKey{Name: metav1.NamespaceDefault}, &corev1.Namespace{})).To(Succeed())
 		was := last
-		last = len(s.Azure.Requests(s.Subscription)) + len(s.Manager.Writes(s.Namespace))
-		return last == was
-	}).WithPolling(2*Pace.Soon()).Should(BeTrue(), "the controllers never came to rest")
+		last = count()
+		g.Expect(last).To(Equal(was), "the controllers never came to rest")
+	}).WithPolling(2 * Pace.Soon() / rounds).MustPassRepeatedly(rounds).Should(Succeed())
 }
 
 // ExpectRest sees that another pass over the objects writes nothing, to Azure or to Kubernetes.

@@ -87,9 +87,7 @@ func takeoverReading(stdin io.Reader, args ...string) tool.Result {
 	return result
 }
 
-func isWrite(r faultproxy.Request) bool {
-	return slices.Contains([]string{"create", "update", "patch", "delete"}, r.Verb) && !r.Query.Has("dryRun")
-}
+var isWrite = faultproxy.Writes()
 
 // withoutWriting is takeover for a run that must change nothing.
 func withoutWriting(args ...string) tool.Result {

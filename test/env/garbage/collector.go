@@ -108,7 +108,8 @@ func (c *collector) owner(ctx context.Context, g graph, namespace string, refere
 	if owner, seen := g.objects[reference.UID]; seen && (owner.Namespace == namespace || owner.Namespace == "") {
 		return owner, nil
 	}
-	k, known := c.kinds[schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind).GroupKind()]
+	name := schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind).GroupKind()
+	k, known := c.kinds[name]
 	if !known {
 		// Like the real collector, leave alone what a kind that was never served owns.
 		return new(metav1.PartialObjectMetadata), nil
@@ -117,6 +118,13 @@ func (c *collector) owner(ctx context.Context, g graph, namespace string, refere
 		namespace = ""
 	}
 	owner, err := c.metadata.Resource(k.resource).Namespace(namespace).Get(ctx, reference.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err) {
+		// The path has gone, which it also does when the kind moves to another version.
+		c.discovered = time.Time{}
+		if err := c.discover(ctx); err != nil || c.kinds[name].served {
+			return new(metav1.PartialObjectMetadata), err
+		}
+	}
 	if err != nil || owner.UID != reference.UID {
 		return nil, client.IgnoreNotFound(err)
 	}

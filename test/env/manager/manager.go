@@ -46,6 +46,14 @@ func Start(ctx context.Context, user env.User, environ []string, flags ...string
 	return m, nil
 }
 
+// Electing adds to flags those for leader election, with deadlines that a busy machine can meet.
+// In a pod, the namespace would come from the service account's folder.
+func Electing(namespace string, flags ...string) []string {
+	return append([]string{
+		"--leader-elect", "--leader-election-namespace=" + namespace, "--leader-elect-lease-duration=3m", "--leader-elect-renew-deadline=2m",
+	}, flags...)
+}
+
 // Restart kills the manager if it runs, starts it on the same addresses and waits until it is ready.
 func (m *Manager) Restart(ctx context.Context) error {
 	path, err := Binary()

@@ -105,3 +105,10 @@ func Tree(objects env.Objects) string {
 	_ = table.Flush() // Writing to a strings.Builder cannot fail.
 	return text.String()
 }
+
+// DeleteAtOnce deletes a manifest without waiting, as kubectl delete -f does, but begins with its Cluster.
+// At the tests' pace a deleted Secret waits 1.5 s for that to follow, which a busy webhook can outlast.
+func (s *Stack) DeleteAtOnce(ctx context.Context, manifest env.Objects) error {
+	clusters := slices.DeleteFunc(slices.Clone(manifest), func(o *unstructured.Unstructured) bool { return o.GetKind() != "Cluster" })
+	return s.Delete(ctx, append(clusters, manifest...)...)
+}
