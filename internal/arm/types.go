@@ -117,6 +117,9 @@ func (t Type) Noun() string {
 	return string(t)
 }
 
+// Known reports whether the type has an API version here, and so can be read.
+func (t Type) Known() bool { return types[t].apiVersion != "" }
+
 // InNetwork reports whether the type is one of the Network provider's.
 func (t Type) InNetwork() bool { return strings.HasPrefix(string(t), "Microsoft.Network/") }
 

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/go-logr/logr"
+
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/arm"
 	"github.com/capaz-project/capaz/v2/internal/prose"
@@ -62,6 +64,10 @@ func inUse(s Status) bool { return s.Halt.Reason == infrav1.ResourceInUseReason 
 // claimRemains enters in the record whatever the plan names and Azure shows to be ours. That comes
 // first, since the tags that speak for a disk or a subnet go during the deletion.
 func (p *Pass) claimRemains(ctx context.Context, remains Plan) error {
+	if len(p.Record.Resources) > 0 { // reading those will show whether the identity has any rights at all
+		p.closed = map[string]arm.ID{}
+		defer p.forgetClosed(ctx)
+	}
 	graph, err := p.resolve(ctx, remains)
 	if err != nil {
 		return err
@@ -78,6 +84,15 @@ func (p *Pass) claimRemains(ctx context.Context, remains Plan) error {
 		}
 	}
 	return nil
+}
+
+// forgetClosed makes unknown again what claimRemains took for absent.
+func (p *Pass) forgetClosed(ctx context.Context) {
+	for key, id := range p.closed {
+		logr.FromContextOrDiscard(ctx).Info("Passing over a resource that is not on record and may not be read", "resource", id)
+		delete(p.Memory.seen, key)
+	}
+	p.closed = nil
 }
 
 // sortGroups splits our groups into those to delete whole, and notes on those that stay.
@@ -111,7 +126,7 @@ func (p *Pass) sortGroups(ctx context.Context, keepAll bool) (doomed []arm.ID, k
 		if err != nil {
 			return nil, nil, fmt.Errorf("listing %s: %w", id.Label(), err)
 		}
-		shared, err := p.holdsAnotherCluster(ctx, contents)
+		shared, err := p.holdsAnotherCluster(ctx, id, contents)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -125,24 +140,34 @@ func (p *Pass) sortGroups(ctx context.Context, keepAll bool) (doomed []arm.ID, k
 }
 
 // holdsAnotherCluster goes by tags, and by any AKS cluster that is not ours: an adopted or inline one has no tags.
-func (p *Pass) holdsAnotherCluster(ctx context.Context, contents []arm.Live) (bool, error) {
-	if slices.ContainsFunc(contents, p.Owner.anotherCluster) {
-		return true, nil
-	}
-	var clusters []arm.ID
+// The group's list lags behind creations and deletions, so it and other clusters' records only say what to read.
+func (p *Pass) holdsAnotherCluster(ctx context.Context, group arm.ID, contents []arm.Live) (bool, error) {
+	var suspects []arm.ID
 	for _, live := range contents {
-		if live.ID.Type() == arm.ManagedClusters && p.Owner.claimOn(live) != ours {
-			clusters = append(clusters, live.ID)
+		switch t, tagged := live.ID.Type(), p.Owner.anotherCluster(live); {
+		case tagged && !t.Known():
+			return true, nil
+		case tagged, t == arm.ManagedClusters && p.Owner.claimOn(live) != ours:
+			suspects = append(suspects, live.ID)
 		}
 	}
-	// A list lags behind a deletion for longer than a read does.
-	if err := p.observeAfresh(ctx, clusters); err != nil {
-		return false, err
+	if p.Neighbours != nil {
+		suspects = append(suspects, slices.DeleteFunc(p.Neighbours(group), func(id arm.ID) bool { return !id.Type().Known() || rulesFor(id).untagged })...)
 	}
-	return slices.ContainsFunc(clusters, func(id arm.ID) bool {
+	for _, id := range suspects {
+		if err := p.observeAfresh(ctx, []arm.ID{id}); arm.Is(err, arm.Role) {
+			return true, nil // nothing speaks against the record
+		} else if err != nil {
+			return false, err
+		}
 		live, entry := p.live(id), p.Record.Resources[id.Key()]
-		return live.Exists() && !live.Deleting() && (entry == nil || p.claimOn(entered(entry)) != ours)
-	}), nil
+		adopted := entry != nil && p.claimOn(entered(entry)) == ours
+		strange := id.Type() == arm.ManagedClusters && p.Owner.claimOn(live) != ours && !adopted
+		if live.Exists() && !live.Deleting() && (strange || p.Owner.anotherCluster(live)) {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 func (p *Pass) whatStays(group arm.ID, contents []arm.Live) string {

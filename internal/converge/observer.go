@@ -169,10 +169,14 @@ func (p *Pass) read(ctx context.Context, ids []arm.ID) error {
 	ids = slices.DeleteFunc(slices.Clone(ids), func(id arm.ID) bool { return p.findListed(ctx, id) })
 	lives, errs := inParallel(ids, func(id arm.ID) (arm.Live, error) { return p.azure(id).Get(ctx, id) })
 	for i, id := range ids {
-		if errs[i] != nil {
+		switch key := id.Key(); {
+		case errs[i] == nil:
+			p.noteRead(id, lives[i])
+		case p.closed != nil && arm.Is(errs[i], arm.Role) && p.Record.Resources[key] == nil:
+			p.Memory.seen[key], p.closed[key] = arm.Live{}, id
+		default:
 			return fmt.Errorf("reading %s: %w", id.Label(), errs[i])
 		}
-		p.noteRead(id, lives[i])
 	}
 	return nil
 }

@@ -28,6 +28,9 @@ type Pass struct {
 	// that is listed is adopted and made to match, and all that is no longer listed is deleted.
 	Literal bool
 
+	// Neighbours, if set, lists what other clusters have on record inside a group.
+	Neighbours func(group arm.ID) []arm.ID
+
 	// ListedSince, unless zero, lets lists that were begun after it stand in for reads, for as long as
 	// they show nothing to do. It must not be before the end of the object's last pass.
 	ListedSince time.Time
@@ -39,6 +42,8 @@ type Pass struct {
 	surprised bool
 	// fresh are the resources that this pass has read, and written those that it has tried to write.
 	fresh, written map[string]bool
+	// closed, unless nil, collects what is not on record and may not be read, which then passes for absent.
+	closed map[string]arm.ID
 	// versions are the API versions that the plan asks for.
 	versions map[string]string
 	// actual is what Azure has where a rehearsal has imagined something else.

@@ -52,19 +52,10 @@ func MachineRemains(place record.Place, o *infrav1.AzureMachine, c *Cluster) con
 			d.add(converge.Resource{ID: nic})
 		}
 		d.addDisks(vm, live, o.Spec, first)
-		config := properties[liveInterface](d, first).primary()
-		if o.Spec.AllocatePublicIP || config.PublicIPAddress.ID != "" {
-			d.add(converge.Resource{ID: d.group().Child(arm.PublicIPs, machineIPName(vm))})
-		}
+		d.addAddresses(vm, o, c, first)
 
 		_, controlPlane := o.Labels[clusterv1.MachineControlPlaneLabel]
 		deployment, set := o.Labels[clusterv1.MachineDeploymentNameLabel], o.Labels[clusterv1.MachineSetNameLabel]
-		if worker := deployment+set != "" || d.seen.Get(vm).Tag(roleTag) == string(infrav1.SubnetNode); !worker {
-			for _, balancer := range remainingBalancers(c, config) {
-				d.add(converge.Resource{ID: balancer.Child(arm.InboundNATRules, vm.Name()), OwnedWith: d.ifExists(first)})
-			}
-		}
-
 		name := live.Properties.AvailabilitySet.nameIn(d.group())
 		if !d.exists(vm) && (c == nil || len(c.facts.Zones) == 0) {
 			name = availabilitySetName(o.Labels[clusterv1.ClusterNameLabel], controlPlane, deployment, set)
@@ -72,6 +63,36 @@ func MachineRemains(place record.Place, o *infrav1.AzureMachine, c *Cluster) con
 		d.add(converge.Resource{ID: d.group().Child(arm.AvailabilitySets, name)})
 		d.addRemainingRole(vm, o.Spec, live.Identity.PrincipalID)
 		return d.remains(), nil
+	}
+}
+
+// UnattachedRemains is what a record lacks: the public IP and the SSH rule that CAPZ creates for a control
+// plane machine and never attaches, so that no plan lists them.
+func UnattachedRemains(place record.Place, o *infrav1.AzureMachine) converge.Plan {
+	if _, controlPlane := o.Labels[clusterv1.MachineControlPlaneLabel]; !controlPlane {
+		return nil
+	}
+	return func(seen converge.Observed) (converge.Graph, error) {
+		d, vm := newDraft(place, nil, wellNamed{seen}), VMID(place, o)
+		if d.seen.Get(vm).Tag(converge.OwnerTag) == "" {
+			nics := remainingInterfaces(vm, o.Spec, read[liveVM](d, vm))
+			d.addAddresses(vm, o, nil, nics[max(slices.IndexFunc(nics, d.exists), 0)])
+		}
+		return d.remains(), nil
+	}
+}
+
+// addAddresses adds a machine's public IP and SSH rule.
+func (d *draft) addAddresses(vm arm.ID, o *infrav1.AzureMachine, c *Cluster, nic arm.ID) {
+	config := properties[liveInterface](d, nic).primary()
+	if o.Spec.AllocatePublicIP || config.PublicIPAddress.ID != "" {
+		d.add(converge.Resource{ID: d.group().Child(arm.PublicIPs, machineIPName(vm))})
+	}
+	makers := o.Labels[clusterv1.MachineDeploymentNameLabel] + o.Labels[clusterv1.MachineSetNameLabel]
+	if worker := makers != "" || d.seen.Get(vm).Tag(roleTag) == string(infrav1.SubnetNode); !worker {
+		for _, balancer := range remainingBalancers(c, config) {
+			d.add(converge.Resource{ID: balancer.Child(arm.InboundNATRules, vm.Name()), OwnedWith: d.ifExists(nic)})
+		}
 	}
 }
 

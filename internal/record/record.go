@@ -26,6 +26,8 @@ type Record struct {
 	Resources Ledger `json:"-"`
 	// Provisioned is set once Azure has matched the whole plan.
 	Provisioned bool `json:"provisioned,omitempty"`
+	// KeptWithCluster is set while an externally managed AzureCluster's policy is to keep its machines and pools.
+	KeptWithCluster bool `json:"keptWithCluster,omitempty"`
 	// Deleting is set before the first delete request.
 	Deleting bool `json:"deleting,omitempty"`
 }

@@ -167,6 +167,17 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 
 	It("are ready under our CRDs, with no write to Azure", expectUndisturbed)
 
+	It("lose with a control plane machine the SSH rule that CAPZ never attached to it", func() {
+		c := cases["private"]
+		rule := azuresim.InboundNATRules.ID(c.ID(azuresim.LoadBalancers, "internal-lb"), "private-cp-0")
+		machine := &infrav1.AzureMachine{ObjectMeta: c.Named("private-cp-0")}
+		Expect(c.Azure.Exists(rule)).To(BeTrue())
+
+		c.Remove(machine)
+		c.ExpectGone(machine)
+		Expect(c.Azure.Exists(rule)).To(BeFalse())
+	})
+
 	It("leave in Azure, once deleted, only what was there before them", func() {
 		for _, c := range cases {
 			c.Remove(c.Owner("Cluster", c.Name))

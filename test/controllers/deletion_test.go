@@ -12,6 +12,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/record"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/env/stack"
+	"github.com/capaz-project/capaz/v2/test/faultproxy"
 	"github.com/capaz-project/capaz/v2/test/scene"
 )
 
@@ -123,6 +124,16 @@ var _ = Describe("Deletion", func() {
 			Expect(namesOf()).To(BeEmpty())
 		})
 
+		It("ends though the spec has come to name what the identity may not read", func() {
+			azure.Refuse(azuresim.Match{Scope: azuresim.GroupID(s.Subscription, "hub")}, azuresim.MissingRole())
+			s.Patch(cluster, "spec: {networkSpec: {vnet: {peerings: [{resourceGroup: hub, remoteVnetName: hub}]}}}")
+			Eventually(s.Ready(cluster)).Should(HaveField("Message", ContainSubstring("Give the identity a role")))
+			removeOwners()
+
+			s.ExpectGone(machine, cluster)
+			Expect(namesOf()).To(BeEmpty())
+		})
+
 		It("is not called failed while it is only slow", func() {
 			slow := azure.Hold(requests(http.MethodDelete, azuresim.VirtualMachines))
 			s.Remove(machine)
@@ -187,6 +198,15 @@ var _ = Describe("Deletion", func() {
 				Eventually(s.Events).Should(ContainElement(And(HavePrefix("LeftInAzure"), ContainSubstring("VM demo-0"))))
 			})
 
+			It("keeps everything though the cache has yet to show the policy", func() {
+				defer s.Manager.Proxy.Hold(faultproxy.Resource("azureclusters", "watch"))()
+				s.Annotate(cluster, infrav1.DeletionPolicyAnnotation, "keep-all")
+				removeOwners()
+
+				s.ExpectGone(machine)
+				Expect(azure.Writes(s.Subscription)).To(BeEmpty())
+			})
+
 			It("deletes nothing if the policy is misspelt", func() {
 				s.Annotate(machine, infrav1.DeletionPolicyAnnotation, "keep")
 				s.Remove(machine)
@@ -234,6 +254,24 @@ var _ = Describe("Deletion", func() {
 			s.ExpectUnready(machine, "QuotaExceeded")
 			expectCleanDeletion()
 		})
+	})
+
+	It("keeps the members of an externally managed cluster by its policy, though that object goes first", func() {
+		theirNetwork("demo", "theirs", "10.9")
+		cluster := s.AzureCluster(s.OwningCluster(),
+			"metadata: {annotations: {cluster.x-k8s.io/managed-by: '', "+infrav1.DeletionPolicyAnnotation+": keep-all}}",
+			"spec: {resourceGroup: demo, networkSpec: {vnet: {name: theirs}, subnets: [{name: nodes, role: node}]}}")
+		s.PatchStatus(cluster, "{ready: true}")
+		machine, pool := s.Worker("demo-0", "subnetName: nodes"), s.Pool("workers", 1, "template: {subnetName: nodes}")
+		s.ExpectReady(machine, pool.AzureMachinePool)
+
+		s.Remove(cluster)
+		s.ExpectGone(cluster)
+		s.ExpectUnready(machine, infrav1.WaitingForClusterInfrastructureReason)
+		s.Remove(machine, pool.AzureMachinePool)
+
+		s.ExpectGone(machine, pool.AzureMachinePool)
+		Expect(namesOf(azuresim.VirtualMachines, azuresim.ScaleSets)).To(ConsistOf("demo-0", "workers"))
 	})
 
 	It("needs no credential if nothing was ever built", func() {

@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
+	"github.com/capaz-project/capaz/v2/internal/converge"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/scene"
 )
@@ -226,9 +228,11 @@ var _ = Describe("A name that is taken", func() {
 		expectTraceless(azure.Snapshot(s.Subscription), first)
 	})
 
-	It("by another cluster's group is shared, and outlives the cluster that made it", func() {
+	DescribeTable("by another cluster's group is shared, and outlives the cluster that made it", func(listLag time.Duration) {
 		first := s.Cluster("")
 		s.ExpectReady(first)
+		azure.Configure(func(o *azuresim.Options) { o.ListLag = listLag })
+		DeferCleanup(func() { azure.Configure(func(o *azuresim.Options) { o.ListLag = 0 }) })
 		guest := stage.NewScene()
 		guest.Subscription, guest.Name = s.Subscription, "guest"
 		second := guest.Cluster("resourceGroup: demo")
@@ -238,8 +242,23 @@ var _ = Describe("A name that is taken", func() {
 		s.ExpectGone(first)
 
 		Expect(namesOf(azuresim.VirtualNetworks, azuresim.LoadBalancers)).To(ConsistOf("guest-vnet", "guest-public-lb"))
-		Eventually(s.Events).Should(ContainElement(And(HavePrefix("LeftInAzure: another cluster"), ContainSubstring("guest"))))
+		Eventually(s.Events).Should(ContainElement(And(HavePrefix("LeftInAzure: another cluster"), ContainSubstring("resource group demo"))))
 		guest.ExpectRest(second)
+	},
+		Entry("if the group's list shows that", time.Duration(0)),
+		Entry("if that is too new for the list", time.Hour),
+	)
+
+	It("by another cluster's resource that only the group's list still shows does not keep the group", func() {
+		cluster, theirs := s.Cluster(""), azuresim.Resource{"id": s.ID(azuresim.RouteTables, "guest")}
+		s.ExpectReady(cluster)
+		theirs.SetTag(converge.ClusterTagPrefix+"guest", "owned")
+		seed(theirs)
+		azure.Before(azuresim.Match{ID: theirs.ID(), Times: 1}, func(azuresim.Request) { _ = azure.Delete(theirs.ID()) })
+
+		s.Remove(cluster)
+		s.ExpectGone(cluster)
+		Expect(namesOf()).To(BeEmpty())
 	})
 })
 

@@ -28,14 +28,15 @@ func (s steps) Delete(ctx context.Context, v *visit) error {
 	if err != nil {
 		return err
 	}
-	if policy, err := v.PolicyIn(home); err != nil {
+	if err := v.InheritAsMember(ctx, home); err != nil {
 		return err
-	} else if policy == infrav1.DeletionPolicyKeepAll {
-		v.LeaveAll(ctx, "the deletion policy is "+string(policy))
+	}
+	if v.Policy == infrav1.DeletionPolicyKeepAll {
+		v.LeaveAll(ctx, "the deletion policy is "+string(v.Policy))
 		return nil
 	}
 
-	var remains converge.Plan
+	remains := plan.UnattachedRemains(v.Record.Place, v.Object)
 	var named client.ObjectKey
 	if home != nil {
 		named, _ = identity.RefOf(home) // if the spec names none, the record may

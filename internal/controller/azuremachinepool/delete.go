@@ -25,16 +25,15 @@ func (s steps) Delete(ctx context.Context, v *visit) error {
 	if err != nil {
 		return err
 	}
-	policy, err := v.PoolPolicyIn(ctx, home)
-	if err != nil {
+	if err := v.InheritAsPool(ctx, home); err != nil {
 		return err
 	}
 	v.Record.Cluster = cmp.Or(v.Record.Cluster, capi.ClusterName(v.Object))
 	if err := p.muster(ctx, p.Gate); err != nil {
 		return err
 	}
-	if policy == infrav1.DeletionPolicyKeepAll {
-		v.LeaveAll(ctx, "the deletion policy is "+string(policy))
+	if v.Policy == infrav1.DeletionPolicyKeepAll {
+		v.LeaveAll(ctx, "the deletion policy is "+string(v.Policy))
 		return p.dismiss(ctx)
 	}
 	if !v.OwnsNothing() {

@@ -81,6 +81,7 @@ func (p *pass) gather(ctx context.Context) (err error) {
 	if p.azure, err = p.Open(ctx, p.infra.Place, p.infra.Identity, converge.Owner{Member: p.Object.Name}); err != nil {
 		return err
 	}
+	p.RememberPolicy(p.infra.Object)
 	// A scale set that has given its provider ID has been there, though no record may say so.
 	p.Record.Provisioned = p.Record.Provisioned || p.Object.Spec.ProviderID != ""
 	return nil

@@ -6,10 +6,8 @@ import (
 	"slices"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/aks"
 	"github.com/capaz-project/capaz/v2/internal/arm"
 	"github.com/capaz-project/capaz/v2/internal/aso"
-	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/internal/converge"
 	"github.com/capaz-project/capaz/v2/internal/kinds"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
@@ -51,16 +49,16 @@ func (p *pass[T]) takeStock(ctx context.Context) error {
 	return nil
 }
 
-// inheritPolicy follows the AzureASOManagedCluster only when the whole cluster goes: removing one pool must not leave it behind.
+// inheritPolicy follows the AzureASOManagedCluster.
 func (p *pass[T]) inheritPolicy(ctx context.Context) error {
 	if p.Policy != "" {
 		return nil
 	}
 	home, err := sibling[*cluster](ctx, p.shared, kinds.InlineCluster, p.Object)
-	if home != nil && (aks.Going(p.Cluster) || deleted(home)) {
-		p.Policy, err = lifecycle.PolicyOf(home)
+	if home == nil {
+		return err
 	}
-	return err
+	return p.InheritPolicy(ctx, home)
 }
 
 // recall starts a record from the spec, for an object that CAPZ has left. What cannot be placed stays.

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -74,19 +73,6 @@ func (r *reconciler[T]) clusterBeforeDeleting(ctx context.Context, v *Visit[T]) 
 	}
 	cluster, err := find[capi.Cluster](ctx, r.env.Gate, v.Object.GetNamespace(), name)
 	return cluster, IgnoreAbsent(err)
-}
-
-// PolicyOf reads an object's deletion policy, which is empty if it states none. A misspelt one
-// must not be taken for leave to delete.
-func PolicyOf(obj metav1.Object) (infrav1.DeletionPolicy, error) {
-	switch policy := infrav1.DeletionPolicy(obj.GetAnnotations()[infrav1.DeletionPolicyAnnotation]); policy {
-	case "", infrav1.DeletionPolicyDelete, infrav1.DeletionPolicyKeepGroup, infrav1.DeletionPolicyKeepAll:
-		return policy, nil
-	default:
-		return "", outcome.Block(infrav1.InvalidSpecReason, "annotation %s of %s is %.40q; use %s, %s or %s",
-			infrav1.DeletionPolicyAnnotation, obj.GetName(), policy,
-			infrav1.DeletionPolicyDelete, infrav1.DeletionPolicyKeepGroup, infrav1.DeletionPolicyKeepAll)
-	}
 }
 
 // LeaveAll warns that all of the object's resources stay in Azure, and why.

@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/aks"
 	"github.com/capaz-project/capaz/v2/internal/capi"
 	"github.com/capaz-project/capaz/v2/internal/kinds"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
@@ -69,32 +68,4 @@ func (v *Visit[T]) Home(ctx context.Context) (*infrav1.AzureCluster, error) {
 		return nil, IgnoreAbsent(err)
 	}
 	return &clusters.Items[0], nil
-}
-
-// PolicyIn follows the AzureCluster only when the whole cluster goes: scaling down must not leave VMs behind.
-func (v *Visit[T]) PolicyIn(home *infrav1.AzureCluster) (infrav1.DeletionPolicy, error) {
-	if v.Policy != "" || home == nil {
-		return v.Policy, nil
-	}
-	if v.Cluster != nil && v.Cluster.DeletionTimestamp.IsZero() && home.DeletionTimestamp.IsZero() {
-		return infrav1.DeletionPolicyDelete, nil
-	}
-	return PolicyOf(home)
-}
-
-// PoolPolicyIn is PolicyIn for a pool, which beside an AKS cluster follows the control plane instead.
-func (v *Visit[T]) PoolPolicyIn(ctx context.Context, home *infrav1.AzureCluster) (infrav1.DeletionPolicy, error) {
-	if v.Policy != "" || home != nil {
-		return v.PolicyIn(home)
-	}
-	var planes infrav1.AzureManagedControlPlaneList
-	name := cmp.Or(capi.ClusterName(v.Object), v.Record.Cluster)
-	err := v.env.Gate.List(ctx, &planes, client.InNamespace(v.Object.GetNamespace()), client.MatchingFields{kinds.ByCluster: name})
-	if err != nil || len(planes.Items) == 0 {
-		return "", IgnoreAbsent(err)
-	}
-	if plane := &planes.Items[0]; aks.Going(v.Cluster) || aks.Going(plane) {
-		return PolicyOf(plane)
-	}
-	return infrav1.DeletionPolicyDelete, nil
 }

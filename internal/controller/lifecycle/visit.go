@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -139,6 +140,9 @@ func placeChanged(what string) error {
 // the spec names, or else the one last used.
 func (v *Visit[T]) OpenToDelete(ctx context.Context, named client.ObjectKey, owner converge.Owner) (*converge.Pass, error) {
 	pass, err := v.signInAsEither(ctx, named, owner)
+	if err == nil {
+		pass.Neighbours = func(group arm.ID) []arm.ID { return v.neighbours(ctx, group) }
+	}
 	return v.inTurn(ctx, pass, err)
 }
 
@@ -199,6 +203,25 @@ func (v *Visit[T]) namesakes(ctx context.Context) record.Ledger {
 		}
 	}, doubles)
 	return theirs
+}
+
+// neighbours gathers what other clusters have recorded inside a group.
+func (v *Visit[T]) neighbours(ctx context.Context, group arm.ID) (ids []arm.ID) {
+	for _, kind := range []*gate.Kind{kinds.AzureCluster, kinds.AzureManagedControlPlane, kinds.InlineControlPlane} {
+		v.env.Each(ctx, kind, func(other client.Object) {
+			r, _ := record.Read(other)
+			if other.GetNamespace() == v.Object.GetNamespace() && r.Cluster == v.Record.Cluster {
+				return
+			}
+			for _, entry := range r.Resources {
+				if entry.ID.Within(group) && !entry.ID.Is(group) {
+					ids = append(ids, entry.ID)
+				}
+			}
+		}, client.UnsafeDisableDeepCopy)
+	}
+	slices.Sort(ids)
+	return ids
 }
 
 func (v *Visit[T]) pass(azure *arm.Client, owner converge.Owner) *converge.Pass {
