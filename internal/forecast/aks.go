@@ -30,7 +30,19 @@ func (s *site) controlPlane() *unstructured.Unstructured {
 	return s.follow(s.object, "spec.controlPlaneRef")
 }
 
+// refuseMachines tells of the machines that an AKS cluster cannot have.
+func (s *site) refuseMachines() {
+	for _, kind := range []string{"MachineDeployment", "MachineSet", "Machine"} {
+		for _, obj := range s.members(kind) {
+			if s.follow(obj, "spec.template.spec.infrastructureRef", "spec.infrastructureRef") != nil {
+				s.about(obj).fail(fmt.Errorf("an AzureMachine needs an AzureCluster, and Cluster %s is one of AKS; use a MachinePool", s.cluster.Name))
+			}
+		}
+	}
+}
+
 func (s *site) planManaged() {
+	s.refuseMachines()
 	obj := s.controlPlane()
 	plane := typed[infrav1.AzureManagedControlPlane](s, obj, infrav1.AzureManagedControlPlaneKind)
 	if plane == nil || !s.on(s.Features.MachinePool, "MachinePool", obj) {
@@ -38,8 +50,7 @@ func (s *site) planManaged() {
 	}
 	report, facts := s.about(obj), s.env.ControlPlaneFacts(plane, s.cluster, &record.Record{})
 	facts.Inputs = s.inputs
-	_, err := identity.RefIn(obj.GetKind(), plane.Namespace, plane.Spec.IdentityRef)
-	report.fail(err)
+	s.checkIdentity(obj, plane.Spec.IdentityRef)
 	if _, err := facts.Place(); report.fail(cmp.Or(err, facts.Check())) {
 		return
 	}
@@ -78,6 +89,8 @@ func ahead(pool, controlPlane string) error {
 }
 
 func (s *site) planInline(obj *unstructured.Unstructured) {
+	s.refuseMachines()
+	s.makers = map[string]*Object{} // inline resources carry no owner's tags, so a namesake may share them
 	planeObject := s.controlPlane()
 	home := typed[infrav1.AzureASOManagedCluster](s, obj, infrav1.AzureASOManagedClusterKind)
 	plane := typed[infrav1.AzureASOManagedControlPlane](s, planeObject, infrav1.AzureASOManagedControlPlaneKind)

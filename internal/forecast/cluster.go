@@ -3,14 +3,18 @@ package forecast
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/arm"
 	"github.com/capaz-project/capaz/v2/internal/capi"
 	"github.com/capaz-project/capaz/v2/internal/converge"
+	"github.com/capaz-project/capaz/v2/internal/identity"
+	"github.com/capaz-project/capaz/v2/internal/kinds"
 	"github.com/capaz-project/capaz/v2/internal/manifest"
 )
 
@@ -27,7 +31,10 @@ type site struct {
 }
 
 func (f *forecaster) planCluster(obj *unstructured.Unstructured) {
-	s := &site{forecaster: f, object: obj, azure: map[string]arm.Live{}, makers: map[string]*Object{}}
+	if f.makers[obj.GetName()] == nil {
+		f.makers[obj.GetName()] = map[string]*Object{}
+	}
+	s := &site{forecaster: f, object: obj, azure: map[string]arm.Live{}, makers: f.makers[obj.GetName()]}
 	var err error
 	if s.cluster, err = manifest.As[capi.Cluster](obj); f.about(obj).fail(err) {
 		return
@@ -54,13 +61,15 @@ func (s *site) about(obj *unstructured.Unstructured) *Object {
 // follow finds the object of ours that a reference names. One that is missing is a problem.
 func (s *site) follow(from *unstructured.Unstructured, paths ...string) *unstructured.Unstructured {
 	key := manifest.Target(from.GetNamespace(), manifest.At(from.Object, paths...))
-	if !key.Azure() {
-		if key.Name != "" {
-			s.about(from).note(key.String() + " is another provider's, and is not planned")
-		}
-		return nil
+	switch {
+	case key.Azure():
+		return s.need(from, key)
+	case kinds.IsOurs(key.Kind):
+		s.about(from).fail(fmt.Errorf("it refers to %s in API group %q; name the group %s", key, key.Group, infrav1.GroupVersion.Group))
+	case key.Name != "":
+		s.about(from).note(key.String() + " is another provider's, and is not planned")
 	}
-	return s.need(from, key)
+	return nil
 }
 
 func (s *site) need(from *unstructured.Unstructured, key manifest.Key) *unstructured.Unstructured {
@@ -106,7 +115,7 @@ func (s *site) pools() (pools []pool) {
 	for _, obj := range s.members("MachinePool") {
 		owner, target := typed[capi.MachinePool](s, obj, "MachinePool"), s.follow(obj, "spec.template.spec.infrastructureRef")
 		if owner != nil && target != nil {
-			owner.Spec.Replicas = int32(replicasOf(obj))
+			owner.Spec.Replicas = int32(s.replicasOf(obj))
 			pools = append(pools, pool{owner, target})
 		}
 	}
@@ -114,11 +123,37 @@ func (s *site) pools() (pools []pool) {
 }
 
 // replicasOf gives Cluster API's default where the spec has none.
-func replicasOf(obj *unstructured.Unstructured) int64 {
+func (s *site) replicasOf(obj *unstructured.Unstructured) int64 {
 	if replicas, stated := manifest.At(obj.Object, "spec.replicas").(int64); stated {
-		return replicas
+		if replicas < 0 {
+			s.about(obj).fail(fmt.Errorf("spec.replicas is %d; set it to 0 or more", replicas))
+		}
+		return max(replicas, 0)
 	}
-	return 1
+	annotations := obj.GetAnnotations()
+	least, err := strconv.ParseUint(annotations[clusterv1.AutoscalerMinSizeAnnotation], 10, 31)
+	if err != nil || annotations[clusterv1.AutoscalerMaxSizeAnnotation] == "" {
+		return 1
+	}
+	return int64(least)
+}
+
+// checkIdentity judges an identity only if it is in the files, and only by its list: they seldom have the namespace's labels.
+func (s *site) checkIdentity(obj *unstructured.Unstructured, ref *infrav1.ObjectReference) {
+	key, err := identity.RefIn(obj.GetKind(), obj.GetNamespace(), ref)
+	if s.about(obj).fail(err) {
+		return
+	}
+	kind := infrav1.GroupVersion.WithKind(infrav1.AzureClusterIdentityKind).GroupKind()
+	found := s.set.Get(manifest.Key{GroupKind: kind, Namespace: key.Namespace, Name: key.Name})
+	if found == nil {
+		return
+	}
+	if id, err := manifest.As[infrav1.AzureClusterIdentity](found); err == nil { // one that does not fit has been reported
+		if _, err := identity.SelectorFor(id, obj.GetNamespace()); err != nil {
+			s.about(obj).fail(fmt.Errorf("AzureClusterIdentity %s: %w", key, err))
+		}
+	}
 }
 
 // on reports whether a feature gate is. If not, the object has a problem.
@@ -165,7 +200,7 @@ func (s *site) build(report *Object, owner *converge.Owner, plan converge.Plan) 
 func (s *site) create(report *Object, owner *converge.Owner, r converge.Resource) error {
 	key := r.ID.Key()
 	if maker := s.makers[key]; maker != nil && maker != report && !r.Borrowed && r.ID.Type() != arm.AvailabilitySets {
-		return fmt.Errorf("%s belongs to %s %s; give one of the two another name", r.ID.Label(), maker.Kind, maker.Name)
+		return fmt.Errorf("%s belongs to %s %s/%s; give one of the two another name", r.ID.Label(), maker.Kind, maker.Namespace, maker.Name)
 	}
 	if s.azure[key].Exists() {
 		return nil

@@ -80,12 +80,14 @@ type forecaster struct {
 	env     *lifecycle.Env
 	objects []*Object
 	byKey   map[manifest.Key]*Object
+	// makers is by Cluster name, since namesakes in two namespaces cannot share a resource.
+	makers map[string]map[string]*Object
 }
 
 // Of plans for every Cluster of the set, to which it adds what Cluster API would.
 func Of(set *manifest.Set, o Options) Forecast {
 	f := &forecaster{
-		Options: o, set: set, byKey: map[manifest.Key]*Object{},
+		Options: o, set: set, byKey: map[manifest.Key]*Object{}, makers: map[string]map[string]*Object{},
 		env: &lifecycle.Env{Features: o.Features, DefaultSubscription: cmp.Or(o.Subscription, NoSubscription)},
 	}
 	checker := manifest.NewChecker()

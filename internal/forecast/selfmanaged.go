@@ -11,7 +11,6 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/arm"
 	"github.com/capaz-project/capaz/v2/internal/capi"
 	"github.com/capaz-project/capaz/v2/internal/converge"
-	"github.com/capaz-project/capaz/v2/internal/identity"
 	"github.com/capaz-project/capaz/v2/internal/manifest"
 	"github.com/capaz-project/capaz/v2/internal/plan"
 	"github.com/capaz-project/capaz/v2/internal/record"
@@ -70,8 +69,7 @@ func (s *site) planNetwork(obj *unstructured.Unstructured) *plan.Cluster {
 	if c == nil {
 		return nil
 	}
-	_, err := identity.RefOf(c)
-	report.fail(err)
+	s.checkIdentity(obj, c.Spec.IdentityRef)
 	if _, err := plan.PlaceOf(c, s.env.DefaultSubscription); report.fail(err) {
 		return nil
 	}
@@ -105,7 +103,7 @@ func (s *site) planReplicas(group *unstructured.Unstructured, facts plan.Machine
 		Spec:       template.Spec.Template.Spec,
 	}
 	report := s.about(group)
-	report.Replicas = new(replicasOf(group))
+	report.Replicas = new(s.replicasOf(group))
 
 	// The plan speaks of a machine's fields, which the user finds in the template.
 	notes, problems := len(report.Notes), len(report.Problems)

@@ -18,34 +18,45 @@ import (
 // Admit returns nil if objects in the namespace may use the identity. A refusal is an *outcome.Halt;
 // any other error leaves the question open.
 func (r *Resolver) Admit(ctx context.Context, identity *infrav1.AzureClusterIdentity, namespace string) error {
-	allowed := identity.Spec.AllowedNamespaces
-	refuse := func(why string) error {
-		return outcome.Block(infrav1.NamespaceNotAllowedByIdentityReason, "namespace %s is not allowed%s", namespace, why)
+	selector, err := SelectorFor(identity, namespace)
+	if selector == nil {
+		return err
 	}
+	var found corev1.Namespace
+	switch err := r.options.Namespaces.Get(ctx, client.ObjectKey{Name: namespace}, &found); {
+	case apierrors.IsForbidden(err):
+		return notAllowed(namespace, ", as the manager may not read its labels; add it to spec.allowedNamespaces.list, or grant the manager get on namespaces")
+	case err != nil:
+		return fmt.Errorf("reading the labels of namespace %s: %w", namespace, err)
+	case !selector.Matches(labels.Set(found.Labels)):
+		return notAllowed(namespace, "; add it to spec.allowedNamespaces.list, or label it to match the selector")
+	}
+	return nil
+}
+
+// SelectorFor is the part of Admit that needs no cluster. It gives what the namespace's labels must
+// match, or nil if the answer does not depend on them.
+func SelectorFor(identity *infrav1.AzureClusterIdentity, namespace string) (labels.Selector, error) {
+	allowed := identity.Spec.AllowedNamespaces
 	switch {
 	case allowed == nil:
-		return refuse(", as spec.allowedNamespaces is not set; list the namespace there, or set it to {} to allow all")
+		return nil, notAllowed(namespace, ", as spec.allowedNamespaces is not set; list the namespace there, or set it to {} to allow all")
 	case allowed.List == nil && allowed.Selector == nil, slices.Contains(allowed.List, namespace):
-		return nil
+		return nil, nil
 	}
 
 	selector, err := selectorOf(allowed)
 	switch {
 	case err != nil:
-		return refuse(", as spec.allowedNamespaces.selector is malformed; correct it, or add the namespace to the list")
+		return nil, notAllowed(namespace, ", as spec.allowedNamespaces.selector is malformed; correct it, or add the namespace to the list")
 	case selector == nil:
-		return refuse("; add it to spec.allowedNamespaces.list")
+		return nil, notAllowed(namespace, "; add it to spec.allowedNamespaces.list")
 	}
-	var found corev1.Namespace
-	switch err := r.options.Namespaces.Get(ctx, client.ObjectKey{Name: namespace}, &found); {
-	case apierrors.IsForbidden(err):
-		return refuse(", as the manager may not read its labels; add it to spec.allowedNamespaces.list, or grant the manager get on namespaces")
-	case err != nil:
-		return fmt.Errorf("reading the labels of namespace %s: %w", namespace, err)
-	case !selector.Matches(labels.Set(found.Labels)):
-		return refuse("; add it to spec.allowedNamespaces.list, or label it to match the selector")
-	}
-	return nil
+	return selector, nil
+}
+
+func notAllowed(namespace, why string) error {
+	return outcome.Block(infrav1.NamespaceNotAllowedByIdentityReason, "namespace %s is not allowed%s", namespace, why)
 }
 
 // selectorOf returns nil for a selector that is absent or empty: here both match nothing.

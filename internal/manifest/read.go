@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -117,9 +118,19 @@ func Parse(text []byte) (objects []*unstructured.Unstructured, err error) {
 			objects, err = appendObjects(objects, document)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("document %d: %w", n, err)
+			return nil, fmt.Errorf("document %d: %w", n, withoutValues(err))
 		}
 	}
+}
+
+// quotesValue matches the parser's errors that repeat what they stumbled on, which may be a password.
+var quotesValue = regexp.MustCompile(`unknown anchor|anchor '.*' value contains itself|invalid map key|[uU]nsupported map key|cannot decode`)
+
+func withoutValues(err error) error {
+	if quotesValue.MatchString(err.Error()) {
+		return errors.New("a value begins with a character that is special in YAML, such as * { [ or !; put the value in quotes")
+	}
+	return err
 }
 
 func appendObjects(objects []*unstructured.Unstructured, document any) ([]*unstructured.Unstructured, error) {

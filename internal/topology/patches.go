@@ -112,6 +112,9 @@ func valueOf(operation any, variables object) (any, error) {
 }
 
 func render(text string, variables object) (value any, err error) {
+	if strings.Contains(text, ".builtin.cluster.uid") {
+		return nil, fmt.Errorf("%w, since they depend on builtin.cluster.uid", ErrUnknown)
+	}
 	parsed, err := template.New("").Funcs(sprig.HermeticTxtFuncMap()).Parse(text)
 	if err != nil && strings.HasSuffix(err.Error(), "not defined") {
 		return nil, fmt.Errorf("%w, since the tool lacks a function: %w", ErrUnknown, err)

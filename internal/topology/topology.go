@@ -68,13 +68,16 @@ func (e *expansion) controlPlane() (object, error) {
 	class, stated := manifest.At(e.class.Object, "spec.controlPlane"), manifest.At(e.topology, "controlPlane")
 	as := role{
 		selector: "controlPlane", overrides: manifest.Items(stated, "variables.overrides"),
-		builtin: object{"controlPlane": object{"name": e.name(), "version": manifest.At(e.topology, "version"), "replicas": manifest.At(stated, "replicas")}},
+		builtin: object{"controlPlane": object{
+			"name": e.name(), "version": manifest.At(e.topology, "version"), "replicas": manifest.At(stated, "replicas"),
+			"metadata": metadataOf(class, stated), "machineTemplate": object{"infrastructureRef": object{"name": e.name()}},
+		}},
 	}
 	ref, err := e.instance(class, e.name(), as)
 	if err != nil {
 		return nil, err
 	}
-	spec, _ := e.made[len(e.made)-1].Object["spec"].(object)
+	spec, _ := e.last().Object["spec"].(object)
 	spec["version"] = manifest.At(e.topology, "version")
 	if machines := manifest.At(class, "machineInfrastructure"); machines != nil {
 		template, err := e.clone(machines, e.name(), as)
@@ -96,10 +99,10 @@ func (e *expansion) workers(kind string) error {
 		if i < 0 {
 			return fmt.Errorf("spec.topology.workers.%ss names class %q, which ClusterClass %s lacks; use one that it has", field, className, e.class.GetName())
 		}
-		version, replicas := manifest.At(e.topology, "version"), manifest.At(stated, "replicas")
+		version, replicas, metadata := manifest.At(e.topology, "version"), manifest.At(stated, "replicas"), metadataOf(classes[i], stated)
 		as := role{selector: field + "Class", class: className, overrides: manifest.Items(stated, "variables.overrides"), builtin: object{field: object{
 			"name": name, "class": className, "topologyName": manifest.At(stated, "name"), "version": version, "replicas": replicas,
-			"infrastructureRef": object{"name": name},
+			"metadata": metadata, "infrastructureRef": object{"name": name}, "bootstrap": object{"configRef": object{"name": name}},
 		}}}
 		either := func(field string) any {
 			return manifest.At(object{"stated": stated, "class": classes[i]}, "stated."+field, "class."+field)
@@ -115,6 +118,9 @@ func (e *expansion) workers(kind string) error {
 		}
 		machine["infrastructureRef"] = ref
 		e.add(clusterv1.GroupVersion.String(), kind, name, spec)
+		if err := unstructured.SetNestedField(e.last().Object, metadata["annotations"], "metadata", "annotations"); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -138,7 +144,7 @@ func (e *expansion) instance(part any, name string, as role) (object, error) {
 	annotations := object{clusterv1.TemplateClonedFromNameAnnotation: template.GetName()}
 	stated, _ := manifest.At(template.Object, "spec.template.metadata.annotations").(object)
 	maps.Copy(annotations, stated)
-	return ref, unstructured.SetNestedMap(e.made[len(e.made)-1].Object, annotations, "metadata", "annotations")
+	return ref, unstructured.SetNestedMap(e.last().Object, annotations, "metadata", "annotations")
 }
 
 func (e *expansion) template(part any, as role) (*unstructured.Unstructured, error) {
@@ -152,6 +158,8 @@ func (e *expansion) template(part any, as role) (*unstructured.Unstructured, err
 	}
 	return template, nil
 }
+
+func (e *expansion) last() *unstructured.Unstructured { return e.made[len(e.made)-1] }
 
 func (e *expansion) add(apiVersion, kind, name string, spec any) (ref object) {
 	fields, ok := runtime.DeepCopyJSONValue(spec).(object)

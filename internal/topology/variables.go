@@ -14,7 +14,11 @@ import (
 func (e *expansion) variables(as role) (object, error) {
 	values := object{}
 	for _, stated := range slices.Concat(manifest.Items(e.topology, "variables"), as.overrides) {
-		values[manifest.Text(stated, "name")] = runtime.DeepCopyJSONValue(manifest.At(stated, "value"))
+		name := manifest.Text(stated, "name")
+		if !e.mayDeclare(name) {
+			return nil, fmt.Errorf("spec.topology sets variable %q, which ClusterClass %s lacks; correct the name, or remove it", name, e.class.GetName())
+		}
+		values[name] = runtime.DeepCopyJSONValue(manifest.At(stated, "value"))
 	}
 	for _, declared := range manifest.Items(e.class.Object, "spec.variables") {
 		name := manifest.Text(declared, "name")
@@ -28,7 +32,7 @@ func (e *expansion) variables(as role) (object, error) {
 	network := manifest.At(e.cluster.Object, "spec.clusterNetwork")
 	builtin := object{"cluster": object{
 		"name": e.cluster.GetName(), "namespace": e.cluster.GetNamespace(),
-		"metadata": object{"labels": manifest.At(e.cluster.Object, "metadata.labels"), "annotations": manifest.At(e.cluster.Object, "metadata.annotations")},
+		"metadata": metadataOf(e.cluster.Object),
 		"topology": object{
 			"version": manifest.At(e.topology, "version"), "class": e.class.GetName(), "classNamespace": e.class.GetNamespace(),
 			"classRef": object{"name": e.class.GetName(), "namespace": e.class.GetNamespace()},
@@ -39,8 +43,47 @@ func (e *expansion) variables(as role) (object, error) {
 		},
 	}}
 	maps.Copy(builtin, as.builtin)
-	values["builtin"] = builtin
+	values["builtin"] = withoutEmpty(builtin)
 	return values, nil
+}
+
+// mayDeclare is true of any name if a runtime extension brings variables of its own.
+func (e *expansion) mayDeclare(name string) bool {
+	named := func(declared any) bool { return manifest.Text(declared, "name") == name }
+	discovers := func(patch any) bool { return manifest.Text(patch, "external.discoverVariablesExtension") != "" }
+	return slices.ContainsFunc(manifest.Items(e.class.Object, "spec.variables"), named) ||
+		slices.ContainsFunc(manifest.Items(e.class.Object, "spec.patches"), discovers)
+}
+
+// metadataOf merges the labels and annotations of the parts, of which later ones prevail.
+func metadataOf(parts ...any) object {
+	merged := object{}
+	for _, field := range []string{"labels", "annotations"} {
+		all := object{}
+		for _, part := range parts {
+			stated, _ := manifest.At(part, "metadata."+field, "template.metadata."+field).(object)
+			maps.Copy(all, stated)
+		}
+		merged[field] = all
+	}
+	return merged
+}
+
+// withoutEmpty leaves out what Cluster API would: a template can pass through a missing field, and not through a nil one.
+func withoutEmpty(fields object) object {
+	kept := object{}
+	for name, value := range fields {
+		switch value := value.(type) {
+		case nil:
+		case object:
+			if nested := withoutEmpty(value); len(nested) > 0 {
+				kept[name] = nested
+			}
+		default:
+			kept[name] = value
+		}
+	}
+	return kept
 }
 
 // defaulted fills a value, in place, from its schema.

@@ -101,6 +101,19 @@ var _ = Describe("capaz plan -f", func() {
 		))
 	})
 
+	It("gives patches a worker's metadata, and starts it at the autoscaler's least size", func() {
+		const size = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-"
+		result := offline(edited(fixture("class.yaml"),
+			"name: small, replicas: 1", "name: small, metadata: {labels: {size: Standard_B2s}, annotations: {"+size+"min-size: '4', "+size+"max-size: '9'}}",
+			"valueFrom: {variable: size}", `valueFrom: {template: "{{ .builtin.machineDeployment.metadata.labels.size | default .size }}"}`,
+			".builtin.cluster.name | lower", ".builtin.cluster.metadata.labels.team | default `shared`"))
+		Expect(result.Stdout).To(And(
+			ContainSubstring("resource group shared-rg"),
+			ContainSubstring("4 × VM blue-small-xxxxx-xxxxx-xxxxx  (Standard_B2s)"),
+			ContainSubstring("2 × VM blue-big-xxxxx-xxxxx-xxxxx  (Standard_D8s_v3)"),
+		))
+	})
+
 	DescribeTable("says what is wrong or unknown",
 		func(read func(string) string, name string, edits []string, code int, words string) {
 			result := offline(edited(read(name), edits...))
@@ -128,7 +141,37 @@ var _ = Describe("capaz plan -f", func() {
 		Entry("a runtime extension", fixture, "class.yaml", []string{"  patches:\n", "  patches:\n  - {name: outside, external: {generatePatchesExtension: a}}\n"},
 			0, "patch outside of ClusterClass standard: its resources cannot be known offline"),
 		Entry("a missing variable", fixture, "class.yaml", []string{"[{name: region, value: northeurope}]", "[]"}, 3, "requires variable region"),
+		Entry("a misspelt variable", fixture, "class.yaml", []string{"{name: size, value:", "{name: sise, value:"}, 3, `variable "sise", which ClusterClass standard lacks`),
+		Entry("the Cluster's UID", fixture, "class.yaml", []string{".builtin.cluster.name | lower", ".builtin.cluster.uid | trunc 8"},
+			0, "cannot be known offline, since they depend on builtin.cluster.uid"),
+		Entry("a reference without its group", example, "cluster.yaml", []string{"        apiGroup: infrastructure.cluster.x-k8s.io\n", ""},
+			3, `it refers to AzureMachineTemplate hello-control-plane in API group ""`),
+		Entry("a negative count", example, "cluster.yaml", []string{"replicas: 2", "replicas: -2"}, 3, "spec.replicas is -2"),
 	)
+
+	DescribeTable("says what does not go together",
+		func(text func() []string, words string) {
+			result := offline(strings.Join(text(), "\n---\n"))
+			Expect(result.Stdout).To(ContainSubstring(words))
+			Expect(result.Code).To(Equal(3))
+		},
+		Entry("namesakes in two namespaces", func() []string {
+			return []string{example("cluster.yaml"), strings.ReplaceAll(example("cluster.yaml"), "namespace: default", "namespace: other")}
+		}, "AzureCluster other/hello: resource group hello belongs to AzureCluster default/hello"),
+		Entry("an identity that is not for the namespace", func() []string {
+			return []string{example("cluster.yaml"), edited(example("identity.yaml"), "list: [default]", "list: [other]")}
+		}, "AzureClusterIdentity default/azure: namespace default is not allowed"),
+		Entry("a MachineDeployment of an AKS cluster", func() []string {
+			return []string{example("aks.yaml"), edited(example("cluster.yaml"), "clusterName: hello", "clusterName: managed")}
+		}, "MachineDeployment default/hello-workers: an AzureMachine needs an AzureCluster"),
+	)
+
+	It("repeats no value that YAML takes for syntax", func() {
+		for _, value := range []string{"*planted", "{{planted}}", "{[planted]}", "!!int planted", "&planted [*planted]"} {
+			result := offline(edited(example("identity.yaml"), "replace-with-the-client-secret", value))
+			Expect(result.Stderr).To(And(ContainSubstring("put the value in quotes"), Not(ContainSubstring("planted"))), value)
+		}
+	})
 
 	It("refuses flags that do not go together", func() {
 		for _, args := range [][]string{{"a.yaml"}, {"-f", "a", "--server-side"}, {"--zones=1"}, {"-f", "a", "--feature-gates=Nope=true"}} {
