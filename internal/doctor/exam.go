@@ -57,8 +57,10 @@ type exam struct {
 
 	managers    []Manager
 	managersErr error
-	crds        func() ([]crd, error)
-	objects     map[string]func() ([]object, error)
+	// installed is the Deployments, even where only a manager at a URL is examined.
+	installed func() ([]Manager, error)
+	crds      func() ([]crd, error)
+	objects   map[string]func() ([]object, error)
 
 	mu       sync.Mutex
 	findings []Finding
@@ -77,10 +79,11 @@ func (c *Cluster) Examine(ctx context.Context, o Options) (*Report, error) {
 	for _, kind := range reconciled {
 		e.objects[kind.Name] = sync.OnceValues(func() ([]object, error) { return e.readObjects(ctx, kind) })
 	}
+	e.installed = sync.OnceValues(func() ([]Manager, error) { return c.Managers(ctx, o.Namespace) })
 	if o.ManagerURL != nil {
 		e.managers = []Manager{ManagerAt(ctx, o.ManagerURL)}
 	} else {
-		e.managers, e.managersErr = c.Managers(ctx, o.Namespace)
+		e.managers, e.managersErr = e.installed()
 	}
 
 	report := &Report{Managers: append([]Manager{}, e.managers...), Kinds: e.kinds(), Findings: []Finding{}, Skipped: []Skip{}}

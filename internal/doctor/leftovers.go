@@ -18,12 +18,14 @@ const cleanUp = "Run `capaz takeover`, which prints how it would remove this saf
 
 // capzInCharge holds also while its pod is down: nobody has retired it.
 func (e *exam) capzInCharge() bool {
-	return slices.ContainsFunc(e.managers, func(m Manager) bool { return m.Product == install.CAPZ && !m.scaledToZero() })
+	installed, _ := e.installed() // the checks that need them report the error
+	return slices.ContainsFunc(installed, func(m Manager) bool { return m.Product == install.CAPZ && !m.scaledToZero() })
 }
 
 func (e *exam) checkLeftovers(ctx context.Context) error {
-	if e.managersErr != nil || e.capzInCharge() {
-		return e.managersErr
+	installed, err := e.installed()
+	if err != nil || e.capzInCharge() {
+		return err
 	}
 	crds, crdsErr := e.crds()
 	crds = slices.DeleteFunc(slices.Clone(crds), func(c crd) bool { return !install.IsASOCRD(&c) })
@@ -33,7 +35,7 @@ func (e *exam) checkLeftovers(ctx context.Context) error {
 	asoStays := inUse || own || unknown != nil
 
 	components, componentsErr := install.Components(ctx, e.client)
-	secrets, secretsErr := e.unusedSecrets(ctx)
+	secrets, secretsErr := e.unusedSecrets(ctx, installed)
 	for _, left := range slices.Concat(components, secrets) {
 		if left.Of == install.CAPZ || !asoStays {
 			e.foundLeftover(objectOf(left.Kind, left), left.Of)
@@ -104,7 +106,7 @@ func (e *exam) hasOwnASO(ctx context.Context, crds []crd) (own bool, err error) 
 }
 
 // unusedSecrets spares those that inline manifests sign in with, and those that capaz mounts.
-func (e *exam) unusedSecrets(ctx context.Context) ([]install.Leftover, error) {
+func (e *exam) unusedSecrets(ctx context.Context, installed []Manager) ([]install.Leftover, error) {
 	inline, err := install.ReadInline(ctx, e.client, e.namespace)
 	if err != nil {
 		return nil, err
@@ -113,12 +115,12 @@ func (e *exam) unusedSecrets(ctx context.Context) ([]install.Leftover, error) {
 	settingsUsed := e.namespace != "" || len(inline) > 0
 	secrets, err := install.Secrets(ctx, e.client, e.namespace)
 	return slices.DeleteFunc(secrets, func(left install.Leftover) bool {
-		return inline.SignsInWith(left) || left.Name == install.ASOSettings && settingsUsed || e.capazMounts(left)
+		return inline.SignsInWith(left) || left.Name == install.ASOSettings && settingsUsed || capazMounts(installed, left)
 	}), err
 }
 
-func (e *exam) capazMounts(secret install.Leftover) bool {
-	return slices.ContainsFunc(e.managers, func(m Manager) bool {
-		return m.Product != install.CAPZ && m.URL == "" && m.deployment.Mounts(client.ObjectKeyFromObject(secret))
+func capazMounts(installed []Manager, secret install.Leftover) bool {
+	return slices.ContainsFunc(installed, func(m Manager) bool {
+		return m.Product != install.CAPZ && m.deployment.Mounts(client.ObjectKeyFromObject(secret))
 	})
 }

@@ -1,6 +1,9 @@
 package doctor_test
 
 import (
+	"net/http"
+	"net/http/httptest"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
@@ -40,8 +43,11 @@ var _ = Describe("What CAPZ and ASO installed", func() {
 	})
 
 	It("is not left over until CAPZ is scaled to zero, even if its pod is down", func() {
+		elsewhere := httptest.NewServer(http.NotFoundHandler())
+		DeferCleanup(elsewhere.Close)
 		deploy(usualName, capzImage, "")
 		Expect(leftovers()).To(BeEmpty())
+		Expect(findings("leftovers", "-A", "--manager-url", elsewhere.URL)).To(BeEmpty())
 
 		capz := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: usualName}}
 		Expect(server.Client.Patch(ctx, capz, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"replicas":0}}`)))).To(Succeed())
