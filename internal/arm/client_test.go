@@ -145,6 +145,20 @@ var _ = Describe("A client", func() {
 			Expect(client.Catalog(ctx, azuresim.SubscriptionID, "westus2")).NotTo(BeIdenticalTo(old))
 		})
 
+		It("serves the old one for as long as the request for a new one hangs", func() {
+			old, answer := must(client.Catalog(ctx, azuresim.SubscriptionID, "westus2")), make(chan struct{})
+			hung := azure.Before(azuresim.Match{Scope: azuresim.SubscriptionID}, func(azuresim.Request) { <-answer })
+			clock.Step(time.Hour)
+			var first sync.WaitGroup
+			first.Go(func() { _, _ = client.Catalog(ctx, azuresim.SubscriptionID, "westus2") })
+			defer first.Wait()
+			defer close(answer)
+			Eventually(hung.Hits).WithTimeout(time.Minute).Should(Equal(1))
+
+			clock.Step(2 * time.Minute)
+			Expect(client.Catalog(ctx, azuresim.SubscriptionID, "westus2")).To(BeIdenticalTo(old))
+		})
+
 		It("does not hold a caller that has been stopped while another's request hangs", func() {
 			answer := make(chan struct{})
 			hung := azure.Before(azuresim.Match{Scope: azuresim.SubscriptionID}, func(azuresim.Request) { <-answer })

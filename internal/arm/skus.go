@@ -53,10 +53,11 @@ func (c *Client) Catalog(ctx context.Context, subscription, location string) (*C
 	if known := c.skus.get(r); c.connector.clock.Now().Before(known.expires) {
 		return known.catalog, nil
 	}
+	shared := context.WithoutCancel(ctx) // others may be waiting when this caller has stopped
 	select {
 	case <-ctx.Done():
 		return nil, ctx.Err()
-	case flight := <-c.skus.flights.DoChan(r.subscription+" "+r.location, func() (any, error) { return c.renewCatalog(ctx, r) }):
+	case flight := <-c.skus.flights.DoChan(r.subscription+" "+r.location, func() (any, error) { return c.renewCatalog(shared, r) }):
 		catalog, _ := flight.Val.(*Catalog)
 		return catalog, flight.Err
 	}
@@ -69,13 +70,14 @@ func (c *Client) renewCatalog(ctx context.Context, r region) (*Catalog, error) {
 		return old.catalog, nil // another flight has just landed
 	}
 	if old.catalog != nil {
-		c.skus.put(r, skuEntry{old.catalog, now.Add(catalogReprieve)})
+		c.skus.put(r, skuEntry{old.catalog, now.Add(catalogLife)}) // however long the request hangs
 	}
 	switch catalog, err := c.fetchCatalog(ctx, r); {
 	case err == nil:
 		c.skus.put(r, skuEntry{catalog, now.Add(catalogLife)})
 		return catalog, nil
 	case old.catalog != nil:
+		c.skus.put(r, skuEntry{old.catalog, c.connector.clock.Now().Add(catalogReprieve)})
 		return old.catalog, nil
 	default:
 		return nil, err
