@@ -88,11 +88,16 @@ func (p *Pass) claimRemains(ctx context.Context, remains Plan) error {
 
 // forgetClosed makes unknown again what claimRemains took for absent.
 func (p *Pass) forgetClosed(ctx context.Context) {
+	var labels []string
 	for key, id := range p.closed {
+		labels = append(labels, id.Label())
 		logr.FromContextOrDiscard(ctx).Info("Passing over a resource that is not on record and may not be read", "resource", id)
 		delete(p.Memory.seen, key)
 	}
-	p.closed = nil
+	if p.closed = nil; len(labels) > 0 && p.PassedOver != nil {
+		slices.Sort(labels)
+		p.PassedOver(labels)
+	}
 }
 
 // sortGroups splits our groups into those to delete whole, and notes on those that stay.
@@ -152,7 +157,11 @@ func (p *Pass) holdsAnotherCluster(ctx context.Context, group arm.ID, contents [
 		}
 	}
 	if p.Neighbours != nil {
-		suspects = append(suspects, slices.DeleteFunc(p.Neighbours(group), func(id arm.ID) bool { return !id.Type().Known() || rulesFor(id).untagged })...)
+		recorded, err := p.Neighbours(ctx, group)
+		if err != nil {
+			return false, err
+		}
+		suspects = append(suspects, slices.DeleteFunc(recorded, func(id arm.ID) bool { return !id.Type().Known() || rulesFor(id).untagged })...)
 	}
 	for _, id := range suspects {
 		if err := p.observeAfresh(ctx, []arm.ID{id}); arm.Is(err, arm.Role) {

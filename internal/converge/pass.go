@@ -29,7 +29,9 @@ type Pass struct {
 	Literal bool
 
 	// Neighbours, if set, lists what other clusters have on record inside a group.
-	Neighbours func(group arm.ID) []arm.ID
+	Neighbours func(ctx context.Context, group arm.ID) ([]arm.ID, error)
+	// PassedOver, if set, is told what a deletion leaves because it is not on record and may not be read.
+	PassedOver func(labels []string)
 
 	// ListedSince, unless zero, lets lists that were begun after it stand in for reads, for as long as
 	// they show nothing to do. It must not be before the end of the object's last pass.

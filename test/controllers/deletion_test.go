@@ -132,6 +132,7 @@ var _ = Describe("Deletion", func() {
 
 			s.ExpectGone(machine, cluster)
 			Expect(namesOf()).To(BeEmpty())
+			Eventually(s.Events).Should(ContainElement(And(HavePrefix("LeftInAzure: the identity may not read"), ContainSubstring("hub"))))
 		})
 
 		It("is not called failed while it is only slow", func() {
@@ -256,22 +257,48 @@ var _ = Describe("Deletion", func() {
 		})
 	})
 
-	It("keeps the members of an externally managed cluster by its policy, though that object goes first", func() {
-		theirNetwork("demo", "theirs", "10.9")
-		cluster := s.AzureCluster(s.OwningCluster(),
-			"metadata: {annotations: {cluster.x-k8s.io/managed-by: '', "+infrav1.DeletionPolicyAnnotation+": keep-all}}",
-			"spec: {resourceGroup: demo, networkSpec: {vnet: {name: theirs}, subnets: [{name: nodes, role: node}]}}")
-		s.PatchStatus(cluster, "{ready: true}")
-		machine, pool := s.Worker("demo-0", "subnetName: nodes"), s.Pool("workers", 1, "template: {subnetName: nodes}")
-		s.ExpectReady(machine, pool.AzureMachinePool)
+	Context("of an externally managed cluster that goes before its members", func() {
+		var pool *infrav1.AzureMachinePool
+		keepAll := func() { s.Annotate(cluster, infrav1.DeletionPolicyAnnotation, "keep-all") }
+		expectKept := func() {
+			GinkgoHelper()
+			s.Remove(machine, pool)
+			s.ExpectGone(machine, pool)
+			Expect(namesOf(azuresim.VirtualMachines, azuresim.ScaleSets)).To(ConsistOf("demo-0", "workers"))
+		}
+		awaitRecords := func() {
+			GinkgoHelper()
+			Eventually(func() (*record.Record, error) { return record.Read(scene.Fresh(s, machine)) }).Should(HaveField("KeptWithCluster", true))
+			Eventually(func() (*record.Record, error) { return record.Read(scene.Fresh(s, pool)) }).Should(HaveField("KeptWithCluster", true))
+		}
 
-		s.Remove(cluster)
-		s.ExpectGone(cluster)
-		s.ExpectUnready(machine, infrav1.WaitingForClusterInfrastructureReason)
-		s.Remove(machine, pool.AzureMachinePool)
+		BeforeEach(func() {
+			theirNetwork("demo", "theirs", "10.9")
+			cluster = s.AzureCluster(s.OwningCluster(), "metadata: {annotations: {cluster.x-k8s.io/managed-by: ''}}",
+				"spec: {resourceGroup: demo, networkSpec: {vnet: {name: theirs}, subnets: [{name: nodes, role: node}]}}")
+			s.PatchStatus(cluster, "{ready: true}")
+			machine, pool = s.Worker("demo-0", "subnetName: nodes"), s.Pool("workers", 1, "template: {subnetName: nodes}").AzureMachinePool
+			s.ExpectReady(machine, pool)
+		})
 
-		s.ExpectGone(machine, pool.AzureMachinePool)
-		Expect(namesOf(azuresim.VirtualMachines, azuresim.ScaleSets)).To(ConsistOf("demo-0", "workers"))
+		It("keeps them by a policy that was set while Azure was out of reach", func() {
+			outage := azure.Refuse(azuresim.Match{Scope: s.Group()}, azuresim.MissingRole())
+			keepAll()
+			awaitRecords()
+			s.Remove(cluster)
+			s.ExpectUnready(machine, infrav1.WaitingForClusterInfrastructureReason)
+			s.ExpectUnready(pool, infrav1.WaitingForClusterInfrastructureReason)
+			outage.Lift()
+			expectKept()
+		})
+
+		It("keeps them though the cache has yet to show that it has gone", func() {
+			keepAll()
+			awaitRecords()
+			defer s.Manager.Proxy.Hold(faultproxy.Resource("azureclusters", "watch"))()
+			s.Remove(cluster)
+			expectKept()
+		})
 	})
 
 	It("needs no credential if nothing was ever built", func() {

@@ -83,6 +83,27 @@ var _ = Describe("A kind that cannot be read", func() {
 		s.ExpectUnready(s.cluster, infrav1.WaitingForMachinesReason)
 		Expect(s.Azure.Writes(s.Subscription)).To(BeEmpty())
 	})
+
+	It("holds up a group's deletion while its clusters are being loaded, and not once it is broken", func() {
+		s, planes := newSite(shippedRoles), scene.Must(env.OwnCRDs()).Only(infrav1.AzureManagedControlPlaneKind)
+		s.apply()
+		s.ExpectReady(s.cluster, s.machine)
+		lists := faultproxy.Resource(planes[0].Spec.Names.Plural, "list", "watch")
+		slow := s.Manager.Proxy.Inject(lists, faultproxy.Hang())
+		install(planes)
+		DeferCleanup(func() error { return server.RemoveCRDs(ctx, planes) })
+		Eventually(slow.Hits).ShouldNot(BeZero())
+
+		s.Remove(s.machine, s.cluster)
+		s.ExpectUnready(s.cluster, infrav1.WaitingForCRDReason, planes[0].Name, "being loaded")
+		Expect(s.Azure.Exists(s.Group())).To(BeTrue())
+
+		s.Manager.Proxy.Inject(lists, forbidden)
+		s.Manager.Proxy.Cut(lists)
+		slow.Lift()
+		s.ExpectGone(s.cluster)
+		Expect(s.Azure.Exists(s.Group())).To(BeFalse())
+	})
 })
 
 var _ = Describe("A cache that is behind the controllers' own writes", func() {

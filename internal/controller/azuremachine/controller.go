@@ -53,7 +53,6 @@ func (s steps) Sync(ctx context.Context, v *visit) error {
 	if err != nil {
 		return err
 	}
-	v.RememberPolicy(in.infra.Object)
 	v.Record.Provisioned = v.Record.Provisioned || hasRun(v.Object)
 
 	id := plan.VMID(v.Record.Place, v.Object)

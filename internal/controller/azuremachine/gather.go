@@ -31,6 +31,9 @@ func (s steps) gather(ctx context.Context, v *visit) (in inputs, err error) {
 	if in.infra, err = s.InfrastructureOf(ctx, v.Cluster); err != nil {
 		return in, err
 	}
+	if err := v.RememberPolicy(ctx, in.infra.Object); err != nil {
+		return in, err
+	}
 	if !v.Record.Pinned() && !hasRun(v.Object) {
 		_, err = in.bootstrapData(ctx, v) // a new machine waits without asking Azure anything
 	}

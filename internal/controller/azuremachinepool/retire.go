@@ -63,7 +63,7 @@ func (p *pass) mayDeleteInstances(ctx context.Context) error {
 		return p.awaitDeletion("Cluster " + cluster.Name)
 	}
 	name := capi.OwnerName(p.Object, "MachinePool")
-	if policy, err := lifecycle.PolicyOf(p.Object); name == "" || err == nil && policy != infrav1.DeletionPolicyKeepAll {
+	if name == "" || !p.mayBeKept() {
 		return nil
 	}
 	var owner capi.MachinePool
@@ -72,6 +72,12 @@ func (p *pass) mayDeleteInstances(ctx context.Context) error {
 		return p.awaitDeletion("MachinePool " + name)
 	}
 	return err
+}
+
+// mayBeKept reports whether the pool's deletion could leave its instances running.
+func (p *pass) mayBeKept() bool {
+	policy, err := lifecycle.PolicyOf(p.Object)
+	return err != nil || policy == infrav1.DeletionPolicyKeepAll || policy == "" && p.infra == nil && p.Record.KeptWithCluster
 }
 
 func (p *pass) awaitDeletion(owner string) error {

@@ -73,6 +73,9 @@ func (p *pass) gather(ctx context.Context) (err error) {
 	if p.infra, err = p.PoolInfrastructureOf(ctx, p.Cluster); err != nil {
 		return err
 	}
+	if err := p.RememberPolicy(ctx, p.infra.Object); err != nil {
+		return err
+	}
 	p.bootstrap, p.noBootstrap = p.BootstrapData(ctx, p.infra, "MachinePool "+p.owner.Name,
 		"spec.template.spec.bootstrap.dataSecretName", p.owner.Spec.Template.Spec.Bootstrap.DataSecretName)
 	if p.noBootstrap != nil && !p.Record.Pinned() && p.Object.Spec.ProviderID == "" {
@@ -81,7 +84,6 @@ func (p *pass) gather(ctx context.Context) (err error) {
 	if p.azure, err = p.Open(ctx, p.infra.Place, p.infra.Identity, converge.Owner{Member: p.Object.Name}); err != nil {
 		return err
 	}
-	p.RememberPolicy(p.infra.Object)
 	// A scale set that has given its provider ID has been there, though no record may say so.
 	p.Record.Provisioned = p.Record.Provisioned || p.Object.Spec.ProviderID != ""
 	return nil

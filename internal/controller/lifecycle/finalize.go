@@ -100,6 +100,11 @@ func (v *Visit[T]) Leave(ctx context.Context, why string, left []string) {
 	v.env.Events.Eventf(v.Object, corev1.EventTypeWarning, LeftInAzureEvent, "%s, so this stays in Azure: %s", why, prose.Few(left))
 }
 
+func (v *Visit[T]) warnOfUnread(labels []string) {
+	v.env.Events.Eventf(v.Object, corev1.EventTypeWarning, LeftInAzureEvent,
+		"the identity may not read this, and the record lacks it, so it stays in Azure if it exists: %s", prose.Few(labels))
+}
+
 // OwnsNothing reports whether the record shows that there is nothing to delete, so that not even
 // an identity is needed.
 func (v *Visit[T]) OwnsNothing() bool { return v.Record.Pinned() && len(v.Record.Resources) == 0 }

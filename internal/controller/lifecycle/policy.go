@@ -34,13 +34,16 @@ func (v *Visit[T]) InheritPolicy(ctx context.Context, home client.Object) (err e
 	if v.Policy != "" {
 		return nil
 	}
+	gone := false
 	if !v.Record.Deleting {
 		home = copyOf(home)
-		if err := v.env.Gate.Live().Get(ctx, client.ObjectKeyFromObject(home), home); client.IgnoreNotFound(IgnoreAbsent(err)) != nil {
+		err := v.env.Gate.Live().Get(ctx, client.ObjectKeyFromObject(home), home)
+		if client.IgnoreNotFound(IgnoreAbsent(err)) != nil {
 			return err
 		}
+		gone = err != nil
 	}
-	if aks.Going(v.Cluster) || !home.GetDeletionTimestamp().IsZero() {
+	if gone || aks.Going(v.Cluster) || !home.GetDeletionTimestamp().IsZero() {
 		v.Policy, err = PolicyOf(home)
 	}
 	return err
@@ -73,10 +76,16 @@ func (v *Visit[T]) InheritAsPool(ctx context.Context, home *infrav1.AzureCluster
 
 // RememberPolicy is for an externally managed AzureCluster, which has no finalizer of ours and so may
 // go before its members have read its policy. A misspelt policy counts as one that keeps them.
-func (v *Visit[T]) RememberPolicy(home *infrav1.AzureCluster) {
-	v.Record.KeptWithCluster = false
+// A change is stored at once, since Azure may be out of reach.
+func (v *Visit[T]) RememberPolicy(ctx context.Context, home *infrav1.AzureCluster) error {
+	kept := false
 	if home != nil && capi.Annotated(home, capi.ManagedByAnnotation) {
 		policy, err := PolicyOf(home)
-		v.Record.KeptWithCluster = err != nil || policy == infrav1.DeletionPolicyKeepAll
+		kept = err != nil || policy == infrav1.DeletionPolicyKeepAll
 	}
+	changed := kept != v.Record.KeptWithCluster
+	if v.Record.KeptWithCluster = kept; changed && v.Record.Pinned() {
+		return v.save(ctx)
+	}
+	return nil
 }

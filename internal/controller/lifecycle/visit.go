@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,7 +15,6 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/converge"
 	"github.com/capaz-project/capaz/v2/internal/gate"
 	"github.com/capaz-project/capaz/v2/internal/identity"
-	"github.com/capaz-project/capaz/v2/internal/kinds"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 	"github.com/capaz-project/capaz/v2/internal/preview"
 	"github.com/capaz-project/capaz/v2/internal/record"
@@ -128,7 +125,7 @@ func (v *Visit[T]) vacate(ctx context.Context, moved string, id client.ObjectKey
 			return placeChanged(moved)
 		}
 	}
-	v.Record, v.memory.azure = &record.Record{Resources: record.Ledger{}}, converge.Memory{}
+	v.Record, v.memory.azure = &record.Record{Resources: record.Ledger{}, KeptWithCluster: v.Record.KeptWithCluster}, converge.Memory{}
 	return nil
 }
 
@@ -140,9 +137,6 @@ func placeChanged(what string) error {
 // the spec names, or else the one last used.
 func (v *Visit[T]) OpenToDelete(ctx context.Context, named client.ObjectKey, owner converge.Owner) (*converge.Pass, error) {
 	pass, err := v.signInAsEither(ctx, named, owner)
-	if err == nil {
-		pass.Neighbours = func(group arm.ID) []arm.ID { return v.neighbours(ctx, group) }
-	}
 	return v.inTurn(ctx, pass, err)
 }
 
@@ -181,53 +175,10 @@ func (v *Visit[T]) signIn(ctx context.Context, id client.ObjectKey, owner conver
 	return v.pass(login.Azure, owner), nil
 }
 
-// namesakes gathers what the object's doubles have recorded as theirs: those of its kind in other
-// namespaces whose Cluster has the same name, and whose resources would have the same names.
-// A machine or pool can have a double in its own cluster too, since Windows names are shortened.
-func (v *Visit[T]) namesakes(ctx context.Context) record.Ledger {
-	doubles := client.MatchingFields{kinds.ByName: v.Object.GetName()}
-	if v.kind == kinds.AzureCluster || v.kind == kinds.AzureManagedControlPlane { // its group and network need not be named after it
-		doubles = client.MatchingFields{kinds.ByCluster: v.Record.Cluster}
-	}
-	member := v.kind == kinds.AzureMachine || v.kind == kinds.AzureMachinePool
-	if member {
-		doubles = client.MatchingFields{kinds.ByNameEnding: kinds.NameEnding(v.Record.Cluster, v.Object.GetName())}
-	}
-	theirs := record.Ledger{}
-	v.env.Each(ctx, v.kind, func(other client.Object) {
-		if other.GetNamespace() == v.Object.GetNamespace() && (!member || other.GetName() == v.Object.GetName()) {
-			return
-		}
-		if r, _ := record.Read(other); r.Cluster == v.Record.Cluster {
-			maps.Copy(theirs, r.Resources)
-		}
-	}, doubles)
-	return theirs
-}
-
-// neighbours gathers what other clusters have recorded inside a group.
-func (v *Visit[T]) neighbours(ctx context.Context, group arm.ID) (ids []arm.ID) {
-	for _, kind := range []*gate.Kind{kinds.AzureCluster, kinds.AzureManagedControlPlane, kinds.InlineControlPlane} {
-		v.env.Each(ctx, kind, func(other client.Object) {
-			r, _ := record.Read(other)
-			if other.GetNamespace() == v.Object.GetNamespace() && r.Cluster == v.Record.Cluster {
-				return
-			}
-			for _, entry := range r.Resources {
-				if entry.ID.Within(group) && !entry.ID.Is(group) {
-					ids = append(ids, entry.ID)
-				}
-			}
-		}, client.UnsafeDisableDeepCopy)
-	}
-	slices.Sort(ids)
-	return ids
-}
-
 func (v *Visit[T]) pass(azure *arm.Client, owner converge.Owner) *converge.Pass {
 	owner.Namespace, owner.Cluster = v.Object.GetNamespace(), v.Record.Cluster
 	pass := &converge.Pass{
-		Azure: azure, Owner: owner, Record: v.Record, Save: v.save,
+		Azure: azure, Owner: owner, Record: v.Record, Save: v.save, Neighbours: v.neighbours, PassedOver: v.warnOfUnread,
 		Memory: &v.memory.azure, Clock: v.env.Clock, Pace: v.env.Pace,
 	}
 	if v.Record.Provisioned && v.memory.atRest(v.stored) {

@@ -81,11 +81,15 @@ func (e *Env) Select(ctx context.Context, kind *gate.Kind, opts ...client.ListOp
 
 // Each visits the cached objects of a kind, and none if the kind is unavailable.
 func (e *Env) Each(ctx context.Context, kind *gate.Kind, visit func(client.Object), opts ...client.ListOption) {
+	_ = e.tryEach(ctx, kind, visit, opts...)
+}
+
+func (e *Env) tryEach(ctx context.Context, kind *gate.Kind, visit func(client.Object), opts ...client.ListOption) error {
 	list, _ := kind.List.DeepCopyObject().(client.ObjectList)
-	if e.Gate.List(ctx, list, opts...) != nil {
-		return
+	if err := e.Gate.List(ctx, list, opts...); err != nil {
+		return err
 	}
-	_ = meta.EachListItem(list, func(item runtime.Object) error { // visit cannot fail
+	return meta.EachListItem(list, func(item runtime.Object) error {
 		if obj, ok := item.(client.Object); ok {
 			visit(obj)
 		}
