@@ -151,6 +151,25 @@ var _ = Describe("The inline AKS API", Label("inline"), func() {
 		Eventually(puts).Should(ConsistOf(HaveField("ID", inlineID())))
 	})
 
+	It("leaves the count to an autoscaler that was turned on in Azure, until the manifest turns it off", func() {
+		a := runningInline(inlineManifests{})
+		s.WhileHalted(func() {
+			change(inlinePoolID("user"), func(r azuresim.Resource) {
+				r.Set("properties.enableAutoScaling", true)
+				r.Set("properties.minCount", 1)
+				r.Set("properties.maxCount", 5)
+			})
+			Expect(azure.Autoscale(inlinePoolID("user"), 4)).To(Succeed())
+		})
+		s.Resync(a.user)
+		Eventually(func() any { return a.machinePool(a.user).Object["spec"] }).Should(HaveKeyWithValue("replicas", BeEquivalentTo(4)))
+		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
+
+		s.SetResources(a.user, s.PoolManifest("user", "User", "enableAutoScaling: false"))
+		Eventually(inAzure(inlinePoolID("user"), "properties.enableAutoScaling")).Should(BeFalse())
+		Eventually(func() map[string]string { return a.machinePool(a.user).GetAnnotations() }).ShouldNot(HaveKey(capi.ReplicasManagedByAnnotation))
+	})
+
 	It("scales a pool whose replicas changed while the cluster was being created", func() {
 		hold := azure.Hold(requests(http.MethodPut, azuresim.ManagedClusters))
 		a := newInline(inlineManifests{})

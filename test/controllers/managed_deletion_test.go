@@ -88,6 +88,18 @@ var _ = Describe("Deleting an AKS cluster of the typed API", Label("managed"), f
 		Expect(azure.Exists(s.AgentPool("user"))).To(BeFalse())
 	})
 
+	It("lets a pool go while Azure keeps refusing the cluster", func() {
+		refusal := azure.Refuse(requests(http.MethodPut, azuresim.ManagedClusters), azuresim.MissingRole())
+		a := newManaged("", "")
+		s.ExpectUnready(a.plane, infrav1.NotAuthorizedReason)
+		s.ExpectUnready(a.user, infrav1.WaitingForControlPlaneReason, "waiting for the AKS cluster")
+		s.Remove(a.user)
+		s.ExpectGone(a.user)
+		refusal.Lift()
+		s.ExpectReady(a.plane)
+		Expect(namesOf(azuresim.AgentPools)).To(ConsistOf("system"))
+	})
+
 	DescribeTable("by hand is never undone, and the objects can still go", func(id func() string) {
 		a := runningManaged("", "")
 		s.WhileHalted(func() { Expect(azure.Delete(id())).To(Succeed()) }) // no pass has seen the cluster and is yet to look for its pool

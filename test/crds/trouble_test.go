@@ -9,6 +9,7 @@ import (
 	"k8s.io/client-go/discovery"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/controller"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/env"
@@ -103,6 +104,29 @@ var _ = Describe("A kind that cannot be read", func() {
 		slow.Lift()
 		s.ExpectGone(s.cluster)
 		Expect(s.Azure.Exists(s.Group())).To(BeFalse())
+	})
+
+	It("keeps a new control plane from AKS while the other API's are being loaded", func() {
+		own := scene.Must(env.OwnCRDs())
+		typed := own.Only(infrav1.AzureManagedControlPlaneKind, infrav1.AzureManagedMachinePoolKind)
+		inline := own.Only(infrav1.AzureASOManagedControlPlaneKind)
+		DeferCleanup(func() error { return server.RemoveCRDs(ctx, slices.Concat(typed, inline)) })
+		s := newSite(shippedRoles, func(o *controller.Options) { o.Features.MachinePool, o.Features.ASOAPI = true, true })
+		s.apply()
+		slow := s.Manager.Proxy.Inject(faultproxy.Resource(inline[0].Spec.Names.Plural, "list", "watch"), faultproxy.Hang())
+		install(inline)
+		Eventually(slow.Hits).ShouldNot(BeZero())
+		install(typed)
+
+		s.Name = "aks"
+		plane := s.ManagedControlPlane(s.ManagedOwner())
+		s.ExpectUnready(plane, infrav1.WaitingForCRDReason, inline[0].Name, "being loaded")
+		Expect(s.Azure.Writes(s.Group())).To(BeEmpty())
+
+		slow.Lift()
+		Eventually(s.Ready(plane)).ShouldNot(HaveField("Message", ContainSubstring(inline[0].Name)))
+		s.Remove(plane)
+		s.ExpectGone(plane)
 	})
 })
 

@@ -60,7 +60,9 @@ func (s steps) Sync(ctx context.Context, v *visit) error {
 	// A cluster that CAPZ reported ready has been there, though no record says so.
 	v.Record.Provisioned = v.Record.Provisioned || c.Status.Ready
 
-	s.HeedOtherControlPlanes(ctx, azure, c, facts.ID())
+	if err := s.HeedOtherControlPlanes(ctx, azure, c, facts.ID()); err != nil {
+		return err
+	}
 	live, err := s.converge(ctx, v, azure, facts)
 	if taken := azure.Taken(live.Live); taken != nil {
 		live, err = aks.Cluster{}, taken

@@ -41,8 +41,10 @@ func (s steps) Delete(ctx context.Context, v *visit) error {
 	if err != nil {
 		return err
 	}
-	place := v.Record.Place
-	s.HeedOtherControlPlanes(ctx, azure, v.Object, arm.GroupID(place.Subscription, place.Group).Child(arm.ManagedClusters, v.Object.Name))
+	id := arm.GroupID(v.Record.Place.Subscription, v.Record.Place.Group).Child(arm.ManagedClusters, v.Object.Name)
+	if err := s.HeedOtherControlPlanes(ctx, azure, v.Object, id); err != nil {
+		return err
+	}
 	// Removing an extension takes minutes and a running cluster, and the cluster's deletion takes it along.
 	maps.DeleteFunc(v.Record.Resources, func(_ string, entry *record.Entry) bool { return entry.ID.Type() == arm.ClusterExtensions })
 
@@ -59,13 +61,15 @@ func (s steps) Delete(ctx context.Context, v *visit) error {
 }
 
 // awaitOwnNodes lets the AzureMachinePools of a Cluster that is going read the policy before it is gone.
-func (s steps) awaitOwnNodes(ctx context.Context, v *visit) (err error) {
-	if aks.Going(v.Cluster) {
-		s.Each(ctx, kinds.AzureMachinePool, func(pool client.Object) {
-			err = outcome.Wait(infrav1.DeletingReason, s.Pace.Soon(), "waiting until AzureMachinePool %s, which follows this deletion policy, is gone", pool.GetName())
-		}, client.InNamespace(v.Object.Namespace), client.MatchingFields{kinds.ByCluster: cmp.Or(capi.ClusterName(v.Object), v.Record.Cluster)})
+func (s steps) awaitOwnNodes(ctx context.Context, v *visit) error {
+	if !aks.Going(v.Cluster) {
+		return nil
 	}
-	return err
+	var waiting error
+	loading := s.EachOnceLoaded(ctx, kinds.AzureMachinePool, func(pool client.Object) {
+		waiting = outcome.Wait(infrav1.DeletingReason, s.Pace.Soon(), "waiting until AzureMachinePool %s, which follows this deletion policy, is gone", pool.GetName())
+	}, client.InNamespace(v.Object.Namespace), client.MatchingFields{kinds.ByCluster: cmp.Or(capi.ClusterName(v.Object), v.Record.Cluster)})
+	return cmp.Or(loading, waiting)
 }
 
 // remains is what the spec suggests may exist, for an object that has no record to tell. It then starts one.

@@ -55,7 +55,9 @@ func (s steps) Sync(ctx context.Context, v *visit) error {
 	if err != nil {
 		return err
 	}
-	s.HeedOtherControlPlanes(ctx, azure, in.home.Object, in.home.ID())
+	if err := s.HeedOtherControlPlanes(ctx, azure, in.home.Object, in.home.ID()); err != nil {
+		return err
+	}
 	if err := s.yieldName(ctx, v, azure, in.pool); err != nil {
 		return err
 	}

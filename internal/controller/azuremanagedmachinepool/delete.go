@@ -51,12 +51,14 @@ func (s steps) Delete(ctx context.Context, v *visit) error {
 	if err != nil {
 		return err
 	}
-	s.HeedOtherControlPlanes(ctx, azure, plane, id.Parent())
+	if err := s.HeedOtherControlPlanes(ctx, azure, plane, id.Parent()); err != nil {
+		return err
+	}
 	cluster, err := observeCluster(ctx, azure, id.Parent())
 	switch {
 	case err != nil && outcome.Of(err).Reason != infrav1.ResourceGoneReason:
 		return err
-	case !cluster.Exists() && claim != nil && claim.Pending:
+	case !cluster.Exists() && claim != nil && claim.Pending && s.mayBeInFlight(v):
 		return outcome.Wait(infrav1.DeletingReason, 0, "waiting to see whether the AKS cluster is being created with this pool")
 	case cluster.Doomed(), azure.Taken(cluster.Live) != nil:
 		return nil //nolint:nilerr // a cluster that is another control plane's has no pool of ours
@@ -67,4 +69,10 @@ func (s steps) Delete(ctx context.Context, v *visit) error {
 	result := azure.Delete(ctx, nil, true)
 	v.Report(result, conditionTypes)
 	return result.Err
+}
+
+// mayBeInFlight reports whether a request for the cluster that lists this pool could still take effect.
+// No request made since the pool's deletion lists it.
+func (s steps) mayBeInFlight(v *visit) bool {
+	return s.Clock.Since(v.Object.DeletionTimestamp.Time) < 4*s.Pace.Lag()
 }

@@ -72,7 +72,9 @@ func (p controlPlanePass) run(ctx context.Context, request *output.Request) erro
 
 	wanted := w.main.Body.Text("properties.kubernetesVersion")
 	noProxy := w.main.Body.Texts(noProxyPath)
-	p.heedOthers(ctx, p.Object, w.main.ID)
+	if err := p.heedOthers(ctx, p.Object, w.main.ID); err != nil {
+		return err
+	}
 	firstPools := sync.OnceValues(func() ([]*aso.Resource, error) { return p.firstPools(ctx, w.main, wanted) })
 	result := p.apply(ctx, w, func(observed converge.Observed, node *converge.Resource) error {
 		live, err := aks.ReadCluster(observed.Get(node.ID))

@@ -48,10 +48,11 @@ func (p *pass[T]) dependents(ctx context.Context, id arm.ID) ([]object, error) {
 }
 
 // heedOthers bars the pass from an AKS cluster that another control plane had before cp, which may be nil.
-func (p *pass[T]) heedOthers(ctx context.Context, cp *controlPlane, id arm.ID) {
-	if cp != nil && !owns(cp, id) {
-		p.HeedOtherControlPlanes(ctx, p.open(), cp, id)
+func (p *pass[T]) heedOthers(ctx context.Context, cp *controlPlane, id arm.ID) error {
+	if cp == nil || owns(cp, id) {
+		return nil
 	}
+	return p.HeedOtherControlPlanes(ctx, p.open(), cp, id)
 }
 
 // sibling finds the cluster's object of a kind. It does not go through the Cluster, which may have gone first.

@@ -10,6 +10,7 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/aks"
 	"github.com/capaz-project/capaz/v2/internal/aks/nodes"
+	"github.com/capaz-project/capaz/v2/internal/arm"
 	"github.com/capaz-project/capaz/v2/internal/aso"
 	"github.com/capaz-project/capaz/v2/internal/capi"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
@@ -48,6 +49,9 @@ func (s poolSteps) Sync(ctx context.Context, v *lifecycle.Visit[*pool]) error {
 		return err
 	}
 	w.pins[policyPin] = string(p.clusterPolicy(cp))
+	if err := p.heedOwner(ctx, cp, w.main.ID.Parent()); err != nil {
+		return err
+	}
 
 	main, scale, wanted := w.main, scaleOf(w.main, owner), w.main.Body.Text(poolVersionPath)
 	statedTaints := main.Body.Texts(taintsPath)
@@ -55,7 +59,7 @@ func (s poolSteps) Sync(ctx context.Context, v *lifecycle.Visit[*pool]) error {
 	var taken error
 	result := p.apply(ctx, w, func(observed converge.Observed, node *converge.Resource) error {
 		cluster, live, err := readPool(observed, main)
-		if taken = p.taken(ctx, cp, cluster); taken != nil {
+		if taken = p.taken(cp, cluster); taken != nil {
 			return taken
 		}
 		if taints := live.TaintsToSend(statedTaints); len(taints) > 0 {
@@ -64,6 +68,7 @@ func (s poolSteps) Sync(ctx context.Context, v *lifecycle.Visit[*pool]) error {
 		var version string
 		version, ahead = cluster.PoolVersion(wanted, live)
 		main.Body.Set(poolVersionPath, version)
+		scale.External = scale.External || autoscaledByHand(main, live)
 		main.Body.Set(countPath, scale.Count(live))
 		node.Awaits = cmp.Or(node.Awaits, obstacle(main, cluster, live))
 		if !live.Exists() {
@@ -84,19 +89,26 @@ func (s poolSteps) Sync(ctx context.Context, v *lifecycle.Visit[*pool]) error {
 	return nil
 }
 
+// heedOwner lets taken know whose the AKS cluster is.
+func (p poolPass) heedOwner(ctx context.Context, cp *controlPlane, cluster arm.ID) error {
+	if p.clusterPolicy(cp) == aso.PolicySkip {
+		return nil
+	}
+	return p.heedOthers(ctx, cp, cluster)
+}
+
 // taken halts if the AKS cluster is another Cluster's, unless the control plane means to borrow it.
-func (p poolPass) taken(ctx context.Context, cp *controlPlane, cluster aks.Cluster) error {
+func (p poolPass) taken(cp *controlPlane, cluster aks.Cluster) error {
 	if !cluster.Exists() || p.clusterPolicy(cp) == aso.PolicySkip {
 		return nil
 	}
-	p.heedOthers(ctx, cp, cluster.ID)
 	return p.open().Taken(cluster.Live)
 }
 
 // imposeOnPool gives the agent pool what its MachinePool decides.
 func imposeOnPool(m *aso.Manifest, owner *capi.MachinePool) error {
 	err := m.Impose("orchestratorVersion", aks.Bare(owner.Spec.Template.Spec.Version), "the MachinePool's version")
-	if err != nil || m.IsTrue("enableAutoScaling") || nodes.InlineMark.ManagedByOthers(owner) {
+	if err != nil || m.IsTrue("enableAutoScaling") || owner.ReplicasManagedExternally() {
 		return err
 	}
 	return m.Impose("count", owner.Spec.Replicas, "the MachinePool's spec.replicas")
@@ -107,6 +119,11 @@ func scaleOf(r *aso.Resource, owner *capi.MachinePool) aks.Scale {
 		Replicas: owner.Spec.Replicas, External: nodes.InlineMark.ManagedByOthers(owner), Autoscaled: r.IsTrue("enableAutoScaling"),
 		Min: ptr.Deref(r.Body.Count("properties.minCount"), 0), Max: ptr.Deref(r.Body.Count("properties.maxCount"), 0),
 	}
+}
+
+// autoscaledByHand reports whether autoscaling is on in Azure, and the manifest leaves it so.
+func autoscaledByHand(r *aso.Resource, live aks.Pool) bool {
+	return live.EnableAutoScaling && !r.Has("enableAutoScaling")
 }
 
 func wantsSystem(r *aso.Resource) bool {
@@ -137,7 +154,7 @@ func (p poolPass) follow(ctx context.Context, result converge.Result, main *aso.
 	if err != nil || cluster.Stopped() { // its counts are zero, which is nobody's wish
 		return err
 	}
-	if err := nodes.InlineMark.Follow(ctx, p.Client, owner, main.IsTrue("enableAutoScaling"), live); err != nil {
+	if err := nodes.InlineMark.Follow(ctx, p.Client, owner, main.IsTrue("enableAutoScaling") || autoscaledByHand(main, live), live); err != nil {
 		return err
 	}
 	if owner.ReplicasManagedExternally() {

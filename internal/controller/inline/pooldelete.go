@@ -83,11 +83,11 @@ func (p poolPass) heedLastSystemPool(ctx context.Context, cp *controlPlane, endi
 			return err
 		}
 		cluster, err := aks.ReadCluster(live)
-		if err != nil {
+		if err := cmp.Or(err, p.heedOwner(ctx, cp, entry.ID.Parent())); err != nil {
 			return err
 		}
 		switch last := cluster.CanSpare(entry.ID.Name()); {
-		case cluster.Doomed(), p.taken(ctx, cp, cluster) != nil:
+		case cluster.Doomed(), p.taken(cp, cluster) != nil:
 		case last == nil:
 			continue
 		case ending:

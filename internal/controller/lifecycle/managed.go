@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -32,7 +33,7 @@ func (e *Env) ManagedControlPlaneOf(ctx context.Context, cluster *capi.Cluster) 
 
 // HeedOtherControlPlanes bars a pass from an AKS cluster that a control plane other than plane, of either
 // API, has in its record. Only that tells whose it is if it was adopted or made inline, and so has no tag.
-func (e *Env) HeedOtherControlPlanes(ctx context.Context, azure *converge.Pass, plane client.Object, id arm.ID) {
+func (e *Env) HeedOtherControlPlanes(ctx context.Context, azure *converge.Pass, plane client.Object, id arm.ID) error {
 	heed := func(other client.Object) {
 		theirs, _ := record.Read(other) // one that cannot be read claims nothing
 		if other.GetUID() == plane.GetUID() || theirs.Resources[id.Key()] == nil {
@@ -43,8 +44,17 @@ func (e *Env) HeedOtherControlPlanes(ctx context.Context, azure *converge.Pass, 
 		}
 		azure.Owner.Namesakes.Enter(id)
 	}
-	e.Each(ctx, kinds.AzureManagedControlPlane, heed, client.MatchingFields{kinds.ByName: strings.ToLower(id.Name())})
-	e.Each(ctx, kinds.InlineControlPlane, heed, client.MatchingFields{kinds.ByResource: id.Key()})
+	loading := cmp.Or(
+		e.EachOnceLoaded(ctx, kinds.AzureManagedControlPlane, heed, client.MatchingFields{kinds.ByName: strings.ToLower(id.Name())}),
+		e.EachOnceLoaded(ctx, kinds.InlineControlPlane, heed, client.MatchingFields{kinds.ByResource: id.Key()}),
+	)
+	if loading == nil {
+		return nil
+	}
+	if own, _ := record.Read(plane); own.Resources[id.Key()] != nil {
+		return nil // a running cluster must not wait at each start of the manager
+	}
+	return loading
 }
 
 // NoManagedControlPlane is the halt for a Cluster that lacks one.

@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
@@ -38,11 +37,10 @@ func (v *Visit[T]) namesakes(ctx context.Context) record.Ledger {
 	return theirs
 }
 
-// neighbours gathers what other clusters have recorded inside a group. It waits for a kind that is being
-// loaded, but not for a broken one, which could hold the deletion up for ever: the group's list tells too.
+// neighbours gathers what other clusters have recorded inside a group. Of those whose kind is broken, the group's list tells.
 func (v *Visit[T]) neighbours(ctx context.Context, group arm.ID) (ids []arm.ID, err error) {
 	for _, kind := range []*gate.Kind{kinds.AzureCluster, kinds.AzureManagedControlPlane, kinds.InlineControlPlane, kinds.AzureMachine, kinds.AzureMachinePool} {
-		err := v.env.tryEach(ctx, kind, func(other client.Object) {
+		err := v.env.EachOnceLoaded(ctx, kind, func(other client.Object) {
 			r, _ := record.Read(other)
 			if other.GetNamespace() == v.Object.GetNamespace() && r.Cluster == v.Record.Cluster {
 				return
@@ -53,7 +51,7 @@ func (v *Visit[T]) neighbours(ctx context.Context, group arm.ID) (ids []arm.ID, 
 				}
 			}
 		}, client.UnsafeDisableDeepCopy)
-		if unavailable, ok := errors.AsType[*gate.UnavailableError](err); ok && unavailable.State == gate.Syncing {
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -81,12 +82,15 @@ func (e *Env) Select(ctx context.Context, kind *gate.Kind, opts ...client.ListOp
 
 // Each visits the cached objects of a kind, and none if the kind is unavailable.
 func (e *Env) Each(ctx context.Context, kind *gate.Kind, visit func(client.Object), opts ...client.ListOption) {
-	_ = e.tryEach(ctx, kind, visit, opts...)
+	_ = e.EachOnceLoaded(ctx, kind, visit, opts...)
 }
 
-func (e *Env) tryEach(ctx context.Context, kind *gate.Kind, visit func(client.Object), opts ...client.ListOption) error {
+// EachOnceLoaded is Each for a decision that should wait for a kind that is being loaded. It does not
+// wait for a broken one, which may stay so for ever.
+func (e *Env) EachOnceLoaded(ctx context.Context, kind *gate.Kind, visit func(client.Object), opts ...client.ListOption) error {
 	list, _ := kind.List.DeepCopyObject().(client.ObjectList)
-	if err := e.Gate.List(ctx, list, opts...); err != nil {
+	err := e.Gate.List(ctx, list, opts...)
+	if unavailable, ok := errors.AsType[*gate.UnavailableError](err); ok && unavailable.State == gate.Syncing {
 		return err
 	}
 	return meta.EachListItem(list, func(item runtime.Object) error {
