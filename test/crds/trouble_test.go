@@ -86,7 +86,8 @@ var _ = Describe("A kind that cannot be read", func() {
 	})
 
 	It("holds up a group's deletion while its clusters are being loaded, and not once it is broken", func() {
-		s, planes := newSite(shippedRoles), scene.Must(env.OwnCRDs()).Only(infrav1.AzureManagedControlPlaneKind)
+		s := newSite(shippedRoles, func(o *controller.Options) { o.Features.MachinePool = true })
+		planes := scene.Must(env.OwnCRDs()).Only(infrav1.AzureManagedControlPlaneKind)
 		s.apply()
 		s.ExpectReady(s.cluster, s.machine)
 		lists := faultproxy.Resource(planes[0].Spec.Names.Plural, "list", "watch")
