@@ -48,7 +48,7 @@ linters:
           files: ["**/api/**", "**/cmd/**", "**/internal/**", "!$test"]
           deny:
             - pkg: sigs.k8s.io/controller-runtime/pkg/metrics/filters
-              desc: it adds 20 MiB of memory; internal/diagnostics guards the metrics
+              desc: it adds 20 MiB of memory; internal/manager/diagnostics guards the metrics
             - pkg: github.com/capaz-project/capaz/v2/test
               desc: the manager has no test mode
         api:
@@ -56,9 +56,9 @@ linters:
           list-mode: strict
           allow: [$gostd, k8s.io/api/, k8s.io/apimachinery, sigs.k8s.io/cluster-api/api, github.com/capaz-project/capaz/v2/api]
         gate:
-          files: ["**/internal/gate/**", "!$test"]
+          files: ["**/gate/**", "!$test"]
           list-mode: lax
-          allow: [github.com/capaz-project/capaz/v2/internal/gate]
+          allow: [github.com/capaz-project/capaz/v2/gate]
           deny:
             - pkg: github.com/Azure
               desc: the gate knows nothing of Azure
@@ -77,7 +77,7 @@ linters:
             - {<<: *pure, pkg: sigs.k8s.io/controller-runtime}
             - {<<: *pure, pkg: github.com/Azure/azure-sdk-for-go/sdk/azidentity}
             - {<<: *pure, pkg: github.com/capaz-project/capaz/v2/internal/controller}
-            - {<<: *pure, pkg: github.com/capaz-project/capaz/v2/internal/gate}
+            - {<<: *pure, pkg: github.com/capaz-project/capaz/v2/gate}
             - {<<: *pure, pkg: github.com/capaz-project/capaz/v2/internal/azure/identity}
         engine:
           files: ["**/internal/azure/arm/**", "**/internal/azure/converge/**", "!$test"]

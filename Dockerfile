@@ -4,6 +4,7 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY api api
 COPY cmd cmd
+COPY gate gate
 COPY internal internal
 ARG TARGETOS TARGETARCH VERSION COMMIT
 RUN version=github.com/capaz-project/capaz/v2/internal/version && \

@@ -20,10 +20,10 @@ LDFLAGS := -s -w -X $(VERSION_PACKAGE).release=$(VERSION) -X $(VERSION_PACKAGE).
 RACE ?= $(if $(and $(filter 1,$(shell go env CGO_ENABLED)),$(shell command -v $(firstword $(shell go env CC)))),-race)
 PACKAGES ?= ./...
 FAULTS := github.com/capaz-project/capaz/v2/test/faults
-# The race detector slows the suites in test several times over. test/crds runs the controllers under it, and UNRACED= all.
+# The race detector slows the suites in test several times over. test/controllers/crds runs the controllers under it, and UNRACED= all.
 UNRACED ?= $(filter-out %/azuresim %/crds,$(shell go list ./test/...))
 # These take longest, so they start first.
-LONGEST := $(addprefix github.com/capaz-project/capaz/v2/,test/e2e test/install test/controllers test/crds internal/gate)
+LONGEST := $(addprefix github.com/capaz-project/capaz/v2/,test/e2e test/e2e/install test/controllers test/controllers/crds gate)
 
 TOOLS := bin/tools
 CLUSTER_API := $(TOOLS)/capi-core $(TOOLS)/capi-kubeadm-bootstrap $(TOOLS)/capi-kubeadm-control-plane

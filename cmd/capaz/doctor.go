@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/capaz-project/capaz/v2/internal/doctor"
+	"github.com/capaz-project/capaz/v2/internal/cli/doctor"
 )
 
 func doctorCommand(kube *kubeFlags, out *output) *cobra.Command {

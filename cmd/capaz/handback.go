@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/capaz-project/capaz/v2/internal/handback"
-	"github.com/capaz-project/capaz/v2/internal/migrate"
+	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
+	"github.com/capaz-project/capaz/v2/internal/cli/migrate/handback"
 )
 
 func handbackCommand(kube *kubeFlags, out *output) *cobra.Command {

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capaz-project/capaz/v2/internal/migrate"
+	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
 )
 
 // migration gives a command the flags, checks and output that both directions share.

@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/capaz-project/capaz/v2/internal/features"
-	"github.com/capaz-project/capaz/v2/internal/forecast"
-	"github.com/capaz-project/capaz/v2/internal/manifest"
-	"github.com/capaz-project/capaz/v2/internal/survey"
+	"github.com/capaz-project/capaz/v2/internal/cli/manifest"
+	"github.com/capaz-project/capaz/v2/internal/cli/plan/live"
+	"github.com/capaz-project/capaz/v2/internal/cli/plan/offline"
+	"github.com/capaz-project/capaz/v2/internal/manager/features"
 	"github.com/capaz-project/capaz/v2/internal/version"
 )
 
@@ -31,7 +31,7 @@ type planner struct {
 	zones        []string
 
 	live    bool
-	applier survey.Applier
+	applier live.Applier
 	timeout time.Duration
 }
 
@@ -88,7 +88,7 @@ func (p *planner) offline() error {
 	if err != nil {
 		return err
 	}
-	result := forecast.Of(set, forecast.Options{Features: p.gates.Features(), Subscription: p.subscription, Zones: p.zones})
+	result := offline.Of(set, offline.Options{Features: p.gates.Features(), Subscription: p.subscription, Zones: p.zones})
 	return p.conclude(result, result.Print, result.Refused())
 }
 
@@ -101,7 +101,7 @@ func (p *planner) online(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, p.timeout, fmt.Errorf("the plan took longer than --timeout=%s", p.timeout))
 	defer cancel()
-	s, err := survey.Connect(config)
+	s, err := live.Connect(config)
 	if err != nil {
 		return err
 	}
@@ -111,7 +111,7 @@ func (p *planner) online(ctx context.Context) error {
 
 	var once sync.Once
 	s.Options.Version, s.Options.DefaultSubscription = version.String(), p.subscription
-	s.Options.StandIn = survey.OwnSignIn(func(how string) {
+	s.Options.StandIn = live.OwnSignIn(func(how string) {
 		once.Do(func() {
 			fmt.Fprintf(os.Stderr, "Signing in as %s for identities that work only in the manager's pod.\n", how)
 		})
@@ -133,7 +133,7 @@ func (p *planner) conclude(result any, text func(io.Writer), needsAttention bool
 }
 
 // scope lays the manifest, if there is one, over the cluster.
-func (p *planner) scope(ctx context.Context, s *survey.Survey) (err error) {
+func (p *planner) scope(ctx context.Context, s *live.Survey) (err error) {
 	if len(p.source.Paths) == 0 {
 		if namespace := p.kube.namespace(); namespace != "" {
 			s.Namespaces = []string{namespace}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/capaz-project/capaz/v2/internal/migrate"
-	"github.com/capaz-project/capaz/v2/internal/takeover"
+	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
+	"github.com/capaz-project/capaz/v2/internal/cli/migrate/takeover"
 )
 
 func takeoverCommand(kube *kubeFlags, out *output) *cobra.Command {

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/capaz-project/capaz/v2/internal/doctor"
+	"github.com/capaz-project/capaz/v2/internal/cli/doctor"
 	"github.com/capaz-project/capaz/v2/internal/version"
 )
 

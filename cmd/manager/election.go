@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/leaderelection"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/capaz-project/capaz/v2/internal/lease"
+	"github.com/capaz-project/capaz/v2/internal/manager/lease"
 )
 
 // connect puts the lock that the manager would have made for itself behind the one that it was given. This cannot

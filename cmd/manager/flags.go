@@ -10,14 +10,14 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/klog/v2"
 
-	"github.com/capaz-project/capaz/v2/internal/controller"
-	"github.com/capaz-project/capaz/v2/internal/diagnostics"
-	"github.com/capaz-project/capaz/v2/internal/features"
+	"github.com/capaz-project/capaz/v2/internal/manager"
+	"github.com/capaz-project/capaz/v2/internal/manager/diagnostics"
+	"github.com/capaz-project/capaz/v2/internal/manager/features"
 )
 
 // settings is what the command line says.
 type settings struct {
-	controllers controller.Options
+	controllers manager.Options
 	diagnostics diagnostics.Options
 	election    election
 

@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/klog/v2"
 
-	"github.com/capaz-project/capaz/v2/internal/controller"
-	"github.com/capaz-project/capaz/v2/internal/diagnostics"
-	"github.com/capaz-project/capaz/v2/internal/features"
-	"github.com/capaz-project/capaz/v2/test/env"
+	"github.com/capaz-project/capaz/v2/internal/manager"
+	"github.com/capaz-project/capaz/v2/internal/manager/diagnostics"
+	"github.com/capaz-project/capaz/v2/internal/manager/features"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
 )
 
 func TestManager(t *testing.T) {
@@ -45,7 +45,7 @@ var _ = Describe("The command line", func() {
 	It("has CAPZ's defaults", func() {
 		s := mustParse("")
 
-		want := controller.Options{ClusterWorkers: 10, MachineWorkers: 10, PoolWorkers: 10, SyncPeriod: 10 * time.Minute, ReconcileTimeout: 90 * time.Minute, Retry: 15 * time.Second}
+		want := manager.Options{ClusterWorkers: 10, MachineWorkers: 10, PoolWorkers: 10, SyncPeriod: 10 * time.Minute, ReconcileTimeout: 90 * time.Minute, Retry: 15 * time.Second}
 		want.Features.MachinePool, want.Features.ASOAPI = true, true
 		Expect(s.controllers).To(Equal(want))
 		Expect(s.diagnostics).To(Equal(diagnostics.Options{Address: ":8443", MinVersion: tls.VersionTLS12}))
@@ -64,12 +64,12 @@ var _ = Describe("The command line", func() {
 			--tls-min-version=VersionTLS13 --tls-cipher-suites=TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256 --tls-curve-preferences=29,4588
 			--kubeconfig=/k --kube-api-qps=50 --kube-api-burst=70 --logging-format=json`)
 
-		want := controller.Options{
+		want := manager.Options{
 			Namespace: "team", WatchFilter: "blue", ClusterWorkers: 3, MachineWorkers: 40, PoolWorkers: 5,
 			SyncPeriod: time.Minute, ReconcileTimeout: 2 * time.Minute, Retry: 3 * time.Second,
 			FailureDomainsAsList: true, ConfineIdentitySecrets: true, CredentialDirs: []string{"/mnt/a", "/mnt/b"}, DisableMachineAzureJSON: true,
 		}
-		want.Features = controller.Features{ASOAPI: true, EdgeZone: true, APIServerILB: true}
+		want.Features = manager.Features{ASOAPI: true, EdgeZone: true, APIServerILB: true}
 		Expect(s.controllers).To(Equal(want))
 		Expect(s.election).To(Equal(election{
 			enabled: true, namespace: "leases", name: "controller-leader-election-capz",

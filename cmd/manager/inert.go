@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/capaz-project/capaz/v2/internal/features"
+	"github.com/capaz-project/capaz/v2/internal/manager/features"
 )
 
 // ignoredSetting is a flag or gate that was set and has no effect.

@@ -15,8 +15,8 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/capaz-project/capaz/v2/internal/diagnostics"
-	"github.com/capaz-project/capaz/v2/internal/gate/logfilter"
+	"github.com/capaz-project/capaz/v2/gate/logfilter"
+	"github.com/capaz-project/capaz/v2/internal/manager/diagnostics"
 )
 
 const formatText, formatJSON = "text", "json"

@@ -15,12 +15,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
+	ctrlmanager "sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/capaz-project/capaz/v2/internal/controller"
-	"github.com/capaz-project/capaz/v2/internal/diagnostics"
-	"github.com/capaz-project/capaz/v2/internal/lease"
-	"github.com/capaz-project/capaz/v2/internal/preview"
+	"github.com/capaz-project/capaz/v2/internal/controller/dryrun"
+	"github.com/capaz-project/capaz/v2/internal/manager"
+	"github.com/capaz-project/capaz/v2/internal/manager/diagnostics"
+	"github.com/capaz-project/capaz/v2/internal/manager/lease"
 	"github.com/capaz-project/capaz/v2/internal/version"
 )
 
@@ -34,15 +34,15 @@ const (
 
 // newManager wires the process together. It sends no request, so it succeeds
 // whatever state the API server is in.
-func newManager(log logr.Logger, s *settings) (manager.Manager, error) {
+func newManager(log logr.Logger, s *settings) (ctrlmanager.Manager, error) {
 	config, err := s.restConfig()
 	if err != nil {
 		return nil, err
 	}
 	lock := &lease.Lock{RenewDeadline: s.election.renewDeadline}
-	mgr, err := manager.New(config, manager.Options{
+	mgr, err := ctrlmanager.New(config, ctrlmanager.Options{
 		Logger:         withQuietStop(log),
-		Scheme:         controller.Scheme(),
+		Scheme:         manager.Scheme(),
 		MapperProvider: staticMapper,
 		// The gate owns every informer. One in the manager's cache would wait for its CRD for ever.
 		NewClient: liveClient,
@@ -81,7 +81,7 @@ func newManager(log logr.Logger, s *settings) (manager.Manager, error) {
 			return nil, err
 		}
 	}
-	gate, err := controller.Setup(mgr, options)
+	gate, err := manager.Setup(mgr, options)
 	if err != nil {
 		return nil, fmt.Errorf("setting up the controllers: %w", err)
 	}
@@ -92,9 +92,9 @@ func newManager(log logr.Logger, s *settings) (manager.Manager, error) {
 }
 
 // observe serves the reports only to those whom RBAC admits, since they tell of resources and their settings.
-func observe(log logr.Logger, mgr manager.Manager, s *settings) (*preview.Board, error) {
+func observe(log logr.Logger, mgr ctrlmanager.Manager, s *settings) (*dryrun.Board, error) {
 	log.Info("Observing only: nothing is written to Kubernetes or to Azure")
-	board := &preview.Board{}
+	board := &dryrun.Board{}
 	if s.diagnostics.Insecure || isOff(s.diagnostics.Address) {
 		return board, nil
 	}
@@ -112,7 +112,7 @@ func (s *settings) restConfig() (*rest.Config, error) {
 	}
 	config.UserAgent = userAgent
 	if s.observeOnly {
-		config.Wrap(preview.ReadOnly)
+		config.Wrap(dryrun.ReadOnly)
 	}
 	// To client-go, 0 means five requests a second and -1 no limit.
 	config.QPS, config.Burst = cmp.Or(s.qps, -1), s.burst
@@ -123,7 +123,7 @@ func (s *settings) restConfig() (*rest.Config, error) {
 
 // staticMapper spares the manager the discovery of every kind in the cluster.
 func staticMapper(*rest.Config, *http.Client) (meta.RESTMapper, error) {
-	return controller.RESTMapper(), nil
+	return manager.RESTMapper(), nil
 }
 
 func liveClient(config *rest.Config, options client.Options) (client.Client, error) {

@@ -12,8 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capaz-project/capaz/v2/test/env"
-	"github.com/capaz-project/capaz/v2/test/env/manager"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/process"
 )
 
 var server *env.Server
@@ -26,9 +26,9 @@ var _ = BeforeSuite(func(ctx SpecContext) {
 })
 
 // start runs the built manager until the spec ends. No CRD is installed, so it has no cause to call Azure.
-func start(ctx context.Context, flags ...string) *manager.Manager {
+func start(ctx context.Context, flags ...string) *process.Manager {
 	GinkgoHelper()
-	m, err := manager.Start(ctx, server.User, nil, flags...)
+	m, err := process.Start(ctx, server.User, nil, flags...)
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(func() {
 		m.Kill()
@@ -40,7 +40,7 @@ func start(ctx context.Context, flags ...string) *manager.Manager {
 // runToEnd runs the built manager with an empty environment.
 func runToEnd(args ...string) (output string, exitCode int) {
 	GinkgoHelper()
-	path, err := manager.Binary()
+	path, err := process.Binary()
 	Expect(err).NotTo(HaveOccurred())
 	command := exec.Command(path, args...)
 	command.Env = []string{"HOME=" + GinkgoT().TempDir()}

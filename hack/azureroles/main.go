@@ -5,7 +5,7 @@ import (
 	"flag"
 	"log"
 
-	"github.com/capaz-project/capaz/v2/test/azurerole"
+	"github.com/capaz-project/capaz/v2/test/harness/azurerole"
 )
 
 func main() {

@@ -13,13 +13,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/capaz-project/capaz/v2/test/env"
-	"github.com/capaz-project/capaz/v2/test/env/manager"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/process"
 )
 
 // subject is a manager that is being measured.
 type subject struct {
-	*manager.Manager
+	*process.Manager
 	// profiler is the URL of its pprof listener, if it has one.
 	profiler string
 	// profiles, unless empty, begins the paths of its profiles.

@@ -14,15 +14,15 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env"
-	"github.com/capaz-project/capaz/v2/test/env/manager"
-	"github.com/capaz-project/capaz/v2/test/env/stack"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/process"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 const operationTime = 3 * time.Second
 
 func (b *bench) binary(context.Context) error {
-	path, err := manager.Binary()
+	path, err := process.Binary()
 	if err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (b *bench) needOne(ctx context.Context) (err error) {
 
 func (s *site) buildOne(ctx context.Context, name string) (*oneMachine, error) {
 	s.Azure.Configure(func(o *azuresim.Options) { o.OperationDuration = operationTime })
-	if _, err := manager.Binary(); err != nil { // building it is no part of starting it
+	if _, err := process.Binary(); err != nil { // building it is no part of starting it
 		return nil, err
 	}
 	if err := s.addCluster(ctx); err != nil {

@@ -11,12 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capaz-project/capaz/v2/internal/gate"
+	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env"
-	"github.com/capaz-project/capaz/v2/test/env/manager"
-	"github.com/capaz-project/capaz/v2/test/env/stack"
-	"github.com/capaz-project/capaz/v2/test/env/workload"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/process"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
+	"github.com/capaz-project/capaz/v2/test/harness/workload"
 )
 
 // What the examples say.
@@ -31,7 +31,7 @@ type demo struct {
 	keep bool
 
 	stack             *stack.Stack
-	manager           *manager.Manager
+	manager           *process.Manager
 	workload          *workload.Cluster
 	identity, cluster env.Objects
 	progress          progress

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capaz-project/capaz/v2/test/env/stack"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 // progress reports each write to Azure, and each change in the state of an object.

@@ -12,10 +12,10 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env"
-	"github.com/capaz-project/capaz/v2/test/env/stack"
-	"github.com/capaz-project/capaz/v2/test/recording"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+	"github.com/capaz-project/capaz/v2/test/harness/recording"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 const (
@@ -26,7 +26,7 @@ const (
 
 // inherited is a case in a scene of its own.
 type inherited struct {
-	*scene.Scene
+	*fixture.Scene
 	recorded recording.Case
 }
 
@@ -40,10 +40,10 @@ func inherit(name string) inherited {
 	return inherited{s, c}
 }
 
-func playPools(s *scene.Scene, c recording.Case) {
+func playPools(s *fixture.Scene, c recording.Case) {
 	GinkgoHelper()
 	for _, pool := range c.Stored(infrav1.AzureMachinePoolKind) {
-		s.PlayPool(pool.GetName(), scene.Fresh(s, s.Owner("MachinePool", pool.GetName())))
+		s.PlayPool(pool.GetName(), fixture.Fresh(s, s.Owner("MachinePool", pool.GetName())))
 	}
 }
 
@@ -67,7 +67,7 @@ func (i inherited) manifests() (manifests env.Objects) {
 func (i inherited) owners() map[string]string {
 	owners := map[string]string{}
 	for _, manifest := range i.manifests() {
-		for _, entry := range scene.Fresh(i.Scene, manifest).GetManagedFields() {
+		for _, entry := range fixture.Fresh(i.Scene, manifest).GetManagedFields() {
 			owners[stack.Name(manifest)+" "+entry.Manager+" "+entry.Subresource] = entry.FieldsV1.GetRawString()
 		}
 	}
@@ -75,7 +75,7 @@ func (i inherited) owners() map[string]string {
 }
 
 var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() {
-	cases, scenes := map[string]inherited{}, []*scene.Scene(nil)
+	cases, scenes := map[string]inherited{}, []*fixture.Scene(nil)
 	securityGroup := func() string { return cases[narrowed].ID(azuresim.SecurityGroups, "standard-controlplane-nsg") }
 	expectUndisturbed := func() {
 		GinkgoHelper()
@@ -104,7 +104,7 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 	It("keep their specs, and the Secrets that nodes read", func() {
 		for name, c := range cases {
 			for _, theirs := range c.recorded.After {
-				ours := view(scene.Fresh(c.Scene, theirs.DeepCopy()))
+				ours := view(fixture.Fresh(c.Scene, theirs.DeepCopy()))
 				if strings.HasSuffix(theirs.GetName(), "-azure-json") {
 					Expect(ours.At("data")).To(Equal(view(theirs).At("data")), stack.Name(theirs))
 				}
@@ -115,7 +115,7 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 			}
 		}
 		pool := cases["pool"]
-		Expect(scene.Fresh(pool.Scene, &infrav1.AzureMachinePool{ObjectMeta: pool.Named("pool-mp-0")})).
+		Expect(fixture.Fresh(pool.Scene, &infrav1.AzureMachinePool{ObjectMeta: pool.Named("pool-mp-0")})).
 			To(And(HaveField("Spec.ProviderIDList", HaveLen(2)), HaveField("Status.Replicas", HaveValue(BeEquivalentTo(2)))))
 		Expect(pool.Objects(ctx, pool.Namespace, infrav1.AzureMachinePoolMachineKind)).
 			To(And(HaveLen(2), HaveEach(WithTransform(view, HaveKeyWithValue("status", HaveKeyWithValue("latestModelApplied", true))))))
@@ -148,7 +148,7 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 			before[name] = c.owners()
 			c.Azure.ForgetRequests(c.Subscription)
 		}
-		install(scene.Must(env.OwnCRDs()), true)
+		install(fixture.Must(env.OwnCRDs()), true)
 		Expect(stage.InstallCapaz(ctx)).To(Succeed())
 
 		for name, c := range cases {
@@ -186,7 +186,7 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 			}
 		}
 		for name, c := range cases {
-			Eventually(azureObjects).WithArguments(c.Scene).WithPolling(scene.Pace.Soon()).Should(BeEmpty(), name)
+			Eventually(azureObjects).WithArguments(c.Scene).WithPolling(fixture.Pace.Soon()).Should(BeEmpty(), name)
 			theirs := azuresim.New(azuresim.Options{})
 			Expect(theirs.Seed(c.recorded.AzureBefore...)).To(Succeed())
 			Expect(c.Azure.Tree(c.Subscription)).To(Equal(theirs.Tree(c.Subscription)), name)

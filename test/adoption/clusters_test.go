@@ -6,18 +6,18 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 // blueprints create clusters of every kind, and leave as much as they can to the defaults.
-var blueprints = map[string]func(*scene.Scene){
-	"self-managed": func(s *scene.Scene) {
+var blueprints = map[string]func(*fixture.Scene){
+	"self-managed": func(s *fixture.Scene) {
 		s.Cluster("additionalTags: {team: blue}")
 		s.ControlPlane("control-plane", "{identity: SystemAssigned, dataDisks: [{nameSuffix: etcd, diskSizeGB: 64}]}")
 		s.Worker("worker", "{spotVMOptions: {}, acceleratedNetworking: false, additionalTags: {tier: batch}}")
 		s.Pool("pool", 2, "{location: null, identity: SystemAssigned, template: {dataDisks: [{nameSuffix: data, diskSizeGB: 16, cachingType: ''}]}}")
 	},
-	"private": func(s *scene.Scene) {
+	"private": func(s *fixture.Scene) {
 		s.Cluster(`{identityRef: {kind: null}, bastionSpec: {azureBastion: {}}, networkSpec: {
 			apiServerLB: {type: Internal}, controlPlaneOutboundLB: {}, nodeOutboundLB: {frontendIPsCount: 2},
 			subnets: [{role: node, securityGroup: {securityRules: [{name: web, priority: 300, protocol: Tcp,
@@ -25,7 +25,7 @@ var blueprints = map[string]func(*scene.Scene){
 		s.ControlPlane("control-plane", "")
 		s.Worker("worker", "")
 	},
-	"aks-typed": func(s *scene.Scene) {
+	"aks-typed": func(s *fixture.Scene) {
 		owner := s.ManagedOwner()
 		s.ManagedPool("system", infrav1.PoolModeSystem)
 		s.ManagedPool("user", infrav1.PoolModeUser, "spec: {scaling: {minSize: 1, maxSize: 3}, taints: [{key: batch, effect: NoSchedule}]}")
@@ -33,19 +33,19 @@ var blueprints = map[string]func(*scene.Scene){
 			oidcIssuerProfile: {enabled: true}, addonProfiles: [{name: azurepolicy}], securityProfile: {imageCleaner: {}}}`)
 		s.ManagedCluster(owner)
 	},
-	"aks-inline": func(s *scene.Scene) {
+	"aks-inline": func(s *fixture.Scene) {
 		s.ASOCredential("aso-credential")
 		owner := s.InlineOwner()
-		s.InlinePool("system", scene.Resources(s.PoolManifest("system", "System", "")))
-		s.InlineControlPlane(owner, scene.Resources(s.AKSManifest("")))
-		s.InlineCluster(owner, scene.Resources(s.GroupManifest(""), scene.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2")))
+		s.InlinePool("system", fixture.Resources(s.PoolManifest("system", "System", "")))
+		s.InlineControlPlane(owner, fixture.Resources(s.AKSManifest("")))
+		s.InlineCluster(owner, fixture.Resources(s.GroupManifest(""), fixture.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2")))
 	},
 }
 
 // build has capaz build each blueprint in a scene of its own.
-func build() map[string]*scene.Scene {
+func build() map[string]*fixture.Scene {
 	GinkgoHelper()
-	scenes := map[string]*scene.Scene{}
+	scenes := map[string]*fixture.Scene{}
 	for name, create := range blueprints {
 		s := stage.NewScene()
 		s.Azure.SetAPIServer(s.Subscription, azuresim.APIServer{Token: "made-up"}) // in place of a private key
@@ -53,7 +53,7 @@ func build() map[string]*scene.Scene {
 		scenes[name] = s
 	}
 	for name, s := range scenes {
-		Eventually(unready).WithArguments(s).WithPolling(scene.Pace.Soon()).Should(BeEmpty(), name)
+		Eventually(unready).WithArguments(s).WithPolling(fixture.Pace.Soon()).Should(BeEmpty(), name)
 	}
 	stage.Settle()
 	stage.Azure.ForgetRequests("")

@@ -19,14 +19,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
-	"github.com/capaz-project/capaz/v2/internal/migrate"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env"
-	"github.com/capaz-project/capaz/v2/test/env/stack"
-	"github.com/capaz-project/capaz/v2/test/env/tool"
-	"github.com/capaz-project/capaz/v2/test/faultproxy"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
+	"github.com/capaz-project/capaz/v2/test/harness/tool"
 )
 
 const installation = `
@@ -69,14 +69,14 @@ var bareTemplates = map[string]string{
 
 func notOurs(o *unstructured.Unstructured) bool { return !strings.HasPrefix(o.GetKind(), "Azure") }
 
-func template(s *scene.Scene, kind, name, spec string) {
+func template(s *fixture.Scene, kind, name, spec string) {
 	GinkgoHelper()
-	scene.Create(s, s.Object(infrav1.GroupVersion.String(), kind, name, nil, "spec: {template: {spec: "+spec+"}}"))
+	fixture.Create(s, s.Object(infrav1.GroupVersion.String(), kind, name, nil, "spec: {template: {spec: "+spec+"}}"))
 }
 
 var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 	var (
-		scenes          map[string]*scene.Scene
+		scenes          map[string]*fixture.Scene
 		deployment, pod *unstructured.Unstructured
 		proxy           *faultproxy.Proxy
 		kubeconfig      string
@@ -87,7 +87,7 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 	handback := func(code int, args ...string) (report migrate.Report) {
 		GinkgoHelper()
 		call := tool.Call{Args: append([]string{"handback", "-o", "json"}, args...), Environ: []string{"KUBECONFIG=" + kubeconfig}, Dir: folder}
-		result := scene.Must(call.Run(ctx))
+		result := fixture.Must(call.Run(ctx))
 		Expect(result.Code).To(Equal(code), result.Stdout+result.Stderr)
 		Expect(stack.Markers(result.Stdout + result.Stderr)).To(BeEmpty())
 		Expect(json.Unmarshal([]byte(result.Stdout), &report)).To(Succeed())
@@ -95,27 +95,27 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 	}
 	stored := func() (objects env.Objects) {
 		for _, name := range slices.Sorted(maps.Keys(scenes)) {
-			objects = append(objects, scene.Must(stage.Objects(ctx, scenes[name].Namespace))...)
+			objects = append(objects, fixture.Must(stage.Objects(ctx, scenes[name].Namespace))...)
 		}
 		return objects
 	}
 	writes := func() []faultproxy.Request { return proxy.Requests(faultproxy.Writes()) }
 	get := func(blueprint, kind, name string) azuresim.Resource {
 		s := scenes[blueprint]
-		return view(scene.Fresh(s, s.Object(infrav1.GroupVersion.String(), kind, name, nil)))
+		return view(fixture.Fresh(s, s.Object(infrav1.GroupVersion.String(), kind, name, nil)))
 	}
 
 	BeforeAll(func() {
 		awaitDeletions()
 		Expect(stage.InstallCapaz(ctx)).To(Succeed())
-		install(scene.Must(env.OwnCRDs()).Labelled(capi.ContractV1beta2Label, "v1beta1"), true)
+		install(fixture.Must(env.OwnCRDs()).Labelled(capi.ContractV1beta2Label, "v1beta1"), true)
 		stage.WhileHalted(func() {}) // so that it reads the label at once
-		objects := scene.Must(env.ParseObjects([]byte(installation)))
+		objects := fixture.Must(env.ParseObjects([]byte(installation)))
 		deployment, pod, folder = objects[0], objects[1], GinkgoT().TempDir()
 		Expect(stage.Apply(ctx, objects...)).To(Succeed())
-		proxy, kubeconfig = scene.Must(faultproxy.Start(stage.Config)), filepath.Join(GinkgoT().TempDir(), "kubeconfig")
+		proxy, kubeconfig = fixture.Must(faultproxy.Start(stage.Config)), filepath.Join(GinkgoT().TempDir(), "kubeconfig")
 		DeferCleanup(proxy.Close)
-		Expect(os.WriteFile(kubeconfig, scene.Must(env.Kubeconfig(proxy.Config)), 0o600)).To(Succeed())
+		Expect(os.WriteFile(kubeconfig, fixture.Must(env.Kubeconfig(proxy.Config)), 0o600)).To(Succeed())
 
 		scenes = build()
 		worker := scenes["private"].Owner("Machine", "worker")
@@ -126,7 +126,7 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		for kind, spec := range bareTemplates {
 			template(scenes["private"], kind, "bare", spec)
 		}
-		shipped := scene.Must(env.ReadObjects(env.Path("templates", "clusterclass-azure-kubeadm.yaml"))).In(scenes["private"].Namespace)
+		shipped := fixture.Must(env.ReadObjects(env.Path("templates", "clusterclass-azure-kubeadm.yaml"))).In(scenes["private"].Namespace)
 		Expect(stage.Apply(ctx, slices.DeleteFunc(shipped, notOurs)...)).To(Succeed())
 		scenes["aks-inline"].Patch(scenes["aks-inline"].Owner("Cluster", "demo"), "spec: {paused: true}")
 		scenes["aks-typed"].Patch(scenes["aks-typed"].Owner("Cluster", "demo"), "{metadata: {annotations: {%s: takeover}}, spec: {paused: true}}", migrate.PausedByAnnotation)
@@ -141,7 +141,7 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("only lists its steps, unless it is told to take them", func() {
-		result := scene.Must(tool.Call{Args: []string{"handback", "--kubeconfig", kubeconfig}, Dir: folder}.Run(ctx))
+		result := fixture.Must(tool.Call{Args: []string{"handback", "--kubeconfig", kubeconfig}, Dir: folder}.Run(ctx))
 		Expect(result.Code).To(BeZero(), result.Stdout+result.Stderr)
 		Expect(result.Stdout).To(And(
 			ContainSubstring("pause Cluster "+scenes["private"].Namespace+"/demo"),
@@ -163,13 +163,13 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		s.AzureMachine("huge", nil, "spec: {vmSize: standard_d2s_v3, osDisk: {diskSizeGB: 4000}, dataDisks: [{nameSuffix: tiny, diskSizeGB: 1, managedDisk: {}}]}")
 		template(s, infrav1.AzureClusterTemplateKind, "nameless", "{}")
 		template(s, infrav1.AzureMachineTemplateKind, "role", "{identity: SystemAssigned, systemAssignedIdentityRole: {scope: /subscriptions/one}}")
-		Expect(stage.InstallCRDs(ctx, scene.Must(env.ClusterAPICRDs()).Only("ClusterClass").Serving("v1beta2"))).To(Succeed())
-		scene.Create(s, s.Object(capi.Group+"/v1beta2", "ClusterClass", "class", nil, keyPatchingClass))
+		Expect(stage.InstallCRDs(ctx, fixture.Must(env.ClusterAPICRDs()).Only("ClusterClass").Serving("v1beta2"))).To(Succeed())
+		fixture.Create(s, s.Object(capi.Group+"/v1beta2", "ClusterClass", "class", nil, keyPatchingClass))
 		s.Patch(s.Owner("Cluster", "demo"), "spec: {topology: {classRef: {name: class}, version: v1.34.1}}")
-		scene.Create(s, s.Object(infrav1.GroupVersion.String(), infrav1.AzureMachineTemplateKind, "clone", nil,
+		fixture.Create(s, s.Object(infrav1.GroupVersion.String(), infrav1.AzureMachineTemplateKind, "clone", nil,
 			`{metadata: {labels: {topology.cluster.x-k8s.io/owned: ""}}, spec: {template: {spec: {sshPublicKey: ""}}}}`))
 		s.ManagedControlPlane(nil, "spec: {dnsServiceIP: 10.0.0.53}")
-		s.InlineControlPlane(nil, scene.Resources(s.AKSManifest("disableLocalAccounts: true")))
+		s.InlineControlPlane(nil, fixture.Resources(s.AKSManifest("disableLocalAccounts: true")))
 
 		unfinished := []any{"AzureMachine \\S+/huge is not provisioned", "AzureManagedControlPlane \\S+ is not provisioned", "AzureASOManagedControlPlane \\S+ is not provisioned"}
 		unsafe := []any{
@@ -194,11 +194,11 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		awaitDeletions()
 		report := handback(3, "--apply", "--timeout=100ms")
 		Expect(report.Steps[3].Stops).To(ConsistOf(HaveField("Problem", ContainSubstring("Pod manager"))))
-		Expect(view(scene.Fresh(scenes["private"], deployment)).At("spec.replicas")).To(BeZero())
+		Expect(view(fixture.Fresh(scenes["private"], deployment)).At("spec.replicas")).To(BeZero())
 		Expect(get("private", "AzureCluster", "demo").At("spec.resourceGroup")).To(BeNil())
 
 		backup := filepath.Join(folder, "capaz-handback-backup.yaml")
-		Expect(scene.Must(os.Stat(backup)).Mode().Perm()).To(BeEquivalentTo(0o600))
+		Expect(fixture.Must(os.Stat(backup)).Mode().Perm()).To(BeEquivalentTo(0o600))
 		Expect(os.ReadFile(backup)).To(And(ContainSubstring(infrav1.RecordAnnotation), ContainSubstring("demo-kubeconfig"), ContainSubstring("kind: Deployment")))
 	})
 
@@ -254,7 +254,7 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		typed, inline := scenes["aks-typed"], scenes["aks-inline"]
 		inline.ExpectGone(&corev1.Secret{ObjectMeta: inline.Named("demo-kubeconfig")})
 		typed.ExpectGone(&corev1.ConfigMap{ObjectMeta: typed.Named("demo-aso-oidc-issuer-profile")})
-		scene.Fresh(typed, &corev1.Secret{ObjectMeta: typed.Named("demo-kubeconfig")})
+		fixture.Fresh(typed, &corev1.Secret{ObjectMeta: typed.Named("demo-kubeconfig")})
 
 		var policies admissionv1.ValidatingAdmissionPolicyList
 		var crds apiextensionsv1.CustomResourceDefinitionList
@@ -294,11 +294,11 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		commands := unpause.FindAllStringSubmatch(strings.Join(next, "\n"), -1)
 		Expect(commands).To(HaveLen(len(scenes)-1), "a Cluster that its user paused is left out, unlike one that a takeover paused")
 		for _, command := range commands {
-			s := &scene.Scene{Stage: stage, Namespace: command[1]}
+			s := &fixture.Scene{Stage: stage, Namespace: command[1]}
 			s.Patch(s.Owner("Cluster", "demo"), "%s", command[2])
 		}
 		scenes["aks-inline"].Patch(scenes["aks-inline"].Owner("Cluster", "demo"), "spec: {paused: false}")
-		install(scene.Must(env.OwnCRDs()), true)
+		install(fixture.Must(env.OwnCRDs()), true)
 		stage.Resume()
 		halted = false
 

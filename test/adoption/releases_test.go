@@ -11,9 +11,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/capaz-project/capaz/v2/test/env"
-	"github.com/capaz-project/capaz/v2/test/recording"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+	"github.com/capaz-project/capaz/v2/test/harness/recording"
 )
 
 const releases = "testdata/releases"
@@ -21,12 +21,12 @@ const releases = "testdata/releases"
 var newRelease = flag.String("new-release", "", "Keep the clusters that this code builds in "+releases+", as those of a release such as v2.1.0")
 
 var _ = Describe("The clusters that each release built", Ordered, func() {
-	var scenes []*scene.Scene
+	var scenes []*fixture.Scene
 
 	BeforeAll(func() {
 		awaitDeletions()
-		install(scene.Must(env.OwnCRDs()), true)
-		files := scene.Must(filepath.Glob(releases + "/*/*.json"))
+		install(fixture.Must(env.OwnCRDs()), true)
+		files := fixture.Must(filepath.Glob(releases + "/*/*.json"))
 		Expect(files).NotTo(BeEmpty())
 		stage.WhileHalted(func() {
 			for _, file := range files {
@@ -37,7 +37,7 @@ var _ = Describe("The clusters that each release built", Ordered, func() {
 					}
 				}
 				Expect(c.Load(ctx, stage.Stack)).To(Succeed(), file)
-				s := &scene.Scene{Stage: stage, Namespace: c.Namespace, Subscription: c.Subscription, Name: c.Name}
+				s := &fixture.Scene{Stage: stage, Namespace: c.Namespace, Subscription: c.Subscription, Name: c.Name}
 				DeferCleanup(s.Remove, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: c.Namespace}})
 				playPools(s, c)
 				scenes = append(scenes, s)
@@ -68,7 +68,7 @@ var _ = Describe("A new release", func() {
 		folder := filepath.Join(releases, *newRelease)
 		Expect(folder).NotTo(BeAnExistingFile(), "what a release left is never rewritten")
 		awaitDeletions()
-		install(scene.Must(env.OwnCRDs()), true)
+		install(fixture.Must(env.OwnCRDs()), true)
 
 		scenes := build()
 		Expect(os.MkdirAll(folder, 0o755)).To(Succeed())

@@ -14,35 +14,35 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
-	"github.com/capaz-project/capaz/v2/internal/controller"
+	"github.com/capaz-project/capaz/v2/internal/manager"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env"
-	"github.com/capaz-project/capaz/v2/test/env/stack"
-	"github.com/capaz-project/capaz/v2/test/faultproxy"
-	"github.com/capaz-project/capaz/v2/test/scene"
-	"github.com/capaz-project/capaz/v2/test/shared"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+	"github.com/capaz-project/capaz/v2/test/harness/shared"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 func TestAdoption(t *testing.T) {
 	RegisterFailHandler(Fail)
-	scene.Defaults()
+	fixture.Defaults()
 	RunSpecs(t, "Adoption")
 }
 
 var (
 	ctx = context.Background()
 	// Each container installs the CRDs that it starts from.
-	stage *scene.Stage
+	stage *fixture.Stage
 )
 
 var _ = BeforeSuite(func() {
-	stage = scene.NewStage(scene.Setup{
-		CRDs:    []env.CRDs{scene.ClusterAPI()},
-		Options: controller.Options{Features: controller.Features{MachinePool: true, ASOAPI: true}},
+	stage = fixture.NewStage(fixture.Setup{
+		CRDs:    []env.CRDs{fixture.ClusterAPI()},
+		Options: manager.Options{Features: manager.Features{MachinePool: true, ASOAPI: true}},
 	})
 })
 
-func capzCRDs() env.CRDs { return scene.Must(env.CAPZCRDs(shared.Path("capz", "crds"))) }
+func capzCRDs() env.CRDs { return fixture.Must(env.CAPZCRDs(shared.Path("capz", "crds"))) }
 
 // install puts CRDs in place, and waits until the API server validates by the last of them: only ours
 // accept a pool template that has no sku.
@@ -50,7 +50,7 @@ func install(crds env.CRDs, ours bool) {
 	GinkgoHelper()
 	Expect(stage.InstallCRDs(ctx, crds)).To(Succeed())
 	Eventually(func() bool {
-		probe := scene.Must(env.ParseObjects([]byte(`{"apiVersion": "infrastructure.cluster.x-k8s.io/v1beta1", "kind": "AzureManagedMachinePoolTemplate",
+		probe := fixture.Must(env.ParseObjects([]byte(`{"apiVersion": "infrastructure.cluster.x-k8s.io/v1beta1", "kind": "AzureManagedMachinePoolTemplate",
 			"metadata": {"name": "probe", "namespace": "default"}, "spec": {"template": {"spec": {"mode": "User"}}}}`)))[0]
 		return stage.Client.Create(ctx, probe, client.DryRunAll) == nil
 	}).Should(Equal(ours))
@@ -63,14 +63,14 @@ func awaitDeletions() {
 		var list corev1.NamespaceList
 		err := stage.Client.List(ctx, &list)
 		return list.Items, err
-	}).WithPolling(scene.Pace.Soon()).Should(HaveEach(HaveField("DeletionTimestamp", BeNil())))
+	}).WithPolling(fixture.Pace.Soon()).Should(HaveEach(HaveField("DeletionTimestamp", BeNil())))
 }
 
 // view shows an object's fields by path.
 func view(object *unstructured.Unstructured) azuresim.Resource { return object.Object }
 
 // azureObjects lists the provider's objects in a scene.
-func azureObjects(s *scene.Scene) (found env.Objects) {
+func azureObjects(s *fixture.Scene) (found env.Objects) {
 	GinkgoHelper()
 	for _, kind := range infraKinds {
 		var list unstructured.UnstructuredList
@@ -89,12 +89,12 @@ var infraKinds = strings.Fields(`AzureCluster AzureMachine AzureMachinePool Azur
 
 // unready lists what capaz has not itself found ready. CAPZ's true conditions have no reason, and
 // some of its CRDs have no conditions at all.
-func unready(s *scene.Scene) (left []string) {
+func unready(s *fixture.Scene) (left []string) {
 	GinkgoHelper()
 	for _, object := range azureObjects(s) {
 		o := view(object)
 		external := object.GetAnnotations()["cluster.x-k8s.io/managed-by"] != ""
-		recorded := scene.Must(record.Read(object)).Provisioned()
+		recorded := fixture.Must(record.Read(object)).Provisioned()
 		ownsNothing := object.GetKind() == infrav1.AzureManagedClusterKind || object.GetKind() == infrav1.AzureMachinePoolMachineKind
 		confirmed := o.At("status.conditions") == nil || stack.State(object) == "Ready" && o.Text("status.conditions.0.reason") != ""
 		if seen, told := o.At("status.observedGeneration").(int64); told && seen != object.GetGeneration() {
@@ -108,10 +108,10 @@ func unready(s *scene.Scene) (left []string) {
 }
 
 // expectReadyAsFound waits until capaz has looked at every scene, and sees that it changed nothing in Azure and replaced no machine.
-func expectReadyAsFound(scenes ...*scene.Scene) {
+func expectReadyAsFound(scenes ...*fixture.Scene) {
 	GinkgoHelper()
 	for _, s := range scenes {
-		Eventually(unready).WithArguments(s).WithPolling(scene.Pace.Soon()).Should(BeEmpty(), s.Name)
+		Eventually(unready).WithArguments(s).WithPolling(fixture.Pace.Soon()).Should(BeEmpty(), s.Name)
 		Eventually(s.Azure.Requests).WithArguments(s.Subscription).ShouldNot(BeEmpty(), s.Name)
 	}
 	stage.Settle()

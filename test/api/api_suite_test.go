@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/test/env"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
 )
 
 const (

@@ -24,7 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/test/env"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
 )
 
 // trial offers values to the API server, in dry runs, for the fields of one kind.

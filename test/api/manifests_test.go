@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capaz-project/capaz/v2/test/env"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
 )
 
 func kustomize(dir string) env.Objects {

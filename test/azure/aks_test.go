@@ -11,7 +11,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 // aks is a cluster of either API, with one pool named system.
@@ -29,25 +29,25 @@ func typed(s *site) aks {
 	plane := s.ManagedControlPlane(owner, fmt.Sprintf("spec: {version: %q, location: %q, additionalTags: {%s}}", in.aksVersion, in.location, s.tags))
 	return aks{
 		cluster: s.ManagedCluster(owner), plane: plane, pool: pool,
-		providerIDs: func() []string { return scene.Fresh(s.Scene, pool).Spec.ProviderIDList },
+		providerIDs: func() []string { return fixture.Fresh(s.Scene, pool).Spec.ProviderIDList },
 		tag:         func(tags string) { s.Patch(plane, "spec: {additionalTags: {%s}}", tags) },
 	}
 }
 
 func inline(s *site) aks {
 	managedCluster := func(tags string) string {
-		return scene.Manifest("ManagedCluster", s.Name, fmt.Sprintf(
+		return fixture.Manifest("ManagedCluster", s.Name, fmt.Sprintf(
 			"owner: {name: %s}, location: %q, dnsPrefix: %[1]s, identity: {type: SystemAssigned}, tags: {%[3]s}", s.Name, in.location, tags))
 	}
 	owner := s.InlineOwner()
-	pool := s.InlinePool("system", scene.Resources(scene.Manifest("ManagedClustersAgentPool", "system", fmt.Sprintf(
+	pool := s.InlinePool("system", fixture.Resources(fixture.Manifest("ManagedClustersAgentPool", "system", fmt.Sprintf(
 		"owner: {name: %s}, azureName: system, mode: System, type: VirtualMachineScaleSets, vmSize: %q", s.Name, in.vmSize))))
 	s.Patch(s.Owner("MachinePool", pool.Name), "%s", atVersion(in.aksVersion))
-	plane := s.InlineControlPlane(owner, fmt.Sprintf("spec: {version: %q}", in.aksVersion), scene.Resources(managedCluster(s.tags)))
-	group := scene.Manifest("ResourceGroup", s.Name, fmt.Sprintf("location: %q, tags: {%s}", in.location, s.tags))
+	plane := s.InlineControlPlane(owner, fmt.Sprintf("spec: {version: %q}", in.aksVersion), fixture.Resources(managedCluster(s.tags)))
+	group := fixture.Manifest("ResourceGroup", s.Name, fmt.Sprintf("location: %q, tags: {%s}", in.location, s.tags))
 	return aks{
-		cluster: s.InlineCluster(owner, scene.Resources(group)), plane: plane, pool: pool,
-		providerIDs: func() []string { return scene.Fresh(s.Scene, pool).Spec.ProviderIDList },
+		cluster: s.InlineCluster(owner, fixture.Resources(group)), plane: plane, pool: pool,
+		providerIDs: func() []string { return fixture.Fresh(s.Scene, pool).Spec.ProviderIDList },
 		tag:         func(tags string) { s.SetResources(plane, managedCluster(s.tags+", "+tags)) },
 	}
 }
@@ -58,8 +58,8 @@ var _ = DescribeTable("runs an AKS cluster", func(ctx context.Context, create fu
 	s.expectReady(ctx, a.cluster, a.plane, a.pool)
 	s.expectBuilt(ctx, s.AKS(), s.AgentPool("system"))
 	Eventually(ctx, a.providerIDs).Should(HaveLen(1))
-	kubeconfig := scene.Fresh(s.Scene, &corev1.Secret{ObjectMeta: s.Named(s.Name + "-kubeconfig")}).Data["value"]
-	Expect(scene.Must(clientcmd.RESTConfigFromKubeConfig(kubeconfig)).Host).To(ContainSubstring("//%s", scene.Must(inAzure(s.AKS(), "properties.fqdn")(ctx))))
+	kubeconfig := fixture.Fresh(s.Scene, &corev1.Secret{ObjectMeta: s.Named(s.Name + "-kubeconfig")}).Data["value"]
+	Expect(fixture.Must(clientcmd.RESTConfigFromKubeConfig(kubeconfig)).Host).To(ContainSubstring("//%s", fixture.Must(inAzure(s.AKS(), "properties.fqdn")(ctx))))
 
 	s.expectQuietRestart(ctx, a.cluster, a.plane, a.pool)
 

@@ -10,7 +10,7 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 func (s *site) cluster() *infrav1.AzureCluster {
@@ -22,7 +22,7 @@ func (s *site) machine(name, labels, spec string) *infrav1.AzureMachine {
 	GinkgoHelper()
 	metadata := "metadata: {labels: {" + labels + "}}"
 	owner := s.OwningMachine(name, metadata, fmt.Sprintf("spec: {version: %q}", in.version))
-	return s.AzureMachine(name, owner, metadata, fmt.Sprintf("spec: {vmSize: %q}", in.vmSize), scene.Spec(spec))
+	return s.AzureMachine(name, owner, metadata, fmt.Sprintf("spec: {vmSize: %q}", in.vmSize), fixture.Spec(spec))
 }
 
 func atVersion(version string) string {
@@ -66,7 +66,7 @@ var _ = It("runs a cluster with a pool that scales", Label("pool"), func(ctx con
 	pool.NeverJoin()
 	expectInstances := func(n int) {
 		GinkgoHelper()
-		Eventually(ctx, func() []string { return scene.Fresh(s.Scene, pool.AzureMachinePool).Spec.ProviderIDList }).Should(HaveLen(n))
+		Eventually(ctx, func() []string { return fixture.Fresh(s.Scene, pool.AzureMachinePool).Spec.ProviderIDList }).Should(HaveLen(n))
 		s.expectReady(ctx, pool.AzureMachinePool)
 		Eventually(ctx, subscription.List).WithArguments(pool.ScaleSet + "/virtualMachines").Should(HaveLen(n))
 	}

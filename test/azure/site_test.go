@@ -21,15 +21,15 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/test/azure"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env/manager"
-	"github.com/capaz-project/capaz/v2/test/env/stack"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+	"github.com/capaz-project/capaz/v2/test/harness/process"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 // site is one scenario's namespace, manager and resource group. The scenario plays Cluster API's part.
 type site struct {
-	*scene.Scene
-	manager *manager.Manager
+	*fixture.Scene
+	manager *process.Manager
 	// tags are those of every resource, as the inside of a YAML flow mapping.
 	tags string
 }
@@ -37,24 +37,24 @@ type site struct {
 func newSite(ctx context.Context) *site {
 	GinkgoHelper()
 	s := &site{
-		Scene: &scene.Scene{Stage: stage, Namespace: scene.Must(stage.NewNamespace(ctx, "azure")), Subscription: in.SubscriptionID, Name: azure.NewName()},
+		Scene: &fixture.Scene{Stage: stage, Namespace: fixture.Must(stage.NewNamespace(ctx, "azure")), Subscription: in.SubscriptionID, Name: azure.NewName()},
 		tags:  fmt.Sprintf("%s: %q", azure.Mark, azure.Stamp(time.Now())),
 	}
 	By("working in resource group " + s.Name)
-	s.manager = scene.Must(manager.Start(ctx, stage.Account, in.environ, "--namespace="+s.Namespace, "--reconciler-requeue="+in.requeue.String()))
+	s.manager = fixture.Must(process.Start(ctx, stage.Account, in.environ, "--namespace="+s.Namespace, "--reconciler-requeue="+in.requeue.String()))
 	// After Ctrl-C, Ginkgo gives a clean-up without a timeout only 30 s.
 	DeferCleanup(s.end, NodeTimeout(in.patience))
 
-	scene.Create(s.Scene, &corev1.Secret{ObjectMeta: s.Named("aso-credential"), StringData: map[string]string{
+	fixture.Create(s.Scene, &corev1.Secret{ObjectMeta: s.Named("aso-credential"), StringData: map[string]string{
 		"AZURE_SUBSCRIPTION_ID": in.SubscriptionID, "AZURE_TENANT_ID": in.TenantID, "AZURE_CLIENT_ID": in.ClientID,
 		"AZURE_CLIENT_SECRET": in.ClientSecret, "clientSecret": in.ClientSecret,
 	}})
-	scene.Create(s.Scene, &infrav1.AzureClusterIdentity{ObjectMeta: s.Named("identity"), Spec: infrav1.AzureClusterIdentitySpec{
+	fixture.Create(s.Scene, &infrav1.AzureClusterIdentity{ObjectMeta: s.Named("identity"), Spec: infrav1.AzureClusterIdentitySpec{
 		Type: infrav1.ServicePrincipal, TenantID: in.TenantID, ClientID: in.ClientID,
 		ClientSecret: infrav1.SecretReference{Name: "aso-credential"}, AllowedNamespaces: &infrav1.AllowedNamespaces{},
 	}})
 	// The VMs boot and do nothing. No credential reaches them.
-	scene.Create(s.Scene, &corev1.Secret{ObjectMeta: s.Named("bootstrap"), StringData: map[string]string{"value": "#cloud-config\n{}\n"}})
+	fixture.Create(s.Scene, &corev1.Secret{ObjectMeta: s.Named("bootstrap"), StringData: map[string]string{"value": "#cloud-config\n{}\n"}})
 	return s
 }
 
@@ -124,7 +124,7 @@ var write = regexp.MustCompile(`(?m)^capaz_azure_requests_total.*method="(PUT|PA
 // writes are those of the running manager by its own count, since Azure's activity log is minutes behind.
 func (s *site) writes(ctx context.Context) []string {
 	GinkgoHelper()
-	return write.FindAllString(scene.Must(s.manager.Metrics(ctx)), -1)
+	return write.FindAllString(fixture.Must(s.manager.Metrics(ctx)), -1)
 }
 
 // expectQuietRestart also drops every status, so that being ready again shows that Azure was compared anew.

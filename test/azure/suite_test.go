@@ -15,9 +15,9 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azure"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env"
-	"github.com/capaz-project/capaz/v2/test/env/stack"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 // Only a flag leads to Azure, so that no variable left in a shell can.
@@ -52,7 +52,7 @@ func simulated(simulator *azuresim.Simulator) target {
 		Account:   azure.Account{SubscriptionID: azuresim.SubscriptionID, TenantID: azuresim.TenantID, ClientID: azuresim.ClientID, ClientSecret: stack.ClientSecret},
 		transport: simulator, environ: simulator.Env(),
 		location: defaultLocation, vmSize: defaultVMSize, version: defaultVersion, aksVersion: defaultVersion,
-		patience: env.Patience, pace: 100 * time.Millisecond, requeue: time.Duration(scene.Pace),
+		patience: env.Patience, pace: 100 * time.Millisecond, requeue: time.Duration(fixture.Pace),
 	}
 }
 
@@ -76,11 +76,11 @@ var (
 	in           target
 	subscription *azure.Subscription
 	// stage has no controllers of its own: each scenario starts bin/manager.
-	stage *scene.Stage
+	stage *fixture.Stage
 )
 
 var _ = BeforeSuite(func(ctx context.Context) {
-	stage = &scene.Stage{Stack: scene.Must(stack.Start(ctx, azuresim.Options{}))}
+	stage = &fixture.Stage{Stack: fixture.Must(stack.Start(ctx, azuresim.Options{}))}
 	DeferCleanup(stage.Stop)
 	if in = simulated(stage.Azure); *spend {
 		in = inEnvironment()
@@ -88,11 +88,11 @@ var _ = BeforeSuite(func(ctx context.Context) {
 	SetDefaultEventuallyTimeout(in.patience)
 	SetDefaultEventuallyPollingInterval(in.pace)
 
-	subscription = scene.Must(azure.Open(in.Account, in.transport))
+	subscription = fixture.Must(azure.Open(in.Account, in.transport))
 	Expect(subscription.Groups(ctx)).Error().NotTo(HaveOccurred(), "the account cannot list the subscription's resource groups")
 	Expect(infrav1.AddToScheme(stage.Client.Scheme())).To(Succeed())
-	own := scene.Must(env.OwnCRDs()).Without("AzureClusterTemplate", "AzureMachineTemplate",
+	own := fixture.Must(env.OwnCRDs()).Without("AzureClusterTemplate", "AzureMachineTemplate",
 		"AzureManagedClusterTemplate", "AzureManagedControlPlaneTemplate", "AzureManagedMachinePoolTemplate",
 		"AzureASOManagedClusterTemplate", "AzureASOManagedControlPlaneTemplate", "AzureASOManagedMachinePoolTemplate")
-	Expect(stage.InstallCRDs(ctx, own, scene.ClusterAPI())).To(Succeed())
+	Expect(stage.InstallCRDs(ctx, own, fixture.ClusterAPI())).To(Succeed())
 })

@@ -10,8 +10,8 @@ import (
 
 	"github.com/capaz-project/capaz/v2/test/azure"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 var _ = Describe("A sweep", Label("harness"), func() {
@@ -26,7 +26,7 @@ var _ = Describe("A sweep", Label("harness"), func() {
 	}
 	sweep := func(ctx context.Context, chosen azure.Choice) error {
 		account := azure.Account{SubscriptionID: azuresim.SubscriptionID, TenantID: azuresim.TenantID, ClientID: azuresim.ClientID, ClientSecret: "secret"}
-		return scene.Must(azure.Open(account, simulator)).Sweep(ctx, chosen, 10*time.Millisecond, GinkgoWriter)
+		return fixture.Must(azure.Open(account, simulator)).Sweep(ctx, chosen, 10*time.Millisecond, GinkgoWriter)
 	}
 	left := func() (names []string) {
 		for _, r := range simulator.List("") {
@@ -65,7 +65,7 @@ var _ = Describe("A sweep", Label("harness"), func() {
 var _ = DescribeTable("Without credentials, make says what it needs and builds nothing", Label("harness"), func(target string) {
 	// The child inherits no credential from this process.
 	var output env.Log
-	run := scene.Must(env.StartProcess(&output, "make", []string{"-C", env.Path(), target}, []string{"AZURE_TENANT_ID=" + azuresim.TenantID, "AZURE_CLIENT_ID= "}))
+	run := fixture.Must(env.StartProcess(&output, "make", []string{"-C", env.Path(), target}, []string{"AZURE_TENANT_ID=" + azuresim.TenantID, "AZURE_CLIENT_ID= "}))
 	Expect(run.ExitCode()).NotTo(BeZero())
 	Expect(output.String()).To(And(
 		ContainSubstring("Not set: AZURE_SUBSCRIPTION_ID AZURE_CLIENT_ID AZURE_CLIENT_SECRET\n"), Not(MatchRegexp(`(?m)^go `)),

@@ -16,7 +16,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	. "github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/shared"
+	"github.com/capaz-project/capaz/v2/test/harness/shared"
 )
 
 // exchange is one request to the real Azure and its answer.

@@ -11,7 +11,7 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 var _ = Describe("Access to AKS clusters", Label("inline"), func() {
@@ -26,12 +26,12 @@ var _ = Describe("Access to AKS clusters", Label("inline"), func() {
 
 		owner, inside := guest.InlineOwner(), "owner: {armId: "+s.AKS()+"}, "
 		plane := guest.InlineControlPlane(owner,
-			scene.Resources(
-				scene.Manifest("ManagedCluster", "demo", "owner: {armId: "+s.Group()+"}, location: westus2", skip)))
-		pool := guest.InlinePool("extra", scene.Resources(scene.Manifest("ManagedClustersAgentPool", "extra",
+			fixture.Resources(
+				fixture.Manifest("ManagedCluster", "demo", "owner: {armId: "+s.Group()+"}, location: westus2", skip)))
+		pool := guest.InlinePool("extra", fixture.Resources(fixture.Manifest("ManagedClustersAgentPool", "extra",
 			inside+"mode: User, type: VirtualMachineScaleSets, vmSize: Standard_D2s_v3")))
 		cluster := guest.InlineCluster(owner,
-			scene.Resources(scene.Manifest("Extension", "flux", inside+"extensionType: microsoft.flux")))
+			fixture.Resources(fixture.Manifest("Extension", "flux", inside+"extensionType: microsoft.flux")))
 
 		guest.ExpectUnready(plane, infrav1.NotOwnedReason, "AKS cluster demo")
 		guest.ExpectUnready(pool, infrav1.NotOwnedReason, "AKS cluster demo")
@@ -66,12 +66,12 @@ var _ = Describe("Access to AKS clusters", Label("inline"), func() {
 		}
 		secret.Labels = map[string]string{capi.ClusterNameLabel: s.Name}
 		secret.Annotations = map[string]string{infrav1.RenewAtAnnotation: "2000-01-01T00:00:00Z"}
-		scene.Create(s, secret)
+		fixture.Create(s, secret)
 		s.ASOCredential("aso-credential")
 
-		plane := s.InlineControlPlane(s.InlineOwner(), scene.Resources(s.AKSManifest("")))
+		plane := s.InlineControlPlane(s.InlineOwner(), fixture.Resources(s.AKSManifest("")))
 		s.ExpectUnready(plane, infrav1.InvalidSpecReason, "ResourceGroup demo")
-		Expect(scene.Fresh(s, secret).Data).To(HaveKeyWithValue("value", BeEquivalentTo(kubeconfig)))
+		Expect(fixture.Fresh(s, secret).Data).To(HaveKeyWithValue("value", BeEquivalentTo(kubeconfig)))
 	})
 
 	It("is a token that a new manager renews while Resource Manager is down", func() {
@@ -93,13 +93,13 @@ var _ = Describe("Access to AKS clusters", Label("inline"), func() {
 			APIVersion: "managedidentity.azure.com/v1api20230131", Kind: "UserAssignedIdentity",
 			Name: "app", UID: "aso", Controller: new(true),
 		}}
-		scene.Create(s, theirs)
+		fixture.Create(s, theirs)
 		s.ASOCredential("aso-credential")
 
-		cluster := s.InlineCluster(s.InlineOwner(), scene.Resources(s.GroupManifest(""),
-			scene.Manifest("UserAssignedIdentity", "app",
+		cluster := s.InlineCluster(s.InlineOwner(), fixture.Resources(s.GroupManifest(""),
+			fixture.Manifest("UserAssignedIdentity", "app",
 				"owner: {name: demo}, location: westus2, operatorSpec: {secrets: {clientId: {name: shared, key: id}}}")))
 		s.ExpectUnready(cluster, infrav1.SecretTakenReason, "Secret shared", "left alone")
-		Expect(scene.Fresh(s, theirs).Data).To(HaveKeyWithValue("id", BeEquivalentTo("theirs")))
+		Expect(fixture.Fresh(s, theirs).Data).To(HaveKeyWithValue("id", BeEquivalentTo("theirs")))
 	})
 })

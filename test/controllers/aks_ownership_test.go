@@ -8,7 +8,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 // seedAKS makes an AKS cluster by hand, with pools named as the scene's.
@@ -75,12 +75,12 @@ var _ = Describe("What is whose in AKS", Label("managed", "inline"), func() {
 		second.Subscription, second.Name = s.Subscription, "copy"
 		second.ASOCredential("aso-credential")
 		owner := second.ManagedOwner("spec: {controlPlaneRef: {name: demo}}")
-		scene.Create(second, second.Object(infrav1.GroupVersion.String(), infrav1.AzureManagedControlPlaneKind, "demo", owner, scene.Spec(
+		fixture.Create(second, second.Object(infrav1.GroupVersion.String(), infrav1.AzureManagedControlPlaneKind, "demo", owner, fixture.Spec(
 			"{version: v1.33.2, location: westus2, resourceGroupName: demo, identityRef: {name: identity}, subscriptionID: '"+s.Subscription+"'}")))
 		typed := &infrav1.AzureManagedControlPlane{ObjectMeta: second.Named("demo")}
 		second.Name = "inline"
 		inline := second.InlineControlPlane(second.InlineOwner(),
-			scene.Resources(scene.Manifest("ManagedCluster", "demo", "owner: {armId: "+s.Group()+"}, location: westus2")))
+			fixture.Resources(fixture.Manifest("ManagedCluster", "demo", "owner: {armId: "+s.Group()+"}, location: westus2")))
 
 		second.ExpectUnready(typed, infrav1.NotOwnedReason, "another control plane")
 		second.ExpectUnready(inline, infrav1.NotOwnedReason, "another control plane")
@@ -98,7 +98,7 @@ var _ = Describe("What is whose in AKS", Label("managed", "inline"), func() {
 	})
 
 	DescribeTable("leaves a detached inline cluster its network and identity, in a group that is", func(policy ...string) {
-		identity := scene.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2")
+		identity := fixture.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2")
 		a := runningInline(inlineManifests{
 			cluster: append(inlineNetwork(), s.GroupManifest("", policy...), identity),
 			plane:   []string{s.AKSManifest("", detach)},
@@ -128,7 +128,7 @@ var _ = Describe("What is whose in AKS", Label("managed", "inline"), func() {
 			plane: []string{s.AKSManifest("httpProxyConfig: {httpProxy: 'http://proxy.example.com:1', noProxy: [example.org]}")},
 			user:  []string{s.PoolManifest("user", "User", "scaleSetPriority: Spot, nodeTaints: ['a=b:NoSchedule']")},
 		})
-		Expect(s.Condition(a.user, infrav1.SpecAppliedCondition)()).To(scene.BeTrueCondition())
+		Expect(s.Condition(a.user, infrav1.SpecAppliedCondition)()).To(fixture.BeTrueCondition())
 		change(s.AKS(), func(r azuresim.Resource) {
 			r.Set("properties.httpProxyConfig.noProxy", []any{"example.org", "konnectivity"})
 		})

@@ -17,22 +17,22 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/controller"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
+	"github.com/capaz-project/capaz/v2/internal/manager"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env"
-	"github.com/capaz-project/capaz/v2/test/env/stack"
-	"github.com/capaz-project/capaz/v2/test/faultproxy"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 // consentFor waits until an object asks for a consent, and pastes its command into a shell.
-func consentFor(in *scene.Scene, obj lifecycle.Object) {
+func consentFor(in *fixture.Scene, obj lifecycle.Object) {
 	GinkgoHelper()
 	in.ExpectUnready(obj, infrav1.WaitingForConsentReason)
-	_, command, _ := strings.Cut(scene.Must(in.Ready(obj)()).Message, "run: ")
+	_, command, _ := strings.Cut(fixture.Must(in.Ready(obj)()).Message, "run: ")
 	shell := exec.Command("/bin/sh", "-c", command)
-	shell.Env = []string{"PATH=" + filepath.Dir(scene.Must(env.Asset("kubectl"))), "KUBECONFIG=" + in.Kubeconfig, "HOME=" + GinkgoT().TempDir()}
+	shell.Env = []string{"PATH=" + filepath.Dir(fixture.Must(env.Asset("kubectl"))), "KUBECONFIG=" + in.Kubeconfig, "HOME=" + GinkgoT().TempDir()}
 	output, err := shell.CombinedOutput()
 	Expect(err).NotTo(HaveOccurred(), "%s: %s", command, output)
 }
@@ -41,7 +41,7 @@ var _ = Describe("Consent", func() {
 	It("keeps a Secret from another namespace, whose cluster waits and loses nothing", func() {
 		vault := stage.NewScene()
 		annotation := infrav1.ConsentAnnotationPrefix + s.Namespace
-		finalizers := func() []string { return scene.Fresh(vault, vault.Credential).Finalizers }
+		finalizers := func() []string { return fixture.Fresh(vault, vault.Credential).Finalizers }
 		vault.Annotate(vault.Credential, infrav1.ConsentAnnotationPrefix+"others", "a, b")
 		s.Patch(s.Identity, "spec: {clientSecret: {namespace: %s}}", vault.Namespace)
 		cluster, machine := s.Cluster(""), s.Worker("demo-0", "")
@@ -64,10 +64,10 @@ var _ = Describe("Consent", func() {
 		vault.Annotate(vault.Credential, annotation, nil)
 		s.ExpectUnready(cluster, infrav1.WaitingForConsentReason)
 		Eventually(finalizers).Should(BeEmpty())
-		Expect(scene.Fresh(s, cluster).Status.Ready).To(BeTrue())
+		Expect(fixture.Fresh(s, cluster).Status.Ready).To(BeTrue())
 		Expect(azureJSON()).To(Succeed())
 		s.Remove(machine)
-		Consistently(func() []string { return scene.Fresh(s, machine).Finalizers }).ShouldNot(BeEmpty())
+		Consistently(func() []string { return fixture.Fresh(s, machine).Finalizers }).ShouldNot(BeEmpty())
 		Expect(namesOf(azuresim.VirtualMachines)).To(HaveLen(1))
 
 		consentFor(s, machine)
@@ -79,7 +79,7 @@ var _ = Describe("Consent", func() {
 
 	It("has a whole command also for the longest names", func() {
 		vault := stage.NewScene()
-		secret := scene.Create(vault, &corev1.Secret{
+		secret := fixture.Create(vault, &corev1.Secret{
 			ObjectMeta: vault.Named(strings.Repeat("n", 253)), StringData: map[string]string{"clientSecret": stack.ClientSecret},
 		})
 		s.Patch(s.Identity, "spec: {clientSecret: {namespace: %s, name: %s}}", vault.Namespace, secret.Name)
@@ -90,25 +90,25 @@ var _ = Describe("Consent", func() {
 	It("keeps a reserved workload identity from the identities and inline Secrets of others", func() {
 		clientID, token := string(uuid.NewUUID()), filepath.Join(GinkgoT().TempDir(), "token")
 		Expect(os.WriteFile(token, []byte("token"), 0o600)).To(Succeed())
-		own := scene.Must(env.OwnCRDs())
-		stage := scene.NewStage(scene.Setup{
-			CRDs: []env.CRDs{own.Only("AzureCluster", infrav1.AzureASOManagedClusterKind), scene.ClusterAPI()},
+		own := fixture.Must(env.OwnCRDs())
+		stage := fixture.NewStage(fixture.Setup{
+			CRDs: []env.CRDs{own.Only("AzureCluster", infrav1.AzureASOManagedClusterKind), fixture.ClusterAPI()},
 			// At this pace only a watch can wake an object in time.
-			Options: controller.Options{Retry: time.Hour, FederatedTokenFile: token, Features: controller.Features{ASOAPI: true}},
+			Options: manager.Options{Retry: time.Hour, FederatedTokenFile: token, Features: manager.Features{ASOAPI: true}},
 		})
-		tenant := func() *scene.Scene {
-			return &scene.Scene{Stage: stage, Name: "demo", Namespace: scene.Must(stage.NewNamespace(ctx, "tenant")), Subscription: string(uuid.NewUUID())}
+		tenant := func() *fixture.Scene {
+			return &fixture.Scene{Stage: stage, Name: "demo", Namespace: fixture.Must(stage.NewNamespace(ctx, "tenant")), Subscription: string(uuid.NewUUID())}
 		}
-		inlineIn := func(t *scene.Scene, clientID string) *infrav1.AzureASOManagedCluster {
+		inlineIn := func(t *fixture.Scene, clientID string) *infrav1.AzureASOManagedCluster {
 			stage.Azure.SetPrincipal(azuresim.Principal{ClientID: clientID, FederatedTokens: []string{"token"}})
 			t.Patch(t.ASOCredential("aso-credential"), "{data: {AZURE_CLIENT_SECRET: null}, stringData: {AZURE_CLIENT_ID: %s}}", clientID)
-			return t.InlineCluster(t.InlineOwner(), scene.Resources(t.GroupManifest("")))
+			return t.InlineCluster(t.InlineOwner(), fixture.Resources(t.GroupManifest("")))
 		}
-		identityIn := func(t *scene.Scene, allowed string) client.Object {
-			return scene.Create(t, t.Object(infrav1.GroupVersion.String(), infrav1.AzureClusterIdentityKind, "identity", nil, fmt.Sprintf(
+		identityIn := func(t *fixture.Scene, allowed string) client.Object {
+			return fixture.Create(t, t.Object(infrav1.GroupVersion.String(), infrav1.AzureClusterIdentityKind, "identity", nil, fmt.Sprintf(
 				"spec: {type: WorkloadIdentity, tenantID: %s, clientID: %s, allowedNamespaces: %s}", azuresim.TenantID, clientID, allowed)))
 		}
-		requestsOf := func(t *scene.Scene) func() azuresim.Log {
+		requestsOf := func(t *fixture.Scene) func() azuresim.Log {
 			return func() azuresim.Log { return stage.Azure.Requests(t.Subscription) }
 		}
 		early, owner, typed, inline := tenant(), tenant(), tenant(), tenant()
@@ -130,7 +130,7 @@ var _ = Describe("Consent", func() {
 		inline.ExpectUnready(group, infrav1.WaitingForCRDReason, "azureclusteridentities")
 
 		By("going on beside an identity that does not decode")
-		scene.Create(early, early.Object(infrav1.GroupVersion.String(), infrav1.AzureClusterIdentityKind, "broken", nil,
+		fixture.Create(early, early.Object(infrav1.GroupVersion.String(), infrav1.AzureClusterIdentityKind, "broken", nil,
 			"spec: {clientID: [1]}"))
 		forbidden.Lift()
 		inline.ExpectUnready(group, infrav1.WaitingForConsentReason, "is reserved")

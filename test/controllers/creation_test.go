@@ -12,8 +12,8 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env/stack"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 var _ = Describe("A new cluster", func() {
@@ -31,8 +31,8 @@ var _ = Describe("A new cluster", func() {
 		Expect(cluster.Status.FailureDomains.Names()).To(Equal([]string{"1", "2", "3"}))
 		Expect(cluster.Finalizers).To(ConsistOf("azurecluster.infrastructure.cluster.x-k8s.io"))
 		Expect(cluster.Status.Conditions).To(ContainElements(
-			And(HaveField("Type", "NetworkInfrastructureReady"), scene.BeTrueCondition()),
-			And(HaveField("Type", "LoadBalancersReady"), scene.BeTrueCondition()),
+			And(HaveField("Type", "NetworkInfrastructureReady"), fixture.BeTrueCondition()),
+			And(HaveField("Type", "LoadBalancersReady"), fixture.BeTrueCondition()),
 		))
 
 		vm := s.ID(azuresim.VirtualMachines, "demo-cp")
@@ -94,7 +94,7 @@ var _ = Describe("A new cluster", func() {
 	It("is left alone if someone else manages it", func() {
 		cluster := s.AzureCluster(s.OwningCluster(), "metadata: {annotations: {cluster.x-k8s.io/managed-by: ''}}")
 
-		Consistently(func() string { return scene.Fresh(s, cluster).ResourceVersion }).Should(Equal(cluster.ResourceVersion))
+		Consistently(func() string { return fixture.Fresh(s, cluster).ResourceVersion }).Should(Equal(cluster.ResourceVersion))
 		Expect(azure.Requests(s.Subscription)).To(BeEmpty())
 	})
 
@@ -138,7 +138,7 @@ var _ = Describe("An object that lacks something says so, and comes up once it i
 		s.Patch(owner, "spec: {bootstrap: {dataSecretName: late}}")
 		s.ExpectUnready(machine, "WaitingForBootstrapData", "Secret late", "does not exist")
 
-		secret := scene.Create(s, &corev1.Secret{ObjectMeta: s.Named("late"), StringData: map[string]string{"data": stack.BootstrapData}})
+		secret := fixture.Create(s, &corev1.Secret{ObjectMeta: s.Named("late"), StringData: map[string]string{"data": stack.BootstrapData}})
 		s.ExpectUnready(machine, "WaitingForBootstrapData", "Secret late", `"value"`)
 
 		s.Patch(secret, "stringData: {value: %s}", stack.BootstrapData)
@@ -153,7 +153,7 @@ var _ = Describe("An object that lacks something says so, and comes up once it i
 		cluster := s.Cluster("identityRef: {name: late}")
 		s.ExpectUnready(cluster, "IdentityNotFound", "late")
 
-		id := scene.Create(s, &infrav1.AzureClusterIdentity{ObjectMeta: s.Named("late"), Spec: infrav1.AzureClusterIdentitySpec{
+		id := fixture.Create(s, &infrav1.AzureClusterIdentity{ObjectMeta: s.Named("late"), Spec: infrav1.AzureClusterIdentitySpec{
 			Type: infrav1.ServicePrincipal, TenantID: azuresim.TenantID, ClientID: azuresim.ClientID, ClientSecret: infrav1.SecretReference{Name: "late"},
 		}})
 		s.ExpectUnready(cluster, "NamespaceNotAllowedByIdentity", "allowedNamespaces")
@@ -161,7 +161,7 @@ var _ = Describe("An object that lacks something says so, and comes up once it i
 		s.Patch(id, "spec: {allowedNamespaces: {list: [%s]}}", s.Namespace)
 		s.ExpectUnready(cluster, "CredentialNotFound", "late")
 
-		secret := scene.Create(s, &corev1.Secret{ObjectMeta: s.Named("late"), StringData: map[string]string{"password": stack.ClientSecret}})
+		secret := fixture.Create(s, &corev1.Secret{ObjectMeta: s.Named("late"), StringData: map[string]string{"password": stack.ClientSecret}})
 		s.ExpectUnready(cluster, "CredentialNotFound", "clientSecret", "password")
 
 		s.Patch(secret, "stringData: {clientSecret: %s}", stack.Planted+"wrong")
@@ -189,8 +189,8 @@ var _ = Describe("A paused cluster", func() {
 		Expect(machine.Annotations).To(HaveKey(capi.BlockMoveAnnotation))
 
 		s.Patch(owner, "spec: {paused: true}")
-		Eventually(s.Condition(cluster, "Paused")).Should(scene.BeTrueCondition())
-		Eventually(s.Condition(machine, "Paused")).Should(scene.BeTrueCondition())
+		Eventually(s.Condition(cluster, "Paused")).Should(fixture.BeTrueCondition())
+		Eventually(s.Condition(machine, "Paused")).Should(fixture.BeTrueCondition())
 		Expect(cluster.Annotations).NotTo(HaveKey(capi.BlockMoveAnnotation))
 		Expect(machine.Annotations).NotTo(HaveKey(capi.BlockMoveAnnotation))
 		s.ExpectReady(cluster, machine)
@@ -209,8 +209,8 @@ var _ = Describe("A paused cluster", func() {
 	It("loses no resource when clusterctl deletes the objects that it has moved", func() {
 		cluster, machine := running("")
 		s.Patch(s.Owner("Cluster", "demo"), "spec: {paused: true}")
-		Eventually(s.Condition(machine, "Paused")).Should(scene.BeTrueCondition())
-		Eventually(s.Condition(cluster, "Paused")).Should(scene.BeTrueCondition())
+		Eventually(s.Condition(machine, "Paused")).Should(fixture.BeTrueCondition())
+		Eventually(s.Condition(cluster, "Paused")).Should(fixture.BeTrueCondition())
 
 		s.Annotate(machine, capi.DeleteForMoveAnnotation, "")
 		s.Annotate(cluster, capi.DeleteForMoveAnnotation, "")

@@ -11,9 +11,9 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env/stack"
-	"github.com/capaz-project/capaz/v2/test/faultproxy"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 var _ = Describe("Deletion", func() {
@@ -24,7 +24,7 @@ var _ = Describe("Deletion", func() {
 	// removeOwners is what deleting the Cluster comes to: the garbage collector takes it from there.
 	removeOwners := func() { s.Remove(s.Owner("Machine", "demo-0"), s.Owner("Cluster", "demo")) }
 	awaitHold := func() {
-		Eventually(func() []string { return scene.Fresh(s, s.Credential).Finalizers }).ShouldNot(BeEmpty())
+		Eventually(func() []string { return fixture.Fresh(s, s.Credential).Finalizers }).ShouldNot(BeEmpty())
 	}
 
 	Context("of a running cluster", func() {
@@ -48,7 +48,7 @@ var _ = Describe("Deletion", func() {
 				azure.Before(azuresim.Match{Scope: s.Subscription, Method: http.MethodDelete, Times: 1}, func(azuresim.Request) { _ = azure.Delete(s.Group()) })
 			}),
 			Entry("the resource group, which is still going", func() {
-				finish := scene.Must(azure.DeleteSlowly(s.Group()))
+				finish := fixture.Must(azure.DeleteSlowly(s.Group()))
 				removeOwners()
 				s.ExpectUnready(cluster, "Deleting", "resource group demo")
 				finish()
@@ -98,12 +98,12 @@ var _ = Describe("Deletion", func() {
 
 		It("that was called off does not count as begun for the restored object", func() {
 			s.WhileHalted(func() {
-				r := scene.Must(record.Read(scene.Fresh(s, cluster)))
+				r := fixture.Must(record.Read(fixture.Fresh(s, cluster)))
 				r.BeginDelete()
 				Expect(record.Write(cluster, r)).To(Succeed())
 				Expect(s.Client.Update(ctx, cluster)).To(Succeed())
 			})
-			Eventually(func() (*record.Record, error) { return record.Read(scene.Fresh(s, cluster)) }).Should(HaveField("Deleting()", false))
+			Eventually(func() (*record.Record, error) { return record.Read(fixture.Fresh(s, cluster)) }).Should(HaveField("Deleting()", false))
 		})
 
 		It("of a stopped VM ends, though its extension cannot be deleted", func() {
@@ -140,7 +140,7 @@ var _ = Describe("Deletion", func() {
 			slow := azure.Hold(requests(http.MethodDelete, azuresim.VirtualMachines))
 			s.Remove(machine)
 			s.ExpectUnready(machine, "Deleting", "VM demo-0")
-			Consistently(s.Ready(machine)).Should(scene.Say("Deleting"))
+			Consistently(s.Ready(machine)).Should(fixture.Say("Deleting"))
 
 			slow.Lift()
 			s.ExpectGone(machine)
@@ -269,8 +269,8 @@ var _ = Describe("Deletion", func() {
 		}
 		awaitRecords := func() {
 			GinkgoHelper()
-			Eventually(func() (*record.Record, error) { return record.Read(scene.Fresh(s, machine)) }).Should(HaveField("KeptWithCluster()", true))
-			Eventually(func() (*record.Record, error) { return record.Read(scene.Fresh(s, pool)) }).Should(HaveField("KeptWithCluster()", true))
+			Eventually(func() (*record.Record, error) { return record.Read(fixture.Fresh(s, machine)) }).Should(HaveField("KeptWithCluster()", true))
+			Eventually(func() (*record.Record, error) { return record.Read(fixture.Fresh(s, pool)) }).Should(HaveField("KeptWithCluster()", true))
 		}
 
 		BeforeEach(func() {

@@ -10,7 +10,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 var _ = Describe("A deletion does not take one 404 for proof", Label("doubt"), func() {
@@ -84,7 +84,7 @@ var _ = Describe("A record that is incomplete", Label("doubt"), func() {
 			subnets: [{name: mine, role: cluster, cidrBlocks: [10.5.9.0/24], natGateway: {name: egress}}]}`)
 		s.ExpectReady(cluster)
 		s.Patch(cluster, stripped)
-		Eventually(func() []string { return scene.Fresh(s, cluster).Finalizers }).ShouldNot(BeEmpty())
+		Eventually(func() []string { return fixture.Fresh(s, cluster).Finalizers }).ShouldNot(BeEmpty())
 
 		deleteCluster(cluster)
 		expectLeft("the record is incomplete", "subnet mine", "NAT gateway egress")
@@ -103,13 +103,13 @@ var _ = Describe("A record that is incomplete", Label("doubt"), func() {
 		s.Patch(cluster, "{%s, spec: {%s}}", stripped, fmt.Sprintf(subnets, ""))
 
 		applied := s.Condition(cluster, infrav1.SpecAppliedCondition)
-		Eventually(applied).Should(scene.Say(infrav1.NotAppliedReason, "security group nodes differs in securityRules[debug]:"))
+		Eventually(applied).Should(fixture.Say(infrav1.NotAppliedReason, "security group nodes differs in securityRules[debug]:"))
 		s.ExpectRest(cluster)
-		Expect(applied()).To(scene.Say(infrav1.NotAppliedReason, "securityRules[debug]"))
+		Expect(applied()).To(fixture.Say(infrav1.NotAppliedReason, "securityRules[debug]"))
 
 		Expect(azure.Delete(group + "/securityRules/debug")).To(Succeed())
 		s.Resync(cluster)
-		Eventually(applied).Should(scene.BeTrueCondition())
+		Eventually(applied).Should(fixture.BeTrueCondition())
 	})
 
 	It("from an older backup still has later resources deleted, by their tags, in a borrowed group", func() {

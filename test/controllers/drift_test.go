@@ -8,7 +8,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 func change(id string, edit func(azuresim.Resource)) {
@@ -110,7 +110,7 @@ var _ = Describe("A resource that others write to as well", func() {
 		Expect(azure.Get(controlPlane).Tags()).To(HaveKey("team"))
 		Expect(namesIn(controlPlane, rules)).To(ConsistOf("allow_apiserver"))
 		Expect(azure.Get(controlPlane).Text(rules + ".allow_apiserver" + source)).To(Equal("203.0.113.0/24"))
-		Expect(s.Condition(cluster, "SpecApplied")()).To(scene.Say("NotApplied", "allow_ssh", "deleted", "allow_apiserver", "narrowed"))
+		Expect(s.Condition(cluster, "SpecApplied")()).To(fixture.Say("NotApplied", "allow_ssh", "deleted", "allow_apiserver", "narrowed"))
 	})
 
 	It("is adopted as it is found, and a narrowed rule stays so through other changes", func() {
@@ -120,7 +120,7 @@ var _ = Describe("A resource that others write to as well", func() {
 			change(controlPlane, func(r azuresim.Resource) { r.Set(source, "203.0.113.0/24") })
 			s.Annotate(cluster, infrav1.RecordAnnotation, nil)
 		})
-		Eventually(s.Condition(cluster, "SpecApplied")).Should(scene.Say("NotApplied", "allow_ssh", "narrowed"))
+		Eventually(s.Condition(cluster, "SpecApplied")).Should(fixture.Say("NotApplied", "allow_ssh", "narrowed"))
 		s.ExpectReady(cluster)
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 
@@ -131,7 +131,7 @@ var _ = Describe("A resource that others write to as well", func() {
 
 		s.Patch(cluster, `spec: {networkSpec: {subnets: [{name: nodes, role: node}, {name: cp, role: control-plane, securityGroup: {securityRules: [
 			{name: allow_ssh, protocol: Tcp, priority: 2200, sources: [198.51.100.0/24], sourcePorts: '*', destination: '*', destinationPorts: '22'}]}}]}}`)
-		Eventually(s.Condition(cluster, "SpecApplied")).Should(scene.BeTrueCondition())
+		Eventually(s.Condition(cluster, "SpecApplied")).Should(fixture.BeTrueCondition())
 		Expect(azure.Get(controlPlane).At(source + "es")).To(ConsistOf("198.51.100.0/24"))
 		Expect(azure.Get(controlPlane).At(source)).To(BeNil())
 	})
@@ -142,7 +142,7 @@ var _ = Describe("A resource that others write to as well", func() {
 		})
 		s.Patch(cluster, "spec: {additionalTags: {team: blue}}")
 
-		Eventually(s.Condition(cluster, "SpecApplied")).Should(scene.Say("NotApplied", "resource group demo", "tags.team"))
+		Eventually(s.Condition(cluster, "SpecApplied")).Should(fixture.Say("NotApplied", "resource group demo", "tags.team"))
 		s.ExpectReady(cluster, machine)
 		s.ExpectRest(cluster)
 	})

@@ -8,7 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 var _ = Describe("A refusal by Azure", func() {
@@ -34,7 +34,7 @@ var _ = Describe("A refusal by Azure", func() {
 			previous.Lift()
 			previous = fault
 			s.ExpectUnready(machine, problem.reason, "VM demo-0", problem.refusal.Code, problem.remedy)
-			first, hits := scene.Must(s.Ready(machine)()), fault.Hits()
+			first, hits := fixture.Must(s.Ready(machine)()), fault.Hits()
 
 			Eventually(fault.Hits).Should(BeNumerically(">", hits))
 			Expect(s.Ready(machine)()).To(Equal(first))
@@ -47,7 +47,7 @@ var _ = Describe("A refusal by Azure", func() {
 		full := azure.FailOperations(vms(), azuresim.AllocationFailed())
 		machine := s.Worker("demo-0", "")
 		s.ExpectUnready(machine, "NoCapacity", "AllocationFailed")
-		first := scene.Must(s.Ready(machine)())
+		first := fixture.Must(s.Ready(machine)())
 		Consistently(s.Ready(machine)).Should(Equal(first))
 		Eventually(full.Hits).Should(BeNumerically(">", 1))
 		Expect(machine.Spec.ProviderID).To(BeEmpty())
@@ -90,7 +90,7 @@ var _ = Describe("A refusal by Azure", func() {
 		other.ExpectReady(other.Cluster(""))
 		Eventually(func(g Gomega) {
 			s.Annotate(machine, "example.com/touched", time.Now().String())
-			g.Expect(s.Ready(machine)()).To(scene.BeTrueCondition())
+			g.Expect(s.Ready(machine)()).To(fixture.BeTrueCondition())
 		}).Should(Succeed())
 
 		s.ExpectReady(second)
@@ -110,7 +110,7 @@ var _ = Describe("Under Azure's request limits", func() {
 		const twiceTheBucket = 500
 		Eventually(func() int {
 			s.Annotate(cluster, "example.com/touched", time.Now().String())
-			Expect(s.Ready(cluster)()).To(scene.BeTrueCondition())
+			Expect(s.Ready(cluster)()).To(fixture.BeTrueCondition())
 			return len(azure.Requests(s.Subscription))
 		}).Should(BeNumerically(">", twiceTheBucket))
 

@@ -13,11 +13,11 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 // forge adds entries to an object's record and gives it a fresh seal, as anyone can who may edit the object.
-func forge(in *scene.Scene, obj client.Object, entries ...record.Entry) {
+func forge(in *fixture.Scene, obj client.Object, entries ...record.Entry) {
 	GinkgoHelper()
 	forgeWith(in, obj, func(r *record.Record) {
 		for _, entry := range entries {
@@ -27,9 +27,9 @@ func forge(in *scene.Scene, obj client.Object, entries ...record.Entry) {
 }
 
 // forgeWith is forge for any change to the record.
-func forgeWith(in *scene.Scene, obj client.Object, edit func(*record.Record)) {
+func forgeWith(in *fixture.Scene, obj client.Object, edit func(*record.Record)) {
 	GinkgoHelper()
-	r := scene.Must(record.Read(scene.Fresh(in, obj)))
+	r := fixture.Must(record.Read(fixture.Fresh(in, obj)))
 	if !r.Pinned() {
 		r.Pin(in.Name, record.Place{Cloud: arm.Public.Name, Subscription: in.Subscription, Group: in.Name})
 	}
@@ -242,7 +242,7 @@ var _ = Describe("A forged record", func() {
 		subnet := azuresim.Subnets.ID(network, "spare")
 		cluster := s.Cluster(fmt.Sprintf(borrowed, withOurs))
 		s.ExpectReady(cluster)
-		old := scene.Fresh(s, cluster).Annotations[infrav1.RecordAnnotation]
+		old := fixture.Fresh(s, cluster).Annotations[infrav1.RecordAnnotation]
 		s.Patch(cluster, "spec: {"+borrowed+"}", existing)
 		Eventually(azure.Exists).WithArguments(subnet).Should(BeFalse())
 		s.ExpectRest(cluster)
@@ -252,7 +252,7 @@ var _ = Describe("A forged record", func() {
 		guest.ExpectReady(guest.Cluster(fmt.Sprintf(borrowed, withOurs)))
 		azure.ForgetRequests(s.Subscription)
 		s.Annotate(cluster, infrav1.RecordAnnotation, old)
-		Eventually(func() bool { return scene.Must(record.Read(scene.Fresh(s, cluster))).Has(arm.ID(subnet)) }).
+		Eventually(func() bool { return fixture.Must(record.Read(fixture.Fresh(s, cluster))).Has(arm.ID(subnet)) }).
 			Should(BeFalse())
 		Expect(deletes()).To(BeEmpty())
 	})
@@ -291,7 +291,7 @@ var _ = Describe("A forged record", func() {
 	It("does not get the AKS cluster of a paused control plane whose own record is unverified", Label("inline"), func() {
 		a := runningInline(inlineManifests{})
 		s.Patch(a.owner, "spec: {paused: true}")
-		Eventually(s.Condition(a.plane, infrav1.PausedCondition)).Should(scene.BeTrueCondition())
+		Eventually(s.Condition(a.plane, infrav1.PausedCondition)).Should(fixture.BeTrueCondition())
 		forge(s, a.plane) // which leaves it as an upgrade does
 		elsewhere := stage.NewScene()
 		elsewhere.Subscription = s.Subscription
@@ -300,7 +300,7 @@ var _ = Describe("A forged record", func() {
 		var twin *infrav1.AzureASOManagedControlPlane
 		s.WhileHalted(func() {
 			twin = elsewhere.InlineControlPlane(elsewhere.InlineOwner(), "metadata: {finalizers: ["+infrav1.InlineControlPlaneFinalizer+"]}",
-				scene.Resources(elsewhere.GroupManifest("", "reconcile-policy: skip"), elsewhere.AKSManifest("")))
+				fixture.Resources(elsewhere.GroupManifest("", "reconcile-policy: skip"), elsewhere.AKSManifest("")))
 			forge(elsewhere, twin, claiming("", s.AKS())...)
 			elsewhere.Remove(twin)
 		})

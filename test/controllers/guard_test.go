@@ -11,8 +11,8 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/faultproxy"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 var _ = Describe("A cluster's resource group", Label("guard"), func() {
@@ -124,7 +124,7 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 		func(build func() lifecycle.Object) {
 			member := build()
 			s.Annotate(member, capi.PausedAnnotation, "true")
-			Eventually(s.Condition(member, infrav1.PausedCondition)).Should(scene.BeTrueCondition())
+			Eventually(s.Condition(member, infrav1.PausedCondition)).Should(fixture.BeTrueCondition())
 			removeOwnerTagsOfNodes()
 			s.WhileHalted(func() { forge(s, member) }) // which leaves it as an upgrade does
 			DeferCleanup(func() { s.Annotate(member, capi.PausedAnnotation, nil) })
@@ -172,7 +172,7 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 		s.ExpectUnready(cluster, infrav1.ResourceInUseReason, "subnet demo-node-subnet", "network interface jumpbox-nic", "admin")
 		Eventually(namesOf).WithArguments(azuresim.Subnets).Should(HaveLen(1))
 		s.Resync(cluster)
-		Consistently(s.Ready(cluster), 2*scene.Pace.Lag()).Should(Equal(scene.Must(s.Ready(cluster)())))
+		Consistently(s.Ready(cluster), 2*fixture.Pace.Lag()).Should(Equal(fixture.Must(s.Ready(cluster)())))
 		Expect(deletes().IDs()).NotTo(ContainElement(BeElementOf(s.Group(), nodeSubnet())))
 
 		Expect(azure.Delete(nic.ID())).To(Succeed())
@@ -244,7 +244,7 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 
 	Context("of the inline API", Label("inline"), func() {
 		It("stays for a database and loses the rest, and one warning names all that stays for each cause", func() {
-			identity := scene.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2", "reconcile-policy: detach-on-delete")
+			identity := fixture.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2", "reconcile-policy: detach-on-delete")
 			a := runningInline(inlineManifests{cluster: append(inlineNetwork(), s.GroupManifest(""), identity)})
 			seed(database(s.Group()))
 
@@ -254,7 +254,7 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 		})
 
 		It("stays when its manifest leaves the spec while another cluster lives in it", func() {
-			spare := scene.Manifest("ResourceGroup", "spare", "location: westus2")
+			spare := fixture.Manifest("ResourceGroup", "spare", "location: westus2")
 			a := runningInline(inlineManifests{cluster: []string{s.GroupManifest(""), spare}})
 			guest := stage.NewScene()
 			guest.Subscription, guest.Name = s.Subscription, "guest"
@@ -277,7 +277,7 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 			guest.Subscription, guest.Name = s.Subscription, "guest"
 			guest.ASOCredential("aso-credential")
 			theirs := guest.InlineCluster(guest.InlineOwner(),
-				scene.Resources(scene.Manifest("UserAssignedIdentity", "app", "owner: {armId: "+s.Group()+"}, location: westus2")))
+				fixture.Resources(fixture.Manifest("UserAssignedIdentity", "app", "owner: {armId: "+s.Group()+"}, location: westus2")))
 			guest.ExpectUnready(theirs, infrav1.WaitingForControlPlaneReason)
 
 			deleteCluster(cluster)

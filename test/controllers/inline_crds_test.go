@@ -5,19 +5,19 @@ import (
 	. "github.com/onsi/gomega"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/controller"
-	"github.com/capaz-project/capaz/v2/test/env"
-	"github.com/capaz-project/capaz/v2/test/scene"
-	"github.com/capaz-project/capaz/v2/test/shared"
+	"github.com/capaz-project/capaz/v2/internal/manager"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+	"github.com/capaz-project/capaz/v2/test/harness/shared"
 )
 
 var _ = Describe("The CRDs of the inline AKS API", Label("inline"), func() {
 	It("can come as CAPZ's, go and come back as ours, beside a self-managed cluster", func() {
 		names := []string{infrav1.AzureASOManagedClusterKind, infrav1.AzureASOManagedControlPlaneKind, infrav1.AzureASOManagedMachinePoolKind}
-		own, capz := scene.Must(env.OwnCRDs()), scene.Must(env.CAPZCRDs(shared.Path("capz", "crds"))).Only(names...)
-		stage := scene.NewStage(scene.Setup{
-			CRDs:    []env.CRDs{own.Only("AzureCluster", "AzureMachine", "AzureClusterIdentity"), scene.ClusterAPI()},
-			Options: controller.Options{Features: controller.Features{ASOAPI: true}},
+		own, capz := fixture.Must(env.OwnCRDs()), fixture.Must(env.CAPZCRDs(shared.Path("capz", "crds"))).Only(names...)
+		stage := fixture.NewStage(fixture.Setup{
+			CRDs:    []env.CRDs{own.Only("AzureCluster", "AzureMachine", "AzureClusterIdentity"), fixture.ClusterAPI()},
+			Options: manager.Options{Features: manager.Features{ASOAPI: true}},
 		})
 		other := stage.NewScene()
 		neighbour := other.Cluster("")
@@ -30,13 +30,13 @@ var _ = Describe("The CRDs of the inline AKS API", Label("inline"), func() {
 		s = stage.NewScene()
 		a := newInline(inlineManifests{})
 		Eventually(func() bool {
-			return scene.Fresh(s, a.cluster).Status.Ready && scene.Fresh(s, a.system).Status.Ready && scene.Fresh(s, a.user).Status.Ready
+			return fixture.Fresh(s, a.cluster).Status.Ready && fixture.Fresh(s, a.system).Status.Ready && fixture.Fresh(s, a.user).Status.Ready
 		}).Should(BeTrue())
 		s.ExpectRest(a.objects()...)
 
 		By("deleting them")
 		Expect(stage.RemoveCRDs(ctx, capz)).To(Succeed())
-		Eventually(func() []string { return scene.Fresh(s, a.credential).Finalizers }).Should(BeEmpty())
+		Eventually(func() []string { return fixture.Fresh(s, a.credential).Finalizers }).Should(BeEmpty())
 		Expect(stage.Azure.Writes(s.Subscription)).To(BeEmpty())
 
 		By("adopting what was left")

@@ -10,7 +10,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 var _ = Describe("Deletion with the inline AKS API", Label("inline"), func() {
@@ -35,7 +35,7 @@ var _ = Describe("Deletion with the inline AKS API", Label("inline"), func() {
 			s.Remove(a.credential, a.owner, a.plane, a.cluster, a.system, a.user)
 			s.ExpectUnready(a.plane, infrav1.DeletingReason, "AKS cluster demo")
 			stage.WhileHalted(func() {})
-			Consistently(func() []string { return scene.Fresh(s, a.credential).Finalizers }).ShouldNot(BeEmpty())
+			Consistently(func() []string { return fixture.Fresh(s, a.credential).Finalizers }).ShouldNot(BeEmpty())
 			hold.Lift()
 		}),
 		Entry("with the namespace", func(*inlineAKS) { s.Remove(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}}) }),
@@ -47,7 +47,7 @@ var _ = Describe("Deletion with the inline AKS API", Label("inline"), func() {
 			a.deleteInOrder()
 		}),
 		Entry("while the group is being deleted by hand", func(a *inlineAKS) {
-			finish := scene.Must(azure.DeleteSlowly(s.Group()))
+			finish := fixture.Must(azure.DeleteSlowly(s.Group()))
 			s.Remove(a.owner, a.system, a.user)
 			s.ExpectUnready(a.plane, infrav1.AzureBusyReason, "ResourceGroupBeingDeleted")
 			finish()
@@ -107,7 +107,7 @@ var _ = Describe("Deletion with the inline AKS API", Label("inline"), func() {
 		a := runningInline(inlineManifests{
 			cluster: []string{s.GroupManifest("", detach), network[0]},
 			system:  []string{s.PoolManifest("system", "System", inlineSubnet), network[1]},
-			user:    []string{s.PoolManifest("user", "User", inlineSubnet), scene.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2")},
+			user:    []string{s.PoolManifest("user", "User", inlineSubnet), fixture.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2")},
 		})
 		a.deleteInOrder()
 		Expect(namesOf()).To(ConsistOf("demo"))
@@ -122,7 +122,7 @@ var _ = Describe("Deletion with the inline AKS API", Label("inline"), func() {
 		a.expectReady()
 
 		other := s.ASOCredential("other")
-		finalizers := func() []string { return scene.Fresh(s, other).Finalizers }
+		finalizers := func() []string { return fixture.Fresh(s, other).Finalizers }
 		s.SetResources(a.user, s.PoolManifest("user", "User", "", "credential-from: other"))
 		Eventually(finalizers).Should(ConsistOf(infrav1.InlineSecretFinalizer))
 		s.ExpectReady(a.user)

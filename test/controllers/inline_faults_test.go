@@ -11,7 +11,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 var _ = Describe("The controllers of the inline AKS API", Label("inline"), func() {
@@ -34,7 +34,7 @@ var _ = Describe("The controllers of the inline AKS API", Label("inline"), func(
 			}).WithPolling(10 * time.Millisecond).Should(BeTrue())
 		}
 
-		restartingUntil(func() bool { return scene.Fresh(s, a.cluster).Status.Ready })
+		restartingUntil(func() bool { return fixture.Fresh(s, a.cluster).Status.Ready })
 		a.expectReady()
 		for _, r := range azure.List(s.Subscription) {
 			Expect(azure.Created(r.ID())).To(BeNumerically("<=", 1), r.ID())
@@ -62,7 +62,7 @@ var _ = Describe("The controllers of the inline AKS API", Label("inline"), func(
 		s.ExpectUnready(a.user, infrav1.AzureUnavailableReason)
 		Expect(a.user.Spec.ProviderIDList).To(HaveLen(1), "unknown is not absent")
 		outage.Lift()
-		Eventually(func() []string { return scene.Fresh(s, a.user).Spec.ProviderIDList }).Should(HaveLen(2))
+		Eventually(func() []string { return fixture.Fresh(s, a.user).Spec.ProviderIDList }).Should(HaveLen(2))
 	})
 })
 

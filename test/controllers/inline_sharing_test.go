@@ -5,7 +5,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 var _ = It("An inline manifest does not rewrite the subnet of another namespace's cluster", Label("inline"), func() {
@@ -17,7 +17,7 @@ var _ = It("An inline manifest does not rewrite the subnet of another namespace'
 
 	owner := "owner: {armId: " + s.Group() + "/providers/Microsoft.Network/virtualNetworks/demo-vnet}"
 	cluster := elsewhere.InlineCluster(elsewhere.InlineOwner(),
-		scene.Resources(scene.Manifest("VirtualNetworksSubnet", "nodes", owner+", addressPrefix: 10.9.0.0/24")))
+		fixture.Resources(fixture.Manifest("VirtualNetworksSubnet", "nodes", owner+", addressPrefix: 10.9.0.0/24")))
 	elsewhere.ExpectUnready(cluster, infrav1.NotOwnedReason, "subnet nodes", "another namespace")
 	Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 })

@@ -12,8 +12,8 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env/stack"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 // inlineAKS is a cluster of the inline API with a system pool and a user pool.
@@ -36,7 +36,7 @@ func newInline(m inlineManifests) *inlineAKS {
 		if given == nil {
 			given = []string{plain}
 		}
-		return scene.Resources(given...)
+		return fixture.Resources(given...)
 	}
 	a := &inlineAKS{credential: s.ASOCredential("aso-credential"), owner: s.InlineOwner()}
 	a.system = s.InlinePool("system", or(m.system, s.PoolManifest("system", "System", "")))
@@ -64,7 +64,7 @@ func (a *inlineAKS) objects() []client.Object {
 }
 
 func (a *inlineAKS) machinePool(pool client.Object) *unstructured.Unstructured {
-	return scene.Fresh(s, s.Owner("MachinePool", pool.GetName()))
+	return fixture.Fresh(s, s.Owner("MachinePool", pool.GetName()))
 }
 
 // deleteInOrder does what Cluster API does with a deleted Cluster.
@@ -84,17 +84,17 @@ func inlineID() string { return s.ID(azuresim.ManagedClusters, s.Name) }
 func inlinePoolID(name string) string { return azuresim.AgentPools.ID(inlineID(), name) }
 
 func inlineSecret(name string) *corev1.Secret {
-	return scene.Fresh(s, &corev1.Secret{ObjectMeta: s.Named(name)})
+	return fixture.Fresh(s, &corev1.Secret{ObjectMeta: s.Named(name)})
 }
 
 func inlineNetwork(annotations ...string) []string {
 	return []string{
-		scene.Manifest("VirtualNetwork", "net", "owner: {name: demo}, location: westus2, addressSpace: {addressPrefixes: [10.8.0.0/16]}", annotations...),
-		scene.Manifest("VirtualNetworksSubnet", "nodes", "owner: {name: net}, addressPrefix: 10.8.0.0/24", annotations...),
+		fixture.Manifest("VirtualNetwork", "net", "owner: {name: demo}, location: westus2, addressSpace: {addressPrefixes: [10.8.0.0/16]}", annotations...),
+		fixture.Manifest("VirtualNetworksSubnet", "nodes", "owner: {name: net}, addressPrefix: 10.8.0.0/24", annotations...),
 	}
 }
 
-var inlineSubnet = "vnetSubnetReference: " + scene.Link("VirtualNetworksSubnet", "nodes")
+var inlineSubnet = "vnetSubnetReference: " + fixture.Link("VirtualNetworksSubnet", "nodes")
 
 var _ = Describe("The inline AKS API", Label("inline"), func() {
 	It("builds a cluster whose API server it cannot reach, and then rests", func() {
@@ -109,7 +109,7 @@ var _ = Describe("The inline AKS API", Label("inline"), func() {
 		Expect(a.plane.Status.Resources).To(Equal([]infrav1.ResourceStatus{{
 			Resource: infrav1.StatusResource{Group: "containerservice.azure.com", Version: "v1api20240901", Kind: "ManagedCluster", Name: "demo"}, Ready: true,
 		}}))
-		Eventually(s.Condition(a.plane, infrav1.AvailableCondition)).Should(scene.BeTrueCondition())
+		Eventually(s.Condition(a.plane, infrav1.AvailableCondition)).Should(fixture.BeTrueCondition())
 		Expect(a.user.Spec.ProviderIDList).To(ConsistOf(MatchRegexp(`^azure:///subscriptions/.*/resourceGroups/mc_demo_demo_westus2/.*/virtualMachines/0$`)))
 		Expect(a.user.Status).To(And(HaveField("Ready", true), HaveField("Replicas", HaveValue(BeEquivalentTo(1)))))
 		kubeconfig := inlineSecret("demo-kubeconfig")
@@ -121,15 +121,15 @@ var _ = Describe("The inline AKS API", Label("inline"), func() {
 		s.Patch(a.machinePool(a.user), "spec: {replicas: 3, template: {spec: {version: v1.34.1}}}")
 		s.ExpectUnready(a.user, infrav1.WaitingForControlPlaneReason, "upgrade the control plane first")
 		Expect(a.user.Status.Ready).To(BeTrue())
-		Eventually(func() []string { return scene.Fresh(s, a.user).Spec.ProviderIDList }).Should(HaveLen(3))
+		Eventually(func() []string { return fixture.Fresh(s, a.user).Spec.ProviderIDList }).Should(HaveLen(3))
 		s.Patch(a.plane, "spec: {version: v1.34.1}")
 		Eventually(inAzure(inlinePoolID("user"), "properties.currentOrchestratorVersion")).Should(Equal("1.34.1"))
-		Eventually(func() string { return scene.Fresh(s, a.plane).Status.Version }).Should(Equal("v1.34.1"))
+		Eventually(func() string { return fixture.Fresh(s, a.plane).Status.Version }).Should(Equal("v1.34.1"))
 		Expect(azure.Writes(s.Subscription)).To(HaveEach(HaveField("Status", BeNumerically("<", 300))))
 	})
 
 	It("follows what AKS changes by itself, without a write", func() {
-		scene.Create(s, &corev1.Secret{ObjectMeta: s.Named("windows"), StringData: map[string]string{"password": stack.Planted + "Password-1"}})
+		fixture.Create(s, &corev1.Secret{ObjectMeta: s.Named("windows"), StringData: map[string]string{"password": stack.Planted + "Password-1"}})
 		a := runningInline(inlineManifests{
 			plane: []string{s.AKSManifest(`autoUpgradeProfile: {upgradeChannel: stable}, networkProfile: {networkPlugin: azure, dnsServiceIP: ""},
 				windowsProfile: {adminUsername: admin1, adminPassword: {name: windows, key: password}}`)},
@@ -141,8 +141,8 @@ var _ = Describe("The inline AKS API", Label("inline"), func() {
 		Expect(azure.Autoscale(inlinePoolID("user"), 4)).To(Succeed())
 		s.Resync(a.objects()...)
 		Eventually(func() any { return a.machinePool(a.user).Object["spec"] }).Should(HaveKeyWithValue("replicas", BeEquivalentTo(4)))
-		Eventually(func() []string { return scene.Fresh(s, a.user).Spec.ProviderIDList }).Should(HaveLen(4))
-		Eventually(func() string { return scene.Fresh(s, a.plane).Status.Version }).Should(Equal("v1.34.1"))
+		Eventually(func() []string { return fixture.Fresh(s, a.user).Spec.ProviderIDList }).Should(HaveLen(4))
+		Eventually(func() string { return fixture.Fresh(s, a.plane).Status.Version }).Should(Equal("v1.34.1"))
 		a.expectReady()
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 
@@ -178,7 +178,7 @@ var _ = Describe("The inline AKS API", Label("inline"), func() {
 		s.Remove(a.user)
 		s.ExpectUnready(a.user, infrav1.AzureBusyReason, "deleting agent pool user once")
 		hold.Lift()
-		Eventually(func() []string { return scene.Fresh(s, a.system).Spec.ProviderIDList }).Should(HaveLen(2))
+		Eventually(func() []string { return fixture.Fresh(s, a.system).Spec.ProviderIDList }).Should(HaveLen(2))
 		s.ExpectGone(a.user)
 		Expect(namesOf(azuresim.AgentPools)).To(ConsistOf("system"))
 	})
@@ -202,12 +202,12 @@ var _ = Describe("The inline AKS API", Label("inline"), func() {
 	})
 
 	It("passes one resource's outputs to another, across objects", func() {
-		identity := scene.Manifest("UserAssignedIdentity", "app", `owner: {name: demo}, location: westus2,
+		identity := fixture.Manifest("UserAssignedIdentity", "app", `owner: {name: demo}, location: westus2,
 			operatorSpec: {configMaps: {principalId: {name: app, key: principal}}, secrets: {clientId: {name: app, key: client}}}`)
 		a := runningInline(inlineManifests{
 			cluster: append(inlineNetwork(), s.GroupManifest(""), identity,
-				scene.Manifest("FederatedIdentityCredential", "app", `owner: {name: app}, audiences: ["api://AzureADTokenExchange"], subject: s, issuerFromConfig: {name: oidc, key: url}`),
-				scene.Manifest("RoleAssignment", "app", `owner: `+scene.Link("VirtualNetwork", "net")+`,
+				fixture.Manifest("FederatedIdentityCredential", "app", `owner: {name: app}, audiences: ["api://AzureADTokenExchange"], subject: s, issuerFromConfig: {name: oidc, key: url}`),
+				fixture.Manifest("RoleAssignment", "app", `owner: `+fixture.Link("VirtualNetwork", "net")+`,
 					principalIdFromConfig: {name: app, key: principal}, roleDefinitionReference: {wellKnownName: Network Contributor}`)),
 			plane: []string{s.AKSManifest(`oidcIssuerProfile: {enabled: true},
 				operatorSpec: {configMaps: {oidcIssuerProfile: {name: oidc, key: url}}, secrets: {adminCredentials: {name: admin, key: config}}}`)},
@@ -240,17 +240,17 @@ var _ = Describe("The inline AKS API", Label("inline"), func() {
 
 	It("says what it waits for before the cluster can be created", func() {
 		owner := s.InlineOwner("spec: {clusterNetwork: {services: {cidrBlocks: [10.1.0.0/16]}}}")
-		plane := s.InlineControlPlane(owner, scene.Resources(s.AKSManifest("networkProfile: {serviceCidr: 10.2.0.0/16}", "credential-from: named")))
+		plane := s.InlineControlPlane(owner, fixture.Resources(s.AKSManifest("networkProfile: {serviceCidr: 10.2.0.0/16}", "credential-from: named")))
 		s.ExpectUnready(plane, infrav1.InvalidSpecReason, "spec.networkProfile.serviceCidr", "10.1.0.0/16")
 		s.SetResources(plane, s.AKSManifest("networkProfile: {dnsServiceIP: 10.1.0.10}", "credential-from: named"))
 		s.ExpectUnready(plane, infrav1.InvalidSpecReason, "spec.owner names ResourceGroup demo", "armId")
 		s.ASOCredential("aso-credential")
-		cluster := s.InlineCluster(owner, scene.Resources(s.GroupManifest("")))
+		cluster := s.InlineCluster(owner, fixture.Resources(s.GroupManifest("")))
 		s.ExpectUnready(plane, infrav1.CredentialNotFoundReason, "Secret "+s.Namespace+"/named")
 		s.ASOCredential("named")
 		s.ExpectUnready(plane, infrav1.WaitingForSystemPoolReason, "mode System")
 		s.ExpectUnready(cluster, infrav1.WaitingForControlPlaneReason)
-		pool := s.InlinePool("system", scene.Resources(s.PoolManifest("system", "System", "count: 7")))
+		pool := s.InlinePool("system", fixture.Resources(s.PoolManifest("system", "System", "count: 7")))
 		s.ExpectUnready(plane, infrav1.InvalidSpecReason, "demo-system", "spec.count")
 		Expect(puts().IDs()).To(Equal([]string{s.Group()}))
 
@@ -262,7 +262,7 @@ var _ = Describe("The inline AKS API", Label("inline"), func() {
 	It("leaves an AKS cluster to the object that has it", func() {
 		runningInline(inlineManifests{})
 		s.Name = "rival"
-		rival := s.InlineControlPlane(s.InlineOwner(), scene.Resources(scene.Manifest("ManagedCluster", "rival", "owner: {name: demo}, azureName: demo, location: westus2")))
+		rival := s.InlineControlPlane(s.InlineOwner(), fixture.Resources(fixture.Manifest("ManagedCluster", "rival", "owner: {name: demo}, azureName: demo, location: westus2")))
 		s.Name = "demo"
 		s.ExpectUnready(rival, infrav1.NotOwnedReason, "AzureASOManagedControlPlane "+s.Namespace+"/demo")
 		s.Remove(rival)
@@ -273,18 +273,18 @@ var _ = Describe("The inline AKS API", Label("inline"), func() {
 	It("blocks the edits that would destroy something, and prunes what is plainly removed", func() {
 		group, network := s.GroupManifest(""), inlineNetwork()
 		window := func(name string) string {
-			return scene.Manifest("MaintenanceConfiguration", name, "owner: {name: demo}, azureName: default, timeInWeek: [{day: Sunday, hourSlots: [1]}]")
+			return fixture.Manifest("MaintenanceConfiguration", name, "owner: {name: demo}, azureName: default, timeInWeek: [{day: Sunday, hourSlots: [1]}]")
 		}
 		a := runningInline(inlineManifests{cluster: append(network, group), plane: []string{s.AKSManifest(""), window("window")}})
-		otherNetwork := scene.Manifest("VirtualNetwork", "other", "owner: {name: demo}, location: westus2")
-		byID := scene.Manifest("VirtualNetworksSubnet", "nodes", "owner: {armId: "+s.ID(azuresim.VirtualNetworks, "net")+"}, addressPrefix: 10.8.0.0/24")
+		otherNetwork := fixture.Manifest("VirtualNetwork", "other", "owner: {name: demo}, location: westus2")
+		byID := fixture.Manifest("VirtualNetworksSubnet", "nodes", "owner: {armId: "+s.ID(azuresim.VirtualNetworks, "net")+"}, addressPrefix: 10.8.0.0/24")
 
 		for _, edit := range []struct {
 			manifests    []string
 			reason, says string
 		}{
 			{[]string{group, "{apiVersion: storage.azure.com/v1api20230101, kind: StorageAccount, metadata: {name: s}}"}, infrav1.InvalidSpecReason, "spec.resources[1]: StorageAccount s"},
-			{[]string{group, scene.Manifest("VirtualNetwork", "net", "owner: {name: demo}, peerReference: {armId: a}")}, infrav1.InvalidSpecReason, "VirtualNetwork net: spec.peerReference"},
+			{[]string{group, fixture.Manifest("VirtualNetwork", "net", "owner: {name: demo}, peerReference: {armId: a}")}, infrav1.InvalidSpecReason, "VirtualNetwork net: spec.peerReference"},
 			{append(network[:2:2], s.GroupManifest("azureName: other")), infrav1.PlaceChangedReason, "from resource group demo to resource group other"},
 			{[]string{group, otherNetwork}, infrav1.PlaceChangedReason, "VirtualNetwork other took the place of net"},
 			{[]string{group, byID}, infrav1.ResourceInUseReason, "another manifest still depends on virtual network net"},
@@ -325,7 +325,7 @@ var _ = Describe("The inline AKS API", Label("inline"), func() {
 		power("Stopped")
 		s.Patch(a.machinePool(a.user), "spec: {replicas: 2}")
 		s.ExpectUnready(a.user, infrav1.ClusterStoppedReason)
-		Eventually(s.Condition(a.plane, infrav1.AvailableCondition)).Should(scene.Say(infrav1.ClusterStoppedReason))
+		Eventually(s.Condition(a.plane, infrav1.AvailableCondition)).Should(fixture.Say(infrav1.ClusterStoppedReason))
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 		power("Running")
 		Eventually(inAzure(inlinePoolID("user"), "properties.count")).Should(BeEquivalentTo(2))
@@ -350,7 +350,7 @@ var _ = Describe("The inline AKS API", Label("inline"), func() {
 				Expect(azure.Update(inlineID(), func(r azuresim.Resource) { r.SetTag("team", "red") })).To(Succeed())
 			})
 			a.expectReady()
-			Eventually(s.Condition(a.plane, infrav1.SpecAppliedCondition)).Should(scene.Say(infrav1.NotAppliedReason, "tags.team"))
+			Eventually(s.Condition(a.plane, infrav1.SpecAppliedCondition)).Should(fixture.Say(infrav1.NotAppliedReason, "tags.team"))
 			Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 		})
 

@@ -11,15 +11,15 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env/garbage"
-	"github.com/capaz-project/capaz/v2/test/faultproxy"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+	"github.com/capaz-project/capaz/v2/test/harness/garbage"
 )
 
 var _ = Describe("The deletion policy keep-all", Label("keep"), func() {
 	Context("on a cluster whose namespace is deleted", func() {
 		// The members' kinds are swept, and each has time to act, before the Cluster is marked.
-		sweep := func(first ...string) { deleteNamespace(garbage.Order{First: first, Pause: scene.Pace.Lag() / 3}) }
+		sweep := func(first ...string) { deleteNamespace(garbage.Order{First: first, Pause: fixture.Pace.Lag() / 3}) }
 		forbid := func(plural string) {
 			rule := s.Manager.Proxy.Inject(faultproxy.Resource(plural), faultproxy.Status(http.StatusForbidden, "no"))
 			DeferCleanup(rule.Lift)
@@ -36,7 +36,7 @@ var _ = Describe("The deletion policy keep-all", Label("keep"), func() {
 				if slices.Contains(forbidden, "events") {
 					// Such a manager can only wait, and at the suite's pace it would not outwait the sweep.
 					setPace(15 * time.Second)
-					DeferCleanup(setPace, time.Duration(scene.Pace))
+					DeferCleanup(setPace, time.Duration(fixture.Pace))
 				}
 				azure.ForgetRequests(s.Subscription)
 				for _, plural := range forbidden {
@@ -138,7 +138,7 @@ var _ = Describe("The deletion policy keep-all", Label("keep"), func() {
 		It("keeps what a control plane lists beside its detached AKS cluster", Label("inline"), func() {
 			a := runningInline(inlineManifests{plane: []string{
 				s.AKSManifest("", "reconcile-policy: detach-on-delete"),
-				scene.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2"),
+				fixture.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2"),
 			}})
 			a.deleteInOrder()
 			Expect(deletes()).To(BeEmpty())

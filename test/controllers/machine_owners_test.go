@@ -7,12 +7,12 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 var _ = Describe("An AzureMachine whose Machine is removed by force", func() {
 	var machine *infrav1.AzureMachine
-	owners := func() []metav1.OwnerReference { return scene.Fresh(s, machine).OwnerReferences }
+	owners := func() []metav1.OwnerReference { return fixture.Fresh(s, machine).OwnerReferences }
 
 	BeforeEach(func() {
 		_, machine = running("")

@@ -16,12 +16,12 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 func userIn(secretName string) *clientcmdapi.AuthInfo {
 	GinkgoHelper()
-	config := scene.Must(clientcmd.Load(scene.Fresh(s, &corev1.Secret{ObjectMeta: s.Named(secretName)}).Data["value"]))
+	config := fixture.Must(clientcmd.Load(fixture.Fresh(s, &corev1.Secret{ObjectMeta: s.Named(secretName)}).Data["value"]))
 	return config.AuthInfos[config.Contexts[config.CurrentContext].AuthInfo]
 }
 
@@ -30,9 +30,9 @@ var _ = Describe("The way in to an AKS cluster of the typed API", Label("managed
 		a := runningManaged("aadProfile: {managed: true, adminGroupObjectIDs: [11111111-1111-1111-1111-111111111111]}", "")
 		Expect(userIn("demo-kubeconfig").ClientKeyData).NotTo(BeEmpty())
 		Expect(userIn("demo-kubeconfig-user").Exec.Command).To(Equal("kubelogin"))
-		authority := scene.Fresh(s, &corev1.Secret{ObjectMeta: s.Named("demo-ca")})
+		authority := fixture.Fresh(s, &corev1.Secret{ObjectMeta: s.Named("demo-ca")})
 		Expect(authority.Data).To(HaveKeyWithValue("tls.crt", ContainSubstring("BEGIN CERTIFICATE")))
-		kubeconfig := scene.Fresh(s, &corev1.Secret{ObjectMeta: s.Named("demo-kubeconfig")})
+		kubeconfig := fixture.Fresh(s, &corev1.Secret{ObjectMeta: s.Named("demo-kubeconfig")})
 		Expect(kubeconfig.Labels).To(HaveKeyWithValue(capi.ClusterNameLabel, "demo"))
 		Expect(metav1.IsControlledBy(kubeconfig, a.plane)).To(BeTrue())
 
@@ -46,10 +46,10 @@ var _ = Describe("The way in to an AKS cluster of the typed API", Label("managed
 	})
 
 	It("never overwrites a Secret that is someone else's", func() {
-		theirs := scene.Create(s, &corev1.Secret{ObjectMeta: s.Named("demo-kubeconfig"), StringData: map[string]string{"value": "theirs"}})
+		theirs := fixture.Create(s, &corev1.Secret{ObjectMeta: s.Named("demo-kubeconfig"), StringData: map[string]string{"value": "theirs"}})
 		a := newManaged("", "")
 		s.ExpectUnready(a.plane, infrav1.SecretTakenReason, "demo-kubeconfig")
-		Expect(scene.Fresh(s, theirs).Data).To(HaveKeyWithValue("value", BeEquivalentTo("theirs")))
+		Expect(fixture.Fresh(s, theirs).Data).To(HaveKeyWithValue("value", BeEquivalentTo("theirs")))
 		s.Remove(theirs)
 		a.expectReady()
 	})
@@ -91,10 +91,10 @@ var _ = Describe("The way in to an AKS cluster of the typed API", Label("managed
 		azure.SetAPIServer(s.Subscription, azuresim.APIServer{URL: "https://127.0.0.1:1"})
 		a := runningManaged("apiServerAccessProfile: {enablePrivateCluster: true, enablePrivateClusterPublicFQDN: false}", "")
 		Expect(a.plane.Spec.ControlPlaneEndpoint.Host).To(ContainSubstring(".privatelink."))
-		scene.Create(s, s.Object(capi.Group+"/v1beta2", "MachinePool", "own", nil, `spec: {clusterName: demo, template: {spec: {clusterName: demo,
+		fixture.Create(s, s.Object(capi.Group+"/v1beta2", "MachinePool", "own", nil, `spec: {clusterName: demo, template: {spec: {clusterName: demo,
 			bootstrap: {dataSecretName: bootstrap}, infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: AzureMachinePool, name: own}}}}`))
 		published := s.Condition(a.plane, infrav1.ClusterInfoPublishedCondition)
-		Eventually(published).Should(scene.Say(infrav1.WorkloadClusterUnreachableReason, "cluster-info"))
+		Eventually(published).Should(fixture.Say(infrav1.WorkloadClusterUnreachableReason, "cluster-info"))
 
 		s.Patch(a.plane, "spec: {version: v1.34.1}")
 		s.Patch(machinePoolOf(a.user), "spec: {replicas: 2}")
@@ -105,9 +105,9 @@ var _ = Describe("The way in to an AKS cluster of the typed API", Label("managed
 		By("publishing once there is a route, with the test's own API server as the workload cluster")
 		azure.SetAPIServer(s.Subscription, azuresim.APIServer{URL: s.Config.Host, CA: s.Config.CAData, ClientCertificate: s.Config.CertData, ClientKey: s.Config.KeyData})
 		s.Remove(&corev1.Secret{ObjectMeta: s.Named("demo-kubeconfig")})
-		Eventually(published).Should(scene.BeTrueCondition())
-		info := scene.Fresh(s, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespacePublic, Name: "cluster-info"}})
-		config := scene.Must(clientcmd.Load([]byte(info.Data["kubeconfig"])))
+		Eventually(published).Should(fixture.BeTrueCondition())
+		info := fixture.Fresh(s, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespacePublic, Name: "cluster-info"}})
+		config := fixture.Must(clientcmd.Load([]byte(info.Data["kubeconfig"])))
 		Expect(config.Clusters).To(HaveKeyWithValue("", And(HaveField("Server", s.Config.Host), HaveField("CertificateAuthorityData", s.Config.CAData))))
 		Expect(config.AuthInfos).To(BeEmpty())
 	})

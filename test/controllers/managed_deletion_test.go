@@ -9,7 +9,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 // deleteAll deletes the given objects in order, and then all the rest. It sees that they go and that nothing is created.
@@ -56,7 +56,7 @@ var _ = Describe("Deleting an AKS cluster of the typed API", Label("managed"), f
 
 		a := newManaged("virtualNetwork: {name: theirs, subnet: {name: nodes}}", "")
 		a.expectReady()
-		Expect(s.Condition(a.plane, infrav1.SpecAppliedCondition)()).To(scene.BeTrueCondition(), "the schema's default ranges are nobody's wish")
+		Expect(s.Condition(a.plane, infrav1.SpecAppliedCondition)()).To(fixture.BeTrueCondition(), "the schema's default ranges are nobody's wish")
 		a.deleteAll()
 
 		Expect(azure.Snapshot(s.Subscription).Diff(before)).To(BeEmpty())
@@ -78,7 +78,7 @@ var _ = Describe("Deleting an AKS cluster of the typed API", Label("managed"), f
 	It("deletes a pool whose object went while the cluster was being created with it", func() {
 		network, creation := azure.Hold(requests(http.MethodPut, azuresim.VirtualNetworks)), azure.Hold(requests(http.MethodPut, azuresim.ManagedClusters))
 		a := newManaged("", "")
-		Eventually(func() []string { return scene.Fresh(s, a.user).Finalizers }).ShouldNot(BeEmpty())
+		Eventually(func() []string { return fixture.Fresh(s, a.user).Finalizers }).ShouldNot(BeEmpty())
 		network.Lift()
 		Eventually(func() bool { return azure.Exists(s.AgentPool("user")) }).Should(BeTrue())
 		s.Remove(a.user)
@@ -107,7 +107,7 @@ var _ = Describe("Deleting an AKS cluster of the typed API", Label("managed"), f
 		s.Patch(machinePoolOf(a.user), "spec: {replicas: 2}")
 		s.ExpectUnready(a.plane, infrav1.ResourceGoneReason, "not rebuilt")
 		s.ExpectUnready(a.user, infrav1.ResourceGoneReason, "not rebuilt")
-		Expect(s.Condition(a.plane, infrav1.AvailableCondition)()).To(scene.Say(infrav1.ResourceGoneReason))
+		Expect(s.Condition(a.plane, infrav1.AvailableCondition)()).To(fixture.Say(infrav1.ResourceGoneReason))
 
 		s.Remove(a.system)
 		s.ExpectGone(a.system)

@@ -6,15 +6,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/test/env"
-	"github.com/capaz-project/capaz/v2/test/scene"
-	"github.com/capaz-project/capaz/v2/test/shared"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+	"github.com/capaz-project/capaz/v2/test/harness/shared"
 )
 
 var _ = Describe("The typed AKS API on CAPZ's CRDs", Label("managed"), func() {
 	It("is off with the MachinePool gate, runs with it, and takes over what CAPZ stored without a write", func() {
-		capz := scene.Must(env.CAPZCRDs(shared.Path("capz", "crds")))
-		stage := scene.NewStage(scene.Setup{CRDs: []env.CRDs{scene.ClusterAPI(), capz.Only(infrav1.AzureClusterIdentityKind,
+		capz := fixture.Must(env.CAPZCRDs(shared.Path("capz", "crds")))
+		stage := fixture.NewStage(fixture.Setup{CRDs: []env.CRDs{fixture.ClusterAPI(), capz.Only(infrav1.AzureClusterIdentityKind,
 			infrav1.AzureManagedClusterKind, infrav1.AzureManagedControlPlaneKind, infrav1.AzureManagedMachinePoolKind)}})
 		s = stage.NewScene()
 		a := newManaged("", "")
@@ -23,7 +23,7 @@ var _ = Describe("The typed AKS API on CAPZ's CRDs", Label("managed"), func() {
 
 		s.WhileHalted(func() { stage.Options.Features.MachinePool = true })
 		s.ExpectReady(a.plane, a.system, a.user)
-		Eventually(func() bool { return scene.Fresh(s, a.cluster).Status.Ready }).Should(BeTrue())
+		Eventually(func() bool { return fixture.Fresh(s, a.cluster).Status.Ready }).Should(BeTrue())
 		a.expectRest()
 
 		By("finding the defaults stored, and no record")
@@ -35,9 +35,9 @@ var _ = Describe("The typed AKS API on CAPZ's CRDs", Label("managed"), func() {
 				s.Annotate(obj, infrav1.RecordAnnotation, nil)
 			}
 		})
-		Eventually(func() map[string]string { return scene.Fresh(s, a.plane).Annotations }).Should(HaveKey(infrav1.RecordAnnotation))
+		Eventually(func() map[string]string { return fixture.Fresh(s, a.plane).Annotations }).Should(HaveKey(infrav1.RecordAnnotation))
 		s.Settle()
-		Expect(s.Condition(a.plane, infrav1.SpecAppliedCondition)()).To(scene.BeTrueCondition())
+		Expect(s.Condition(a.plane, infrav1.SpecAppliedCondition)()).To(fixture.BeTrueCondition())
 		Expect(s.Azure.Writes(s.Subscription)).To(BeEmpty())
 	})
 })

@@ -12,7 +12,7 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 // managedAKS is a cluster of the typed API with a system pool and a user pool.
@@ -52,7 +52,7 @@ func (a *managedAKS) expectRest() {
 }
 
 func machinePoolOf(pool client.Object) *unstructured.Unstructured {
-	return scene.Fresh(s, s.Owner("MachinePool", pool.GetName()))
+	return fixture.Fresh(s, s.Owner("MachinePool", pool.GetName()))
 }
 
 func setVersion(pool client.Object, version string) {
@@ -60,7 +60,7 @@ func setVersion(pool client.Object, version string) {
 }
 
 func nodesOf(pool *infrav1.AzureManagedMachinePool) func() []string {
-	return func() []string { return scene.Fresh(s, pool).Spec.ProviderIDList }
+	return func() []string { return fixture.Fresh(s, pool).Spec.ProviderIDList }
 }
 
 func userIdentity(name string) string {
@@ -73,7 +73,7 @@ var _ = Describe("An AKS cluster of the typed API", Label("managed"), func() {
 	It("comes up with its pools in one write, tells Cluster API all it needs, and rests", func() {
 		network := azure.Hold(requests(http.MethodPut, azuresim.VirtualNetworks))
 		a := newManaged("oidcIssuerProfile: {enabled: true}", "scaleSetPriority: Spot, taints: [{key: a, value: b, effect: NoSchedule}]")
-		Eventually(func() []string { return scene.Fresh(s, a.user).Finalizers }).Should(ConsistOf(infrav1.ClusterFinalizer))
+		Eventually(func() []string { return fixture.Fresh(s, a.user).Finalizers }).Should(ConsistOf(infrav1.ClusterFinalizer))
 		s.ExpectUnready(a.user, infrav1.WaitingForControlPlaneReason, "AzureManagedControlPlane demo")
 		network.Lift()
 		a.expectReady()
@@ -84,18 +84,18 @@ var _ = Describe("An AKS cluster of the typed API", Label("managed"), func() {
 		Expect(a.plane.Spec.ControlPlaneEndpoint).To(Equal(endpoint))
 		Expect(a.cluster.Spec.ControlPlaneEndpoint).To(Equal(endpoint))
 		Expect(a.plane.Status).To(And(HaveField("Version", "v1.33.2"), HaveField("Initialized", true), HaveField("ExternalManagedControlPlane", true)))
-		Expect(s.Condition(a.plane, infrav1.AvailableCondition)()).To(scene.BeTrueCondition())
+		Expect(s.Condition(a.plane, infrav1.AvailableCondition)()).To(fixture.BeTrueCondition())
 		Expect(a.user.Spec.ProviderIDList).To(ConsistOf(MatchRegexp(
 			`^azure:///subscriptions/[^/]+/resourceGroups/mc_demo_demo_westus2/providers/Microsoft.Compute/virtualMachineScaleSets/aks-user-[^/]+/virtualMachines/0$`)))
 		Expect(a.user.Status.Replicas).To(HaveValue(BeEquivalentTo(1)))
 		Expect(a.user.Labels).To(HaveKeyWithValue(infrav1.AgentPoolModeLabel, "User"))
-		Expect(scene.Fresh(s, &corev1.ConfigMap{ObjectMeta: s.Named("demo-aso-oidc-issuer-profile")}).Data).
+		Expect(fixture.Fresh(s, &corev1.ConfigMap{ObjectMeta: s.Named("demo-aso-oidc-issuer-profile")}).Data).
 			To(HaveKeyWithValue("oidc-issuer-profile-url", And(Not(BeEmpty()), Equal(a.plane.Status.OIDCIssuerProfile.IssuerURL))))
 
 		a.expectRest()
 		Expect(sent(requests(http.MethodPost, ""))()).To(BeEmpty(), "the kubeconfig is not fetched at each pass")
-		Expect(s.Condition(a.plane, infrav1.SpecAppliedCondition)()).To(scene.BeTrueCondition())
-		Expect(s.Condition(a.user, infrav1.SpecAppliedCondition)()).To(scene.BeTrueCondition())
+		Expect(s.Condition(a.plane, infrav1.SpecAppliedCondition)()).To(fixture.BeTrueCondition())
+		Expect(s.Condition(a.user, infrav1.SpecAppliedCondition)()).To(fixture.BeTrueCondition())
 	})
 
 	It("builds nothing until there is a system pool, and is not held up by a bad user pool", func() {
@@ -136,7 +136,7 @@ var _ = Describe("An AKS cluster of the typed API", Label("managed"), func() {
 		Eventually(upgrade.Hits).Should(Equal(1))
 		s.ExpectUnready(a.plane, infrav1.UpdatingReason)
 		Expect(a.plane.Status).To(And(HaveField("Version", "v1.33.2"), HaveField("Ready", true)))
-		Expect(s.Condition(a.plane, infrav1.AvailableCondition)()).To(scene.BeTrueCondition())
+		Expect(s.Condition(a.plane, infrav1.AvailableCondition)()).To(fixture.BeTrueCondition())
 
 		upgrade.Lift()
 		Eventually(inAzure(s.AgentPool("user"), "properties.currentOrchestratorVersion")).Should(Equal("1.34.1"))
@@ -154,7 +154,7 @@ var _ = Describe("An AKS cluster of the typed API", Label("managed"), func() {
 		Eventually(nodesOf(a.user)).Should(HaveLen(4))
 		Eventually(func() any { return machinePoolOf(a.user).Object["spec"] }).Should(HaveKeyWithValue("replicas", int64(4)))
 		s.Resync(a.plane, a.system)
-		Eventually(func() any { return scene.Fresh(s, a.plane).Status }).Should(And(HaveField("Version", "v1.34.3"), HaveField("AutoUpgradeVersion", "v1.34.3")))
+		Eventually(func() any { return fixture.Fresh(s, a.plane).Status }).Should(And(HaveField("Version", "v1.34.3"), HaveField("AutoUpgradeVersion", "v1.34.3")))
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 
 		By("asking for no downgrade along with other changes")
@@ -204,7 +204,7 @@ var _ = Describe("An AKS cluster of the typed API", Label("managed"), func() {
 		Expect(live.At("properties.networkProfile.loadBalancerProfile")).To(And(HaveKey("outboundIPs"), Not(HaveKey("managedOutboundIPs"))))
 		Expect(live.At("properties.addonProfiles.azurepolicy.config")).To(BeEquivalentTo(map[string]any{"a": "1", "theirs": "3"}))
 		Expect(live.Tags()).To(HaveKey("theirs"))
-		Expect(s.Condition(a.plane, infrav1.SpecAppliedCondition)()).To(scene.BeTrueCondition())
+		Expect(s.Condition(a.plane, infrav1.SpecAppliedCondition)()).To(fixture.BeTrueCondition())
 	})
 
 	It("joins and leaves a fleet, adds and removes extensions, and touches nobody else's", func() {
@@ -227,7 +227,7 @@ var _ = Describe("An AKS cluster of the typed API", Label("managed"), func() {
 	})
 
 	It("applies patches after all other fields, at the preview version, and names one that it cannot", func() {
-		scene.Create(s, &corev1.Secret{ObjectMeta: s.Named("windows"), StringData: map[string]string{"password": "planted-secret-Password-1"}})
+		fixture.Create(s, &corev1.Secret{ObjectMeta: s.Named("windows"), StringData: map[string]string{"password": "planted-secret-Password-1"}})
 		a := newManaged(`enablePreviewFeatures: true, asoManagedClusterPatches: ['{"spec": {"sku": {"tier": "Standard"}}}',
 			'spec: {windowsProfile: {adminUsername: ops, adminPassword: {name: windows, key: password}}}']`,
 			`asoManagedClustersAgentPoolPatches: ['{"spec": {"upgradeSettings": {"maxSurge": "50%"}}}']`)
@@ -267,7 +267,7 @@ var _ = Describe("An AKS cluster of the typed API", Label("managed"), func() {
 		s.Patch(machinePoolOf(a.user), "spec: {replicas: 2}")
 		s.ExpectUnready(a.plane, infrav1.ClusterStoppedReason)
 		s.ExpectUnready(a.user, infrav1.ClusterStoppedReason)
-		Expect(s.Condition(a.plane, infrav1.AvailableCondition)()).To(scene.Say(infrav1.ClusterStoppedReason))
+		Expect(s.Condition(a.plane, infrav1.AvailableCondition)()).To(fixture.Say(infrav1.ClusterStoppedReason))
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 
 		power("Running")
@@ -284,8 +284,8 @@ var _ = Describe("An AKS cluster of the typed API", Label("managed"), func() {
 		a := newManaged("", "")
 		a.expectReady()
 		Expect(a.system.Spec.ProviderIDList).To(HaveLen(3))
-		Expect(s.Condition(a.plane, infrav1.SpecAppliedCondition)()).To(scene.Say(infrav1.NotAppliedReason, "sku.tier"))
-		Expect(s.Condition(a.system, infrav1.SpecAppliedCondition)()).To(scene.Say(infrav1.NotAppliedReason, "count"))
+		Expect(s.Condition(a.plane, infrav1.SpecAppliedCondition)()).To(fixture.Say(infrav1.NotAppliedReason, "sku.tier"))
+		Expect(s.Condition(a.system, infrav1.SpecAppliedCondition)()).To(fixture.Say(infrav1.NotAppliedReason, "count"))
 
 		s.WhileHalted(func() {
 			for _, obj := range []client.Object{a.plane, a.cluster, a.system, a.user} {
@@ -317,7 +317,7 @@ var _ = Describe("An AKS cluster of the typed API", Label("managed"), func() {
 		DeferCleanup(restart, false)
 		a := runningManaged("", "")
 		health := s.Condition(a.plane, infrav1.AzureResourceAvailableCondition)
-		Expect(health()).To(scene.BeTrueCondition())
+		Expect(health()).To(fixture.BeTrueCondition())
 
 		Expect(azure.SetHealth(s.AKS(), azuresim.Health{State: "Unavailable", ReasonType: "Platform Initiated", Summary: "A rack is down."})).To(Succeed())
 		s.Annotate(a.plane, "example.com/touched", "once")
@@ -326,6 +326,6 @@ var _ = Describe("An AKS cluster of the typed API", Label("managed"), func() {
 
 		Expect(azure.SetHealth(s.AKS(), azuresim.Health{State: "Degraded"})).To(Succeed())
 		s.ExpectReady(a.plane)
-		Expect(health()).To(scene.BeTrueCondition(), "a new cluster is given time")
+		Expect(health()).To(fixture.BeTrueCondition(), "a new cluster is given time")
 	})
 })

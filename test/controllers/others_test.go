@@ -11,8 +11,8 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env/garbage"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+	"github.com/capaz-project/capaz/v2/test/harness/garbage"
 )
 
 // What others put beside a cluster, and how specs take a cluster apart.
@@ -90,7 +90,7 @@ func nodeSubnet() string {
 }
 
 // neighbour is a ready cluster of another namespace in the scene's group.
-func neighbour() (*scene.Scene, *infrav1.AzureCluster) {
+func neighbour() (*fixture.Scene, *infrav1.AzureCluster) {
 	GinkgoHelper()
 	guest := stage.NewScene()
 	guest.Subscription, guest.Name = s.Subscription, "guest"
@@ -102,10 +102,10 @@ func neighbour() (*scene.Scene, *infrav1.AzureCluster) {
 // copyOf stores an object again under another name, as people do with kubectl get, sed and kubectl create.
 func copyOf[T client.Object](original T) T {
 	GinkgoHelper()
-	obj, _ := scene.Fresh(s, original).DeepCopyObject().(T)
+	obj, _ := fixture.Fresh(s, original).DeepCopyObject().(T)
 	obj.SetName(original.GetName() + "-copy")
 	obj.SetResourceVersion("")
-	return scene.Create(s, obj)
+	return fixture.Create(s, obj)
 }
 
 func setPolicy(obj client.Object, policy infrav1.DeletionPolicy) {

@@ -13,7 +13,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 // theirNetwork seeds a network without tags, with the subnets cp and nodes, and returns its ID.
@@ -329,7 +329,7 @@ var _ = Describe("A careless edit destroys nothing", func() {
 		s.Patch(machine, "spec: {vmSize: null}")
 		s.Patch(machine, "spec: {vmSize: Standard_D4s_v3}")
 
-		Eventually(s.Condition(machine, "SpecApplied")).Should(scene.Say("NotApplied", "VM demo-0", "hardwareProfile.vmSize"))
+		Eventually(s.Condition(machine, "SpecApplied")).Should(fixture.Say("NotApplied", "VM demo-0", "hardwareProfile.vmSize"))
 		s.ExpectReady(machine)
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 	})

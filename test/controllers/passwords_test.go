@@ -12,18 +12,18 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 var _ = Describe("A password", func() {
 	const extension = "vmExtensions: [{name: join, publisher: example, version: '1.0', protectedSettings: {password: %s}}]"
 	hashesOf := func(obj client.Object, id string) []string {
-		entry := scene.Must(record.Read(scene.Fresh(s, obj))).Entry(arm.ID(id))
+		entry := fixture.Must(record.Read(fixture.Fresh(s, obj))).Entry(arm.ID(id))
 		return []string{entry.Sent, entry.Hidden}
 	}
 	// replaceKey waits until the object has a new key, so that all else about it is as before.
 	replaceKey := func(obj client.Object) {
-		key := scene.Fresh(s, &corev1.Secret{ObjectMeta: s.Named("demo-capaz-key")})
+		key := fixture.Fresh(s, &corev1.Secret{ObjectMeta: s.Named("demo-capaz-key")})
 		Expect(key.OwnerReferences).To(ConsistOf(HaveField("Kind", "Cluster")), "a move would leave it behind")
 		s.Remove(key)
 		Eventually(func() error { return s.Client.Get(ctx, client.ObjectKeyFromObject(key), key) }).Should(Succeed())
@@ -61,7 +61,7 @@ var _ = Describe("A password", func() {
 	})
 
 	It("in an input leaves none either", Label("inline"), func() {
-		input := scene.Create(s, &corev1.Secret{ObjectMeta: s.Named("windows"), StringData: map[string]string{"password": "hunter2"}})
+		input := fixture.Create(s, &corev1.Secret{ObjectMeta: s.Named("windows"), StringData: map[string]string{"password": "hunter2"}})
 		a := runningInline(inlineManifests{plane: []string{
 			s.AKSManifest("windowsProfile: {adminUsername: admin, adminPassword: {name: windows, key: password}}"),
 		}})

@@ -6,19 +6,19 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 var _ = Describe("A copy of an AzureMachinePoolMachine", Label("pools"), func() {
-	var pool *scene.Pool
+	var pool *fixture.Pool
 	BeforeEach(func() { pool = runningPool(1, "") })
 
 	// copyOf keeps the labels, the finalizer and the owners.
 	copyOf := func(original, name string) *infrav1.AzureMachinePoolMachine {
 		GinkgoHelper()
-		obj := scene.Fresh(s, poolMember(original))
+		obj := fixture.Fresh(s, poolMember(original))
 		obj.Name, obj.UID, obj.ResourceVersion = name, "", ""
-		return scene.Create(s, obj)
+		return fixture.Create(s, obj)
 	}
 	expectUnharmed := func(original string) {
 		GinkgoHelper()
@@ -26,7 +26,7 @@ var _ = Describe("A copy of an AzureMachinePoolMachine", Label("pools"), func() 
 		s.ExpectReady(pool.AzureMachinePool, poolMember(original))
 		Expect(pool.Spec.ProviderIDList).To(HaveLen(1))
 		Expect(pool.Status.Replicas).To(HaveValue(BeEquivalentTo(1)))
-		Expect(scene.Fresh(s, s.Owner("Machine", original)).GetDeletionTimestamp()).To(BeNil())
+		Expect(fixture.Fresh(s, s.Owner("Machine", original)).GetDeletionTimestamp()).To(BeNil())
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 	}
 
@@ -35,8 +35,8 @@ var _ = Describe("A copy of an AzureMachinePoolMachine", Label("pools"), func() 
 		s.ExpectUnready(copied, "NotOwned", "a copy of AzureMachinePoolMachine workers-0")
 		Eventually(s.Objects).WithArguments(ctx, s.Namespace, "Machine").Should(HaveLen(2))
 		expectUnharmed("workers-0")
-		Expect(scene.Fresh(s, copied).Status).To(And(HaveField("Ready", false), HaveField("Initialization", BeZero())))
-		Expect(scene.Fresh(s, s.Owner("Machine", "a-copy")).GetDeletionTimestamp()).To(BeNil())
+		Expect(fixture.Fresh(s, copied).Status).To(And(HaveField("Ready", false), HaveField("Initialization", BeZero())))
+		Expect(fixture.Fresh(s, s.Owner("Machine", "a-copy")).GetDeletionTimestamp()).To(BeNil())
 
 		s.Remove(copied)
 		s.ExpectGone(copied, s.Owner("Machine", "a-copy"))
@@ -62,7 +62,7 @@ var _ = Describe("A copy of an AzureMachinePoolMachine", Label("pools"), func() 
 		s.Remove(copied)
 		s.ExpectGone(copied)
 		expectUnharmed("workers-0")
-		Expect(scene.Fresh(s, machine).GetDeletionTimestamp()).To(BeNil())
+		Expect(fixture.Fresh(s, machine).GetDeletionTimestamp()).To(BeNil())
 
 		scale(pool, 0)
 		s.ExpectGone(machine)

@@ -12,12 +12,12 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/faultproxy"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 var _ = Describe("The deletion of a pool", Label("pools"), func() {
-	var pool *scene.Pool
+	var pool *fixture.Pool
 	BeforeEach(func() { pool = runningPool(2, "identity: SystemAssigned") })
 	expectNothingLeft := func() {
 		GinkgoHelper()
@@ -84,7 +84,7 @@ var _ = Describe("The deletion of a pool", Label("pools"), func() {
 			s.ExpectUnready(azureCluster(), "WaitingForMachines", "AzureMachinePools")
 		}),
 		Entry("the Secrets and the identity", func() {
-			Eventually(func() []string { return scene.Fresh(s, s.Credential).Finalizers }).ShouldNot(BeEmpty())
+			Eventually(func() []string { return fixture.Fresh(s, s.Credential).Finalizers }).ShouldNot(BeEmpty())
 			s.Remove(s.Bootstrap, s.Credential, s.Identity)
 		}),
 		Entry("the namespace", func() { s.Remove(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}}) }),
@@ -132,9 +132,9 @@ var _ = Describe("The deletion of a pool", Label("pools"), func() {
 
 	It("waits while the Cluster is paused, and leaves Azure alone for a move", func() {
 		s.Patch(s.Owner("Cluster", "demo"), "spec: {paused: true}")
-		Eventually(s.Condition(pool.AzureMachinePool, "Paused")).Should(scene.BeTrueCondition())
+		Eventually(s.Condition(pool.AzureMachinePool, "Paused")).Should(fixture.BeTrueCondition())
 		Expect(pool.Annotations).NotTo(HaveKey(capi.BlockMoveAnnotation))
-		members := scene.Must(pool.Members())
+		members := fixture.Must(pool.Members())
 		s.Remove(s.Owner("Machine", "workers-0"))
 		Consistently(pool.Members).Should(HaveLen(2))
 

@@ -10,7 +10,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 func poolMember(name string) *infrav1.AzureMachinePoolMachine {
@@ -20,7 +20,7 @@ func poolMember(name string) *infrav1.AzureMachinePoolMachine {
 var _ = Describe("The owners of an AzureMachinePoolMachine", Label("pools"), func() {
 	ownersOf := func(obj client.Object) func() []string {
 		return func() (kinds []string) {
-			for _, owner := range scene.Fresh(s, obj).GetOwnerReferences() {
+			for _, owner := range fixture.Fresh(s, obj).GetOwnerReferences() {
 				kinds = append(kinds, owner.Kind)
 			}
 			return kinds

@@ -13,15 +13,15 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env/stack"
-	"github.com/capaz-project/capaz/v2/test/faultproxy"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 const vmProfile = "properties.virtualMachineProfile."
 
 // runningPool returns the pool "workers" of a new cluster, with all of its nodes ready.
-func runningPool(replicas int, spec string) *scene.Pool {
+func runningPool(replicas int, spec string) *fixture.Pool {
 	GinkgoHelper()
 	s.Cluster("")
 	pool := s.Pool("workers", replicas, spec)
@@ -31,18 +31,18 @@ func runningPool(replicas int, spec string) *scene.Pool {
 }
 
 // expectSettled waits until the pool is ready and has this many instances, all with a ready node.
-func expectSettled(pool *scene.Pool, replicas int) {
+func expectSettled(pool *fixture.Pool, replicas int) {
 	GinkgoHelper()
 	Eventually(func(g Gomega) {
-		g.Expect(s.Ready(pool.AzureMachinePool)()).To(scene.BeTrueCondition())
-		g.Expect(s.Condition(pool.AzureMachinePool, infrav1.NodeHealthyCondition)()).To(scene.BeTrueCondition())
+		g.Expect(s.Ready(pool.AzureMachinePool)()).To(fixture.BeTrueCondition())
+		g.Expect(s.Condition(pool.AzureMachinePool, infrav1.NodeHealthyCondition)()).To(fixture.BeTrueCondition())
 		g.Expect(pool.Spec.ProviderIDList).To(HaveLen(replicas))
 		g.Expect(pool.Instances()).To(HaveLen(replicas))
 		g.Expect(pool.Members()).To(HaveLen(replicas))
 	}).Should(Succeed())
 }
 
-func scale(pool *scene.Pool, replicas int) { s.Patch(pool.Owner, "spec: {replicas: %d}", replicas) }
+func scale(pool *fixture.Pool, replicas int) { s.Patch(pool.Owner, "spec: {replicas: %d}", replicas) }
 
 // rotateToken changes the bootstrap data, and waits until the pool has read it.
 func rotateToken(n int) string {
@@ -70,7 +70,7 @@ var _ = Describe("A pool", Label("pools"), func() {
 				HaveField("Image.ComputeGallery.Version", "1.34.1"), HaveField("NodeInfo", infrav1.NodeInfo{Architecture: "amd64", OperatingSystem: "linux"}),
 			))
 			Expect(fmt.Sprint(new(pool.Status.Capacity["cpu"]), new(pool.Status.Capacity["memory"]))).To(Equal("2 8Gi"))
-			member := scene.Fresh(s, &infrav1.AzureMachinePoolMachine{ObjectMeta: s.Named("workers-" + strings.ReplaceAll(first.InstanceID, "_", "-"))})
+			member := fixture.Fresh(s, &infrav1.AzureMachinePoolMachine{ObjectMeta: s.Named("workers-" + strings.ReplaceAll(first.InstanceID, "_", "-"))})
 			Expect(member.Spec).To(Equal(infrav1.AzureMachinePoolMachineSpec{ProviderID: "azure://" + first.ID, InstanceID: first.InstanceID}))
 			Expect(member.Labels).To(Equal(map[string]string{
 				"cluster.x-k8s.io/cluster-name": "demo", "cluster.x-k8s.io/pool-name": "workers", "demo": "owned",
@@ -80,8 +80,8 @@ var _ = Describe("A pool", Label("pools"), func() {
 				HaveField("Ready", true), HaveField("LatestModelApplied", HaveValue(BeTrue())),
 				HaveField("InstanceName", first.ComputerName), HaveField("NodeRef.Name", strings.ToLower(first.ComputerName)),
 			))
-			Expect(scene.Fresh(s, &corev1.Secret{ObjectMeta: s.Named("workers-azure-json")}).Data).To(HaveKey("worker-node-azure.json"))
-			Expect(scene.Fresh(s, s.Identity).Finalizers).To(ContainElement(infrav1.MachinePoolsIdentityFinalizer))
+			Expect(fixture.Fresh(s, &corev1.Secret{ObjectMeta: s.Named("workers-azure-json")}).Data).To(HaveKey("worker-node-azure.json"))
+			Expect(fixture.Fresh(s, s.Identity).Finalizers).To(ContainElement(infrav1.MachinePoolsIdentityFinalizer))
 
 			s.ExpectRest(pool.AzureMachinePool)
 			Expect(azure.Requests(s.Subscription)).To(HaveExactElements(HaveField("Type", azuresim.ScaleSets), HaveField("Type", listed)))
@@ -167,7 +167,7 @@ var _ = Describe("A pool", Label("pools"), func() {
 			Eventually(empty.Hits).Should(BeNumerically(">", empty.Hits()+2))
 			Expect(pool.Members()).To(drained)
 			Expect(azure.Requests(s.Subscription).IDs()).To(ContainElement(pool.Instances()[0].ID), "it asks for the instance itself")
-			Expect(scene.Fresh(s, pool.AzureMachinePool).Spec.ProviderIDList).To(HaveLen(1))
+			Expect(fixture.Fresh(s, pool.AzureMachinePool).Spec.ProviderIDList).To(HaveLen(1))
 
 			empty.Lift()
 			Eventually(pool.Members).Should(BeEmpty())
@@ -254,7 +254,7 @@ var _ = Describe("A pool", Label("pools"), func() {
 				Expect(pool.Instances()[n-1].CustomData).To(Equal(data))
 			}
 			expectSettled(pool, 13)
-			Expect(scene.Fresh(s, pool.Owner).Object["spec"]).To(HaveKeyWithValue("replicas", BeEquivalentTo(13)))
+			Expect(fixture.Fresh(s, pool.Owner).Object["spec"]).To(HaveKeyWithValue("replicas", BeEquivalentTo(13)))
 			Expect(pool.InstanceIDs()).To(ContainElements("0", "12"))
 
 			By("not undoing a scale-in, nor replacing instances for a new spec")
@@ -263,7 +263,7 @@ var _ = Describe("A pool", Label("pools"), func() {
 			Expect(sent(requests(http.MethodPatch, ""))()).To(HaveEach(HaveField("Body", Not(HaveKey("sku")))))
 			Expect(azure.Writes(s.Subscription)).NotTo(ContainElement(HaveField("Status", http.StatusBadRequest)))
 			s.Patch(pool.AzureMachinePool, "spec: {template: {vmSize: Standard_D4s_v3}}")
-			Eventually(s.Condition(pool.AzureMachinePool, infrav1.ScaleSetModelUpdatedCondition)).Should(scene.Say("ScaleSetModelOutOfDate", "2 of 2", "autoscaler"))
+			Eventually(s.Condition(pool.AzureMachinePool, infrav1.ScaleSetModelUpdatedCondition)).Should(fixture.Say("ScaleSetModelOutOfDate", "2 of 2", "autoscaler"))
 			expectSettled(pool, 2)
 			Expect(pool.InstanceIDs()).To(Equal([]string{"0", "1"}))
 		})
@@ -308,7 +308,7 @@ var _ = Describe("A pool beside an AKS cluster", Label("pools"), func() {
 		Expect(address.Text("properties.subnet.id")).To(HaveSuffix("/resourceGroups/demo/providers/Microsoft.Network/virtualNetworks/demo/subnets/demo"))
 		Expect(address.Items("properties.loadBalancerBackendAddressPools")).To(ConsistOf(
 			HaveKeyWithValue("id", HaveSuffix("/loadBalancers/kubernetes/backendAddressPools/aksOutboundBackendPool"))))
-		Expect(scene.Fresh(s, &corev1.Secret{ObjectMeta: s.Named("workers-azure-json")}).Data["azure.json"]).To(ContainSubstring(`"resourceGroup": "MC_demo_demo_westus2"`))
+		Expect(fixture.Fresh(s, &corev1.Secret{ObjectMeta: s.Named("workers-azure-json")}).Data["azure.json"]).To(ContainSubstring(`"resourceGroup": "MC_demo_demo_westus2"`))
 
 		s.Remove(pool.AzureMachinePool)
 		s.ExpectGone(pool.AzureMachinePool)

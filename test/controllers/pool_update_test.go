@@ -14,13 +14,13 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env"
-	"github.com/capaz-project/capaz/v2/test/scene"
-	"github.com/capaz-project/capaz/v2/test/shared"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+	"github.com/capaz-project/capaz/v2/test/harness/shared"
 )
 
 // expectReplaced waits until none of the instances is left, and the pool is ready with as many others.
-func expectReplaced(pool *scene.Pool, old []string) {
+func expectReplaced(pool *fixture.Pool, old []string) {
 	GinkgoHelper()
 	Eventually(pool.InstanceIDs).ShouldNot(ContainElement(BeElementOf(old)))
 	expectSettled(pool, len(old))
@@ -30,7 +30,7 @@ var _ = Describe("A change to a pool", Label("pools"), func() {
 	const bigger = "spec: {template: {vmSize: Standard_D4s_v3}}"
 
 	DescribeTable("replaces every instance within the limits, through a restart and a move",
-		func(spec string, edit func(*scene.Pool), path, want string) {
+		func(spec string, edit func(*fixture.Pool), path, want string) {
 			pool := runningPool(3, spec)
 			old := pool.InstanceIDs()
 			var outside atomic.Bool
@@ -51,13 +51,13 @@ var _ = Describe("A change to a pool", Label("pools"), func() {
 			s.ExpectUnready(pool.AzureMachinePool, "ScaleSetModelOutOfDate", "3 of 4", "drain")
 			s.WhileHalted(func() {
 				s.PatchStatus(pool.AzureMachinePool, "null")
-				for _, member := range scene.Must(pool.Members()) {
+				for _, member := range fixture.Must(pool.Members()) {
 					s.PatchStatus(&member, "null")
 				}
 			})
 			pool.HoldDrains(false)
 
-			Eventually(s.Condition(pool.AzureMachinePool, infrav1.ScaleSetModelUpdatedCondition)).Should(scene.BeTrueCondition())
+			Eventually(s.Condition(pool.AzureMachinePool, infrav1.ScaleSetModelUpdatedCondition)).Should(fixture.BeTrueCondition())
 			Expect(pool.InstanceIDs()).NotTo(ContainElement(BeElementOf(old)))
 			expectSettled(pool, 3)
 			for _, instance := range pool.Instances() {
@@ -66,10 +66,10 @@ var _ = Describe("A change to a pool", Label("pools"), func() {
 			Expect(outside.Load()).To(BeFalse(), "the pool had fewer than 3 instances or more than 4")
 			Expect(sent(requests(http.MethodPatch, ""))()).To(HaveLen(4), "one for the model, and one for each new instance")
 		},
-		Entry("for a size", "", func(p *scene.Pool) { s.Patch(p.AzureMachinePool, bigger) },
+		Entry("for a size", "", func(p *fixture.Pool) { s.Patch(p.AzureMachinePool, bigger) },
 			"properties.hardwareProfile.vmSize", "Standard_D4s_v3"),
 		Entry("for a Kubernetes version, in Flexible mode", "orchestrationMode: Flexible",
-			func(p *scene.Pool) { s.Patch(p.Owner, "spec: {template: {spec: {version: v1.35.0}}}") },
+			func(p *fixture.Pool) { s.Patch(p.Owner, "spec: {template: {spec: {version: v1.35.0}}}") },
 			"properties.storageProfile.imageReference.communityGalleryImageId", "/1.35.0"),
 	)
 
@@ -114,7 +114,7 @@ var _ = Describe("A change to a pool", Label("pools"), func() {
 		Expect(set.At(vmProfile + "scheduledEventsProfile.terminateNotificationProfile.enable")).To(BeFalse())
 		Expect(fmt.Sprint(set.At(vmProfile + "networkProfile"))).To(And(ContainSubstring(backends), ContainSubstring("ipConfig1")))
 		Expect(azure.List(s.Subscription, azuresim.RoleAssignments)).To(HaveLen(1))
-		Expect(s.Condition(pool.AzureMachinePool, infrav1.SpecAppliedCondition)()).To(scene.BeTrueCondition())
+		Expect(s.Condition(pool.AzureMachinePool, infrav1.SpecAppliedCondition)()).To(fixture.BeTrueCondition())
 		s.ExpectRest(pool.AzureMachinePool)
 	})
 
@@ -150,7 +150,7 @@ var _ = Describe("A change to a pool", Label("pools"), func() {
 	It("that Azure cannot make is reported, and replaces nothing", func() {
 		pool := runningPool(1, "template: {osDisk: {managedDisk: {storageAccountType: Premium_LRS}}}")
 		s.Patch(pool.AzureMachinePool, "spec: {template: {spotVMOptions: {}, osDisk: {managedDisk: {storageAccountType: Standard_LRS}}}}")
-		Eventually(s.Condition(pool.AzureMachinePool, infrav1.SpecAppliedCondition)).Should(scene.Say("NotApplied", "priority", "storageAccountType"))
+		Eventually(s.Condition(pool.AzureMachinePool, infrav1.SpecAppliedCondition)).Should(fixture.Say("NotApplied", "priority", "storageAccountType"))
 		s.ExpectReady(pool.AzureMachinePool)
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 	})
@@ -163,7 +163,7 @@ var _ = Describe("A change to a pool", Label("pools"), func() {
 		skip(true)
 		DeferCleanup(skip, false)
 		s.Patch(pool.AzureMachinePool, bigger)
-		Eventually(s.Condition(pool.AzureMachinePool, infrav1.ScaleSetModelUpdatedCondition)).Should(scene.Say("ScaleSetModelOutOfDate", "1 of 1", "not replaced"))
+		Eventually(s.Condition(pool.AzureMachinePool, infrav1.ScaleSetModelUpdatedCondition)).Should(fixture.Say("ScaleSetModelOutOfDate", "1 of 1", "not replaced"))
 		scale(pool, 2)
 		expectSettled(pool, 2)
 		Expect(pool.Members()).To(HaveExactElements(
@@ -184,13 +184,13 @@ var _ = Describe("A pool as CAPZ was recorded making it", Label("pools"), func()
 	specOf := func(objects env.Objects, kind string) string {
 		for _, object := range objects {
 			if object.GetKind() == kind {
-				return string(scene.Must(json.Marshal(object.Object["spec"])))
+				return string(fixture.Must(json.Marshal(object.Object["spec"])))
 			}
 		}
 		return ""
 	}
 	BeforeEach(func() {
-		text := strings.ReplaceAll(string(scene.Must(os.ReadFile(shared.Path("capz", "recorded", "pool.json")))), azuresim.SubscriptionID, s.Subscription)
+		text := strings.ReplaceAll(string(fixture.Must(os.ReadFile(shared.Path("capz", "recorded", "pool.json")))), azuresim.SubscriptionID, s.Subscription)
 		Expect(json.Unmarshal([]byte(text), &recording)).To(Succeed())
 		s.Name = "pool"
 		s.Patch(s.Bootstrap, `stringData: {value: "#cloud-config\n"}`)
@@ -206,13 +206,13 @@ var _ = Describe("A pool as CAPZ was recorded making it", Label("pools"), func()
 		Expect(ours.ID).To(Equal(recording.Writes[len(recording.Writes)-1].ID))
 		ours.Body.Remove("tags.capaz_owner")
 		ours.Body.Remove("tags.capaz_model")
-		Expect(json.Marshal(ours.Body)).To(MatchJSON(scene.Must(json.Marshal(theirs()))))
+		Expect(json.Marshal(ours.Body)).To(MatchJSON(fixture.Must(json.Marshal(theirs()))))
 		Expect(specOf(recording.After, "AzureMachinePool")).To(ContainSubstring(`"providerID":%q`, pool.Spec.ProviderID))
-		secret := scene.Fresh(s, &corev1.Secret{ObjectMeta: s.Named("pool-mp-0-azure-json")})
+		secret := fixture.Fresh(s, &corev1.Secret{ObjectMeta: s.Named("pool-mp-0-azure-json")})
 		for _, object := range recording.After {
 			if object.GetName() == secret.Name {
 				var recorded corev1.Secret
-				Expect(json.Unmarshal(scene.Must(json.Marshal(object)), &recorded)).To(Succeed())
+				Expect(json.Unmarshal(fixture.Must(json.Marshal(object)), &recorded)).To(Succeed())
 				Expect(string(secret.Data["azure.json"])).To(Equal(strings.NewReplacer(azuresim.SubscriptionID, s.Subscription,
 					"s3cret", string(s.Credential.Data["clientSecret"])).Replace(string(recorded.Data["azure.json"]))))
 			}
@@ -229,10 +229,10 @@ var _ = Describe("A pool as CAPZ was recorded making it", Label("pools"), func()
 		})
 		azure.ForgetRequests(s.Subscription)
 		owner := s.OwningMachinePool("pool-mp-0", 2)
-		pool := s.AzureMachinePool("pool-mp-0", owner, scene.Spec(specOf(recording.After, "AzureMachinePool")),
+		pool := s.AzureMachinePool("pool-mp-0", owner, fixture.Spec(specOf(recording.After, "AzureMachinePool")),
 			"spec: {template: {securityProfile: {securityType: TrustedLaunch}}}")
 		expectSettled(pool, 2)
-		Expect(s.Condition(pool.AzureMachinePool, infrav1.SpecAppliedCondition)()).To(scene.Say("NotApplied", "instance 0, 1", "securityType"))
+		Expect(s.Condition(pool.AzureMachinePool, infrav1.SpecAppliedCondition)()).To(fixture.Say("NotApplied", "instance 0, 1", "securityType"))
 
 		By("taking the manifest again, without what CAPZ filled in")
 		s.Patch(pool.AzureMachinePool, "spec: {template: {sshPublicKey: '', networkInterfaces: null, diagnostics: null}}")

@@ -16,8 +16,8 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env/garbage"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+	"github.com/capaz-project/capaz/v2/test/harness/garbage"
 )
 
 // deletionSeeds are 18 by default. CAPAZ_SEEDS sets their number, and CAPAZ_SEED picks one.
@@ -37,7 +37,7 @@ func deletionSeeds() (all []uint64) {
 
 // drawnCluster is a cluster whose surroundings, policies and order of deletion come from a seed.
 type drawnCluster struct {
-	scene  *scene.Scene
+	scene  *fixture.Scene
 	random *rand.Rand
 	// story says what was drawn, for a failure's message.
 	story []string
@@ -177,7 +177,7 @@ func (c *drawnCluster) remove() {
 	miss := azuresim.Match{Scope: s.Subscription, Method: http.MethodGet, NoPolls: true, Skip: c.random.IntN(30), Times: 1}
 	azure.Refuse(miss, notFound())
 	if c.oneIn(2, "the namespace is deleted") {
-		deleteNamespace(garbage.Order{Seed: 1 + c.random.Int64N(1<<30), Pause: scene.Pace.Soon()})
+		deleteNamespace(garbage.Order{Seed: 1 + c.random.Int64N(1<<30), Pause: fixture.Pace.Soon()})
 		return
 	}
 	c.random.Shuffle(len(objects), func(i, j int) { objects[i], objects[j] = objects[j], objects[i] })

@@ -11,8 +11,8 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/faultproxy"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 var _ = Describe("Machines at rest", func() {
@@ -48,7 +48,7 @@ var _ = Describe("An event that comes during a pass", func() {
 		release := s.Manager.Proxy.Hold(func(r faultproxy.Request) bool { return r.Namespace == s.Namespace && r.Subresource == "status" })
 		defer release()
 		s.PatchStatus(machine, "{addresses: null}")
-		Eventually(func() []infrav1.MachineAddress { return scene.Fresh(s, machine).Status.Addresses }).ShouldNot(BeEmpty())
+		Eventually(func() []infrav1.MachineAddress { return fixture.Fresh(s, machine).Status.Addresses }).ShouldNot(BeEmpty())
 		s.Settle()
 
 		release()

@@ -12,16 +12,16 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 var _ = Describe("To kstatus, which Flux uses,", func() {
 	verdict := func(obj client.Object) func() kstatus.Status {
 		return func() kstatus.Status {
 			stored := &unstructured.Unstructured{}
-			stored.SetGroupVersionKind(scene.Must(s.Client.GroupVersionKindFor(obj)))
+			stored.SetGroupVersionKind(fixture.Must(s.Client.GroupVersionKindFor(obj)))
 			Expect(s.Client.Get(ctx, client.ObjectKeyFromObject(obj), stored)).To(Succeed())
-			return scene.Must(kstatus.Compute(stored)).Status
+			return fixture.Must(kstatus.Compute(stored)).Status
 		}
 	}
 	expect := func(want kstatus.Status, objects ...client.Object) {
@@ -51,8 +51,8 @@ var _ = Describe("To kstatus, which Flux uses,", func() {
 
 		By("staying current through a pause, until it is edited")
 		s.Patch(s.Owner("Cluster", "demo"), "spec: {paused: true}")
-		Eventually(s.Condition(cluster, "Paused")).Should(scene.BeTrueCondition())
-		Eventually(s.Condition(machine, "Paused")).Should(scene.BeTrueCondition())
+		Eventually(s.Condition(cluster, "Paused")).Should(fixture.BeTrueCondition())
+		Eventually(s.Condition(machine, "Paused")).Should(fixture.BeTrueCondition())
 		expect(kstatus.CurrentStatus, cluster, machine)
 		s.Patch(cluster, "spec: {additionalTags: {team: blue}}")
 		Consistently(verdict(cluster)).Should(Equal(kstatus.InProgressStatus))
@@ -71,7 +71,7 @@ var _ = Describe("To kstatus, which Flux uses,", func() {
 
 		s.Patch(cluster, "spec: {additionalTags: {team: blue}}")
 		expect(kstatus.CurrentStatus, cluster)
-		Consistently(func() string { return scene.Fresh(s, cluster).ResourceVersion }).Should(Equal(cluster.ResourceVersion))
+		Consistently(func() string { return fixture.Fresh(s, cluster).ResourceVersion }).Should(Equal(cluster.ResourceVersion))
 		Expect(cluster.Status.Ready).To(BeTrue())
 	})
 })
@@ -86,7 +86,7 @@ var _ = Describe("A VM that lacks a listed identity", func() {
 
 		Expect(azure.Update(vm, func(r azuresim.Resource) { r.Set("identity", azuresim.Resource{"type": "None"}) })).To(Succeed())
 		s.Resync(machine)
-		Eventually(identities).Should(scene.Say("UserAssignedIdentityMissing", "nodes", "replace the machine"))
+		Eventually(identities).Should(fixture.Say("UserAssignedIdentityMissing", "nodes", "replace the machine"))
 		s.ExpectReady(machine)
 		s.ExpectRest(machine)
 

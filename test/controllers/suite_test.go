@@ -10,27 +10,27 @@ import (
 	. "github.com/onsi/gomega"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/controller"
+	"github.com/capaz-project/capaz/v2/internal/manager"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 func TestControllers(t *testing.T) {
 	RegisterFailHandler(Fail)
-	scene.Defaults()
+	fixture.Defaults()
 	RunSpecs(t, "Controllers")
 }
 
 var (
 	ctx   = context.Background()
-	stage *scene.Stage
+	stage *fixture.Stage
 	// s is the current spec's scene, and azure everyone's Azure.
-	s     *scene.Scene
+	s     *fixture.Scene
 	azure *azuresim.Simulator
 )
 
 var _ = BeforeSuite(func() {
-	stage = scene.NewStage(scene.Setup{Options: controller.Options{Features: controller.Features{MachinePool: true, ASOAPI: true}}})
+	stage = fixture.NewStage(fixture.Setup{Options: manager.Options{Features: manager.Features{MachinePool: true, ASOAPI: true}}})
 	azure = stage.Azure
 })
 

@@ -12,12 +12,12 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 var _ = Describe("Among tenants", func() {
 	// addEveryKind adds to a scene with a cluster what makes each controller ask Azure.
-	addEveryKind := func(in *scene.Scene, suffix string) []lifecycle.Object {
+	addEveryKind := func(in *fixture.Scene, suffix string) []lifecycle.Object {
 		GinkgoHelper()
 		identity := in.ID(azuresim.UserAssignedIdentities, "nodes")
 		seed(azuresim.Resource{"id": identity})
@@ -38,10 +38,10 @@ var _ = Describe("Among tenants", func() {
 
 		in.Name = "inline" + suffix
 		owner = in.InlineOwner()
-		in.InlinePool("system", scene.Resources(in.PoolManifest("system", "System", "")))
+		in.InlinePool("system", fixture.Resources(in.PoolManifest("system", "System", "")))
 		return append(objects,
-			in.InlineCluster(owner, scene.Resources(in.GroupManifest(""))),
-			in.InlineControlPlane(owner, scene.Resources(in.AKSManifest(""))))
+			in.InlineCluster(owner, fixture.Resources(in.GroupManifest(""))),
+			in.InlineControlPlane(owner, fixture.Resources(in.AKSManifest(""))))
 	}
 
 	It("objects of every kind are built while Azure and Entra hang for others, who say what they wait for", func() {
@@ -51,7 +51,7 @@ var _ = Describe("Among tenants", func() {
 		})
 		DeferCleanup(stage.WhileHalted, func() { stage.Options = usual })
 		other := stage.NewScene()
-		for _, in := range []*scene.Scene{s, other} {
+		for _, in := range []*fixture.Scene{s, other} {
 			in.ASOCredential("aso-credential")
 			in.ExpectReady(in.Cluster(""))
 		}

@@ -8,7 +8,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 var someProviders = azuresim.Role{
@@ -112,8 +112,8 @@ var _ = DescribeTable("A Service's address with the Cluster's name stays beside 
 		twin := stage.NewScene()
 		twin.Subscription = s.Subscription
 		twin.ASOCredential("aso-credential")
-		twin.ExpectUnready(twin.InlineCluster(twin.InlineOwner(), scene.Resources(
-			scene.Manifest("UserAssignedIdentity", "app", "owner: {armId: "+s.Group()+"}, location: westus2"))),
+		twin.ExpectUnready(twin.InlineCluster(twin.InlineOwner(), fixture.Resources(
+			fixture.Manifest("UserAssignedIdentity", "app", "owner: {armId: "+s.Group()+"}, location: westus2"))),
 			infrav1.WaitingForControlPlaneReason)
 	}),
 	Entry("tag", func() {

@@ -8,7 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/test/faultproxy"
+	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
 )
 
 var _ = Describe("An object whose spec cannot be stored", Label("doubt"), func() {

@@ -6,7 +6,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 var _ = Describe("What an earlier release made", func() {
@@ -33,7 +33,7 @@ var _ = Describe("What an earlier release made", func() {
 		s.Patch(cluster, "spec: {additionalTags: {team: blue}}")
 		s.ExpectReady(cluster, s.Worker("new", ""))
 
-		Expect(scene.Fresh(s, cluster).Spec.NetworkSpec.Subnets[0].NatGateway).To(BeZero())
+		Expect(fixture.Fresh(s, cluster).Spec.NetworkSpec.Subnets[0].NatGateway).To(BeZero())
 		Expect(namesOf(azuresim.NATGateways)).To(BeEmpty())
 		for _, nic := range []string{"old-nic", "new-nic"} {
 			Expect(azure.Get(s.ID(azuresim.NetworkInterfaces, nic)).Text("properties.ipConfigurations.0.properties.loadBalancerBackendAddressPools.0.id")).

@@ -12,7 +12,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/shared"
+	"github.com/capaz-project/capaz/v2/test/harness/shared"
 )
 
 var _ = DescribeTable("An AKS cluster of five pools always goes, and is never rebuilt, when its group is deleted by hand",

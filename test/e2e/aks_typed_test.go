@@ -8,12 +8,12 @@ import (
 	. "github.com/onsi/gomega"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/gate"
+	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env"
-	"github.com/capaz-project/capaz/v2/test/env/clusterapi"
-	"github.com/capaz-project/capaz/v2/test/env/stack"
-	"github.com/capaz-project/capaz/v2/test/shared"
+	"github.com/capaz-project/capaz/v2/test/harness/clusterapi"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/shared"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 var typedKinds = []string{infrav1.AzureManagedClusterKind, infrav1.AzureManagedControlPlaneKind, infrav1.AzureManagedMachinePoolKind}

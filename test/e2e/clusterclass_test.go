@@ -14,17 +14,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env"
-	"github.com/capaz-project/capaz/v2/test/env/clusterapi"
-	"github.com/capaz-project/capaz/v2/test/env/manager"
-	"github.com/capaz-project/capaz/v2/test/env/stack"
-	"github.com/capaz-project/capaz/v2/test/shared"
+	"github.com/capaz-project/capaz/v2/test/harness/clusterapi"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/process"
+	"github.com/capaz-project/capaz/v2/test/harness/shared"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 var _ = Describe("A ClusterClass and its Cluster", Label("clusterclass"), func() {
 	var (
 		s site
-		m *manager.Manager
+		m *process.Manager
 	)
 	installCapaz := func(ctx context.Context) {
 		Expect(s.InstallCapaz(ctx)).To(Succeed())

@@ -20,25 +20,25 @@ import (
 
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env"
-	"github.com/capaz-project/capaz/v2/test/env/clusterapi"
-	"github.com/capaz-project/capaz/v2/test/env/manager"
-	"github.com/capaz-project/capaz/v2/test/env/stack"
+	"github.com/capaz-project/capaz/v2/test/harness/clusterapi"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/process"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 var _ = Describe("One management cluster, as its CRDs and managers come and go,", Ordered, func() {
 	var (
 		s           *stack.Stack
-		leader      *manager.Manager
+		leader      *process.Manager
 		selfManaged env.CRDs
 		// first is the site of the first cluster, and manifest is all that was applied there.
 		first    site
 		manifest env.Objects
 	)
-	startReplica := func(ctx context.Context) *manager.Manager {
+	startReplica := func(ctx context.Context) *process.Manager {
 		GinkgoHelper()
 		// One spec waits for the deadline to pass.
-		flags := manager.Electing(stack.Namespace, "--leader-elect-renew-deadline=24s", "--leader-elect-retry-period=500ms", "--reconciler-requeue=1s")
+		flags := process.Electing(stack.Namespace, "--leader-elect-renew-deadline=24s", "--leader-elect-retry-period=500ms", "--reconciler-requeue=1s")
 		return must(s.StartManager(ctx, flags...))
 	}
 

@@ -21,17 +21,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env"
-	"github.com/capaz-project/capaz/v2/test/env/clusterapi"
-	"github.com/capaz-project/capaz/v2/test/env/manager"
-	"github.com/capaz-project/capaz/v2/test/env/stack"
-	"github.com/capaz-project/capaz/v2/test/shared"
+	"github.com/capaz-project/capaz/v2/test/harness/clusterapi"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/process"
+	"github.com/capaz-project/capaz/v2/test/harness/shared"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 // hosted is one of HyperShift's hosted clusters, which has a manager of its own.
 type hosted struct {
 	site
-	manager *manager.Manager
+	manager *process.Manager
 	before  azuresim.Snapshot
 	// external is the AzureCluster as HyperShift last wrote it.
 	external *unstructured.Unstructured
@@ -152,7 +152,7 @@ func (h *hosted) startManager(ctx context.Context) {
 		{APIGroups: []string{"coordination.k8s.io"}, Resources: []string{"leases"}, Verbs: all},
 		{APIGroups: []string{"cluster.x-k8s.io", "infrastructure.cluster.x-k8s.io", "bootstrap.cluster.x-k8s.io", "controlplane.cluster.x-k8s.io"}, Resources: all, Verbs: all},
 	}}))
-	h.manager = must(h.StartManagerAs(ctx, account, []string{"MY_NAMESPACE=" + h.namespace}, manager.Electing(h.namespace,
+	h.manager = must(h.StartManagerAs(ctx, account, []string{"MY_NAMESPACE=" + h.namespace}, process.Electing(h.namespace,
 		"--namespace="+h.namespace, "--leader-elect=true", "--feature-gates=MachinePool=false,ASOAPI=false",
 		"--disable-controllers-or-webhooks=DisableASOSecretController",
 		"--tls-min-version=VersionTLS12", "--tls-cipher-suites=TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256,TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256",

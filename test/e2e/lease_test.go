@@ -11,9 +11,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env"
-	"github.com/capaz-project/capaz/v2/test/env/manager"
-	"github.com/capaz-project/capaz/v2/test/env/stack"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/process"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 var _ = Describe("A leader that is frozen past its lease", func() {
@@ -44,7 +44,7 @@ var _ = Describe("A leader that is frozen past its lease", func() {
 		defer answer()
 		firstRead := azuresim.Match{ID: group, Method: http.MethodGet, Times: 1}
 		read := s.Azure.After(firstRead, func(azuresim.Request) { <-held })
-		flags := manager.Electing(stack.Namespace, "--leader-elect-retry-period=200ms", "--reconciler-requeue=200ms")
+		flags := process.Electing(stack.Namespace, "--leader-elect-retry-period=200ms", "--reconciler-requeue=200ms")
 		short := []string{"--leader-elect-lease-duration=6s", "--leader-elect-renew-deadline=5s"}
 		leader := must(s.StartManager(ctx, slices.Concat(flags, short)...))
 		Eventually(ctx, read.Hits).Should(Equal(1))

@@ -27,10 +27,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env"
-	"github.com/capaz-project/capaz/v2/test/env/clusterapi"
-	"github.com/capaz-project/capaz/v2/test/env/manager"
-	"github.com/capaz-project/capaz/v2/test/env/stack"
+	"github.com/capaz-project/capaz/v2/test/harness/clusterapi"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/process"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 var _ = Describe("Monitoring", func() {
@@ -50,7 +50,7 @@ var _ = Describe("Monitoring", func() {
 		s := newSiteAt(ctx, bareStack(ctx))
 		Expect(s.InstallCapaz(ctx)).To(Succeed())
 		Expect(s.InstallClusterAPI(ctx, clusterapi.Core)).To(Succeed())
-		m := must(s.StartManager(ctx, manager.Electing(stack.Namespace, "--insecure-diagnostics=false", "--logging-format=json", "--reconciler-requeue=1s")...))
+		m := must(s.StartManager(ctx, process.Electing(stack.Namespace, "--insecure-diagnostics=false", "--logging-format=json", "--reconciler-requeue=1s")...))
 		config := kustomized(ctx, "prometheus")
 		scrape := podMonitor(ctx, s.Stack, config, m.MetricsURL())
 		have := func(value any, format string, args ...any) OmegaMatcher {
@@ -127,7 +127,7 @@ var _ = Describe("Monitoring", func() {
 		))
 
 		metrics := must(scrape(ctx))
-		manual, _, _ := strings.Cut(page("monitoring.md"), "## While observing") // test/preview checks those
+		manual, _, _ := strings.Cut(page("monitoring.md"), "## While observing") // test/cli/plan checks those
 		documented := sets.New[string]()
 		for _, row := range regexp.MustCompile("(?m)^\\| `([a-z]+_[a-z_]+)` \\|([^|]*)\\|").FindAllStringSubmatch(manual, -1) {
 			documented.Insert(row[1])

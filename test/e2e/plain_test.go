@@ -9,9 +9,9 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/util/uuid"
 
-	"github.com/capaz-project/capaz/v2/test/env"
-	"github.com/capaz-project/capaz/v2/test/env/clusterapi"
-	"github.com/capaz-project/capaz/v2/test/env/stack"
+	"github.com/capaz-project/capaz/v2/test/harness/clusterapi"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 // newSiteAt returns an empty site in a stack of the spec's own.

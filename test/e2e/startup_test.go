@@ -7,11 +7,11 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/capaz-project/capaz/v2/internal/gate"
-	"github.com/capaz-project/capaz/v2/test/env"
-	"github.com/capaz-project/capaz/v2/test/env/manager"
-	"github.com/capaz-project/capaz/v2/test/env/stack"
-	"github.com/capaz-project/capaz/v2/test/shared"
+	"github.com/capaz-project/capaz/v2/gate"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/process"
+	"github.com/capaz-project/capaz/v2/test/harness/shared"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 var _ = Describe("A manager in a cluster that lacks CRDs", func() {
@@ -20,7 +20,7 @@ var _ = Describe("A manager in a cluster that lacks CRDs", func() {
 	It("is ready and quiet, and takes up each kind as it comes", func(ctx SpecContext) {
 		capz := must(env.CAPZCRDs(shared.Path("capz", "crds")))
 		s := bareStack(ctx)
-		m := must(s.StartManager(ctx, manager.Electing(stack.Namespace)...))
+		m := must(s.StartManager(ctx, process.Electing(stack.Namespace)...))
 		stateOf := func(crd string) func(context.Context) (gate.State, error) {
 			return func(ctx context.Context) (gate.State, error) {
 				status, err := m.Status(ctx)

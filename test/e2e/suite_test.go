@@ -16,9 +16,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env"
-	"github.com/capaz-project/capaz/v2/test/env/manager"
-	"github.com/capaz-project/capaz/v2/test/env/stack"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/process"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 func TestE2E(t *testing.T) {
@@ -45,7 +45,7 @@ func sized(usually, inFull int) int {
 // installation is a stack with capaz and Cluster API installed and running.
 type installation struct {
 	*stack.Stack
-	Manager *manager.Manager
+	Manager *process.Manager
 }
 
 // installed is started by the first spec that asks for it.

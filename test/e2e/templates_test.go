@@ -19,12 +19,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env"
-	"github.com/capaz-project/capaz/v2/test/env/stack"
-	"github.com/capaz-project/capaz/v2/test/shared"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/shared"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
-// sampledTemplates are the least alike. Other specs build the default one and the ClusterClass, and test/preview plans them all.
+// sampledTemplates are the least alike. Other specs build the default one and the ClusterClass, and test/cli/plan plans them all.
 var sampledTemplates = []string{"private", "windows-apiserver-ilb"}
 
 var _ = Describe("CAPZ's self-managed templates", Label("templates"), Ordered, ContinueOnFailure, func() {

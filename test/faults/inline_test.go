@@ -9,13 +9,13 @@ import (
 	"sigs.k8s.io/yaml"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/aks"
-	"github.com/capaz-project/capaz/v2/internal/aso"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
+	"github.com/capaz-project/capaz/v2/internal/plan/aks"
+	"github.com/capaz-project/capaz/v2/internal/plan/aso"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env/stack"
-	"github.com/capaz-project/capaz/v2/test/scene"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 // inlineObject is an object of any inline kind. Those of a cluster are built in order and deleted in reverse,
@@ -106,20 +106,20 @@ var _ = register(scenario{
 	name:   "an AKS cluster of the inline API",
 	theirs: []azuresim.Resource{network("neighbour", "net", "10.9", "nodes")},
 	objects: func() ([]subject, []func(*world)) {
-		s := &scene.Scene{Name: clusterName}
-		subnet := "count: 1, orchestratorVersion: 1.34.1, vnetSubnetReference: " + scene.Link("VirtualNetworksSubnet", "nodes")
+		s := &fixture.Scene{Name: clusterName}
+		subnet := "count: 1, orchestratorVersion: 1.34.1, vnetSubnetReference: " + fixture.Link("VirtualNetworksSubnet", "nodes")
 		var all []*inlineObject
 		add := func(name string, manifests ...string) *inlineObject {
 			all = append(all, &inlineObject{ObjectMeta: named(name), manifests: manifests, all: &all})
 			return all[len(all)-1]
 		}
 		infra := add("infra", s.GroupManifest(""),
-			scene.Manifest("VirtualNetwork", "net", "owner: {name: demo}, location: westus2, addressSpace: {addressPrefixes: [10.8.0.0/16]}"),
-			scene.Manifest("VirtualNetworksSubnet", "nodes", "owner: {name: net}, addressPrefix: 10.8.0.0/24"),
-			scene.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2"))
+			fixture.Manifest("VirtualNetwork", "net", "owner: {name: demo}, location: westus2, addressSpace: {addressPrefixes: [10.8.0.0/16]}"),
+			fixture.Manifest("VirtualNetworksSubnet", "nodes", "owner: {name: net}, addressPrefix: 10.8.0.0/24"),
+			fixture.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2"))
 		plane := add("plane", s.AKSManifest("tags: {stage: test}"),
-			scene.Manifest("Extension", "flux", "owner: "+scene.Link("ManagedCluster", "demo")+", extensionType: microsoft.flux, configurationProtectedSettings: {name: flux}"),
-			scene.Manifest("MaintenanceConfiguration", "default", "owner: {name: demo}, timeInWeek: [{day: Sunday, hourSlots: [1]}]"))
+			fixture.Manifest("Extension", "flux", "owner: "+fixture.Link("ManagedCluster", "demo")+", extensionType: microsoft.flux, configurationProtectedSettings: {name: flux}"),
+			fixture.Manifest("MaintenanceConfiguration", "default", "owner: {name: demo}, timeInWeek: [{day: Sunday, hourSlots: [1]}]"))
 		system := add("system", s.PoolManifest("system", "System", subnet))
 		user := add("user", s.PoolManifest("user", "User", "nodeLabels: {a: b}, "+subnet))
 		extra := add("extra", s.PoolManifest("extra", "User", subnet))

@@ -8,7 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/capaz-project/capaz/v2/test/azurerole"
+	"github.com/capaz-project/capaz/v2/test/harness/azurerole"
 )
 
 func TestFaults(t *testing.T) {

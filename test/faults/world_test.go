@@ -20,7 +20,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/kube/claims"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env/stack"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/capaz-project/capaz/v2/internal/prose"
+	"github.com/capaz-project/capaz/v2/internal/text"
 )
 
 // problem is the error object of Resource Manager.
@@ -41,7 +41,7 @@ func parseProblem(body []byte) problem {
 // code is fit for a message: one short line.
 func (p problem) code() string {
 	const longest = 80
-	return fmt.Sprintf("%.*s", longest, strings.TrimSpace(prose.Printable(p.Code)))
+	return fmt.Sprintf("%.*s", longest, strings.TrimSpace(text.Printable(p.Code)))
 }
 
 // envelopes are codes that say nothing themselves; the cause is their first detail.

@@ -10,8 +10,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"k8s.io/utils/clock"
 
-	"github.com/capaz-project/capaz/v2/internal/answers"
-	"github.com/capaz-project/capaz/v2/internal/parallel"
+	"github.com/capaz-project/capaz/v2/internal/limits/answers"
+	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
 )
 
 // Options configure a Connector. The zero value reaches Azure, through the environment's proxy.

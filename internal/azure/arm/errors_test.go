@@ -13,7 +13,7 @@ import (
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/shared"
+	"github.com/capaz-project/capaz/v2/test/harness/shared"
 )
 
 func refusalOf(c *arm.Client) *arm.Error {

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/capaz-project/capaz/v2/internal/prose"
+	"github.com/capaz-project/capaz/v2/internal/text"
 )
 
 // gistLength leaves room in a 400-character condition for the resource, the code and the remedy.
@@ -33,7 +33,7 @@ var trims = []struct {
 
 // Gist cuts one of Azure's messages down to the part that tells what is wrong.
 func Gist(message string) string {
-	message = prose.Printable(message)
+	message = text.Printable(message)
 	for _, trim := range trims {
 		message = trim.match.ReplaceAllString(message, trim.with)
 	}

@@ -15,7 +15,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
-	"github.com/capaz-project/capaz/v2/internal/parallel"
+	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 )
 

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/capaz-project/capaz/v2/internal/stall"
+	"github.com/capaz-project/capaz/v2/internal/limits/stall"
 )
 
 const (

@@ -14,8 +14,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
 
-	"github.com/capaz-project/capaz/v2/internal/parallel"
-	"github.com/capaz-project/capaz/v2/internal/stall"
+	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
+	"github.com/capaz-project/capaz/v2/internal/limits/stall"
 )
 
 // largestBody is four times what Resource Manager lets a provider answer. In a list, it bounds each item.

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
-	"github.com/capaz-project/capaz/v2/internal/parallel"
-	"github.com/capaz-project/capaz/v2/internal/stall"
+	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
+	"github.com/capaz-project/capaz/v2/internal/limits/stall"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
+	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
-	"github.com/capaz-project/capaz/v2/internal/parallel"
 )
 
 // Action is a write that no graph describes, such as deleting an instance. An object has one under

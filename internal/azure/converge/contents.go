@@ -7,7 +7,7 @@ import (
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
-	"github.com/capaz-project/capaz/v2/internal/parallel"
+	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
 )
 
 // other is a resource that is not on the object's record.

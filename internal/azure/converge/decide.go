@@ -10,7 +10,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
-	"github.com/capaz-project/capaz/v2/internal/prose"
+	"github.com/capaz-project/capaz/v2/internal/text"
 )
 
 // step is one resource of the graph, and what a round makes of it.
@@ -47,7 +47,7 @@ func (s *step) needsAny(keys map[string]bool) bool {
 
 func (s *step) note(fields []string, why string) {
 	if s.unmet = (unmet{fields, why}); len(fields) > 0 {
-		s.notes = append(s.notes, fmt.Sprintf("%s differs in %s: %s", s.ID.Label(), prose.Few(fields), why))
+		s.notes = append(s.notes, fmt.Sprintf("%s differs in %s: %s", s.ID.Label(), text.Few(fields), why))
 	}
 }
 

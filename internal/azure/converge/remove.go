@@ -8,7 +8,7 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
-	"github.com/capaz-project/capaz/v2/internal/prose"
+	"github.com/capaz-project/capaz/v2/internal/text"
 )
 
 // prune deletes recorded resources that have left the plan.
@@ -136,7 +136,7 @@ func (p *Pass) notPruned(id arm.ID, v verdict) *outcome.Halt {
 	}
 	why := v.stays
 	if len(v.holds) > 0 {
-		why += " (" + prose.Few(labelsOf(v.holds)) + ")"
+		why += " (" + text.Few(labelsOf(v.holds)) + ")"
 	}
 	return outcome.Block(infrav1.ResourceInUseReason, "%s has left the spec and is not deleted, because %s; %s",
 		id.Label(), why, remedy)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
-	"github.com/capaz-project/capaz/v2/internal/prose"
+	"github.com/capaz-project/capaz/v2/internal/text"
 )
 
 // Result is where a pass left an object's resources.
@@ -64,7 +64,7 @@ func Summary(statuses []Status) *outcome.Halt {
 	summary := *gravest
 	summary.After = soonest
 	if routine(gravest) && len(underWay) > 0 {
-		summary.Message = "waiting for Azure: " + prose.Few(underWay)
+		summary.Message = "waiting for Azure: " + text.Few(underWay)
 	}
 	return &summary
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/go-logr/logr"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
-	"github.com/capaz-project/capaz/v2/internal/parallel"
+	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
 )
 
 // write is a request that a pass has decided on.

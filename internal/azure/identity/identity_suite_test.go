@@ -34,7 +34,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/kube/secrets"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/env"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
 )
 
 func TestIdentity(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 
-	"github.com/capaz-project/capaz/v2/internal/stall"
+	"github.com/capaz-project/capaz/v2/internal/limits/stall"
 )
 
 // NewToken asks Entra for a token to hand to another program. It goes around the SDK's cache, which

@@ -13,10 +13,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/controller/fair"
-	"github.com/capaz-project/capaz/v2/internal/gate"
+	"github.com/capaz-project/capaz/v2/gate"
+	"github.com/capaz-project/capaz/v2/internal/controller/dryrun"
+	"github.com/capaz-project/capaz/v2/internal/limits/fair"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
-	"github.com/capaz-project/capaz/v2/internal/preview"
 )
 
 // HaltOf is outcome.Of that also knows the gate's errors.
@@ -75,7 +75,7 @@ func (r *reconciler[T]) conclude(ctx context.Context, v *Visit[T], err error) (r
 	if v.putOff && halt != nil && halt.Reason == infrav1.ThrottledReason && v.bearsDelay() {
 		return reconcile.Result{RequeueAfter: sooner(v.latest, halt.After)}, nil
 	}
-	preview.Halting(ctx, err, halt)
+	dryrun.Halting(ctx, err, halt)
 	v.setReady(halt)
 	if err := v.patchStatus(ctx, r.Kind); err != nil {
 		return r.afterWrite(err)

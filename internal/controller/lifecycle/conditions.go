@@ -12,7 +12,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
-	"github.com/capaz-project/capaz/v2/internal/prose"
+	"github.com/capaz-project/capaz/v2/internal/text"
 )
 
 const longestMessage = 399
@@ -74,7 +74,7 @@ func RemoveCondition(obj Object, conditionType string) {
 // its end stays whole, even where long names take it over the limit: a part of one is not safe to paste.
 func shorten(message string) string {
 	const cut, shortestHead, shortestTail = "…", 100, 130
-	tail := max(shortestTail, len(prose.CommandIn(message)))
+	tail := max(shortestTail, len(text.CommandIn(message)))
 	limit := max(longestMessage, shortestHead+len(cut)+tail)
 	if len(message) <= limit {
 		return message

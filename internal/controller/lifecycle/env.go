@@ -13,14 +13,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/azure/identity"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
-	"github.com/capaz-project/capaz/v2/internal/gate"
+	"github.com/capaz-project/capaz/v2/internal/controller/dryrun"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/kube/secrets"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
-	"github.com/capaz-project/capaz/v2/internal/plan"
-	"github.com/capaz-project/capaz/v2/internal/preview"
+	"github.com/capaz-project/capaz/v2/internal/plan/all"
 )
 
 // Env is what all controllers of a process share.
@@ -36,7 +36,7 @@ type Env struct {
 	Clock      clock.PassiveClock
 	Pace       outcome.Pace
 	// Preview is nil unless the controllers only tell what they would do.
-	Preview *preview.Board
+	Preview *dryrun.Board
 	// Workload is the only way to a workload cluster. A preview has none.
 	Workload client.NewClientFunc
 

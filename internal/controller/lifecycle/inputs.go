@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capaz-project/capaz/v2/internal/aso"
+	"github.com/capaz-project/capaz/v2/internal/plan/aso"
 )
 
 // Inputs reads the Secrets and ConfigMaps, in the object's namespace, that its ASO manifests or patches name.

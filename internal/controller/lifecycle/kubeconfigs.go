@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/capaz-project/capaz/v2/internal/aks/output"
+	"github.com/capaz-project/capaz/v2/internal/controller/aks/output"
 )
 
 // KeepKubeconfigs keeps the Secrets of an AKS control plane. Call it on every pass, with the problem that the

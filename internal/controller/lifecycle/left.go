@@ -9,8 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/capaz-project/capaz/v2/internal/preview"
-	"github.com/capaz-project/capaz/v2/internal/prose"
+	"github.com/capaz-project/capaz/v2/internal/controller/dryrun"
+	"github.com/capaz-project/capaz/v2/internal/text"
 )
 
 // LeftInAzureEvent is the reason of the warning that names what a deletion did not remove.
@@ -35,11 +35,11 @@ func (v *Visit[T]) reportLeft(ctx context.Context) {
 	}
 	var sentences []string
 	for _, why := range causes {
-		preview.Note(ctx, "%s, so this would stay in Azure: %s", why, strings.Join(labels[why], ", "))
+		dryrun.Note(ctx, "%s, so this would stay in Azure: %s", why, strings.Join(labels[why], ", "))
 		log.FromContext(ctx).Info("Leaving resources in Azure", "cause", why,
 			"subscription", v.Record.Place().Subscription, "resourceGroup", v.Record.Place().Group,
 			"resources", labels[why], "ids", ids[why])
-		sentences = append(sentences, why+", so this stays in Azure: "+prose.Many(labels[why]))
+		sentences = append(sentences, why+", so this stays in Azure: "+text.Many(labels[why]))
 	}
 	v.env.Events.Event(v.Object, corev1.EventTypeWarning, LeftInAzureEvent, strings.Join(sentences, "; "))
 }

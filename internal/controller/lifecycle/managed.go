@@ -9,14 +9,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/aks/nodes"
+	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/azure/identity"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
-	"github.com/capaz-project/capaz/v2/internal/gate"
+	"github.com/capaz-project/capaz/v2/internal/controller/aks/nodes"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
-	"github.com/capaz-project/capaz/v2/internal/plan"
+	"github.com/capaz-project/capaz/v2/internal/plan/all"
 )
 
 // ManagedControlPlaneOf finds a Cluster's AzureManagedControlPlane. It returns nil if there is none.

@@ -11,7 +11,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
 	"github.com/capaz-project/capaz/v2/internal/kube/secrets"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
-	"github.com/capaz-project/capaz/v2/internal/plan"
+	"github.com/capaz-project/capaz/v2/internal/plan/all"
 )
 
 // What machines and pools have in common, as members of a cluster.

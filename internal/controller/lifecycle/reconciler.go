@@ -13,14 +13,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/controller/fair"
-	"github.com/capaz-project/capaz/v2/internal/gate"
+	"github.com/capaz-project/capaz/v2/gate"
+	"github.com/capaz-project/capaz/v2/internal/controller/dryrun"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/kube/claims"
 	"github.com/capaz-project/capaz/v2/internal/kube/secrets"
+	"github.com/capaz-project/capaz/v2/internal/limits/fair"
+	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
-	"github.com/capaz-project/capaz/v2/internal/parallel"
-	"github.com/capaz-project/capaz/v2/internal/preview"
 )
 
 // Object is a resource with conditions.
@@ -81,7 +81,7 @@ func (r *reconciler[T]) Reconcile(ctx context.Context, req reconcile.Request) (r
 		return reconcile.Result{}, err
 	}
 
-	if preview.Running(ctx) {
+	if dryrun.Running(ctx) {
 		defer r.memories.forget(req.NamespacedName) // they would be of writes that were never made
 	}
 	v := r.visit(obj)

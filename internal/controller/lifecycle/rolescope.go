@@ -6,10 +6,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
-	"github.com/capaz-project/capaz/v2/internal/gate"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
-	"github.com/capaz-project/capaz/v2/internal/plan"
+	"github.com/capaz-project/capaz/v2/internal/plan/all"
 )
 
 // EldestOnSubscription reports whether the cluster's oldest machine or pool with a default role has that role on

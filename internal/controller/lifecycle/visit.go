@@ -10,17 +10,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
 	"github.com/capaz-project/capaz/v2/internal/azure/identity"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
-	"github.com/capaz-project/capaz/v2/internal/controller/fair"
-	"github.com/capaz-project/capaz/v2/internal/gate"
+	"github.com/capaz-project/capaz/v2/internal/controller/dryrun"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/kube/claims"
 	"github.com/capaz-project/capaz/v2/internal/kube/secrets"
+	"github.com/capaz-project/capaz/v2/internal/limits/fair"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
-	"github.com/capaz-project/capaz/v2/internal/preview"
 )
 
 // Visit is one reconcile of one object. What steps change in Object's spec and status is stored
@@ -107,7 +107,7 @@ func (v *Visit[T]) Open(ctx context.Context, place record.Place, id client.Objec
 
 // inTurn puts a pass off while its subscription has no requests or no turn to spare, which frees the worker.
 func (v *Visit[T]) inTurn(ctx context.Context, pass *converge.Pass, err error) (*converge.Pass, error) {
-	if err != nil || preview.Running(ctx) {
+	if err != nil || dryrun.Running(ctx) {
 		return pass, err
 	}
 	if backlog := pass.Azure.Backlog(v.Record.Place().Subscription); backlog != nil {

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/capaz-project/capaz/v2/internal/parallel"
+	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
 )
 
 // pollPeriod is how late a change is noticed where the watch is down, forbidden or does not reach.

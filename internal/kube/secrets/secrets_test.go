@@ -26,7 +26,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/capaz-project/capaz/v2/internal/kube/secrets"
-	"github.com/capaz-project/capaz/v2/test/env"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
 )
 
 func TestSecrets(t *testing.T) {

@@ -1,0 +1,219 @@
+package gate_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/capaz-project/capaz/v2/gate"
+)
+
+var _ = Describe("A controller", func() {
+	var w *world
+	var r *replica
+	BeforeEach(func(ctx SpecContext) {
+		w = newWorld(ctx, server)
+		w.install(ctx, w.widgets)
+		w.put(ctx, w.widgets, "cog", spec{"owner": "ann"}, labelled("shard", "mine"))
+		r = w.newReplica()
+	})
+	mine := predicate.NewPredicateFuncs(func(o client.Object) bool { return o.GetLabels()["shard"] == "mine" })
+
+	It("is given only what its predicates allow, also when everything is requeued", func(ctx SpecContext) {
+		w.put(ctx, w.widgets, "pin", spec{})
+		r.controller.Predicates = []predicate.Predicate{mine, predicate.GenerationChangedPredicate{}}
+		r.options.Resync = poll
+		r.start()
+		w.install(ctx, w.owners)
+		r.awaitReady(w.owners)
+		Eventually(r.passCount("cog")).Should(BeNumerically(">", r.passes.count("cog")+5))
+		Expect(r.passes.count("pin")).To(BeZero())
+	})
+
+	It("hears of a watched kind only what the watch's predicates allow", func(ctx SpecContext) {
+		r.controller.Watches[0].Predicates = []predicate.Predicate{mine}
+		w.install(ctx, w.owners)
+		r.start()
+		Eventually(r.finding("cog")).Should(Equal("orphaned"))
+		passes := r.quiet("cog")
+		w.put(ctx, w.owners, "ann", spec{"size": 1})
+		Consistently(r.passCount("cog")).Should(Equal(passes))
+		w.put(ctx, w.owners, "ann", spec{"size": 2}, labelled("shard", "mine"))
+		Eventually(r.finding("cog")).Should(Equal("owner of size 2 at v1"))
+		w.delete(ctx, w.owners, "ann")
+		Eventually(r.finding("cog")).Should(Equal("orphaned"))
+	})
+
+	It("is woken by the state of a kind that it only reads", func(ctx SpecContext) {
+		r.controller.Watches[0].Map = nil
+		r.start()
+		Eventually(r.finding("cog")).Should(ContainSubstring("is not installed"))
+		w.install(ctx, w.owners)
+		Eventually(r.finding("cog")).Should(Equal("orphaned"))
+	})
+
+	It("holds up no cache with a Map that hangs, and survives one that panics", func(ctx SpecContext) {
+		finish := make(chan struct{})
+		r.noisy = true
+		r.controller.Watches[0].Map = func(ctx context.Context, o client.Object) []reconcile.Request {
+			if o.GetName() == "odd" {
+				<-finish
+				panic("odd indeed")
+			}
+			return r.widgetsOf(ctx, o)
+		}
+		w.install(ctx, w.owners)
+		w.put(ctx, w.owners, "odd", spec{})
+		r.start()
+		Eventually(r.finding("cog")).Should(Equal("orphaned"))
+		w.put(ctx, w.owners, "ann", spec{"size": 1})
+		Eventually(r.gate.Get).WithArguments(ctx, w.key("ann"), &owner{}).Should(Succeed())
+		close(finish)
+		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
+		Eventually(r.log.errors).Should(ConsistOf(HaveKeyWithValue("error", "panic: odd indeed")))
+	})
+
+	It("logs and retries a failure, and a reconcile that runs out of time", func() {
+		r.noisy, r.options.ReconcileTimeout = true, poll
+		r.during = func(ctx context.Context, _ reconcile.Request) error {
+			<-ctx.Done()
+			return ctx.Err()
+		}
+		r.start()
+		Eventually(r.passCount("cog")).Should(BeNumerically(">=", 3))
+		Expect(r.log.errors()).To(ContainElement(And(
+			HaveKeyWithValue("error", context.DeadlineExceeded.Error()),
+			HaveKeyWithValue("controller", r.controller.Name),
+			HaveKeyWithValue("Widget", HaveKeyWithValue("name", "cog")))))
+	})
+
+	It("may return an unavailable kind as its error, which is not logged", func(ctx SpecContext) {
+		r.during = func(ctx context.Context, _ reconcile.Request) error {
+			if err := r.gate.List(ctx, &ownerList{}); err != nil {
+				return fmt.Errorf("listing owners: %w", err)
+			}
+			return nil
+		}
+		r.start()
+		Eventually(r.passCount("cog")).ShouldNot(BeZero())
+		w.install(ctx, w.owners)
+		Eventually(r.finding("cog")).Should(Equal("orphaned"))
+	})
+
+	It("logs a failure that is joined to an unavailable kind", func() {
+		r.noisy = true
+		r.during = func(ctx context.Context, _ reconcile.Request) error {
+			return errors.Join(r.gate.List(ctx, &ownerList{}), errors.New("no luck"))
+		}
+		r.start()
+		Eventually(r.log.errors).Should(ContainElement(HaveKeyWithValue("error", ContainSubstring("no luck"))))
+	})
+
+	It("says when a source cannot start, logs that once, and tries again", func() {
+		var attempts atomic.Int32
+		var mended atomic.Bool
+		r.noisy = true
+		r.controller.Sources = []source.Source{source.Func(func(_ context.Context, q queue) error {
+			if attempts.Add(1); !mended.Load() {
+				return errors.New("no luck")
+			}
+			q.Add(reconcile.Request{NamespacedName: w.key("from-source")})
+			return nil
+		})}
+		r.start()
+		Eventually(attempts.Load).Should(BeNumerically(">", 3))
+		Expect(r.controllerStatus()).To(And(HaveField("Reason", gate.ReasonStartFailed), HaveField("Message", "no luck")))
+		mended.Store(true)
+		Eventually(r.passCount("from-source")).Should(Equal(1))
+		Expect(r.log.errors()).To(HaveLen(1))
+	})
+
+	It("is stopping until its work without a worker has ended", func(ctx SpecContext) {
+		work, finish := context.WithCancel(context.Background())
+		defer finish()
+		r.controller.Drain = func() { <-work.Done() }
+		r.start().awaitController(gate.Running)
+		w.remove(ctx, w.widgets)
+		r.awaitController(gate.Stopping)
+		Consistently(r.controllerStatus).Should(HaveField("State", gate.Stopping))
+		finish()
+		r.awaitController(gate.Waiting)
+	})
+
+	It("shows in the status endpoint and in the gauges, beside another gate", func(ctx SpecContext) {
+		began := time.Now()
+		twin := w.newReplica().start()
+		r.start().awaitController(gate.Running)
+		twin.awaitController(gate.Running)
+
+		answer := httptest.NewRecorder()
+		r.gate.StatusHandler().ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/statusz", http.NoBody))
+		Expect(answer).To(HaveHTTPHeaderWithValue("Content-Type", "application/json"))
+		status := r.gate.Status()
+		since := func(t time.Time) []byte {
+			Expect(t).To(BeTemporally(">", began))
+			text, err := json.Marshal(t)
+			Expect(err).NotTo(HaveOccurred())
+			return text
+		}
+		Expect(answer.Body).To(MatchJSON(fmt.Sprintf(`{
+			"version": "v2.3.4", "leading": true,
+			"kinds": [
+				{"crd": %[1]q, "state": "Absent", "reason": "NotServed", "since": %[4]s,
+				 "message": "CRD %[1]s is not installed, or does not serve v2 or v1; install it"},
+				{"crd": %[2]q, "state": "Ready", "reason": "Watching", "since": %[5]s, "version": "v1"}],
+			"controllers": [{"name": %[3]q, "crd": %[2]q, "state": "Running", "reason": "Watching", "since": %[6]s, "lacks": [%[1]q]}]}`,
+			w.owners.CRD(), w.widgets.CRD(), r.controller.Name,
+			since(status.Kinds[0].Since), since(status.Kinds[1].Since), since(status.Controllers[0].Since))))
+
+		answer = httptest.NewRecorder()
+		r.gate.StatusHandler().ServeHTTP(answer, httptest.NewRequest(http.MethodPost, "/statusz", http.NoBody))
+		Expect(answer).To(HaveHTTPStatus(http.StatusMethodNotAllowed))
+
+		ownerSeries := func() map[string]float64 { return series("capaz_kind_state", "crd", w.owners.CRD()) }
+		Expect(ownerSeries()).To(Equal(map[string]float64{"reason=NotServed,state=Absent": 1}))
+		Expect(series("capaz_controller_state", "controller", r.controller.Name)).To(Equal(map[string]float64{"state=Running": 1}))
+		w.install(ctx, w.owners)
+		twin.stop()
+		Eventually(ownerSeries).Should(Equal(map[string]float64{"reason=Watching,state=Ready": 1}))
+		r.stop()
+		Expect(ownerSeries()).To(BeEmpty())
+	})
+
+	It("is refused, with the remedy, if it is declared wrongly or too late", func() {
+		mgr, err := manager.New(server.Config, r.manager)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(gate.New(mgr, gate.Options{Poll: -1})).Error().To(MatchError(ContainSubstring("negative")))
+		g, err := gate.New(mgr, gate.Options{})
+		Expect(err).NotTo(HaveOccurred())
+		Expect(g.Add(r.controller)).To(Succeed())
+
+		with := func(k *gate.Kind) error {
+			return g.Add(gate.Controller{Name: "other", For: w.widgets, Watches: []gate.Watch{{Kind: k}}, Reconciler: r})
+		}
+		again, _ := toyKinds(w.group)
+		sameType, _ := toyKinds("other." + w.group)
+		Expect(g.Add(r.controller)).To(MatchError(ContainSubstring("the name is taken")))
+		Expect(g.Add(gate.Controller{Name: "other"})).To(MatchError(ContainSubstring("needs Name, For and Reconciler")))
+		Expect(with(nil)).To(MatchError(ContainSubstring("watch 0: the kind is nil")))
+		Expect(with(&gate.Kind{Group: "g", Resource: "things"})).To(MatchError(ContainSubstring("needs Group, Name, Resource and Versions")))
+		Expect(with(again)).To(MatchError(ContainSubstring("share one *Kind")))
+		Expect(with(sameType)).To(MatchError(ContainSubstring("share a Go type")))
+
+		r.start().awaitReady(w.widgets)
+		Expect(r.gate.Add(r.controller)).To(MatchError(ContainSubstring("already started")))
+	})
+})

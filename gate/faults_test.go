@@ -1,0 +1,183 @@
+package gate_test
+
+import (
+	"context"
+	"net/http"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/capaz-project/capaz/v2/gate"
+	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+)
+
+var _ = Describe("Kinds that break", func() {
+	var w *world
+	var r *replica
+	BeforeEach(func(ctx SpecContext) {
+		w = newWorld(ctx, server)
+		w.install(ctx, w.widgets, w.owners)
+		w.put(ctx, w.owners, "ann", spec{"size": 1})
+		w.put(ctx, w.widgets, "cog", spec{"owner": "ann"})
+		r = w.newReplica()
+	})
+	AfterEach(func() { Expect(r.destroyed.count("cog")).To(BeZero()) })
+
+	expectDegraded := func(ctx context.Context, reason, message, cause string) {
+		GinkgoHelper()
+		r.await(w.owners, gate.Degraded, reason)
+		Eventually(r.status(w.owners)).Should(HaveField("Cause", ContainSubstring(cause)))
+		Expect(r.gate.Get(ctx, w.key("ann"), &owner{})).To(beUnavailable(w.owners, reason))
+		Eventually(r.finding("cog")).Should(And(ContainSubstring(w.owners.CRD()), ContainSubstring(message)))
+		Consistently(r.history).WithArguments(w.owners).Should(Equal(r.history(w.owners)))
+	}
+
+	It("names a dead conversion webhook, before and after the first sync", func(ctx SpecContext) {
+		hook := w.startWebhook()
+		hook.Dead.Store(true)
+		w.define(ctx, crdOf(w.owners).Edited(servingOnly("v2")).Edited(hook.Converts))
+		r.start()
+		expectDegraded(ctx, gate.ReasonConversionFailing, "conversion webhook", hook.URL)
+		Expect(r.gate.Live().Get(ctx, w.key("ann"), &owner{})).To(beUnavailable(w.owners, gate.ReasonConversionFailing))
+		hook.Dead.Store(false)
+		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v2"))
+
+		By("killing it again, which shows when the server next converts")
+		hook.Dead.Store(true)
+		w.define(ctx, crdOf(w.owners).Edited(servingOnly("v2", "v3")).Edited(hook.Converts))
+		expectDegraded(ctx, gate.ReasonConversionFailing, "conversion webhook", hook.URL)
+		hook.Dead.Store(false)
+		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v2"))
+		Expect(r.activations.count("")).To(Equal(1))
+	})
+
+	It("follows a permission that is missing, granted and revoked", func(ctx SpecContext) {
+		r.user, r.options.Namespace = w.tenant(ctx, "widgets"), w.namespace
+		r.start()
+		expectDegraded(ctx, gate.ReasonForbidden, "get, list and watch", "cannot list")
+		Expect(r.gate.Live().Get(ctx, w.key("ann"), &owner{})).To(beUnavailable(w.owners, gate.ReasonForbidden))
+
+		revoke, err := server.Grant(ctx, w.group, w.role("owners"))
+		Expect(err).NotTo(HaveOccurred())
+		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
+
+		Expect(revoke(ctx)).To(Succeed())
+		r.proxy.Cut(faultproxy.Resource("owners", "watch"))
+		expectDegraded(ctx, gate.ReasonForbidden, "get, list and watch", "cannot list")
+
+		By("telling a missing kind from a forbidden one, though both are refused alike")
+		w.define(ctx, crdOf(w.owners).Edited(servingOnly()))
+		r.await(w.owners, gate.Absent, gate.ReasonNotServed)
+		Expect(r.gate.Live().Get(ctx, w.key("ann"), &owner{})).To(beUnavailable(w.owners, gate.ReasonNotServed))
+	})
+
+	It("is never ready with a kind that it may list but not watch", func(ctx SpecContext) {
+		r.connect().Inject(faultproxy.Resource("owners", "watch"), faultproxy.Status(http.StatusForbidden, "cannot watch"))
+		r.start()
+		expectDegraded(ctx, gate.ReasonForbidden, "get, list and watch", "cannot watch")
+		Expect(r.history(w.owners)).To(Equal([]string{"Degraded/Forbidden"}))
+	})
+
+	It("gives up a cache that has gone without a watch for too long", func(ctx SpecContext) {
+		r.options.Patience = 10 * poll
+		r.start()
+		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
+		outage := r.proxy.Inject(faultproxy.Resource("owners"), faultproxy.Status(http.StatusInternalServerError, "etcd is down"))
+		r.proxy.Cut(faultproxy.Resource("owners"))
+		expectDegraded(ctx, gate.ReasonUnreachable, "check its health", "etcd is down")
+		outage.Lift()
+		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
+	})
+
+	Describe("for a moment", func() {
+		BeforeEach(func() { r.options.Settle = never })
+		JustBeforeEach(func() {
+			r.start()
+			Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
+		})
+		expectUndisturbed := func(ctx context.Context) {
+			GinkgoHelper()
+			w.put(ctx, w.owners, "ann", spec{"size": 2})
+			Eventually(r.finding("cog")).Should(Equal("owner of size 2 at v1"))
+			Expect(r.history(w.widgets)).To(Equal([]string{"Ready/Watching"}))
+			Expect(r.history(w.owners)).To(Equal([]string{"Ready/Watching"}))
+			Expect(r.activations.count("")).To(Equal(1))
+		}
+
+		DescribeTable("stops no controller for a fault of discovery",
+			func(ctx SpecContext, times int, fault faultproxy.Fault) {
+				rule := r.proxy.InjectTimes(times, faultproxy.Discovery(w.group).At("v1"), fault)
+				Eventually(rule.Hits).Should(Equal(times))
+				Consistently(r.status(w.widgets)).Should(beIn(gate.Ready, gate.ReasonWatching))
+				expectUndisturbed(ctx)
+			},
+			Entry("503", 5, faultproxy.Status(http.StatusServiceUnavailable, "starting")),
+			Entry("no answer", 1, faultproxy.Hang()),
+			Entry("one false 404", 1, faultproxy.NoSuchPath()),
+			Entry("false 404s for a while", 10, faultproxy.NoSuchPath()),
+		)
+
+		DescribeTable("stops no controller for a fault of the kind, and misses no change",
+			func(ctx SpecContext, fault faultproxy.Fault) {
+				w.put(ctx, w.owners, "bob", spec{})
+				Eventually(r.gate.Get).WithArguments(ctx, w.key("bob"), &owner{}).Should(Succeed())
+				rule := r.proxy.Inject(faultproxy.Resource("owners"), fault)
+				r.proxy.Cut(faultproxy.Resource("owners"))
+				Eventually(rule.Hits).Should(BeNumerically(">", 6))
+				w.delete(ctx, w.owners, "bob")
+				rule.Lift()
+				expectUndisturbed(ctx)
+				var list ownerList
+				Expect(r.gate.List(ctx, &list)).To(Succeed())
+				Expect(list.names()).To(ConsistOf("ann"))
+			},
+			Entry("429", faultproxy.Status(http.StatusTooManyRequests, "slow down")),
+			Entry("403, as from a server that is starting", faultproxy.Status(http.StatusForbidden, "no roles yet")),
+			Entry("a 404 that discovery does not confirm", faultproxy.NoSuchPath()),
+			Entry("broken connections", faultproxy.Drop()),
+		)
+
+		It("resumes a closed watch without listing again", func(ctx SpecContext) {
+			w.put(ctx, w.owners, "bob", spec{})
+			Eventually(r.gate.Get).WithArguments(ctx, w.key("bob"), &owner{}).Should(Succeed())
+			fullLists := func(q faultproxy.Request) bool { return q.Resource == "owners" && q.Query.Get("limit") == "500" }
+			lists := r.proxy.Requests(fullLists)
+			r.proxy.Cut(faultproxy.Resource("owners"))
+			expectUndisturbed(ctx)
+			Expect(r.proxy.Requests(fullLists)).To(Equal(lists))
+		})
+
+		It("stops no controller when a CRD's spec is updated", func(ctx SpecContext) {
+			watches := faultproxy.Resource("widgets", "watch")
+			opened := len(r.proxy.Requests(watches))
+			w.define(ctx, append(crdOf(w.widgets), crdOf(w.owners)...).Edited(func(crd *apiextensionsv1.CustomResourceDefinition) {
+				crd.Spec.Names.Categories = []string{"toys"}
+			}))
+			Eventually(func() int { return len(r.proxy.Requests(watches)) }).Should(BeNumerically(">", opened))
+			expectUndisturbed(ctx)
+		})
+	})
+
+	It("works while all of discovery hangs", func() {
+		r.connect().Inject(faultproxy.Discovery(), faultproxy.Hang())
+		r.start()
+		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
+	})
+
+	It("asks nothing about other groups, so a broken aggregated API is not its concern", func(ctx SpecContext) {
+		broken := &unstructured.Unstructured{Object: spec{
+			"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService", "metadata": spec{"name": "v1.broken." + w.group},
+			"spec": spec{
+				"group": "broken." + w.group, "version": "v1", "groupPriorityMinimum": int64(1), "versionPriority": int64(1),
+				"service": spec{"namespace": w.namespace, "name": "missing"},
+			},
+		}}
+		Expect(server.Apply(ctx, broken)).To(Succeed())
+		DeferCleanup(func(ctx SpecContext) error { return server.Delete(ctx, broken) })
+		r.start()
+		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
+		Expect(r.proxy.Requests(faultproxy.Discovery())).To(HaveEach(HaveField("Group", w.group)))
+	})
+})

@@ -1,0 +1,184 @@
+package gate_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/go-logr/logr"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/capaz-project/capaz/v2/gate"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+)
+
+var _ = Describe("The process", func() {
+	var w *world
+	BeforeEach(func(ctx SpecContext) {
+		w = newWorld(ctx, server)
+		w.install(ctx, w.widgets)
+		w.put(ctx, w.widgets, "cog", spec{})
+	})
+
+	DescribeTable("ends promptly and leaves no goroutine while a kind is syncing",
+		func(fault faultproxy.Fault) {
+			before := goroutines()
+			r := w.newReplica()
+			rule := r.connect().Inject(faultproxy.Resource("widgets", "watch"), fault)
+			r.start()
+			Eventually(rule.Hits).ShouldNot(BeZero())
+			r.stop()
+			Eventually(goroutines).Should(BeNumerically("<=", before))
+		},
+		Entry("against a server that hangs", faultproxy.Hang()),
+		Entry("against a server that throttles", faultproxy.Status(http.StatusTooManyRequests, "slow down")),
+	)
+
+	It("interrupts a reconcile at shutdown, and waits for its end", func() {
+		r := w.newReplica()
+		finish := make(chan struct{})
+		r.during = func(ctx context.Context, _ reconcile.Request) error {
+			<-ctx.Done()
+			<-finish
+			logr.FromContextOrDiscard(ctx).WithName("client").Error(ctx.Err(), "The response broke off")
+			return ctx.Err()
+		}
+		r.start()
+		Eventually(r.busy.count).WithArguments("cog").Should(Equal(1))
+		r.cancel()
+		r.awaitController(gate.Stopping)
+		Consistently(r.exited).ShouldNot(BeClosed())
+		close(finish)
+		r.stop()
+		Expect(r.log.errors()).To(BeEmpty())
+	})
+
+	It("lets a stuck reconcile delay no kind and no other controller, and gives its object no second worker", func(ctx SpecContext) {
+		r := w.newReplica()
+		finish := make(chan struct{})
+		r.during = func(context.Context, reconcile.Request) error {
+			<-finish
+			return nil
+		}
+		var seen tally
+		r.others = []gate.Controller{{Name: "owner-" + w.namespace, For: w.owners, Reconciler: reconcile.Func(
+			func(_ context.Context, request reconcile.Request) (reconcile.Result, error) {
+				seen.add(request.Name, 1)
+				return reconcile.Result{}, nil
+			})}}
+		r.start()
+		Eventually(r.busy.count).WithArguments("cog").Should(Equal(1))
+
+		w.define(ctx, crdOf(w.widgets).Edited(servingOnly()))
+		r.await(w.widgets, gate.Absent, gate.ReasonNotServed)
+		w.install(ctx, w.widgets, w.owners)
+		w.put(ctx, w.owners, "ann", spec{})
+		Eventually(seen.count).WithArguments("ann").ShouldNot(BeZero())
+		r.awaitReady(w.widgets)
+		Consistently(r.controllerStatus).Should(HaveField("State", gate.Stopping))
+
+		close(finish)
+		Eventually(r.finding("cog")).Should(Equal("alone"))
+		Expect(r.activations.count("")).To(Equal(2))
+	})
+
+	It("works only while it leads, is ready either way, and ends when it loses the lease", func(ctx SpecContext) {
+		candidate := func() (*replica, func(context.Context) error) {
+			r := w.newReplica()
+			r.noisy = true // The election logs its own failures.
+			r.manager.LeaderElection, r.manager.LeaderElectionReleaseOnCancel = true, true
+			r.manager.LeaderElectionID, r.manager.LeaderElectionNamespace = "toys", w.namespace
+			r.manager.LeaseDuration, r.manager.RenewDeadline, r.manager.RetryPeriod = new(never), new(20*time.Second), new(poll)
+			ready := r.withProbes(ctx)
+			return r.start(), ready
+		}
+		DeferCleanup(libraries.clear)
+		first, firstReady := candidate()
+		Eventually(first.finding("cog")).Should(Equal("alone"))
+		second, secondReady := candidate()
+		Eventually(ctx, firstReady).Should(Succeed())
+		Eventually(ctx, secondReady).Should(Succeed())
+
+		Consistently(second.gate.Status).Should(HaveField("Leading", false))
+		Expect(first.gate.Status().Leading).To(BeTrue())
+		Expect(second.proxy.Requests(faultproxy.Everything())).To(HaveEach(HaveField("Resource", "leases")))
+		Expect(second.controllerStatus()).To(And(HaveField("State", gate.Waiting), HaveField("Reason", gate.ReasonNotLeading)))
+		Expect(second.gate.Get(ctx, w.key("cog"), &widget{})).To(beUnavailable(w.widgets, gate.ReasonNotLeading))
+		Expect(second.gate.Live().Get(ctx, w.key("cog"), &widget{})).To(Succeed())
+
+		first.stop()
+		Eventually(second.finding("cog")).Should(Equal("alone"))
+
+		second.proxy.Inject(faultproxy.Resource("leases"), faultproxy.Status(http.StatusServiceUnavailable, "later"))
+		Eventually(second.exited).Should(BeClosed())
+		Expect(second.exitError).To(MatchError(ContainSubstring("leader election lost")))
+		Eventually(second.gate.Status).Should(HaveField("Leading", false))
+	})
+})
+
+var _ = Describe("On a server of its own, without streaming lists, the gate", Ordered, func() {
+	var own *env.Server
+	var w *world
+	BeforeAll(func(ctx SpecContext) { own = startServer(ctx, "--feature-gates=WatchList=false") })
+	BeforeEach(func(ctx SpecContext) {
+		w = newWorld(ctx, own)
+		w.install(ctx, w.widgets, w.owners)
+		w.put(ctx, w.owners, "ann", spec{"size": 1})
+		w.put(ctx, w.widgets, "cog", spec{"owner": "ann"})
+	})
+
+	It("outlasts a restart of the server, and ends promptly while that is down", func(ctx SpecContext) {
+		replicas := []*replica{w.newReplica(), w.newReplica().asTenant(ctx), w.newReplica()}
+		for _, r := range replicas {
+			// A loaded machine draws out the time in which a new server refuses everyone.
+			r.direct, r.options.Settle, r.options.Patience = true, time.Minute, never
+			r.start()
+			Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
+		}
+
+		own.Halt()
+		Eventually(replicas[2].status(w.widgets)).Should(HaveField("Cause", ContainSubstring("connection refused")))
+		replicas[2].stop()
+		Expect(own.Resume(ctx)).To(Succeed())
+
+		w.put(ctx, w.owners, "ann", spec{"size": 2})
+		for _, r := range replicas[:2] {
+			Eventually(r.finding("cog")).Should(Equal("owner of size 2 at v1"))
+			Expect(r.history(w.widgets)).To(Equal([]string{"Ready/Watching"}))
+			Expect(r.activations.count("")).To(Equal(1))
+		}
+	})
+
+	It("neither fetches nor keeps hundreds of large CRDs that are not its own", func(ctx SpecContext) {
+		const count, size = 100, 100 << 10
+		addCRDs := func(first int) {
+			for i := range count {
+				foreign := &gate.Kind{Group: "foreign." + w.group, Name: fmt.Sprintf("K%d", first+i), Resource: fmt.Sprintf("k%ds", first+i)}
+				crd := crdOf(foreign).Edited(servingOnly()).Edited(func(crd *apiextensionsv1.CustomResourceDefinition) {
+					crd.Annotations = map[string]string{"toys.test/last-applied": strings.Repeat("x", size)}
+				})[0]
+				Expect(own.Client.Create(ctx, crd)).To(Succeed())
+			}
+		}
+		addCRDs(0)
+		heap := liveHeap()
+		r := w.newReplica()
+		r.options.Poll = never
+		r.start()
+		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
+		addCRDs(count)
+
+		By("waiting until the CRD watch has got past them all")
+		w.define(ctx, crdOf(w.widgets).Labelled("last", "yes"))
+		Eventually(r.labels).WithArguments(ctx).Should(HaveKey("last"))
+		Expect(liveHeap() - heap).To(BeNumerically("<", count*size/3))
+		Expect(r.proxy.Requests(faultproxy.Resource(crds, "list"))).To(HaveEach(HaveField("Query", HaveKeyWithValue("limit", []string{"1"}))))
+		Expect(r.proxy.Requests(faultproxy.Resource(crds, "watch"))).To(HaveEach(HaveField("Query", HaveKey("resourceVersion"))))
+	})
+})

@@ -1,0 +1,76 @@
+package gate_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/capaz-project/capaz/v2/gate"
+	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+)
+
+var _ = Describe("Kinds that change version", func() {
+	var w *world
+	var r *replica
+	BeforeEach(func(ctx SpecContext) {
+		w = newWorld(ctx, server)
+		w.install(ctx, w.widgets, w.owners)
+		w.put(ctx, w.owners, "ann", spec{"size": 1})
+		w.put(ctx, w.widgets, "cog", spec{"owner": "ann"})
+		r = w.newReplica()
+		r.options.Settle = never
+		r.start()
+		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
+	})
+	AfterEach(func() {
+		Expect(r.history(w.owners)).To(HaveEach("Ready/Watching"))
+		Expect(r.history(w.widgets)).To(HaveEach("Ready/Watching"))
+		Expect(r.destroyed.count("cog")).To(BeZero())
+		Expect(r.activations.count("")).To(Equal(1))
+	})
+
+	It("moves to a better version when it is added, and back when it is withdrawn", func(ctx SpecContext) {
+		serve := func(versions ...string) {
+			w.define(ctx, append(crdOf(w.owners), crdOf(w.widgets)...).Edited(servingOnly(versions...)))
+		}
+		serve("v1", "v2")
+		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v2"))
+		Eventually(r.status(w.widgets)).Should(HaveField("Version", "v2"))
+		Eventually(r.proxy.Open).WithArguments(faultproxy.Resource("owners").At("v1")).Should(BeZero())
+
+		serve("v2")
+		w.put(ctx, w.owners, "ann", spec{"size": 2}, func(o *unstructured.Unstructured) { o.SetAPIVersion(w.group + "/v2") })
+		Eventually(r.finding("cog")).Should(Equal("owner of size 2 at v2"))
+
+		serve("v1")
+		Eventually(r.finding("cog")).Should(Equal("owner of size 2 at v1"))
+	})
+
+	It("keeps following the old version while the new one hangs", func(ctx SpecContext) {
+		hang := r.proxy.Inject(faultproxy.Resource("owners").At("v2"), faultproxy.Hang())
+		w.define(ctx, crdOf(w.owners).Edited(servingOnly("v1", "v2")))
+		Eventually(hang.Hits).ShouldNot(BeZero())
+		By("reopening the old watch in the middle of the trial")
+		r.proxy.Cut(faultproxy.Resource("owners").At("v1"))
+		w.put(ctx, w.owners, "ann", spec{"size": 2})
+		Eventually(r.finding("cog")).Should(Equal("owner of size 2 at v1"))
+
+		hang.Lift()
+		Eventually(r.finding("cog")).Should(Equal("owner of size 2 at v2"))
+	})
+
+	It("keeps following the old version while the new one's webhook is dead", func(ctx SpecContext) {
+		hook := w.startWebhook()
+		hook.Dead.Store(true)
+		w.define(ctx, crdOf(w.owners).Edited(servingOnly("v1", "v2")).Edited(hook.Converts))
+		Eventually(r.status(w.owners)).Should(And(
+			beIn(gate.Ready, gate.ReasonWatching), HaveField("Version", "v1"), HaveField("Cause", ContainSubstring("conversion webhook"))))
+		w.put(ctx, w.owners, "ann", spec{"size": 2})
+		Eventually(r.finding("cog")).Should(Equal("owner of size 2 at v1"))
+		Expect(r.gate.Live().Get(ctx, w.key("ann"), &owner{})).To(Succeed())
+
+		hook.Dead.Store(false)
+		Eventually(r.finding("cog")).Should(Equal("owner of size 2 at v2"))
+		Eventually(r.status(w.owners)).Should(HaveField("Cause", BeEmpty()))
+	})
+})

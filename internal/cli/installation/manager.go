@@ -1,0 +1,182 @@
+package installation
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/version"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Manager is a Deployment of capaz or of CAPZ.
+type Manager struct{ *appsv1.Deployment }
+
+// Managers finds those in a namespace, or in all if that is empty, sorted by namespace and name. For
+// someone who may not look everywhere, all means the default namespace, if it has one.
+func Managers(ctx context.Context, r client.Reader, namespace string) ([]Manager, error) {
+	found := map[string]Manager{}
+	keep := func(d *appsv1.Deployment) {
+		if m := (Manager{d}); m.servesAzure() {
+			found[d.Namespace+" "+d.Name] = m
+		}
+	}
+	for _, selector := range []client.ListOption{
+		client.MatchingLabels{ProviderLabel: Provider},
+		client.MatchingFields{"metadata.name": Deployment},
+		client.MatchingFields{"metadata.name": HostedDeployment},
+		client.MatchingFields{"metadata.name": ObserverDeployment},
+	} {
+		err := Each(ctx, r, appsv1.SchemeGroupVersion.WithKind("Deployment"), keep, selector, client.InNamespace(namespace))
+		if apierrors.IsForbidden(err) && namespace == "" {
+			if managers, _ := Managers(ctx, r, Namespace); len(managers) > 0 {
+				return managers, nil
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	var managers []Manager
+	for _, key := range slices.Sorted(maps.Keys(found)) {
+		managers = append(managers, found[key])
+	}
+	return managers, nil
+}
+
+func (m Manager) servesAzure() bool {
+	switch {
+	case strings.HasPrefix(m.Name, ASOPrefix), m.Container().Name == "":
+		return false
+	case m.Name == HostedDeployment:
+		// Nothing but its arguments tells which cloud it is for.
+		return strings.Contains(strings.Join(m.Container().Args, " "), "ASO") || strings.Contains(m.Container().Image, "azure") || m.Product() == Capaz
+	}
+	return true
+}
+
+// Container is the manager's own, or the zero value.
+func (m Manager) Container() corev1.Container { return ContainerOf(m.Spec.Template.Spec) }
+
+// ContainerOf is the manager's container in a pod, or the zero value.
+func ContainerOf(pod corev1.PodSpec) corev1.Container {
+	if i := slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == Container }); i >= 0 {
+		return pod.Containers[i]
+	}
+	return corev1.Container{}
+}
+
+// Product judges by the Deployment alone. Only a running manager's /statusz is certain.
+func (m Manager) Product() Product {
+	repository, tag := SplitImage(m.Container().Image)
+	release, err := version.ParseSemantic(tag)
+	switch name := repository[strings.LastIndex(repository, "/")+1:]; {
+	case strings.Contains(name, "capaz"):
+		return Capaz
+	case m.Name == HostedDeployment && !strings.Contains(name, "azure"):
+		return ""
+	case err == nil && release.Major() == 2:
+		return Capaz
+	case strings.Contains(name, "cluster-api"),
+		slices.ContainsFunc(m.Container().Ports, func(p corev1.ContainerPort) bool { return p.Name == "webhook-server" }):
+		return CAPZ
+	}
+	return ""
+}
+
+// SplitImage drops a digest. The tag may be empty.
+func SplitImage(image string) (repository, tag string) {
+	image, _, _ = strings.Cut(image, "@")
+	if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
+		return image[:colon], image[colon+1:]
+	}
+	return image, ""
+}
+
+// Pods names those that may still be at work. A Deployment's status does not count one that is terminating.
+func (m Manager) Pods(ctx context.Context, r client.Reader) (names []string, _ error) {
+	selector, err := metav1.LabelSelectorAsSelector(m.Spec.Selector)
+	if err != nil {
+		return nil, err
+	}
+	err = Each(ctx, r, corev1.SchemeGroupVersion.WithKind("Pod"), func(pod *corev1.Pod) {
+		if pod.Status.Phase != corev1.PodFailed && pod.Status.Phase != corev1.PodSucceeded {
+			names = append(names, "Pod "+pod.Name)
+		}
+	}, client.InNamespace(m.Namespace), client.MatchingLabelsSelector{Selector: selector})
+	return names, err
+}
+
+// Account is the name of the service account.
+func (m Manager) Account() string { return cmp.Or(m.Spec.Template.Spec.ServiceAccountName, "default") }
+
+// Flag is the last value of a flag, with $(VARIABLES) expanded where the Deployment tells them.
+// It is "true" for a flag that has no value, and empty for one that is absent.
+func (m Manager) Flag(name string) string {
+	if values := m.Flags(name); len(values) > 0 {
+		return values[len(values)-1]
+	}
+	return ""
+}
+
+// Flags is every value of a flag.
+func (m Manager) Flags(name string) (values []string) {
+	args := slices.Concat(m.Container().Command, m.Container().Args)
+	for i, arg := range args {
+		switch flag, value, joined := strings.Cut(arg, "="); {
+		case flag != "--"+name:
+		case joined:
+			values = append(values, m.expand(value))
+		case i+1 < len(args) && !strings.HasPrefix(args[i+1], "-"):
+			values = append(values, m.expand(args[i+1]))
+		default:
+			values = append(values, "true")
+		}
+	}
+	return values
+}
+
+// Enabled reports whether a boolean flag is set.
+func (m Manager) Enabled(flag string) bool {
+	on, _ := strconv.ParseBool(m.Flag(flag))
+	return on
+}
+
+func (m Manager) expand(value string) string {
+	for _, variable := range m.Container().Env {
+		switch from := variable.ValueFrom; {
+		case from == nil:
+			value = strings.ReplaceAll(value, "$("+variable.Name+")", variable.Value)
+		case from.FieldRef != nil && from.FieldRef.FieldPath == "metadata.namespace":
+			value = strings.ReplaceAll(value, "$("+variable.Name+")", m.Namespace)
+		}
+	}
+	return value
+}
+
+// Lease names the lease that the manager takes, if it elects a leader.
+func (m Manager) Lease() (lease client.ObjectKey, elects bool) {
+	lease.Name = cmp.Or(m.Flag("leader-election-id"), Lease)
+	if namespace, name, found := strings.Cut(lease.Name, "/"); found {
+		lease = client.ObjectKey{Namespace: namespace, Name: name}
+	}
+	lease.Namespace = cmp.Or(lease.Namespace, m.Flag("leader-election-namespace"), m.Namespace)
+	return lease, m.Enabled("leader-elect") && !m.Observes()
+}
+
+// Observes reports whether the manager only watches another, and writes nothing.
+func (m Manager) Observes() bool { return m.Enabled("observe-only") }
+
+// Mounts holds for CAPZ's serving certificate if capaz was applied over its Deployment. No pod would start without it.
+func (m Manager) Mounts(secret client.ObjectKey) bool {
+	return secret.Namespace == m.Namespace && slices.ContainsFunc(m.Spec.Template.Spec.Volumes, func(v corev1.Volume) bool {
+		return v.Secret != nil && v.Secret.SecretName == secret.Name
+	})
+}

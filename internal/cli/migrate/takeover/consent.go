@@ -1,0 +1,65 @@
+package takeover
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capaz-project/capaz/v2/internal/azure/identity"
+	"github.com/capaz-project/capaz/v2/internal/cli/installation"
+	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
+	"github.com/capaz-project/capaz/v2/internal/text"
+)
+
+// consents let the objects keep the credentials that CAPZ and ASO gave them without asking. Once capaz is
+// installed it gives none: a tenant could name someone's credential, and wait for the command to be run again.
+func (t *takeover) consents(ctx context.Context, w *world) ([]migrate.Action, error) {
+	var managers []installation.Manager
+	if w.manager != nil {
+		managers = append(managers, *w.manager)
+	}
+	waiters, err := installation.Waiters(ctx, t.Client, managers, "")
+	if err != nil {
+		return nil, fmt.Errorf("finding the credentials that need a consent: %w", err)
+	}
+
+	var commands, names []string
+	var actions []migrate.Action
+	for _, waiter := range waiters {
+		name := fmt.Sprintf("%s %s", waiter.Kind, waiter.ObjectKey)
+		names = append(names, name)
+		if command := waiter.Consent.Command(); !slices.Contains(commands, command) {
+			commands = append(commands, command)
+			actions = append(actions, t.consent(waiter.Consent, fmt.Sprintf("%s uses %s", name, waiter.Credential)))
+		}
+	}
+	if w.hasCapaz() && len(waiters) > 0 {
+		t.note("No consent is given, since capaz is installed and these may have come after CAPZ: %s. "+
+			"capaz doctor has the command for each", text.Several(names))
+		return nil, nil
+	}
+	return actions, nil
+}
+
+func (t *takeover) consent(consent *identity.ConsentError, why string) migrate.Action {
+	what := fmt.Sprintf("give consent to %s on Secret %s, as %s",
+		strings.Join(consent.Namespaces, " and "), consent.Secret, why)
+	secret := migrate.Reference(installation.SecretKind,
+		&metav1.ObjectMeta{Namespace: consent.Secret.Namespace, Name: consent.Secret.Name})
+	edit := t.Edit(what, secret, func(obj *object) error {
+		consent.Give(obj)
+		return nil
+	})
+	return migrate.Action{What: what, Do: func(ctx context.Context) error {
+		if consent.Create {
+			if err := t.Client.Create(ctx, secret.DeepCopy()); client.IgnoreAlreadyExists(err) != nil {
+				return err
+			}
+		}
+		return edit.Do(ctx)
+	}}
+}

@@ -1,0 +1,122 @@
+// Package features reads --feature-gates, for the manager and for the tool that predicts it.
+package features
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/capaz-project/capaz/v2/internal/plan/all"
+)
+
+// A feature is a gate that changes what the manager does.
+type feature struct {
+	byDefault bool
+	// stage is the gate that sets every feature of this maturity.
+	stage string
+}
+
+const allAlpha, allBeta = "AllAlpha", "AllBeta"
+
+var features = map[string]feature{
+	"MachinePool":       {byDefault: true, stage: allBeta},
+	"ASOAPI":            {byDefault: true},
+	"EdgeZone":          {stage: allAlpha},
+	"APIServerILB":      {stage: allAlpha},
+	"AKSResourceHealth": {stage: allAlpha},
+
+	"SkipMachinePoolModelReconciliation": {stage: allAlpha},
+}
+
+const clusterAPIGate = "it is a gate of Cluster API's own managers"
+
+// inertGates are accepted, as CAPZ accepts them, and give the reason why they have no effect.
+var inertGates = map[string]string{
+	"AKS": "it is always true",
+
+	"ClusterTopology":                clusterAPIGate,
+	"InPlaceUpdates":                 clusterAPIGate,
+	"KubeadmBootstrapFormatIgnition": clusterAPIGate,
+	"MachineSetPreflightChecks":      clusterAPIGate,
+	"MachineTaintPropagation":        clusterAPIGate,
+	"PriorityQueue":                  clusterAPIGate,
+	"ReconcilerRateLimiting":         clusterAPIGate,
+	"RuntimeSDK":                     clusterAPIGate,
+
+	"MachineWaitForVolumeDetachConsiderVolumeAttachments": clusterAPIGate,
+}
+
+// Usage is the flag's help.
+func Usage() string {
+	var effective []string
+	for _, name := range slices.Sorted(maps.Keys(features)) {
+		effective = append(effective, fmt.Sprintf("%s (default %t)", name, features[name].byDefault))
+	}
+	return fmt.Sprintf("Features to turn on or off, as Name=true,Name=false: %s. These have no effect: %s.",
+		strings.Join(effective, ", "), strings.Join(slices.Sorted(maps.Keys(inertGates)), ", "))
+}
+
+// Gates is the value of --feature-gates: the gates that were set.
+type Gates map[string]bool
+
+// Set implements pflag.Value.
+func (g Gates) Set(list string) error {
+	for entry := range strings.SplitSeq(list, ",") {
+		if strings.TrimSpace(entry) == "" {
+			continue
+		}
+		name, value, _ := strings.Cut(entry, "=")
+		name = strings.TrimSpace(name)
+		on, err := strconv.ParseBool(strings.TrimSpace(value))
+		_, effective := features[name]
+		switch {
+		case !effective && inertGates[name] == "" && name != allAlpha && name != allBeta:
+			return fmt.Errorf("unknown feature gate %q", name)
+		case err != nil:
+			return fmt.Errorf("write %s=true or %[1]s=false", name)
+		case name == "AKS" && !on:
+			return fmt.Errorf("%s cannot be turned off; use MachinePool=false", name)
+		}
+		g[name] = on
+	}
+	return nil
+}
+
+func (g Gates) String() string {
+	var entries []string
+	for _, name := range slices.Sorted(maps.Keys(g)) {
+		entries = append(entries, name+"="+strconv.FormatBool(g[name]))
+	}
+	return strings.Join(entries, ",")
+}
+
+// Type implements pflag.Value.
+func (Gates) Type() string { return "gates" }
+
+func (g Gates) enabled(name string) bool {
+	for _, gate := range []string{name, features[name].stage} {
+		if on, set := g[gate]; set {
+			return on
+		}
+	}
+	return features[name].byDefault
+}
+
+// Features says what is on.
+func (g Gates) Features() plan.Features {
+	return plan.Features{
+		MachinePool: g.enabled("MachinePool"), ASOAPI: g.enabled("ASOAPI"), EdgeZone: g.enabled("EdgeZone"),
+		AKSResourceHealth: g.enabled("AKSResourceHealth"), APIServerILB: g.enabled("APIServerILB"),
+		SkipMachinePoolModelReconciliation: g.enabled("SkipMachinePoolModelReconciliation"),
+	}
+}
+
+// Names lists every gate that is accepted, sorted.
+func Names() []string {
+	return slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Keys(features)), slices.Collect(maps.Keys(inertGates)))))
+}
+
+// Inert says why a gate has no effect, and is empty for one that has.
+func Inert(name string) string { return inertGates[name] }

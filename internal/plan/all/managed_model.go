@@ -1,0 +1,253 @@
+package plan
+
+import (
+	"encoding/json"
+	"strings"
+
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/azure/arm"
+	"github.com/capaz-project/capaz/v2/internal/plan/aso"
+)
+
+// These are the parts of AKS's request bodies that a spec can set. The SDK's models would add to the binary
+// all that it cannot; a test holds these to them. A type of the API stands in where Azure spells it the same.
+
+type aksCluster struct {
+	Location   string               `json:"location"`
+	Tags       tags                 `json:"tags"`
+	SKU        aksSKU               `json:"sku"`
+	Identity   aksIdentity          `json:"identity"`
+	Properties aksClusterProperties `json:"properties"`
+}
+
+type aksSKU struct {
+	Name string `json:"name"`
+	Tier string `json:"tier"`
+}
+
+type aksIdentity struct {
+	Type                   string              `json:"type"`
+	UserAssignedIdentities map[string]struct{} `json:"userAssignedIdentities,omitempty"`
+}
+
+type aksClusterProperties struct {
+	KubernetesVersion string     `json:"kubernetesVersion"`
+	DNSPrefix         string     `json:"dnsPrefix"`
+	NodeResourceGroup string     `json:"nodeResourceGroup"`
+	EnableRBAC        bool       `json:"enableRBAC"`
+	AgentPoolProfiles []aso.Body `json:"agentPoolProfiles,omitempty"`
+
+	NetworkProfile         aksNetwork                      `json:"networkProfile"`
+	APIServerAccessProfile *infrav1.APIServerAccessProfile `json:"apiServerAccessProfile,omitempty"`
+	HTTPProxyConfig        *infrav1.HTTPProxyConfig        `json:"httpProxyConfig,omitempty"`
+
+	ServicePrincipalProfile aksServicePrincipal `json:"servicePrincipalProfile"`
+	IdentityProfile         struct {
+		KubeletIdentity struct {
+			ResourceID string `json:"resourceId"`
+		} `json:"kubeletidentity"`
+	} `json:"identityProfile,omitzero"`
+	LinuxProfile struct {
+		AdminUsername string `json:"adminUsername"`
+		SSH           struct {
+			PublicKeys []aksPublicKey `json:"publicKeys"`
+		} `json:"ssh"`
+	} `json:"linuxProfile,omitzero"`
+	AADProfile           *aksAAD     `json:"aadProfile,omitempty"`
+	DisableLocalAccounts *bool       `json:"disableLocalAccounts,omitempty"`
+	OIDCIssuerProfile    *aksToggle  `json:"oidcIssuerProfile,omitempty"`
+	SecurityProfile      aksSecurity `json:"securityProfile,omitzero"`
+
+	AddonProfiles      map[string]aksAddon         `json:"addonProfiles,omitempty"`
+	AutoScalerProfile  *aksAutoScaler              `json:"autoScalerProfile,omitempty"`
+	AutoUpgradeProfile *infrav1.AutoUpgradeProfile `json:"autoUpgradeProfile,omitempty"`
+}
+
+type aksNetwork struct {
+	NetworkPlugin     string `json:"networkPlugin"`
+	NetworkPluginMode string `json:"networkPluginMode,omitempty"`
+	NetworkPolicy     string `json:"networkPolicy,omitempty"`
+	NetworkDataplane  string `json:"networkDataplane,omitempty"`
+	OutboundType      string `json:"outboundType,omitempty"`
+	PodCIDR           string `json:"podCidr,omitempty"`
+	ServiceCIDR       string `json:"serviceCidr,omitempty"`
+	DNSServiceIP      string `json:"dnsServiceIP,omitempty"`
+	LoadBalancerSKU   string `json:"loadBalancerSku"`
+
+	LoadBalancerProfile struct {
+		ManagedOutboundIPs struct {
+			Count *int32 `json:"count"`
+		} `json:"managedOutboundIPs,omitzero"`
+		OutboundIPs struct {
+			PublicIPs []aksReference `json:"publicIPs"`
+		} `json:"outboundIPs,omitzero"`
+		OutboundIPPrefixes struct {
+			PublicIPPrefixes []aksReference `json:"publicIPPrefixes"`
+		} `json:"outboundIPPrefixes,omitzero"`
+		AllocatedOutboundPorts *int32 `json:"allocatedOutboundPorts,omitempty"`
+		IdleTimeoutInMinutes   *int32 `json:"idleTimeoutInMinutes,omitempty"`
+	} `json:"loadBalancerProfile,omitzero"`
+}
+
+type aksReference struct {
+	ID string `json:"id"`
+}
+
+func aksReferences(ids []string) []aksReference {
+	var references []aksReference
+	for _, id := range ids {
+		references = append(references, aksReference{id})
+	}
+	return references
+}
+
+type aksServicePrincipal struct {
+	ClientID string `json:"clientId"`
+}
+
+type aksPublicKey struct {
+	KeyData string `json:"keyData"`
+}
+
+type aksAAD struct {
+	Managed             bool     `json:"managed"`
+	EnableAzureRBAC     bool     `json:"enableAzureRBAC"`
+	AdminGroupObjectIDs []string `json:"adminGroupObjectIDs,omitempty"`
+}
+
+type aksToggle struct {
+	Enabled bool `json:"enabled"`
+}
+
+type aksSecurity struct {
+	AzureKeyVaultKMS *aksKMS          `json:"azureKeyVaultKms,omitempty"`
+	Defender         *aksDefender     `json:"defender,omitempty"`
+	ImageCleaner     *aksImageCleaner `json:"imageCleaner,omitempty"`
+	WorkloadIdentity *aksToggle       `json:"workloadIdentity,omitempty"`
+}
+
+type aksKMS struct {
+	Enabled               bool   `json:"enabled"`
+	KeyID                 string `json:"keyId,omitempty"`
+	KeyVaultNetworkAccess string `json:"keyVaultNetworkAccess,omitempty"`
+	KeyVaultResourceID    string `json:"keyVaultResourceId,omitempty"`
+}
+
+type aksDefender struct {
+	LogAnalyticsWorkspaceResourceID string    `json:"logAnalyticsWorkspaceResourceId,omitempty"`
+	SecurityMonitoring              aksToggle `json:"securityMonitoring"`
+}
+
+type aksImageCleaner struct {
+	Enabled       bool   `json:"enabled"`
+	IntervalHours *int32 `json:"intervalHours,omitempty"`
+}
+
+type aksAddon struct {
+	Enabled bool              `json:"enabled"`
+	Config  map[string]string `json:"config,omitempty"`
+}
+
+type aksAutoScaler struct {
+	ScanInterval                  string `json:"scan-interval,omitempty"`
+	Expander                      string `json:"expander,omitempty"`
+	BalanceSimilarNodeGroups      string `json:"balance-similar-node-groups,omitempty"`
+	NewPodScaleUpDelay            string `json:"new-pod-scale-up-delay,omitempty"`
+	MaxNodeProvisionTime          string `json:"max-node-provision-time,omitempty"`
+	MaxTotalUnreadyPercentage     string `json:"max-total-unready-percentage,omitempty"`
+	OkTotalUnreadyCount           string `json:"ok-total-unready-count,omitempty"`
+	ScaleDownDelayAfterAdd        string `json:"scale-down-delay-after-add,omitempty"`
+	ScaleDownDelayAfterDelete     string `json:"scale-down-delay-after-delete,omitempty"`
+	ScaleDownDelayAfterFailure    string `json:"scale-down-delay-after-failure,omitempty"`
+	ScaleDownUnneededTime         string `json:"scale-down-unneeded-time,omitempty"`
+	ScaleDownUnreadyTime          string `json:"scale-down-unready-time,omitempty"`
+	ScaleDownUtilizationThreshold string `json:"scale-down-utilization-threshold,omitempty"`
+	MaxEmptyBulkDelete            string `json:"max-empty-bulk-delete,omitempty"`
+	MaxGracefulTerminationSec     string `json:"max-graceful-termination-sec,omitempty"`
+	SkipNodesWithLocalStorage     string `json:"skip-nodes-with-local-storage,omitempty"`
+	SkipNodesWithSystemPods       string `json:"skip-nodes-with-system-pods,omitempty"`
+}
+
+type aksPool struct {
+	Properties aksPoolProperties `json:"properties"`
+}
+
+type aksPoolProperties struct {
+	Type                string           `json:"type"`
+	Mode                infrav1.PoolMode `json:"mode"`
+	VMSize              string           `json:"vmSize"`
+	OrchestratorVersion string           `json:"orchestratorVersion,omitempty"`
+
+	Count             int32    `json:"count"`
+	EnableAutoScaling bool     `json:"enableAutoScaling"`
+	MinCount          *int32   `json:"minCount,omitempty"`
+	MaxCount          *int32   `json:"maxCount,omitempty"`
+	ScaleDownMode     string   `json:"scaleDownMode,omitempty"`
+	ScaleSetPriority  string   `json:"scaleSetPriority,omitempty"`
+	SpotMaxPrice      *float64 `json:"spotMaxPrice,omitempty"`
+	AvailabilityZones []string `json:"availabilityZones,omitempty"`
+
+	OSType                 string `json:"osType"`
+	OSDiskType             string `json:"osDiskType,omitempty"`
+	OSDiskSizeGB           int32  `json:"osDiskSizeGB,omitempty"`
+	KubeletDiskType        string `json:"kubeletDiskType,omitempty"`
+	EnableUltraSSD         *bool  `json:"enableUltraSSD,omitempty"`
+	EnableFIPS             *bool  `json:"enableFIPS,omitempty"`
+	EnableEncryptionAtHost *bool  `json:"enableEncryptionAtHost,omitempty"`
+
+	VnetSubnetID         arm.ID `json:"vnetSubnetID,omitempty"`
+	EnableNodePublicIP   *bool  `json:"enableNodePublicIP,omitempty"`
+	NodePublicIPPrefixID string `json:"nodePublicIPPrefixID,omitempty"`
+
+	MaxPods       *int32                 `json:"maxPods,omitempty"`
+	NodeLabels    map[string]string      `json:"nodeLabels,omitempty"`
+	NodeTaints    []string               `json:"nodeTaints,omitempty"`
+	Tags          infrav1.Tags           `json:"tags,omitempty"`
+	KubeletConfig *infrav1.KubeletConfig `json:"kubeletConfig,omitempty"`
+	LinuxOSConfig *aksLinuxConfig        `json:"linuxOSConfig,omitempty"`
+}
+
+// aksLinuxConfig differs from the API's only in the capitals of some sysctls.
+type aksLinuxConfig infrav1.LinuxOSConfig
+
+var sysctlSpelling = strings.NewReplacer(`"netIpv4TCP`, `"netIpv4Tcp`, `"netIpv4IP`, `"netIpv4Ip`)
+
+func (c aksLinuxConfig) MarshalJSON() ([]byte, error) {
+	text, err := json.Marshal(infrav1.LinuxOSConfig(c))
+	return []byte(sysctlSpelling.Replace(string(text))), err
+}
+
+type aksFleetMember struct {
+	Properties struct {
+		ClusterResourceID arm.ID `json:"clusterResourceId"`
+		Group             string `json:"group"`
+	} `json:"properties"`
+}
+
+type aksExtension struct {
+	Identity   aksIdentity            `json:"identity,omitzero"`
+	Plan       *infrav1.ExtensionPlan `json:"plan,omitempty"`
+	Properties aksExtensionProperties `json:"properties"`
+}
+
+type aksExtensionProperties struct {
+	ExtensionType           string            `json:"extensionType"`
+	AutoUpgradeMinorVersion *bool             `json:"autoUpgradeMinorVersion,omitempty"`
+	ReleaseTrain            string            `json:"releaseTrain,omitempty"`
+	Version                 string            `json:"version,omitempty"`
+	ConfigurationSettings   map[string]string `json:"configurationSettings,omitempty"`
+	AKSAssignedIdentity     aksIdentity       `json:"aksAssignedIdentity,omitzero"`
+
+	Scope struct {
+		Cluster   *aksClusterScope   `json:"cluster,omitempty"`
+		Namespace *aksNamespaceScope `json:"namespace,omitempty"`
+	} `json:"scope,omitzero"`
+}
+
+type aksClusterScope struct {
+	ReleaseNamespace string `json:"releaseNamespace,omitempty"`
+}
+
+type aksNamespaceScope struct {
+	TargetNamespace string `json:"targetNamespace,omitempty"`
+}

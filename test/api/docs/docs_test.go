@@ -1,0 +1,90 @@
+// Package docs_test keeps the manual in step with the code.
+package docs_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+)
+
+func TestDocs(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "Docs")
+}
+
+func files(pattern ...string) []string {
+	GinkgoHelper()
+	paths, err := filepath.Glob(env.Path(pattern...))
+	Expect(paths, err).NotTo(BeEmpty())
+	return paths
+}
+
+// captures lists what the first group of pattern matches in the files.
+func captures(pattern string, paths ...string) (found []string) {
+	GinkgoHelper()
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		Expect(err).NotTo(HaveOccurred())
+		for _, match := range regexp.MustCompile(pattern).FindAllSubmatch(text, -1) {
+			found = append(found, string(match[1]))
+		}
+	}
+	return found
+}
+
+var _ = Describe("The troubleshooting page", func() {
+	It("has a cause and a remedy for every reason, and for no other", func() {
+		reasons := captures(`(?m)^(?:const)?\s+\w+Reason\s+= "(\w+)"`, files("api", "v1beta1", "*.go")...)
+		listed := captures("(?m)^\\| `(\\w+)` \\| [^|]+ \\| [^|]+ \\|$", env.Path("docs", "troubleshooting.md"))
+		Expect(listed).To(ConsistOf(append(reasons, "LeftInAzure")))
+	})
+
+	It("misses none that the code spells out in place of a constant", func() {
+		var source []string
+		Expect(filepath.Walk(env.Path("internal"), func(path string, _ os.FileInfo, err error) error {
+			if filepath.Ext(path) == ".go" {
+				source = append(source, path)
+			}
+			return err
+		})).To(Succeed())
+		Expect(captures(`outcome\.(?:Block|Wait)\(\s*"(\w+)"`, source...)).To(BeEmpty())
+	})
+})
+
+var _ = Describe("The manual", func() {
+	It("has every page in the README's table", func() {
+		linked := captures(`\]\(docs/([\w-]+\.md)\)`, env.Path("README.md"))
+		for _, page := range files("docs", "*.md") {
+			Expect(linked).To(ContainElement(filepath.Base(page)))
+		}
+	})
+
+	It("links only to files and headings that exist", func() {
+		punctuation := regexp.MustCompile(`[^\w -]`)
+		for _, page := range append(files("docs", "*.md"), env.Path("README.md"), env.Path("CHANGELOG.md")) {
+			for _, link := range captures(`\]\(([\w./#-]+)\)`, page) {
+				file, anchor, _ := strings.Cut(link, "#")
+				target := page
+				if file != "" {
+					target = filepath.Join(filepath.Dir(page), file)
+				}
+				Expect(target).To(BeAnExistingFile(), "%s links to %s", page, link)
+				if anchor == "" {
+					continue
+				}
+				var anchors []string
+				for _, heading := range captures(`(?m)^#+ (.*)$`, target) {
+					anchors = append(anchors, strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(heading), ""), " ", "-"))
+				}
+				Expect(anchors).To(ContainElement(anchor), "%s links to %s", page, link)
+			}
+		}
+	})
+})

@@ -1,0 +1,233 @@
+package takeover_test
+
+import (
+	"crypto/tls"
+	"encoding/json"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	admissionv1 "k8s.io/api/admission/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
+)
+
+// The stand-ins act after each of the tool's writes and before it is answered. That is sooner than any real
+// controller could, so whatever a wrong order of writes can set off does happen.
+var (
+	turn sync.Mutex
+	// capzRuns and asoRuns are set while they have a pod, which then also serves their webhooks.
+	capzRuns, asoRuns atomic.Bool
+	capazRuns         bool
+	// stuck keeps CAPZ from heeding a pause, and its pod from ending.
+	stuck atomic.Bool
+
+	admission  *httptest.Server
+	conversion *env.ConversionWebhook
+)
+
+func startStandIns() {
+	conversion = fixture.Must(stage.StartConversionWebhook(func(map[string]any) {}))
+	DeferCleanup(conversion.Close)
+
+	pair := fixture.Must(stage.Authority.Issue("webhook"))
+	admission = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var review admissionv1.AdmissionReview
+		runs := map[string]bool{"/capz": capzRuns.Load(), "/aso": asoRuns.Load()}
+		if !runs[r.URL.Path] || json.NewDecoder(r.Body).Decode(&review) != nil {
+			http.Error(w, "no pod", http.StatusServiceUnavailable)
+			return
+		}
+		review.Request, review.Response = nil, &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true}
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(review) // The API server may have left.
+	}))
+	admission.TLS = &tls.Config{Certificates: []tls.Certificate{fixture.Must(tls.X509KeyPair(pair.Cert, pair.Key))}}
+	admission.Config.ErrorLog = log.New(io.Discard, "", 0)
+	admission.StartTLS()
+	DeferCleanup(admission.Close)
+}
+
+func reacting(forward http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		path, writes := r.URL.Path, r.Method != http.MethodGet && !r.URL.Query().Has("dryRun")
+		if !writes && !strings.HasSuffix(path, "/pods") {
+			forward.ServeHTTP(w, r)
+			return
+		}
+		defer GinkgoRecover()
+		turn.Lock()
+		defer turn.Unlock()
+		answer := httptest.NewRecorder()
+		forward.ServeHTTP(answer, r)
+		switch {
+		case !writes:
+			endPod() // so it is there for one more look
+		case strings.Contains(path, "/deployments"):
+			playDeployments()
+		case strings.Contains(path, ".azure.com"), strings.Contains(path, "/clusters/"):
+			playCAPZ()
+			playASO()
+		}
+		w.Header().Set("Content-Type", answer.Header().Get("Content-Type"))
+		w.Header().Set("Content-Encoding", answer.Header().Get("Content-Encoding"))
+		w.WriteHeader(answer.Code)
+		_, _ = w.Write(answer.Body.Bytes()) // The tool may have left.
+	})
+}
+
+// play gives every stand-in a turn.
+func play() {
+	GinkgoHelper()
+	turn.Lock()
+	defer turn.Unlock()
+	playDeployments()
+	playCAPZ()
+	playASO()
+}
+
+func capzPod() *corev1.Pod {
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: stack.Namespace, Name: "capz", Labels: map[string]string{
+			"control-plane": managerName, providerLabel: "infrastructure-azure",
+		}},
+		Spec: corev1.PodSpec{ServiceAccountName: "capz-manager", Containers: []corev1.Container{{Name: "manager", Image: "example.com/capz"}}},
+	}
+}
+
+// playDeployments reports each as it is asked for, and starts what it runs.
+func playDeployments() {
+	GinkgoHelper()
+	var all appsv1.DeploymentList
+	Expect(stage.Client.List(ctx, &all)).To(Succeed())
+	for _, d := range all.Items {
+		if n := *d.Spec.Replicas; d.Status.ObservedGeneration != d.Generation {
+			d.Status = appsv1.DeploymentStatus{ObservedGeneration: d.Generation, Replicas: n, UpdatedReplicas: n, ReadyReplicas: n, AvailableReplicas: n}
+			Expect(stage.Client.Status().Update(ctx, &d)).To(Succeed())
+		}
+		switch ours := d.Spec.Template.Spec.Containers[0].Image == image; {
+		case d.Name != managerName || *d.Spec.Replicas == 0:
+		case ours && !capazRuns:
+			Expect(capzRuns.Load()).To(BeFalse(), "capaz was started beside CAPZ")
+			capazRuns = true
+			stage.Resume()
+		case !ours && !capzRuns.Swap(true):
+			Expect(stage.Client.Create(ctx, capzPod())).To(Succeed())
+		}
+	}
+	asoRuns.Store(slices.ContainsFunc(all.Items, func(d appsv1.Deployment) bool { return d.Name == asoName && *d.Spec.Replicas > 0 }))
+	conversion.Dead.Store(!asoRuns.Load())
+}
+
+func endPod() {
+	GinkgoHelper()
+	if capzRuns.Load() && !stuck.Load() && *deployment().Spec.Replicas == 0 {
+		capzRuns.Store(false)
+		Expect(stage.Client.Delete(ctx, capzPod(), client.GracePeriodSeconds(0))).To(Succeed())
+	}
+}
+
+// playCAPZ puts the ASO objects of a paused Cluster under skip, and restores those of any other.
+func playCAPZ() {
+	GinkgoHelper()
+	if !capzRuns.Load() || stuck.Load() {
+		return
+	}
+	all := asoObjects()
+	for _, s := range scenes {
+		paused := view(s.get(clusterKind, s.Name)).At("spec.paused") == true
+		if !paused {
+			s.adopt(all)
+		}
+		for _, owner := range s.azureObjects() {
+			heeded := true
+			for _, o := range all {
+				if metav1.IsControlledBy(o, owner) {
+					heeded = steer(o, owner, paused) && heeded
+				}
+			}
+			if _, blocks := owner.GetAnnotations()[blockMove]; paused && heeded && blocks {
+				s.Annotate(owner, blockMove, nil)
+			}
+		}
+	}
+}
+
+// adoptionLabel names the Cluster for which CAPZ takes up an ASO object that it does not control.
+const adoptionLabel = "sigs.k8s.io_cluster-api-provider-azure_owned"
+
+// adopt is how CAPZ, outside a pause, takes up an ASO object that has the adoption label. No spec has it
+// take up an agent pool, whose controller would be another.
+func (s *site) adopt(all env.Objects) {
+	GinkgoHelper()
+	for _, o := range all {
+		labelled := o.GetNamespace() == s.Namespace && o.GetLabels()[adoptionLabel] == s.Name
+		if !labelled || metav1.GetControllerOf(o) != nil {
+			continue
+		}
+		kind := infrav1.AzureClusterKind
+		if !slices.Contains(s.kinds, kind) {
+			kind = infrav1.AzureManagedControlPlaneKind
+		}
+		owner := s.azure(kind, s.Name)
+		s.setOwners(o, append(o.GetOwnerReferences(), *metav1.NewControllerRef(owner, owner.GroupVersionKind()))...)
+	}
+}
+
+// applied is the start of what CAPZ applies for an inline manifest.
+func applied(o *object) *object { return migrate.Reference(o.GroupVersionKind(), o) }
+
+// applyControllers makes the controller reference of each inline manifest's object a field that only CAPZ has applied.
+func applyControllers(namespace string) {
+	GinkgoHelper()
+	for _, o := range asoObjects() {
+		if controller := metav1.GetControllerOf(o); o.GetNamespace() == namespace && controller != nil && strings.HasPrefix(controller.Kind, "AzureASO") {
+			Expect(stage.Client.Patch(ctx, o, merge(`{"metadata": {"ownerReferences": null}}`))).To(Succeed())
+			controlled := applied(o)
+			controlled.SetOwnerReferences([]metav1.OwnerReference{*controller})
+			Expect(stage.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(controlled), client.FieldOwner("capz-manager"))).To(Succeed())
+		}
+	}
+}
+
+// steer reports whether it could.
+func steer(o, owner *object, paused bool) bool {
+	GinkgoHelper()
+	before, annotations := o.DeepCopy(), o.GetAnnotations()
+	saved, isSaved := annotations[prePause]
+	switch inline := strings.HasPrefix(owner.GetKind(), "AzureASO"); {
+	case inline && paused:
+		if strings.Contains(string(fixture.Must(json.Marshal(owner.Object["spec"]))), "detach-on-delete") {
+			return false
+		}
+		// CAPZ leaves the owner reference out of what it applies, and does not force.
+		paused := applied(o)
+		annotate(paused, policy, "skip")
+		return stage.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(paused), client.FieldOwner("capz-manager")) == nil
+	case !inline && paused && !isSaved:
+		annotations[prePause], annotations[policy] = annotations[policy], "skip"
+	case !inline && !paused && isSaved:
+		annotations[policy] = saved
+		delete(annotations, prePause)
+	default:
+		return true
+	}
+	o.SetAnnotations(annotations)
+	Expect(stage.Client.Patch(ctx, o, client.MergeFrom(before), client.FieldOwner("capz-manager"))).To(Succeed())
+	return true
+}

@@ -1,0 +1,136 @@
+package crds_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/controller/dryrun"
+	"github.com/capaz-project/capaz/v2/internal/manager"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+	"github.com/capaz-project/capaz/v2/test/harness/shared"
+)
+
+// raw names one of the site's objects in a form that holds any value.
+func (s *site) raw(kind, name string) *unstructured.Unstructured {
+	if kind == machine {
+		return s.Owner(kind, name)
+	}
+	return s.Object(infrav1.GroupVersion.String(), kind, name, nil)
+}
+
+// change retries, since the API server takes a moment to follow a new schema.
+func (s *site) change(kind, name, patch string) {
+	GinkgoHelper()
+	Eventually(s.Client.Patch).WithArguments(ctx, s.raw(kind, name), client.RawPatch(types.MergePatchType, []byte(patch))).
+		Should(Succeed())
+}
+
+func (s *site) expectInvalid(kind, name string, words ...string) {
+	GinkgoHelper()
+	Eventually(func() (ready infrav1.Condition) {
+		conditions, _, _ := unstructured.NestedSlice(fixture.Fresh(s.Scene, s.raw(kind, name)).Object, "status", "conditions")
+		if len(conditions) > 0 {
+			first := conditions[0].(map[string]any)
+			ready.Type, ready.Status = first["type"].(string), metav1.ConditionStatus(first["status"].(string))
+			ready.Reason, _ = first["reason"].(string)
+			ready.Message, _ = first["message"].(string)
+		}
+		return ready
+	}).Should(And(HaveField("Type", infrav1.ReadyCondition), fixture.Say(infrav1.InvalidSpecReason, words...)))
+}
+
+func (s *site) expectEvent(words string) {
+	GinkgoHelper()
+	Eventually(s.Events).Should(ContainElement(And(ContainSubstring(infrav1.InvalidSpecReason), ContainSubstring(words))))
+}
+
+var _ = Describe("An object that does not decode", func() {
+	var ours, theirs *site
+	BeforeEach(func() {
+		install(fixture.Must(env.CAPZCRDs(shared.Path("capz", "crds"))).Only(azureCluster, azureMachine, template, identity))
+		ours, theirs = newSite(shippedRoles, func(o *manager.Options) { o.Namespace = "" }), newSite(shippedRoles)
+		theirs.Halt() // one manager serves both
+	})
+
+	It("fails alone, says so, holds what it uses, and is deleted once corrected", func() {
+		sites{ours}.build()
+		vm := ours.machine.Name
+		ours.change(azureMachine, vm, `{"spec": {"spotVMOptions": {"maxPrice": "1e-999999999"}}}`)
+		ours.expectInvalid(azureMachine, vm, "does nothing for it", "spec.spotVMOptions.maxPrice", `"0.05"`)
+		ours.change(template, "workers", `{"spec": {"template": {"spec": {"spotVMOptions": {"maxPrice": "1e1.5"}}}}}`)
+		ours.expectEvent("spec.template.spec.spotVMOptions.maxPrice")
+
+		By("building and deleting another namespace's cluster, after a restart")
+		ours.WhileHalted(func() {})
+		sites{theirs}.build()
+		theirs.Remove(theirs.Owner(cluster, theirs.Name), theirs.Identity, theirs.Credential)
+		theirs.ExpectGone(theirs.machine, theirs.cluster, theirs.Identity, theirs.Credential)
+		Expect(theirs.Azure.List(theirs.Subscription)).To(BeEmpty())
+
+		By("upgrading the CRDs, which refuse such a value and let the stored one be")
+		install(usual)
+		Eventually(ours.Client.Patch).WithArguments(ctx, ours.raw(azureMachine, vm),
+			client.RawPatch(types.MergePatchType, []byte(`{"spec": {"spotVMOptions": {"maxPrice": "1e1.5"}}}`)),
+			client.DryRunAll).
+			Should(MatchError(ContainSubstring("should match")))
+		ours.change(azureMachine, vm, `{"metadata": {"labels": {"a": "b"}}}`)
+
+		By("deleting it, with its AzureCluster and identity")
+		ours.Remove(ours.raw(azureMachine, vm), ours.cluster, ours.Identity)
+		ours.expectInvalid(azureMachine, vm, "its deletion waits", "spec.spotVMOptions.maxPrice")
+		ours.ExpectUnready(ours.cluster, infrav1.WaitingForMachinesReason)
+		ours.ExpectUnready(ours.Identity, infrav1.IdentityInUseReason, "AzureMachine "+ours.Namespace+"/"+vm)
+		sites{ours}.expectSilence()
+		Expect(ours.Azure.Writes(ours.Subscription)).To(BeEmpty())
+
+		ours.change(azureMachine, vm, `{"spec": {"spotVMOptions": null}}`)
+		ours.ExpectGone(ours.raw(azureMachine, vm), ours.cluster, ours.Identity)
+		Expect(ours.Azure.List(ours.Subscription)).To(BeEmpty())
+	})
+
+	It("holds up its dependents, which name it, and all go on once it is corrected", func() {
+		sites{ours}.build()
+		const jitter = "spec.cloudProviderConfigOverrides.backOffs.cloudProviderBackoffJitter"
+		ours.change(azureCluster, ours.Name,
+			`{"spec": {"cloudProviderConfigOverrides": {"backOffs": {"cloudProviderBackoffJitter": "1e999999999"}}}}`)
+		ours.expectInvalid(azureCluster, ours.Name, jitter)
+		ours.ExpectUnready(ours.machine, infrav1.InvalidSpecReason, "AzureCluster "+ours.Namespace+"/"+ours.Name, jitter)
+		sites{ours}.expectSilence()
+
+		By("showing it in a preview")
+		board := &dryrun.Board{}
+		theirs.Options.Namespace, theirs.Options.Preview = ours.Namespace, board
+		theirs.Resume()
+		Eventually(func() []dryrun.Report {
+			result, _ := board.Result(ctx)
+			return result.Objects
+		}).Should(ContainElement(And(
+			HaveField("Kind", azureCluster),
+			HaveField("Halts", ContainElement(HaveField("Message", ContainSubstring(jitter)))))))
+		theirs.Halt()
+
+		ours.change(azureCluster, ours.Name, `{"spec": {"cloudProviderConfigOverrides": null}}`)
+		ours.ExpectReady(ours.cluster, ours.machine)
+
+		By("doing the same for one of Cluster API's kinds")
+		install(standIn(machine))
+		ours.change(machine, ours.machine.Name, `{"spec": {"version": 1}}`)
+		ours.ExpectUnready(ours.machine, infrav1.InvalidSpecReason, "Machine "+ours.Namespace, "spec.version")
+		ours.expectEvent("does nothing for it until it is corrected: spec.version")
+		ours.change(machine, ours.machine.Name, `{"spec": {"version": "v1.34.1"}}`)
+		ours.ExpectReady(ours.machine)
+
+		By("replacing the time of a condition, which only CAPZ's schema accepts")
+		ours.PatchStatus(ours.raw(azureMachine, ours.machine.Name),
+			`{conditions: [{type: Other, status: "True", lastTransitionTime: 2026-01-02t15:04:05z}]}`)
+		ours.expectEvent("status.conditions[0].lastTransitionTime is not a time")
+		ours.ExpectReady(ours.machine)
+		Expect(ours.Azure.Writes(ours.Subscription)).To(BeEmpty())
+	})
+})

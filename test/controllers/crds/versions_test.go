@@ -1,0 +1,96 @@
+package crds_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/kube/capi"
+	"github.com/capaz-project/capaz/v2/internal/manager"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+)
+
+var _ = Describe("Cluster API's version", func() {
+	It("may be v1beta1 alone, and be upgraded under the running controllers", func() {
+		hook := startWebhook()
+		core := usual.Only(cluster, machine).Edited(hook.Converts)
+		DeferCleanup(remove, cluster, machine) // A CRD remembers each version that it has stored.
+		install(core.Serving("v1beta1"))
+		all := sites{newSite(shippedRoles), newSite(oneRole)}
+		DeferCleanup(hook.Dead.Store, false)
+		scaleUp := func(name, version string) {
+			GinkgoHelper()
+			all.each(func(s *site) {
+				s.version = version
+				s.expectState(cluster, "Ready", version)
+				s.expectState(machine, "Ready", version)
+				s.ExpectReady(s.applyMachine(name, nil))
+			})
+		}
+
+		all.each(func(s *site) { s.version = "v1beta1" })
+		all.build()
+
+		By("staying with v1beta1 while the new version's webhook is not up")
+		hook.Dead.Store(true)
+		install(core.Serving("v1beta1", "v1beta2"))
+		all.each(func(s *site) {
+			Eventually(s.Manager.Proxy.Requests).WithArguments(watchesOf(machine).At("v1beta2")).ShouldNot(BeEmpty())
+		})
+		scaleUp("demo-1", "v1beta1")
+
+		By("moving to v1beta2 once it works")
+		hook.Dead.Store(false)
+		scaleUp("demo-2", "v1beta2")
+
+		By("going on when v1beta1 is withdrawn")
+		install(core.Serving("v1beta2"))
+		scaleUp("demo-3", "v1beta2")
+
+		all.each(func(s *site) {
+			s.ExpectReady(s.cluster, s.machine)
+			Expect(s.Azure.Writes(s.Subscription).IDs()).To(HaveEach(MatchRegexp(`/demo-[123]`)))
+			Expect(s.logged(infrav1.WaitingForCRDReason, "demo-0")()).To(BeEmpty())
+			Expect(s.logged("Controller changed state", "Stopping")()).To(BeEmpty())
+		})
+	})
+})
+
+var _ = Describe("An AzureCluster's failure domains", func() {
+	const asMap, asList = infrav1.FailureDomainsMap, infrav1.FailureDomainsList
+	underV1beta2 := func() env.CRDs {
+		return usual.Only(azureCluster).Edited(func(crd *apiextensionsv1.CustomResourceDefinition) {
+			crd.Labels = map[string]string{capi.ContractV1beta2Label: infrav1.GroupVersion.Version}
+		})
+	}
+	expectShape := func(s *site, shape infrav1.FailureDomainsShape) {
+		GinkgoHelper()
+		Eventually(func() infrav1.FailureDomains { return fixture.Fresh(s.Scene, s.cluster).Status.FailureDomains }).Should(And(
+			HaveField("Shape", shape), HaveField("Names()", ConsistOf("1", "2", "3")), HaveField("Items", HaveEach(HaveField("ControlPlane", true)))))
+	}
+
+	It("have the shape that the CRD's label asks for, or the flag where the CRD may not be read", func() {
+		flagged := func(o *manager.Options) { o.FailureDomainsAsList = true }
+		all := sites{newSite(shippedRoles, flagged), newSite(oneRole, flagged), newSite(oneRole)}.build()
+		byLabel, byFlag, byDefault := all[0], all[1], all[2]
+		expectShape(byLabel, asMap)
+		expectShape(byFlag, asList)
+		expectShape(byDefault, asMap)
+
+		install(underV1beta2())
+		expectShape(byLabel, asList)
+		install(usual.Only(azureCluster))
+		expectShape(byLabel, asMap)
+
+		By("reading what was stored in the other shape")
+		byFlag.WhileHalted(func() { byFlag.Options.FailureDomainsAsList = false })
+		byDefault.WhileHalted(func() { flagged(&byDefault.Options) })
+		expectShape(byFlag, asMap)
+		expectShape(byDefault, asList)
+
+		all.expectSilence()
+		all.each((*site).expectAdopted)
+	})
+})

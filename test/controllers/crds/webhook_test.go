@@ -1,0 +1,28 @@
+package crds_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+)
+
+// startWebhook stands in for Cluster API's conversion webhook, for the fields that sites use.
+func startWebhook() *env.ConversionWebhook {
+	GinkgoHelper()
+	hook := fixture.Must(server.StartConversionWebhook(spellBothWays))
+	DeferCleanup(hook.Close)
+	return hook
+}
+
+// spellBothWays gives an object the fields of both versions. The API server prunes those of the other.
+func spellBothWays(object map[string]any) {
+	spec, _ := object["spec"].(map[string]any)
+	if ref, ok := spec["infrastructureRef"].(map[string]any); ok {
+		ref["apiGroup"], ref["apiVersion"] = infrav1.GroupVersion.Group, infrav1.GroupVersion.String()
+	}
+	if status, _ := object["status"].(map[string]any); status["infrastructureReady"] == true || status["initialization"] != nil {
+		status["infrastructureReady"], status["initialization"] = true, map[string]any{"infrastructureProvisioned": true}
+	}
+}

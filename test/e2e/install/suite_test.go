@@ -1,0 +1,117 @@
+// Package install_test installs, moves and removes capaz with the tools that its users have:
+// make, git, kubectl and the real clusterctl.
+package install_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kruntime "k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+)
+
+func TestInstall(t *testing.T) {
+	RegisterFailHandler(Fail)
+	if os.Getenv("GOMEGA_DEFAULT_EVENTUALLY_TIMEOUT") == "" {
+		SetDefaultEventuallyTimeout(env.Patience)
+	}
+	SetDefaultEventuallyPollingInterval(500 * time.Millisecond)
+	EnforceDefaultTimeoutsWhenUsingContexts()
+	RunSpecs(t, "Install")
+}
+
+const (
+	version = "v2.0.0"
+	image   = "example.com/team/capaz:" + version
+	crdKind = "CustomResourceDefinition"
+)
+
+// release is the folder that `make release` wrote, outside the checkout.
+var release string
+
+var _ = BeforeSuite(func(ctx SpecContext) {
+	// `go test` reuses a result unless something that the test itself looked at has changed.
+	for _, source := range []string{"api", "cmd", "config", "gate", "hack", "internal", "templates", "Makefile", "go.mod"} {
+		Expect(filepath.Walk(env.Path(source), func(_ string, _ fs.FileInfo, err error) error { return err })).To(Succeed())
+	}
+	dist := GinkgoT().TempDir()
+	must(makeRelease(ctx, dist))
+	release = filepath.Join(dist, "infrastructure-azure", version)
+})
+
+// makeRelease builds for this machine alone and with the ordinary flags, so that Go's cache serves.
+func makeRelease(ctx context.Context, dist string, variables ...string) (string, error) {
+	return build(ctx, env.Path(), append([]string{
+		"release", "DIST=" + dist, "VERSION=" + version, "IMAGE=" + image,
+		"PLATFORMS=" + runtime.GOOS + "/" + runtime.GOARCH, "RELEASE_BUILD=CGO_ENABLED=0 go build",
+	}, variables...)...)
+}
+
+// released returns the path of manager or capaz in the release.
+func released(program string) string {
+	return filepath.Join(release, program+"-"+runtime.GOOS+"-"+runtime.GOARCH)
+}
+
+// build runs make with the developer's Go settings, and no downloads.
+func build(ctx context.Context, dir string, args ...string) (string, error) {
+	return run(ctx, append(os.Environ(), "GOPROXY=off", "MAKEFLAGS="), "make", append([]string{"--silent", "-C", dir}, args...)...)
+}
+
+// run returns a program's output, or its complaint. It sees no more of the developer's environment than environ has.
+func run(ctx context.Context, environ []string, program string, args ...string) (string, error) {
+	var stdout, stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + os.TempDir()}, environ...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); err != nil {
+		return stdout.String(), fmt.Errorf("%s %v: %w\n%s", filepath.Base(program), args, err, &stderr)
+	}
+	return stdout.String(), nil
+}
+
+func write(path, content string) string {
+	GinkgoHelper()
+	Expect(os.MkdirAll(filepath.Dir(path), 0o700)).To(Succeed())
+	Expect(os.WriteFile(path, []byte(content), 0o600)).To(Succeed())
+	return path
+}
+
+func parse(manifest string, err error) env.Objects {
+	GinkgoHelper()
+	Expect(err).NotTo(HaveOccurred())
+	return must(env.ParseObjects([]byte(manifest)))
+}
+
+func ofKind(objects env.Objects, kind string) (found env.Objects) {
+	for _, object := range objects {
+		if object.GetKind() == kind {
+			found = append(found, object)
+		}
+	}
+	return found
+}
+
+func typed[T any](object *unstructured.Unstructured) *T {
+	GinkgoHelper()
+	value := new(T)
+	Expect(kruntime.DefaultUnstructuredConverter.FromUnstructured(object.Object, value)).To(Succeed())
+	return value
+}
+
+func must[T any](value T, err error) T {
+	GinkgoHelper()
+	Expect(err).NotTo(HaveOccurred())
+	return value
+}

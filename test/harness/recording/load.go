@@ -1,0 +1,72 @@
+package recording
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
+)
+
+// FieldManager is CAPZ's, and owns every field that Create stores.
+const FieldManager = "cluster-api-provider-azure-manager"
+
+// Load seeds Azure with AzureAfter and creates After, and the namespace if it is missing. The simulator supplies the
+// instances of scale sets. No manager should be running, or it will meet objects that lack their status.
+func (c Case) Load(ctx context.Context, s *stack.Stack) error {
+	if err := s.Azure.Seed(c.AzureAfter...); err != nil {
+		return err
+	}
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: c.Namespace}}
+	if err := s.Client.Create(ctx, namespace); client.IgnoreAlreadyExists(err) != nil {
+		return err
+	}
+	return Create(ctx, s.Server, c.After)
+}
+
+// Create stores copies of objects with their status, owners first. Each owner is among them or exists already.
+func Create(ctx context.Context, server *env.Server, objects env.Objects) error {
+	for waiting := slices.Clone(objects); len(waiting) > 0; {
+		next := slices.IndexFunc(waiting, func(object *unstructured.Unstructured) bool { return !ownedByOneOf(waiting, object) })
+		if next < 0 {
+			return fmt.Errorf("the owners of %s form a cycle", stack.Name(waiting[0]))
+		}
+		if err := create(ctx, client.WithFieldOwner(server.Client, FieldManager), waiting[next].DeepCopy()); err != nil {
+			return fmt.Errorf("loading %s: %w", stack.Name(waiting[next]), err)
+		}
+		waiting = slices.Delete(waiting, next, next+1)
+	}
+	return nil
+}
+
+func ownedByOneOf(candidates env.Objects, object *unstructured.Unstructured) bool {
+	return slices.ContainsFunc(object.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
+		return slices.ContainsFunc(candidates, func(c *unstructured.Unstructured) bool { return c.GetKind() == owner.Kind && c.GetName() == owner.Name })
+	})
+}
+
+func create(ctx context.Context, c client.Client, object *unstructured.Unstructured) error {
+	owners := object.GetOwnerReferences()
+	for i, reference := range owners {
+		owner := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: reference.APIVersion, Kind: reference.Kind}}
+		if err := c.Get(ctx, client.ObjectKey{Namespace: object.GetNamespace(), Name: reference.Name}, owner); err != nil {
+			return err
+		}
+		owners[i].UID = owner.UID
+	}
+	object.SetOwnerReferences(owners)
+	object.SetUID("")
+
+	status := object.Object["status"]
+	if err := c.Create(ctx, object); err != nil || status == nil || object.Object["status"] != nil {
+		return err // a kind with no status subresource has stored it already
+	}
+	object.Object["status"] = status
+	return c.Status().Update(ctx, object)
+}

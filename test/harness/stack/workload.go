@@ -1,0 +1,114 @@
+package stack
+
+import (
+	"context"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capaz-project/capaz/v2/test/azuresim"
+	"github.com/capaz-project/capaz/v2/test/harness/workload"
+)
+
+const (
+	ownerTag = "sigs.k8s.io_cluster-api-provider-azure_cluster_"
+	roleTag  = "sigs.k8s.io_cluster-api-provider-azure_role"
+)
+
+// StartWorkload starts the stand-in for a Cluster that is yet to be created. Its nodes come from a subscription or
+// resource group: the VMs and the instances of the scale sets that the cluster owns, and the instances in the node
+// resource group of each AKS cluster that no other cluster owns.
+func (s *Stack) StartWorkload(ctx context.Context, cluster client.ObjectKey, scope string) (*workload.Cluster, error) {
+	w, err := workload.Start(ctx, s.Server, cluster, func() []workload.VM {
+		return append(s.vms(cluster.Name, scope), s.instances(cluster.Name, scope)...)
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.Logs["kubelets of "+cluster.String()] = &w.Kubelets.Log
+	s.stops = append(s.stops, w.Stop)
+	return w, nil
+}
+
+// StartAKSWorkload is StartWorkload for a cluster whose kubeconfig Secret the manager must write. The kubeconfigs that
+// the AKS clusters in the scope hand out lead to the stand-in, with local accounts as its administrator.
+func (s *Stack) StartAKSWorkload(ctx context.Context, cluster client.ObjectKey, scope string) (*workload.Cluster, error) {
+	w, err := s.StartWorkload(ctx, cluster, scope)
+	if err != nil {
+		return nil, err
+	}
+	s.Azure.SetAPIServer(scope, azuresim.APIServer{
+		URL: w.Config.Host, CA: w.Config.CAData, ClientCertificate: w.Config.CertData, ClientKey: w.Config.KeyData,
+	})
+	return w, s.Client.Delete(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: cluster.Name + "-kubeconfig"}})
+}
+
+func (s *Stack) vms(cluster, scope string) (vms []workload.VM) {
+	for _, vm := range s.Azure.List(scope, azuresim.VirtualMachines) {
+		if ownerOf(vm) != cluster || vm.At("properties.virtualMachineScaleSet") != nil {
+			continue
+		}
+		vms = append(vms, workload.VM{
+			Name:         vm.Name(),
+			ProviderID:   providerID(vm.ID()),
+			ControlPlane: vm.Tags()[roleTag] == "control-plane",
+			Running:      s.Azure.PowerState(vm.ID()) == azuresim.Running,
+		})
+	}
+	return vms
+}
+
+func (s *Stack) instances(cluster, scope string) (vms []workload.VM) {
+	for set, version := range s.scaleSets(cluster, scope) {
+		for _, instance := range s.Azure.Instances(set) {
+			vms = append(vms, workload.VM{
+				Name:       instance.ComputerName,
+				ProviderID: providerID(instance.ID),
+				Running:    instance.Booted && instance.Power == azuresim.Running,
+				Version:    version,
+			})
+		}
+	}
+	return vms
+}
+
+// scaleSets has the Kubernetes version of each by its ID. Only that of an agent pool is known.
+func (s *Stack) scaleSets(cluster, scope string) map[string]string {
+	ids := map[string]string{}
+	for _, set := range s.Azure.List(scope, azuresim.ScaleSets) {
+		if ownerOf(set) == cluster {
+			ids[set.ID()] = ""
+		}
+	}
+	for _, aks := range s.Azure.List(scope, azuresim.ManagedClusters) {
+		group := s.Azure.NodeGroup(aks.ID())
+		if owner := ownerOf(aks); group == "" || owner != cluster && owner != "" {
+			continue
+		}
+		for _, set := range s.Azure.List(group, azuresim.ScaleSets) {
+			pool := s.Azure.Get(azuresim.AgentPools.ID(aks.ID(), set.Tags()["aks-managed-poolName"]))
+			ids[set.ID()] = "v" + pool.Text("properties.currentOrchestratorVersion")
+		}
+	}
+	return ids
+}
+
+// ownerOf is the name of the cluster that a resource's tags give as its owner, or "".
+func ownerOf(r azuresim.Resource) string {
+	for name, value := range r.Tags() {
+		if cluster, ok := strings.CutPrefix(name, ownerTag); ok && value == "owned" {
+			return cluster
+		}
+	}
+	return ""
+}
+
+// providerID is what cloud-provider-azure puts on a Node: the VM's ID, with the group's name in lower case.
+func providerID(vmID string) string {
+	const group = 4 // /subscriptions/<id>/resourceGroups/<group>/...
+	segments := strings.Split(vmID, "/")
+	segments[group] = strings.ToLower(segments[group])
+	return "azure://" + strings.Join(segments, "/")
+}
