@@ -149,7 +149,7 @@ stringData: {azure.json: mine}`)
 	})
 
 	It("tells of a refusal by the API server in an event", func() {
-		rule := manager.Proxy.Inject(faultproxy.Resource("secrets", "create"), faultproxy.Status(403, "exceeded quota"))
+		rule := running.Proxy.Inject(faultproxy.Resource("secrets", "create"), faultproxy.Status(403, "exceeded quota"))
 		defer rule.Lift()
 		newTemplate("nodes", asVM)
 		Eventually(events).Should(ConsistOf(warning(infrav1.SecretRefusedReason, "nodes", "exceeded quota")))
@@ -195,7 +195,7 @@ stringData: {azure.json: mine}`)
 		azure.ForgetRequests(subscription)
 		restart(manager.Options{})
 		Eventually(azure.Requests).WithArguments(subscription).ShouldNot(BeEmpty())
-		Consistently(manager.Writes).WithArguments(ns).Should(BeEmpty())
+		Consistently(running.Writes).WithArguments(ns).Should(BeEmpty())
 	})
 })
 

@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	capazmanager "github.com/capaz-project/capaz/v2/internal/manager"
+	"github.com/capaz-project/capaz/v2/internal/manager"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/inprocess"
@@ -42,7 +42,7 @@ var (
 	ctx     = context.Background()
 	server  *env.Server
 	azure   = azuresim.New(azuresim.Options{})
-	manager *inprocess.Manager
+	running *inprocess.Manager
 	// Each spec has its own.
 	ns, subscription string
 )
@@ -52,25 +52,25 @@ var _ = BeforeSuite(func() {
 	DeferCleanup(server.Stop)
 	Expect(server.InstallCRDs(ctx, must(env.OwnCRDs()), must(env.ClusterAPICRDs()).Only("Cluster").Serving("v1beta2"))).To(Succeed())
 	azure.SetPrincipal(azuresim.Principal{ClientID: azuresim.ClientID, Secrets: []string{password, password + "2"}})
-	restart(capazmanager.Options{})
-	DeferCleanup(func() error { return manager.Stop() })
+	restart(manager.Options{})
+	DeferCleanup(func() error { return running.Stop() })
 })
 
-func restart(options capazmanager.Options) {
+func restart(options manager.Options) {
 	GinkgoHelper()
-	if manager != nil {
-		Expect(manager.Stop()).To(Succeed())
-		Expect(manager.Errors()).To(BeEmpty())
+	if running != nil {
+		Expect(running.Stop()).To(Succeed())
+		Expect(running.Errors()).To(BeEmpty())
 	}
 	options.WatchFilter, options.Retry, options.MachineWorkers, options.Features.MachinePool = filter, retry, 4, true
-	manager = must(inprocess.Start(server.User, azure, options))
+	running = must(inprocess.Start(server.User, azure, options))
 }
 
 var _ = BeforeEach(func() { ns, subscription = must(server.NewNamespace(ctx, "json")), string(uuid.NewUUID()) })
 
 var _ = AfterEach(func() {
-	Expect(manager.Errors()).To(BeEmpty())
-	Expect(fmt.Sprint(manager.Log.String(), events())).NotTo(ContainSubstring(password))
+	Expect(running.Errors()).To(BeEmpty())
+	Expect(fmt.Sprint(running.Log.String(), events())).NotTo(ContainSubstring(password))
 	Expect(azure.Writes("")).To(BeEmpty())
 })
 

@@ -77,7 +77,7 @@ var _ = Describe("An identity", func() {
 		Eventually(finalizersOf(id)).Should(HaveLen(1))
 		remove(id)
 
-		catchUp := manager.Proxy.Hold(faultproxy.Resource("azuremachines", "watch"))
+		catchUp := running.Proxy.Hold(faultproxy.Resource("azuremachines", "watch"))
 		defer catchUp()
 		machine := newMachine("late", id)
 		remove(cluster)
@@ -126,8 +126,8 @@ spec: {location: westus2, resourceGroupName: aks, version: v1.34.1, identityRef:
 
 		By("not being readable")
 		planes := faultproxy.Resource("azuremanagedcontrolplanes")
-		rule := manager.Proxy.Inject(planes, faultproxy.Status(403, "forbidden"))
-		manager.Proxy.Cut(planes)
+		rule := running.Proxy.Inject(planes, faultproxy.Status(403, "forbidden"))
+		running.Proxy.Cut(planes)
 		Eventually(readyOf(id)).Should(beKeptFor("is forbidden"))
 		rule.Lift()
 

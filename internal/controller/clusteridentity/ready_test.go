@@ -47,7 +47,7 @@ var _ = Describe("Ready", func() {
 
 	It("says that the Secret may not be read", func() {
 		newSecret("credential")
-		rule := manager.Proxy.Inject(faultproxy.Resource("secrets", "get"), faultproxy.Status(403, "forbidden"))
+		rule := running.Proxy.Inject(faultproxy.Resource("secrets", "get"), faultproxy.Status(403, "forbidden"))
 		defer rule.Lift()
 		id := newIdentity("azure")
 		Eventually(readyOf(id)).Should(say(metav1.ConditionFalse, infrav1.CredentialNotAllowedReason, "may not read Secret"))

@@ -65,7 +65,7 @@ var _ = Describe("The Secret of an identity in use", func() {
 	},
 		Entry("an AzureCluster", func() client.Object { return cluster }),
 		Entry("an AzureMachine that the cache has not seen", func() client.Object {
-			DeferCleanup(manager.Proxy.Hold(faultproxy.Resource("azuremachines", "watch")))
+			DeferCleanup(running.Proxy.Hold(faultproxy.Resource("azuremachines", "watch")))
 			machine := newMachine("node", id)
 			patch(machine, `{"metadata":{"finalizers":[%q]}}`, slowDeletion)
 			return machine
@@ -119,7 +119,7 @@ spec: {paused: false}`, slowDeletion)
 	})
 
 	It("is still used if the manager may not hold it", func() {
-		DeferCleanup(manager.Proxy.Inject(faultproxy.Resource("secrets", "patch"), faultproxy.Status(403, "forbidden")).Lift)
+		DeferCleanup(running.Proxy.Inject(faultproxy.Resource("secrets", "patch"), faultproxy.Status(403, "forbidden")).Lift)
 		dropFinalizers(secret)
 		Eventually(readyOf(id)).Should(say(metav1.ConditionTrue, infrav1.CredentialLoadedReason, "may not patch Secret"))
 	})

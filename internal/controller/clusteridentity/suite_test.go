@@ -19,7 +19,7 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
-	capazmanager "github.com/capaz-project/capaz/v2/internal/manager"
+	"github.com/capaz-project/capaz/v2/internal/manager"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
@@ -48,7 +48,7 @@ var (
 	server  *env.Server
 	ownCRDs env.CRDs
 	azure   = azuresim.New(azuresim.Options{})
-	manager *inprocess.Manager
+	running *inprocess.Manager
 	// ns is the namespace of the current spec.
 	ns string
 )
@@ -60,20 +60,20 @@ var _ = BeforeSuite(func() {
 	ownCRDs = must(env.OwnCRDs())
 	Expect(server.InstallCRDs(ctx, ownCRDs, must(env.ClusterAPICRDs()).Only("Cluster").Serving("v1beta2"))).To(Succeed())
 	start()
-	DeferCleanup(func() error { return manager.Stop() })
+	DeferCleanup(func() error { return running.Stop() })
 })
 
 // start sets a watch filter that no object passes. Identities are exempt, and no other controller interferes.
 func start() {
-	manager = must(inprocess.Start(server.User, azure, capazmanager.Options{
+	running = must(inprocess.Start(server.User, azure, manager.Options{
 		WatchFilter: "none", Retry: time.Duration(pace), Features: manager.Features{MachinePool: true},
 	}))
 }
 
 func whileStopped(do func()) {
 	GinkgoHelper()
-	Expect(manager.Stop()).To(Succeed())
-	Expect(manager.Errors()).To(BeEmpty())
+	Expect(running.Stop()).To(Succeed())
+	Expect(running.Errors()).To(BeEmpty())
 	do()
 	start()
 }
@@ -81,8 +81,8 @@ func whileStopped(do func()) {
 var _ = BeforeEach(func() { ns = must(server.NewNamespace(ctx, "identity")) })
 
 var _ = AfterEach(func() {
-	Expect(manager.Errors()).To(BeEmpty())
-	Expect(manager.Log.String()).NotTo(ContainSubstring(password))
+	Expect(running.Errors()).To(BeEmpty())
+	Expect(running.Log.String()).NotTo(ContainSubstring(password))
 	Expect(azure.SignIns("")).To(BeEmpty())
 })
 
@@ -206,5 +206,5 @@ func expectRest() {
 	GinkgoHelper()
 	whileStopped(func() {})
 	Eventually(readyOf(newIdentity("probe", func(id *identity) { id.Namespace = must(server.NewNamespace(ctx, "probe")) }))).Should(HaveField("Reason", Not(BeEmpty())))
-	Consistently(manager.Writes).WithArguments(ns).Should(BeEmpty())
+	Consistently(running.Writes).WithArguments(ns).Should(BeEmpty())
 }

@@ -20,7 +20,7 @@ func example(name string) string { return string(must(os.ReadFile(env.Path("exam
 
 func testdata(name string) string { return string(must(os.ReadFile(filepath.Join("testdata", name)))) }
 
-func offline(text string, args ...string) tool.Result {
+func planOffline(text string, args ...string) tool.Result {
 	GinkgoHelper()
 	return run(tool.Call{Stdin: strings.NewReader(text)}, append(args, "-f", "-")...)
 }
@@ -62,24 +62,24 @@ var _ = Describe("capaz plan -f", func() {
 	It("reads a file however it was saved", func() {
 		text := example("cluster.yaml")
 		windows := strings.ReplaceAll(text, "\n", "\r\n")
-		plain := offline(text).Stdout
+		plain := planOffline(text).Stdout
 		for _, saved := range []string{
 			"\ufeff" + windows, strings.ReplaceAll(text, "\n", "\r"), "---\n# nothing\n---\n" + text + "\n---\n", text + "---\n" + text,
 			must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)),
 		} {
-			Expect(offline(saved).Stdout).To(Equal(plain))
+			Expect(planOffline(saved).Stdout).To(Equal(plain))
 		}
 		Expect(run(piped(must(env.ParseObjects([]byte(text)))...), "-f", "-").Stdout).To(Equal(plain))
 	})
 
 	It("passes over the kinds of another provider in the same group", func() {
 		const other = "---\n{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureStackHCICluster, metadata: {name: other}}\n"
-		Expect(offline(example("cluster.yaml") + other)).To(Equal(offline(example("cluster.yaml"))))
+		Expect(planOffline(example("cluster.yaml") + other)).To(Equal(planOffline(example("cluster.yaml"))))
 	})
 
 	It("gives each request's body, with no secret in it", func() {
 		extension := "      vmExtensions: [{name: x, publisher: p, version: '1.0', protectedSettings: {a: planted-secret-a}, settings: {b: 'https://b/c?sig=planted-secret-b'}}]\n"
-		result := offline(edited(example("cluster.yaml"), "      vmSize:", extension+"      identity: SystemAssigned\n      vmSize:"), "-o", "json")
+		result := planOffline(edited(example("cluster.yaml"), "      vmSize:", extension+"      identity: SystemAssigned\n      vmSize:"), "-o", "json")
 		Expect(result.Stdout).To(And(
 			ContainSubstring(`"protectedSettings": "(hidden)"`), ContainSubstring(`"customData": "(hidden)"`),
 			ContainSubstring(`"principalId": "(known after creation)"`), ContainSubstring(`"capaz_owner": "default/hello"`),
@@ -87,17 +87,17 @@ var _ = Describe("capaz plan -f", func() {
 	})
 
 	It("grants each system-assigned identity its own role, on the cluster's group", func() {
-		result := offline(strings.ReplaceAll(example("cluster.yaml"), "      vmSize:", "      identity: SystemAssigned\n      vmSize:"))
+		result := planOffline(strings.ReplaceAll(example("cluster.yaml"), "      vmSize:", "      identity: SystemAssigned\n      vmSize:"))
 		Expect(result.Code).To(BeZero(), result.Stdout)
 		Expect(result.Stdout).To(And(MatchRegexp(`\n    .── role assignment `), MatchRegexp(`\n    .── 2 × role assignment `)))
 	})
 
 	It("spreads machines over availability sets in a region without zones", func() {
-		Expect(offline(example("cluster.yaml"), "--zones=").Stdout).To(ContainSubstring("── availability set hello_hello-workers-as\n"))
+		Expect(planOffline(example("cluster.yaml"), "--zones=").Stdout).To(ContainSubstring("── availability set hello_hello-workers-as\n"))
 	})
 
 	It("expands a ClusterClass with its variables and patches", func() {
-		result := offline(testdata("class.yaml"))
+		result := planOffline(testdata("class.yaml"))
 		Expect(result.Code).To(BeZero())
 		Expect(result.Stdout).To(And(
 			ContainSubstring("resource group blue-rg  (northeurope)"),
@@ -109,7 +109,7 @@ var _ = Describe("capaz plan -f", func() {
 
 	It("gives patches a worker's metadata, and starts it at the autoscaler's least size", func() {
 		const size = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-"
-		result := offline(edited(testdata("class.yaml"),
+		result := planOffline(edited(testdata("class.yaml"),
 			"name: small, replicas: 1", "name: small, metadata: {labels: {size: Standard_B2s}, annotations: {"+size+"min-size: '4', "+size+"max-size: '9'}}",
 			"valueFrom: {variable: size}", `valueFrom: {template: "{{ .builtin.machineDeployment.metadata.labels.size | default .size }}"}`,
 			".builtin.cluster.name | lower", ".builtin.cluster.metadata.labels.team | default `shared`"))
@@ -122,7 +122,7 @@ var _ = Describe("capaz plan -f", func() {
 
 	DescribeTable("says what is wrong or unknown",
 		func(read func(string) string, name string, edits []string, code int, words string) {
-			result := offline(edited(read(name), edits...))
+			result := planOffline(edited(read(name), edits...))
 			Expect(result.Stdout + result.Stderr).To(ContainSubstring(words))
 			Expect(result.Code).To(Equal(code))
 		},
@@ -160,7 +160,7 @@ var _ = Describe("capaz plan -f", func() {
 
 	DescribeTable("says what does not go together",
 		func(text func() []string, words string) {
-			result := offline(strings.Join(text(), "\n---\n"))
+			result := planOffline(strings.Join(text(), "\n---\n"))
 			Expect(result.Stdout).To(ContainSubstring(words))
 			Expect(result.Code).To(Equal(3))
 		},
@@ -177,7 +177,7 @@ var _ = Describe("capaz plan -f", func() {
 
 	It("repeats no value that YAML takes for syntax", func() {
 		for _, value := range []string{"*planted", "{{planted}}", "{[planted]}", "!!int planted", "&planted [*planted]"} {
-			result := offline(edited(example("identity.yaml"), "replace-with-the-client-secret", value))
+			result := planOffline(edited(example("identity.yaml"), "replace-with-the-client-secret", value))
 			Expect(result.Stderr).To(And(ContainSubstring("put the value in quotes"), Not(ContainSubstring("planted"))), value)
 		}
 	})
