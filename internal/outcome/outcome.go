@@ -7,7 +7,6 @@ import (
 	"time"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 )
 
 // State says who can end a halt. Greater is graver.
@@ -30,9 +29,14 @@ type Halt struct { //nolint:errname // most halts are waits, in which nothing ha
 	Message string
 	// After is when to look again. Zero leaves that to watches and a slow timer.
 	After time.Duration
+	// Cause, if set, is the error that errors.Is and errors.As find behind the halt. It is not part of the message.
+	Cause error
 }
 
 func (h *Halt) Error() string { return h.Message }
+
+// Unwrap returns the cause, if there is one.
+func (h *Halt) Unwrap() error { return h.Cause }
 
 // Wait is a halt that time will end.
 func Wait(reason string, after time.Duration, format string, args ...any) *Halt {
@@ -44,21 +48,10 @@ func Block(reason, format string, args ...any) *Halt {
 	return &Halt{State: Blocked, Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
-var reasonsByClass = map[arm.Class]string{
-	arm.Outage:          infrav1.AzureUnavailableReason,
-	arm.Throttled:       infrav1.ThrottledReason,
-	arm.Conflict:        infrav1.AzureBusyReason,
-	arm.InUse:           infrav1.ResourceInUseReason,
-	arm.NotFound:        infrav1.ResourceNotFoundReason,
-	arm.Quota:           infrav1.QuotaExceededReason,
-	arm.Capacity:        infrav1.NoCapacityReason,
-	arm.Policy:          infrav1.DeniedByPolicyReason,
-	arm.Lock:            infrav1.LockedReason,
-	arm.Role:            infrav1.NotAuthorizedReason,
-	arm.Credential:      infrav1.SignInFailedReason,
-	arm.Unregistered:    infrav1.ProviderNotRegisteredReason,
-	arm.BadRequest:      infrav1.RequestRejectedReason,
-	arm.OperationFailed: infrav1.FailedReason,
+// halter is an error that knows which Halt it amounts to, as an error from Azure does.
+type halter interface {
+	error
+	Halt() *Halt
 }
 
 // Of turns any error into a new Halt, and nil into nil. The message is the error's whole text.
@@ -69,11 +62,8 @@ func Of(err error) *Halt {
 	halt := Halt{State: Failed, Reason: infrav1.FailedReason}
 	if wrapped, ok := errors.AsType[*Halt](err); ok {
 		halt = *wrapped
-	} else if refusal, ok := errors.AsType[*arm.Error](err); ok {
-		halt = Halt{State: Blocked, Reason: reasonsByClass[refusal.Class], After: refusal.RetryAfter}
-		if refusal.Passes() {
-			halt.State = Waiting
-		}
+	} else if known, ok := errors.AsType[halter](err); ok {
+		halt = *known.Halt()
 	}
 	halt.Message = err.Error()
 	return &halt
