@@ -26,16 +26,8 @@ const (
 	templateGroupKind    = "AzureMachineTemplate.infrastructure.cluster.x-k8s.io"
 )
 
-// Add adds the package's controllers to the gate.
-func Add(env *lifecycle.Env) error {
-	if err := env.Gate.Add(templateController(env)); err != nil || env.DisableMachineAzureJSON {
-		return err
-	}
-	return env.Gate.Add(machineController(env))
-}
-
-// templateController gives each AzureMachineTemplate its Secret and its status.
-func templateController(env *lifecycle.Env) gate.Controller {
+// TemplateController gives each AzureMachineTemplate its Secret and its status.
+func TemplateController(env *lifecycle.Env) gate.Controller {
 	return controller(env, "azuremachinetemplate", kinds.AzureMachineTemplate, func(obj client.Object) []job {
 		template, ok := obj.(*infrav1.AzureMachineTemplate)
 		if !ok {
@@ -45,8 +37,8 @@ func templateController(env *lifecycle.Env) gate.Controller {
 	})
 }
 
-// machineController gives a Secret to each AzureMachine that has no template to share one with.
-func machineController(env *lifecycle.Env) gate.Controller {
+// MachineController gives a Secret to each AzureMachine that has no template to share one with.
+func MachineController(env *lifecycle.Env) gate.Controller {
 	return controller(env, "azurejsonmachine", kinds.AzureMachine, func(obj client.Object) []job {
 		machine, ok := obj.(*infrav1.AzureMachine)
 		if !ok || machine.Annotations[clonedFromAnnotation] == templateGroupKind {
@@ -73,11 +65,11 @@ type reconciler struct {
 
 func controller(env *lifecycle.Env, name string, kind *gate.Kind, jobsOf func(client.Object) []job) gate.Controller {
 	r := &reconciler{env: env, kind: kind, jobsOf: jobsOf, secrets: env.Secrets.Subscribe(), memories: &memories{}}
-	return env.Fair(gate.Controller{
+	return gate.Controller{
 		Name: name, For: kind, Predicates: lifecycle.Changed(differs), Workers: env.MachineWorkers, Reconciler: r,
 		Watches: []gate.Watch{env.WatchClusters(kind), env.WatchAzureClusters(kind), env.WatchIdentities(kind)},
 		Sources: []source.Source{r.secrets, r.memories},
-	})
+	}
 }
 
 // differs overlooks the status and record of a machine, which change often and matter to no job.

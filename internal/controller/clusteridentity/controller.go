@@ -37,10 +37,10 @@ func Controller(env *lifecycle.Env) gate.Controller {
 	for _, kind := range r.userKinds {
 		watches = append(watches, kind.watch(env.Gate))
 	}
-	return env.Previewable(gate.Controller{
+	return gate.Controller{
 		Name: "azureclusteridentity", For: kinds.AzureClusterIdentity, Predicates: lifecycle.Changed(differs),
 		Watches: watches, Sources: []source.Source{r.secrets}, Reconciler: r,
-	})
+	}
 }
 
 // differs overlooks a rewritten status. Two managers that see different files would otherwise

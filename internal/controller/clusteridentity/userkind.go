@@ -80,14 +80,14 @@ func (k userKind) watch(cache client.Reader) gate.Watch {
 }
 
 // lister finds the objects of a kind that refer to an identity. They must not be changed.
-type lister func(context.Context, *gate.Gate, userKind, client.ObjectKey) ([]client.Object, error)
+type lister func(context.Context, kinds.Cache, userKind, client.ObjectKey) ([]client.Object, error)
 
-func listCached(ctx context.Context, g *gate.Gate, k userKind, identity client.ObjectKey) ([]client.Object, error) {
+func listCached(ctx context.Context, g kinds.Cache, k userKind, identity client.ObjectKey) ([]client.Object, error) {
 	users, _, err := k.list(ctx, g, client.MatchingFields{kinds.ByIdentity: identity.String()}, client.UnsafeDisableDeepCopy)
 	return users, err
 }
 
-func listLive(ctx context.Context, g *gate.Gate, k userKind, identity client.ObjectKey) (users []client.Object, err error) {
+func listLive(ctx context.Context, g kinds.Cache, k userKind, identity client.ObjectKey) (users []client.Object, err error) {
 	const pageSize = 250
 	for next := ""; ; {
 		var page []client.Object

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/gate"
+	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 	"github.com/capaz-project/capaz/v2/internal/azure/identity"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
 	"github.com/capaz-project/capaz/v2/internal/controller/dryrun"
@@ -26,7 +26,7 @@ import (
 // Env is what all controllers of a process share.
 type Env struct {
 	// Gate reads custom resources. Client writes, and reads built-in kinds without a cache.
-	Gate       *gate.Gate
+	Gate       kinds.Cache
 	Client     client.Client
 	Events     events.EventRecorder
 	Secrets    *secrets.Store

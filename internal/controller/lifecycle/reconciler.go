@@ -65,11 +65,11 @@ type reconciler[T Object] struct {
 // Controller wraps a kind's steps in the lifecycle.
 func Controller[T Object](env *Env, c Config[T]) gate.Controller {
 	r := &reconciler[T]{Config: c, env: env, secrets: env.Secrets.Subscribe(), memories: &memories{}}
-	return env.Fair(gate.Controller{
+	return gate.Controller{
 		Name: c.Name, For: c.Kind, Watches: append(c.Watches, env.watchFollowers(c.Kind)...), Workers: c.Workers, Reconciler: r,
 		Predicates: []predicate.Predicate{r.memories.notOwnWrite()},
 		Sources:    []source.Source{r.secrets, r.memories.forOneActivation(env.Clock)},
-	})
+	}
 }
 
 func (r *reconciler[T]) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {

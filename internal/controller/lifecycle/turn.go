@@ -8,23 +8,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/azure/identity"
 	"github.com/capaz-project/capaz/v2/internal/limits/fair"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
-
-// Fair is Previewable for a controller that asks Azure, whose passes must then take turns.
-func (e *Env) Fair(c gate.Controller) gate.Controller {
-	if e.Preview != nil {
-		return e.Previewable(c) // a report has no way to say "not yet"
-	}
-	scheduler := fair.New(c.Reconciler, fair.Options{
-		Workers: c.Workers, Patience: e.Pace.Patience(), Silence: e.Pace.Silence(),
-	})
-	c.Reconciler, c.Sources, c.Drain = scheduler, append(c.Sources, scheduler), scheduler.Drain
-	return c
-}
 
 // TakeTurn comes before a visit's first request. Its error must end the visit.
 func (v *Visit[T]) TakeTurn(ctx context.Context, login *identity.Login, subscription string) error {

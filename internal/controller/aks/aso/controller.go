@@ -7,13 +7,11 @@ package aso
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -44,34 +42,30 @@ type shared struct {
 	holds *holds
 }
 
-// Add declares the controllers, unless the ASOAPI feature gate is off.
-func Add(mgr manager.Manager, env *lifecycle.Env) error {
-	if !env.Features.ASOAPI {
-		return nil
-	}
+// Controllers declares the three controllers. The function releases credentials, and must be called regularly.
+func Controllers(env *lifecycle.Env) ([]gate.Controller, func(context.Context)) {
 	s := shared{env, newHolds(env)}
 	owners := []*gate.Kind{kinds.Cluster}
-	return errors.Join(
-		mgr.Add(s.holds),
-		env.Gate.Add(lifecycle.Controller(env, lifecycle.Config[*cluster]{
+	return []gate.Controller{
+		lifecycle.Controller(env, lifecycle.Config[*cluster]{
 			Name: "azureasomanagedcluster", Kind: kinds.InlineCluster, Finalizer: infrav1.InlineFinalizer,
 			Owners: owners, Workers: env.ClusterWorkers, Steps: clusterSteps{s}, Watches: s.watches(kinds.InlineCluster),
 			Ignores: func(c *cluster) bool { return capi.Annotated(c, capi.ManagedByAnnotation) },
 			Built:   func(c *cluster) bool { return c.Status.Ready },
-		})),
-		env.Gate.Add(lifecycle.Controller(env, lifecycle.Config[*controlPlane]{
+		}),
+		lifecycle.Controller(env, lifecycle.Config[*controlPlane]{
 			Name: "azureasomanagedcontrolplane", Kind: kinds.InlineControlPlane, Finalizer: infrav1.InlineControlPlaneFinalizer,
 			Owners: owners, Workers: env.ClusterWorkers, Steps: controlPlaneSteps{s, &output.Kubeconfigs{Clock: env.Clock}},
 			Watches: append(s.watches(kinds.InlineControlPlane), gate.Watch{
 				Kind: kinds.MachinePool, Predicates: lifecycle.Changed((*capi.MachinePool).Differs), Map: s.waiting(kinds.InlineControlPlane),
 			}),
-		})),
-		env.Gate.Add(lifecycle.Controller(env, lifecycle.Config[*pool]{
+		}),
+		lifecycle.Controller(env, lifecycle.Config[*pool]{
 			Name: "azureasomanagedmachinepool", Kind: kinds.InlinePool, Finalizer: infrav1.InlineFinalizer,
 			Owners: append(owners, kinds.MachinePool, kinds.InlineControlPlane), Workers: env.PoolWorkers, Steps: poolSteps{s},
 			Watches: append(s.watches(kinds.InlinePool), env.WatchMachinePools(kinds.InlinePool)),
-		})),
-	)
+		}),
+	}, s.holds.release
 }
 
 func (s shared) watches(kind *gate.Kind) []gate.Watch {

@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -115,20 +114,17 @@ func (h *holds) mark(ctx context.Context, secret *corev1.Secret, hold bool) erro
 	return nil
 }
 
-// Start releases Secrets until ctx ends. While nothing changes, a round reads only caches.
-func (h *holds) Start(ctx context.Context) error {
-	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		parallel.Run(func() { h.recall(ctx) })
-		h.mu.Lock()
-		keys := slices.Collect(maps.Keys(h.held))
-		h.mu.Unlock()
-		for _, key := range keys {
-			if err := parallel.Try(func() error { return h.review(ctx, key) }); err != nil {
-				log.FromContext(ctx).V(1).Info("Keeping a credential for now", "secret", key, "cause", err.Error())
-			}
+// release lets go of the Secrets that nothing needs. While nothing changes, it reads only caches.
+func (h *holds) release(ctx context.Context) {
+	parallel.Run(func() { h.recall(ctx) })
+	h.mu.Lock()
+	keys := slices.Collect(maps.Keys(h.held))
+	h.mu.Unlock()
+	for _, key := range keys {
+		if err := parallel.Try(func() error { return h.review(ctx, key) }); err != nil {
+			log.FromContext(ctx).V(1).Info("Keeping a credential for now", "secret", key, "cause", err.Error())
 		}
-	}, h.env.Pace.Soon()/2)
-	return nil
+	}
 }
 
 // recall waits for the inline kinds, so that a cluster without them is asked nothing.

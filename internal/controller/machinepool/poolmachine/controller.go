@@ -31,7 +31,7 @@ type reconciler struct{ *lifecycle.Env }
 // Controller declares the controller of AzureMachinePoolMachines.
 func Controller(env *lifecycle.Env) gate.Controller {
 	never := func(event.UpdateEvent) bool { return false }
-	return env.Previewable(gate.Controller{
+	return gate.Controller{
 		Name: "azuremachinepoolmachine", For: kinds.AzureMachinePoolMachine, Workers: env.PoolWorkers, Reconciler: reconciler{env},
 		Predicates: []predicate.Predicate{predicate.NewPredicateFuncs(unusual)},
 		Watches: []gate.Watch{
@@ -44,7 +44,7 @@ func Controller(env *lifecycle.Env) gate.Controller {
 				},
 			},
 		},
-	})
+	}
 }
 
 // unusual reports whether an object could be one that its pool does not look after.
@@ -155,7 +155,7 @@ func (r reconciler) poolGone(ctx context.Context, obj *infrav1.AzureMachinePoolM
 
 // RemovedKind finds the CRD whose deletion marked an object or its Machine, if one did. That is no
 // order to delete the instance.
-func RemovedKind(ctx context.Context, g *gate.Gate, marked client.Object) (*gate.Kind, error) {
+func RemovedKind(ctx context.Context, g kinds.Cache, marked client.Object) (*gate.Kind, error) {
 	var unknown error
 	for _, kind := range []*gate.Kind{kinds.AzureMachinePoolMachine, kinds.Machine} {
 		removing, err := g.Removing(ctx, kind, marked.GetDeletionTimestamp().Time)
