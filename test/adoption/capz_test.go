@@ -26,21 +26,21 @@ const (
 
 // inherited is a case in a scene of its own.
 type inherited struct {
-	*fixture.Scene
+	*fixture.Fixture
 	recorded recording.Case
 }
 
 func inherit(name string) inherited {
 	GinkgoHelper()
-	s := stage.NewScene()
+	s := suite.NewFixture()
 	c := recording.Of(name).In(s.Namespace, s.Subscription)
 	s.Name = c.Name
-	Expect(c.Load(ctx, stage.Stack)).To(Succeed())
+	Expect(c.Load(ctx, suite.Stack)).To(Succeed())
 	playPools(s, c)
 	return inherited{s, c}
 }
 
-func playPools(s *fixture.Scene, c recording.Case) {
+func playPools(s *fixture.Fixture, c recording.Case) {
 	GinkgoHelper()
 	for _, pool := range c.Stored(infrav1.AzureMachinePoolKind) {
 		s.PlayPool(pool.GetName(), fixture.Fresh(s, s.Owner("MachinePool", pool.GetName())))
@@ -67,7 +67,7 @@ func (i inherited) manifests() (manifests env.Objects) {
 func (i inherited) owners() map[string]string {
 	owners := map[string]string{}
 	for _, manifest := range i.manifests() {
-		for _, entry := range fixture.Fresh(i.Scene, manifest).GetManagedFields() {
+		for _, entry := range fixture.Fresh(i.Fixture, manifest).GetManagedFields() {
 			owners[stack.Name(manifest)+" "+entry.Manager+" "+entry.Subresource] = entry.FieldsV1.GetRawString()
 		}
 	}
@@ -75,27 +75,27 @@ func (i inherited) owners() map[string]string {
 }
 
 var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() {
-	cases, scenes := map[string]inherited{}, []*fixture.Scene(nil)
+	cases, fixtures := map[string]inherited{}, []*fixture.Fixture(nil)
 	securityGroup := func() string { return cases[narrowed].ID(azuresim.SecurityGroups, "standard-controlplane-nsg") }
 	expectUndisturbed := func() {
 		GinkgoHelper()
-		expectReadyAsFound(scenes...)
-		Expect(stage.Azure.Get(securityGroup()).At(sshSource)).To(Equal(office))
+		expectReadyAsFound(fixtures...)
+		Expect(suite.Azure.Get(securityGroup()).At(sshSource)).To(Equal(office))
 	}
 
 	BeforeAll(func() {
 		crds := capzCRDs()
 		awaitDeletions()
 		install(crds, false)
-		stage.WhileHalted(func() {
+		suite.WhileHalted(func() {
 			for _, name := range recording.All {
 				cases[name] = inherit(name)
 			}
 			cases[narrowed] = inherit("standard")
-			Expect(stage.Azure.Update(securityGroup(), func(r azuresim.Resource) { r.Set(sshSource, office) })).To(Succeed())
+			Expect(suite.Azure.Update(securityGroup(), func(r azuresim.Resource) { r.Set(sshSource, office) })).To(Succeed())
 		})
 		for _, c := range cases {
-			scenes = append(scenes, c.Scene)
+			fixtures = append(fixtures, c.Fixture)
 		}
 	})
 
@@ -104,7 +104,7 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 	It("keep their specs, and the Secrets that nodes read", func() {
 		for name, c := range cases {
 			for _, theirs := range c.recorded.After {
-				ours := view(fixture.Fresh(c.Scene, theirs.DeepCopy()))
+				ours := view(fixture.Fresh(c.Fixture, theirs.DeepCopy()))
 				if strings.HasSuffix(theirs.GetName(), "-azure-json") {
 					Expect(ours.At("data")).To(Equal(view(theirs).At("data")), stack.Name(theirs))
 				}
@@ -115,7 +115,7 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 			}
 		}
 		pool := cases["pool"]
-		Expect(fixture.Fresh(pool.Scene, &infrav1.AzureMachinePool{ObjectMeta: pool.Named("pool-mp-0")})).
+		Expect(fixture.Fresh(pool.Fixture, &infrav1.AzureMachinePool{ObjectMeta: pool.Named("pool-mp-0")})).
 			To(And(HaveField("Spec.ProviderIDList", HaveLen(2)), HaveField("Status.Replicas", HaveValue(BeEquivalentTo(2)))))
 		Expect(pool.Objects(ctx, pool.Namespace, infrav1.AzureMachinePoolMachineKind)).
 			To(And(HaveLen(2), HaveEach(WithTransform(view, HaveKeyWithValue("status", HaveKeyWithValue("latestModelApplied", true))))))
@@ -124,7 +124,7 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 	It("differ from their specs only where someone changed Azure", func() {
 		var notes []string
 		for _, c := range cases {
-			for _, object := range azureObjects(c.Scene) {
+			for _, object := range azureObjects(c.Fixture) {
 				for _, condition := range view(object).Items("status.conditions") {
 					if condition["type"] == infrav1.SpecAppliedCondition && condition["status"] != "True" {
 						notes = append(notes, stack.Name(object)+": "+condition.Text("message"))
@@ -140,8 +140,8 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 	})
 
 	It("keep the owner of each field when our CRDs are applied over CAPZ's, and take server-side apply", func() {
-		stage.Halt()
-		defer stage.Resume()
+		suite.Halt()
+		defer suite.Resume()
 		before := map[string]map[string]string{}
 		for name, c := range cases {
 			Expect(c.Apply(ctx, c.manifests()...)).To(Succeed())
@@ -149,7 +149,7 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 			c.Azure.ForgetRequests(c.Subscription)
 		}
 		install(fixture.Must(env.OwnCRDs()), true)
-		Expect(stage.InstallCapaz(ctx)).To(Succeed())
+		Expect(suite.InstallCapaz(ctx)).To(Succeed())
 
 		for name, c := range cases {
 			for _, manifest := range c.manifests() {
@@ -186,7 +186,7 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 			}
 		}
 		for name, c := range cases {
-			Eventually(azureObjects).WithArguments(c.Scene).WithPolling(fixture.Pace.Soon()).Should(BeEmpty(), name)
+			Eventually(azureObjects).WithArguments(c.Fixture).WithPolling(fixture.Pace.Soon()).Should(BeEmpty(), name)
 			theirs := azuresim.New(azuresim.Options{})
 			Expect(theirs.Seed(c.recorded.AzureBefore...)).To(Succeed())
 			Expect(c.Azure.Tree(c.Subscription)).To(Equal(theirs.Tree(c.Subscription)), name)
@@ -196,5 +196,5 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 
 // applyGently is server-side apply that takes no field from another owner.
 func applyGently(manifest *unstructured.Unstructured, owner string) error {
-	return stage.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(manifest.DeepCopy()), client.FieldOwner(owner))
+	return suite.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(manifest.DeepCopy()), client.FieldOwner(owner))
 }

@@ -10,14 +10,14 @@ import (
 )
 
 // blueprints create clusters of every kind, and leave as much as they can to the defaults.
-var blueprints = map[string]func(*fixture.Scene){
-	"self-managed": func(s *fixture.Scene) {
+var blueprints = map[string]func(*fixture.Fixture){
+	"self-managed": func(s *fixture.Fixture) {
 		s.Cluster("additionalTags: {team: blue}")
 		s.ControlPlane("control-plane", "{identity: SystemAssigned, dataDisks: [{nameSuffix: etcd, diskSizeGB: 64}]}")
 		s.Worker("worker", "{spotVMOptions: {}, acceleratedNetworking: false, additionalTags: {tier: batch}}")
 		s.Pool("pool", 2, "{location: null, identity: SystemAssigned, template: {dataDisks: [{nameSuffix: data, diskSizeGB: 16, cachingType: ''}]}}")
 	},
-	"private": func(s *fixture.Scene) {
+	"private": func(s *fixture.Fixture) {
 		s.Cluster(`{identityRef: {kind: null}, bastionSpec: {azureBastion: {}}, networkSpec: {
 			apiServerLB: {type: Internal}, controlPlaneOutboundLB: {}, nodeOutboundLB: {frontendIPsCount: 2},
 			subnets: [{role: node, securityGroup: {securityRules: [{name: web, priority: 300, protocol: Tcp,
@@ -25,7 +25,7 @@ var blueprints = map[string]func(*fixture.Scene){
 		s.ControlPlane("control-plane", "")
 		s.Worker("worker", "")
 	},
-	"aks-typed": func(s *fixture.Scene) {
+	"aks-typed": func(s *fixture.Fixture) {
 		owner := s.ManagedOwner()
 		s.ManagedPool("system", infrav1.PoolModeSystem)
 		s.ManagedPool("user", infrav1.PoolModeUser, "spec: {scaling: {minSize: 1, maxSize: 3}, taints: [{key: batch, effect: NoSchedule}]}")
@@ -33,29 +33,29 @@ var blueprints = map[string]func(*fixture.Scene){
 			oidcIssuerProfile: {enabled: true}, addonProfiles: [{name: azurepolicy}], securityProfile: {imageCleaner: {}}}`)
 		s.ManagedCluster(owner)
 	},
-	"aks-inline": func(s *fixture.Scene) {
+	"aks-inline": func(s *fixture.Fixture) {
 		s.ASOCredential("aso-credential")
-		owner := s.InlineOwner()
-		s.InlinePool("system", fixture.Resources(s.PoolManifest("system", "System", "")))
-		s.InlineControlPlane(owner, fixture.Resources(s.AKSManifest("")))
-		s.InlineCluster(owner, fixture.Resources(s.GroupManifest(""), fixture.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2")))
+		owner := s.ASOOwner()
+		s.ASOPool("system", fixture.Resources(s.PoolManifest("system", "System", "")))
+		s.ASOControlPlane(owner, fixture.Resources(s.AKSManifest("")))
+		s.ASOCluster(owner, fixture.Resources(s.GroupManifest(""), fixture.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2")))
 	},
 }
 
 // build has capaz build each blueprint in a scene of its own.
-func build() map[string]*fixture.Scene {
+func build() map[string]*fixture.Fixture {
 	GinkgoHelper()
-	scenes := map[string]*fixture.Scene{}
+	fixtures := map[string]*fixture.Fixture{}
 	for name, create := range blueprints {
-		s := stage.NewScene()
+		s := suite.NewFixture()
 		s.Azure.SetAPIServer(s.Subscription, azuresim.APIServer{Token: "made-up"}) // in place of a private key
 		create(s)
-		scenes[name] = s
+		fixtures[name] = s
 	}
-	for name, s := range scenes {
+	for name, s := range fixtures {
 		Eventually(unready).WithArguments(s).WithPolling(fixture.Pace.Soon()).Should(BeEmpty(), name)
 	}
-	stage.Settle()
-	stage.Azure.ForgetRequests("")
-	return scenes
+	suite.Settle()
+	suite.Azure.ForgetRequests("")
+	return fixtures
 }

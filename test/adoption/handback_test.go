@@ -69,14 +69,14 @@ var bareTemplates = map[string]string{
 
 func notOurs(o *unstructured.Unstructured) bool { return !strings.HasPrefix(o.GetKind(), "Azure") }
 
-func template(s *fixture.Scene, kind, name, spec string) {
+func template(s *fixture.Fixture, kind, name, spec string) {
 	GinkgoHelper()
 	fixture.Create(s, s.Object(infrav1.GroupVersion.String(), kind, name, nil, "spec: {template: {spec: "+spec+"}}"))
 }
 
 var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 	var (
-		scenes          map[string]*fixture.Scene
+		fixtures        map[string]*fixture.Fixture
 		deployment, pod *unstructured.Unstructured
 		proxy           *faultproxy.Proxy
 		kubeconfig      string
@@ -94,49 +94,49 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		return report
 	}
 	stored := func() (objects env.Objects) {
-		for _, name := range slices.Sorted(maps.Keys(scenes)) {
-			objects = append(objects, fixture.Must(stage.Objects(ctx, scenes[name].Namespace))...)
+		for _, name := range slices.Sorted(maps.Keys(fixtures)) {
+			objects = append(objects, fixture.Must(suite.Objects(ctx, fixtures[name].Namespace))...)
 		}
 		return objects
 	}
 	writes := func() []faultproxy.Request { return proxy.Requests(faultproxy.Writes()) }
 	get := func(blueprint, kind, name string) azuresim.Resource {
-		s := scenes[blueprint]
+		s := fixtures[blueprint]
 		return view(fixture.Fresh(s, s.Object(infrav1.GroupVersion.String(), kind, name, nil)))
 	}
 
 	BeforeAll(func() {
 		awaitDeletions()
-		Expect(stage.InstallCapaz(ctx)).To(Succeed())
+		Expect(suite.InstallCapaz(ctx)).To(Succeed())
 		install(fixture.Must(env.OwnCRDs()).Labelled(capi.ContractV1beta2Label, "v1beta1"), true)
-		stage.WhileHalted(func() {}) // so that it reads the label at once
+		suite.WhileHalted(func() {}) // so that it reads the label at once
 		objects := fixture.Must(env.ParseObjects([]byte(installation)))
 		deployment, pod, folder = objects[0], objects[1], GinkgoT().TempDir()
-		Expect(stage.Apply(ctx, objects...)).To(Succeed())
-		proxy, kubeconfig = fixture.Must(faultproxy.Start(stage.Config)), filepath.Join(GinkgoT().TempDir(), "kubeconfig")
+		Expect(suite.Apply(ctx, objects...)).To(Succeed())
+		proxy, kubeconfig = fixture.Must(faultproxy.Start(suite.Config)), filepath.Join(GinkgoT().TempDir(), "kubeconfig")
 		DeferCleanup(proxy.Close)
 		Expect(os.WriteFile(kubeconfig, fixture.Must(env.Kubeconfig(proxy.Config)), 0o600)).To(Succeed())
 
-		scenes = build()
-		worker := scenes["private"].Owner("Machine", "worker")
-		scenes["private"].Patch(worker, "metadata: {finalizers: [machine.cluster.x-k8s.io]}")
-		DeferCleanup(scenes["private"].Patch, worker, "metadata: {finalizers: null}")
+		fixtures = build()
+		worker := fixtures["private"].Owner("Machine", "worker")
+		fixtures["private"].Patch(worker, "metadata: {finalizers: [machine.cluster.x-k8s.io]}")
+		DeferCleanup(fixtures["private"].Patch, worker, "metadata: {finalizers: null}")
 		Eventually(func() any { return get("private", "AzureMachine", "worker").At("metadata.ownerReferences") }).
 			Should(HaveLen(2))
 		for kind, spec := range bareTemplates {
-			template(scenes["private"], kind, "bare", spec)
+			template(fixtures["private"], kind, "bare", spec)
 		}
-		shipped := fixture.Must(env.ReadObjects(env.Path("templates", "clusterclass-azure-kubeadm.yaml"))).In(scenes["private"].Namespace)
-		Expect(stage.Apply(ctx, slices.DeleteFunc(shipped, notOurs)...)).To(Succeed())
-		scenes["aks-inline"].Patch(scenes["aks-inline"].Owner("Cluster", "demo"), "spec: {paused: true}")
-		scenes["aks-typed"].Patch(scenes["aks-typed"].Owner("Cluster", "demo"), "{metadata: {annotations: {%s: takeover}}, spec: {paused: true}}", migrate.PausedByAnnotation)
-		stage.Settle()
+		shipped := fixture.Must(env.ReadObjects(env.Path("templates", "clusterclass-azure-kubeadm.yaml"))).In(fixtures["private"].Namespace)
+		Expect(suite.Apply(ctx, slices.DeleteFunc(shipped, notOurs)...)).To(Succeed())
+		fixtures["aks-inline"].Patch(fixtures["aks-inline"].Owner("Cluster", "demo"), "spec: {paused: true}")
+		fixtures["aks-typed"].Patch(fixtures["aks-typed"].Owner("Cluster", "demo"), "{metadata: {annotations: {%s: takeover}}, spec: {paused: true}}", migrate.PausedByAnnotation)
+		suite.Settle()
 		Expect(get("private", "AzureCluster", "demo").At("status.failureDomains")).To(BeAssignableToTypeOf([]any{}))
 	})
 
 	AfterAll(func() {
 		if halted {
-			stage.Resume()
+			suite.Resume()
 		}
 	})
 
@@ -144,16 +144,16 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		result := fixture.Must(tool.Call{Args: []string{"handback", "--kubeconfig", kubeconfig}, Dir: folder}.Run(ctx))
 		Expect(result.Code).To(BeZero(), result.Stdout+result.Stderr)
 		Expect(result.Stdout).To(And(
-			ContainSubstring("pause Cluster "+scenes["private"].Namespace+"/demo"),
+			ContainSubstring("pause Cluster "+fixtures["private"].Namespace+"/demo"),
 			ContainSubstring("scale Deployment capz-system/capz-controller-manager to 0"),
-			ContainSubstring("complete AzureMachine "+scenes["private"].Namespace+"/worker"),
+			ContainSubstring("complete AzureMachine "+fixtures["private"].Namespace+"/worker"),
 			HaveSuffix("Add --apply to take these steps.\n")))
 		Expect(writes()).To(BeEmpty())
 		Expect(os.ReadDir(folder)).To(BeEmpty())
 	})
 
 	It("stops, before it changes anything, at what CAPZ would refuse, ignore or damage", func() {
-		s := stage.NewScene()
+		s := suite.NewFixture()
 		Expect(s.Azure.Seed(azuresim.Resource{"id": s.ID(azuresim.SecurityGroups, "theirs")})).To(Succeed())
 		cluster := s.Cluster(`networkSpec: {apiServerLB: {idleTimeoutInMinutes: 60}, nodeOutboundLB: {},
 			subnets: [{name: nodes, role: node, securityGroup: {name: theirs}}]}`)
@@ -163,13 +163,13 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		s.AzureMachine("huge", nil, "spec: {vmSize: standard_d2s_v3, osDisk: {diskSizeGB: 4000}, dataDisks: [{nameSuffix: tiny, diskSizeGB: 1, managedDisk: {}}]}")
 		template(s, infrav1.AzureClusterTemplateKind, "nameless", "{}")
 		template(s, infrav1.AzureMachineTemplateKind, "role", "{identity: SystemAssigned, systemAssignedIdentityRole: {scope: /subscriptions/one}}")
-		Expect(stage.InstallCRDs(ctx, fixture.Must(env.ClusterAPICRDs()).Only("ClusterClass").Serving("v1beta2"))).To(Succeed())
+		Expect(suite.InstallCRDs(ctx, fixture.Must(env.ClusterAPICRDs()).Only("ClusterClass").Serving("v1beta2"))).To(Succeed())
 		fixture.Create(s, s.Object(capi.Group+"/v1beta2", "ClusterClass", "class", nil, keyPatchingClass))
 		s.Patch(s.Owner("Cluster", "demo"), "spec: {topology: {classRef: {name: class}, version: v1.34.1}}")
 		fixture.Create(s, s.Object(infrav1.GroupVersion.String(), infrav1.AzureMachineTemplateKind, "clone", nil,
 			`{metadata: {labels: {topology.cluster.x-k8s.io/owned: ""}}, spec: {template: {spec: {sshPublicKey: ""}}}}`))
 		s.ManagedControlPlane(nil, "spec: {dnsServiceIP: 10.0.0.53}")
-		s.InlineControlPlane(nil, fixture.Resources(s.AKSManifest("disableLocalAccounts: true")))
+		s.ASOControlPlane(nil, fixture.Resources(s.AKSManifest("disableLocalAccounts: true")))
 
 		unfinished := []any{"AzureMachine \\S+/huge is not provisioned", "AzureManagedControlPlane \\S+ is not provisioned", "AzureASOManagedControlPlane \\S+ is not provisioned"}
 		unsafe := []any{
@@ -194,7 +194,7 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		awaitDeletions()
 		report := handback(3, "--apply", "--timeout=100ms")
 		Expect(report.Steps[3].Stops).To(ConsistOf(HaveField("Problem", ContainSubstring("Pod manager"))))
-		Expect(view(fixture.Fresh(scenes["private"], deployment)).At("spec.replicas")).To(BeZero())
+		Expect(view(fixture.Fresh(fixtures["private"], deployment)).At("spec.replicas")).To(BeZero())
 		Expect(get("private", "AzureCluster", "demo").At("spec.resourceGroup")).To(BeNil())
 
 		backup := filepath.Join(folder, "capaz-handback-backup.yaml")
@@ -203,9 +203,9 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("carries on once it has stopped, and then has nothing left to do", func() {
-		stage.Halt()
+		suite.Halt()
 		halted = true
-		Expect(stage.Delete(ctx, pod)).To(Succeed())
+		Expect(suite.Delete(ctx, pod)).To(Succeed())
 		next = handback(0, "--apply").Notes
 		Expect(next).To(ContainElement(ContainSubstring("ADDITIONAL_ASO_CRDS='managedidentity.azure.com/UserAssignedIdentity' clusterctl init")))
 
@@ -217,7 +217,7 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("has stored what CAPZ's webhooks would choose otherwise, and what CAPZ must know as its own", func() {
-		s := scenes["self-managed"]
+		s := fixtures["self-managed"]
 		machine := get("self-managed", "AzureMachine", "control-plane")
 		Expect(s.Azure.List(s.Subscription, azuresim.RoleAssignments)).To(ConsistOf(
 			HaveKeyWithValue("name", machine.Text("spec.systemAssignedIdentityRole.name")),
@@ -232,7 +232,7 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		Expect(get("self-managed", "AzureMachinePool", "pool").At("metadata.annotations")).To(HaveKey(lastApplied + "tags-vmss"))
 		Expect(get("private", "AzureCluster", "demo").At("metadata.annotations")).To(HaveKeyWithValue(lastApplied+"security-rules",
 			MatchJSON(`{"demo-node-nsg": {"web": ""}, "demo-controlplane-nsg": {"allow_ssh": "Allow SSH", "allow_apiserver": "Allow K8s API Server"}}`)))
-		Expect(get("private", "AzureClusterIdentity", "identity").At("spec.clientSecret.namespace")).To(Equal(scenes["private"].Namespace))
+		Expect(get("private", "AzureClusterIdentity", "identity").At("spec.clientSecret.namespace")).To(Equal(fixtures["private"].Namespace))
 
 		Expect(get("aks-typed", "AzureManagedControlPlane", "demo").At("spec")).To(And(
 			HaveKeyWithValue("version", "v1.33.2"), HaveKeyWithValue("nodeResourceGroupName", "MC_demo_demo_westus2"), Not(HaveKey("sshPublicKey")),
@@ -251,15 +251,15 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 			To(ConsistOf(HaveKeyWithValue("kind", "Machine")))
 
 		By("leaving to ASO the outputs that it writes, and only those")
-		typed, inline := scenes["aks-typed"], scenes["aks-inline"]
+		typed, inline := fixtures["aks-typed"], fixtures["aks-inline"]
 		inline.ExpectGone(&corev1.Secret{ObjectMeta: inline.Named("demo-kubeconfig")})
 		typed.ExpectGone(&corev1.ConfigMap{ObjectMeta: typed.Named("demo-aso-oidc-issuer-profile")})
 		fixture.Fresh(typed, &corev1.Secret{ObjectMeta: typed.Named("demo-kubeconfig")})
 
 		var policies admissionv1.ValidatingAdmissionPolicyList
 		var crds apiextensionsv1.CustomResourceDefinitionList
-		Expect(stage.Client.List(ctx, &policies)).To(Succeed())
-		Expect(stage.Client.List(ctx, &crds, client.HasLabels{capi.ContractV1beta2Label})).To(Succeed())
+		Expect(suite.Client.List(ctx, &policies)).To(Succeed())
+		Expect(suite.Client.List(ctx, &crds, client.HasLabels{capi.ContractV1beta2Label})).To(Succeed())
 		Expect(policies.Items).To(BeEmpty())
 		Expect(crds.Items).To(BeEmpty())
 	})
@@ -275,11 +275,11 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 			twin := &unstructured.Unstructured{Object: map[string]any{"apiVersion": object.GetAPIVersion(), "kind": object.GetKind(), "spec": object.Object["spec"]}}
 			twin.SetNamespace("default")
 			twin.SetName(object.GetName())
-			Expect(stage.Client.Create(ctx, twin, client.FieldValidation("Strict"))).To(Succeed(), stack.Name(object))
+			Expect(suite.Client.Create(ctx, twin, client.FieldValidation("Strict"))).To(Succeed(), stack.Name(object))
 			if twin.Object["status"] = object.Object["status"]; twin.Object["status"] != nil {
-				Expect(stage.Client.Status().Update(ctx, twin)).To(Succeed(), stack.Name(object))
+				Expect(suite.Client.Status().Update(ctx, twin)).To(Succeed(), stack.Name(object))
 			}
-			Expect(stage.Delete(ctx, twin)).To(Succeed())
+			Expect(suite.Delete(ctx, twin)).To(Succeed())
 
 			object.SetManagedFields(nil)
 			delete(object.Object, "status")
@@ -292,22 +292,22 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 	It("has left specs that, with no record, mean the resources that Azure has", func() {
 		unpause := regexp.MustCompile(`kubectl -n (\S+) patch clusters.cluster.x-k8s.io demo --type merge -p '(.*)'`)
 		commands := unpause.FindAllStringSubmatch(strings.Join(next, "\n"), -1)
-		Expect(commands).To(HaveLen(len(scenes)-1), "a Cluster that its user paused is left out, unlike one that a takeover paused")
+		Expect(commands).To(HaveLen(len(fixtures)-1), "a Cluster that its user paused is left out, unlike one that a takeover paused")
 		for _, command := range commands {
-			s := &fixture.Scene{Stage: stage, Namespace: command[1]}
+			s := &fixture.Fixture{Stage: suite, Namespace: command[1]}
 			s.Patch(s.Owner("Cluster", "demo"), "%s", command[2])
 		}
-		scenes["aks-inline"].Patch(scenes["aks-inline"].Owner("Cluster", "demo"), "spec: {paused: false}")
+		fixtures["aks-inline"].Patch(fixtures["aks-inline"].Owner("Cluster", "demo"), "spec: {paused: false}")
 		install(fixture.Must(env.OwnCRDs()), true)
-		stage.Resume()
+		suite.Resume()
 		halted = false
 
-		expectReadyAsFound(slices.Collect(maps.Values(scenes))...)
+		expectReadyAsFound(slices.Collect(maps.Values(fixtures))...)
 		Expect(fmt.Sprint(stored())).NotTo(Or(ContainSubstring(infrav1.NotAppliedReason), ContainSubstring(migrate.PausedByAnnotation)))
 	})
 
 	It("does nothing once CAPZ is installed", func() {
-		scenes["private"].Patch(deployment, `spec: {replicas: 1, template: {spec: {containers: [{name: manager, image: "example.com/cluster-api-azure-controller:v1.26.0"}]}}}`)
+		fixtures["private"].Patch(deployment, `spec: {replicas: 1, template: {spec: {containers: [{name: manager, image: "example.com/cluster-api-azure-controller:v1.26.0"}]}}}`)
 		Expect(handback(3, "--apply").Steps[0].Stops).To(ConsistOf(HaveField("Problem", HaveSuffix("runs CAPZ"))))
 	})
 })

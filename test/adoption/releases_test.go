@@ -21,14 +21,14 @@ const releases = "testdata/releases"
 var newRelease = flag.String("new-release", "", "Keep the clusters that this code builds in "+releases+", as those of a release such as v2.1.0")
 
 var _ = Describe("The clusters that each release built", Ordered, func() {
-	var scenes []*fixture.Scene
+	var fixtures []*fixture.Fixture
 
 	BeforeAll(func() {
 		awaitDeletions()
 		install(fixture.Must(env.OwnCRDs()), true)
 		files := fixture.Must(filepath.Glob(releases + "/*/*.json"))
 		Expect(files).NotTo(BeEmpty())
-		stage.WhileHalted(func() {
+		suite.WhileHalted(func() {
 			for _, file := range files {
 				c := recording.Read(file)
 				for _, object := range c.After {
@@ -36,26 +36,26 @@ var _ = Describe("The clusters that each release built", Ordered, func() {
 						view(object).Set("status.observedGeneration", -1) // to tell when this release has looked
 					}
 				}
-				Expect(c.Load(ctx, stage.Stack)).To(Succeed(), file)
-				s := &fixture.Scene{Stage: stage, Namespace: c.Namespace, Subscription: c.Subscription, Name: c.Name}
+				Expect(c.Load(ctx, suite.Stack)).To(Succeed(), file)
+				s := &fixture.Fixture{Stage: suite, Namespace: c.Namespace, Subscription: c.Subscription, Name: c.Name}
 				DeferCleanup(s.Remove, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: c.Namespace}})
 				playPools(s, c)
-				scenes = append(scenes, s)
+				fixtures = append(fixtures, s)
 			}
 		})
 	})
 
-	It("are ready, with no write to Azure", func() { expectReadyAsFound(scenes...) })
+	It("are ready, with no write to Azure", func() { expectReadyAsFound(fixtures...) })
 
 	It("are so too when their status is lost, as in a move or a restore", func() {
-		stage.WhileHalted(func() {
-			for _, s := range scenes {
+		suite.WhileHalted(func() {
+			for _, s := range fixtures {
 				for _, object := range azureObjects(s) {
 					s.PatchStatus(object, "null")
 				}
 			}
 		})
-		expectReadyAsFound(scenes...)
+		expectReadyAsFound(fixtures...)
 	})
 })
 
@@ -70,10 +70,10 @@ var _ = Describe("A new release", func() {
 		awaitDeletions()
 		install(fixture.Must(env.OwnCRDs()), true)
 
-		scenes := build()
+		fixtures := build()
 		Expect(os.MkdirAll(folder, 0o755)).To(Succeed())
-		for name, s := range scenes {
-			recording.Case{Name: s.Name, Namespace: s.Namespace, Subscription: s.Subscription}.Capture(ctx, stage.Stack).Write(filepath.Join(folder, name+".json"))
+		for name, s := range fixtures {
+			recording.Case{Name: s.Name, Namespace: s.Namespace, Subscription: s.Subscription}.Capture(ctx, suite.Stack).Write(filepath.Join(folder, name+".json"))
 		}
 	})
 })

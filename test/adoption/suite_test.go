@@ -32,11 +32,11 @@ func TestAdoption(t *testing.T) {
 var (
 	ctx = context.Background()
 	// Each container installs the CRDs that it starts from.
-	stage *fixture.Stage
+	suite *fixture.Suite
 )
 
 var _ = BeforeSuite(func() {
-	stage = fixture.NewStage(fixture.Setup{
+	suite = fixture.NewSuite(fixture.Setup{
 		CRDs:    []env.CRDs{fixture.ClusterAPI()},
 		Options: manager.Options{Features: manager.Features{MachinePool: true, ASOAPI: true}},
 	})
@@ -48,20 +48,20 @@ func capzCRDs() env.CRDs { return fixture.Must(env.CAPZCRDs(shared.Path("capz", 
 // accept a pool template that has no sku.
 func install(crds env.CRDs, ours bool) {
 	GinkgoHelper()
-	Expect(stage.InstallCRDs(ctx, crds)).To(Succeed())
+	Expect(suite.InstallCRDs(ctx, crds)).To(Succeed())
 	Eventually(func() bool {
 		probe := fixture.Must(env.ParseObjects([]byte(`{"apiVersion": "infrastructure.cluster.x-k8s.io/v1beta1", "kind": "AzureManagedMachinePoolTemplate",
 			"metadata": {"name": "probe", "namespace": "default"}, "spec": {"template": {"spec": {"mode": "User"}}}}`)))[0]
-		return stage.Client.Create(ctx, probe, client.DryRunAll) == nil
+		return suite.Client.Create(ctx, probe, client.DryRunAll) == nil
 	}).Should(Equal(ours))
 }
 
-// awaitDeletions waits until the scenes that have ended are gone.
+// awaitDeletions waits until the fixtures that have ended are gone.
 func awaitDeletions() {
 	GinkgoHelper()
 	Eventually(func() ([]corev1.Namespace, error) {
 		var list corev1.NamespaceList
-		err := stage.Client.List(ctx, &list)
+		err := suite.Client.List(ctx, &list)
 		return list.Items, err
 	}).WithPolling(fixture.Pace.Soon()).Should(HaveEach(HaveField("DeletionTimestamp", BeNil())))
 }
@@ -70,7 +70,7 @@ func awaitDeletions() {
 func view(object *unstructured.Unstructured) azuresim.Resource { return object.Object }
 
 // azureObjects lists the provider's objects in a scene.
-func azureObjects(s *fixture.Scene) (found env.Objects) {
+func azureObjects(s *fixture.Fixture) (found env.Objects) {
 	GinkgoHelper()
 	for _, kind := range infraKinds {
 		var list unstructured.UnstructuredList
@@ -89,7 +89,7 @@ var infraKinds = strings.Fields(`AzureCluster AzureMachine AzureMachinePool Azur
 
 // unready lists what capaz has not itself found ready. CAPZ's true conditions have no reason, and
 // some of its CRDs have no conditions at all.
-func unready(s *fixture.Scene) (left []string) {
+func unready(s *fixture.Fixture) (left []string) {
 	GinkgoHelper()
 	for _, object := range azureObjects(s) {
 		o := view(object)
@@ -108,17 +108,17 @@ func unready(s *fixture.Scene) (left []string) {
 }
 
 // expectReadyAsFound waits until capaz has looked at every scene, and sees that it changed nothing in Azure and replaced no machine.
-func expectReadyAsFound(scenes ...*fixture.Scene) {
+func expectReadyAsFound(fixtures ...*fixture.Fixture) {
 	GinkgoHelper()
-	for _, s := range scenes {
+	for _, s := range fixtures {
 		Eventually(unready).WithArguments(s).WithPolling(fixture.Pace.Soon()).Should(BeEmpty(), s.Name)
 		Eventually(s.Azure.Requests).WithArguments(s.Subscription).ShouldNot(BeEmpty(), s.Name)
 	}
-	stage.Settle()
-	for _, s := range scenes {
+	suite.Settle()
+	for _, s := range fixtures {
 		Expect(unready(s)).To(BeEmpty(), s.Name)
 		Expect(s.Azure.Writes(s.Subscription)).To(BeEmpty(), s.Name)
 	}
-	Expect(stage.Manager.Proxy.Requests(func(r faultproxy.Request) bool { return r.Verb == "delete" })).To(BeEmpty(), "a machine was replaced")
-	Expect(stage.Manager.Errors()).To(BeEmpty())
+	Expect(suite.Manager.Proxy.Requests(func(r faultproxy.Request) bool { return r.Verb == "delete" })).To(BeEmpty(), "a machine was replaced")
+	Expect(suite.Manager.Errors()).To(BeEmpty())
 }

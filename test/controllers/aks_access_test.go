@@ -19,18 +19,18 @@ var _ = Describe("Access to AKS clusters", Label("inline"), func() {
 
 	DescribeTable("is not borrowed from another namespace, which is known by", func(build func()) {
 		build()
-		guest := stage.NewScene()
+		guest := suite.NewFixture()
 		guest.Subscription, guest.Name = s.Subscription, "guest"
 		guest.ASOCredential("aso-credential")
 		azure.ForgetRequests(s.Subscription)
 
-		owner, inside := guest.InlineOwner(), "owner: {armId: "+s.AKS()+"}, "
-		plane := guest.InlineControlPlane(owner,
+		owner, inside := guest.ASOOwner(), "owner: {armId: "+s.AKS()+"}, "
+		plane := guest.ASOControlPlane(owner,
 			fixture.Resources(
 				fixture.Manifest("ManagedCluster", "demo", "owner: {armId: "+s.Group()+"}, location: westus2", skip)))
-		pool := guest.InlinePool("extra", fixture.Resources(fixture.Manifest("ManagedClustersAgentPool", "extra",
+		pool := guest.ASOPool("extra", fixture.Resources(fixture.Manifest("ManagedClustersAgentPool", "extra",
 			inside+"mode: User, type: VirtualMachineScaleSets, vmSize: Standard_D2s_v3")))
-		cluster := guest.InlineCluster(owner,
+		cluster := guest.ASOCluster(owner,
 			fixture.Resources(fixture.Manifest("Extension", "flux", inside+"extensionType: microsoft.flux")))
 
 		guest.ExpectUnready(plane, infrav1.NotOwnedReason, "AKS cluster demo")
@@ -69,7 +69,7 @@ var _ = Describe("Access to AKS clusters", Label("inline"), func() {
 		fixture.Create(s, secret)
 		s.ASOCredential("aso-credential")
 
-		plane := s.InlineControlPlane(s.InlineOwner(), fixture.Resources(s.AKSManifest("")))
+		plane := s.ASOControlPlane(s.ASOOwner(), fixture.Resources(s.AKSManifest("")))
 		s.ExpectUnready(plane, infrav1.InvalidSpecReason, "ResourceGroup demo")
 		Expect(fixture.Fresh(s, secret).Data).To(HaveKeyWithValue("value", BeEquivalentTo(kubeconfig)))
 	})
@@ -96,7 +96,7 @@ var _ = Describe("Access to AKS clusters", Label("inline"), func() {
 		fixture.Create(s, theirs)
 		s.ASOCredential("aso-credential")
 
-		cluster := s.InlineCluster(s.InlineOwner(), fixture.Resources(s.GroupManifest(""),
+		cluster := s.ASOCluster(s.ASOOwner(), fixture.Resources(s.GroupManifest(""),
 			fixture.Manifest("UserAssignedIdentity", "app",
 				"owner: {name: demo}, location: westus2, operatorSpec: {secrets: {clientId: {name: shared, key: id}}}")))
 		s.ExpectUnready(cluster, infrav1.SecretTakenReason, "Secret shared", "left alone")

@@ -71,7 +71,7 @@ var _ = Describe("What is whose in AKS", Label("managed", "inline"), func() {
 		seedAKS(s.AKS(), map[string]any{})
 		a := runningManaged("", "")
 
-		second := stage.NewScene()
+		second := suite.NewFixture()
 		second.Subscription, second.Name = s.Subscription, "copy"
 		second.ASOCredential("aso-credential")
 		owner := second.ManagedOwner("spec: {controlPlaneRef: {name: demo}}")
@@ -79,7 +79,7 @@ var _ = Describe("What is whose in AKS", Label("managed", "inline"), func() {
 			"{version: v1.33.2, location: westus2, resourceGroupName: demo, identityRef: {name: identity}, subscriptionID: '"+s.Subscription+"'}")))
 		typed := &infrav1.AzureManagedControlPlane{ObjectMeta: second.Named("demo")}
 		second.Name = "inline"
-		inline := second.InlineControlPlane(second.InlineOwner(),
+		inline := second.ASOControlPlane(second.ASOOwner(),
 			fixture.Resources(fixture.Manifest("ManagedCluster", "demo", "owner: {armId: "+s.Group()+"}, location: westus2")))
 
 		second.ExpectUnready(typed, infrav1.NotOwnedReason, "another control plane")

@@ -27,7 +27,7 @@ import (
 )
 
 // consentFor waits until an object asks for a consent, and pastes its command into a shell.
-func consentFor(in *fixture.Scene, obj lifecycle.Object) {
+func consentFor(in *fixture.Fixture, obj lifecycle.Object) {
 	GinkgoHelper()
 	in.ExpectUnready(obj, infrav1.WaitingForConsentReason)
 	_, command, _ := strings.Cut(fixture.Must(in.Ready(obj)()).Message, "run: ")
@@ -39,7 +39,7 @@ func consentFor(in *fixture.Scene, obj lifecycle.Object) {
 
 var _ = Describe("Consent", func() {
 	It("keeps a Secret from another namespace, whose cluster waits and loses nothing", func() {
-		vault := stage.NewScene()
+		vault := suite.NewFixture()
 		annotation := infrav1.ConsentAnnotationPrefix + s.Namespace
 		finalizers := func() []string { return fixture.Fresh(vault, vault.Credential).Finalizers }
 		vault.Annotate(vault.Credential, infrav1.ConsentAnnotationPrefix+"others", "a, b")
@@ -78,7 +78,7 @@ var _ = Describe("Consent", func() {
 	})
 
 	It("has a whole command also for the longest names", func() {
-		vault := stage.NewScene()
+		vault := suite.NewFixture()
 		secret := fixture.Create(vault, &corev1.Secret{
 			ObjectMeta: vault.Named(strings.Repeat("n", 253)), StringData: map[string]string{"clientSecret": stack.ClientSecret},
 		})
@@ -91,25 +91,25 @@ var _ = Describe("Consent", func() {
 		clientID, token := string(uuid.NewUUID()), filepath.Join(GinkgoT().TempDir(), "token")
 		Expect(os.WriteFile(token, []byte("token"), 0o600)).To(Succeed())
 		own := fixture.Must(env.OwnCRDs())
-		stage := fixture.NewStage(fixture.Setup{
+		suite := fixture.NewSuite(fixture.Setup{
 			CRDs: []env.CRDs{own.Only("AzureCluster", infrav1.AzureASOManagedClusterKind), fixture.ClusterAPI()},
 			// At this pace only a watch can wake an object in time.
 			Options: manager.Options{Retry: time.Hour, FederatedTokenFile: token, Features: manager.Features{ASOAPI: true}},
 		})
-		tenant := func() *fixture.Scene {
-			return &fixture.Scene{Stage: stage, Name: "demo", Namespace: fixture.Must(stage.NewNamespace(ctx, "tenant")), Subscription: string(uuid.NewUUID())}
+		tenant := func() *fixture.Fixture {
+			return &fixture.Fixture{Stage: suite, Name: "demo", Namespace: fixture.Must(suite.NewNamespace(ctx, "tenant")), Subscription: string(uuid.NewUUID())}
 		}
-		inlineIn := func(t *fixture.Scene, clientID string) *infrav1.AzureASOManagedCluster {
-			stage.Azure.SetPrincipal(azuresim.Principal{ClientID: clientID, FederatedTokens: []string{"token"}})
+		inlineIn := func(t *fixture.Fixture, clientID string) *infrav1.AzureASOManagedCluster {
+			suite.Azure.SetPrincipal(azuresim.Principal{ClientID: clientID, FederatedTokens: []string{"token"}})
 			t.Patch(t.ASOCredential("aso-credential"), "{data: {AZURE_CLIENT_SECRET: null}, stringData: {AZURE_CLIENT_ID: %s}}", clientID)
-			return t.InlineCluster(t.InlineOwner(), fixture.Resources(t.GroupManifest("")))
+			return t.ASOCluster(t.ASOOwner(), fixture.Resources(t.GroupManifest("")))
 		}
-		identityIn := func(t *fixture.Scene, allowed string) client.Object {
+		identityIn := func(t *fixture.Fixture, allowed string) client.Object {
 			return fixture.Create(t, t.Object(infrav1.GroupVersion.String(), infrav1.AzureClusterIdentityKind, "identity", nil, fmt.Sprintf(
 				"spec: {type: WorkloadIdentity, tenantID: %s, clientID: %s, allowedNamespaces: %s}", azuresim.TenantID, clientID, allowed)))
 		}
-		requestsOf := func(t *fixture.Scene) func() azuresim.Log {
-			return func() azuresim.Log { return stage.Azure.Requests(t.Subscription) }
+		requestsOf := func(t *fixture.Fixture) func() azuresim.Log {
+			return func() azuresim.Log { return suite.Azure.Requests(t.Subscription) }
 		}
 		early, owner, typed, inline := tenant(), tenant(), tenant(), tenant()
 
@@ -118,13 +118,13 @@ var _ = Describe("Consent", func() {
 		Eventually(requestsOf(early)).ShouldNot(BeEmpty())
 
 		By("not taking identities that cannot be read for none")
-		forbidden := stage.Manager.Proxy.Inject(faultproxy.Resource("azureclusteridentities"), faultproxy.Status(http.StatusForbidden, "forbidden"))
+		forbidden := suite.Manager.Proxy.Inject(faultproxy.Resource("azureclusteridentities"), faultproxy.Status(http.StatusForbidden, "forbidden"))
 		lax := own.Only(infrav1.AzureClusterIdentityKind).Edited(func(crd *apiextensionsv1.CustomResourceDefinition) {
 			anything := apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}
 			crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"] = anything
 		})
-		Expect(stage.InstallCRDs(ctx, lax)).To(Succeed())
-		Eventually(stage.Manager.Log.String).Should(ContainSubstring("Forbidden"))
+		Expect(suite.InstallCRDs(ctx, lax)).To(Succeed())
+		Eventually(suite.Manager.Log.String).Should(ContainSubstring("Forbidden"))
 		theirs := identityIn(owner, "{list: ["+owner.Namespace+"]}")
 		group := inlineIn(inline, clientID)
 		inline.ExpectUnready(group, infrav1.WaitingForCRDReason, "azureclusteridentities")
@@ -137,7 +137,7 @@ var _ = Describe("Consent", func() {
 		identityIn(typed, "{}")
 		cluster := typed.Cluster("")
 		typed.ExpectUnready(cluster, infrav1.WaitingForConsentReason, "is reserved")
-		Expect(stage.Azure.SignIns(clientID)).To(BeEmpty())
+		Expect(suite.Azure.SignIns(clientID)).To(BeEmpty())
 
 		By("the owner's consent")
 		owner.Patch(theirs, "spec: {allowedNamespaces: {list: [%s, %s]}}", owner.Namespace, inline.Namespace)

@@ -77,7 +77,7 @@ var _ = Describe("A refusal by Azure", func() {
 		slow := azure.Hold(vms())
 		machine := s.Worker("demo-0", "")
 		s.ExpectUnready(machine, "Creating", "VM demo-0")
-		other := stage.NewScene()
+		other := suite.NewFixture()
 		s.Azure.ForgetRequests(s.Subscription)
 
 		const pause = 4 * time.Second

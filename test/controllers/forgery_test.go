@@ -17,7 +17,7 @@ import (
 )
 
 // forge adds entries to an object's record and gives it a fresh seal, as anyone can who may edit the object.
-func forge(in *fixture.Scene, obj client.Object, entries ...record.Entry) {
+func forge(in *fixture.Fixture, obj client.Object, entries ...record.Entry) {
 	GinkgoHelper()
 	forgeWith(in, obj, func(r *record.Record) {
 		for _, entry := range entries {
@@ -27,7 +27,7 @@ func forge(in *fixture.Scene, obj client.Object, entries ...record.Entry) {
 }
 
 // forgeWith is forge for any change to the record.
-func forgeWith(in *fixture.Scene, obj client.Object, edit func(*record.Record)) {
+func forgeWith(in *fixture.Fixture, obj client.Object, edit func(*record.Record)) {
 	GinkgoHelper()
 	r := fixture.Must(record.Read(fixture.Fresh(in, obj)))
 	if !r.Pinned() {
@@ -214,7 +214,7 @@ var _ = Describe("A forged record", func() {
 		machine := s.ControlPlane("demo-cp", "")
 		s.ExpectReady(s.Cluster(""), machine)
 		rule := azure.List(s.Subscription, azuresim.InboundNATRules)[0].ID()
-		elsewhere := stage.NewScene()
+		elsewhere := suite.NewFixture()
 		elsewhere.Subscription, elsewhere.Name = s.Subscription, "guest"
 
 		var namesake *infrav1.AzureMachine
@@ -247,7 +247,7 @@ var _ = Describe("A forged record", func() {
 		Eventually(azure.Exists).WithArguments(subnet).Should(BeFalse())
 		s.ExpectRest(cluster)
 
-		guest := stage.NewScene()
+		guest := suite.NewFixture()
 		guest.Subscription, guest.Name = s.Subscription, "guest"
 		guest.ExpectReady(guest.Cluster(fmt.Sprintf(borrowed, withOurs)))
 		azure.ForgetRequests(s.Subscription)
@@ -276,7 +276,7 @@ var _ = Describe("A forged record", func() {
 	It("does not take over a subnet that another cluster lists, though the spec names it", func() {
 		s.ExpectReady(s.Cluster("networkSpec: {subnets: [{name: spare, role: cluster}]}"))
 		subnet := azuresim.Subnets.ID(s.ID(azuresim.VirtualNetworks, "demo-vnet"), "spare")
-		guest := stage.NewScene()
+		guest := suite.NewFixture()
 		guest.Subscription, guest.Name = s.Subscription, "guest"
 		cluster := guest.Cluster("networkSpec: {vnet: {name: demo-vnet, resourceGroup: demo}, subnets: [{name: spare, role: cluster}]}")
 		guest.ExpectReady(cluster)
@@ -293,13 +293,13 @@ var _ = Describe("A forged record", func() {
 		s.Patch(a.owner, "spec: {paused: true}")
 		Eventually(s.Condition(a.plane, infrav1.PausedCondition)).Should(fixture.BeTrueCondition())
 		forge(s, a.plane) // which leaves it as an upgrade does
-		elsewhere := stage.NewScene()
+		elsewhere := suite.NewFixture()
 		elsewhere.Subscription = s.Subscription
 		elsewhere.ASOCredential("aso-credential")
 
 		var twin *infrav1.AzureASOManagedControlPlane
 		s.WhileHalted(func() {
-			twin = elsewhere.InlineControlPlane(elsewhere.InlineOwner(), "metadata: {finalizers: ["+infrav1.InlineControlPlaneFinalizer+"]}",
+			twin = elsewhere.ASOControlPlane(elsewhere.ASOOwner(), "metadata: {finalizers: ["+infrav1.InlineControlPlaneFinalizer+"]}",
 				fixture.Resources(elsewhere.GroupManifest("", "reconcile-policy: skip"), elsewhere.AKSManifest("")))
 			forge(elsewhere, twin, claiming("", s.AKS())...)
 			elsewhere.Remove(twin)
@@ -327,7 +327,7 @@ var _ = Describe("A forged record", func() {
 	})
 
 	It("neither stops another namespace's cluster nor keeps its resources", func() {
-		elsewhere := stage.NewScene()
+		elsewhere := suite.NewFixture()
 		older := elsewhere.AzureCluster(nil)
 		cluster, machine := running("")
 		s.WhileHalted(func() {
@@ -343,7 +343,7 @@ var _ = Describe("A forged record", func() {
 	})
 
 	It("does not take the name of another namespace's agent pool", Label("managed"), func() {
-		elsewhere := stage.NewScene()
+		elsewhere := suite.NewFixture()
 		squatter := elsewhere.ManagedPool("squatter", infrav1.PoolModeUser)
 		forge(elsewhere, squatter, claiming("", s.AKS(), s.AgentPool("user"))...)
 

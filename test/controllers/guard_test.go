@@ -256,7 +256,7 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 		It("stays when its manifest leaves the spec while another cluster lives in it", func() {
 			spare := fixture.Manifest("ResourceGroup", "spare", "location: westus2")
 			a := runningInline(inlineManifests{cluster: []string{s.GroupManifest(""), spare}})
-			guest := stage.NewScene()
+			guest := suite.NewFixture()
 			guest.Subscription, guest.Name = s.Subscription, "guest"
 			guest.ExpectReady(guest.Cluster("resourceGroup: spare"), guest.Worker("guest-0", ""))
 
@@ -273,10 +273,10 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 			s.ExpectReady(cluster)
 			azure.Configure(func(o *azuresim.Options) { o.ListLag = time.Hour })
 			DeferCleanup(func() { azure.Configure(func(o *azuresim.Options) { o.ListLag = 0 }) })
-			guest := stage.NewScene()
+			guest := suite.NewFixture()
 			guest.Subscription, guest.Name = s.Subscription, "guest"
 			guest.ASOCredential("aso-credential")
-			theirs := guest.InlineCluster(guest.InlineOwner(),
+			theirs := guest.ASOCluster(guest.ASOOwner(),
 				fixture.Resources(fixture.Manifest("UserAssignedIdentity", "app", "owner: {armId: "+s.Group()+"}, location: westus2")))
 			guest.ExpectUnready(theirs, infrav1.WaitingForControlPlaneReason)
 

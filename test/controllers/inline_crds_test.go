@@ -15,19 +15,19 @@ var _ = Describe("The CRDs of the inline AKS API", Label("inline"), func() {
 	It("can come as CAPZ's, go and come back as ours, beside a self-managed cluster", func() {
 		names := []string{infrav1.AzureASOManagedClusterKind, infrav1.AzureASOManagedControlPlaneKind, infrav1.AzureASOManagedMachinePoolKind}
 		own, capz := fixture.Must(env.OwnCRDs()), fixture.Must(env.CAPZCRDs(shared.Path("capz", "crds"))).Only(names...)
-		stage := fixture.NewStage(fixture.Setup{
+		suite := fixture.NewSuite(fixture.Setup{
 			CRDs:    []env.CRDs{own.Only("AzureCluster", "AzureMachine", "AzureClusterIdentity"), fixture.ClusterAPI()},
 			Options: manager.Options{Features: manager.Features{ASOAPI: true}},
 		})
-		other := stage.NewScene()
+		other := suite.NewFixture()
 		neighbour := other.Cluster("")
 		other.ExpectReady(neighbour)
 		other.Settle()
-		undisturbed := len(stage.Azure.Writes(other.Subscription)) + len(stage.Manager.Writes(other.Namespace))
+		undisturbed := len(suite.Azure.Writes(other.Subscription)) + len(suite.Manager.Writes(other.Namespace))
 
 		By("running on CAPZ's, which have no conditions")
-		Expect(stage.InstallCRDs(ctx, capz)).To(Succeed())
-		s = stage.NewScene()
+		Expect(suite.InstallCRDs(ctx, capz)).To(Succeed())
+		s = suite.NewFixture()
 		a := newInline(inlineManifests{})
 		Eventually(func() bool {
 			return fixture.Fresh(s, a.cluster).Status.Ready && fixture.Fresh(s, a.system).Status.Ready && fixture.Fresh(s, a.user).Status.Ready
@@ -35,15 +35,15 @@ var _ = Describe("The CRDs of the inline AKS API", Label("inline"), func() {
 		s.ExpectRest(a.objects()...)
 
 		By("deleting them")
-		Expect(stage.RemoveCRDs(ctx, capz)).To(Succeed())
+		Expect(suite.RemoveCRDs(ctx, capz)).To(Succeed())
 		Eventually(func() []string { return fixture.Fresh(s, a.credential).Finalizers }).Should(BeEmpty())
-		Expect(stage.Azure.Writes(s.Subscription)).To(BeEmpty())
+		Expect(suite.Azure.Writes(s.Subscription)).To(BeEmpty())
 
 		By("adopting what was left")
-		Expect(stage.InstallCRDs(ctx, own.Only(names...))).To(Succeed())
+		Expect(suite.InstallCRDs(ctx, own.Only(names...))).To(Succeed())
 		s.Remove(a.credential, a.owner, a.machinePool(a.system), a.machinePool(a.user))
 		newInline(inlineManifests{}).expectReady()
-		Expect(stage.Azure.Writes(s.Subscription)).To(BeEmpty())
-		Expect(len(stage.Azure.Writes(other.Subscription)) + len(stage.Manager.Writes(other.Namespace))).To(Equal(undisturbed))
+		Expect(suite.Azure.Writes(s.Subscription)).To(BeEmpty())
+		Expect(len(suite.Azure.Writes(other.Subscription)) + len(suite.Manager.Writes(other.Namespace))).To(Equal(undisturbed))
 	})
 })

@@ -34,7 +34,7 @@ var _ = Describe("Deletion with the inline AKS API", Label("inline"), func() {
 			hold := azure.Hold(requests(http.MethodDelete, azuresim.ManagedClusters))
 			s.Remove(a.credential, a.owner, a.plane, a.cluster, a.system, a.user)
 			s.ExpectUnready(a.plane, infrav1.DeletingReason, "AKS cluster demo")
-			stage.WhileHalted(func() {})
+			suite.WhileHalted(func() {})
 			Consistently(func() []string { return fixture.Fresh(s, a.credential).Finalizers }).ShouldNot(BeEmpty())
 			hold.Lift()
 		}),
@@ -126,7 +126,7 @@ var _ = Describe("Deletion with the inline AKS API", Label("inline"), func() {
 		s.SetResources(a.user, s.PoolManifest("user", "User", "", "credential-from: other"))
 		Eventually(finalizers).Should(ConsistOf(infrav1.InlineSecretFinalizer))
 		s.ExpectReady(a.user)
-		stage.WhileHalted(func() { s.SetResources(a.user, s.PoolManifest("user", "User", "")) })
+		suite.WhileHalted(func() { s.SetResources(a.user, s.PoolManifest("user", "User", "")) })
 		Eventually(finalizers).Should(BeEmpty())
 		Expect(other.Labels).To(BeEmpty())
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())

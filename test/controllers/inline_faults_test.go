@@ -24,7 +24,7 @@ var _ = Describe("The controllers of the inline AKS API", Label("inline"), func(
 			Eventually(func() bool {
 				if now := len(azure.Writes(s.Subscription)); now > seen {
 					seen = now
-					stage.WhileHalted(func() {
+					suite.WhileHalted(func() {
 						for _, obj := range a.objects() {
 							_ = s.Client.Status().Patch(ctx, obj, dropInlineStatus) // it may have gone
 						}

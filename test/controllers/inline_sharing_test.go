@@ -11,12 +11,12 @@ import (
 var _ = It("An inline manifest does not rewrite the subnet of another namespace's cluster", Label("inline"), func() {
 	s.ExpectReady(s.Cluster("networkSpec: {subnets: [{name: nodes, role: cluster}]}"))
 	azure.ForgetRequests(s.Subscription)
-	elsewhere := stage.NewScene()
+	elsewhere := suite.NewFixture()
 	elsewhere.Subscription = s.Subscription
 	elsewhere.ASOCredential("aso-credential")
 
 	owner := "owner: {armId: " + s.Group() + "/providers/Microsoft.Network/virtualNetworks/demo-vnet}"
-	cluster := elsewhere.InlineCluster(elsewhere.InlineOwner(),
+	cluster := elsewhere.ASOCluster(elsewhere.ASOOwner(),
 		fixture.Resources(fixture.Manifest("VirtualNetworksSubnet", "nodes", owner+", addressPrefix: 10.9.0.0/24")))
 	elsewhere.ExpectUnready(cluster, infrav1.NotOwnedReason, "subnet nodes", "another namespace")
 	Expect(azure.Writes(s.Subscription)).To(BeEmpty())

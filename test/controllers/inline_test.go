@@ -38,11 +38,11 @@ func newInline(m inlineManifests) *inlineAKS {
 		}
 		return fixture.Resources(given...)
 	}
-	a := &inlineAKS{credential: s.ASOCredential("aso-credential"), owner: s.InlineOwner()}
-	a.system = s.InlinePool("system", or(m.system, s.PoolManifest("system", "System", "")))
-	a.user = s.InlinePool("user", or(m.user, s.PoolManifest("user", "User", "")))
-	a.plane = s.InlineControlPlane(a.owner, or(m.plane, s.AKSManifest("")))
-	a.cluster = s.InlineCluster(a.owner, or(m.cluster, s.GroupManifest("")))
+	a := &inlineAKS{credential: s.ASOCredential("aso-credential"), owner: s.ASOOwner()}
+	a.system = s.ASOPool("system", or(m.system, s.PoolManifest("system", "System", "")))
+	a.user = s.ASOPool("user", or(m.user, s.PoolManifest("user", "User", "")))
+	a.plane = s.ASOControlPlane(a.owner, or(m.plane, s.AKSManifest("")))
+	a.cluster = s.ASOCluster(a.owner, or(m.cluster, s.GroupManifest("")))
 	return a
 }
 
@@ -73,9 +73,9 @@ func (a *inlineAKS) deleteInOrder() {
 	s.Patch(a.owner, "metadata: {finalizers: [example.com/cluster-api]}")
 	defer s.Patch(a.owner, "metadata: {finalizers: null}")
 	s.Remove(a.owner)
-	for _, stage := range [][]client.Object{{a.system, a.user}, {a.plane}, {a.cluster}} {
-		s.Remove(stage...)
-		s.ExpectGone(stage...)
+	for _, turn := range [][]client.Object{{a.system, a.user}, {a.plane}, {a.cluster}} {
+		s.Remove(turn...)
+		s.ExpectGone(turn...)
 	}
 }
 
@@ -239,18 +239,18 @@ var _ = Describe("The inline AKS API", Label("inline"), func() {
 	})
 
 	It("says what it waits for before the cluster can be created", func() {
-		owner := s.InlineOwner("spec: {clusterNetwork: {services: {cidrBlocks: [10.1.0.0/16]}}}")
-		plane := s.InlineControlPlane(owner, fixture.Resources(s.AKSManifest("networkProfile: {serviceCidr: 10.2.0.0/16}", "credential-from: named")))
+		owner := s.ASOOwner("spec: {clusterNetwork: {services: {cidrBlocks: [10.1.0.0/16]}}}")
+		plane := s.ASOControlPlane(owner, fixture.Resources(s.AKSManifest("networkProfile: {serviceCidr: 10.2.0.0/16}", "credential-from: named")))
 		s.ExpectUnready(plane, infrav1.InvalidSpecReason, "spec.networkProfile.serviceCidr", "10.1.0.0/16")
 		s.SetResources(plane, s.AKSManifest("networkProfile: {dnsServiceIP: 10.1.0.10}", "credential-from: named"))
 		s.ExpectUnready(plane, infrav1.InvalidSpecReason, "spec.owner names ResourceGroup demo", "armId")
 		s.ASOCredential("aso-credential")
-		cluster := s.InlineCluster(owner, fixture.Resources(s.GroupManifest("")))
+		cluster := s.ASOCluster(owner, fixture.Resources(s.GroupManifest("")))
 		s.ExpectUnready(plane, infrav1.CredentialNotFoundReason, "Secret "+s.Namespace+"/named")
 		s.ASOCredential("named")
 		s.ExpectUnready(plane, infrav1.WaitingForSystemPoolReason, "mode System")
 		s.ExpectUnready(cluster, infrav1.WaitingForControlPlaneReason)
-		pool := s.InlinePool("system", fixture.Resources(s.PoolManifest("system", "System", "count: 7")))
+		pool := s.ASOPool("system", fixture.Resources(s.PoolManifest("system", "System", "count: 7")))
 		s.ExpectUnready(plane, infrav1.InvalidSpecReason, "demo-system", "spec.count")
 		Expect(puts().IDs()).To(Equal([]string{s.Group()}))
 
@@ -262,7 +262,7 @@ var _ = Describe("The inline AKS API", Label("inline"), func() {
 	It("leaves an AKS cluster to the object that has it", func() {
 		runningInline(inlineManifests{})
 		s.Name = "rival"
-		rival := s.InlineControlPlane(s.InlineOwner(), fixture.Resources(fixture.Manifest("ManagedCluster", "rival", "owner: {name: demo}, azureName: demo, location: westus2")))
+		rival := s.ASOControlPlane(s.ASOOwner(), fixture.Resources(fixture.Manifest("ManagedCluster", "rival", "owner: {name: demo}, azureName: demo, location: westus2")))
 		s.Name = "demo"
 		s.ExpectUnready(rival, infrav1.NotOwnedReason, "AzureASOManagedControlPlane "+s.Namespace+"/demo")
 		s.Remove(rival)
@@ -335,7 +335,7 @@ var _ = Describe("The inline AKS API", Label("inline"), func() {
 		// leftByCAPZ is a paused cluster as CAPZ leaves it: with finalizers, no record and nothing ready.
 		leftByCAPZ := func(meanwhile func(*inlineAKS)) *inlineAKS {
 			a := runningInline(inlineManifests{plane: []string{s.AKSManifest("tags: {team: blue}")}})
-			stage.WhileHalted(func() {
+			suite.WhileHalted(func() {
 				for _, obj := range a.objects() {
 					s.Annotate(obj, infrav1.RecordAnnotation, nil)
 					s.PatchStatus(obj, "null")

@@ -24,7 +24,7 @@ var _ = Describe("The deletion policy keep-all", Label("keep"), func() {
 			rule := s.Manager.Proxy.Inject(faultproxy.Resource(plural), faultproxy.Status(http.StatusForbidden, "no"))
 			DeferCleanup(rule.Lift)
 		}
-		setPace := func(pace time.Duration) { stage.WhileHalted(func() { stage.Options.Retry = pace }) }
+		setPace := func(pace time.Duration) { suite.WhileHalted(func() { suite.Options.Retry = pace }) }
 
 		DescribeTable("keeps VMs and instances, for a manager that",
 			func(forbidden ...string) {

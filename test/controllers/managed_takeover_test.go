@@ -14,14 +14,14 @@ import (
 var _ = Describe("The typed AKS API on CAPZ's CRDs", Label("managed"), func() {
 	It("is off with the MachinePool gate, runs with it, and takes over what CAPZ stored without a write", func() {
 		capz := fixture.Must(env.CAPZCRDs(shared.Path("capz", "crds")))
-		stage := fixture.NewStage(fixture.Setup{CRDs: []env.CRDs{fixture.ClusterAPI(), capz.Only(infrav1.AzureClusterIdentityKind,
+		suite := fixture.NewSuite(fixture.Setup{CRDs: []env.CRDs{fixture.ClusterAPI(), capz.Only(infrav1.AzureClusterIdentityKind,
 			infrav1.AzureManagedClusterKind, infrav1.AzureManagedControlPlaneKind, infrav1.AzureManagedMachinePoolKind)}})
-		s = stage.NewScene()
+		s = suite.NewFixture()
 		a := newManaged("", "")
 		s.ExpectReady(s.Identity)
 		Consistently(s.Ready(a.plane)).Should(BeZero())
 
-		s.WhileHalted(func() { stage.Options.Features.MachinePool = true })
+		s.WhileHalted(func() { suite.Options.Features.MachinePool = true })
 		s.ExpectReady(a.plane, a.system, a.user)
 		Eventually(func() bool { return fixture.Fresh(s, a.cluster).Status.Ready }).Should(BeTrue())
 		a.expectRest()

@@ -312,7 +312,7 @@ var _ = Describe("An AKS cluster of the typed API", Label("managed"), func() {
 	})
 
 	It("reports Resource Health's verdict under its feature gate", func() {
-		restart := func(on bool) { s.WhileHalted(func() { stage.Options.Features.AKSResourceHealth = on }) }
+		restart := func(on bool) { s.WhileHalted(func() { suite.Options.Features.AKSResourceHealth = on }) }
 		restart(true)
 		DeferCleanup(restart, false)
 		a := runningManaged("", "")

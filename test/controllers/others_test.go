@@ -90,9 +90,9 @@ func nodeSubnet() string {
 }
 
 // neighbour is a ready cluster of another namespace in the scene's group.
-func neighbour() (*fixture.Scene, *infrav1.AzureCluster) {
+func neighbour() (*fixture.Fixture, *infrav1.AzureCluster) {
 	GinkgoHelper()
-	guest := stage.NewScene()
+	guest := suite.NewFixture()
 	guest.Subscription, guest.Name = s.Subscription, "guest"
 	cluster := guest.Cluster("resourceGroup: demo")
 	guest.ExpectReady(cluster)

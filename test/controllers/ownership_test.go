@@ -159,7 +159,7 @@ var _ = Describe("A name that is taken", func() {
 			first, original := running("")
 			prepare()
 			before := azure.Snapshot(s.Subscription)
-			elsewhere := stage.NewScene()
+			elsewhere := suite.NewFixture()
 			elsewhere.Subscription = s.Subscription
 
 			second := elsewhere.Cluster("")
@@ -222,7 +222,7 @@ var _ = Describe("A name that is taken", func() {
 		first := s.Cluster("")
 		s.ExpectReady(first)
 		Expect(azure.Delete(s.Group())).To(Succeed())
-		elsewhere := stage.NewScene()
+		elsewhere := suite.NewFixture()
 		elsewhere.Subscription = s.Subscription
 		elsewhere.ExpectReady(elsewhere.Cluster(""))
 
@@ -234,7 +234,7 @@ var _ = Describe("A name that is taken", func() {
 		s.ExpectReady(first)
 		azure.Configure(func(o *azuresim.Options) { o.ListLag = listLag })
 		DeferCleanup(func() { azure.Configure(func(o *azuresim.Options) { o.ListLag = 0 }) })
-		guest := stage.NewScene()
+		guest := suite.NewFixture()
 		guest.Subscription, guest.Name = s.Subscription, "guest"
 		second := guest.Cluster("resourceGroup: demo")
 		guest.ExpectReady(second)

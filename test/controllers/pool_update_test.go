@@ -157,7 +157,7 @@ var _ = Describe("A change to a pool", Label("pools"), func() {
 
 	It("reaches only new instances under SkipMachinePoolModelReconciliation", func() {
 		skip := func(on bool) {
-			s.WhileHalted(func() { stage.Options.Features.SkipMachinePoolModelReconciliation = on })
+			s.WhileHalted(func() { suite.Options.Features.SkipMachinePoolModelReconciliation = on })
 		}
 		pool := runningPool(1, "")
 		skip(true)

@@ -37,7 +37,7 @@ func deletionSeeds() (all []uint64) {
 
 // drawnCluster is a cluster whose surroundings, policies and order of deletion come from a seed.
 type drawnCluster struct {
-	scene  *fixture.Scene
+	scene  *fixture.Fixture
 	random *rand.Rand
 	// story says what was drawn, for a failure's message.
 	story []string
@@ -220,7 +220,7 @@ var _ = Describe("Clusters of every kind, deleted at random", Label("random"), f
 		It(fmt.Sprintf("lose nothing foreign or kept, and leave nothing unnamed, with the seeds %v", seeds), func() {
 			var clusters []*drawnCluster
 			for _, number := range seeds {
-				s = stage.NewScene()
+				s = suite.NewFixture()
 				c := &drawnCluster{scene: s, random: rand.New(rand.NewPCG(number, 12)), story: []string{fmt.Sprint("seed ", number)}}
 				c.create(number)
 				clusters = append(clusters, c)

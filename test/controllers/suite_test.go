@@ -23,18 +23,18 @@ func TestControllers(t *testing.T) {
 
 var (
 	ctx   = context.Background()
-	stage *fixture.Stage
+	suite *fixture.Suite
 	// s is the current spec's scene, and azure everyone's Azure.
-	s     *fixture.Scene
+	s     *fixture.Fixture
 	azure *azuresim.Simulator
 )
 
 var _ = BeforeSuite(func() {
-	stage = fixture.NewStage(fixture.Setup{Options: manager.Options{Features: manager.Features{MachinePool: true, ASOAPI: true}}})
-	azure = stage.Azure
+	suite = fixture.NewSuite(fixture.Setup{Options: manager.Options{Features: manager.Features{MachinePool: true, ASOAPI: true}}})
+	azure = suite.Azure
 })
 
-var _ = BeforeEach(func() { s = stage.NewScene() })
+var _ = BeforeEach(func() { s = suite.NewFixture() })
 
 // running returns a ready cluster with a worker, demo-0, that has a data disk.
 func running(clusterSpec string) (*infrav1.AzureCluster, *infrav1.AzureMachine) {

@@ -17,7 +17,7 @@ import (
 
 var _ = Describe("Among tenants", func() {
 	// addEveryKind adds to a scene with a cluster what makes each controller ask Azure.
-	addEveryKind := func(in *fixture.Scene, suffix string) []lifecycle.Object {
+	addEveryKind := func(in *fixture.Fixture, suffix string) []lifecycle.Object {
 		GinkgoHelper()
 		identity := in.ID(azuresim.UserAssignedIdentities, "nodes")
 		seed(azuresim.Resource{"id": identity})
@@ -37,21 +37,21 @@ var _ = Describe("Among tenants", func() {
 		objects = append(objects, in.ManagedControlPlane(owner))
 
 		in.Name = "inline" + suffix
-		owner = in.InlineOwner()
-		in.InlinePool("system", fixture.Resources(in.PoolManifest("system", "System", "")))
+		owner = in.ASOOwner()
+		in.ASOPool("system", fixture.Resources(in.PoolManifest("system", "System", "")))
 		return append(objects,
-			in.InlineCluster(owner, fixture.Resources(in.GroupManifest(""))),
-			in.InlineControlPlane(owner, fixture.Resources(in.AKSManifest(""))))
+			in.ASOCluster(owner, fixture.Resources(in.GroupManifest(""))),
+			in.ASOControlPlane(owner, fixture.Resources(in.AKSManifest(""))))
 	}
 
 	It("objects of every kind are built while Azure and Entra hang for others, who say what they wait for", func() {
-		usual := stage.Options
-		stage.WhileHalted(func() {
-			stage.Options.ClusterWorkers, stage.Options.MachineWorkers, stage.Options.PoolWorkers = 1, 1, 1
+		usual := suite.Options
+		suite.WhileHalted(func() {
+			suite.Options.ClusterWorkers, suite.Options.MachineWorkers, suite.Options.PoolWorkers = 1, 1, 1
 		})
-		DeferCleanup(stage.WhileHalted, func() { stage.Options = usual })
-		other := stage.NewScene()
-		for _, in := range []*fixture.Scene{s, other} {
+		DeferCleanup(suite.WhileHalted, func() { suite.Options = usual })
+		other := suite.NewFixture()
+		for _, in := range []*fixture.Fixture{s, other} {
 			in.ASOCredential("aso-credential")
 			in.ExpectReady(in.Cluster(""))
 		}
@@ -63,7 +63,7 @@ var _ = Describe("Among tenants", func() {
 		By("Entra not answering a stranger who names the other's subscription")
 		const strangerID = "99999999-9999-9999-9999-999999999999"
 		DeferCleanup(azure.Hang(azuresim.Match{Type: azuresim.Tokens, ClientID: strangerID}).Lift)
-		stranger := stage.NewScene()
+		stranger := suite.NewFixture()
 		stranger.Patch(stranger.Identity, "spec: {clientID: %s}", strangerID)
 		stranger.Name = "stranger"
 		intruder := stranger.Cluster("subscriptionID: " + other.Subscription)

@@ -109,10 +109,10 @@ var _ = DescribeTable("A Service's address with the Cluster's name stays beside 
 		expectLeft("nothing proves", "public IP demo-web")
 	},
 	Entry("claim", func() {
-		twin := stage.NewScene()
+		twin := suite.NewFixture()
 		twin.Subscription = s.Subscription
 		twin.ASOCredential("aso-credential")
-		twin.ExpectUnready(twin.InlineCluster(twin.InlineOwner(), fixture.Resources(
+		twin.ExpectUnready(twin.ASOCluster(twin.ASOOwner(), fixture.Resources(
 			fixture.Manifest("UserAssignedIdentity", "app", "owner: {armId: "+s.Group()+"}, location: westus2"))),
 			infrav1.WaitingForControlPlaneReason)
 	}),

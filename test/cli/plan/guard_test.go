@@ -18,7 +18,7 @@ import (
 
 func guardSpecs() {
 	It("refuse every write, whatever asks for one", func() {
-		s := stage.NewScene()
+		s := suite.NewFixture()
 		config := rest.CopyConfig(s.Config)
 		config.Wrap(dryrun.ReadOnly)
 		c := must(client.New(config, client.Options{}))

@@ -27,8 +27,8 @@ func haveHalt(words string) OmegaMatcher {
 }
 
 func limitSpecs() {
-	var s *fixture.Scene
-	BeforeEach(func() { s = stage.NewScene() })
+	var s *fixture.Fixture
+	BeforeEach(func() { s = suite.NewFixture() })
 
 	It("does not connect to a workload cluster", func() {
 		var connections atomic.Int32
@@ -98,9 +98,9 @@ func limitSpecs() {
 
 	It("reports a visit that runs out of time", func() {
 		s.ExpectReady(s.Cluster(""))
-		options := stage.Options
+		options := suite.Options
 		options.Namespace, options.ReconcileTimeout, options.Preview = s.Namespace, time.Nanosecond, &dryrun.Board{}
-		m := must(inprocess.Start(reader, stage.Azure, options))
+		m := must(inprocess.Start(reader, suite.Azure, options))
 		defer func() { Expect(m.Stop()).To(Succeed()) }()
 		Eventually(func() dryrun.Result {
 			result, _ := options.Preview.Result(ctx)

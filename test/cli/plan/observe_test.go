@@ -38,20 +38,20 @@ func observeSpecs() {
 
 	BeforeAll(func() {
 		crds := must(env.CAPZCRDs(shared.Path("capz", "crds")))
-		Eventually(func() (env.Objects, error) { return stage.Objects(ctx, metav1.NamespaceAll, "AzureClusterIdentity") }).Should(BeEmpty())
-		stage.Halt()
-		Expect(stage.InstallCRDs(ctx, crds)).To(Succeed())
+		Eventually(func() (env.Objects, error) { return suite.Objects(ctx, metav1.NamespaceAll, "AzureClusterIdentity") }).Should(BeEmpty())
+		suite.Halt()
+		Expect(suite.InstallCRDs(ctx, crds)).To(Succeed())
 		for _, name := range recording.All {
 			cases[name] = recording.Of(name).In(name, string(uuid.NewUUID()))
-			Expect(cases[name].Load(ctx, stage.Stack)).To(Succeed())
+			Expect(cases[name].Load(ctx, suite.Stack)).To(Succeed())
 		}
 	})
 
 	It("finds nothing to write to what CAPZ has built, tries no write, and comes to rest", func() {
-		options := stage.Options
+		options := suite.Options
 		options.Preview = &dryrun.Board{Namespaces: recording.All}
 		// Nothing stands between these controllers and the API server but a proxy that takes notes.
-		m := must(inprocess.Start(reader, stage.Azure, options))
+		m := must(inprocess.Start(reader, suite.Azure, options))
 		defer func() { Expect(m.Stop()).To(Succeed()) }()
 
 		var result dryrun.Result
@@ -68,14 +68,14 @@ func observeSpecs() {
 		last := -1
 		Eventually(func() bool {
 			was := last
-			last = len(stage.Azure.Requests(cases["standard"].Subscription)) + len(stage.Azure.Requests(cases[recording.InlineAKS].Subscription))
+			last = len(suite.Azure.Requests(cases["standard"].Subscription)) + len(suite.Azure.Requests(cases[recording.InlineAKS].Subscription))
 			return last == was
 		}).WithPolling(fixture.Pace.Lag()).Should(BeTrue(), "it keeps reading what matches")
 		Expect(m.Proxy.Requests(func(r faultproxy.Request) bool {
 			return !slices.Contains([]string{"get", "list", "watch", "discover"}, r.Verb)
 		})).To(BeEmpty())
 		for _, c := range cases {
-			Expect(stage.Azure.Requests(c.Subscription)).To(HaveEach(HaveField("Method", http.MethodGet)))
+			Expect(suite.Azure.Requests(c.Subscription)).To(HaveEach(HaveField("Method", http.MethodGet)))
 		}
 		Expect(m.Errors()).To(BeEmpty())
 		Expect(stack.Markers(m.Log.String())).To(BeEmpty())
@@ -85,7 +85,7 @@ func observeSpecs() {
 		c := cases["minimal"]
 		busy := env.StartLoop(20*time.Millisecond, func(ctx context.Context) error {
 			touch := fmt.Appendf(nil, `{"metadata": {"annotations": {"example.com/touched": "%d"}}}`, time.Now().UnixNano())
-			return stage.Client.Patch(ctx, c.Stored("AzureCluster")[0].DeepCopy(), client.RawPatch(types.MergePatchType, touch))
+			return suite.Client.Patch(ctx, c.Stored("AzureCluster")[0].DeepCopy(), client.RawPatch(types.MergePatchType, touch))
 		})
 		defer busy.Stop()
 		result := run(as(reader, tool.Call{}), "-n", c.Namespace, "--timeout=1m")
@@ -95,7 +95,7 @@ func observeSpecs() {
 
 	It("tells what it would write from what it would leave, in its log, on its endpoint and in gauges", func() {
 		c := cases["standard"]
-		s := &fixture.Scene{Stage: stage, Namespace: c.Namespace, Subscription: c.Subscription, Name: c.Name}
+		s := &fixture.Fixture{Stage: suite, Namespace: c.Namespace, Subscription: c.Subscription, Name: c.Name}
 		Expect(s.Azure.Update(s.ID(azuresim.SecurityGroups, "standard-controlplane-nsg"), func(r azuresim.Resource) {
 			r.Set("properties.securityRules.allow_ssh.properties.sourceAddressPrefix", "203.0.113.0/24")
 			r.SetTag("Name", "renamed")
@@ -149,8 +149,8 @@ func observeSpecs() {
 		Expect(s.Azure.Writes(s.Subscription)).To(BeEmpty())
 
 		By("doing just that once it takes over")
-		stage.Options.Namespace = s.Namespace
-		stage.Resume()
+		suite.Options.Namespace = s.Namespace
+		suite.Resume()
 		var made []string
 		writes := written(s)
 		Eventually(func() []string {
@@ -162,7 +162,7 @@ func observeSpecs() {
 	})
 }
 
-func tokenFor(s *fixture.Scene, paths ...string) string {
+func tokenFor(s *fixture.Fixture, paths ...string) string {
 	GinkgoHelper()
 	account, request := fixture.Create(s, &corev1.ServiceAccount{ObjectMeta: s.Named("viewer")}), &authenticationv1.TokenRequest{}
 	must(s.Grant(ctx, "system:serviceaccount:"+s.Namespace+":viewer", env.Role{Rules: []rbacv1.PolicyRule{{NonResourceURLs: paths, Verbs: []string{"get"}}}}))

@@ -51,7 +51,7 @@ func predicted(changes []converge.Change) (writes []string) {
 }
 
 // written is what the manager has written in a scene's subscription since the last call.
-func written(s *fixture.Scene) func() []string {
+func written(s *fixture.Fixture) func() []string {
 	seen := map[string]bool{}
 	return func() (writes []string) {
 		for i, line := range s.Manager.Log.Lines() {
@@ -68,7 +68,7 @@ func written(s *fixture.Scene) func() []string {
 }
 
 // planned runs capaz plan for a scene, and sees that it has stored nothing, there or in Azure.
-func planned(s *fixture.Scene, user env.User, call tool.Call, code int, args ...string) dryrun.Result {
+func planned(s *fixture.Fixture, user env.User, call tool.Call, code int, args ...string) dryrun.Result {
 	GinkgoHelper()
 	versions := func() (all []string) {
 		for _, obj := range must(s.Objects(ctx, s.Namespace)) {
@@ -88,7 +88,7 @@ func planned(s *fixture.Scene, user env.User, call tool.Call, code int, args ...
 	return decoded[dryrun.Result](result.Stdout)
 }
 
-func plannedOver(s *fixture.Scene, objects ...*unstructured.Unstructured) dryrun.Result {
+func plannedOver(s *fixture.Fixture, objects ...*unstructured.Unstructured) dryrun.Result {
 	GinkgoHelper()
 	return planned(s, s.User, piped(objects...), 3, "--live", "--server-side", "-f", "-")
 }
@@ -99,11 +99,11 @@ func haveField(path string, from, to any) OmegaMatcher {
 
 func planSpecs() {
 	var (
-		s      *fixture.Scene
+		s      *fixture.Fixture
 		writes func() []string
 	)
 	BeforeEach(func() {
-		s = stage.NewScene()
+		s = suite.NewFixture()
 		writes = written(s)
 	})
 	azureCluster := func(owner client.Object, layers ...string) *unstructured.Unstructured {
@@ -209,12 +209,12 @@ func planSpecs() {
 		owner := s.ManagedOwner()
 		plane, agents := s.ManagedControlPlane(owner), s.ManagedPool("system", infrav1.PoolModeSystem)
 
-		inline := stage.NewScene()
-		inlineWrites, inlineOwner := written(inline), inline.InlineOwner()
+		inline := suite.NewFixture()
+		inlineWrites, inlineOwner := written(inline), inline.ASOOwner()
 		inline.ASOCredential("aso-credential")
-		home := inline.InlineCluster(inlineOwner, fixture.Resources(inline.GroupManifest("")))
-		inlinePlane := inline.InlineControlPlane(inlineOwner, fixture.Resources(inline.AKSManifest("")))
-		inlinePool := inline.InlinePool("system", fixture.Resources(inline.PoolManifest("system", "System", "")))
+		home := inline.ASOCluster(inlineOwner, fixture.Resources(inline.GroupManifest("")))
+		inlinePlane := inline.ASOControlPlane(inlineOwner, fixture.Resources(inline.AKSManifest("")))
+		inlinePool := inline.ASOPool("system", fixture.Resources(inline.PoolManifest("system", "System", "")))
 		s.ExpectReady(plane, agents)
 		inline.ExpectReady(home, inlinePlane, inlinePool)
 		writes()

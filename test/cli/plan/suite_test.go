@@ -28,7 +28,7 @@ func TestPreview(t *testing.T) {
 
 var (
 	ctx   = context.Background()
-	stage *fixture.Stage
+	suite *fixture.Suite
 	// reader may read everything, and write nothing.
 	reader env.User
 )
@@ -37,8 +37,8 @@ var _ = Describe("Given a cluster", Ordered, ContinueOnFailure, func() {
 	BeforeAll(func() {
 		setup := fixture.Setup{}
 		setup.Options.Features.MachinePool, setup.Options.Features.ASOAPI = true, true
-		stage = fixture.NewStage(setup)
-		reader = must(stage.NewUser(ctx, "reader", env.Role{Rules: []rbacv1.PolicyRule{
+		suite = fixture.NewSuite(setup)
+		reader = must(suite.NewUser(ctx, "reader", env.Role{Rules: []rbacv1.PolicyRule{
 			{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: []string{"get", "list", "watch"}},
 			{APIGroups: []string{"authentication.k8s.io", "authorization.k8s.io"}, Resources: []string{"tokenreviews", "subjectaccessreviews"}, Verbs: []string{"create"}},
 		}}))
@@ -80,7 +80,7 @@ func piped(objects ...*unstructured.Unstructured) tool.Call {
 }
 
 func as(user env.User, call tool.Call) tool.Call {
-	call.Environ = append(append(call.Environ, "KUBECONFIG="+user.Kubeconfig), stage.Azure.Env()...)
+	call.Environ = append(append(call.Environ, "KUBECONFIG="+user.Kubeconfig), suite.Azure.Env()...)
 	return call
 }
 

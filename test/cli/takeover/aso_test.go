@@ -93,12 +93,12 @@ func playASO() {
 				return !slices.ContainsFunc(living, func(l *object) bool { return l.GetUID() == ref.UID })
 			}
 			// Other owners go only with their cluster, and asking after every write would be slow.
-			return scenes[o.GetNamespace()] == nil && hasGone(o.GetNamespace(), ref)
+			return fixtures[o.GetNamespace()] == nil && hasGone(o.GetNamespace(), ref)
 		}
 		owners := o.GetOwnerReferences()
 		orphaned := len(owners) > 0 && len(slices.DeleteFunc(owners, lost)) == 0
 		if orphaned {
-			Expect(stage.Client.Delete(ctx, o)).To(Succeed())
+			Expect(suite.Client.Delete(ctx, o)).To(Succeed())
 		}
 		id := view(o).Text("status.id")
 		if !orphaned && o.GetDeletionTimestamp() == nil {
@@ -107,17 +107,17 @@ func playASO() {
 			}
 			continue
 		}
-		if p := o.GetAnnotations()[policy]; p != "skip" && p != "detach-on-delete" && stage.Azure.Exists(id) {
-			Expect(stage.Azure.DetachAndDelete(id)).To(Succeed())
+		if p := o.GetAnnotations()[policy]; p != "skip" && p != "detach-on-delete" && suite.Azure.Exists(id) {
+			Expect(suite.Azure.DetachAndDelete(id)).To(Succeed())
 		}
-		Expect(client.IgnoreNotFound(stage.Client.Patch(ctx, o, merge(`{"metadata": {"finalizers": null}}`)))).To(Succeed())
+		Expect(client.IgnoreNotFound(suite.Client.Patch(ctx, o, merge(`{"metadata": {"finalizers": null}}`)))).To(Succeed())
 	}
 }
 
 func hasGone(namespace string, ref metav1.OwnerReference) bool {
 	GinkgoHelper()
 	owner := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: ref.APIVersion, Kind: ref.Kind}}
-	err := stage.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: ref.Name}, owner)
+	err := suite.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: ref.Name}, owner)
 	Expect(client.IgnoreNotFound(err)).To(Succeed())
 	return owner.UID != ref.UID
 }
@@ -134,14 +134,14 @@ func observe(o *object, known env.Objects) {
 			}))
 		}
 	}
-	id := azuresim.GroupID(scenes[o.GetNamespace()].Subscription, name)
+	id := azuresim.GroupID(fixtures[o.GetNamespace()].Subscription, name)
 	if kind.inAzure != azuresim.ResourceGroups {
 		id = kind.inAzure.ID(parent, name)
 	}
-	if stage.Azure.Exists(id) {
+	if suite.Azure.Exists(id) {
 		o.SetFinalizers([]string{asoFinalizer})
 		Expect(unstructured.SetNestedField(o.Object, id, "status", "id")).To(Succeed())
-		Expect(unstructured.SetNestedStringMap(o.Object, stage.Azure.Get(id).Tags(), "status", "tags")).To(Succeed())
-		Expect(stage.Client.Update(ctx, o)).To(Succeed())
+		Expect(unstructured.SetNestedStringMap(o.Object, suite.Azure.Get(id).Tags(), "status", "tags")).To(Succeed())
+		Expect(suite.Client.Update(ctx, o)).To(Succeed())
 	}
 }

@@ -24,18 +24,18 @@ func describeConsent(sites func() (withSecret, withWorkload *site)) {
 {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureClusterIdentity, metadata: {name: theirs},
   spec: {type: WorkloadIdentity, tenantID: %s, clientID: %s, allowedNamespaces: {list: []}}}`
 		withSecret, withWorkload := sites()
-		vault := fixture.Must(stage.NewNamespace(ctx, "vault"))
-		Expect(stage.Apply(ctx, parse(others, stack.ClientSecret, azuresim.TenantID, azuresim.ClientID).In(vault)...)).To(Succeed())
+		vault := fixture.Must(suite.NewNamespace(ctx, "vault"))
+		Expect(suite.Apply(ctx, parse(others, stack.ClientSecret, azuresim.TenantID, azuresim.ClientID).In(vault)...)).To(Succeed())
 		identityOf := func(s *site) *object {
 			return list(infrav1.GroupVersion.WithKind(infrav1.AzureClusterIdentityKind), client.InNamespace(s.Namespace))[0]
 		}
 		withSecret.Patch(identityOf(withSecret), "spec: {clientSecret: {namespace: %s, name: far}}", vault)
 		withWorkload.Patch(identityOf(withWorkload), "spec: {type: WorkloadIdentity, clientSecret: null}")
-		stage.Options.FederatedTokenFile = filepath.Join(stage.Dir, "token")
-		Expect(os.WriteFile(stage.Options.FederatedTokenFile, []byte(stack.FederatedToken), 0o600)).To(Succeed())
+		suite.Options.FederatedTokenFile = filepath.Join(suite.Dir, "token")
+		Expect(os.WriteFile(suite.Options.FederatedTokenFile, []byte(stack.FederatedToken), 0o600)).To(Succeed())
 
-		unused := fixture.Must(stage.NewNamespace(ctx, "unused"))
-		Expect(stage.Apply(ctx, parse(farIdentity, vault).In(unused)...)).To(Succeed())
+		unused := fixture.Must(suite.NewNamespace(ctx, "unused"))
+		Expect(suite.Apply(ctx, parse(farIdentity, vault).In(unused)...)).To(Succeed())
 		Expect(withoutWriting().Stdout).To(And(
 			ContainSubstring("give consent to %s on Secret %s/far", withSecret.Namespace, vault),
 			ContainSubstring("give consent to %s on Secret capz-system/capaz-client-%s", withWorkload.Namespace, azuresim.ClientID),
@@ -48,13 +48,13 @@ const farIdentity = `{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind:
 
 func describeLateConsent() {
 	It("gives no consent to what comes once capaz is installed", func() {
-		vault, late := fixture.Must(stage.NewNamespace(ctx, "vault")), fixture.Must(stage.NewNamespace(ctx, "late"))
-		Expect(stage.Apply(ctx, parse("{apiVersion: v1, kind: Secret, metadata: {name: far}}").In(vault)...)).To(Succeed())
+		vault, late := fixture.Must(suite.NewNamespace(ctx, "vault")), fixture.Must(suite.NewNamespace(ctx, "late"))
+		Expect(suite.Apply(ctx, parse("{apiVersion: v1, kind: Secret, metadata: {name: far}}").In(vault)...)).To(Succeed())
 		objects := parse(farIdentity+`
 ---
 {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureCluster, metadata: {name: late}, spec: {location: westus2, identityRef: {name: far}}}`, vault).In(late)
-		Expect(stage.Apply(ctx, objects...)).To(Succeed())
+		Expect(suite.Apply(ctx, objects...)).To(Succeed())
 		Expect(withoutWriting("--apply").Stdout).To(And(ContainSubstring("No consent is given"), ContainSubstring("AzureCluster "+late+"/late")))
-		Expect(stage.Delete(ctx, objects...)).To(Succeed())
+		Expect(suite.Delete(ctx, objects...)).To(Succeed())
 	})
 }

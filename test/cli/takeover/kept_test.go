@@ -80,13 +80,13 @@ func describeKept() {
 			}
 
 			By("hanging one from the Cluster by way of a ConfigMap")
-			link := fixture.Create(self.Scene, self.Object("v1", "ConfigMap", "link", nil))
+			link := fixture.Create(self.Fixture, self.Object("v1", "ConfigMap", "link", nil))
 			self.setOwners(link, referenceTo(self.get(clusterKind, self.Name)))
 			gateway, linked := self.ownGateway("linked", nil)
 			self.setOwners(gateway, referenceTo(link))
 			theirs = append(theirs, linked)
 
-			for _, s := range scenes {
+			for _, s := range fixtures {
 				s.found = s.Azure.Snapshot(s.Subscription)
 			}
 			for _, o := range asoObjects() {
@@ -101,7 +101,7 @@ func describeKept() {
 				ConsistOf(HaveField("Kind", "ResourceGroup")))
 
 			installCAPZ(nil)
-			for _, s := range scenes {
+			for _, s := range fixtures {
 				s.Patch(s.get(clusterKind, s.Name), "{metadata: {annotations: null}, spec: {paused: null}}")
 			}
 			play()
@@ -124,7 +124,7 @@ func describeKept() {
 
 		It("repairs the owners that an earlier takeover left and the doctor finds, even with ASO removed", func() {
 			for _, o := range asoObjects() {
-				s := scenes[o.GetNamespace()]
+				s := fixtures[o.GetNamespace()]
 				s.Patch(o, "metadata: {annotations: {%s: null}, labels: {%s: null}}", madeFor, adoptionLabel)
 				s.setOwners(o, before[o.GetUID()]...)
 			}
@@ -141,12 +141,12 @@ func describeKept() {
 
 			operator, webhooks := named(installation(), "Deployment", asoName), named(installation(),
 				"ValidatingWebhookConfiguration", "azureserviceoperator-validating-webhook-configuration")
-			Expect(stage.Delete(ctx, operator.DeepCopy())).To(Succeed())
+			Expect(suite.Delete(ctx, operator.DeepCopy())).To(Succeed())
 			play()
 			expectStop(withoutWriting("--apply"), "ASO has no pod")
-			Expect(stage.Delete(ctx, webhooks)).To(Succeed())
+			Expect(suite.Delete(ctx, webhooks)).To(Succeed())
 			// The API server calls a webhook for a moment after its configuration has gone.
-			Eventually(stage.Client.Patch).WithArguments(ctx, self.aso("NatGateway", "mine"),
+			Eventually(suite.Client.Patch).WithArguments(ctx, self.aso("NatGateway", "mine"),
 				merge(`{"metadata": {"labels": {"probe": "yes"}}}`), client.DryRunAll).Should(Succeed())
 
 			Expect(withoutWriting().Stdout).To(ContainSubstring(
@@ -158,7 +158,7 @@ func describeKept() {
 			Expect(ownersBeyondASO()).To(BeEmpty())
 			Expect(withoutWriting("--apply").Code).To(BeZero())
 
-			Expect(stage.Apply(ctx, operator)).To(Succeed())
+			Expect(suite.Apply(ctx, operator)).To(Succeed())
 			play()
 			expectNoLeftovers(HaveField("Reason", "ASOInUse"))
 		})
@@ -182,7 +182,7 @@ func describeKept() {
 			By("hanging one more from a cluster, to see that the garbage collector is at work")
 			bait, baited := self.ownGateway("bait", nil)
 			self.setOwners(bait, referenceTo(self.azure(infrav1.AzureClusterKind, self.Name)))
-			for _, s := range scenes {
+			for _, s := range fixtures {
 				for _, o := range s.azureObjects() {
 					s.Annotate(o, infrav1.DeletionPolicyAnnotation, string(infrav1.DeletionPolicyKeepAll))
 				}
@@ -191,9 +191,9 @@ func describeKept() {
 			deleteClusters(self, typed, inline)
 			self.ExpectGone(&corev1.ConfigMap{ObjectMeta: self.Named("link")})
 			play()
-			Expect(stage.Azure.Exists(baited)).To(BeFalse())
+			Expect(suite.Azure.Exists(baited)).To(BeFalse())
 			Expect(asoObjects()).To(Equal(kept))
-			Expect(theirs).To(HaveEach(Satisfy(stage.Azure.Exists)))
+			Expect(theirs).To(HaveEach(Satisfy(suite.Azure.Exists)))
 			Expect(withoutWriting("--apply").Code).To(BeZero())
 			expectNoLeftovers(HaveField("Reason", "ASOInUse"))
 		})

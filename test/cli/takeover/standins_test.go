@@ -42,10 +42,10 @@ var (
 )
 
 func startStandIns() {
-	conversion = fixture.Must(stage.StartConversionWebhook(func(map[string]any) {}))
+	conversion = fixture.Must(suite.StartConversionWebhook(func(map[string]any) {}))
 	DeferCleanup(conversion.Close)
 
-	pair := fixture.Must(stage.Authority.Issue("webhook"))
+	pair := fixture.Must(suite.Authority.Issue("webhook"))
 	admission = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var review admissionv1.AdmissionReview
 		runs := map[string]bool{"/capz": capzRuns.Load(), "/aso": asoRuns.Load()}
@@ -114,20 +114,20 @@ func capzPod() *corev1.Pod {
 func playDeployments() {
 	GinkgoHelper()
 	var all appsv1.DeploymentList
-	Expect(stage.Client.List(ctx, &all)).To(Succeed())
+	Expect(suite.Client.List(ctx, &all)).To(Succeed())
 	for _, d := range all.Items {
 		if n := *d.Spec.Replicas; d.Status.ObservedGeneration != d.Generation {
 			d.Status = appsv1.DeploymentStatus{ObservedGeneration: d.Generation, Replicas: n, UpdatedReplicas: n, ReadyReplicas: n, AvailableReplicas: n}
-			Expect(stage.Client.Status().Update(ctx, &d)).To(Succeed())
+			Expect(suite.Client.Status().Update(ctx, &d)).To(Succeed())
 		}
 		switch ours := d.Spec.Template.Spec.Containers[0].Image == image; {
 		case d.Name != managerName || *d.Spec.Replicas == 0:
 		case ours && !capazRuns:
 			Expect(capzRuns.Load()).To(BeFalse(), "capaz was started beside CAPZ")
 			capazRuns = true
-			stage.Resume()
+			suite.Resume()
 		case !ours && !capzRuns.Swap(true):
-			Expect(stage.Client.Create(ctx, capzPod())).To(Succeed())
+			Expect(suite.Client.Create(ctx, capzPod())).To(Succeed())
 		}
 	}
 	asoRuns.Store(slices.ContainsFunc(all.Items, func(d appsv1.Deployment) bool { return d.Name == asoName && *d.Spec.Replicas > 0 }))
@@ -138,7 +138,7 @@ func endPod() {
 	GinkgoHelper()
 	if capzRuns.Load() && !stuck.Load() && *deployment().Spec.Replicas == 0 {
 		capzRuns.Store(false)
-		Expect(stage.Client.Delete(ctx, capzPod(), client.GracePeriodSeconds(0))).To(Succeed())
+		Expect(suite.Client.Delete(ctx, capzPod(), client.GracePeriodSeconds(0))).To(Succeed())
 	}
 }
 
@@ -149,7 +149,7 @@ func playCAPZ() {
 		return
 	}
 	all := asoObjects()
-	for _, s := range scenes {
+	for _, s := range fixtures {
 		paused := view(s.get(clusterKind, s.Name)).At("spec.paused") == true
 		if !paused {
 			s.adopt(all)
@@ -197,10 +197,10 @@ func applyControllers(namespace string) {
 	GinkgoHelper()
 	for _, o := range asoObjects() {
 		if controller := metav1.GetControllerOf(o); o.GetNamespace() == namespace && controller != nil && strings.HasPrefix(controller.Kind, "AzureASO") {
-			Expect(stage.Client.Patch(ctx, o, merge(`{"metadata": {"ownerReferences": null}}`))).To(Succeed())
+			Expect(suite.Client.Patch(ctx, o, merge(`{"metadata": {"ownerReferences": null}}`))).To(Succeed())
 			controlled := applied(o)
 			controlled.SetOwnerReferences([]metav1.OwnerReference{*controller})
-			Expect(stage.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(controlled), client.FieldOwner("capz-manager"))).To(Succeed())
+			Expect(suite.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(controlled), client.FieldOwner("capz-manager"))).To(Succeed())
 		}
 	}
 }
@@ -218,7 +218,7 @@ func steer(o, owner *object, paused bool) bool {
 		// CAPZ leaves the owner reference out of what it applies, and does not force.
 		paused := applied(o)
 		annotate(paused, policy, "skip")
-		return stage.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(paused), client.FieldOwner("capz-manager")) == nil
+		return suite.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(paused), client.FieldOwner("capz-manager")) == nil
 	case !inline && paused && !isSaved:
 		annotations[prePause], annotations[policy] = annotations[policy], "skip"
 	case !inline && !paused && isSaved:
@@ -228,6 +228,6 @@ func steer(o, owner *object, paused bool) bool {
 		return true
 	}
 	o.SetAnnotations(annotations)
-	Expect(stage.Client.Patch(ctx, o, client.MergeFrom(before), client.FieldOwner("capz-manager"))).To(Succeed())
+	Expect(suite.Client.Patch(ctx, o, client.MergeFrom(before), client.FieldOwner("capz-manager"))).To(Succeed())
 	return true
 }

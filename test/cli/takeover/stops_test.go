@@ -33,21 +33,21 @@ func meanwhile(s *site, o *object, format string, args ...any) {
 		version.SetManagedFields(nil)
 	}
 	undo := fixture.Must(jsonpatch.CreateMergePatch(fixture.Must(json.Marshal(after)), fixture.Must(json.Marshal(before))))
-	DeferCleanup(func() { Expect(stage.Client.Patch(ctx, o, merge(string(undo)))).To(Succeed()) })
+	DeferCleanup(func() { Expect(suite.Client.Patch(ctx, o, merge(string(undo)))).To(Succeed()) })
 }
 
 // followRemedy runs the kubectl command that a stop has printed.
 func followRemedy(stops string) {
 	GinkgoHelper()
 	remedy := exec.Command("sh", "-c", regexp.MustCompile(`kubectl .*`).FindString(stops))
-	remedy.Dir, remedy.Env = folder, []string{"KUBECONFIG=" + stage.Kubeconfig, "HOME=" + folder, "PATH=" + filepath.Dir(fixture.Must(env.Asset("kubectl")))}
+	remedy.Dir, remedy.Env = folder, []string{"KUBECONFIG=" + suite.Kubeconfig, "HOME=" + folder, "PATH=" + filepath.Dir(fixture.Must(env.Asset("kubectl")))}
 	Expect(remedy.CombinedOutput()).To(ContainSubstring("patched"))
 }
 
 func component(name string) *object {
 	GinkgoHelper()
 	o := named(installation(), "Deployment", name)
-	Expect(stage.Client.Get(ctx, client.ObjectKeyFromObject(o), o)).To(Succeed())
+	Expect(suite.Client.Get(ctx, client.ObjectKeyFromObject(o), o)).To(Succeed())
 	return o
 }
 
@@ -96,7 +96,7 @@ func describeStops(sites func() (borrowed, typed, inline *site)) {
 			endpoint.SetResourceVersion("")
 			endpoint.SetFinalizers(nil)
 			view(endpoint).Set("status.id", borrowed.ID(azuresim.PrivateEndpoints, "dropped"))
-			DeferCleanup(borrowed.Remove, fixture.Create(borrowed.Scene, endpoint))
+			DeferCleanup(borrowed.Remove, fixture.Create(borrowed.Fixture, endpoint))
 			meanwhile(typed, typed.get(secretKind, "aks-typed-aso-secret"), "{metadata: {labels: null}, stringData: {AZURE_CLIENT_ID: 77777777-2222-3333-4444-555555555555}}")
 			confirmed(stopped("private endpoint dropped has left the spec", "which is another client"))
 		})
@@ -106,7 +106,7 @@ func describeStops(sites func() (borrowed, typed, inline *site)) {
 			meanwhile(inline, inline.aso("ManagedClustersAgentPool", "aks-inline-user"), "status: null")
 			leaving := borrowed.Object(infrav1.GroupVersion.String(), "AzureMachine", "leaving", nil,
 				"{metadata: {finalizers: [example.com/hold]}, spec: {vmSize: Standard_D2s_v3, osDisk: {osType: Linux}}}")
-			borrowed.Remove(fixture.Create(borrowed.Scene, leaving))
+			borrowed.Remove(fixture.Create(borrowed.Fixture, leaving))
 			defer borrowed.Patch(leaving, "metadata: {finalizers: null}")
 			confirmed(stopped("has an operation running in Azure", "aks-inline-user has not been seen in Azure", "/leaving is being deleted"))
 		})
@@ -121,7 +121,7 @@ func describeStops(sites func() (borrowed, typed, inline *site)) {
 
 		It("at a policy that inline manifests get from their namespace", func() {
 			namespace := parse("{apiVersion: v1, kind: Namespace, metadata: {name: %s}}", inline.Namespace)[0]
-			meanwhile(inline, fixture.Fresh(inline.Scene, namespace), "metadata: {annotations: {%s: detach-on-delete}}", policy)
+			meanwhile(inline, fixture.Fresh(inline.Fixture, namespace), "metadata: {annotations: {%s: detach-on-delete}}", policy)
 			confirmed(stopped("ManagedCluster " + inline.Namespace + `/aks-inline has the reconcile policy "detach-on-delete"`))
 		})
 
@@ -144,16 +144,16 @@ func describeStops(sites func() (borrowed, typed, inline *site)) {
 			confirmed(stopped("/claimed is not CAPZ's", "/aks-typed-user is not CAPZ's"))
 			borrowed.Remove(gateway)
 			play()
-			Expect(stage.Azure.Exists(id)).To(BeFalse())
+			Expect(suite.Azure.Exists(id)).To(BeFalse())
 		})
 
 		It("at GitOps, and at versions that only CAPZ can read", func() {
 			meanwhile(borrowed, component(managerName), "metadata: {labels: {kustomize.toolkit.fluxcd.io/name: providers}}")
 			crd := &apiextensionsv1.CustomResourceDefinition{}
-			Expect(stage.Client.Get(ctx, client.ObjectKey{Name: "azureclustertemplates." + infrav1.GroupVersion.Group}, crd)).To(Succeed())
+			Expect(suite.Client.Get(ctx, client.ObjectKey{Name: "azureclustertemplates." + infrav1.GroupVersion.Group}, crd)).To(Succeed())
 			crd.Spec.Versions = append(crd.Spec.Versions, crd.Spec.Versions[0])
 			crd.Spec.Versions[1].Name, crd.Spec.Versions[1].Storage = "v1alpha4", false
-			Expect(stage.Client.Update(ctx, crd)).To(Succeed())
+			Expect(suite.Client.Update(ctx, crd)).To(Succeed())
 			borrowed.PatchStatus(crd, "{storedVersions: [v1alpha4, v1beta1]}")
 			defer borrowed.PatchStatus(crd, "{storedVersions: [v1beta1]}")
 			stopped("Flux keeps up Deployment capz-system/"+managerName, "may be stored as v1alpha4 or v1beta1")
@@ -162,11 +162,11 @@ func describeStops(sites func() (borrowed, typed, inline *site)) {
 		It("at a CRD of ASO's that serves no version", func() {
 			crd := asoCRDs().Only("FleetsMember")[0]
 			serve := func(served bool) {
-				Expect(stage.Client.Get(ctx, client.ObjectKeyFromObject(crd), crd)).To(Succeed())
+				Expect(suite.Client.Get(ctx, client.ObjectKeyFromObject(crd), crd)).To(Succeed())
 				for i := range crd.Spec.Versions {
 					crd.Spec.Versions[i].Served = served
 				}
-				Expect(stage.Client.Update(ctx, crd)).To(Succeed())
+				Expect(suite.Client.Update(ctx, crd)).To(Succeed())
 				Eventually(func() bool { return len(list(asoKindNamed("FleetsMember").stored())) > 0 }).Should(Equal(served))
 			}
 			serve(false)
@@ -181,12 +181,12 @@ func describeStops(sites func() (borrowed, typed, inline *site)) {
 			leaving := borrowed.aso("NatGateway", borrowed.Name+"-node-natgw-1")
 			leaving.SetName("leaving")
 			leaving.SetResourceVersion("")
-			borrowed.Remove(fixture.Create(borrowed.Scene, leaving))
+			borrowed.Remove(fixture.Create(borrowed.Fixture, leaving))
 			defer borrowed.Patch(leaving, "metadata: {finalizers: null}")
 			credential := inline.get(secretKind, "credential-of-aso")
 			inline.Remove(credential)
 			credential.SetResourceVersion("")
-			defer fixture.Create(inline.Scene, credential)
+			defer fixture.Create(inline.Fixture, credential)
 			stopped("/leaving, or its owner, is being deleted", "/credential-of-aso does not exist")
 		})
 
@@ -194,7 +194,7 @@ func describeStops(sites func() (borrowed, typed, inline *site)) {
 			second := component(managerName)
 			second.SetName("second")
 			second.SetResourceVersion("")
-			DeferCleanup(borrowed.Remove, fixture.Create(borrowed.Scene, second))
+			DeferCleanup(borrowed.Remove, fixture.Create(borrowed.Fixture, second))
 			for _, name := range []string{managerName, asoName} {
 				borrowed.PatchStatus(component(name), "{availableReplicas: 0}")
 				defer borrowed.PatchStatus(component(name), "{availableReplicas: 1}")

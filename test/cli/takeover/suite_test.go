@@ -35,7 +35,7 @@ const image = "example.com/capaz:v2.3.4"
 
 var (
 	ctx   = context.Background()
-	stage *fixture.Stage
+	suite *fixture.Suite
 	// proxy is the tool's way to the API server, and folder its working directory.
 	proxy  *faultproxy.Proxy
 	folder string
@@ -44,12 +44,12 @@ var (
 )
 
 var _ = BeforeSuite(func() {
-	stage = fixture.NewStage(fixture.Setup{
+	suite = fixture.NewSuite(fixture.Setup{
 		CRDs:    []env.CRDs{fixture.ClusterAPI()},
 		Options: manager.Options{Features: manager.Features{MachinePool: true, ASOAPI: true}},
 	})
-	stage.Halt()
-	proxy, folder = fixture.Must(faultproxy.Start(stage.Config)), GinkgoT().TempDir()
+	suite.Halt()
+	proxy, folder = fixture.Must(faultproxy.Start(suite.Config)), GinkgoT().TempDir()
 	DeferCleanup(proxy.Close)
 	write("kubeconfig", string(fixture.Must(env.Kubeconfig(proxy.Config))))
 

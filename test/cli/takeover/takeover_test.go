@@ -89,9 +89,9 @@ var _ = Describe("capaz takeover", Ordered, func() {
 			borrowed.Annotate(gateway, policy, stated)
 			borrowed.Remove(gateway)
 			play()
-			Expect(stage.Azure.Exists(id)).To(Equal(survives), stated)
+			Expect(suite.Azure.Exists(id)).To(Equal(survives), stated)
 			if survives {
-				Expect(stage.Azure.Delete(id)).To(Succeed())
+				Expect(suite.Azure.Delete(id)).To(Succeed())
 			}
 		}
 	})
@@ -163,13 +163,13 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		for _, o := range saved {
 			if o.GetNamespace() == borrowed.Namespace && !strings.HasSuffix(o.GroupVersionKind().Group, ".azure.com") {
 				o.SetNamespace("default")
-				Expect(client.IgnoreAlreadyExists(stage.Client.Create(ctx, o, client.DryRunAll, client.FieldValidation("Strict")))).To(Succeed(), stack.Name(o))
+				Expect(client.IgnoreAlreadyExists(suite.Client.Create(ctx, o, client.DryRunAll, client.FieldValidation("Strict")))).To(Succeed(), stack.Name(o))
 			}
 		}
 	})
 
 	It("keeps the other Clusters paused while the first is not ready", func() {
-		refusal := stage.Azure.Refuse(azuresim.Match{ID: typed.AKS()}, azuresim.MissingRole())
+		refusal := suite.Azure.Refuse(azuresim.Match{ID: typed.AKS()}, azuresim.MissingRole())
 		defer refusal.Lift()
 		last, _ := interrupted(expectAzureAsFound, "--apply", "--manifest=components.yaml", "--first="+typed.Namespace+"/"+typed.Name, "--timeout=1s")
 		expectStop(last, "AzureManagedControlPlane "+typed.Namespace, "--confirm Cluster/"+typed.Namespace+"/"+typed.Name)
@@ -180,7 +180,7 @@ var _ = Describe("capaz takeover", Ordered, func() {
 	It("unpauses what it paused, and capaz takes that up with no write to Azure", func() {
 		last, _ := interrupted(expectAzureAsFound, "--apply")
 		Expect(last.Code).To(BeZero())
-		for _, s := range scenes {
+		for _, s := range fixtures {
 			cluster := s.get(clusterKind, s.Name)
 			Expect(migrate.Paused(cluster)).To(Equal(s == borrowed), s.Name)
 			Expect(cluster.GetAnnotations()).To(BeEmpty())
@@ -196,7 +196,7 @@ var _ = Describe("capaz takeover", Ordered, func() {
 	It("has removed CAPZ and ASO, and kept what the inline manifests may need", func() {
 		Eventually(installed).Should(ConsistOf(append(slices.Clone(sharedWithCapaz), "Secret/aso-controller-settings")))
 		var crd apiextensionsv1.CustomResourceDefinition
-		Expect(stage.Client.Get(ctx, client.ObjectKey{Name: "azureclusters.infrastructure.cluster.x-k8s.io"}, &crd)).To(Succeed())
+		Expect(suite.Client.Get(ctx, client.ObjectKey{Name: "azureclusters.infrastructure.cluster.x-k8s.io"}, &crd)).To(Succeed())
 		Expect(crd.Spec.Conversion).To(HaveValue(Equal(apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.NoneConverter})))
 		Expect(crd.Annotations).NotTo(HaveKey(HavePrefix("cert-manager.io")))
 
@@ -222,7 +222,7 @@ var _ = Describe("capaz takeover", Ordered, func() {
 
 		Expect(list(providerKind)[0].Object).To(HaveKeyWithValue("version", "v2.3.4"))
 		secret := &corev1.Secret{}
-		Expect(stage.Client.Get(ctx, client.ObjectKey{Namespace: stack.Namespace, Name: "capz-manager-bootstrap-credentials"}, secret)).To(Succeed())
+		Expect(suite.Client.Get(ctx, client.ObjectKey{Namespace: stack.Namespace, Name: "capz-manager-bootstrap-credentials"}, secret)).To(Succeed())
 		Expect(secret.Data).To(HaveKeyWithValue("subscription-id", []byte("theirs")))
 	})
 
@@ -323,7 +323,7 @@ var _ = Describe("capaz takeover", Ordered, func() {
 	It("leaves ASO to objects that are not CAPZ's, with those of CAPZ's that own them, until they have gone", func() {
 		s := mixed
 		gateway, id := s.aso("NatGateway", "mine"), s.ID(azuresim.NATGateways, "mine")
-		s.PlayPool("pool-mp-0", fixture.Fresh(s.Scene, s.Owner("MachinePool", "pool-mp-0")))
+		s.PlayPool("pool-mp-0", fixture.Fresh(s.Fixture, s.Owner("MachinePool", "pool-mp-0")))
 		s.Patch(s.get(clusterKind, s.Name), "metadata: {annotations: {%s: takeover}}", migrate.PausedByAnnotation)
 		result := takeoverReading(strings.NewReader(kustomized("default")), "--apply", "--manifest", "-")
 		Expect(result.Code).To(BeZero())
@@ -356,19 +356,19 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		s := load("borrowed-network", withGuestSubnet)
 
 		By("upgrading, which leaves CRDs and ClusterRoles")
-		Expect(stage.Delete(ctx, slices.DeleteFunc(installation(), func(o *object) bool {
+		Expect(suite.Delete(ctx, slices.DeleteFunc(installation(), func(o *object) bool {
 			return o.GetKind() == "ClusterRole" || o.GetKind() != "Deployment" && slices.Contains(sharedWithCapaz, stack.Name(o))
 		})...)).To(Succeed())
 		capzRuns.Store(false)
-		Expect(stage.Client.Delete(ctx, capzPod(), client.GracePeriodSeconds(0))).To(Succeed())
+		Expect(suite.Client.Delete(ctx, capzPod(), client.GracePeriodSeconds(0))).To(Succeed())
 		ours.ResourceVersion, ours.UID = "", ""
-		Expect(stage.Client.Create(ctx, ours)).To(Succeed())
+		Expect(suite.Client.Create(ctx, ours)).To(Succeed())
 		play()
 		expectTakenUp(s)
 		s.Remove(s.aso("NatGateway", s.Name+"-node-natgw-1"))
 
 		By("finding objects that only the dead webhook could convert")
-		Expect(stage.InstallCRDs(ctx, asoCRDs().Only("VirtualNetwork").Serving("v1api20201101", storageVersion))).To(Succeed())
+		Expect(suite.InstallCRDs(ctx, asoCRDs().Only("VirtualNetwork").Serving("v1api20201101", storageVersion))).To(Succeed())
 		result := withoutWriting("--apply")
 		expectStop(result, "kubectl patch crd virtualnetworks.network.azure.com")
 		followRemedy(result.Stdout)

@@ -46,8 +46,8 @@ var (
 	providerKind = schema.GroupVersionKind{Group: "clusterctl.cluster.x-k8s.io", Version: "v1alpha3", Kind: "Provider"}
 	secretKind   = schema.GroupVersionKind{Version: "v1", Kind: "Secret"}
 
-	// scenes are the clusters that exist, by namespace.
-	scenes = map[string]*site{}
+	// fixtures are the clusters that exist, by namespace.
+	fixtures = map[string]*site{}
 )
 
 func view(o *object) azuresim.Resource { return o.Object }
@@ -63,7 +63,7 @@ func list(kind schema.GroupVersionKind, options ...client.ListOption) (found env
 	GinkgoHelper()
 	all := &unstructured.UnstructuredList{}
 	all.SetGroupVersionKind(kind)
-	if err := stage.Client.List(ctx, all, options...); !meta.IsNoMatchError(err) {
+	if err := suite.Client.List(ctx, all, options...); !meta.IsNoMatchError(err) {
 		Expect(client.IgnoreNotFound(err)).To(Succeed())
 	}
 	for i := range all.Items {
@@ -75,7 +75,7 @@ func list(kind schema.GroupVersionKind, options ...client.ListOption) (found env
 func deployment() *appsv1.Deployment {
 	GinkgoHelper()
 	d := &appsv1.Deployment{}
-	Expect(stage.Client.Get(ctx, client.ObjectKey{Namespace: stack.Namespace, Name: managerName}, d)).To(Succeed())
+	Expect(suite.Client.Get(ctx, client.ObjectKey{Namespace: stack.Namespace, Name: managerName}, d)).To(Succeed())
 	return d
 }
 
@@ -85,7 +85,7 @@ func installation() env.Objects {
 	const webhook = `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: %s-validating-webhook-configuration},
   webhooks: [{name: stand-in.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: %q, caBundle: %s},
     rules: [{apiGroups: [%s], apiVersions: ["*"], resources: ["*"], operations: [UPDATE]}]}]}`
-	authority := base64.StdEncoding.EncodeToString(stage.Authority.Cert)
+	authority := base64.StdEncoding.EncodeToString(suite.Authority.Cert)
 	objects := slices.Concat(fixture.Must(env.ReadObjects("testdata/capz.yaml")),
 		parse(webhook, "capz", admission.URL+"/capz", authority, infrav1.GroupVersion.Group),
 		parse(webhook, "azureserviceoperator", admission.URL+"/aso", authority, "resources.azure.com, network.azure.com, containerservice.azure.com"))
@@ -99,12 +99,12 @@ func installation() env.Objects {
 func installed() (names []string) {
 	GinkgoHelper()
 	for _, o := range installation() {
-		if err := stage.Client.Get(ctx, client.ObjectKeyFromObject(o), o); err == nil {
+		if err := suite.Client.Get(ctx, client.ObjectKeyFromObject(o), o); err == nil {
 			names = append(names, stack.Name(o))
 		}
 	}
 	for _, crd := range asoCRDs() {
-		if err := stage.Client.Get(ctx, client.ObjectKeyFromObject(crd), crd); err == nil {
+		if err := suite.Client.Get(ctx, client.ObjectKeyFromObject(crd), crd); err == nil {
 			names = append(names, crd.Name)
 		}
 	}
@@ -117,12 +117,12 @@ var sharedWithCapaz = []string{"Deployment/" + managerName, "ServiceAccount/capz
 // installCAPZ replaces whichever manager runs.
 func installCAPZ(crds env.CRDs) {
 	GinkgoHelper()
-	stage.Halt()
+	suite.Halt()
 	capazRuns = false
 	certificates := schemaless(schema.GroupVersionKind{Group: "cert-manager.io", Version: "v1", Kind: "Certificate"})
-	Expect(stage.InstallCRDs(ctx, crds, asoCRDs(), env.CRDs{schemaless(providerKind), certificates})).To(Succeed())
-	Expect(stage.Delete(ctx, installation()[0])).To(Succeed())
-	Expect(stage.Apply(ctx, installation()...)).To(Succeed())
+	Expect(suite.InstallCRDs(ctx, crds, asoCRDs(), env.CRDs{schemaless(providerKind), certificates})).To(Succeed())
+	Expect(suite.Delete(ctx, installation()[0])).To(Succeed())
+	Expect(suite.Apply(ctx, installation()...)).To(Succeed())
 	play()
 }
 
@@ -133,7 +133,7 @@ func withWebhook(crd *apiextensionsv1.CustomResourceDefinition) {
 
 // site is a cluster that CAPZ has built.
 type site struct {
-	*fixture.Scene
+	*fixture.Fixture
 	kinds []string
 	// found is its subscription before the takeover.
 	found azuresim.Snapshot
@@ -142,19 +142,19 @@ type site struct {
 // load gives a case a namespace and a subscription of its own. Edit may be nil.
 func load(name string, edit func(*recording.Case)) *site {
 	GinkgoHelper()
-	c := recording.Of(name).In(fixture.Must(stage.NewNamespace(ctx, name)), string(uuid.NewUUID()))
+	c := recording.Of(name).In(fixture.Must(suite.NewNamespace(ctx, name)), string(uuid.NewUUID()))
 	if edit != nil {
 		edit(&c)
 	}
-	Expect(c.Load(ctx, stage.Stack)).To(Succeed())
-	Expect(recording.Create(ctx, stage.Server, c.ASOObjects)).To(Succeed())
-	s := &site{Scene: &fixture.Scene{Stage: stage, Name: name, Namespace: c.Namespace, Subscription: c.Subscription}, found: stage.Azure.Snapshot(c.Subscription)}
+	Expect(c.Load(ctx, suite.Stack)).To(Succeed())
+	Expect(recording.Create(ctx, suite.Server, c.ASOObjects)).To(Succeed())
+	s := &site{Fixture: &fixture.Fixture{Stage: suite, Name: name, Namespace: c.Namespace, Subscription: c.Subscription}, found: suite.Azure.Snapshot(c.Subscription)}
 	for _, o := range c.After {
 		if kind := o.GetKind(); strings.HasPrefix(kind, "Azure") && kind != infrav1.AzureClusterIdentityKind && !slices.Contains(s.kinds, kind) {
 			s.kinds = append(s.kinds, kind)
 		}
 	}
-	scenes[s.Namespace] = s
+	fixtures[s.Namespace] = s
 	applyControllers(s.Namespace)
 	play()
 	return s
@@ -173,7 +173,7 @@ func annotate(o *object, name, value string) {
 
 func (s *site) get(kind schema.GroupVersionKind, name string) *object {
 	GinkgoHelper()
-	return fixture.Fresh(s.Scene, s.Object(kind.GroupVersion().String(), kind.Kind, name, nil))
+	return fixture.Fresh(s.Fixture, s.Object(kind.GroupVersion().String(), kind.Kind, name, nil))
 }
 
 func (s *site) aso(kind, name string) *object { return s.get(asoKindNamed(kind).stored(), name) }
@@ -203,7 +203,7 @@ func (s *site) ownGateway(name string, tags map[string]string) (*object, string)
 
 func expectAzureAsFound() {
 	GinkgoHelper()
-	for _, s := range scenes {
+	for _, s := range fixtures {
 		Expect(s.Azure.Snapshot(s.Subscription).Diff(s.found)).To(BeEmpty(), s.Name)
 		Expect(s.Azure.Writes(s.Subscription)).To(BeEmpty(), s.Name)
 	}
@@ -255,7 +255,7 @@ func deleteClusters(sites ...*site) {
 	for _, s := range sites {
 		Eventually(func() string { return stack.Tree(s.azureObjects()) }).WithPolling(fixture.Pace.Soon()).Should(BeEmpty(), s.Name)
 		s.Patch(s.get(clusterKind, s.Name), "metadata: {finalizers: null}")
-		delete(scenes, s.Namespace)
+		delete(fixtures, s.Namespace)
 	}
 }
 

@@ -44,7 +44,7 @@ var _ = Describe("Deleting the CRDs of a running pool", Label("pools"), func() {
 		Expect(server.RemoveCRDs(ctx, ofPools.Only(azurePool))).To(Succeed())
 		Eventually(s.Events).Should(ContainElement(And(HavePrefix("LeftInAzure"), ContainSubstring("scale set pool"))))
 		install(ofPools.Only(azurePool))
-		fixture.Create(s.Scene, s.Object(infrav1.GroupVersion.String(), azurePool, "pool", pool.Owner, "spec: {template: {vmSize: Standard_D2s_v3}}"))
+		fixture.Create(s.Fixture, s.Object(infrav1.GroupVersion.String(), azurePool, "pool", pool.Owner, "spec: {template: {vmSize: Standard_D2s_v3}}"))
 		expectAdopted()
 		Expect(s.Azure.Writes(s.Subscription)).To(BeEmpty())
 	})

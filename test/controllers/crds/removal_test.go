@@ -66,7 +66,7 @@ var _ = Describe("Deleting CRDs under a running cluster", func() {
 		Entry(nil, identity, nil, func(s *site) {
 			s.ExpectUnready(s.cluster, infrav1.WaitingForCRDReason, crdOf(identity))
 			s.ExpectUnready(s.machine, infrav1.WaitingForCRDReason, crdOf(identity))
-			Expect(fixture.Fresh(s.Scene, s.Credential).Finalizers).To(BeEmpty())
+			Expect(fixture.Fresh(s.Fixture, s.Credential).Finalizers).To(BeEmpty())
 		}),
 		Entry(nil, template, nil, func(s *site) { s.ExpectReady(s.cluster, s.machine) }),
 		Entry(nil, machine, []string{azureMachine}, func(s *site) {
@@ -92,7 +92,7 @@ var _ = Describe("Deleting CRDs under a running cluster", func() {
 			all.each(func(s *site) {
 				s.expectWarning(ofCluster, azureCluster, cluster)
 				s.expectWarning(ofMachine, azureMachine, machine, cluster)
-				Expect(fixture.Fresh(s.Scene, s.Credential).Finalizers).To(BeEmpty())
+				Expect(fixture.Fresh(s.Fixture, s.Credential).Finalizers).To(BeEmpty())
 			})
 			if first == nil {
 				all.expectSilence()
@@ -149,7 +149,7 @@ var _ = Describe("Deleting CRDs under a running cluster", func() {
 
 		Expect(server.DeleteCRDs(ctx, sets)).To(Succeed())
 		members.each(func(s *site) {
-			Eventually(func() any { return fixture.Fresh(s.Scene, s.Owner("MachineSet", "workers")).GetDeletionTimestamp() }).ShouldNot(BeNil())
+			Eventually(func() any { return fixture.Fresh(s.Fixture, s.Owner("MachineSet", "workers")).GetDeletionTimestamp() }).ShouldNot(BeNil())
 		})
 		all.each(func(s *site) { s.Remove(s.Owner(machine, s.machine.Name)) })
 		all.each(func(s *site) { s.ExpectGone(s.machine) })
@@ -171,7 +171,7 @@ var _ = Describe("Deleting CRDs under a running cluster", func() {
 
 		remove(machine)
 		all.each(func(s *site) {
-			Eventually(func() bool { return fixture.Fresh(s.Scene, s.machine).DeletionTimestamp != nil }).Should(BeTrue())
+			Eventually(func() bool { return fixture.Fresh(s.Fixture, s.machine).DeletionTimestamp != nil }).Should(BeTrue())
 			s.expectState(machine, "Absent")
 		})
 		all.awaitPolls(machine)

@@ -18,8 +18,8 @@ import (
 // expectUntouched sees that no controller has taken up the site's cluster.
 func (s *site) expectUntouched() {
 	GinkgoHelper()
-	Expect(fixture.Fresh(s.Scene, s.cluster)).To(And(HaveField("Status.Conditions", BeEmpty()), HaveField("Finalizers", BeEmpty())))
-	Expect(fixture.Fresh(s.Scene, s.machine)).To(And(HaveField("Status.Conditions", BeEmpty()), HaveField("Finalizers", BeEmpty())))
+	Expect(fixture.Fresh(s.Fixture, s.cluster)).To(And(HaveField("Status.Conditions", BeEmpty()), HaveField("Finalizers", BeEmpty())))
+	Expect(fixture.Fresh(s.Fixture, s.machine)).To(And(HaveField("Status.Conditions", BeEmpty()), HaveField("Finalizers", BeEmpty())))
 	Expect(s.Objects(ctx, s.Namespace, "Secret")).To(HaveLen(2))
 	Expect(s.Azure.Requests(s.Subscription)).To(BeEmpty())
 }

@@ -39,7 +39,7 @@ const (
 
 // site is a scene with controllers of its own, which are confined to its namespace.
 type site struct {
-	*fixture.Scene
+	*fixture.Fixture
 	access access
 	// version is the one at which Cluster API's objects are written.
 	version string
@@ -53,25 +53,25 @@ type site struct {
 func newSite(a access, changes ...func(*manager.Options)) *site {
 	GinkgoHelper()
 	s := &site{access: a, version: "v1beta2"}
-	stage := &fixture.Stage{Stack: new(*server)}
-	s.Scene = &fixture.Scene{Stage: stage, Namespace: fixture.Must(server.NewNamespace(ctx, "site")), Subscription: string(uuid.NewUUID()), Name: "demo"}
-	s.Credential = fixture.Create(s.Scene, &corev1.Secret{ObjectMeta: s.Named("credential"), StringData: map[string]string{"clientSecret": stack.ClientSecret}})
-	s.Bootstrap = fixture.Create(s.Scene, &corev1.Secret{ObjectMeta: s.Named("bootstrap"), StringData: map[string]string{"value": stack.BootstrapData}})
+	suite := &fixture.Suite{Stack: new(*server)}
+	s.Fixture = &fixture.Fixture{Stage: suite, Namespace: fixture.Must(server.NewNamespace(ctx, "site")), Subscription: string(uuid.NewUUID()), Name: "demo"}
+	s.Credential = fixture.Create(s.Fixture, &corev1.Secret{ObjectMeta: s.Named("credential"), StringData: map[string]string{"clientSecret": stack.ClientSecret}})
+	s.Bootstrap = fixture.Create(s.Fixture, &corev1.Secret{ObjectMeta: s.Named("bootstrap"), StringData: map[string]string{"value": stack.BootstrapData}})
 	s.Identity = &infrav1.AzureClusterIdentity{ObjectMeta: s.Named("identity")}
 	s.cluster, s.machine = &infrav1.AzureCluster{ObjectMeta: s.Named(s.Name)}, &infrav1.AzureMachine{ObjectMeta: s.Named("demo-0")}
 
 	if a == oneRole {
 		all := []string{rbacv1.VerbAll}
-		stage.Account = fixture.Must(server.NewUser(ctx, s.Namespace, env.Role{Namespace: s.Namespace, Rules: []rbacv1.PolicyRule{
+		suite.Account = fixture.Must(server.NewUser(ctx, s.Namespace, env.Role{Namespace: s.Namespace, Rules: []rbacv1.PolicyRule{
 			{APIGroups: []string{""}, Resources: []string{"events", "secrets"}, Verbs: all},
 			{APIGroups: []string{capi.Group, infrav1.GroupVersion.Group}, Resources: all, Verbs: all},
 		}}))
 	}
-	stage.Options = manager.Options{Namespace: s.Namespace, Retry: time.Duration(fixture.Pace), ClusterWorkers: 2, MachineWorkers: 2}
+	suite.Options = manager.Options{Namespace: s.Namespace, Retry: time.Duration(fixture.Pace), ClusterWorkers: 2, MachineWorkers: 2}
 	for _, change := range changes {
-		change(&stage.Options)
+		change(&suite.Options)
 	}
-	stage.Resume()
+	suite.Resume()
 	DeferCleanup(s.end)
 	return s
 }
@@ -259,9 +259,9 @@ func (s *site) expectAdopted() {
 	s.ExpectReady(s.cluster, s.machine, s.Identity)
 	Expect(s.machine.Spec.ProviderID).To(Equal("azure://" + s.vm()))
 	Expect(s.cluster.Spec.ControlPlaneEndpoint.Host).NotTo(BeEmpty())
-	Eventually(func() []string { return fixture.Fresh(s.Scene, s.Identity).Finalizers }).ShouldNot(BeEmpty())
+	Eventually(func() []string { return fixture.Fresh(s.Fixture, s.Identity).Finalizers }).ShouldNot(BeEmpty())
 	workers := &infrav1.AzureMachineTemplate{ObjectMeta: s.Named("workers")}
-	Eventually(func() any { return fixture.Fresh(s.Scene, workers).Status.Capacity }).ShouldNot(BeEmpty())
+	Eventually(func() any { return fixture.Fresh(s.Fixture, workers).Status.Capacity }).ShouldNot(BeEmpty())
 	Eventually(s.Objects).WithArguments(ctx, s.Namespace, "Secret").Should(ContainElements(
 		WithTransform(stack.Name, Equal("Secret/workers-azure-json")), WithTransform(stack.Name, Equal("Secret/demo-0-azure-json"))))
 	Expect(s.Azure.Writes(s.Subscription)).To(BeEmpty())

@@ -34,7 +34,7 @@ func (s *site) change(kind, name, patch string) {
 func (s *site) expectInvalid(kind, name string, words ...string) {
 	GinkgoHelper()
 	Eventually(func() (ready infrav1.Condition) {
-		conditions, _, _ := unstructured.NestedSlice(fixture.Fresh(s.Scene, s.raw(kind, name)).Object, "status", "conditions")
+		conditions, _, _ := unstructured.NestedSlice(fixture.Fresh(s.Fixture, s.raw(kind, name)).Object, "status", "conditions")
 		if len(conditions) > 0 {
 			first := conditions[0].(map[string]any)
 			ready.Type, ready.Status = first["type"].(string), metav1.ConditionStatus(first["status"].(string))

@@ -67,7 +67,7 @@ var _ = Describe("An AzureCluster's failure domains", func() {
 	}
 	expectShape := func(s *site, shape infrav1.FailureDomainsShape) {
 		GinkgoHelper()
-		Eventually(func() infrav1.FailureDomains { return fixture.Fresh(s.Scene, s.cluster).Status.FailureDomains }).Should(And(
+		Eventually(func() infrav1.FailureDomains { return fixture.Fresh(s.Fixture, s.cluster).Status.FailureDomains }).Should(And(
 			HaveField("Shape", shape), HaveField("Names()", ConsistOf("1", "2", "3")), HaveField("Items", HaveEach(HaveField("ControlPlane", true)))))
 	}
 
