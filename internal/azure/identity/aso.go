@@ -14,7 +14,6 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
-	"github.com/capaz-project/capaz/v2/internal/kube/secrets"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
@@ -45,7 +44,7 @@ type ASORequest struct {
 	Secret  string
 	User    types.NamespacedName
 	Cloud   arm.Cloud
-	Secrets *secrets.Feed
+	Secrets SecretReader
 }
 
 // ASOLogin is a login from a Secret in ASO's format, which also decides the subscription.
@@ -147,7 +146,7 @@ func (r *Resolver) loadASO(ctx context.Context, secret asoSecret, req ASORequest
 	}
 	u := use{
 		askers: askers{namer: namespace, user: namespace}, object: req.User, feed: req.Secrets, inline: true,
-		role: reservationRole + secrets.Role(" of "+secret.key.Name),
+		role: reservationRole + " of " + secret.key.Name,
 	}
 	if err := r.admitAmbient(ctx, m.ambient, u); err != nil {
 		return material{}, fmt.Errorf("the credential in Secret %s: %w", clip(secret.key.Name, longestName), err)
@@ -155,7 +154,7 @@ func (r *Resolver) loadASO(ctx context.Context, secret asoSecret, req ASORequest
 	return m, nil
 }
 
-func readASOSecret(ctx context.Context, feed *secrets.Feed, key, user types.NamespacedName) (asoSecret, error) {
+func readASOSecret(ctx context.Context, feed SecretReader, key, user types.NamespacedName) (asoSecret, error) {
 	secret, err := feed.Get(ctx, key, user)
 	if apierrors.IsNotFound(err) {
 		secret, err = &corev1.Secret{}, nil
@@ -171,7 +170,7 @@ func (r *Resolver) settingsKey() types.NamespacedName {
 }
 
 // asoSettings reads the global Secret. A manager whose role ends at one namespace has none.
-func (r *Resolver) asoSettings(ctx context.Context, feed *secrets.Feed, user types.NamespacedName) (asoSecret, error) {
+func (r *Resolver) asoSettings(ctx context.Context, feed SecretReader, user types.NamespacedName) (asoSecret, error) {
 	key := r.settingsKey()
 	settings, err := readASOSecret(ctx, feed, key, user)
 	if apierrors.IsForbidden(err) {
@@ -237,7 +236,7 @@ func (s asoSecret) material() (material, error) {
 
 // ASOCloud is the cloud that ASO's global settings name. Only Azure's own are accepted, since
 // every namespace's credentials are sent there.
-func (r *Resolver) ASOCloud(ctx context.Context, feed *secrets.Feed, user types.NamespacedName) (arm.Cloud, error) {
+func (r *Resolver) ASOCloud(ctx context.Context, feed SecretReader, user types.NamespacedName) (arm.Cloud, error) {
 	settings, err := r.asoSettings(ctx, feed, user)
 	if err != nil {
 		return arm.Cloud{}, err

@@ -7,12 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-
-	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 )
-
-// Lister gives the identities of all namespaces. They must not be changed.
-type Lister func(context.Context) ([]infrav1.AzureClusterIdentity, error)
 
 // inquiry asks whether some namespaces may use an ambient credential. The manager and the operator's
 // tool decide alike, and differ in how they read.

@@ -2,7 +2,6 @@ package identity
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,8 +12,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/gate"
-	"github.com/capaz-project/capaz/v2/internal/kube/secrets"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
@@ -22,15 +19,15 @@ import (
 // identities, and no quota of that namespace counts them.
 const mostReservations = 1000
 
-const reservationRole secrets.Role = "reservation"
+const reservationRole = "reservation"
 
 // use is one object's wish to sign in.
 type use struct {
 	askers
 	object types.NamespacedName
-	feed   *secrets.Feed
+	feed   SecretReader
 	// role is the one in which the object refers to a reservation.
-	role secrets.Role
+	role string
 	// checking is set if the object is the identity itself, which keeps the reservation up to date.
 	checking bool
 	// inline is set if a Secret names the credential, so that there may be no identity to do that.
@@ -46,7 +43,7 @@ func (r *Resolver) admitAmbient(ctx context.Context, credential ambient, u use) 
 		return nil
 	}
 	q := inquiry{
-		Resolver: r, askers: u.askers, credential: credential, identities: r.allIdentities,
+		Resolver: r, askers: u.askers, credential: credential, identities: r.options.AllIdentities,
 		inContainer: r.options.StandIn == nil,
 		settings:    func(ctx context.Context) (asoSecret, error) { return r.asoSettings(ctx, u.feed, u.object) },
 	}
@@ -148,19 +145,8 @@ func (q inquiry) store(ctx context.Context, found *corev1.Secret, r reservation)
 	return writer.Create(ctx, secret)
 }
 
-// allIdentities takes a kind that is not served for one without objects. One that cannot be read is an error.
-func (r *Resolver) allIdentities(ctx context.Context) ([]infrav1.AzureClusterIdentity, error) {
-	var list infrav1.AzureClusterIdentityList
-	// An undecodable identity counts by the fields that fit, or one tenant's would stop everyone's.
-	err := r.options.Identities.List(ctx, &list, client.UnsafeDisableDeepCopy, gate.WithUndecodable)
-	if unavailable, ok := errors.AsType[*gate.UnavailableError](err); ok && unavailable.State == gate.Absent {
-		return nil, nil
-	}
-	return list.Items, err
-}
-
 // WakeWaiters queues all who wait for the credential that an identity names, since it may allow them now.
-func (r *Resolver) WakeWaiters(identity *infrav1.AzureClusterIdentity, feed *secrets.Feed) {
+func (r *Resolver) WakeWaiters(identity *infrav1.AzureClusterIdentity, feed SecretReader) {
 	if credential := ambientOf(identity.Spec, r.options.StandIn == nil); !credential.isZero() {
 		feed.Announce(r.reservationKey(credential))
 	}
@@ -169,7 +155,7 @@ func (r *Resolver) WakeWaiters(identity *infrav1.AzureClusterIdentity, feed *sec
 // Caveat says why the allowedNamespaces of an identity that has passed Check does not keep others from its
 // credential. It is empty if it does, or is not meant to.
 func (r *Resolver) Caveat(
-	ctx context.Context, identity *infrav1.AzureClusterIdentity, feed *secrets.Feed,
+	ctx context.Context, identity *infrav1.AzureClusterIdentity, feed SecretReader,
 ) (string, error) {
 	if r.options.SingleNamespace || r.options.Reservations == nil || allowsAll(identity) {
 		return "", nil

@@ -14,7 +14,6 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
-	"github.com/capaz-project/capaz/v2/internal/kube/secrets"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
@@ -28,6 +27,8 @@ const DefaultManagerNamespace = "capz-system"
 type Options struct {
 	// Identities reads AzureClusterIdentities. Its errors are passed on, wrapped.
 	Identities client.Reader
+	// AllIdentities lists them, to find out who has reserved a credential. Default: a list through Identities.
+	AllIdentities Lister
 	// Namespaces is asked only for identities that allow namespaces by a selector.
 	Namespaces client.Reader
 	Connector  *arm.Connector
@@ -58,6 +59,9 @@ type Resolver struct {
 func NewResolver(o Options) *Resolver {
 	o.FederatedTokenFile = cmp.Or(plain([]byte(o.FederatedTokenFile)), DefaultFederatedTokenFile)
 	o.ManagerNamespace = cmp.Or(o.ManagerNamespace, DefaultManagerNamespace)
+	if o.AllIdentities == nil {
+		o.AllIdentities = listWith(o.Identities)
+	}
 	if o.Clock == nil {
 		o.Clock = clock.RealClock{}
 	}
@@ -69,7 +73,7 @@ type Request struct {
 	Identity, User types.NamespacedName
 	Cloud          arm.Cloud
 	// Secrets is the feed of the user's controller, which then learns when the identity's Secret changes.
-	Secrets *secrets.Feed
+	Secrets SecretReader
 }
 
 // Resolve returns the login of an identity, if the user's namespace may have it. It makes no request
@@ -114,7 +118,7 @@ func (r *Resolver) loginOf(m material, s slot) (*Login, error) {
 
 // Check reports what would keep any namespace from using the identity, without asking Entra. For a
 // certificate that can be used, it also says how long that lasts. The identity is the feed's user.
-func (r *Resolver) Check(ctx context.Context, identity *infrav1.AzureClusterIdentity, feed *secrets.Feed) (time.Duration, error) {
+func (r *Resolver) Check(ctx context.Context, identity *infrav1.AzureClusterIdentity, feed SecretReader) (time.Duration, error) {
 	key := client.ObjectKeyFromObject(identity)
 	m, err := r.load(ctx, identity, checkOf(identity, feed))
 	if err != nil {
@@ -139,7 +143,7 @@ func (r *Resolver) Check(ctx context.Context, identity *infrav1.AzureClusterIden
 	return 0, m.invalid("holds a certificate that expired on %s; replace it, also in Entra", login.expires.UTC().Format(time.DateOnly))
 }
 
-func checkOf(identity *infrav1.AzureClusterIdentity, feed *secrets.Feed) use {
+func checkOf(identity *infrav1.AzureClusterIdentity, feed SecretReader) use {
 	return use{
 		askers: askers{namer: identity.Namespace, user: identity.Namespace}, object: client.ObjectKeyFromObject(identity),
 		feed: feed, role: reservationRole, checking: true,

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/kube/secrets"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
@@ -24,7 +23,7 @@ const (
 	passwordKey     = "password"
 )
 
-const credentialRole secrets.Role = "credential"
+const credentialRole = "credential"
 
 func needsSecret(spec infrav1.AzureClusterIdentitySpec) bool {
 	return spec.Type == infrav1.ServicePrincipal || spec.Type == infrav1.ManualServicePrincipal ||

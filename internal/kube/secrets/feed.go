@@ -22,8 +22,9 @@ type Feed struct {
 	users  map[types.NamespacedName]map[Role]types.NamespacedName
 }
 
-// Role is what a user needs a Secret for. A user refers to one Secret in each role.
-type Role string
+// Role is what a user needs a Secret for. A user refers to one Secret in each role. It is an alias, so that
+// a package can declare an interface over a Feed without importing this one.
+type Role = string
 
 type reference struct {
 	feed *Feed
@@ -101,7 +102,7 @@ func (f *Feed) Announce(secret types.NamespacedName) {
 	}
 }
 
-func ownRole(secret types.NamespacedName) Role { return Role(secret.String()) }
+func ownRole(secret types.NamespacedName) Role { return secret.String() }
 
 func (f *Feed) refer(role Role, secret, user types.NamespacedName) *entry {
 	f.store.mu.Lock()

@@ -21,7 +21,8 @@ import (
 
 // Store holds the Secrets that some object refers to. Controllers reach it through a Feed.
 type Store struct {
-	live  client.Reader
+	live client.Reader
+	// watch is nil in a Store from NewUnwatched.
 	watch *metawatch.Watch
 
 	// mu also guards the fields of every Feed.
@@ -58,6 +59,12 @@ func New(mgr manager.Manager, namespace string) (*Store, error) {
 	}))
 }
 
+// NewUnwatched returns a Store that needs no manager. It sends every read to the reader, and queues a user only on
+// Announce.
+func NewUnwatched(reader client.Reader) *Store {
+	return &Store{live: reader, entries: map[types.NamespacedName]*entry{}}
+}
+
 // Subscribe makes the Feed of one controller.
 func (s *Store) Subscribe() *Feed {
 	return &Feed{store: s, users: map[types.NamespacedName]map[Role]types.NamespacedName{}}
@@ -65,7 +72,10 @@ func (s *Store) Subscribe() *Feed {
 
 // watches reports whether a change to the Secret would be reported now.
 func (s *Store) watches(secret types.NamespacedName) bool {
-	return s.watch.Connected() && (s.watch.Namespace == "" || s.watch.Namespace == secret.Namespace)
+	if s.watch == nil || !s.watch.Connected() {
+		return false
+	}
+	return s.watch.Namespace == "" || s.watch.Namespace == secret.Namespace
 }
 
 // read returns the Secret of an entry, from memory if that is safe.
