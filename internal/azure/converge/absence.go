@@ -61,7 +61,7 @@ func (p *Pass) examine(ctx context.Context, resources ...Resource) error {
 	var ids []arm.ID
 	for _, r := range resources {
 		ids = append(ids, r.ID)
-		if anchor := r.anchor(); anchor != "" && !p.Literal && p.live(r.ID).Exists() {
+		if anchor := anchorOf(r); anchor != "" && !p.Literal && p.live(r.ID).Exists() {
 			ids = append(ids, anchor)
 		}
 	}

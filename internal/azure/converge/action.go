@@ -9,62 +9,34 @@ import (
 	"time"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
+	"github.com/capaz-project/capaz/v2/internal/azure/graph"
 	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
-// Action is a write that no graph describes, such as deleting an instance. An object has one under
-// way at a time, and each must bear being sent twice.
-type Action struct {
-	On arm.ID
-	// Verb is what is done, such as "scaling out". Actions with the same verb back off together.
-	Verb string
-	// Object completes the verb for a person, such as "scale set workers to 5".
-	Object string
-	// Reason is that of the halt while the action runs.
-	Reason string
-	Send   Request
-	// Announce, if set, changes the record, which is saved before the action is sent.
-	Announce func()
-}
-
-func (a Action) String() string { return a.Verb + " " + a.Object }
-
-func (a Action) waiting(after time.Duration) *outcome.Halt {
+func waitingFor(a Action, after time.Duration) *outcome.Halt {
 	return outcome.Wait(a.Reason, after, "waiting for Azure: %s", a)
 }
 
-// Request sends an action.
-type Request func(context.Context, *arm.Client, arm.ID) (arm.Receipt, error)
-
-// Patching sends a model of the Azure SDK, provided that the resource is still as it was read.
-func Patching(read arm.Live, model any) Request {
-	return func(ctx context.Context, azure *arm.Client, id arm.ID) (arm.Receipt, error) {
-		body, err := json.Marshal(model)
+func sendAction(ctx context.Context, azure *arm.Client, action Action) (arm.Receipt, error) {
+	switch request := action.Send.(type) {
+	case graph.Patch:
+		body, err := json.Marshal(request.Body)
 		if err != nil {
 			return arm.Receipt{}, err
 		}
-		return azure.Patch(ctx, id, body, read)
-	}
-}
-
-// Posting runs the named operation of the resource.
-func Posting(operation string, model any) Request {
-	return func(ctx context.Context, azure *arm.Client, id arm.ID) (arm.Receipt, error) {
-		body, err := json.Marshal(model)
+		return azure.Patch(ctx, action.On, body, request.Read)
+	case graph.Post:
+		body, err := json.Marshal(request.Body)
 		if err != nil {
 			return arm.Receipt{}, err
 		}
-		return azure.Post(ctx, id, operation, body)
-	}
-}
-
-// Deleting deletes one or more resources together, and follows the first. Reads tell of the rest.
-func Deleting(ids []arm.ID) Request {
-	return func(ctx context.Context, azure *arm.Client, _ arm.ID) (arm.Receipt, error) {
-		receipts, errs := parallel.Map(ids, func(id arm.ID) (arm.Receipt, error) { return azure.Delete(ctx, id) })
+		return azure.Post(ctx, action.On, request.Operation, body)
+	case graph.DeleteAll:
+		receipts, errs := parallel.Map(request.IDs, func(id arm.ID) (arm.Receipt, error) { return azure.Delete(ctx, id) })
 		return receipts[0], cmp.Or(errs...)
 	}
+	return arm.Receipt{}, fmt.Errorf("%s: the action has no request", action)
 }
 
 // actions is what Memory keeps of them.
@@ -103,7 +75,7 @@ func (p *Pass) Acting() *outcome.Halt {
 	if a.running == nil {
 		return nil
 	}
-	return a.setbacks[a.last.Verb].overshadow(a.last.waiting(p.until(a.running.next())))
+	return a.setbacks[a.last.Verb].overshadow(waitingFor(a.last, p.until(a.running.next())))
 }
 
 // Act sends an action, unless another is under way, its verb is backing off, or it has only just
@@ -111,6 +83,9 @@ func (p *Pass) Acting() *outcome.Halt {
 func (p *Pass) Act(ctx context.Context, action Action) error {
 	if halt := cmp.Or(p.Acting(), p.notYet(action)); halt != nil {
 		return halt
+	}
+	if action.Defaults != nil {
+		p.Record.PinDefaults(action.Defaults)
 	}
 	if action.Announce != nil {
 		action.Announce()
@@ -121,7 +96,7 @@ func (p *Pass) Act(ctx context.Context, action Action) error {
 	if audience := AudienceOf(ctx); audience != nil {
 		return rehearseAction(audience, action)
 	}
-	receipt, err := action.Send(ctx, p.azure(action.On), action.On)
+	receipt, err := sendAction(ctx, p.azure(action.On), action)
 	logWrite(ctx, write{id: action.On, verb: verb(action.String())}, receipt, err)
 
 	a := &p.Memory.actions
@@ -131,7 +106,7 @@ func (p *Pass) Act(ctx context.Context, action Action) error {
 		return err
 	case refused, receipt.Operation == nil:
 		p.actionEnded(refusal)
-		return cmp.Or(p.notYet(action), action.waiting(p.Pace.Soon()))
+		return cmp.Or(p.notYet(action), waitingFor(action, p.Pace.Soon()))
 	}
 	a.running = p.follow(receipt.Operation, action.On, verb(action.String()))
 	return p.Acting()
@@ -143,7 +118,7 @@ func (p *Pass) notYet(action Action) *outcome.Halt {
 		return halt
 	}
 	if a.last.String() == action.String() && p.Clock.Since(a.succeeded) < p.Pace.Lag() {
-		return action.waiting(p.Pace.Soon())
+		return waitingFor(action, p.Pace.Soon())
 	}
 	return nil
 }

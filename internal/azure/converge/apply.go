@@ -10,7 +10,7 @@ import (
 
 // Apply moves Azure toward the plan as far as it can without waiting.
 func (p *Pass) Apply(ctx context.Context, plan Plan) Result {
-	result, err := p.apply(ctx, plan)
+	result, err := p.apply(ctx, inBothForms(plan))
 	if err != nil {
 		result = Result{Err: err}
 	}
@@ -187,6 +187,7 @@ func (p *Pass) conclude(ctx context.Context, graph Graph, steps []*step) (Result
 
 	result := summarize(statuses)
 	result.Notes = notes
+	result.Held = graph.Held
 	if result.Err == nil {
 		p.Record.MarkProvisioned()
 		if slices.ContainsFunc(steps, func(s *step) bool { return s.unsettled }) {

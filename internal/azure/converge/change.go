@@ -47,8 +47,7 @@ type Field struct {
 
 // These stand in for values that cannot be shown.
 const (
-	Hidden  = "(hidden)"
-	Unknown = "(known after creation)"
+	Hidden = "(hidden)"
 )
 
 func changeOf(effect Effect, id arm.ID) Change {
@@ -58,6 +57,7 @@ func changeOf(effect Effect, id arm.ID) Change {
 // Foresee gives the creation of a resource, and the resource as it would then be. The owner is nil
 // for an API that adds no tags.
 func Foresee(r Resource, owner *Owner) (Change, arm.Live, error) {
+	r = bothForms(r)
 	body, err := documentOf(r.Want)
 	if err != nil {
 		return Change{}, arm.Live{}, err

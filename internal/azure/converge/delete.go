@@ -36,6 +36,7 @@ type Removal struct {
 // Delete removes what the object owns, and creates nothing. When it is done, the record's Left names all
 // that stays. The list in guard.go decides what that is.
 func (p *Pass) Delete(ctx context.Context, removal Removal) Result {
+	removal.Remains = inBothForms(removal.Remains)
 	p.removal = &removal
 	result, err := p.delete(ctx)
 	if err != nil {

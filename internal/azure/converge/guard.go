@@ -228,7 +228,7 @@ func (p *Pass) gravestVerdict(ctx context.Context, ids []arm.ID) (gravest verdic
 
 // peersKeptNetwork leaves a network of ours its connections for as long as it stays.
 func (p *Pass) peersKeptNetwork(ctx context.Context, r Resource) (verdict, error) {
-	network := r.anchor()
+	network := anchorOf(r)
 	if r.ID.Type() != arm.Peerings || !p.guard.doomed[network.Key()] || !p.Record.Has(network) {
 		return verdict{}, nil
 	}

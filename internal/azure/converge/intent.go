@@ -16,8 +16,8 @@ func (p *Pass) creation(s *step, want object) write {
 		announce: func() {
 			p.enterStep(s)
 			// If the parent is missing, this can succeed only because someone else has just made it.
-			anchor, read := p.Memory.seen[s.anchor().Key()]
-			guest := (anchor.Exists() || read && s.anchor().Is(s.ID.Parent())) && p.Owner.claimOn(anchor) != ours
+			anchor, read := p.Memory.seen[anchorOf(s.Resource).Key()]
+			guest := (anchor.Exists() || read && anchorOf(s.Resource).Is(s.ID.Parent())) && p.Owner.claimOn(anchor) != ours
 			p.Record.BeginCreate(s.ID, guest)
 			p.Record.TrackFields(s.ID, planned.set)
 			p.markSent(s.ID, planned)
@@ -40,6 +40,7 @@ func (p *Pass) creation(s *step, want object) write {
 // Expect records a resource that another object's write is about to create, as an AKS cluster does
 // its first pools. What leaves the plan before the resource is first seen is then still removed.
 func (p *Pass) Expect(ctx context.Context, r Resource) error {
+	r = bothForms(r)
 	want, err := documentOf(r.Want)
 	if err != nil {
 		return err

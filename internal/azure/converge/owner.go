@@ -8,11 +8,6 @@ import (
 )
 
 const (
-	// ClusterTagPrefix and a Cluster's name make CAPZ's ownership tag.
-	ClusterTagPrefix = "sigs.k8s.io_cluster-api-provider-azure_cluster_"
-	// OwnerTag adds what CAPZ's tag lacks: the namespace, and which machine. It is set only at creation.
-	OwnerTag = "capaz_owner"
-
 	// nameTag has the name of the resource that capaz or CAPZ put it on.
 	nameTag         = "Name"
 	ownedValue      = "owned"

@@ -12,7 +12,7 @@ import (
 )
 
 // anchor is the resource whose tags speak for one that has none.
-func (r Resource) anchor() arm.ID {
+func anchorOf(r Resource) arm.ID {
 	if !rulesFor(r.ID).untagged || r.Adopt {
 		return ""
 	}
@@ -31,7 +31,7 @@ func (p *Pass) investigate(ctx context.Context, resources []Resource, observe fu
 			continue
 		}
 		owned = append(owned, r.ID)
-		if anchor := r.anchor(); anchor != "" && !p.Literal {
+		if anchor := anchorOf(r); anchor != "" && !p.Literal {
 			ids, owned = append(ids, anchor), append(owned, anchor)
 		}
 	}
@@ -67,7 +67,7 @@ func (p *Pass) claimOn(r Resource) claim {
 		return foreign
 	}
 
-	anchor := p.live(r.anchor())
+	anchor := p.live(anchorOf(r))
 	byAnchor := p.Owner.claimOn(anchor)
 	if byAnchor == foreign && p.recordTells(r.ID, anchor) {
 		return ours
@@ -104,7 +104,7 @@ func (p *Pass) attachedElsewhere(live arm.Live) bool {
 // The resource must be ours, or its name free.
 func (p *Pass) enter(r Resource) {
 	terms := record.Terms{Adopted: r.Adopt, Keep: r.Keep, APIVersion: r.APIVersion, Credential: r.Credential}
-	if anchor := r.anchor(); !anchor.Is(r.ID.Parent()) {
+	if anchor := anchorOf(r); !anchor.Is(r.ID.Parent()) {
 		terms.OwnedWith = anchor
 	} else if p.Record.Verified(r.ID) {
 		terms.OwnedWith = p.Record.Entry(r.ID).OwnedWith

@@ -18,6 +18,8 @@ type Result struct {
 	Resources []Status
 	// Notes are the parts of the spec that are not in effect.
 	Notes []string
+	// Held is the graph's Held. It matters once Err is nil.
+	Held *outcome.Halt
 	// Recheck asks for an early look at an object that is ready.
 	Recheck  time.Duration
 	Observed Observed

@@ -8,9 +8,6 @@ const (
 	extensions      = vmProfile + "extensionProfile.extensions"
 	interfaces      = vmProfile + "networkProfile.networkInterfaceConfigurations"
 	ipConfiguration = interfaces + "[].properties.ipConfigurations"
-
-	// BootstrapHashTag says, as CAPZ does, which bootstrap data a scale set's model has.
-	BootstrapHashTag = "capz-custom-data-hash"
 )
 
 // scaleSetRules leave the capacity to actions: it follows the instances, and not the spec alone.

@@ -36,7 +36,7 @@ func (p *Pass) verify(ctx context.Context, ids []arm.ID) error {
 		case rulesFor(r.ID).goesWithParent && p.Record.Verified(r.ID.Parent()):
 			r.Adopt = p.Record.Entry(r.ID.Parent()).Adopted
 			p.enter(r)
-		case rulesFor(r.ID).untagged && p.madeForOwner(p.live(r.anchor())), p.madeForOwner(live):
+		case rulesFor(r.ID).untagged && p.madeForOwner(p.live(anchorOf(r))), p.madeForOwner(live):
 			p.enter(r)
 		default:
 			p.Record.Release(r.ID, unbacked)
