@@ -16,6 +16,7 @@ import (
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/process"
+	"github.com/capaz-project/capaz/v2/test/harness/repo"
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
@@ -112,7 +113,7 @@ func (s *site) buildOne(ctx context.Context, name string) (*oneMachine, error) {
 // runBare runs the bare manager until it has read the first machine's VM.
 func (s *site) runBare(ctx context.Context) (usage, error) {
 	var log env.Log
-	bare, err := env.StartProcess(&log, env.Path("bin", "bare"), nil, append(s.Azure.Env(),
+	bare, err := env.StartProcess(&log, repo.Path("bin", "bare"), nil, append(s.Azure.Env(),
 		"KUBECONFIG="+s.Account.Kubeconfig, "AZURE_SUBSCRIPTION_ID="+s.subscription, "VM_NAME="+machineName(0),
 		"AZURE_TENANT_ID="+azuresim.TenantID, "AZURE_CLIENT_ID="+azuresim.ClientID, "AZURE_CLIENT_SECRET="+stack.ClientSecret))
 	if err != nil {

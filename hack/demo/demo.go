@@ -15,6 +15,7 @@ import (
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/process"
+	"github.com/capaz-project/capaz/v2/test/harness/repo"
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 	"github.com/capaz-project/capaz/v2/test/harness/workload"
 )
@@ -130,10 +131,10 @@ func describe(c gate.ControllerStatus) string {
 
 func (d *demo) create(ctx context.Context) (err error) {
 	d.heading("Apply examples/identity.yaml and examples/cluster.yaml")
-	if d.identity, err = env.ReadObjects(env.Path("examples", "identity.yaml")); err != nil {
+	if d.identity, err = env.ReadObjects(repo.Path("examples", "identity.yaml")); err != nil {
 		return err
 	}
-	if d.cluster, err = env.ReadObjects(env.Path("examples", "cluster.yaml")); err != nil {
+	if d.cluster, err = env.ReadObjects(repo.Path("examples", "cluster.yaml")); err != nil {
 		return err
 	}
 	if d.workload, err = d.stack.StartWorkload(ctx, client.ObjectKey{Namespace: namespace, Name: clusterName}, azuresim.SubscriptionID); err != nil {
@@ -234,7 +235,7 @@ func (d *demo) wait(ctx context.Context) error {
 		"kubectl scale machinedeployment hello-workers --replicas=3",
 		"kubectl --kubeconfig=" + d.workload.Kubeconfig + " get nodes",
 		"curl " + d.manager.ProbeURL("/statusz"),
-		env.Path("bin", "capaz") + " doctor --manager-url=" + d.manager.ProbeURL(""),
+		repo.Path("bin", "capaz") + " doctor --manager-url=" + d.manager.ProbeURL(""),
 		"",
 		"Changes show below. Ctrl-C stops and removes everything.",
 	}, "\n"))

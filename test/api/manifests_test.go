@@ -13,13 +13,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/repo"
 )
 
 func kustomize(dir string) env.Objects {
 	GinkgoHelper()
 	tool, err := env.Tool("kustomize")
 	Expect(err).NotTo(HaveOccurred())
-	build := exec.Command(tool, "build", env.Path("config", dir))
+	build := exec.Command(tool, "build", repo.Path("config", dir))
 	build.Stderr = GinkgoWriter
 	manifest, err := build.Output()
 	Expect(err).NotTo(HaveOccurred())

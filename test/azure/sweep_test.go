@@ -12,6 +12,7 @@ import (
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+	"github.com/capaz-project/capaz/v2/test/harness/repo"
 )
 
 var _ = Describe("A sweep", Label("harness"), func() {
@@ -65,7 +66,7 @@ var _ = Describe("A sweep", Label("harness"), func() {
 var _ = DescribeTable("Without credentials, make says what it needs and builds nothing", Label("harness"), func(target string) {
 	// The child inherits no credential from this process.
 	var output env.Log
-	run := fixture.Must(env.StartProcess(&output, "make", []string{"-C", env.Path(), target}, []string{"AZURE_TENANT_ID=" + azuresim.TenantID, "AZURE_CLIENT_ID= "}))
+	run := fixture.Must(env.StartProcess(&output, "make", []string{"-C", repo.Path(), target}, []string{"AZURE_TENANT_ID=" + azuresim.TenantID, "AZURE_CLIENT_ID= "}))
 	Expect(run.ExitCode()).NotTo(BeZero())
 	Expect(output.String()).To(And(
 		ContainSubstring("Not set: AZURE_SUBSCRIPTION_ID AZURE_CLIENT_ID AZURE_CLIENT_SECRET\n"), Not(MatchRegexp(`(?m)^go `)),

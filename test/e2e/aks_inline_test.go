@@ -10,7 +10,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/repo"
 	"github.com/capaz-project/capaz/v2/test/harness/shared"
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
@@ -74,7 +74,7 @@ var _ = Describe("An AKS cluster of the inline API", Label("inline"), func() {
 
 	It("comes up from the example, and goes with its Secret", func(ctx SpecContext) {
 		s := &aksSite{site: newSite(ctx), kinds: inlineKinds, name: "inline"}
-		s.objects = s.load(env.Path("examples", "aks-inline.yaml"), "replace-with-the-client-secret", stack.ClientSecret)
+		s.objects = s.load(repo.Path("examples", "aks-inline.yaml"), "replace-with-the-client-secret", stack.ClientSecret)
 		s.start(ctx)
 		s.expectNodes(ctx, 2)
 		Expect(s.Apply(ctx, s.objects...)).To(Succeed())

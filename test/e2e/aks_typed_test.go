@@ -12,6 +12,7 @@ import (
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/clusterapi"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/repo"
 	"github.com/capaz-project/capaz/v2/test/harness/shared"
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
@@ -39,8 +40,8 @@ var _ = Describe("An AKS cluster of the typed API", Label("managed"), func() {
 		plain, classy := newTypedSite(ctx, "aks"), newTypedSite(ctx, "aks-clusterclass", "aks-topology")
 		example := &aksSite{site: newSite(ctx), name: "managed", kinds: typedKinds}
 		example.objects = slices.Concat(
-			example.load(env.Path("examples", "identity.yaml"), "[default]", "["+example.namespace+"]", "replace-with-the-client-secret", stack.ClientSecret),
-			example.load(env.Path("examples", "aks.yaml")))
+			example.load(repo.Path("examples", "identity.yaml"), "[default]", "["+example.namespace+"]", "replace-with-the-client-secret", stack.ClientSecret),
+			example.load(repo.Path("examples", "aks.yaml")))
 		all := []*aksSite{plain, classy, example}
 		errorsBefore := sharedStack(ctx).Manager.Errors()
 		startTogether(ctx, plain, classy)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/repo"
 	"github.com/capaz-project/capaz/v2/test/harness/shared"
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
@@ -38,8 +39,8 @@ var _ = Describe("A kubeadm cluster", func() {
 	It("comes up from the examples, and goes when they are deleted all at once", func(ctx SpecContext) {
 		s := newSite(ctx)
 		examples := append(
-			s.load(env.Path("examples", "identity.yaml"), "[default]", "["+s.namespace+"]", "replace-with-the-client-secret", stack.ClientSecret),
-			s.load(env.Path("examples", "cluster.yaml"))...,
+			s.load(repo.Path("examples", "identity.yaml"), "[default]", "["+s.namespace+"]", "replace-with-the-client-secret", stack.ClientSecret),
+			s.load(repo.Path("examples", "cluster.yaml"))...,
 		)
 		s.startWorkload(ctx, "hello")
 

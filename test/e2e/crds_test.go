@@ -23,6 +23,7 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/clusterapi"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/process"
+	"github.com/capaz-project/capaz/v2/test/harness/repo"
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
@@ -142,8 +143,8 @@ status: {ready: true, dataSecretName: plain}
 		hello := newSiteAt(ctx, s)
 		hello.startWorkload(ctx, "hello")
 		Expect(s.Apply(ctx, slices.Concat(
-			hello.load(env.Path("examples", "identity.yaml"), "[default]", "["+hello.namespace+"]", "replace-with-the-client-secret", stack.ClientSecret),
-			hello.load(env.Path("examples", "cluster.yaml"), "replicas: 2", "replicas: 1"),
+			hello.load(repo.Path("examples", "identity.yaml"), "[default]", "["+hello.namespace+"]", "replace-with-the-client-secret", stack.ClientSecret),
+			hello.load(repo.Path("examples", "cluster.yaml"), "replicas: 2", "replicas: 1"),
 		)...)).To(Succeed())
 		hello.expectRunning(ctx, 2)
 		s.Azure.ForgetRequests("")
@@ -205,7 +206,7 @@ func (s site) failureDomains(kind string) func(context.Context) (any, error) {
 // kustomized builds a folder of config.
 func kustomized(ctx context.Context, folder ...string) env.Objects {
 	GinkgoHelper()
-	build := exec.CommandContext(ctx, must(env.Tool("kustomize")), "build", env.Path(append([]string{"config"}, folder...)...))
+	build := exec.CommandContext(ctx, must(env.Tool("kustomize")), "build", repo.Path(append([]string{"config"}, folder...)...))
 	build.Stderr = GinkgoWriter
 	return must(env.ParseObjects(must(build.Output())))
 }

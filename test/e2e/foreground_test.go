@@ -13,16 +13,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/repo"
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 var _ = It("A MachineDeployment that is deleted in the foreground has its node drained first", func(ctx SpecContext) {
 	site := newSite(ctx)
 	s := site.withPools(ctx, "hello", slices.Concat(
-		site.load(env.Path("examples", "identity.yaml"),
+		site.load(repo.Path("examples", "identity.yaml"),
 			"[default]", "["+site.namespace+"]", "replace-with-the-client-secret", stack.ClientSecret),
-		site.load(env.Path("examples", "cluster.yaml"), "replicas: 2", "replicas: 1"),
+		site.load(repo.Path("examples", "cluster.yaml"), "replicas: 2", "replicas: 1"),
 	))
 	s.expectRunning(ctx, 2)
 	cordoned := make(chan bool, 1)

@@ -30,6 +30,7 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/clusterapi"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/process"
+	"github.com/capaz-project/capaz/v2/test/harness/repo"
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
@@ -147,7 +148,7 @@ var _ = Describe("Monitoring", func() {
 
 func page(name string) string {
 	GinkgoHelper()
-	return string(must(os.ReadFile(env.Path("docs", name))))
+	return string(must(os.ReadFile(repo.Path("docs", name))))
 }
 
 // decodeKind decodes the one object of a kind.

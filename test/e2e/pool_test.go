@@ -19,6 +19,7 @@ import (
 
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/repo"
 	"github.com/capaz-project/capaz/v2/test/harness/shared"
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 	"github.com/capaz-project/capaz/v2/test/harness/workload"
@@ -176,10 +177,10 @@ var _ = Describe("A cluster with pools", Label("pools"), func() {
 	It("comes up from the examples, and drains the nodes of a pool however it is deleted", func(ctx SpecContext) {
 		site := newSite(ctx)
 		s := site.withPools(ctx, "hello", slices.Concat(
-			site.load(env.Path("examples", "identity.yaml"), "[default]", "["+site.namespace+"]", "replace-with-the-client-secret", stack.ClientSecret),
-			site.load(env.Path("examples", "cluster.yaml"), "replicas: 2", "replicas: 0"),
-			site.load(env.Path("examples", "machinepool.yaml"), "replicas: 3", "replicas: 2"),
-			site.load(env.Path("examples", "machinepool.yaml"), "replicas: 3", "replicas: 1", "hello-pool", "other"),
+			site.load(repo.Path("examples", "identity.yaml"), "[default]", "["+site.namespace+"]", "replace-with-the-client-secret", stack.ClientSecret),
+			site.load(repo.Path("examples", "cluster.yaml"), "replicas: 2", "replicas: 0"),
+			site.load(repo.Path("examples", "machinepool.yaml"), "replicas: 3", "replicas: 2"),
+			site.load(repo.Path("examples", "machinepool.yaml"), "replicas: 3", "replicas: 1", "hello-pool", "other"),
 		))
 		scaleSet := scaleSetIn(site, "hello", "hello-pool")
 		s.expectPool(ctx, "hello-pool", scaleSet, 2)

@@ -11,7 +11,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/repo"
 )
 
 func TestDocs(t *testing.T) {
@@ -21,7 +21,7 @@ func TestDocs(t *testing.T) {
 
 func files(pattern ...string) []string {
 	GinkgoHelper()
-	paths, err := filepath.Glob(env.Path(pattern...))
+	paths, err := filepath.Glob(repo.Path(pattern...))
 	Expect(paths, err).NotTo(BeEmpty())
 	return paths
 }
@@ -42,13 +42,13 @@ func captures(pattern string, paths ...string) (found []string) {
 var _ = Describe("The troubleshooting page", func() {
 	It("has a cause and a remedy for every reason, and for no other", func() {
 		reasons := captures(`(?m)^(?:const)?\s+\w+Reason\s+= "(\w+)"`, files("api", "v1beta1", "*.go")...)
-		listed := captures("(?m)^\\| `(\\w+)` \\| [^|]+ \\| [^|]+ \\|$", env.Path("docs", "troubleshooting.md"))
+		listed := captures("(?m)^\\| `(\\w+)` \\| [^|]+ \\| [^|]+ \\|$", repo.Path("docs", "troubleshooting.md"))
 		Expect(listed).To(ConsistOf(append(reasons, "LeftInAzure")))
 	})
 
 	It("misses none that the code spells out in place of a constant", func() {
 		var source []string
-		Expect(filepath.Walk(env.Path("internal"), func(path string, _ os.FileInfo, err error) error {
+		Expect(filepath.Walk(repo.Path("internal"), func(path string, _ os.FileInfo, err error) error {
 			if filepath.Ext(path) == ".go" {
 				source = append(source, path)
 			}
@@ -60,7 +60,7 @@ var _ = Describe("The troubleshooting page", func() {
 
 var _ = Describe("The manual", func() {
 	It("has every page in the README's table", func() {
-		linked := captures(`\]\(docs/([\w-]+\.md)\)`, env.Path("README.md"))
+		linked := captures(`\]\(docs/([\w-]+\.md)\)`, repo.Path("README.md"))
 		for _, page := range files("docs", "*.md") {
 			Expect(linked).To(ContainElement(filepath.Base(page)))
 		}
@@ -68,7 +68,7 @@ var _ = Describe("The manual", func() {
 
 	It("links only to files and headings that exist", func() {
 		punctuation := regexp.MustCompile(`[^\w -]`)
-		for _, page := range append(files("docs", "*.md"), env.Path("README.md"), env.Path("CHANGELOG.md")) {
+		for _, page := range append(files("docs", "*.md"), repo.Path("README.md"), repo.Path("CHANGELOG.md")) {
 			for _, link := range captures(`\]\(([\w./#-]+)\)`, page) {
 				file, anchor, _ := strings.Cut(link, "#")
 				target := page

@@ -16,6 +16,7 @@ import (
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/clusterapi"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/repo"
 	"github.com/capaz-project/capaz/v2/test/harness/shared"
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
@@ -32,7 +33,7 @@ var _ = Describe("kustomize", Ordered, ContinueOnFailure, func() {
 	}
 	deploy := func(ctx context.Context, config string) {
 		GinkgoHelper()
-		must(run(ctx, environ, "make", "-C", env.Path(), "deploy", "CONFIG="+config, "IMAGE="+image))
+		must(run(ctx, environ, "make", "-C", repo.Path(), "deploy", "CONFIG="+config, "IMAGE="+image))
 	}
 
 	BeforeAll(func(ctx SpecContext) {
@@ -44,7 +45,7 @@ var _ = Describe("kustomize", Ordered, ContinueOnFailure, func() {
 
 		origin := filepath.Join(home, "origin.git")
 		url, clone = "file://"+origin, filepath.Join(home, "clone")
-		inOrigin := []string{"--git-dir", origin, "--work-tree", env.Path(), "-c", "user.name=test", "-c", "user.email=test@example.com"}
+		inOrigin := []string{"--git-dir", origin, "--work-tree", repo.Path(), "-c", "user.name=test", "-c", "user.email=test@example.com"}
 		for _, args := range [][]string{
 			{"init", "--bare", origin}, append(inOrigin, "add", "--all"), append(inOrigin, "commit", "--message", "All"), {"clone", url, clone},
 		} {
@@ -104,7 +105,7 @@ images: [{name: capaz, newName: example.com/team/capaz, newTag: %s}]
 	})
 
 	It("adds an observer to an installation, which shares only the service account", func(ctx SpecContext) {
-		Expect(parse(kubectl(ctx, "kustomize", env.Path("config", "overlays", "observe-only")))).To(ConsistOf(And(
+		Expect(parse(kubectl(ctx, "kustomize", repo.Path("config", "overlays", "observe-only")))).To(ConsistOf(And(
 			HaveField("GetKind()", "Deployment"), HaveField("GetLabels()", Equal(map[string]string{"control-plane": "capaz-observer"})))))
 		deploy(ctx, "config/overlays/observe-only")
 		running := m.runDeployment(ctx, stack.Namespace, "capaz-observer", released("manager"))
@@ -118,10 +119,10 @@ images: [{name: capaz, newName: example.com/team/capaz, newTag: %s}]
 		capz := must(env.CAPZCRDs(shared.Path("capz", "crds"))).Only("AzureClusterIdentity").Edited(withConversion)
 		Expect(m.RemoveCRDs(ctx, capz)).To(Succeed())
 		Expect(m.InstallCRDs(ctx, capz)).To(Succeed())
-		identity := ofKind(must(env.ReadObjects(env.Path("examples", "identity.yaml"))), "AzureClusterIdentity")[0]
+		identity := ofKind(must(env.ReadObjects(repo.Path("examples", "identity.yaml"))), "AzureClusterIdentity")[0]
 		Expect(m.Apply(ctx, identity)).To(Succeed())
 
-		must(kubectl(ctx, "apply", "--server-side", "--force-conflicts", "-k", env.Path("config", "crd")))
+		must(kubectl(ctx, "apply", "--server-side", "--force-conflicts", "-k", repo.Path("config", "crd")))
 
 		identity.SetLabels(map[string]string{"changed": "true"})
 		Expect(m.Apply(ctx, identity)).To(Succeed())

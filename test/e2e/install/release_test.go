@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/repo"
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
@@ -73,8 +74,8 @@ var _ = Describe("A release", func() {
 	})
 
 	It("has a Dockerfile that copies every package of the manager's", func(ctx SpecContext) {
-		dockerfile, ignored := string(must(os.ReadFile(env.Path("Dockerfile")))), string(must(os.ReadFile(env.Path(".dockerignore"))))
-		packages := must(run(ctx, os.Environ(), "go", "-C", env.Path(), "list", "-deps", "./cmd/manager"))
+		dockerfile, ignored := string(must(os.ReadFile(repo.Path("Dockerfile")))), string(must(os.ReadFile(repo.Path(".dockerignore"))))
+		packages := must(run(ctx, os.Environ(), "go", "-C", repo.Path(), "list", "-deps", "./cmd/manager"))
 		own := regexp.MustCompile(`capaz/v2/(\w+)`).FindAllStringSubmatch(packages, -1)
 		Expect(own).NotTo(BeEmpty())
 		for _, match := range own {

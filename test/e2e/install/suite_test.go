@@ -20,6 +20,7 @@ import (
 	kruntime "k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/repo"
 )
 
 func TestInstall(t *testing.T) {
@@ -44,7 +45,7 @@ var release string
 var _ = BeforeSuite(func(ctx SpecContext) {
 	// `go test` reuses a result unless something that the test itself looked at has changed.
 	for _, source := range []string{"api", "cmd", "config", "gate", "hack", "internal", "templates", "Makefile", "go.mod"} {
-		Expect(filepath.Walk(env.Path(source), func(_ string, _ fs.FileInfo, err error) error { return err })).To(Succeed())
+		Expect(filepath.Walk(repo.Path(source), func(_ string, _ fs.FileInfo, err error) error { return err })).To(Succeed())
 	}
 	dist := GinkgoT().TempDir()
 	must(makeRelease(ctx, dist))
@@ -53,7 +54,7 @@ var _ = BeforeSuite(func(ctx SpecContext) {
 
 // makeRelease builds for this machine alone and with the ordinary flags, so that Go's cache serves.
 func makeRelease(ctx context.Context, dist string, variables ...string) (string, error) {
-	return build(ctx, env.Path(), append([]string{
+	return build(ctx, repo.Path(), append([]string{
 		"release", "DIST=" + dist, "VERSION=" + version, "IMAGE=" + image,
 		"PLATFORMS=" + runtime.GOOS + "/" + runtime.GOARCH, "RELEASE_BUILD=CGO_ENABLED=0 go build",
 	}, variables...)...)

@@ -15,7 +15,7 @@ import (
 
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/azurerole"
-	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/repo"
 )
 
 func TestAzureRole(t *testing.T) {
@@ -116,7 +116,7 @@ var _ = Describe("An audit", func() {
 
 var _ = Describe("The shipped roles", func() {
 	DescribeTable("have no wildcard but for reading, and no way to hand out rights", func(role string) {
-		Expect(actionsIn(env.Path(), role)).To(And(
+		Expect(actionsIn(repo.Path(), role)).To(And(
 			Not(ContainElement(And(HavePrefix("Microsoft.Authorization/"), Not(HaveSuffix("/read"))))),
 			Not(ContainElement(MatchRegexp(`^Microsoft\.ManagedIdentity/.*/(write|delete)$`))),
 			HaveEach(Or(Equal("*/read"), Not(ContainSubstring("*")))),
@@ -126,10 +126,10 @@ var _ = Describe("The shipped roles", func() {
 	)
 
 	It("may read everything if they may delete a group, and only then", func() {
-		files, err := filepath.Glob(env.Path("config", "azure", "*.json"))
+		files, err := filepath.Glob(repo.Path("config", "azure", "*.json"))
 		Expect(files, err).NotTo(BeEmpty())
 		for _, file := range files {
-			actions := actionsIn(env.Path(), strings.TrimSuffix(filepath.Base(file), ".json"))
+			actions := actionsIn(repo.Path(), strings.TrimSuffix(filepath.Base(file), ".json"))
 			deletesGroups := slices.Contains(actions, "Microsoft.Resources/subscriptions/resourceGroups/delete")
 			Expect(slices.Contains(actions, "*/read")).To(Equal(deletesGroups), file)
 		}
@@ -143,12 +143,12 @@ var _ = Describe("The shipped roles", func() {
 			}
 			return types
 		}
-		known := typesIn(`Type = "(.*)"`, read(env.Path("internal", "azure", "arm", "types.go")))
+		known := typesIn(`Type = "(.*)"`, read(repo.Path("internal", "azure", "arm", "types.go")))
 		for _, other := range []azuresim.Type{
 			azuresim.SKUs, azuresim.Tags, azuresim.Resources, azuresim.AllRecords, azuresim.Permissions,
 		} {
 			known[string(other)] = true
 		}
-		Expect(typesIn(`(?m)^(Microsoft\S+)`, read(env.Path("test", "harness", "azurerole", "requests.txt")))).To(Equal(known))
+		Expect(typesIn(`(?m)^(Microsoft\S+)`, read(repo.Path("test", "harness", "azurerole", "requests.txt")))).To(Equal(known))
 	})
 })

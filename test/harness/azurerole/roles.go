@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/repo"
 )
 
 type role struct{ file, name, description string }
@@ -38,7 +38,7 @@ type Root string
 
 func (root Root) path(parts ...string) string {
 	if root == "" {
-		return env.Path(parts...)
+		return repo.Path(parts...)
 	}
 	return filepath.Join(append([]string{string(root)}, parts...)...)
 }

@@ -9,6 +9,8 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/capaz-project/capaz/v2/test/harness/repo"
 )
 
 // CRDs is a set of definitions. Its methods return changed copies.
@@ -34,7 +36,7 @@ func ReadCRDs(dir string) (CRDs, error) {
 }
 
 // OwnCRDs returns this project's CRDs.
-func OwnCRDs() (CRDs, error) { return ReadCRDs(Path("config", "crd", "bases")) }
+func OwnCRDs() (CRDs, error) { return ReadCRDs(repo.Path("config", "crd", "bases")) }
 
 // CAPZCRDs returns the CRDs that CAPZ generates, read from dir and labelled as it installs them.
 func CAPZCRDs(dir string) (CRDs, error) {

@@ -8,25 +8,20 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"sync"
-)
 
-// Path returns the absolute path of a file in the repository.
-func Path(parts ...string) string {
-	_, thisFile, _, _ := runtime.Caller(0)
-	return filepath.Join(append([]string{filepath.Dir(thisFile), "..", "..", ".."}, parts...)...)
-}
+	"github.com/capaz-project/capaz/v2/test/harness/repo"
+)
 
 // Asset returns the path of kube-apiserver, etcd or kubectl: in
 // KUBEBUILDER_ASSETS if that is set, else where `make assets` puts them.
 func Asset(name string) (string, error) {
-	return built(filepath.Join(cmp.Or(os.Getenv("KUBEBUILDER_ASSETS"), Path("bin", "k8s")), name), "assets")
+	return built(filepath.Join(cmp.Or(os.Getenv("KUBEBUILDER_ASSETS"), repo.Path("bin", "k8s")), name), "assets")
 }
 
 // Tool returns the path of a program that the Makefile builds into bin/tools.
 func Tool(name string) (string, error) {
-	return built(Path("bin", "tools", name), "bin/tools/"+name)
+	return built(repo.Path("bin", "tools", name), "bin/tools/"+name)
 }
 
 func built(path, target string) (string, error) {
@@ -42,7 +37,7 @@ func ClusterAPISource() (string, error) { return clusterAPISource() }
 
 var clusterAPISource = sync.OnceValues(func() (string, error) {
 	download := exec.CommandContext(context.Background(), "go", "mod", "download", "-json", "sigs.k8s.io/cluster-api")
-	download.Dir = Path("hack", "capi")
+	download.Dir = repo.Path("hack", "capi")
 	download.Stderr = os.Stderr
 	out, err := download.Output()
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/repo"
 )
 
 // Namespace is where the manager is installed, and may hold its lease.
@@ -57,7 +58,7 @@ func (s *Stack) newAccount(ctx context.Context) (env.User, error) {
 
 // manifests reads the objects in a folder of config.
 func manifests(folder string) (env.Objects, error) {
-	files, err := filepath.Glob(env.Path("config", folder, "*.yaml"))
+	files, err := filepath.Glob(repo.Path("config", folder, "*.yaml"))
 	if err != nil {
 		return nil, err
 	}
