@@ -13,23 +13,35 @@ GO     := $(STATIC) go
 PLATFORMS     ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 RELEASE_BUILD ?= $(GO) build -trimpath
 
-VERSION_PACKAGE := github.com/capaz-project/capaz/v2/internal/version
+MODULE := github.com/capaz-project/capaz/v2
+VERSION_PACKAGE := $(MODULE)/internal/version
 LDFLAGS := -s -w -X $(VERSION_PACKAGE).release=$(VERSION) -X $(VERSION_PACKAGE).commit=$(COMMIT)
 
-# The race detector needs cgo, which needs a C compiler.
-RACE ?= $(if $(and $(filter 1,$(shell go env CGO_ENABLED)),$(shell command -v $(firstword $(shell go env CC)))),-race)
 PACKAGES ?= ./...
-FAULTS := github.com/capaz-project/capaz/v2/test/faults
-# The race detector slows the suites in test several times over. test/controllers/crds runs the controllers under it, and UNRACED= all.
-UNRACED ?= $(filter-out %/azuresim %/crds,$(shell go list ./test/...))
+# This expands to the folders of those PACKAGES that have tests, as in ./test/e2e.
+SUITES = $(patsubst $(MODULE)/%,./%,$(shell $(GO) list \
+	-f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' $(PACKAGES)))
+# A suite needs no API server if its test program does not link the package that starts one.
+SERVERLESS = $(patsubst $(MODULE)/%.test,./%,$(shell $(GO) list -test -f '{{.ImportPath}} {{.Deps}}' $(PACKAGES) \
+	| awk '$$1 ~ /\.test$$/ && !/\/test\/harness\/env[] ]/ { print $$1 }'))
 # These take longest, so they start first.
-LONGEST := $(addprefix github.com/capaz-project/capaz/v2/,test/e2e test/e2e/install test/controllers test/controllers/crds gate)
+LONGEST := ./test/e2e ./test/controllers ./test/controllers/crds ./gate
+
+# The race detector needs cgo, which needs a C compiler.
+C_COMPILER = $(and $(filter 1,$(shell go env CGO_ENABLED)),$(shell command -v $(firstword $(shell go env CC))))
+RACE ?= $(if $(C_COMPILER),-race)
+# It slows a suite several times over, so it watches only concurrent code. With `UNRACED=` it watches everything.
+CONCURRENT := ./gate% $(foreach part,azure controller kube limits manager,./internal/$(part)%) \
+	./test/azuresim ./test/controllers/crds
+UNRACED ?= $(filter-out $(CONCURRENT),$(SUITES))
 
 TOOLS := bin/tools
 CLUSTER_API := $(TOOLS)/capi-core $(TOOLS)/capi-kubeadm-bootstrap $(TOOLS)/capi-kubeadm-control-plane
 
 .DELETE_ON_ERROR:
-.PHONY: help build run image push manifest deploy release demo bench test test-full test-azure sweep-azure soak fixtures lint generate azure-roles verify assets harness clean
+.PHONY: help build run image push manifest deploy release demo bench
+.PHONY: test-quick test test-full test-raced test-unraced test-azure sweep-azure soak fixtures
+.PHONY: lint generate azure-roles verify assets harness clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -57,7 +69,8 @@ deploy: $(TOOLS)/kustomize ## Apply CONFIG, with IMAGE, on the current kubeconfi
 	hack/manifest.sh '$(CONFIG)' '$(IMAGE)' | kubectl apply --server-side -f -
 
 release: $(TOOLS)/kustomize ## Write a clusterctl repository, with binaries for PLATFORMS, into DIST
-	BUILD='$(RELEASE_BUILD)' LDFLAGS='$(LDFLAGS)' PLATFORMS='$(PLATFORMS)' hack/release.sh '$(RELEASE)' '$(IMAGE)' '$(DIST)'
+	BUILD='$(RELEASE_BUILD)' LDFLAGS='$(LDFLAGS)' PLATFORMS='$(PLATFORMS)' \
+		hack/release.sh '$(RELEASE)' '$(IMAGE)' '$(DIST)'
 
 demo: harness ## Build and delete a cluster in a simulated Azure; KEEP=1 leaves it running
 	$(GO) build -o bin/demo ./hack/demo
@@ -67,35 +80,46 @@ bench: assets bin/manager ## Measure memory, time and requests; CASES, MANAGER a
 	$(GO) build -ldflags '-s -w' -o bin/ ./hack/bench ./hack/bench/bare
 	@CAPAZ_MANAGER=$(abspath $(or $(MANAGER),bin/manager)) bin/bench -cases='$(CASES)' -profiles='$(PROFILES)'
 
-# Suites mostly wait for their servers, so more of them run at once than there are cores.
-test-packages = $(if $(2),GOGC=400 $(1) -vet=off -timeout 60m $(filter $(2),$(LONGEST)) $(filter-out $(LONGEST),$(2)) $(ARGS))
+# LABELS picks specs by their Ginkgo labels. The label "full" marks those that are slow and rarely break.
+LABELS  := !full
+TIMEOUT := 1h
 
-test: harness $(TOOLS)/kustomize $(TOOLS)/clusterctl ## Run every test; PACKAGES and ARGS narrow it
-	@$(MAKE) --no-print-directory --jobs=2 --keep-going test-raced test-unraced
+# $(call go-test,COMMAND,SUITES) runs the suites, if there are any. No result comes from Go's test cache.
+go-test = $(if $(2),GOGC=400 $(1) -vet=off -count=1 -timeout $(TIMEOUT) -exec "'$(CURDIR)/hack/run-suite.sh'" \
+	$(filter $(2),$(LONGEST)) $(filter-out $(LONGEST),$(2)) \
+	-ginkgo.timeout=$(TIMEOUT) -ginkgo.label-filter='$(LABELS)' $(ARGS))
 
-.PHONY: test-raced test-unraced
+test-quick: ## Run the packages that need no API server
+	@$(call go-test,$(GO) test -p 3,$(SERVERLESS))
+
+test: harness $(TOOLS)/kustomize ## Run all tests but the slow and rare ones; PACKAGES and ARGS narrow it
+	@rm -rf bin/reports
+	@trap hack/suite-times.sh EXIT; $(MAKE) --no-print-directory --jobs=2 --keep-going test-raced test-unraced
+
+test-full: $(TOOLS)/clusterctl ## Run every test, with those labelled full
+	@$(MAKE) --no-print-directory test LABELS= TIMEOUT=3h
+
+# Suites wait for their servers much of the time, so more of them run at once than there are cores.
 test-raced:
-	@$(call test-packages,$(if $(RACE),go,$(GO)) test -p 2 $(RACE),$(filter-out $(UNRACED),$(shell go list $(PACKAGES))))
+	@$(call go-test,$(if $(RACE),go,$(GO)) test -p 2 $(RACE),$(filter-out $(UNRACED),$(SUITES)))
 
 test-unraced:
-	@$(call test-packages,$(GO) test -p 3,$(filter $(UNRACED),$(shell go list $(PACKAGES))))
+	@$(call go-test,$(GO) test -p 4,$(filter $(UNRACED),$(SUITES)))
 
 # The test program runs by itself, so that Ctrl-C reaches it and make waits for its clean-up.
 test-azure: ## Run the scenarios of test/azure in a real subscription, which costs money; ONLY picks some
 	@hack/azure-credentials.sh
 	@$(MAKE) --no-print-directory assets bin/manager
 	$(GO) test -c -o bin/azure.test ./test/azure
-	exec bin/azure.test -spend-money-in-azure -ginkgo.v -ginkgo.timeout=4h -ginkgo.fail-on-empty -ginkgo.label-filter='!harness$(if $(ONLY), && ($(ONLY)))' $(ARGS)
+	exec bin/azure.test -spend-money-in-azure -ginkgo.v -ginkgo.timeout=4h -ginkgo.fail-on-empty \
+		-ginkgo.label-filter='!harness$(if $(ONLY), && ($(ONLY)))' $(ARGS)
 
 sweep-azure: ## Delete the resource groups that test-azure left more than AGE (4h) ago
 	@hack/azure-credentials.sh
 	$(GO) run ./hack/azuresweep $(if $(AGE),-age='$(AGE)')
 
-test-full: ## Run test/e2e with every template of CAPZ's, and pools of 50
-	CAPAZ_FULL=1 $(MAKE) --no-print-directory test PACKAGES=./test/e2e
-
 soak: ## Run the fault test with 1,000 seeds
-	CAPAZ_SEEDS=1000 $(GO) test $(FAULTS) -timeout 0 -v -ginkgo.focus='at random'
+	CAPAZ_SEEDS=1000 $(GO) test ./test/faults -timeout 0 -v -ginkgo.focus='at random'
 
 fixtures: assets ## Keep the clusters that this code builds as those of a new release, VERSION=v2.1.0
 	$(GO) test ./test/adoption -count=1 -ginkgo.focus='A new release' -new-release=$(VERSION)
@@ -104,10 +128,10 @@ lint: $(TOOLS)/golangci-lint ## Run golangci-lint and go vet
 	$(STATIC) $(TOOLS)/golangci-lint run $(PACKAGES)
 	$(GO) vet $(PACKAGES)
 
-generate: $(TOOLS)/controller-gen ## Write deep copies, CRDs, the API reference and the Azure roles
+generate: $(TOOLS)/controller-gen ## Write deep copies, CRDs, generated docs and the Azure roles
 	$(TOOLS)/controller-gen object paths=./api/...
 	$(TOOLS)/controller-gen crd paths=./api/... output:crd:dir=config/crd/bases
-	$(GO) generate ./api/...
+	$(GO) generate ./...
 	$(GO) run ./hack/azureroles
 
 azure-roles: ## Add to the roles in config/azure what the last tests found them to lack
@@ -126,7 +150,7 @@ clean: ## Remove all that was built or downloaded into bin
 	rm -rf bin
 
 # Each tool is pinned by a module under hack, apart from the manager's dependencies.
-build-tool = go -C $(<D) build -ldflags '-s -w' -o $(abspath $@) $(1) && touch $@
+build-tool = $(GO) -C $(<D) build -ldflags '-s -w' -o $(abspath $@) $(1) && touch $@
 
 $(TOOLS)/controller-gen: hack/tools/go.mod
 	$(call build-tool,sigs.k8s.io/controller-tools/cmd/controller-gen)
