@@ -5,16 +5,12 @@ package inprocess
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/go-logr/logr"
 	"github.com/go-logr/logr/funcr"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	ctrlmanager "sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
@@ -43,18 +39,11 @@ func Start(user env.User, azure *azuresim.Simulator, options manager.Options) (*
 		return nil, err
 	}
 	m := &Manager{Proxy: proxy}
-	mgr, err := ctrlmanager.New(proxy.Config, ctrlmanager.Options{
-		Logger: funcr.NewJSON(func(line string) { fmt.Fprintln(&m.Log, line) }, funcr.Options{}),
-		Scheme: manager.Scheme(), Metrics: metricsserver.Options{BindAddress: "0"},
-		MapperProvider: func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return manager.RESTMapper(), nil },
-		NewClient: func(config *rest.Config, options client.Options) (client.Client, error) {
-			options.Cache = nil
-			return client.New(config, options)
-		},
-	})
-	if options.Transport = azure; err == nil {
-		_, err = manager.Setup(mgr, options)
-	}
+	options.Transport = azure
+	mgr, err := manager.New(proxy.Config, ctrlmanager.Options{
+		Logger:  funcr.NewJSON(func(line string) { fmt.Fprintln(&m.Log, line) }, funcr.Options{}),
+		Metrics: metricsserver.Options{BindAddress: "0"},
+	}, options)
 	if err != nil {
 		proxy.Close()
 		return nil, err
