@@ -3,216 +3,108 @@ package doctor
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net"
-	"net/http"
-	"net/url"
 	"slices"
-	"strings"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
 )
 
-// Manager is a Deployment of capaz or CAPZ, or a process that was named by its URL.
-type Manager struct {
-	Namespace string `json:"namespace,omitempty"`
-	Name      string `json:"name,omitempty"`
-	URL       string `json:"url,omitempty"`
-	// Pod is the one that was asked: the leader, if there is one.
-	Pod     string               `json:"pod,omitempty"`
-	Image   string               `json:"image,omitempty"`
-	Product installation.Product `json:"product,omitempty"`
-	Version string               `json:"version,omitempty"`
-	// VersionFrom is "status" or "image".
-	VersionFrom string `json:"versionFrom,omitempty"`
-	// Problem says why the manager could not be asked.
-	Problem string `json:"problem,omitempty"`
-	// Status is capaz's own account of itself.
-	Status *gate.Status `json:"status,omitempty"`
-
-	deployment installation.Manager
-	// down means that it is known not to run, where a Problem alone may be the caller's.
-	down bool
+func (m Manager) object() Object {
+	if m.URL != "" {
+		return Object{Kind: "Manager", Name: m.URL}
+	}
+	return Object{Kind: "Deployment", Namespace: m.Namespace, Name: m.Name}
 }
 
-const (
-	statusPath    = "statusz"
-	largestStatus = 1 << 20
-)
+func (m Manager) leads() bool    { return m.Status != nil && m.Status.Leading }
+func (m Manager) observes() bool { return m.URL == "" && m.deployment.Observes() }
 
-// errNoStatus is the answer of a live probe port that lacks the path, as CAPZ's does.
-var errNoStatus = errors.New("it does not serve /" + statusPath)
-
-// Managers finds and asks the managers. Given a namespace, those are the ones that run in it or, if none does, that handle it.
-func (c *Cluster) Managers(ctx context.Context, namespace string) ([]Manager, error) {
-	deployments, err := installation.Managers(ctx, c.client, namespace)
-	if len(deployments) == 0 && namespace != "" {
-		deployments, err = installation.Managers(ctx, c.client, "")
-		deployments = slices.DeleteFunc(deployments, func(d installation.Manager) bool { return cmp.Or(d.Flag("namespace"), namespace) != namespace })
-	}
-	if err != nil {
-		return nil, fmt.Errorf("looking for the manager: %w", err)
-	}
-	managers := make([]Manager, len(deployments))
-	for i, d := range deployments {
-		managers[i] = Manager{Namespace: d.Namespace, Name: d.Name, Image: d.Container().Image, Product: d.Product(), deployment: d}
-	}
-	return managers, inParallel(managers, func(m *Manager) error {
-		m.conclude(c.ask(ctx, m))
-		return ctx.Err()
-	})
+func (m Manager) scaledToZero() bool {
+	return m.URL == "" && ptr.Deref(m.deployment.Spec.Replicas, 1) == 0
 }
 
-func (m *Manager) conclude(err error) {
-	if err != nil {
-		m.Problem = err.Error()
+// competesWith reports whether both would write to the same objects at once.
+func (m Manager) competesWith(other Manager) bool {
+	if m.down || other.down || m.observes() || other.observes() {
+		return false
 	}
-	if m.Status != nil {
-		m.Product, m.Version, m.VersionFrom = installation.Capaz, m.Status.Version, "status"
-	} else if _, tag := installation.SplitImage(m.Image); tag != "" {
-		m.Version, m.VersionFrom = tag, "image"
+	a, b := m.deployment, other.deployment
+	overlap := func(flag string) bool {
+		return a.Flag(flag) == b.Flag(flag) || a.Flag(flag) == "" || b.Flag(flag) == ""
 	}
+	leaseA, electsA := a.Lease()
+	leaseB, electsB := b.Lease()
+	return overlap("namespace") && overlap("watch-filter") && (leaseA != leaseB || !electsA || !electsB)
 }
 
-// ask takes the leader's answer or, failing that, a standby's.
-func (c *Cluster) ask(ctx context.Context, m *Manager) error {
-	pods, err := c.runningPods(ctx, m)
-	if err != nil {
-		return err
+func (e *exam) checkManagers(ctx context.Context) error {
+	if e.managersErr == nil && !slices.ContainsFunc(e.managers, func(m Manager) bool { return !m.observes() }) {
+		e.found(Error, "NotInstalled", Object{}, "found no Deployment of a manager, so nothing is reconciled",
+			"Install capaz. If it runs outside the cluster, name it with --manager-url")
 	}
-	leader := c.leaseHolder(ctx, m.deployment)
-	if i := slices.IndexFunc(pods, func(p corev1.Pod) bool { return p.Name == leader }); i >= 0 {
-		pods = pods[i : i+1]
-	}
-	var failure error
-	for _, pod := range pods {
-		status, err := c.statusOf(ctx, m.deployment, pod)
-		if m.Status == nil || err == nil && status.Leading {
-			m.Pod, m.Image, m.Status = pod.Name, installation.ContainerOf(pod.Spec).Image, status
-		}
+	for i, m := range e.managers {
 		switch {
-		case errors.Is(err, errNoStatus):
-			m.Product = installation.CAPZ
-		case err != nil:
-			failure = fmt.Errorf("asking pod %s for /%s: %w", pod.Name, statusPath, err)
-		case status.Leading:
-			return nil
+		case m.down && m.URL != "":
+			e.found(Error, "NotRunning", m.object(), m.Problem, "Start the manager, and give --manager-url its --health-addr")
+		case m.scaledToZero() && m.Product == installation.CAPZ:
+			e.found(Error, "NotRunning", m.object(), "this is CAPZ, and "+m.Problem,
+				"If a takeover was interrupted, run `capaz takeover` again. Otherwise start CAPZ, or remove it if capaz has replaced it")
+		case m.down:
+			e.found(Error, "NotRunning", m.object(), m.Problem, "Scale the Deployment up, or see why its pod does not run with `kubectl describe`")
+		case m.Product == installation.CAPZ && m.Name == installation.HostedDeployment:
+			e.found(Info, "CAPZRunning", m.object(), "this is CAPZ", "To replace it with capaz, have HyperShift run capaz's image")
+		case m.Product == installation.CAPZ:
+			e.found(Info, "CAPZRunning", m.object(), "this is CAPZ", "To replace it with capaz, start with `capaz takeover`, which prints the steps")
+		case m.Status != nil && !m.Status.Leading && m.Problem == "":
+			e.foundStandby(ctx, m)
+		}
+		for _, other := range e.managers[:i] {
+			if m.competesWith(other) {
+				e.found(Error, "CompetingManagers", m.object(), fmt.Sprintf("it handles the same objects as %s, and no lease keeps them apart", other.object()),
+					"Stop one of them, or give each its own --namespace or --watch-filter")
+			}
 		}
 	}
-	return failure
+	return e.managersErr
 }
 
-func (c *Cluster) runningPods(ctx context.Context, m *Manager) (running []corev1.Pod, err error) {
-	if m.scaledToZero() {
-		m.down = true
-		return nil, errors.New("it is scaled to zero")
-	}
-	selector, err := metav1.LabelSelectorAsSelector(m.deployment.Spec.Selector)
-	if err != nil {
-		return nil, err
-	}
-	idle := "it has no pod"
-	err = installation.Each(ctx, c.client, corev1.SchemeGroupVersion.WithKind("Pod"), func(pod *corev1.Pod) {
-		if state := stateOf(pod); state == string(corev1.PodRunning) {
-			running = append(running, *pod)
-		} else {
-			idle = fmt.Sprintf("pod %s is in state %s", pod.Name, state)
-		}
-	}, client.InNamespace(m.Namespace), client.MatchingLabelsSelector{Selector: selector})
-	if m.down = err == nil && len(running) == 0; m.down {
-		return nil, errors.New(idle)
-	}
-	return running, err
-}
-
-func stateOf(pod *corev1.Pod) string {
-	for _, container := range pod.Status.ContainerStatuses {
-		if waiting := container.State.Waiting; container.Name == installation.Container && waiting != nil {
-			return cmp.Or(waiting.Reason, "Waiting")
+func (e *exam) foundStandby(ctx context.Context, m Manager) {
+	message := "it is on standby"
+	if m.URL == "" {
+		holder := e.leaseHolder(ctx, m.deployment)
+		message = "no replica leads"
+		if holder != "" {
+			message += "; the lease names " + holder
 		}
 	}
-	return string(pod.Status.Phase)
+	e.found(Error, "NotLeading", m.object(), message,
+		"A lease changes hands within 15 seconds. If this lasts, stop the program that holds it, or let the manager get, create and update it")
 }
 
-// leaseHolder is a host name, or empty. Without it each pod is asked, so a failure needs no report.
-func (c *Cluster) leaseHolder(ctx context.Context, d installation.Manager) string {
-	var lease coordinationv1.Lease
-	if key, elects := d.Lease(); !elects || c.client.Get(ctx, key, &lease) != nil {
-		return ""
+func (e *exam) checkControllers(context.Context) error {
+	unknown := e.managersErr
+	for _, m := range e.managers {
+		if !m.leads() {
+			if m.Problem != "" && !m.down && m.Product != installation.CAPZ {
+				unknown = errors.Join(unknown, fmt.Errorf("%s: %s", m.object(), m.Problem))
+			}
+			continue
+		}
+		for _, c := range m.Status.Controllers {
+			// A kind that is absent is no fault, and one that is degraded has a finding of its own.
+			if state := m.Status.Kind(c.CRD).State; c.State == gate.Running || state == gate.Absent || state == gate.Degraded {
+				continue
+			}
+			severity, remedy := Info, "Wait"
+			if c.Reason == gate.ReasonStartFailed {
+				severity, remedy = Error, "Mend the cause; the manager keeps trying. Its log has more"
+			}
+			e.found(severity, c.Reason, m.object(), fmt.Sprintf("controller %s does not run: %s", c.Name, cmp.Or(c.Message, string(c.State))), remedy)
+		}
 	}
-	host, _, _ := strings.Cut(ptr.Deref(lease.Spec.HolderIdentity, ""), "_")
-	return host
-}
-
-func (c *Cluster) statusOf(ctx context.Context, d installation.Manager, pod corev1.Pod) (*gate.Status, error) {
-	_, port, err := net.SplitHostPort(cmp.Or(d.Flag("health-addr"), ":9440"))
-	if err != nil {
-		return nil, errors.New("its --health-addr names no port")
-	}
-	ctx, cancel := context.WithTimeout(ctx, relayTimeout)
-	defer cancel()
-	result := c.rest.Get().AbsPath("api", "v1").Namespace(pod.Namespace).Resource("pods").Name(pod.Name + ":" + port).
-		SubResource("proxy").Suffix(statusPath).MaxRetries(0).Do(ctx)
-	// The API server's own 404, for a pod that has gone, is a Status.
-	if err := result.Error(); apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err) {
-		return nil, errNoStatus
-	} else if err != nil {
-		return nil, err
-	}
-	body, _ := result.Raw()
-	return parseStatus(body)
-}
-
-// ManagerAt asks a manager that is reached directly, at its probe address or its /statusz.
-func ManagerAt(ctx context.Context, address *url.URL) Manager {
-	if !strings.HasSuffix(address.Path, "/"+statusPath) {
-		address = address.JoinPath(statusPath)
-	}
-	m := Manager{URL: (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String()}
-	var err error
-	m.Status, err = fetchStatus(ctx, address)
-	m.down = err != nil
-	m.conclude(err)
-	return m
-}
-
-func fetchStatus(ctx context.Context, address *url.URL) (*gate.Status, error) {
-	ctx, cancel := context.WithTimeout(ctx, relayTimeout)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), http.NoBody)
-	if err != nil {
-		return nil, err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, errors.Unwrap(err) // The outer one repeats the URL, which may hold a credential.
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("it answers %s", response.Status)
-	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, largestStatus))
-	if err != nil {
-		return nil, err
-	}
-	return parseStatus(body)
-}
-
-func parseStatus(body []byte) (*gate.Status, error) {
-	status := new(gate.Status)
-	if json.Unmarshal(body, status) != nil || status.Version == "" || status.Kinds == nil {
-		return nil, errors.New("the answer is not a status of capaz")
-	}
-	return status, nil
+	return unknown
 }
