@@ -17,19 +17,15 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/controller/dryrun"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/kube/claims"
+	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
 	"github.com/capaz-project/capaz/v2/internal/kube/secrets"
 	"github.com/capaz-project/capaz/v2/internal/limits/fair"
 	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
-// Object is a resource with conditions.
-type Object interface {
-	client.Object
-	GetConditions() []infrav1.Condition
-	SetConditions([]infrav1.Condition)
-	SetObservedGeneration(int64)
-}
+// Object is a bridge.
+type Object = conditions.Object
 
 // Steps are what differs between kinds. The text of their errors is fit for the Ready condition.
 type Steps[T Object] interface {

@@ -20,6 +20,29 @@ const (
 	ByIdentity = "identity"
 )
 
+type indexes = map[string]client.IndexerFunc
+
+var (
+	clusterIndex  = indexes{ByCluster: clusterOf}
+	recordIndexes = indexes{ByCluster: clusterOf, ByIdentity: identitiesOf, ByResource: resourcesOf}
+)
+
+// OfSameCluster selects, from a cache, the objects that belong to the same Cluster as obj.
+func OfSameCluster(obj client.Object) []client.ListOption {
+	return []client.ListOption{
+		client.InNamespace(obj.GetNamespace()),
+		client.MatchingFields{ByCluster: ClusterNameOf(obj)},
+	}
+}
+
+// ClusterNameOf names the Cluster of an object. One that has lost its owner and its label still has its record.
+func ClusterNameOf(obj client.Object) string {
+	if pool, ok := obj.(*capi.MachinePool); ok {
+		return pool.Spec.ClusterName
+	}
+	return cmp.Or(capi.ClusterName(obj), record.HeadOf(obj).Cluster)
+}
+
 func resourcesOf(obj client.Object) []string { return record.HeadOf(obj).Keys }
 
 func clusterOf(obj client.Object) []string {
@@ -42,7 +65,8 @@ func identitiesOf(obj client.Object) []string {
 		ref = obj.Spec.IdentityRef
 	}
 	if ref != nil {
-		keys = append(keys, client.ObjectKey{Namespace: cmp.Or(ref.Namespace, obj.GetNamespace()), Name: ref.Name}.String())
+		keys = append(keys,
+			client.ObjectKey{Namespace: cmp.Or(ref.Namespace, obj.GetNamespace()), Name: ref.Name}.String())
 	}
 	if r := record.HeadOf(obj); r.Pinned {
 		keys = append(keys, r.Identity.Key().String())

@@ -3,6 +3,7 @@ package kinds
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -21,7 +22,9 @@ func IgnoreAbsent(err error) error {
 }
 
 // List reads the objects of a kind. One that is not served has none.
-func List(ctx context.Context, from client.Reader, kind *gate.Kind, opts ...client.ListOption) ([]client.Object, error) {
+func List(
+	ctx context.Context, from client.Reader, kind *gate.Kind, opts ...client.ListOption,
+) ([]client.Object, error) {
 	list, _ := kind.List.DeepCopyObject().(client.ObjectList)
 	if err := from.List(ctx, list, opts...); err != nil {
 		return nil, IgnoreAbsent(err)
@@ -38,9 +41,27 @@ func List(ctx context.Context, from client.Reader, kind *gate.Kind, opts ...clie
 
 // Get reads an object of a kind. It returns nil if there is none, or the kind is not served.
 func Get(ctx context.Context, from client.Reader, kind *gate.Kind, key client.ObjectKey) (client.Object, error) {
-	obj, _ := kind.Object.DeepCopyObject().(client.Object)
+	obj := New(kind, key)
 	if err := from.Get(ctx, key, obj); err != nil {
 		return nil, client.IgnoreNotFound(IgnoreAbsent(err))
 	}
 	return obj, nil
+}
+
+// ListBestEffort is List for watches, metrics and the like. A kind that cannot be read has no objects, and an object
+// that does not decode has the fields that do. No deletion may rest on it. The objects must not be changed.
+func ListBestEffort(
+	ctx context.Context, from client.Reader, kind *gate.Kind, opts ...client.ListOption,
+) []client.Object {
+	opts = append(slices.Clip(opts), gate.WithUndecodable, client.UnsafeDisableDeepCopy)
+	objects, _ := List(ctx, from, kind, opts...)
+	return objects
+}
+
+// New returns an empty object of a kind, with only its name.
+func New(kind *gate.Kind, key client.ObjectKey) client.Object {
+	obj, _ := kind.Object.DeepCopyObject().(client.Object)
+	obj.SetNamespace(key.Namespace)
+	obj.SetName(key.Name)
+	return obj
 }

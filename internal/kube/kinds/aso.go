@@ -7,30 +7,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/azure/identity"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
 	"github.com/capaz-project/capaz/v2/internal/plan/aso"
 )
 
-// The kinds of the inline AKS API.
-var (
-	InlineCluster = ours(infrav1.AzureASOManagedClusterKind, "azureasomanagedclusters",
-		&infrav1.AzureASOManagedCluster{}, &infrav1.AzureASOManagedClusterList{}, inlineIndexes)
-	InlineControlPlane = ours(infrav1.AzureASOManagedControlPlaneKind, "azureasomanagedcontrolplanes",
-		&infrav1.AzureASOManagedControlPlane{}, &infrav1.AzureASOManagedControlPlaneList{}, inlineIndexes)
-	InlinePool = ours(infrav1.AzureASOManagedMachinePoolKind, "azureasomanagedmachinepools",
-		&infrav1.AzureASOManagedMachinePool{}, &infrav1.AzureASOManagedMachinePoolList{}, inlineIndexes)
-
-	Inline = []*gate.Kind{InlineCluster, InlineControlPlane, InlinePool}
-)
-
-// InlineObject is of any of those kinds.
-type InlineObject interface {
+// ASOObject is an object of any of the ASO kinds.
+type ASOObject interface {
 	Inline() (*infrav1.InlineSpec, *infrav1.InlineStatus)
 }
 
-// The indexes of the inline kinds, besides ByCluster and ByResource.
+// The indexes of the ASO kinds, besides ByCluster and ByResource.
 const (
 	// ByManifest selects by the ManifestKey of a manifest in the spec.
 	ByManifest = "manifest"
@@ -38,18 +25,23 @@ const (
 	ByCredential = "credential"
 )
 
-var inlineIndexes = indexes{ByCluster: clusterOf, ByManifest: manifestsOf, ByResource: resourcesOf, ByCredential: credentialsOf}
+var asoIndexes = indexes{
+	ByCluster:    clusterOf,
+	ByManifest:   manifestsOf,
+	ByResource:   resourcesOf,
+	ByCredential: credentialsOf,
+}
 
 // ManifestKey is the same for a manifest at every version.
 func ManifestKey(name aso.Name) string { return name.Kind + "/" + name.Name }
 
-// HeadsOf reads what it can of an inline object's manifests.
+// HeadsOf reads what it can of an ASO object's manifests.
 func HeadsOf(obj client.Object) []aso.Head {
-	inline, ok := obj.(InlineObject)
+	embedder, ok := obj.(ASOObject)
 	if !ok {
 		return nil
 	}
-	spec, _ := inline.Inline()
+	spec, _ := embedder.Inline()
 	heads := make([]aso.Head, len(spec.Resources))
 	for i, raw := range spec.Resources {
 		heads[i] = aso.HeadOf(raw)
