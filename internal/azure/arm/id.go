@@ -12,6 +12,8 @@ import (
 // references, so compare them with Is or Key.
 type ID string
 
+const providerIDPrefix = "azure://"
+
 // GroupID names a resource group.
 func GroupID(subscription, group string) ID {
 	return ID("/subscriptions/" + segment(subscription) + "/resourceGroups/" + segment(group))
@@ -20,7 +22,7 @@ func GroupID(subscription, group string) ID {
 // ParseID accepts a resource group or anything below one, with or without the azure:// prefix
 // of a provider ID.
 func ParseID(text string) (ID, error) {
-	path := strings.TrimPrefix(strings.TrimSpace(text), "azure://")
+	path := strings.TrimPrefix(strings.TrimSpace(text), providerIDPrefix)
 	id := ID("/" + strings.TrimFunc(path, func(r rune) bool { return r == '/' || unicode.IsSpace(r) }))
 	if !id.addressable() || !id.wellFormed() {
 		return "", fmt.Errorf("%q is not of the form /subscriptions/<id>/resourceGroups/<group>/providers/<namespace>/<type>/<name>", text)
@@ -112,6 +114,17 @@ func (id ID) Type() Type {
 
 // Label names the resource for a person, such as "subnet nodes".
 func (id ID) Label() string { return id.Type().Noun() + " " + id.Name() }
+
+// ProviderID returns the provider ID of a VM. It must equal the one that the cloud provider gives the Node, which is
+// the ID as Azure spells it, with only the group's name in lower case.
+func (id ID) ProviderID() string {
+	const groupIndex = 4 // It follows "", "subscriptions", the subscription and "resourceGroups".
+	parts := strings.Split(string(id), "/")
+	if len(parts) > groupIndex {
+		parts[groupIndex] = strings.ToLower(parts[groupIndex])
+	}
+	return providerIDPrefix + strings.Join(parts, "/")
+}
 
 func (id ID) String() string { return string(id) }
 

@@ -36,6 +36,11 @@ var _ = Describe("An ID", func() {
 		Expect(arm.GroupID("s", "g2").Child(arm.VMs, "a").Within(arm.GroupID("s", "g"))).To(BeFalse())
 	})
 
+	It("has a provider ID in which only the group's name is in lower case", func() {
+		Expect(arm.GroupID("S", "Group").Child(arm.VMs, "Node").ProviderID()).
+			To(Equal("azure:///subscriptions/S/resourceGroups/group/providers/Microsoft.Compute/virtualMachines/Node"))
+	})
+
 	DescribeTable("is refused if it is not one",
 		func(text string) {
 			Expect(arm.ParseID(text)).Error().To(MatchError(ContainSubstring("/subscriptions/<id>")))

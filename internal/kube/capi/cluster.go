@@ -43,9 +43,10 @@ func (c *Cluster) InfrastructureProvisioned() bool {
 	return c.Status.InfrastructureReady || c.Status.Initialization.InfrastructureProvisioned
 }
 
-// Differs reports whether anything that resources are built from is not as in other.
+// Differs reports whether other differs in anything that Azure resources are built from.
 func (c *Cluster) Differs(other *Cluster) bool {
-	return !reflect.DeepEqual(c.Spec, other.Spec) || c.InfrastructureProvisioned() != other.InfrastructureProvisioned() ||
+	return !reflect.DeepEqual(c.Spec, other.Spec) ||
+		c.InfrastructureProvisioned() != other.InfrastructureProvisioned() ||
 		!c.DeletionTimestamp.Equal(other.DeletionTimestamp)
 }
 
@@ -54,6 +55,7 @@ func (c *Cluster) DeepCopyObject() runtime.Object {
 	out := *c
 	c.DeepCopyInto(&out.ObjectMeta)
 	network := &out.Spec.ClusterNetwork
-	network.Pods.CIDRBlocks, network.Services.CIDRBlocks = slices.Clone(network.Pods.CIDRBlocks), slices.Clone(network.Services.CIDRBlocks)
+	network.Pods.CIDRBlocks = slices.Clone(network.Pods.CIDRBlocks)
+	network.Services.CIDRBlocks = slices.Clone(network.Services.CIDRBlocks)
 	return &out
 }

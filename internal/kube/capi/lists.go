@@ -31,6 +31,19 @@ func (l *MachineList) DeepCopyObject() runtime.Object {
 	return &MachineList{TypeMeta: l.TypeMeta, ListMeta: *l.DeepCopy(), Items: copyItems(l.Items)}
 }
 
+// MachinePoolList is a list of MachinePools.
+type MachinePoolList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata"`
+
+	Items []MachinePool `json:"items"`
+}
+
+// DeepCopyObject implements runtime.Object.
+func (l *MachinePoolList) DeepCopyObject() runtime.Object {
+	return &MachinePoolList{TypeMeta: l.TypeMeta, ListMeta: *l.DeepCopy(), Items: copyItems(l.Items)}
+}
+
 func copyItems[T any, P interface {
 	*T
 	runtime.Object

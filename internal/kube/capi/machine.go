@@ -36,9 +36,11 @@ func (m *Machine) ControlPlane() bool {
 	return ok
 }
 
-// Differs reports whether anything that bears on building a VM is not as in other.
+// Differs reports whether other differs in anything that a VM is built from.
 func (m *Machine) Differs(other *Machine) bool {
-	return m.Spec.MachineSpec != other.Spec.MachineSpec || !maps.Equal(m.Labels, other.Labels) || !m.DeletionTimestamp.Equal(other.DeletionTimestamp)
+	return m.Spec.MachineSpec != other.Spec.MachineSpec ||
+		!maps.Equal(m.Labels, other.Labels) ||
+		!m.DeletionTimestamp.Equal(other.DeletionTimestamp)
 }
 
 // DeepCopyObject implements runtime.Object.

@@ -55,11 +55,13 @@ func LabelValue(name string) string {
 	return "hash_" + base64.RawURLEncoding.EncodeToString(hash.Sum(nil)) + "_z"
 }
 
-// Differs reports whether anything that capaz reads is not as in other.
+// Differs reports whether other differs in anything that capaz reads.
 func (p *MachinePool) Differs(other *MachinePool) bool {
-	a, b := p.Spec, other.Spec
-	return a.Replicas != b.Replicas || a.Template != b.Template || !slices.Equal(a.FailureDomains, b.FailureDomains) ||
-		!maps.Equal(p.Annotations, other.Annotations) || !p.DeletionTimestamp.Equal(other.DeletionTimestamp)
+	return p.Spec.Replicas != other.Spec.Replicas ||
+		p.Spec.Template != other.Spec.Template ||
+		!slices.Equal(p.Spec.FailureDomains, other.Spec.FailureDomains) ||
+		!maps.Equal(p.Annotations, other.Annotations) ||
+		!p.DeletionTimestamp.Equal(other.DeletionTimestamp)
 }
 
 // DeepCopyObject implements runtime.Object.
@@ -68,17 +70,4 @@ func (p *MachinePool) DeepCopyObject() runtime.Object {
 	p.DeepCopyInto(&out.ObjectMeta)
 	out.Spec.FailureDomains = slices.Clone(p.Spec.FailureDomains)
 	return &out
-}
-
-// MachinePoolList is a list of MachinePools.
-type MachinePoolList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata"`
-
-	Items []MachinePool `json:"items"`
-}
-
-// DeepCopyObject implements runtime.Object.
-func (l *MachinePoolList) DeepCopyObject() runtime.Object {
-	return &MachinePoolList{TypeMeta: l.TypeMeta, ListMeta: *l.DeepCopy(), Items: copyItems(l.Items)}
 }

@@ -11,11 +11,11 @@ import (
 type NodeState int
 
 const (
-	// NodeUnknown means that Cluster API has not looked, or cannot.
+	// NodeUnknown means that Cluster API has not inspected the node, or cannot.
 	NodeUnknown NodeState = iota
 	// NodeAwaited means that the machine has yet to join.
 	NodeAwaited
-	// NodeUnready means that the node has joined, and is now not ready or deleted.
+	// NodeUnready means that the node has joined, and is not ready or has been deleted.
 	NodeUnready
 	// NodeReady means that the node takes pods.
 	NodeReady
@@ -32,15 +32,15 @@ type MachineStatus struct {
 	conditions
 }
 
-// Node tells how the machine's node is, so that capaz need not dial the workload cluster.
+// Node returns the state of the machine's node, so that capaz need not dial the workload cluster.
 func (m *Machine) Node() NodeState {
 	switch ready := m.Status.current().nodeReady; {
 	case ready.Status == metav1.ConditionTrue:
 		return NodeReady
 	case ready.Status == metav1.ConditionFalse, ready.Reason == "NodeReadyUnknown":
 		return NodeUnready
-	// This reason is also given before Cluster API has looked, as just after a move. Only once it has
-	// does the message name the provider ID that it looked for, if there is one.
+	// Cluster API also gives this reason before it has searched for the node, for example just after a move. The
+	// message names the machine's provider ID only after the search.
 	case ready.Reason == "InspectionFailed" && strings.Contains(ready.Message, m.Spec.ProviderID):
 		return NodeAwaited
 	}
@@ -53,23 +53,23 @@ func (c *Cluster) Unreachable() bool {
 	return c.Status.current().connection.Status == metav1.ConditionFalse
 }
 
-// conditions reads those of the v1beta2 API, which v1beta1 keeps in a field of their own.
+// conditions decodes the conditions of the v1beta2 API, which a v1beta1 object has under status.v1beta2.
 type conditions struct {
-	Conditions digest `json:"conditions"`
+	Conditions knownConditions `json:"conditions"`
 	V1Beta2    struct {
-		Conditions digest `json:"conditions"`
+		Conditions knownConditions `json:"conditions"`
 	} `json:"v1beta2"`
 }
 
-func (c conditions) current() digest {
-	if c.V1Beta2.Conditions != (digest{}) {
+func (c conditions) current() knownConditions {
+	if c.V1Beta2.Conditions != (knownConditions{}) {
 		return c.V1Beta2.Conditions
 	}
 	return c.Conditions
 }
 
-// digest keeps the few of an object's conditions that capaz reads.
-type digest struct{ nodeReady, connection condition }
+// knownConditions keeps the few of an object's conditions that capaz reads.
+type knownConditions struct{ nodeReady, connection condition }
 
 type condition struct {
 	Type, Reason, Message string
@@ -77,7 +77,7 @@ type condition struct {
 }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (d *digest) UnmarshalJSON(data []byte) error {
+func (d *knownConditions) UnmarshalJSON(data []byte) error {
 	var all []condition
 	if err := json.Unmarshal(data, &all); err != nil {
 		return err

@@ -43,25 +43,26 @@ func (p *MachinePool) patch(ctx context.Context, c client.Writer, change map[str
 	if err != nil {
 		return err
 	}
-	answer := handle(p, p.APIVersion, "MachinePool")
-	if err := c.Patch(ctx, answer, client.RawPatch(types.MergePatchType, body)); err != nil {
+	patched := reference(p, p.APIVersion, "MachinePool")
+	if err := c.Patch(ctx, patched, client.RawPatch(types.MergePatchType, body)); err != nil {
 		return fmt.Errorf("updating MachinePool %s: %w", p.Name, err)
 	}
-	p.ResourceVersion, p.Annotations = answer.GetResourceVersion(), answer.GetAnnotations()
+	p.ResourceVersion = patched.GetResourceVersion()
+	p.Annotations = patched.GetAnnotations()
 	return nil
 }
 
 // Delete asks Cluster API to drain and remove the machine. One that is gone already is no error.
 func (m *Machine) Delete(ctx context.Context, c client.Writer) error {
-	err := c.Delete(ctx, handle(m, m.APIVersion, "Machine"), client.Preconditions{UID: &m.UID})
+	err := c.Delete(ctx, reference(m, m.APIVersion, "Machine"), client.Preconditions{UID: &m.UID})
 	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("deleting Machine %s: %w", m.Name, err)
 	}
 	return nil
 }
 
-// handle addresses an object at the version at which it was read, which is one that is served.
-func handle(obj client.Object, apiVersion, kind string) *unstructured.Unstructured {
+// reference addresses an object at the API version at which it was read, because that version is known to be served.
+func reference(obj client.Object, apiVersion, kind string) *unstructured.Unstructured {
 	u := &unstructured.Unstructured{}
 	u.SetAPIVersion(apiVersion)
 	u.SetKind(kind)

@@ -1,10 +1,10 @@
-// Package answers bounds what libraries, which read a whole answer into memory, take from a server.
+// Package answers limits the size of HTTP answers, for libraries that read a whole answer into memory.
 package answers
 
 import "net/http"
 
-// largest is far above a token, and above the largest ConfigMap.
-const largest = 4 << 20
+// maxSize is far above the size of a token, and above that of the largest ConfigMap.
+const maxSize = 4 << 20
 
 // Limited makes reading an answer fail once it is over 4 MiB.
 func Limited(inner http.RoundTripper) http.RoundTripper { return limited{inner} }
@@ -15,7 +15,7 @@ type limited struct{ inner http.RoundTripper }
 func (l limited) RoundTrip(r *http.Request) (*http.Response, error) {
 	resp, err := l.inner.RoundTrip(r)
 	if err == nil {
-		resp.Body = http.MaxBytesReader(nil, resp.Body, largest)
+		resp.Body = http.MaxBytesReader(nil, resp.Body, maxSize)
 	}
 	return resp, err
 }

@@ -25,32 +25,33 @@ import (
 func TestFair(t *testing.T) {
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(time.Minute)
+	SetDefaultEventuallyPollingInterval(time.Millisecond)
 	klog.SetLogger(GinkgoLogr)
 	RunSpecs(t, "Fair scheduling")
 }
 
 const workers = 2
 
-// object is something to reconcile. Its pass takes a turn, waits for an answer if it has a channel for one, and
+// object is something to reconcile. Its reconcile takes a turn, waits for an answer if it has a channel for one, and
 // then does what is left.
 type object struct {
 	namespace string
-	claim     fair.Claim
-	second    *fair.Claim
+	asked     fair.TurnRequest
+	second    *fair.TurnRequest
 	server    stall.Server
 	answer    chan struct{}
 	then      func() (reconcile.Result, error)
 
 	request              reconcile.Request
 	began, ended, silent atomic.Int32
-	putOff               atomic.Pointer[fair.PutOffError]
+	postponed            atomic.Pointer[fair.PostponedError]
 }
 
 var (
 	queue   workqueue.TypedRateLimitingInterface[reconcile.Request]
 	objects sync.Map
 	names   int
-	// waiting counts the passes that wait for an answer, and logged the errors that the controller has logged.
+	// waiting counts the reconciles that wait for an answer, and logged the errors that the controller has logged.
 	waiting, logged *atomic.Int32
 	stop            context.CancelFunc
 	scheduler       *fair.Scheduler
@@ -58,8 +59,10 @@ var (
 )
 
 var _ = BeforeEach(func() {
-	inFlight, errorLines := new(atomic.Int32), new(atomic.Int32)
-	waiting, logged = inFlight, errorLines
+	inFlight := new(atomic.Int32)
+	errorLines := new(atomic.Int32)
+	waiting = inFlight
+	logged = errorLines
 	scheduler = fair.New(reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 		stored, _ := objects.Load(req)
 		o, _ := stored.(*object)
@@ -90,8 +93,8 @@ var _ = BeforeEach(func() {
 
 func (o *object) reconcile(ctx context.Context, inFlight *atomic.Int32) (reconcile.Result, error) {
 	fair.OnSilence(ctx, func() error { o.silent.Add(1); return nil })
-	if putOff := fair.PutOff(fair.TakeTurn(ctx, o.claim)); putOff != nil {
-		o.putOff.Store(putOff)
+	if postponed := fair.AsPostponed(fair.TakeTurn(ctx, o.asked)); postponed != nil {
+		o.postponed.Store(postponed)
 		return reconcile.Result{}, nil
 	}
 	if o.second != nil {
@@ -119,14 +122,15 @@ func (o *object) reconcile(ctx context.Context, inFlight *atomic.Int32) (reconci
 
 func add(o *object) *object {
 	names++
-	o.request.Namespace, o.request.Name = o.namespace, fmt.Sprint("object-", names)
+	o.request.Namespace = o.namespace
+	o.request.Name = fmt.Sprint("object-", names)
 	objects.Store(o.request, o)
 	queue.Add(o.request)
 	return o
 }
 
 func using(namespace, login, subscription string) *object {
-	return &object{namespace: namespace, claim: fair.Claim{Login: login, Subscription: subscription}}
+	return &object{namespace: namespace, asked: fair.TurnRequest{Login: login, Subscription: subscription}}
 }
 
 func (o *object) until(answer chan struct{}) *object {
@@ -135,7 +139,7 @@ func (o *object) until(answer chan struct{}) *object {
 }
 
 func (o *object) andThen(login, subscription string) *object {
-	o.second = &fair.Claim{Login: login, Subscription: subscription}
+	o.second = &fair.TurnRequest{Login: login, Subscription: subscription}
 	return o
 }
 
@@ -159,11 +163,11 @@ var _ = Describe("While 200 objects get no answer", func() {
 			}
 			Eventually(add(other).ended.Load).Should(BeEquivalentTo(1))
 			Eventually(waiting.Load).Should(BeEquivalentTo(inFlight))
-			Consistently(waiting.Load).Should(BeEquivalentTo(inFlight))
+			Consistently(waiting.Load).WithTimeout(30 * time.Millisecond).Should(BeEquivalentTo(inFlight))
 
 			close(answer)
 			for _, o := range all {
-				Eventually(o.ended.Load).WithPolling(time.Millisecond).ShouldNot(BeZero())
+				Eventually(o.ended.Load).ShouldNot(BeZero())
 			}
 		},
 		Entry("in one subscription, and the other is in their namespace",
@@ -194,13 +198,14 @@ var _ = Describe("While 200 objects get no answer", func() {
 	)
 })
 
-var _ = Describe("An object that is put off", func() {
+var _ = Describe("An object that is postponed", func() {
 	It("goes before those that came later, and before routine ones", func() {
-		answers, never := occupy(), make(chan struct{})
+		answers := occupy()
+		never := make(chan struct{})
 		routine, first, second := using("a", "a", "s"), using("b", "a", "s"), using("a", "a", "s")
-		routine.claim.Routine = true
+		routine.asked.Routine = true
 		for _, o := range []*object{routine, first, second} {
-			Eventually(add(o.until(never)).putOff.Load).Should(HaveOccurred())
+			Eventually(add(o.until(never)).postponed.Load).Should(HaveOccurred())
 		}
 		close(answers[0])
 		Eventually(first.began.Load).Should(BeEquivalentTo(1))
@@ -209,17 +214,17 @@ var _ = Describe("An object that is put off", func() {
 		Expect(routine.began.Load()).To(BeZero())
 	})
 
-	It("learns that the passes ahead of it hang", func() {
+	It("learns that the reconciles ahead of it hang", func() {
 		occupy()
 		o := add(using("a", "a", "s"))
-		Eventually(func() *fair.PutOffError {
+		Eventually(func() *fair.PostponedError {
 			queue.Add(o.request)
-			return o.putOff.Load()
+			return o.postponed.Load()
 		}).Should(And(Not(BeNil()), HaveField("Hanging", true), HaveField("InNamespace", false)))
 	})
 })
 
-var _ = Describe("A pass that has left its worker", func() {
+var _ = Describe("A reconcile that has left its worker", func() {
 	var o *object
 	BeforeEach(func() { o = using("a", "a", "s").until(make(chan struct{})) })
 	hang := func() { Eventually(add(o).silent.Load).Should(BeEquivalentTo(1)) }

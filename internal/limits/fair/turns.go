@@ -7,13 +7,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
-// unusedTurn is how long a turn is kept for an object whose pass does not come.
-const unusedTurn = time.Minute
+// unusedTurnTimeout is how long a turn is kept for an object whose reconcile does not come.
+const unusedTurnTimeout = time.Minute
 
-// longestYield is how long a routine turn lets later ones go first. With no end to that, it might never be given.
-const longestYield = time.Minute
+// maxYield is how long a routine turn lets later ones go first. Without a limit it could starve.
+const maxYield = time.Minute
 
-// share is a set of passes, of which only so many may have a turn at once.
+// share is a set of reconciles, of which only so many may have a turn at once.
 type share struct {
 	namespace    string
 	login        any
@@ -21,13 +21,14 @@ type share struct {
 	size         int
 }
 
-// turns decides which passes may make requests. The scheduler's lock guards it.
+// turns decides which reconciles may make requests. The scheduler's lock guards it.
 type turns struct {
 	workers int
-	wake    func(reconcile.Request)
+	enqueue func(reconcile.Request)
 
-	// all has the turns that are given, and those that are waited for. The latter are in line too, oldest first.
-	all   map[reconcile.Request]*turn
+	// all has the turns that are given and those that are waited for.
+	all map[reconcile.Request]*turn
+	// line has the turns that are waited for, oldest first.
 	line  []*turn
 	given map[share][]*turn
 }
@@ -39,45 +40,51 @@ type turn struct {
 	// since is when it was asked for or, once it is given, when that was.
 	since time.Time
 	given bool
-	// user is nil until a pass uses it.
-	user *pass
+	// user is nil until a reconcile uses it.
+	user *reconciliation
 }
 
-func (t *turn) yields(now time.Time) bool { return t.routine && now.Sub(t.since) < longestYield }
+func (t *turn) yields(now time.Time) bool { return t.routine && now.Sub(t.since) < maxYield }
 
-func newTurns(workers int, wake func(reconcile.Request)) turns {
-	return turns{workers: workers, wake: wake, all: map[reconcile.Request]*turn{}, given: map[share][]*turn{}}
+func newTurns(workers int, enqueue func(reconcile.Request)) turns {
+	return turns{workers: workers, enqueue: enqueue, all: map[reconcile.Request]*turn{}, given: map[share][]*turn{}}
 }
 
-// sharesOf has no share for a subscription alone: anyone can name one, and would then take its users' turns. Each
-// share is larger than the one before, so that one subscription or credential that hangs leaves turns for the
-// namespace's others. None is smaller than the workers, so while servers answer promptly nobody is put off.
-func (ts *turns) sharesOf(namespace string, c Claim) []share {
+// sharesOf returns the shares that a turn counts against. A subscription alone has none, because anyone can name a
+// subscription and could then take its users' turns. Each share is larger than the one before, so that one
+// subscription or credential that hangs leaves turns for the namespace's others. None is smaller than the number of
+// workers, so nothing is postponed while servers answer promptly.
+func (ts *turns) sharesOf(namespace string, asked TurnRequest) []share {
 	return []share{
-		{login: c.Login, subscription: c.Subscription, size: ts.workers},
-		{namespace: namespace, login: c.Login, size: 2 * ts.workers},
+		{login: asked.Login, subscription: asked.Subscription, size: ts.workers},
+		{namespace: namespace, login: asked.Login, size: 2 * ts.workers},
 		{namespace: namespace, size: 3 * ts.workers},
 	}
 }
 
-// take gives a pass its turn, or puts its object in line.
-func (ts *turns) take(p *pass, c Claim) *PutOffError {
-	shares := ts.sharesOf(p.request.Namespace, c)
-	t := ts.all[p.request]
+// take gives a reconcile its turn, or puts its object in line.
+func (ts *turns) take(r *reconciliation, asked TurnRequest) *PostponedError {
+	shares := ts.sharesOf(r.request.Namespace, asked)
+	t := ts.all[r.request]
 	if t == nil || !slices.Equal(t.shares, shares) {
-		ts.leave(p.request)
-		t = &turn{request: p.request, shares: shares, since: time.Now()}
-		ts.all[p.request], ts.line = t, append(ts.line, t)
+		ts.leave(r.request)
+		t = &turn{request: r.request, shares: shares, since: time.Now()}
+		ts.all[r.request] = t
+		ts.line = append(ts.line, t)
 	}
-	t.routine = c.Routine
+	t.routine = asked.Routine
 	if !t.given {
 		ts.reclaim(t)
 	}
 	if full, isFull := ts.fullShare(t); isFull && !t.given {
-		return &PutOffError{Waited: time.Since(t.since), Hanging: ts.hanging(full), InNamespace: full.namespace != ""}
+		return &PostponedError{
+			Waited:      time.Since(t.since),
+			Hanging:     ts.hanging(full),
+			InNamespace: full.namespace != "",
+		}
 	}
 	ts.give(t)
-	t.user = p
+	t.user = r
 	return nil
 }
 
@@ -104,7 +111,9 @@ func (ts *turns) give(t *turn) {
 	if t.given {
 		return
 	}
-	t.given, t.since, ts.line = true, time.Now(), without(ts.line, t)
+	t.given = true
+	t.since = time.Now()
+	ts.line = without(ts.line, t)
 	for _, s := range t.shares {
 		ts.given[s] = append(ts.given[s], t)
 	}
@@ -123,14 +132,14 @@ func (ts *turns) leave(req reconcile.Request) {
 	}
 }
 
-// confineToNamespace leaves a turn only its last share.
+// confineToNamespace makes a turn count against its namespace's share alone, which is the last.
 func (ts *turns) confineToNamespace(req reconcile.Request) {
 	if t := ts.all[req]; t != nil && t.given {
 		ts.release(t, 1)
 	}
 }
 
-// release frees all but the last keep of a turn's shares, and passes them on.
+// release frees all but the last keep of a turn's shares, and hands them on.
 func (ts *turns) release(t *turn, keep int) {
 	for _, s := range t.shares[:len(t.shares)-keep] {
 		ts.given[s] = without(ts.given[s], t)
@@ -139,7 +148,11 @@ func (ts *turns) release(t *turn, keep int) {
 		}
 	}
 	t.shares = t.shares[len(t.shares)-keep:]
+	ts.advanceLine()
+}
 
+// advanceLine gives a turn to each waiting object whose shares have room, to routine ones last.
+func (ts *turns) advanceLine() {
 	now := time.Now()
 	for _, yielding := range []bool{false, true} {
 		for _, next := range slices.Clone(ts.line) {
@@ -148,7 +161,7 @@ func (ts *turns) release(t *turn, keep int) {
 			}
 			if _, isFull := ts.fullShare(next); !isFull {
 				ts.give(next)
-				ts.wake(next.request)
+				ts.enqueue(next.request)
 			}
 		}
 	}
@@ -158,7 +171,7 @@ func (ts *turns) release(t *turn, keep int) {
 func (ts *turns) reclaim(t *turn) {
 	for _, s := range t.shares {
 		for _, other := range slices.Clone(ts.given[s]) {
-			if other.user == nil && time.Since(other.since) > unusedTurn {
+			if other.user == nil && time.Since(other.since) > unusedTurnTimeout {
 				ts.leave(other.request)
 			}
 		}

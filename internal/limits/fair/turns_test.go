@@ -12,10 +12,10 @@ var _ = DescribeTable("A routine turn", func(waited time.Duration, next string) 
 	var woken []string
 	ts := newTurns(1, func(req reconcile.Request) { woken = append(woken, req.Name) })
 	ask := func(name string, routine bool) reconcile.Request {
-		p := &pass{waits: newWaits(time.Hour, time.Hour)}
-		p.request.Namespace, p.request.Name = "a", name
-		_ = ts.take(p, Claim{Login: "a", Routine: routine})
-		return p.request
+		r := &reconciliation{waits: newWaits(time.Hour, time.Hour)}
+		r.request.Namespace, r.request.Name = "a", name
+		_ = ts.take(r, TurnRequest{Login: "a", Routine: routine})
+		return r.request
 	}
 	holder := ask("holder", false)
 	ts.all[ask("routine", true)].since = time.Now().Add(-waited)

@@ -7,8 +7,8 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/limits/stall"
 )
 
-// waits times one pass's waits for servers. Only those count, and not the age of the pass: if a busy processor
-// or API server made passes leave their workers, more would start and make it busier.
+// waits times one reconcile's waits for servers. The age of the reconcile does not count: if a busy
+// processor or API server made reconciles leave their workers, more would start and make it busier.
 type waits struct {
 	// impatient fires when the waits have added up to the patience, and silent when Azure counts as hanging.
 	impatient, silent *time.Timer
@@ -17,15 +17,20 @@ type waits struct {
 	mu sync.Mutex
 	// open counts the waits under way, and forAzure those of them that are for Azure.
 	open, forAzure int
-	// patience is what was left of it at changed, when a wait last began or ended.
+	// patience is the waiting time that was left at changed, which is when a wait last began or ended.
 	patience time.Duration
 	changed  time.Time
-	// heard is when Azure last answered, or was asked with nothing outstanding.
-	heard time.Time
+	// lastAnswer is when Azure last answered, or was asked with nothing outstanding.
+	lastAnswer time.Time
 }
 
 func newWaits(patience, silence time.Duration) *waits {
-	w := &waits{impatient: time.NewTimer(patience), silent: time.NewTimer(silence), patience: patience, silence: silence}
+	w := &waits{
+		impatient: time.NewTimer(patience),
+		silent:    time.NewTimer(silence),
+		patience:  patience,
+		silence:   silence,
+	}
 	w.impatient.Stop()
 	w.silent.Stop()
 	return w
@@ -43,21 +48,22 @@ func (w *waits) count(server stall.Server, change int) {
 	if w.open > 0 {
 		w.patience -= now.Sub(w.changed)
 	}
-	w.open, w.changed = w.open+change, now
+	w.open += change
+	w.changed = now
 	runIf(w.open > 0, w.impatient, w.patience)
 
 	if server != stall.Azure {
 		return
 	}
 	if change < 0 || w.forAzure == 0 {
-		w.heard = now
+		w.lastAnswer = now
 	}
 	w.forAzure += change
-	runIf(w.forAzure > 0, w.silent, w.silence-now.Sub(w.heard))
+	runIf(w.forAzure > 0, w.silent, w.silence-now.Sub(w.lastAnswer))
 }
 
-// losePatience makes the next wait cost the pass its worker at once.
-func (w *waits) losePatience() {
+// expirePatience makes the reconcile leave its worker as soon as its next wait begins.
+func (w *waits) expirePatience() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.patience = 0
@@ -74,5 +80,5 @@ func runIf(run bool, t *time.Timer, d time.Duration) {
 func (w *waits) hanging() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.forAzure > 0 && time.Since(w.heard) >= w.silence
+	return w.forAzure > 0 && time.Since(w.lastAnswer) >= w.silence
 }

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"sync"
 
+	"golang.org/x/sync/errgroup"
 	"k8s.io/klog/v2"
 )
 
-// mostAtOnce bounds the requests that one pass has in flight.
-const mostAtOnce = 8
+// maxConcurrency bounds the requests that one reconcile has in flight.
+const maxConcurrency = 8
 
 // ErrPanicked is the error of work that panicked. It leaves out the panic's value, which could quote a secret
 // to whoever reads a condition.
@@ -44,22 +44,17 @@ func Run(do func()) {
 
 // Map calls do safely for every item, several at once. Results and errors are in the order of the items.
 func Map[T, R any](items []T, do func(T) (R, error)) ([]R, []error) {
-	results, errs := make([]R, len(items)), make([]error, len(items))
-	call := func(i int) { results[i], errs[i] = Safely(func() (R, error) { return do(items[i]) }) }
-	if len(items) == 1 {
-		call(0)
-		return results, errs
-	}
-	slots := make(chan struct{}, mostAtOnce)
-	var running sync.WaitGroup
-	for i := range items {
-		slots <- struct{}{}
-		running.Go(func() {
-			defer func() { <-slots }()
-			call(i)
+	results := make([]R, len(items))
+	errs := make([]error, len(items))
+	var group errgroup.Group
+	group.SetLimit(maxConcurrency)
+	for i, item := range items {
+		group.Go(func() error {
+			results[i], errs[i] = Safely(func() (R, error) { return do(item) })
+			return nil
 		})
 	}
-	running.Wait()
+	_ = group.Wait() // Every error is in errs.
 	return results, errs
 }
 

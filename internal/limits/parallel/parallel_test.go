@@ -32,7 +32,9 @@ var _ = Describe("Work on several items", func() {
 
 	It("does eight at once, and the rest despite a failure", func() {
 		var begun atomic.Int32
-		failure, proceed, ended := errors.New("no"), make(chan struct{}), make(chan error)
+		failure := errors.New("no")
+		proceed := make(chan struct{})
+		ended := make(chan error)
 		go func() {
 			ended <- parallel.Each(make([]int, 20), func(int) error {
 				begun.Add(1)

@@ -5,7 +5,6 @@ package safeyaml
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -21,7 +20,8 @@ const (
 	NodeSize = 16
 )
 
-// LimitError continues a sentence about a document that is too large or too deep, and has the remedy.
+// LimitError says that a document is too large or too deep, and gives the remedy. Its text lacks a subject, which
+// About adds.
 type LimitError string
 
 func (e LimitError) Error() string { return string(e) }
@@ -37,7 +37,7 @@ func NewConverter(allowance int) *Converter { return &Converter{allowance: allow
 // ToJSON converts one document as Kubernetes does. Past a limit it returns a LimitError.
 func (c *Converter) ToJSON(text []byte) ([]byte, error) {
 	if bytes.ContainsRune(text, '*') && bytes.ContainsRune(text, '&') {
-		var document yamlv3.Node // in this form an alias is only a pointer
+		var document yamlv3.Node // In this form an alias is only a pointer.
 		if err := yamlv3.Unmarshal(text, &document); err != nil {
 			return nil, err
 		}
@@ -46,16 +46,20 @@ func (c *Converter) ToJSON(text []byte) ([]byte, error) {
 		}
 	}
 	converted, err := yaml.YAMLToJSON(text)
-	if err := cmp.Or(err, CheckDepth(converted)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := CheckDepth(converted); err != nil {
 		return nil, err
 	}
 	return converted, nil
 }
 
-// count follows aliases as an expansion would, and so takes no longer than the allowance lasts.
+// count adds up what the aliases under a node expand to. It stops at the allowance, which bounds its own time too.
 func (c *Converter) count(node *yamlv3.Node, parents []*yamlv3.Node, aliased bool) error {
 	if node.Kind == yamlv3.AliasNode {
-		node, aliased = node.Alias, true
+		node = node.Alias
+		aliased = true
 		if slices.Contains(parents, node) {
 			return LimitError("has a YAML anchor that contains itself; if its & is meant as text, put the value in quotes")
 		}
@@ -67,7 +71,7 @@ func (c *Converter) count(node *yamlv3.Node, parents []*yamlv3.Node, aliased boo
 	case c.used > c.allowance:
 		const tooMany = "has YAML aliases that add more than %d KiB in all; use fewer, or shorter ones"
 		return LimitError(fmt.Sprintf(tooMany, c.allowance>>10))
-	case len(parents) > Deepest+1: // the document and the innermost value are nodes too
+	case len(parents) > Deepest+1: // The document and the innermost value are nodes too.
 		return errTooDeep
 	}
 	for _, child := range node.Content {
@@ -80,7 +84,8 @@ func (c *Converter) count(node *yamlv3.Node, parents []*yamlv3.Node, aliased boo
 
 // CheckDepth returns a LimitError for valid JSON that is too deep.
 func CheckDepth(text []byte) error {
-	depth, quoted := 0, false
+	depth := 0
+	quoted := false
 	for i := 0; i < len(text); i++ {
 		switch b := text[i]; {
 		case b == '\\':

@@ -1,22 +1,24 @@
-// Package stall lets code that waits for a server say so to whoever runs the pass, which can then
-// give the worker to another object.
+// Package stall lets code that waits for a server report that wait to the scheduler of the reconcile, which can
+// then give the worker to another object.
 package stall
 
 import "context"
 
-// Server is whose answer is awaited.
+// Server is what a reconcile waits for.
 type Server int
 
-// The servers that a tenant can choose, and that can therefore hang for one tenant alone.
+// A tenant can influence each of these, so each can hang for one tenant alone.
 const (
 	// Azure is Resource Manager, and whatever issues the tokens for it.
 	Azure Server = iota
 	// Workload is a workload cluster's API server.
 	Workload
+	// Subprocess is a process of the manager's own that works on a tenant's input.
+	Subprocess
 )
 
-// Listener hears of the start of a wait, and returns what is to be called at its end. Waits can overlap,
-// and one that several passes share can outlast the pass that began it.
+// Listener is called at the start of a wait, and returns the function to call at its end. Waits can overlap, and
+// a wait that several reconciles share can outlast the reconcile that began it.
 type Listener func(Server) (end func())
 
 type key struct{}

@@ -1,4 +1,4 @@
-// Package features reads --feature-gates, for the manager and for the tool that predicts it.
+// Package features reads --feature-gates, for the manager and for the commands that need to know its settings.
 package features
 
 import (
@@ -7,9 +7,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/capaz-project/capaz/v2/internal/plan/all"
 )
+
+// Features says which features are on.
+type Features = struct {
+	MachinePool, ASOAPI, EdgeZone, APIServerILB, AKSResourceHealth bool
+	// SkipMachinePoolModelReconciliation keeps pools from replacing instances that are out of date.
+	SkipMachinePoolModelReconciliation bool
+}
 
 // A feature is a gate that changes what the manager does.
 type feature struct {
@@ -28,24 +33,6 @@ var features = map[string]feature{
 	"AKSResourceHealth": {stage: allAlpha},
 
 	"SkipMachinePoolModelReconciliation": {stage: allAlpha},
-}
-
-const clusterAPIGate = "it is a gate of Cluster API's own managers"
-
-// inertGates are accepted, as CAPZ accepts them, and give the reason why they have no effect.
-var inertGates = map[string]string{
-	"AKS": "it is always true",
-
-	"ClusterTopology":                clusterAPIGate,
-	"InPlaceUpdates":                 clusterAPIGate,
-	"KubeadmBootstrapFormatIgnition": clusterAPIGate,
-	"MachineSetPreflightChecks":      clusterAPIGate,
-	"MachineTaintPropagation":        clusterAPIGate,
-	"PriorityQueue":                  clusterAPIGate,
-	"ReconcilerRateLimiting":         clusterAPIGate,
-	"RuntimeSDK":                     clusterAPIGate,
-
-	"MachineWaitForVolumeDetachConsiderVolumeAttachments": clusterAPIGate,
 }
 
 // Usage is the flag's help.
@@ -104,19 +91,23 @@ func (g Gates) enabled(name string) bool {
 	return features[name].byDefault
 }
 
-// Features says what is on.
-func (g Gates) Features() plan.Features {
-	return plan.Features{
-		MachinePool: g.enabled("MachinePool"), ASOAPI: g.enabled("ASOAPI"), EdgeZone: g.enabled("EdgeZone"),
-		AKSResourceHealth: g.enabled("AKSResourceHealth"), APIServerILB: g.enabled("APIServerILB"),
+// Features applies the gates that were set to the defaults.
+func (g Gates) Features() Features {
+	return Features{
+		MachinePool:       g.enabled("MachinePool"),
+		ASOAPI:            g.enabled("ASOAPI"),
+		EdgeZone:          g.enabled("EdgeZone"),
+		APIServerILB:      g.enabled("APIServerILB"),
+		AKSResourceHealth: g.enabled("AKSResourceHealth"),
+
 		SkipMachinePoolModelReconciliation: g.enabled("SkipMachinePoolModelReconciliation"),
 	}
 }
 
 // Names lists every gate that is accepted, sorted.
 func Names() []string {
-	return slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Keys(features)), slices.Collect(maps.Keys(inertGates)))))
+	names := slices.Collect(maps.Keys(features))
+	names = slices.AppendSeq(names, maps.Keys(inertGates))
+	slices.Sort(names)
+	return names
 }
-
-// Inert says why a gate has no effect, and is empty for one that has.
-func Inert(name string) string { return inertGates[name] }

@@ -1,5 +1,3 @@
-// Package capi has the few facts that capaz needs of Cluster API's objects. Its types decode both
-// v1beta2 and v1beta1, and are narrow so that a change to any other field cannot break them.
 package capi
 
 import (
@@ -43,7 +41,7 @@ func (r Ref) Is(group, kind string) bool {
 // Group is the API group, under either version's spelling.
 func (r Ref) Group() string { return cmp.Or(r.APIGroup, groupOf(r.APIVersion)) }
 
-// OwnerName is the name of obj's owner of the given Cluster API kind, or empty. Owners go by name,
+// OwnerName is the name of obj's owner of the given Cluster API kind, or empty. Owners are matched by name,
 // because UIDs do not survive a move or a restore.
 func OwnerName(obj metav1.Object, kind string) string {
 	for _, owner := range obj.GetOwnerReferences() {
@@ -68,6 +66,14 @@ func Annotated(obj metav1.Object, annotation string) bool {
 // Paused reports whether obj or its Cluster, which may be nil, is paused.
 func Paused(obj metav1.Object, cluster *Cluster) bool {
 	return Annotated(obj, PausedAnnotation) || cluster != nil && cluster.Spec.Paused
+}
+
+// GoneOrDeleting reports whether an object is being deleted or, if it is nil, is gone.
+func GoneOrDeleting[T any, P interface {
+	*T
+	metav1.Object
+}](obj P) bool {
+	return obj == nil || obj.GetDeletionTimestamp() != nil
 }
 
 func groupOf(apiVersion string) string {
