@@ -2,16 +2,15 @@ package main
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
 
+	"github.com/capaz-project/capaz/v2/internal/manager/app"
 	"github.com/capaz-project/capaz/v2/internal/manager/features"
 )
-
-// ignoredSetting is a flag or gate that was set and has no effect.
-type ignoredSetting struct{ name, because string }
 
 // noEffect starts the help of a flag that is accepted only so that manifests
 // and installers written for CAPZ keep working. The reason follows it.
@@ -47,20 +46,20 @@ func acceptAnyConcurrency(flags *pflag.FlagSet, args []string) {
 	}
 }
 
-func ignoredFlags(flags *pflag.FlagSet) (ignored []ignoredSetting) {
+// inertSettings lists the flags and gates that were set, and that only CAPZ acts on.
+func (s *settings) inertSettings(flags *pflag.FlagSet) (ignored []ignoredSetting) {
 	flags.Visit(func(flag *pflag.Flag) {
 		if because, inert := strings.CutPrefix(flag.Usage, noEffect); inert {
 			ignored = append(ignored, ignoredSetting{"--" + flag.Name, because})
 		}
 	})
-	return ignored
-}
-
-func ignoredGates(gates features.Gates) (ignored []ignoredSetting) {
 	for _, name := range features.Names() {
-		if _, set := gates[name]; set && features.Inert(name) != "" {
+		if _, set := s.Gates[name]; set && features.Inert(name) != "" {
 			ignored = append(ignored, ignoredSetting{"--feature-gates=" + name, features.Inert(name)})
 		}
+	}
+	if slices.Contains(s.Disabled, app.DisableASOSecret) {
+		ignored = append(ignored, ignoredSetting{"--disable-controllers-or-webhooks=" + app.DisableASOSecret, noASO})
 	}
 	return ignored
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/manager"
 	"github.com/capaz-project/capaz/v2/internal/manager/diagnostics"
 	"github.com/capaz-project/capaz/v2/internal/manager/features"
+	"github.com/capaz-project/capaz/v2/internal/manager/lease"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 )
 
@@ -47,21 +48,25 @@ var _ = Describe("The command line", func() {
 
 		want := manager.Options{ClusterWorkers: 10, MachineWorkers: 10, PoolWorkers: 10, SyncPeriod: 10 * time.Minute, ReconcileTimeout: 90 * time.Minute, Retry: 15 * time.Second}
 		want.Features.MachinePool, want.Features.ASOAPI = true, true
-		Expect(s.controllers).To(Equal(want))
-		Expect(s.diagnostics).To(Equal(diagnostics.Options{Address: ":8443", MinVersion: tls.VersionTLS12}))
-		Expect(s.election).To(Equal(election{name: "controller-leader-election-capz", leaseDuration: 15 * time.Second, renewDeadline: 10 * time.Second, retryPeriod: 2 * time.Second}))
-		Expect(s.healthAddress).To(Equal(":9440"))
+		Expect(s.Controllers).To(Equal(want))
+		Expect(s.Diagnostics).To(Equal(diagnostics.Options{Address: ":8443", MinVersion: tls.VersionTLS12}))
+		Expect(s.Election).To(Equal(lease.Election{ID: "controller-leader-election-capz", LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: 2 * time.Second}))
+		Expect(s.HealthAddress).To(Equal(":9440"))
 		Expect(s.ignored).To(BeEmpty())
 	})
 
 	It("passes on every flag that has an effect", func() {
-		s := mustParse(`--namespace=team --watch-filter=blue --azurecluster-concurrency=3 --azuremachine-concurrency 40 --azuremachinepool-concurrency=5
+		s := mustParse(`--namespace=team --watch-filter=blue
+			--azurecluster-concurrency=3 --azuremachine-concurrency 40 --azuremachinepool-concurrency=5
 			--sync-period=1m --reconcile-timeout=2m --reconciler-requeue=3s --azurecluster-contract=v1beta2
-			--confine-identity-secrets --credential-dirs=/mnt/a,/mnt/b --disable-controllers-or-webhooks=DisableAzureJSONMachineController
+			--confine-identity-secrets --credential-dirs=/mnt/a,/mnt/b
+			--disable-controllers-or-webhooks=DisableAzureJSONMachineController
 			--feature-gates=MachinePool=false,EdgeZone=true --feature-gates=APIServerILB=true
-			--leader-elect --leader-election-namespace=leases --leader-elect-lease-duration=60s --leader-elect-renew-deadline=40s --leader-elect-retry-period=5s
+			--leader-elect --leader-election-namespace=leases
+			--leader-elect-lease-duration=60s --leader-elect-renew-deadline=40s --leader-elect-retry-period=5s
 			--health-addr=:1 --diagnostics-address=[::1]:2 --profiler-address=localhost:3 --insecure-diagnostics=true
-			--tls-min-version=VersionTLS13 --tls-cipher-suites=TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256 --tls-curve-preferences=29,4588
+			--tls-min-version=VersionTLS13 --tls-cipher-suites=TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256
+			--tls-curve-preferences=29,4588
 			--kubeconfig=/k --kube-api-qps=50 --kube-api-burst=70 --logging-format=json`)
 
 		want := manager.Options{
@@ -69,18 +74,18 @@ var _ = Describe("The command line", func() {
 			SyncPeriod: time.Minute, ReconcileTimeout: 2 * time.Minute, Retry: 3 * time.Second,
 			FailureDomainsAsList: true, ConfineIdentitySecrets: true, CredentialDirs: []string{"/mnt/a", "/mnt/b"}, DisableMachineAzureJSON: true,
 		}
-		want.Features = manager.Features{ASOAPI: true, EdgeZone: true, APIServerILB: true}
-		Expect(s.controllers).To(Equal(want))
-		Expect(s.election).To(Equal(election{
-			enabled: true, namespace: "leases", name: "controller-leader-election-capz",
-			leaseDuration: time.Minute, renewDeadline: 40 * time.Second, retryPeriod: 5 * time.Second,
+		want.Features = features.Features{ASOAPI: true, EdgeZone: true, APIServerILB: true}
+		Expect(s.Controllers).To(Equal(want))
+		Expect(s.Election).To(Equal(lease.Election{
+			Enabled: true, Namespace: "leases", ID: "controller-leader-election-capz",
+			LeaseDuration: time.Minute, RenewDeadline: 40 * time.Second, RetryPeriod: 5 * time.Second,
 		}))
-		Expect(s.diagnostics).To(Equal(diagnostics.Options{
+		Expect(s.Diagnostics).To(Equal(diagnostics.Options{
 			Address: "[::1]:2", Insecure: true, MinVersion: tls.VersionTLS13,
 			CipherSuites: diagnostics.CipherSuites{tls.TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256},
 			Curves:       diagnostics.Curves{tls.X25519, tls.X25519MLKEM768},
 		}))
-		Expect([]any{s.healthAddress, s.profilerAddress, s.kubeconfig, s.qps, s.burst, s.loggingFormat}).
+		Expect([]any{s.HealthAddress, s.ProfilerAddress, s.Kubeconfig, s.QPS, s.Burst, s.LoggingFormat}).
 			To(Equal([]any{":1", "localhost:3", "/k", float32(50), 70, "json"}))
 		Expect(s.ignored).To(BeEmpty())
 	})
@@ -104,15 +109,15 @@ var _ = Describe("The command line", func() {
 	)
 
 	It("accepts every other gate of CAPZ and of Cluster API, and says that it has no effect", func() {
-		for gate := range strings.FieldsSeq(`AKS
-			ClusterTopology RuntimeSDK KubeadmBootstrapFormatIgnition PriorityQueue MachineSetPreflightChecks ReconcilerRateLimiting
-			InPlaceUpdates MachineTaintPropagation MachineWaitForVolumeDetachConsiderVolumeAttachments`) {
+		for gate := range strings.FieldsSeq(`AKS ClusterTopology RuntimeSDK KubeadmBootstrapFormatIgnition
+			PriorityQueue MachineSetPreflightChecks ReconcilerRateLimiting InPlaceUpdates MachineTaintPropagation
+			MachineWaitForVolumeDetachConsiderVolumeAttachments`) {
 			Expect(ignoredNames(mustParse("--feature-gates=" + gate + "=true"))).To(ConsistOf("--feature-gates=" + gate))
 		}
 	})
 
 	It("lets a gate of its own override AllAlpha and AllBeta", func() {
-		Expect(mustParse("--feature-gates=EdgeZone=false,AllAlpha=true,AllBeta=false,").controllers.Features).
+		Expect(mustParse("--feature-gates=EdgeZone=false,AllAlpha=true,AllBeta=false,").Controllers.Features).
 			To(And(HaveField("EdgeZone", false), HaveField("APIServerILB", true), HaveField("AKSResourceHealth", true), HaveField("MachinePool", false),
 				HaveField("SkipMachinePoolModelReconciliation", true)))
 	})
@@ -146,27 +151,36 @@ var _ = Describe("The command line", func() {
 	It("takes HyperShift's arguments", func() {
 		s := mustParse(`--namespace=clusters-a --leader-elect=true --feature-gates=MachinePool=false,ASOAPI=false
 			--disable-controllers-or-webhooks=DisableASOSecretController --tls-min-version=VersionTLS12
-			--tls-cipher-suites=TLS_AES_128_GCM_SHA256,TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256,TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256` +
-			" --leader-election-namespace=clusters-a") // Its pod supplies this.
+			--tls-cipher-suites=TLS_AES_128_GCM_SHA256,TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256,` +
+			"TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256" +
+			" --leader-election-namespace=clusters-a") // Its pod supplies the namespace.
 
-		Expect(s.controllers).To(And(HaveField("Namespace", "clusters-a"), HaveField("Features.MachinePool", false), HaveField("Features.ASOAPI", false)))
-		Expect(s.diagnostics.CipherSuites).To(HaveLen(3))
+		Expect(s.Controllers).To(And(HaveField("Namespace", "clusters-a"), HaveField("Features.MachinePool", false), HaveField("Features.ASOAPI", false)))
+		Expect(s.Diagnostics.CipherSuites).To(HaveLen(3))
 		Expect(ignoredNames(s)).To(ConsistOf("--disable-controllers-or-webhooks=DisableASOSecretController"))
 	})
 
 	It("takes the OpenShift installer's arguments", func() {
 		s := mustParse("-v=2 --health-addr=127.0.0.1:39441 --webhook-port=39442 --webhook-cert-dir=/tmp/certs --feature-gates=MachinePool=false --kubeconfig=/auth/kubeconfig")
 
-		Expect(s.healthAddress).To(Equal("127.0.0.1:39441"))
+		Expect(s.HealthAddress).To(Equal("127.0.0.1:39441"))
 		Expect(ignoredNames(s)).To(ConsistOf("--webhook-port", "--webhook-cert-dir"))
 	})
 
 	It("takes the Cluster API operator's arguments", func() {
 		s := mustParse("--leader-elect=true --leader-election-id=capz-system/mine --max-concurrent-reconciles=4 --azuremachine-concurrency=7 --metrics-bind-addr=:8080")
 
-		Expect([]string{s.election.namespace, s.election.name}).To(Equal([]string{"capz-system", "mine"}))
-		Expect(s.controllers).To(And(HaveField("ClusterWorkers", 4), HaveField("MachineWorkers", 7)))
-		Expect(s.diagnostics).To(And(HaveField("Address", ":8080"), HaveField("Insecure", false)))
+		namespace, name := s.Election.Lease()
+		Expect([]string{namespace, name}).To(Equal([]string{"capz-system", "mine"}))
+		Expect(s.Controllers).To(And(HaveField("ClusterWorkers", 4), HaveField("MachineWorkers", 7)))
+		Expect(s.Diagnostics).To(And(HaveField("Address", ":8080"), HaveField("Insecure", false)))
+	})
+
+	It("takes no lease if it only observes, and says so", func() {
+		s := mustParse("--observe-only --leader-elect")
+
+		Expect(s.Election.Enabled).To(BeFalse())
+		Expect(ignoredNames(s)).To(ConsistOf("--leader-elect"))
 	})
 
 	const electing = "--leader-elect --leader-election-namespace=a "

@@ -16,14 +16,8 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/process"
 )
 
+// server is started by the specs that need one.
 var server *env.Server
-
-var _ = BeforeSuite(func(ctx SpecContext) {
-	var err error
-	server, err = env.Start(ctx)
-	Expect(err).NotTo(HaveOccurred())
-	DeferCleanup(server.Stop)
-})
 
 // start runs the built manager until the spec ends. No CRD is installed, so it has no cause to call Azure.
 func start(ctx context.Context, flags ...string) *process.Manager {
@@ -48,7 +42,26 @@ func runToEnd(args ...string) (output string, exitCode int) {
 	return string(out), command.ProcessState.ExitCode()
 }
 
-var _ = Describe("The process", func() {
+var _ = DescribeTable("The process exits at once, saying why",
+	func(args []string, wantCode int, says string) {
+		output, exitCode := runToEnd(args...)
+		Expect(output).To(ContainSubstring(says))
+		Expect(exitCode).To(Equal(wantCode))
+	},
+	Entry("for help", []string{"--help"}, 0, "No effect: capaz has no webhooks"),
+	Entry("for a bad flag", []string{"--sync-period=0"}, 2, "invalid --sync-period=0s"),
+	Entry("for a kubeconfig that is not there", []string{"--kubeconfig=/no/such/file"}, 1, "/no/such/file"),
+	Entry("with no API server to turn to", []string{}, 1, "set --kubeconfig or KUBECONFIG"),
+)
+
+var _ = Describe("The process", Ordered, ContinueOnFailure, func() {
+	BeforeAll(func(ctx SpecContext) {
+		var err error
+		server, err = env.Start(ctx)
+		Expect(err).NotTo(HaveOccurred())
+		DeferCleanup(server.Stop)
+	})
+
 	It("gives one version on request, in its first log line and in its status", func(ctx SpecContext) {
 		output, exitCode := runToEnd("--version")
 		Expect(exitCode).To(BeZero())
@@ -60,18 +73,6 @@ var _ = Describe("The process", func() {
 		Expect(m.Log.Lines()[0]).To(ContainSubstring(`version="` + version + `"`))
 		Expect(env.Get(ctx, m.ProbeURL("/statusz"))).To(ContainSubstring(`"` + version + `"`))
 	})
-
-	DescribeTable("exits at once, saying why",
-		func(args []string, wantCode int, says string) {
-			output, exitCode := runToEnd(args...)
-			Expect(output).To(ContainSubstring(says))
-			Expect(exitCode).To(Equal(wantCode))
-		},
-		Entry("for help", []string{"--help"}, 0, "No effect: capaz has no webhooks"),
-		Entry("for a bad flag", []string{"--sync-period=0"}, 2, "invalid --sync-period=0s"),
-		Entry("for a kubeconfig that is not there", []string{"--kubeconfig=/no/such/file"}, 1, "/no/such/file"),
-		Entry("with no API server to turn to", []string{}, 1, "set --kubeconfig or KUBECONFIG"),
-	)
 
 	It("serves probes and metrics, names each ignored setting once, and stops cleanly", func(ctx SpecContext) {
 		m := start(ctx, "--webhook-port=1")
@@ -140,7 +141,7 @@ var _ = Describe("The process", func() {
 			}).Should(ContainElement(HaveField("Message", first+" became leader")))
 		})
 
-		It("is ready before the API server is, leads once that is up, and stops without it", func(ctx SpecContext) {
+		It("is ready before the API server is, leads once that is up, and stops without it", Label("full"), func(ctx SpecContext) {
 			server.Halt()
 			DeferCleanup(server.Resume)
 			m := start(ctx, flags...)

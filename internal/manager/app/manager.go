@@ -1,132 +1,96 @@
-package main
+package app
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"strings"
 
 	"github.com/go-logr/logr"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 	ctrlmanager "sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/capaz-project/capaz/v2/internal/controller/dryrun"
 	"github.com/capaz-project/capaz/v2/internal/manager"
 	"github.com/capaz-project/capaz/v2/internal/manager/diagnostics"
-	"github.com/capaz-project/capaz/v2/internal/manager/lease"
+	"github.com/capaz-project/capaz/v2/internal/manager/logging"
 	"github.com/capaz-project/capaz/v2/internal/version"
 )
 
-const (
-	// The API server derives the field manager from this. With CAPZ's name, the
-	// fields that CAPZ wrote stay ours.
-	userAgent = "cluster-api-provider-azure-manager"
+// userAgent is CAPZ's. The API server derives the field manager from it, so capaz owns the fields that CAPZ wrote.
+const userAgent = "cluster-api-provider-azure-manager"
 
-	defaultFederatedTokenFile = "/var/run/secrets/azure/tokens/azure-identity-token"
-)
-
-// newManager wires the process together. It sends no request, so it succeeds
-// whatever state the API server is in.
-func newManager(log logr.Logger, s *settings) (ctrlmanager.Manager, error) {
+// newManager wires the process together. It sends no request, so it succeeds whatever state the API server is in.
+func newManager(log logr.Logger, s *Settings) (*manager.Manager, error) {
 	config, err := s.restConfig()
 	if err != nil {
 		return nil, err
 	}
-	lock := &lease.Lock{RenewDeadline: s.election.renewDeadline}
-	mgr, err := ctrlmanager.New(config, ctrlmanager.Options{
-		Logger:         withQuietStop(log),
-		Scheme:         manager.Scheme(),
-		MapperProvider: staticMapper,
-		// The gate owns every informer. One in the manager's cache would wait for its CRD for ever.
-		NewClient: liveClient,
-		Cache:     cache.Options{ReaderFailOnMissingInformer: true},
-
-		Metrics:          s.diagnostics.Server(),
-		PprofBindAddress: s.profilerAddress,
-
-		LeaderElection:                s.election.enabled,
-		LeaderElectionID:              s.election.name,
-		LeaseDuration:                 &s.election.leaseDuration,
-		RenewDeadline:                 &s.election.renewDeadline,
-		RetryPeriod:                   &s.election.retryPeriod,
-		LeaderElectionReleaseOnCancel: true,
-		GracefulShutdownTimeout:       new(workerGrace),
-
-		LeaderElectionResourceLockInterface: lock,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("creating the manager: %w", err)
+	process := ctrlmanager.Options{
+		Logger:                  logging.WithQuietStop(log),
+		Metrics:                 s.Diagnostics.Server(),
+		PprofBindAddress:        s.ProfilerAddress,
+		GracefulShutdownTimeout: new(workerGrace),
 	}
+	lock := s.Election.Configure(&process)
 
-	options := s.controllers
+	options := s.Controllers
 	options.Version = version.String()
-	options.DefaultSubscription = strings.TrimSpace(os.Getenv("AZURE_SUBSCRIPTION_ID"))
-	options.ManagerNamespace = strings.TrimSpace(os.Getenv("POD_NAMESPACE"))
-	options.FederatedTokenFile = cmp.Or(strings.TrimSpace(os.Getenv("AZURE_FEDERATED_TOKEN_FILE")), defaultFederatedTokenFile)
-	if s.election.enabled {
-		if err := s.election.connect(lock, mgr); err != nil {
-			return nil, err
-		}
+	options.DefaultSubscription = getenv("AZURE_SUBSCRIPTION_ID")
+	options.ManagerNamespace = getenv("POD_NAMESPACE")
+	options.FederatedTokenFile = getenv("AZURE_FEDERATED_TOKEN_FILE")
+	if s.Election.Enabled {
 		options.Fence = lock.Check
 	}
-	if s.observeOnly {
-		if options.Preview, err = observe(log, mgr, s); err != nil {
+	if s.ObserveOnly {
+		log.Info("Observing only: nothing is written to Kubernetes or to Azure")
+		options.Preview = &dryrun.Board{}
+	}
+
+	mgr, err := manager.New(config, process, options)
+	if err != nil {
+		return nil, err
+	}
+	if s.Election.Enabled {
+		if err := s.Election.Connect(lock, mgr); err != nil {
 			return nil, err
 		}
 	}
-	gate, err := manager.Setup(mgr, options)
-	if err != nil {
-		return nil, fmt.Errorf("setting up the controllers: %w", err)
+	// The reports name resources and their settings, so they are served only where RBAC guards the endpoint.
+	if s.ObserveOnly && !s.Diagnostics.Insecure && !isOff(s.Diagnostics.Address) {
+		if err := mgr.AddMetricsServerExtraHandler("/preview", options.Preview); err != nil {
+			return nil, err
+		}
 	}
-	if isOff(s.healthAddress) {
-		return mgr, nil
+	if !isOff(s.HealthAddress) {
+		if err := mgr.Add(diagnostics.Probes(s.HealthAddress, mgr.Gate.StatusHandler())); err != nil {
+			return nil, err
+		}
 	}
-	return mgr, mgr.Add(diagnostics.Probes(s.healthAddress, gate.StatusHandler()))
+	return mgr, nil
 }
 
-// observe serves the reports only to those whom RBAC admits, since they tell of resources and their settings.
-func observe(log logr.Logger, mgr ctrlmanager.Manager, s *settings) (*dryrun.Board, error) {
-	log.Info("Observing only: nothing is written to Kubernetes or to Azure")
-	board := &dryrun.Board{}
-	if s.diagnostics.Insecure || isOff(s.diagnostics.Address) {
-		return board, nil
-	}
-	return board, mgr.AddMetricsServerExtraHandler("/preview", board)
-}
+func getenv(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 
-func (s *settings) restConfig() (*rest.Config, error) {
+func (s *Settings) restConfig() (*rest.Config, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = s.kubeconfig
+	rules.ExplicitPath = s.Kubeconfig
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("found no API server: run in a pod with a service account token, or set --kubeconfig or KUBECONFIG")
-	} else if err != nil {
+		return nil, errors.New(
+			"found no API server: run in a pod with a service account token, or set --kubeconfig or KUBECONFIG")
+	}
+	if err != nil {
 		return nil, fmt.Errorf("loading the kubeconfig: %w", err)
 	}
 	config.UserAgent = userAgent
-	if s.observeOnly {
-		config.Wrap(dryrun.ReadOnly)
-	}
-	// To client-go, 0 means five requests a second and -1 no limit.
-	config.QPS, config.Burst = cmp.Or(s.qps, -1), s.burst
-	// The API server warns of the same thing, such as the names of CAPZ's finalizers, for every object.
-	config.WarningHandlerWithContext = ctrllog.NewKubeAPIWarningLogger(ctrllog.KubeAPIWarningLoggerOptions{Deduplicate: true})
+	config.QPS = cmp.Or(s.QPS, -1) // To client-go, 0 means five requests a second and -1 no limit.
+	config.Burst = s.Burst
+	// The API server repeats some warnings for every object, such as those about the names of CAPZ's finalizers.
+	warnings := ctrllog.KubeAPIWarningLoggerOptions{Deduplicate: true}
+	config.WarningHandlerWithContext = ctrllog.NewKubeAPIWarningLogger(warnings)
 	return config, nil
-}
-
-// staticMapper spares the manager the discovery of every kind in the cluster.
-func staticMapper(*rest.Config, *http.Client) (meta.RESTMapper, error) {
-	return manager.RESTMapper(), nil
-}
-
-func liveClient(config *rest.Config, options client.Options) (client.Client, error) {
-	options.Cache = nil
-	return client.New(config, options)
 }

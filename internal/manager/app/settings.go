@@ -1,57 +1,76 @@
-package main
+package app
 
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/spf13/pflag"
+
+	"github.com/capaz-project/capaz/v2/internal/manager"
+	"github.com/capaz-project/capaz/v2/internal/manager/diagnostics"
+	"github.com/capaz-project/capaz/v2/internal/manager/features"
+	"github.com/capaz-project/capaz/v2/internal/manager/lease"
 )
 
+// The values of --azurecluster-contract.
 const (
-	contractV1Beta1, contractV1Beta2 = "v1beta1", "v1beta2"
-
-	disableMachineAzureJSON = "DisableAzureJSONMachineController"
-	disableASOSecret        = "DisableASOSecretController"
+	ContractV1Beta1 = "v1beta1"
+	ContractV1Beta2 = "v1beta2"
 )
 
-// resolve settles the values that depend on more than one flag.
-func (s *settings) resolve(flags *pflag.FlagSet) {
-	c := &s.controllers
-	if !flags.Changed("azurecluster-concurrency") {
-		c.ClusterWorkers = s.defaultWorkers
-	}
-	if !flags.Changed("azuremachine-concurrency") {
-		c.MachineWorkers = s.defaultWorkers
-	}
-	if !flags.Changed("azuremachinepool-concurrency") {
-		c.PoolWorkers = s.defaultWorkers
-	}
-	c.FailureDomainsAsList = s.contract == contractV1Beta2
-	c.DisableMachineAzureJSON = slices.Contains(s.disabled, disableMachineAzureJSON)
-	c.Features = s.gates.Features()
+// The values of --disable-controllers-or-webhooks.
+const (
+	DisableMachineAzureJSON = "DisableAzureJSONMachineController"
+	DisableASOSecret        = "DisableASOSecretController"
+)
 
-	s.election.namespace, s.election.name = s.election.lease()
-	s.diagnostics.Address = cmp.Or(s.metricsAddress, s.diagnostics.Address)
-	if isOff(s.diagnostics.Address) {
-		s.diagnostics.Address = "0" // Given no address, controller-runtime would choose one.
-	}
+// Settings holds the values of the manager's flags. Call Validate and then Complete before Run.
+type Settings struct {
+	Controllers manager.Options
+	Diagnostics diagnostics.Options
+	Election    lease.Election
+	ObserveOnly bool
 
-	s.ignored = slices.Concat(ignoredFlags(flags), ignoredGates(s.gates), capVerbosity(flags))
-	if s.observeOnly && s.election.enabled {
-		s.election.enabled, s.ignored = false, append(s.ignored, ignoredSetting{"--leader-elect", "a manager that only observes takes no lease"})
-	}
-	if slices.Contains(s.disabled, disableASOSecret) {
-		s.ignored = append(s.ignored, ignoredSetting{"--disable-controllers-or-webhooks=" + disableASOSecret, noASO})
-	}
+	Kubeconfig string
+	QPS        float32
+	Burst      int
+
+	HealthAddress   string
+	ProfilerAddress string
+	LoggingFormat   string
+
+	// Complete applies the fields below to those above.
+
+	Gates          features.Gates
+	Disabled       []string
+	Contract       string
+	DefaultWorkers int
+	MetricsAddress string
 }
 
-// lease splits the namespace/name that the Cluster API operator passes as the ID.
-func (e election) lease() (namespace, name string) {
-	if namespace, name, found := strings.Cut(e.name, "/"); found {
-		return cmp.Or(namespace, e.namespace), name
+// Complete settles the values that depend on more than one flag.
+func (s *Settings) Complete(flags *pflag.FlagSet) {
+	c := &s.Controllers
+	if !flags.Changed("azurecluster-concurrency") {
+		c.ClusterWorkers = s.DefaultWorkers
 	}
-	return e.namespace, e.name
+	if !flags.Changed("azuremachine-concurrency") {
+		c.MachineWorkers = s.DefaultWorkers
+	}
+	if !flags.Changed("azuremachinepool-concurrency") {
+		c.PoolWorkers = s.DefaultWorkers
+	}
+	c.FailureDomainsAsList = s.Contract == ContractV1Beta2
+	c.DisableMachineAzureJSON = slices.Contains(s.Disabled, DisableMachineAzureJSON)
+	c.Features = s.Gates.Features()
+
+	if s.ObserveOnly {
+		s.Election.Enabled = false
+	}
+	s.Diagnostics.Address = cmp.Or(s.MetricsAddress, s.Diagnostics.Address)
+	if isOff(s.Diagnostics.Address) {
+		s.Diagnostics.Address = "0" // Given no address, controller-runtime would choose one.
+	}
 }
 
 func isOff(address string) bool { return address == "" || address == "0" }

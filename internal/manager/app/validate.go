@@ -1,4 +1,4 @@
-package main
+package app
 
 import (
 	"errors"
@@ -14,6 +14,9 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/tools/leaderelection"
+
+	"github.com/capaz-project/capaz/v2/internal/manager/lease"
+	"github.com/capaz-project/capaz/v2/internal/manager/logging"
 )
 
 const (
@@ -30,7 +33,8 @@ type checker struct {
 
 func (c *checker) require(ok bool, flag, remedy string) {
 	if !ok {
-		c.problems = append(c.problems, fmt.Errorf("invalid --%s=%s: %s", flag, c.flags.Lookup(flag).Value, remedy))
+		value := c.flags.Lookup(flag).Value
+		c.problems = append(c.problems, fmt.Errorf("invalid --%s=%s: %s", flag, value, remedy))
 	}
 }
 
@@ -58,59 +62,61 @@ func (c *checker) address(flag, address string) {
 	c.require(err == nil || isOff(address), flag, "use host:port or :port, or 0 to turn it off")
 }
 
-func (s *settings) validate(flags *pflag.FlagSet) error {
+// Validate reports every bad value at once, each with its flag and the remedy.
+func (s *Settings) Validate(flags *pflag.FlagSet) error {
 	c := &checker{flags: flags}
 	if flags.NArg() > 0 {
-		c.problems = append(c.problems, fmt.Errorf("unexpected argument %q: the manager takes only flags, written --name=value", flags.Arg(0)))
+		const format = "unexpected argument %q: the manager takes only flags, written --name=value"
+		c.problems = append(c.problems, fmt.Errorf(format, flags.Arg(0)))
 	}
 
-	o := s.controllers
+	o := s.Controllers
 	c.namespace("namespace", o.Namespace)
 	c.require(len(validation.IsValidLabelValue(o.WatchFilter)) == 0, "watch-filter", "give the label's value alone, in up to 63 letters, digits, '-', '_' and '.'")
 	c.workers("azurecluster-concurrency", o.ClusterWorkers)
 	c.workers("azuremachine-concurrency", o.MachineWorkers)
 	c.workers("azuremachinepool-concurrency", o.PoolWorkers)
-	c.workers("max-concurrent-reconciles", s.defaultWorkers)
+	c.workers("max-concurrent-reconciles", s.DefaultWorkers)
 	c.period("sync-period", o.SyncPeriod)
 	c.period("reconcile-timeout", o.ReconcileTimeout)
 	c.period("reconciler-requeue", o.Retry)
-	c.oneOf("azurecluster-contract", s.contract, contractV1Beta1, contractV1Beta2)
+	c.oneOf("azurecluster-contract", s.Contract, ContractV1Beta1, ContractV1Beta2)
 	for _, dir := range o.CredentialDirs {
 		c.require(filepath.IsAbs(dir), "credential-dirs", fmt.Sprintf("make %q an absolute path", dir))
 	}
-	for _, name := range s.disabled {
-		c.oneOf("disable-controllers-or-webhooks", name, disableMachineAzureJSON, disableASOSecret)
+	for _, name := range s.Disabled {
+		c.oneOf("disable-controllers-or-webhooks", name, DisableMachineAzureJSON, DisableASOSecret)
 	}
 
-	c.require(s.qps >= 0, "kube-api-qps", "use a number above zero, or 0 for no limit")
-	c.require(s.burst >= 1, "kube-api-burst", "use a number above zero")
-	c.oneOf("logging-format", s.loggingFormat, formatText, formatJSON)
-	c.address("health-addr", s.healthAddress)
-	c.address("profiler-address", s.profilerAddress)
-	c.address("diagnostics-address", s.diagnostics.Address)
-	c.address("metrics-bind-addr", s.metricsAddress)
-	if s.election.enabled && !s.observeOnly {
-		s.election.validate(c)
+	c.require(s.QPS >= 0, "kube-api-qps", "use a number above zero, or 0 for no limit")
+	c.require(s.Burst >= 1, "kube-api-burst", "use a number above zero")
+	c.oneOf("logging-format", s.LoggingFormat, logging.FormatText, logging.FormatJSON)
+	c.address("health-addr", s.HealthAddress)
+	c.address("profiler-address", s.ProfilerAddress)
+	c.address("diagnostics-address", s.Diagnostics.Address)
+	c.address("metrics-bind-addr", s.MetricsAddress)
+	if s.Election.Enabled && !s.ObserveOnly {
+		validateElection(c, s.Election)
 	}
 	return errors.Join(c.problems...)
 }
 
-func (e election) validate(c *checker) {
-	namespace, name := e.lease()
+func validateElection(c *checker, e lease.Election) {
+	namespace, name := e.Lease()
 	c.require(len(validation.IsDNS1123Subdomain(name)) == 0, "leader-election-id", "use name or namespace/name, in lower-case letters, digits, hyphens and dots")
-	c.namespace("leader-election-namespace", e.namespace)
-	if namespace != e.namespace {
+	c.namespace("leader-election-namespace", e.Namespace)
+	if namespace != e.Namespace {
 		c.namespace("leader-election-id", namespace)
-		c.require(e.namespace == "", "leader-election-id", "its namespace differs from --leader-election-namespace; set only one")
+		c.require(e.Namespace == "", "leader-election-id", "its namespace differs from --leader-election-namespace; set only one")
 	}
 	if namespace == "" {
 		_, err := os.Stat(podNamespaceFile)
 		c.require(err == nil, "leader-elect", "outside a pod, also set --leader-election-namespace")
 	}
 
-	c.period("leader-elect-retry-period", e.retryPeriod)
-	shortestRenewal := time.Duration(leaderelection.JitterFactor * float64(e.retryPeriod))
-	c.require(e.renewDeadline > shortestRenewal, "leader-elect-renew-deadline",
+	c.period("leader-elect-retry-period", e.RetryPeriod)
+	shortestRenewal := time.Duration(leaderelection.JitterFactor * float64(e.RetryPeriod))
+	c.require(e.RenewDeadline > shortestRenewal, "leader-elect-renew-deadline",
 		fmt.Sprintf("make it longer than %s, which is %g times --leader-elect-retry-period", shortestRenewal, leaderelection.JitterFactor))
-	c.require(e.leaseDuration > e.renewDeadline, "leader-elect-lease-duration", "make it longer than --leader-elect-renew-deadline")
+	c.require(e.LeaseDuration > e.RenewDeadline, "leader-elect-lease-duration", "make it longer than --leader-elect-renew-deadline")
 }

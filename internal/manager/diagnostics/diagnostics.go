@@ -13,6 +13,8 @@ import (
 
 	"k8s.io/klog/v2"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/capaz-project/capaz/v2/internal/manager/logging"
 )
 
 // Options describe the diagnostics endpoint.
@@ -37,7 +39,9 @@ func (o Options) Server() metricsserver.Options {
 		SecureServing:  true,
 		FilterProvider: newGuard,
 		TLSOpts: []func(*tls.Config){func(c *tls.Config) {
-			c.MinVersion, c.CipherSuites, c.CurvePreferences = uint16(o.MinVersion), o.CipherSuites, o.Curves
+			c.MinVersion = uint16(o.MinVersion)
+			c.CipherSuites = o.CipherSuites
+			c.CurvePreferences = o.Curves
 		}},
 		ExtraHandlers: map[string]http.Handler{
 			"/debug/flags/v":       http.HandlerFunc(setVerbosity),
@@ -50,9 +54,6 @@ func (o Options) Server() metricsserver.Options {
 	}
 }
 
-// MostVerbose is the highest log level. Above it client-go prints the bodies of requests, Secrets included.
-const MostVerbose = 7
-
 func setVerbosity(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodPut {
 		w.Header().Set("Allow", http.MethodPut)
@@ -61,8 +62,9 @@ func setVerbosity(w http.ResponseWriter, r *http.Request) {
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, 16))
 	level := strings.TrimSpace(string(body))
-	if n, invalid := strconv.ParseUint(level, 10, 8); err != nil || invalid != nil || n > MostVerbose {
-		http.Error(w, fmt.Sprintf("the log level must be a number from 0 to %d", MostVerbose), http.StatusBadRequest)
+	if n, invalid := strconv.ParseUint(level, 10, 8); err != nil || invalid != nil || n > logging.MaxVerbosity {
+		problem := fmt.Sprintf("the log level must be a number from 0 to %d", logging.MaxVerbosity)
+		http.Error(w, problem, http.StatusBadRequest)
 		return
 	}
 	// Setting any klog.Level sets the level of the process.

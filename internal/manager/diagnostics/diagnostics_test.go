@@ -134,12 +134,12 @@ var _ = Describe("The diagnostics endpoint", func() {
 		Expect(logged.String()).NotTo(ContainSubstring(scraper))
 	})
 
-	It("rations reviews of unknown tokens, and goes on serving a known scraper", func(ctx SpecContext) {
+	It("limits the reviews of unknown tokens, and goes on serving a known scraper", func(ctx SpecContext) {
 		url := "https://" + serve(ctx, reviewer, diagnostics.Options{}) + "/metrics"
 		scraper := tokenFor(ctx, "get", "/metrics")
 		Expect(get(url, scraper)).To(haveStatus(http.StatusOK))
 
-		// On a busy machine, one caller alone may never outrun the ration.
+		// On a busy machine, one caller alone may never exceed the rate limit.
 		replies := make([]reply, 100)
 		var callers sync.WaitGroup
 		for i := range replies {

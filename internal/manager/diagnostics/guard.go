@@ -21,13 +21,15 @@ import (
 )
 
 const (
-	// Anyone who reaches the port can cause a review, so reviews are rationed.
-	reviewsPerSecond, reviewBurst = 5, 30
-	reviewTimeout                 = 10 * time.Second
-	maxTokenBytes                 = 32 << 10
+	// Anyone who reaches the port can cause a review, so reviews have a rate limit.
+	reviewsPerSecond = 5
+	reviewBurst      = 30
+	reviewTimeout    = 10 * time.Second
+	maxTokenBytes    = 32 << 10
 
-	// Only admissions are remembered, so strangers cannot crowd a scraper out.
-	admittedFor, maxAdmitted = time.Minute, 256
+	// Only admissions are remembered, so that unknown callers cannot evict a scraper from the cache.
+	admittedFor = time.Minute
+	maxAdmitted = 256
 )
 
 // guard admits those whom the API server authenticates and allows the request's
@@ -62,7 +64,8 @@ func (g *guard) filter(log logr.Logger, next http.Handler) (http.Handler, error)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		status, err := g.decide(r)
 		if err != nil && r.Context().Err() == nil {
-			log.Error(err, "Cannot check who asks for diagnostics. Let the manager create TokenReviews and SubjectAccessReviews, or set --insecure-diagnostics")
+			log.Error(err, "Cannot check who asks for diagnostics. "+
+				"Let the manager create TokenReviews and SubjectAccessReviews, or set --insecure-diagnostics")
 		}
 		if status != http.StatusOK {
 			http.Error(w, http.StatusText(status), status)
@@ -103,7 +106,8 @@ func (g *guard) review(ctx context.Context, token string, action authorizationv1
 	// At a high log level client-go prints request bodies, and this one holds the token.
 	ctx = logr.NewContext(ctx, logr.Discard())
 
-	who, err := g.tokens.Create(ctx, &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}, metav1.CreateOptions{})
+	tokenReview := &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}
+	who, err := g.tokens.Create(ctx, tokenReview, metav1.CreateOptions{})
 	if err != nil {
 		return http.StatusServiceUnavailable, fmt.Errorf("reviewing a token: %w", err)
 	}

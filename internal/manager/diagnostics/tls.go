@@ -51,7 +51,7 @@ type CipherSuites []uint16
 func (c *CipherSuites) Set(names string) error {
 	known := append(tls.CipherSuites(), tls.InsecureCipherSuites()...)
 	for _, name := range items(names) {
-		// Go once named the ChaCha20 suites without their hash, and Kubernetes still accepts that.
+		// Kubernetes also accepts the names of the ChaCha20 suites without their hash.
 		if strings.HasSuffix(name, "_CHACHA20_POLY1305") {
 			name += "_SHA256"
 		}

@@ -1,6 +1,6 @@
-// Package lease tells whether this process can be sure that it still leads.
+// Package lease sets up leader election, and tells whether this process can be sure that it still leads.
 //
-// Leader election alone cannot. A leader that was frozen past its lease goes on working after it thaws, until its
+// Leader election alone cannot tell that. A leader that was frozen past its lease goes on working after it thaws, until its
 // attempts to renew have timed out, although another replica has long taken over.
 package lease
 
@@ -33,7 +33,7 @@ type Lock struct {
 	// led is set once this process has held the lease.
 	led bool
 	// lost is set for good if the lease then has another holder, or none. The election would take a free lease back,
-	// and passes that began before would then act on objects which another leader has changed or deleted.
+	// and reconciles that began before would then act on objects which another leader has changed or deleted.
 	lost bool
 }
 
@@ -57,7 +57,8 @@ func (l *Lock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []b
 	case apierrors.IsNotFound(err):
 		l.renewal = nil // Any replica may now create the lease, without waiting.
 	case err == nil && l.led && found.HolderIdentity != l.Identity():
-		l.renewal, l.lost = nil, true
+		l.renewal = nil
+		l.lost = true
 	}
 	return found, raw, err
 }
@@ -75,7 +76,7 @@ func (l *Lock) Update(ctx context.Context, r resourcelock.LeaderElectionRecord) 
 func (l *Lock) store(ctx context.Context, r record, send func(context.Context, record) error) error {
 	if r.HolderIdentity != l.Identity() {
 		// This releases the lease, which a standby may take before the answer comes.
-		l.note(nil)
+		l.setRenewal(nil)
 		return send(ctx, r)
 	}
 	if l.isLost() {
@@ -84,14 +85,17 @@ func (l *Lock) store(ctx context.Context, r record, send func(context.Context, r
 	if err := send(ctx, r); err != nil {
 		return err
 	}
-	l.note(&r)
+	l.setRenewal(&r)
 	return nil
 }
 
-func (l *Lock) note(renewal *record) {
+func (l *Lock) setRenewal(renewal *record) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.renewal, l.led = renewal, l.led || renewal != nil
+	l.renewal = renewal
+	if renewal != nil {
+		l.led = true
+	}
 }
 
 func (l *Lock) isLost() bool {

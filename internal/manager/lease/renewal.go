@@ -9,7 +9,8 @@ type age struct{ monotonic, wall time.Duration }
 // ageOf counts from RenewTime, which the election reads from this process's clocks before it sends the renewal.
 // The time of the answer would be too late, since the process may have been frozen while it waited for that.
 func ageOf(renewal record) age {
-	now, then := time.Now(), renewal.RenewTime.Time
+	now := time.Now()
+	then := renewal.RenewTime.Time
 	return age{monotonic: now.Sub(then), wall: now.Round(0).Sub(then.Round(0))}
 }
 

@@ -1,4 +1,5 @@
-package main
+// Package memory fits Go's garbage collector to the manager's container.
+package memory
 
 import (
 	"io/fs"
@@ -14,14 +15,15 @@ import (
 )
 
 const (
-	// gcPercent allows a third of the garbage that Go's default does. The heap is small, so collecting it often costs little.
+	// gcPercent allows a third of the garbage that Go's default does. The heap is small, so frequent collections
+	// cost little.
 	gcPercent = 33
 	// residentCode is about what the program's own pages take of a container's limit. Go does not count them.
 	residentCode = 28 << 20
 )
 
-// tuneMemory sets what GOGC and GOMEMLIMIT would, unless they are given.
-func tuneMemory(log logr.Logger) {
+// Tune sets what GOGC and GOMEMLIMIT would, unless they are given.
+func Tune(log logr.Logger) {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
@@ -31,7 +33,8 @@ func tuneMemory(log logr.Logger) {
 	}
 }
 
-// memoryLimit makes Go collect harder before the kernel kills the process. It finds none if one is given.
+// memoryLimit returns a limit at which Go collects harder, before the kernel kills the process. It finds none if
+// GOMEMLIMIT is given, or if the container has no limit.
 func memoryLimit(root fs.FS, given string) (limit int64, found bool) {
 	// cgroup v1 spells "no limit" as a number close to the largest.
 	container := containerLimit(root)
@@ -45,21 +48,27 @@ func memoryLimit(root fs.FS, given string) (limit int64, found bool) {
 // container only the last part of that path may be mounted, and then the top of the mount has the limit.
 func containerLimit(root fs.FS) int64 {
 	lowest := int64(math.MaxInt64)
-	memberships, _ := fs.ReadFile(root, "proc/self/cgroup") // what has no cgroups has no limit
+	memberships, _ := fs.ReadFile(root, "proc/self/cgroup") // Without cgroups there is no limit.
 	for line := range strings.Lines(string(memberships)) {
 		_, membership, _ := strings.Cut(strings.TrimSpace(line), ":")
 		controllers, group, _ := strings.Cut(membership, ":")
-		mount, file := "sys/fs/cgroup", "memory.max"
-		if slices.Contains(strings.Split(controllers, ","), "memory") {
-			mount, file = "sys/fs/cgroup/memory", "memory.limit_in_bytes"
-		} else if controllers != "" {
-			continue
+		switch {
+		case controllers == "": // cgroup v2
+			lowest = min(lowest, lowestLimit(root, "sys/fs/cgroup", group, "memory.max"))
+		case slices.Contains(strings.Split(controllers, ","), "memory"): // cgroup v1
+			lowest = min(lowest, lowestLimit(root, "sys/fs/cgroup/memory", group, "memory.limit_in_bytes"))
 		}
-		for dir := path.Join(mount, path.Clean("/"+group)); strings.HasPrefix(dir, mount); dir = path.Dir(dir) {
-			text, _ := fs.ReadFile(root, path.Join(dir, file)) // neither a missing file nor "max" is a number
-			if limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil && limit > 0 {
-				lowest = min(lowest, limit)
-			}
+	}
+	return lowest
+}
+
+// lowestLimit reads a file in the folder of a cgroup and in each folder above it, up to the mount.
+func lowestLimit(root fs.FS, mount, group, file string) int64 {
+	lowest := int64(math.MaxInt64)
+	for dir := path.Join(mount, path.Clean("/"+group)); strings.HasPrefix(dir, mount); dir = path.Dir(dir) {
+		text, _ := fs.ReadFile(root, path.Join(dir, file)) // A missing file, like "max", is not a number.
+		if limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil && limit > 0 {
+			lowest = min(lowest, limit)
 		}
 	}
 	return lowest

@@ -1,11 +1,17 @@
-package main
+package memory
 
 import (
+	"testing"
 	"testing/fstest"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 )
+
+func TestMemory(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "Memory")
+}
 
 var _ = DescribeTable("Go's memory limit",
 	func(given, cgroups string, files map[string]string, wantMiB int) {
