@@ -1,7 +1,10 @@
 package faults_test
 
 import (
-	"net/http"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,107 +12,163 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 )
 
-// drawn matches what Azure draws anew, or hands out in the order of arrival.
-var drawn = regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f-]{27}|\d{4}-\d\d-\d\dT[\d:.]+(Z|\+00:00)|"\d+\.\d+\.\d+\.\d+"|"macAddress":"[^"]*"|"internalDomainNameSuffix":"[^"]*"`)
-
-var drawnByAKS = regexp.MustCompile(`(?i)"(\w*fqdn|resourceUID|eTag)":"[^"]*"|"effectiveOutboundIPs":\[[^]]*]`)
+// azureState is what must be the same in Azure however a cluster got there. Each key is a resource's ID and the path
+// of one value in its body. It leaves out the order of lists whose items have keys, and what Azure draws at random.
+type azureState map[string]string
 
 var (
-	ofAnInstance  = regexp.MustCompile(`/pool-\w+(/virtualMachines/|_|-nic-)`)
-	drawnForPools = regexp.MustCompile(`"capz-custom-data-hash":"\w+"|\{"id":"[^"]*/pool-\w+(/virtualMachines/|_|-nic-)[^"]*"},?`)
+	// ofAnInstance matches the IDs of what a pool's instances consist of. Azure numbers them as they come.
+	ofAnInstance = regexp.MustCompile(`(?i)/pool-\w+(/virtualMachines/|_|-nic-)`)
+	// ofAKS matches the IDs in a node resource group, which are AKS's own.
+	ofAKS = regexp.MustCompile(`(?i)/resourceGroups/mc_`)
+	// keepsFirstTags matches what gets the user's tags when it is made, and is not kept in step with them.
+	keepsFirstTags = regexp.MustCompile(`(?i)/(disks|availabilitySets)/`)
+
+	guid      = regexp.MustCompile(`(subscriptions/|roledefinitions/)?[0-9a-f]{8}-[0-9a-f-]{27}`)
+	timestamp = regexp.MustCompile(`^\d{4}-\d\d-\d\dT`)
+	// drawnFields have values that Azure draws anew, or hands out in the order of arrival.
+	drawnFields = regexp.MustCompile(
+		`(?i)^(\w*fqdn|resourceUID|eTag|ipAddress|macAddress|internalDomainNameSuffix|effectiveOutboundIPs)$`)
 )
 
-var emptyLists = regexp.MustCompile(`"\w+":\[\]`)
+// customDataHashTag is keyed with the cluster's key, which is random.
+const customDataHashTag = "capz-custom-data-hash"
 
-// essence is what must be the same however a world got there.
-func (w *world) essence() azuresim.Snapshot {
-	essence := azuresim.Snapshot{}
-	for id, body := range w.azure.Snapshot("") {
-		if strings.Contains(strings.ToLower(id), "/resourcegroups/mc_") {
-			continue // what is in a node resource group is AKS's own
-		}
-		if ofAnInstance.MatchString(id) {
-			continue // instances are numbered as they come, and their pool checks them
-		}
-		body = drawnForPools.ReplaceAllString(body, "")
-		body = drawnByAKS.ReplaceAllString(body, "")
-		// These get the tags that a VM had at that moment, and nobody keeps them in step.
-		if strings.Contains(id, "/disks/") || strings.Contains(id, "/availabilitySets/") {
-			body = ""
-		}
-		essence[drawn.ReplaceAllString(id, "…")] = sorted(drawn.ReplaceAllString(emptyLists.ReplaceAllString(body, ""), `"…"`))
-	}
-	return essence
-}
+// listKeys are the fields by which the items of a list are told apart.
+var listKeys = []string{"name", "id", "service"}
 
-// sorted is a text's JSON tokens in order and in lower case: lists grow in the order of the edits,
-// and references come back in any case.
-func sorted(body string) string {
-	tokens := strings.FieldsFunc(strings.ToLower(body), func(r rune) bool { return strings.ContainsRune("{}[],", r) })
-	slices.Sort(tokens)
-	return strings.Join(tokens, "\n")
-}
-
-// expectSameAs compares with what an undisturbed run made.
-func (w *world) expectSameAs(want azuresim.Snapshot) {
+func (f *virtualFixture) azureState() azureState {
 	GinkgoHelper()
-	got := w.essence()
-	for id := range want {
-		if _, made := got[id]; made {
-			Expect(got[id]).To(BeComparableTo(want[id]), id)
+	return stateOf(f.Azure)
+}
+
+func stateOf(azure *azuresim.Simulator) azureState {
+	GinkgoHelper()
+	state := azureState{}
+	sameKey := map[string]int{}
+	snapshot := azure.Snapshot("")
+	for _, id := range slices.Sorted(maps.Keys(snapshot)) {
+		if ofAKS.MatchString(id) || ofAnInstance.MatchString(id) {
+			continue
+		}
+		var body azuresim.Resource
+		Expect(json.Unmarshal([]byte(snapshot[id]), &body)).To(Succeed())
+		if tags, _ := body["tags"].(map[string]any); keepsFirstTags.MatchString(id) {
+			maps.DeleteFunc(tags, func(name string, _ any) bool { return !strings.HasPrefix(name, "sigs.k8s.io") })
+		}
+		// The names of role assignments are random, so a second one of a scope must not hide the first.
+		key := comparableText(id)
+		sameKey[key]++
+		state.add(fmt.Sprintf("%s#%d", key, sameKey[key]), map[string]any(body))
+	}
+	return state
+}
+
+// add enters every value below a path. An empty list or object has none, as it means the same as a missing one.
+func (s azureState) add(path string, value any) {
+	switch value := value.(type) {
+	case map[string]any:
+		for name, field := range value {
+			if isDrawn(value, name) {
+				field = "…"
+			}
+			s.add(path+"."+name, field)
+		}
+	case []any:
+		for i, item := range value {
+			if key := cmp.Or(keyOf(item), fmt.Sprint(i)); !ofAnInstance.MatchString(key) {
+				s.add(path+"["+key+"]", item)
+			}
+		}
+	case string:
+		s[path] = comparableText(value)
+	default:
+		s[path] = fmt.Sprint(value)
+	}
+}
+
+func isDrawn(object map[string]any, field string) bool {
+	if field == "privateIPAddress" {
+		return object["privateIPAllocationMethod"] != "Static"
+	}
+	return field == customDataHashTag || drawnFields.MatchString(field)
+}
+
+// keyOf is empty for an item whose position matters.
+func keyOf(item any) string {
+	object, _ := item.(map[string]any)
+	for _, field := range listKeys {
+		if key, found := object[field].(string); found {
+			return comparableText(key)
 		}
 	}
-	Expect(got.Diff(want)).To(BeEmpty(), "%v", w)
-	for _, a := range w.living() {
-		Expect(a.notes).To(BeEmpty(), "%v", w)
-	}
+	return ""
 }
 
-// expectNothingMadeTwice holds while nothing has been deleted.
-func (w *world) expectNothingMadeTwice() {
-	GinkgoHelper()
-	for _, r := range w.azure.List("") {
-		Expect(w.azure.Created(r.ID())).To(BeNumerically("<=", 1), r.ID())
-		Expect(w.azure.Deleted(r.ID())).To(BeZero(), r.ID())
+// comparableText blanks times and random GUIDs, and puts IDs in lower case, since Azure returns them in any.
+func comparableText(text string) string {
+	if timestamp.MatchString(text) {
+		return "…"
 	}
-}
-
-// expectRest sees that neither a resync nor a restart leads to a write, in Azure or in a record.
-func (w *world) expectRest() {
-	GinkgoHelper()
-	records := func() (all []string) {
-		for _, a := range w.living() {
-			all = append(all, a.object().GetAnnotations()[infrav1.RecordAnnotation])
+	if strings.HasPrefix(text, "/") {
+		text = strings.ToLower(text)
+	}
+	return guid.ReplaceAllStringFunc(text, func(found string) string {
+		if strings.Contains(found, "/") {
+			return found // a subscription or a role
 		}
-		return all
-	}
-	before, writes := records(), len(w.azure.Writes(""))
-	w.runFor(syncPeriod)
-	w.start()
-	w.settle()
-	Expect(w.azure.Writes("")[writes:]).To(BeEmpty())
-	Expect(records()).To(Equal(before))
+		return "…"
+	})
 }
 
-// expectTracelessDeletion deletes every object at once, and sees Azure as it was before them.
-func (w *world) expectTracelessDeletion(before azuresim.Snapshot) {
-	GinkgoHelper()
-	writes := len(w.azure.Writes(""))
-	w.delete()
-	w.settle()
-	w.runFor(syncPeriod)
-	Expect(w.azure.Snapshot("").Diff(before)).To(BeEmpty(), "%v", w)
-	Expect(w.azure.Writes("")[writes:]).NotTo(ContainElement(HaveField("Method", http.MethodPut)))
+// differencesFrom has a line for each value that is not as wanted.
+func (s azureState) differencesFrom(want azureState) []string {
+	return azuresim.Snapshot(s).Diff(azuresim.Snapshot(want))
 }
 
-// expectUnwritten sees that no request tried to change what others had in Azure.
-func (w *world) expectUnwritten(theirs azuresim.Snapshot) {
-	GinkgoHelper()
-	for id := range theirs {
-		Expect(w.azure.Writes("").Matching(azuresim.Match{ID: id})).To(BeEmpty())
-	}
-}
+var _ = DescribeTable("The comparison of two Azures",
+	func(change func(rules, disk azuresim.Resource), differences int) {
+		stateAfter := func(change func(rules, disk azuresim.Resource)) azureState {
+			rules := azuresim.Resource{"id": azuresim.SecurityGroups.ID(group("demo"), "nodes")}
+			for i, name := range []string{"ssh", "web"} {
+				rules.Append("properties.securityRules", azuresim.Resource{"name": name})
+				rules.Set("properties.securityRules."+name+".properties.priority", 100+i)
+			}
+			disk := azuresim.Resource{"id": azuresim.Disks.ID(group("demo"), "etcd")}
+			disk.Set("properties.diskSizeGB", 16)
+			disk.Set("properties.ordered", []string{"first", "second"})
+			disk.Set("properties.keyed", []any{map[string]any{"name": "a", "n": 1}, map[string]any{"name": "b", "n": 2}})
+			change(rules, disk)
+			azure := azuresim.New(azuresim.Options{})
+			Expect(azure.Seed(rules, disk)).To(Succeed())
+			return stateOf(azure)
+		}
+		unchanged := stateAfter(func(_, _ azuresim.Resource) {})
+
+		Expect(stateAfter(change).differencesFrom(unchanged)).To(HaveLen(differences))
+	},
+	Entry("tells two rules with swapped priorities apart", func(rules, _ azuresim.Resource) {
+		rules.Set("properties.securityRules.ssh.properties.priority", 101)
+		rules.Set("properties.securityRules.web.properties.priority", 100)
+	}, 2),
+	Entry("sees values that two items of a list have swapped", func(_, disk azuresim.Resource) {
+		disk.Set("properties.keyed.a.n", 2)
+		disk.Set("properties.keyed.b.n", 1)
+	}, 2),
+	Entry("sees the size of a disk", func(_, disk azuresim.Resource) {
+		disk.Set("properties.diskSizeGB", 32)
+	}, 1),
+	Entry("sees the order of items that have no keys", func(_, disk azuresim.Resource) {
+		disk.Set("properties.ordered", []string{"second", "first"})
+	}, 2),
+	Entry("ignores the order of items that have keys", func(_, disk azuresim.Resource) {
+		keyed, _ := disk.At("properties.keyed").([]any)
+		slices.Reverse(keyed)
+	}, 0),
+	Entry("ignores what Azure draws at random", func(_, disk azuresim.Resource) {
+		disk.Set("properties.uniqueId", "01234567-89ab-cdef-0123-456789abcdef")
+	}, 0),
+)

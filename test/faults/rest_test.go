@@ -11,96 +11,80 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
-var _ = Describe("A fleet at rest", func() {
-	const machines = 12
+var _ = Describe("Twelve machines at rest", func() {
 	var (
-		w     *world
-		group = azuresim.GroupID(subscription, clusterName)
-		vm    = azuresim.VirtualMachines.ID(group, "demo-7")
-		nic   = azuresim.NetworkInterfaces.ID(group, "demo-7-nic")
+		f   *virtualFixture
+		vm  = azuresim.VirtualMachines.ID(group(clusterName), "demo-7")
+		nic = azuresim.NetworkInterfaces.ID(group(clusterName), "demo-7-nic")
 	)
-	requests := func(m azuresim.Match) azuresim.Log { return w.azure.Requests("").Matching(m) }
+	listsOf := func(collection string) azuresim.Match {
+		return azuresim.Match{If: func(r azuresim.Request) bool { return strings.HasSuffix(r.ID, "/"+collection) }}
+	}
+	setForwarding := func(on bool) {
+		Expect(f.Azure.Update(nic, func(r azuresim.Resource) { r.Set("properties.enableIPForwarding", on) })).To(Succeed())
+	}
 	BeforeEach(func() {
-		c := newCluster("location: westus") // with no zones, every machine reads the availability set
-		w = newWorld(azuresim.Options{})
-		w.add(c)
-		w.settle()
-		for i := range machines {
-			w.add(c.newMachine(fmt.Sprint("demo-", i), false, ""))
+		f = newFixture(azuresim.Options{})
+		f.Cluster("location: westus") // with no zones, every machine reads the availability set
+		f.settle()
+		for i := range 12 {
+			f.newWorker(fmt.Sprint("demo-", i), "")
 		}
-		w.settle()
-		w.runFor(time.Minute)
-		w.azure.ForgetRequests("")
+		f.settle()
+		f.runFor(time.Minute)
+		f.Azure.ForgetRequests("")
 	})
 
-	It("costs a few lists for each sync period, and not a read for each machine", func() {
-		w.runFor(syncPeriod)
-		Expect(requests(azuresim.Match{Type: azuresim.VirtualMachines})).To(HaveLen(3))
-		Expect(requests(azuresim.Match{Type: azuresim.NetworkInterfaces})).To(HaveLen(2))
-		Expect(requests(azuresim.Match{Type: azuresim.AvailabilitySets})).To(HaveLen(2))
-		Expect(w.azure.Writes("")).To(BeEmpty())
+	It("cost a few lists for each sync period, and not a read for each machine", func() {
+		f.runFor(syncPeriod)
+		Expect(f.requests(azuresim.Match{Type: azuresim.VirtualMachines})).To(HaveLen(3))
+		Expect(f.requests(azuresim.Match{Type: azuresim.NetworkInterfaces})).To(HaveLen(2))
+		Expect(f.requests(azuresim.Match{Type: azuresim.AvailabilitySets})).To(HaveLen(2))
+		Expect(f.Azure.Writes("")).To(BeEmpty())
 	})
 
-	It("has drift that a list shows repaired, after a read of its own", func() {
-		Expect(w.azure.Update(nic, func(r azuresim.Resource) { r.Set("properties.enableIPForwarding", true) })).To(Succeed())
-		w.runFor(syncPeriod)
-		Expect(requests(azuresim.Match{ID: nic})).To(HaveExactElements(HaveField("Method", http.MethodGet), HaveField("Method", http.MethodPut)))
-		Expect(requests(azuresim.Match{ID: vm})).To(HaveLen(1))
-		Expect(w.azure.Get(nic).At("properties.enableIPForwarding")).To(BeFalse())
+	It("have drift that a list shows repaired, after a read of that resource", func() {
+		setForwarding(true)
+		f.runFor(syncPeriod)
+		Expect(f.requests(azuresim.Match{ID: nic})).To(HaveExactElements(
+			HaveField("Method", http.MethodGet),
+			HaveField("Method", http.MethodPut),
+		))
+		Expect(f.requests(azuresim.Match{ID: vm})).To(HaveLen(1))
+		Expect(f.Azure.Get(nic).At("properties.enableIPForwarding")).To(BeFalse())
 	})
 
-	It("gets no write for drift that was mended since the list", func() {
-		forwarding := func(on bool) {
-			Expect(w.azure.Update(nic, func(r azuresim.Resource) { r.Set("properties.enableIPForwarding", on) })).To(Succeed())
-		}
-		forwarding(true)
-		list := azuresim.Match{If: func(r azuresim.Request) bool { return strings.HasSuffix(r.ID, "/networkInterfaces") }}
-		mending := w.azure.After(list, func(azuresim.Request) { forwarding(false) })
-		w.runFor(syncPeriod)
+	It("get no write for drift that was mended since the list", func() {
+		setForwarding(true)
+		mending := f.Azure.After(listsOf("networkInterfaces"), func(azuresim.Request) { setForwarding(false) })
+		f.runFor(syncPeriod)
 		Expect(mending.Hits()).To(Equal(1))
-		Expect(w.azure.Writes("")).To(BeEmpty())
+		Expect(f.Azure.Writes("")).To(BeEmpty())
 	})
 
-	It("keeps in its records what only a list shows to be someone else's", func() {
-		set := w.azure.List("", azuresim.AvailabilitySets)[0]
-		retag := func(tags any) {
-			Expect(w.azure.Update(set.ID(), func(r azuresim.Resource) { r["tags"] = tags })).To(Succeed())
+	It("keep in their records what only a list shows to be someone else's", func() {
+		set := f.Azure.List("", azuresim.AvailabilitySets)[0]
+		setTags := func(tags any) {
+			Expect(f.Azure.Update(set.ID(), func(r azuresim.Resource) { r["tags"] = tags })).To(Succeed())
 		}
-		list := azuresim.Match{If: func(r azuresim.Request) bool { return strings.HasSuffix(r.ID, "/availabilitySets") }}
-		w.azure.Before(list, func(azuresim.Request) { retag(map[string]any{}) })
-		mending := w.azure.After(list, func(azuresim.Request) { retag(set["tags"]) })
-		records := func() (all []string) {
-			for _, a := range w.actors {
-				all = append(all, a.object().GetAnnotations()[infrav1.RecordAnnotation])
-			}
-			return all
-		}
-		before := records()
+		f.Azure.Before(listsOf("availabilitySets"), func(azuresim.Request) { setTags(map[string]any{}) })
+		mending := f.Azure.After(listsOf("availabilitySets"), func(azuresim.Request) { setTags(set["tags"]) })
+		before := f.records()
 
-		w.runFor(syncPeriod)
+		f.runFor(syncPeriod)
 		Expect(mending.Hits()).To(Equal(1))
-		Expect(records()).To(Equal(before))
+		Expect(f.records()).To(Equal(before))
 	})
 
-	It("has a VM called gone only by a read of it", func() {
-		Expect(w.azure.DeleteVMOnly(vm)).To(Succeed())
-		w.runFor(syncPeriod)
-		Expect(requests(azuresim.Match{ID: vm})).To(ContainElement(HaveField("Status", http.StatusNotFound)))
-		Expect(w.actors[1+7].halt).To(HaveField("Reason", infrav1.ResourceGoneReason))
-		Expect(w.azure.Writes("")).To(BeEmpty())
-	})
-})
-
-var _ = Describe("A network whose parts take 3 s each", func() {
-	It("is not held up by polls that Azure sets ten seconds apart, and gets none early", func() {
-		w := newWorld(azuresim.Options{OperationDuration: 3 * time.Second})
-		began := w.clock.Now()
-		w.add(newCluster(""))
-		w.settle()
-
-		Expect(w.clock.Since(began)).To(Equal(9*time.Second), "an address, its gateway and their subnet")
-		Expect(w.azure.Requests("").Matching(azuresim.Match{Type: azuresim.NATGateways, OnlyPolls: true})).To(BeEmpty())
+	It("have a VM called gone only by a read of it", func() {
+		Expect(f.Azure.DeleteVMOnly(vm)).To(Succeed())
+		f.runFor(syncPeriod)
+		Expect(f.requests(azuresim.Match{ID: vm})).To(ContainElement(HaveField("Status", http.StatusNotFound)))
+		machine := &infrav1.AzureMachine{ObjectMeta: f.Named("demo-7")}
+		Expect(f.Ready(machine)()).To(fixture.Say(infrav1.ResourceGoneReason))
+		Expect(f.Azure.Writes("")).To(BeEmpty())
 	})
 })

@@ -1,5 +1,5 @@
-// Package faults_test runs the engine and the plans through crashes and faults, in process and on a
-// virtual clock. CAPAZ_SEEDS sets how many seeds the fault test runs, and CAPAZ_SEED picks one.
+// Package faults_test runs the real controllers through crashes and faults, on the virtual clock of package virtual.
+// CAPAZ_SEEDS sets how many seeds the random test runs, and CAPAZ_SEED picks one.
 package faults_test
 
 import (

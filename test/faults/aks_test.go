@@ -1,0 +1,24 @@
+package faults_test
+
+import (
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/capaz-project/capaz/v2/test/azuresim"
+)
+
+var _ = It("removes a label that left a pool's spec while its cluster was being created", func() {
+	f := newFixture(azuresim.Options{OperationDuration: time.Minute})
+	f.newManagedCluster("")
+	pool := f.ManagedPool("system", "System", "spec: {nodeLabels: {a: b}}")
+	Expect(f.virtual.RunUntil(patience, func() bool { return f.Azure.Get(f.AKS()) != nil })).To(BeTrue())
+
+	f.Patch(pool, "spec: {nodeLabels: null}")
+	f.settle()
+
+	creation := f.Azure.Writes("").Matching(azuresim.Match{Type: azuresim.ManagedClusters})[0]
+	Expect(creation.Body.At("properties.agentPoolProfiles.0.nodeLabels")).To(HaveKey("a"))
+	Expect(f.Azure.Get(f.AgentPool("system")).At("properties.nodeLabels.a")).To(BeNil())
+})
