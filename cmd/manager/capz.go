@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/capaz-project/capaz/v2/internal/features"
 	"github.com/capaz-project/capaz/v2/internal/manager/app"
-	"github.com/capaz-project/capaz/v2/internal/manager/features"
 )
 
 // noEffect starts the help of a flag that is accepted only so that manifests
@@ -54,7 +54,7 @@ func (s *settings) inertSettings(flags *pflag.FlagSet) (ignored []ignoredSetting
 		}
 	})
 	for _, name := range features.Names() {
-		if _, set := s.Gates[name]; set && features.Inert(name) != "" {
+		if _, set := s.FeatureGates[name]; set && features.Inert(name) != "" {
 			ignored = append(ignored, ignoredSetting{"--feature-gates=" + name, features.Inert(name)})
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/klog/v2"
 
+	"github.com/capaz-project/capaz/v2/internal/features"
 	"github.com/capaz-project/capaz/v2/internal/manager/app"
-	"github.com/capaz-project/capaz/v2/internal/manager/features"
 	"github.com/capaz-project/capaz/v2/internal/manager/lease"
 	"github.com/capaz-project/capaz/v2/internal/manager/logging"
 )
@@ -114,8 +114,8 @@ func (s *settings) addControllerFlags(flags *pflag.FlagSet) {
 		"Folders from which an AzureClusterIdentity may read credential files. Empty means any.")
 	flags.StringSliceVar(&s.Disabled, "disable-controllers-or-webhooks", nil,
 		app.DisableMachineAzureJSON+" stops writing an azure-json Secret for each AzureMachine. "+app.DisableASOSecret+" has no effect.")
-	s.Gates = features.Gates{}
-	flags.Var(s.Gates, "feature-gates", features.Usage())
+	s.FeatureGates = features.Flag{}
+	flags.Var(s.FeatureGates, "feature-gates", features.Usage())
 }
 
 func (s *settings) addClusterFlags(flags *pflag.FlagSet) {

@@ -12,11 +12,12 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/klog/v2"
 
+	"github.com/capaz-project/capaz/v2/internal/features"
 	"github.com/capaz-project/capaz/v2/internal/manager"
 	"github.com/capaz-project/capaz/v2/internal/manager/diagnostics"
-	"github.com/capaz-project/capaz/v2/internal/manager/features"
 	"github.com/capaz-project/capaz/v2/internal/manager/lease"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/repo"
 )
 
 func TestManager(t *testing.T) {
@@ -74,7 +75,7 @@ var _ = Describe("The command line", func() {
 			SyncPeriod: time.Minute, ReconcileTimeout: 2 * time.Minute, Retry: 3 * time.Second,
 			FailureDomainsAsList: true, ConfineIdentitySecrets: true, CredentialDirs: []string{"/mnt/a", "/mnt/b"}, DisableMachineAzureJSON: true,
 		}
-		want.Features = features.Features{ASOAPI: true, EdgeZone: true, APIServerILB: true}
+		want.Features = features.Gates{ASOAPI: true, EdgeZone: true, APIServerILB: true}
 		Expect(s.Controllers).To(Equal(want))
 		Expect(s.Election).To(Equal(lease.Election{
 			Enabled: true, Namespace: "leases", ID: "controller-leader-election-capz",
@@ -219,7 +220,7 @@ var _ = Describe("The command line", func() {
 	)
 
 	It("is in the manual, flag by flag and gate by gate", func() {
-		manual, err := os.ReadFile(env.Path("docs", "manager.md"))
+		manual, err := os.ReadFile(repo.Path("docs", "manager.md"))
 		Expect(err).NotTo(HaveOccurred())
 
 		new(settings).flags().VisitAll(func(flag *pflag.Flag) {

@@ -8,8 +8,10 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
 	"github.com/capaz-project/capaz/v2/internal/limits/stall"
+	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
 // reconciliation is one reconcile of one object.
@@ -61,6 +63,11 @@ func (e *PostponedError) Error() string {
 		return "waiting for Azure or Entra to answer the requests for other objects of this namespace"
 	}
 	return "waiting for Azure or Entra to answer this identity's requests for other objects in the subscription"
+}
+
+// Halt returns the error in the form that a condition reports. outcome.Of calls it.
+func (e *PostponedError) Halt() *outcome.Halt {
+	return outcome.Wait(infrav1.AzureUnavailableReason, 0, "%s", e)
 }
 
 // AsPostponed returns the *PostponedError in err, or nil.

@@ -15,9 +15,9 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/capaz-project/capaz/v2/internal/backoff"
 	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
 	"github.com/capaz-project/capaz/v2/internal/limits/stall"
-	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
 // Options configure a Scheduler.
@@ -57,7 +57,7 @@ func New(inner reconcile.Reconciler, o Options) *Scheduler {
 		inner:   inner,
 		running: map[reconcile.Request]*reconciliation{},
 		failures: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](
-			o.Patience, outcome.LongestBackoff),
+			o.Patience, backoff.Longest),
 	}
 }
 

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/capaz-project/capaz/v2/internal/features"
 	"github.com/capaz-project/capaz/v2/internal/manager"
 	"github.com/capaz-project/capaz/v2/internal/manager/diagnostics"
-	"github.com/capaz-project/capaz/v2/internal/manager/features"
 	"github.com/capaz-project/capaz/v2/internal/manager/lease"
 )
 
@@ -41,7 +41,7 @@ type Settings struct {
 
 	// Complete applies the fields below to those above.
 
-	Gates          features.Gates
+	FeatureGates   features.Flag
 	Disabled       []string
 	Contract       string
 	DefaultWorkers int
@@ -62,7 +62,7 @@ func (s *Settings) Complete(flags *pflag.FlagSet) {
 	}
 	c.FailureDomainsAsList = s.Contract == ContractV1Beta2
 	c.DisableMachineAzureJSON = slices.Contains(s.Disabled, DisableMachineAzureJSON)
-	c.Features = s.Gates.Features()
+	c.Features = s.FeatureGates.Gates()
 
 	if s.ObserveOnly {
 		s.Election.Enabled = false

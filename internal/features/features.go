@@ -1,4 +1,4 @@
-// Package features reads --feature-gates, for the manager and for the commands that need to know its settings.
+// Package features has the feature gates, and reads the flag --feature-gates that sets them.
 package features
 
 import (
@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// Features says which features are on.
-type Features = struct {
+// Gates says which features are on.
+type Gates = struct {
 	MachinePool, ASOAPI, EdgeZone, APIServerILB, AKSResourceHealth bool
 	// SkipMachinePoolModelReconciliation keeps pools from replacing instances that are out of date.
 	SkipMachinePoolModelReconciliation bool
@@ -45,11 +45,11 @@ func Usage() string {
 		strings.Join(effective, ", "), strings.Join(slices.Sorted(maps.Keys(inertGates)), ", "))
 }
 
-// Gates is the value of --feature-gates: the gates that were set.
-type Gates map[string]bool
+// Flag is the value of --feature-gates: the gates that were set.
+type Flag map[string]bool
 
 // Set implements pflag.Value.
-func (g Gates) Set(list string) error {
+func (f Flag) Set(list string) error {
 	for entry := range strings.SplitSeq(list, ",") {
 		if strings.TrimSpace(entry) == "" {
 			continue
@@ -66,41 +66,41 @@ func (g Gates) Set(list string) error {
 		case name == "AKS" && !on:
 			return fmt.Errorf("%s cannot be turned off; use MachinePool=false", name)
 		}
-		g[name] = on
+		f[name] = on
 	}
 	return nil
 }
 
-func (g Gates) String() string {
+func (f Flag) String() string {
 	var entries []string
-	for _, name := range slices.Sorted(maps.Keys(g)) {
-		entries = append(entries, name+"="+strconv.FormatBool(g[name]))
+	for _, name := range slices.Sorted(maps.Keys(f)) {
+		entries = append(entries, name+"="+strconv.FormatBool(f[name]))
 	}
 	return strings.Join(entries, ",")
 }
 
 // Type implements pflag.Value.
-func (Gates) Type() string { return "gates" }
+func (Flag) Type() string { return "gates" }
 
-func (g Gates) enabled(name string) bool {
+func (f Flag) enabled(name string) bool {
 	for _, gate := range []string{name, features[name].stage} {
-		if on, set := g[gate]; set {
+		if on, set := f[gate]; set {
 			return on
 		}
 	}
 	return features[name].byDefault
 }
 
-// Features applies the gates that were set to the defaults.
-func (g Gates) Features() Features {
-	return Features{
-		MachinePool:       g.enabled("MachinePool"),
-		ASOAPI:            g.enabled("ASOAPI"),
-		EdgeZone:          g.enabled("EdgeZone"),
-		APIServerILB:      g.enabled("APIServerILB"),
-		AKSResourceHealth: g.enabled("AKSResourceHealth"),
+// Gates applies the gates that were set to the defaults.
+func (f Flag) Gates() Gates {
+	return Gates{
+		MachinePool:       f.enabled("MachinePool"),
+		ASOAPI:            f.enabled("ASOAPI"),
+		EdgeZone:          f.enabled("EdgeZone"),
+		APIServerILB:      f.enabled("APIServerILB"),
+		AKSResourceHealth: f.enabled("AKSResourceHealth"),
 
-		SkipMachinePoolModelReconciliation: g.enabled("SkipMachinePoolModelReconciliation"),
+		SkipMachinePoolModelReconciliation: f.enabled("SkipMachinePoolModelReconciliation"),
 	}
 }
 
