@@ -161,7 +161,7 @@ func refusal(a answer, r request) *Error {
 	if saysAbsent(e) && r.mayBeAbsent {
 		return e
 	}
-	e.Message = Gist(cmp.Or(p.Message, http.StatusText(a.status)))
+	e.Message = Summarize(cmp.Or(p.Message, http.StatusText(a.status)))
 	if e.Class == Throttled {
 		// Azure's text counts down, and a condition should not.
 		e.subscriptionWide = !limitsOneResource(whole, r.about) &&
@@ -199,7 +199,7 @@ func limitsOneResource(p problem, about ID) bool {
 
 func operationFailure(whole problem) *Error {
 	p := whole.cause()
-	message := Gist(cmp.Or(p.Message, "Azure gave no reason."))
+	message := Summarize(cmp.Or(p.Message, "Azure gave no reason."))
 	return &Error{Class: classify(0, p), Code: cmp.Or(p.code(), failed), Message: message}
 }
 
@@ -218,5 +218,5 @@ func Unanswered(host string, err error) *Error {
 	} else if errors.Is(err, context.DeadlineExceeded) {
 		cause = "timed out"
 	}
-	return &Error{Class: Outage, Code: "NoAnswer", Message: Gist(host + " did not answer: " + cause)}
+	return &Error{Class: Outage, Code: "NoAnswer", Message: Summarize(host + " did not answer: " + cause)}
 }

@@ -31,8 +31,8 @@ var trims = []struct {
 	{regexp.MustCompile(`[A-Za-z0-9+=]{64,}[A-Za-z0-9+/=]*`), "[removed]"},
 }
 
-// Gist cuts one of Azure's messages down to the part that tells what is wrong.
-func Gist(message string) string {
+// Summarize cuts one of Azure's messages down to the part that tells what is wrong.
+func Summarize(message string) string {
 	message = text.Printable(message)
 	for _, trim := range trims {
 		message = trim.match.ReplaceAllString(message, trim.with)

@@ -63,7 +63,7 @@ func (c *Client) address(path ID, apiVersion, query string) string {
 // send makes one request in its turn, unless Azure has asked for a pause. Every status but a success is an *Error.
 func (c *Client) send(ctx context.Context, r request) (answer, error) {
 	if !r.about.addressable() {
-		return answer{}, &Error{Class: BadRequest, Code: "InvalidResourceID", Message: Gist(fmt.Sprintf("%q has an empty or relative part", r.about))}
+		return answer{}, &Error{Class: BadRequest, Code: "InvalidResourceID", Message: Summarize(fmt.Sprintf("%q has an empty or relative part", r.about))}
 	}
 	if !c.cloud.serves(r.url) {
 		return answer{}, &Error{Class: Outage, Code: "ForeignLink", Message: "An answer linked to a host other than " + c.cloud.Host + ", which was not followed."}

@@ -12,8 +12,8 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 )
 
-// ambient is a credential that the manager has by where it runs, so that naming it would be enough to sign in:
-// a workload or managed identity, or a file. It is zero for a credential that has to be brought along in a Secret.
+// ambient is a credential that the manager has because of where it runs: a workload identity, a managed identity or a
+// file. Naming it would be enough to sign in with it. The zero value stands for a credential from a Secret.
 type ambient struct{ clientID, file string }
 
 func (a ambient) isZero() bool { return a == ambient{} }
@@ -25,7 +25,7 @@ func (a ambient) String() string {
 	return "client ID " + a.clientID
 }
 
-// secretName is that of the credential's reservation.
+// secretName is the name of the Secret that holds the credential's reservation.
 func (a ambient) secretName() string {
 	if a.file != "" {
 		sum := sha256.Sum256([]byte(a.file))
@@ -34,7 +34,7 @@ func (a ambient) secretName() string {
 	return "capaz-client-" + a.clientID
 }
 
-// guid is the only spelling of a client ID that is let through for such a credential. Any other that Azure
+// guid is the only spelling of a client ID that is accepted for such a credential. Any other that Azure
 // understood, such as an application's URI, would be a way around its reservation.
 var guid = regexp.MustCompile(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
 
@@ -65,21 +65,21 @@ func ambientFile(resolved string) ambient {
 func fileOf(spec infrav1.AzureClusterIdentitySpec) string {
 	switch spec.Type {
 	case infrav1.ServicePrincipalCertificate:
-		return plain([]byte(spec.CertPath))
+		return trim(spec.CertPath)
 	case infrav1.UserAssignedIdentityCredential:
-		return plain([]byte(spec.UserAssignedIdentityCredentialsPath))
+		return trim(spec.UserAssignedIdentityCredentialsPath)
 	default:
 		return ""
 	}
 }
 
 // ambientOf is the credential that an identity names. Outside the manager's container, links cannot be followed.
-func ambientOf(spec infrav1.AzureClusterIdentitySpec, inContainer bool) ambient {
+func ambientOf(spec infrav1.AzureClusterIdentitySpec, inManagerPod bool) ambient {
 	switch file := fileOf(spec); {
 	case file == "":
-		return ambientClient(spec.Type, plain([]byte(spec.ClientID)))
-	case inContainer:
-		resolved, _ := resolvePath(file) // an identity claims a file before it is mounted
+		return ambientClient(spec.Type, trim(spec.ClientID))
+	case inManagerPod:
+		resolved, _ := resolvePath(file) // An identity can claim a file before that is mounted.
 		return ambientFile(resolved)
 	default:
 		return ambientFile(path.Join("/", file))

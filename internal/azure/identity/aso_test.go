@@ -3,8 +3,6 @@ package identity_test
 import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
@@ -16,21 +14,24 @@ var _ = Describe("A Secret in ASO's format", func() {
 	const global = "aso-controller-settings"
 	type keys = map[string]string
 
-	BeforeEach(func() { w.configure(func(o *identity.Options) { o.ManagerNamespace = w.namespace }) })
+	BeforeEach(func() { f.configure(func(o *identity.Options) { o.ManagerNamespace = f.namespace }) })
 
 	// store makes a Secret with the three IDs, unless more says otherwise. Its subscription is its name.
 	store := func(name string, more keys) {
 		GinkgoHelper()
-		data := keys{"AZURE_SUBSCRIPTION_ID": name + "\n", "AZURE_TENANT_ID": azuresim.TenantID, "AZURE_CLIENT_ID": w.clientID}
+		data := keys{"AZURE_SUBSCRIPTION_ID": name + "\n", "AZURE_TENANT_ID": azuresim.TenantID, "AZURE_CLIENT_ID": f.clientID}
 		for key, value := range more {
-			if data[key] = value; value == "<certificate>" {
+			data[key] = value
+			if value == "<certificate>" {
 				data[key] = own.pem()
 			}
 		}
-		Expect(server.Client.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: w.namespace, Name: name}, StringData: data})).To(Succeed())
+		secret := secretAt(f.key(name))
+		secret.Data = bytesOf(data)
+		Expect(f.client.Create(ctx, secret)).To(Succeed())
 	}
 	resolve := func(name string) (identity.ASOLogin, error) {
-		return w.resolver.ResolveASO(ctx, identity.ASORequest{Secret: name, User: w.key("cluster"), Cloud: arm.Public, Secrets: w.feed})
+		return f.resolver.ResolveASO(ctx, identity.ASORequest{Secret: name, User: f.key("cluster"), Cloud: arm.Public, Secrets: f.secrets})
 	}
 
 	DescribeTable("signs in",
@@ -56,14 +57,14 @@ var _ = Describe("A Secret in ASO's format", func() {
 		Expect(resolve("")).To(And(HaveField("Subscription", global), HaveField("Secret", "")))
 		store("aso-credential", nil)
 		Expect(resolve("")).To(And(HaveField("Subscription", "aso-credential"), HaveField("Secret", "aso-credential")))
-		Expect(resolve("named")).Error().To(block(infrav1.CredentialNotFoundReason, w.namespace+"/named"))
+		Expect(resolve("named")).Error().To(block(infrav1.CredentialNotFoundReason, f.namespace+"/named"))
 		store("named", nil)
 		Expect(resolve("named")).To(HaveField("Subscription", "named"))
 	})
 
 	It("is missing if the global one is as CAPZ installs it", func() {
 		store(global, keys{"AZURE_SUBSCRIPTION_ID": "", "AZURE_TENANT_ID": "", "AZURE_CLIENT_ID": ""})
-		Expect(resolve("")).Error().To(block(infrav1.CredentialNotFoundReason, w.namespace+"/aso-credential"))
+		Expect(resolve("")).Error().To(block(infrav1.CredentialNotFoundReason, f.namespace+"/aso-credential"))
 	})
 
 	DescribeTable("is refused by key, without its value", func(key, value string) {
@@ -78,7 +79,7 @@ var _ = Describe("A Secret in ASO's format", func() {
 		if settings != nil {
 			store(global, settings)
 		}
-		cloud, err := w.resolver.ASOCloud(ctx, w.feed, w.key("cluster"))
+		cloud, err := f.resolver.ASOCloud(ctx, f.secrets, f.key("cluster"))
 		Expect(cloud).To(Equal(want))
 		if want == (arm.Cloud{}) {
 			Expect(err).To(block(infrav1.InvalidCredentialReason, global))

@@ -19,11 +19,11 @@ import (
 // nothing, and reads each Secret once. Its methods return a *ConsentError, nil, or what kept them from knowing.
 // It is not safe for concurrent use.
 type Audit struct {
-	rules      *Resolver
-	reader     client.Reader
-	identities Lister
-	heads      map[types.NamespacedName]*corev1.Secret
-	contents   map[types.NamespacedName]asoSecret
+	rules         *Resolver
+	reader        client.Reader
+	identities    Lister
+	metadataByKey map[types.NamespacedName]*corev1.Secret
+	contents      map[types.NamespacedName]asoSecret
 }
 
 // NewAudit needs only the options that say where the manager runs and what it serves. It lists the identities
@@ -32,18 +32,18 @@ func NewAudit(reader client.Reader, o Options, identities Lister) *Audit {
 	o.Namespaces = reader
 	return &Audit{
 		rules: NewResolver(o), reader: reader, identities: identities,
-		heads: map[types.NamespacedName]*corev1.Secret{}, contents: map[types.NamespacedName]asoSecret{},
+		metadataByKey: map[types.NamespacedName]*corev1.Secret{}, contents: map[types.NamespacedName]asoSecret{},
 	}
 }
 
 // Identity checks a namespace's use of an identity. One that could not sign in with any consent needs none.
 func (a *Audit) Identity(ctx context.Context, identity *infrav1.AzureClusterIdentity, namespace string) error {
-	who := askers{namer: identity.Namespace, user: namespace}
+	who := requesters{referrer: identity.Namespace, user: namespace}
 	err := a.ambient(ctx, ambientOf(identity.Spec, false), who)
 	if key, hasSecret := a.rules.SecretOf(identity); hasSecret && key.Namespace != identity.Namespace {
-		var secret *corev1.Secret
-		if secret, err = a.head(ctx, key); err != nil || secret.Name == "" {
-			return err
+		secret, readErr := a.metadata(ctx, key)
+		if readErr != nil || secret.Name == "" {
+			return readErr
 		}
 		err = secretConsent(key, secret.Annotations, who)
 	}
@@ -55,21 +55,21 @@ func (a *Audit) Identity(ctx context.Context, identity *infrav1.AzureClusterIden
 	return err
 }
 
-// ASO checks the credential of an inline manifest, which names a Secret of its namespace or none.
+// ASO checks the credential of an ASO manifest, which names a Secret of its namespace or none.
 func (a *Audit) ASO(ctx context.Context, namespace, named string) error {
 	key := types.NamespacedName{Namespace: namespace, Name: cmp.Or(named, ASONamespaceSecret)}
 	if len(validation.IsDNS1123Subdomain(key.Name)) > 0 {
-		return nil // it names no Secret, so no consent would help
+		return nil // It names no Secret, so no consent would help.
 	}
-	head, err := a.head(ctx, key)
-	if err != nil || head.Name == "" && named != "" {
+	found, err := a.metadata(ctx, key)
+	if err != nil || found.Name == "" && named != "" {
 		return err
 	}
 	settings, err := a.settings(ctx)
 	if err != nil {
 		return err
 	}
-	if head.Name == "" {
+	if found.Name == "" {
 		return settings.consent(namespace)
 	}
 
@@ -86,35 +86,35 @@ func (a *Audit) ASO(ctx context.Context, namespace, named string) error {
 	if err != nil {
 		return err
 	}
-	return a.ambient(ctx, secret.ambient(), askers{namer: namespace, user: namespace})
+	return a.ambient(ctx, secret.ambient(), requesters{referrer: namespace, user: namespace})
 }
 
-func (a *Audit) ambient(ctx context.Context, credential ambient, who askers) error {
+func (a *Audit) ambient(ctx context.Context, credential ambient, who requesters) error {
 	if credential.isZero() || a.rules.options.SingleNamespace {
 		return nil
 	}
-	secret, err := a.head(ctx, a.rules.reservationKey(credential))
+	secret, err := a.metadata(ctx, a.rules.reservationKey(credential))
 	if err != nil {
 		return err
 	}
-	q := inquiry{Resolver: a.rules, askers: who, credential: credential, identities: a.identities, settings: a.settings}
-	v, err := q.decide(ctx, secret)
+	check := reservationCheck{Resolver: a.rules, requesters: who, credential: credential, identities: a.identities, settings: a.settings}
+	d, err := check.decide(ctx, secret)
 	if err != nil {
 		return err
 	}
-	v.writeTo(&secret.ObjectMeta) // the next question starts from this, as it would in the manager
-	if v.refusal == nil {
+	d.writeTo(&secret.ObjectMeta) // The next check starts from this reservation, as it would in the manager.
+	if d.refusal == nil {
 		return nil
 	}
-	v.refusal.Create = secret.Name == ""
-	return v.refusal
+	d.refusal.Create = secret.Name == ""
+	return d.refusal
 }
 
-// settings are empty unless they are limited, since only then do they bear on consent.
+// settings returns ASO's global settings if they are limited. Otherwise they need no consent, and are left unread.
 func (a *Audit) settings(ctx context.Context) (asoSecret, error) {
 	key := a.rules.settingsKey()
-	head, err := a.head(ctx, key)
-	if err != nil || !limited(head.Annotations) {
+	found, err := a.metadata(ctx, key)
+	if err != nil || !limited(found.Annotations) {
 		return asoSecret{}, err
 	}
 	settings, err := a.content(ctx, key)
@@ -122,17 +122,17 @@ func (a *Audit) settings(ctx context.Context) (asoSecret, error) {
 	return settings, err
 }
 
-// head is a Secret with only its metadata, and empty if there is none.
-func (a *Audit) head(ctx context.Context, key types.NamespacedName) (*corev1.Secret, error) {
-	if a.heads[key] == nil {
-		head := &metav1.PartialObjectMetadata{}
-		head.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("Secret"))
-		if err := a.reader.Get(ctx, key, head); client.IgnoreNotFound(err) != nil {
+// metadata returns a Secret without its data. The result is empty if there is none.
+func (a *Audit) metadata(ctx context.Context, key types.NamespacedName) (*corev1.Secret, error) {
+	if a.metadataByKey[key] == nil {
+		found := &metav1.PartialObjectMetadata{}
+		found.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("Secret"))
+		if err := a.reader.Get(ctx, key, found); client.IgnoreNotFound(err) != nil {
 			return nil, err
 		}
-		a.heads[key] = &corev1.Secret{ObjectMeta: head.ObjectMeta}
+		a.metadataByKey[key] = &corev1.Secret{ObjectMeta: found.ObjectMeta}
 	}
-	return a.heads[key], nil
+	return a.metadataByKey[key], nil
 }
 
 func (a *Audit) content(ctx context.Context, key types.NamespacedName) (asoSecret, error) {

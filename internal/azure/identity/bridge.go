@@ -21,3 +21,11 @@ func listWith(reader client.Reader) Lister {
 		return list.Items, err
 	}
 }
+
+// StandIn is the former name of OperatorCredential.
+type StandIn = OperatorCredential
+
+// WakeWaiters is the former name of RequeueWaiters.
+func (r *Resolver) WakeWaiters(identity *infrav1.AzureClusterIdentity, secrets SecretReader) {
+	r.RequeueWaiters(identity, secrets)
+}

@@ -1,14 +1,16 @@
 package identity
 
 import (
+	"context"
 	"crypto/rsa"
 	"crypto/x509"
 	"encoding/base64"
 	"encoding/pem"
-	"errors"
 	"slices"
 	"strings"
 )
+
+const pemStart = "-----BEGIN "
 
 // certificate is a key, the certificate that goes with it, and the others that came along.
 type certificate struct {
@@ -17,30 +19,36 @@ type certificate struct {
 	chain []*x509.Certificate
 }
 
-// These errors continue a sentence that names the Secret key or the file.
-var (
-	errNotACertificate = errors.New("holds neither PEM nor PKCS#12; store the certificate with its private key in one of these formats")
-	errWrongPassword   = errors.New("holds PKCS#12 that needs another password; put that under the key password of a Secret, or export it without one")
-	errEncryptedKey    = errors.New("holds an encrypted PEM key; store it unencrypted, or use PKCS#12 with its password")
-	errDamagedPEM      = errors.New("holds a PEM certificate or key that is damaged; export it again")
-	errNoKey           = errors.New("holds no private key; store it together with the certificate")
-	errNoCertificate   = errors.New("holds no certificate; store it together with the private key")
-	errNotRSA          = errors.New("holds a key that is not RSA, which Entra requires; make a new certificate")
-	errKeyMismatch     = errors.New("holds a private key that belongs to none of its certificates; store a matching pair")
+// contentError is a fault of a certificate. Its text continues a sentence that names the Secret key or the file.
+type contentError string
+
+func (e contentError) Error() string { return string(e) }
+
+const (
+	errNotACertificate contentError = "holds neither PEM nor PKCS#12; " +
+		"store the certificate with its private key in one of these formats"
+	errEncryptedKey  contentError = "holds an encrypted PEM key; store it unencrypted, or use PKCS#12 with its password"
+	errDamagedPEM    contentError = "holds a PEM certificate or key that is damaged; export it again"
+	errNoKey         contentError = "holds no private key; store it together with the certificate"
+	errNoCertificate contentError = "holds no certificate; store it together with the private key"
+	errNotRSA        contentError = "holds a key that is not RSA, which Entra requires; make a new certificate"
+	errKeyMismatch   contentError = "holds a private key that belongs to none of its certificates; " +
+		"store a matching pair"
 )
 
 // parseCertificate reads PEM or PKCS#12, or either in base64 as Key Vault gives them out.
-func parseCertificate(content, password []byte) (certificate, error) {
-	if decoded, err := base64.StdEncoding.DecodeString(plain(content)); err == nil {
+func (r *Resolver) parseCertificate(ctx context.Context, raw rawCredential) (certificate, error) {
+	content := raw.content
+	if decoded, err := base64.StdEncoding.DecodeString(decodeText(content)); err == nil {
 		content = decoded
 	}
 	var keys []any
 	var chain []*x509.Certificate
 	var err error
-	if text := plain(content); strings.Contains(text, "-----BEGIN ") {
+	if text := decodeText(content); strings.Contains(text, pemStart) {
 		keys, chain, err = parsePEM(text)
 	} else {
-		keys, chain, err = parsePKCS12(content, password)
+		keys, chain, err = r.parsePKCS12(ctx, raw.namespace, content, raw.password)
 	}
 	if err != nil {
 		return certificate{}, err
@@ -50,9 +58,10 @@ func parseCertificate(content, password []byte) (certificate, error) {
 
 func parsePEM(text string) (keys []any, chain []*x509.Certificate, err error) {
 	// Pasting and concatenating leave indentation, stray line ends and marks, and blocks that share a line.
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", pemStart, "\n"+pemStart).Replace(text)
 	var tidy []byte
-	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n", "-----BEGIN ", "\n-----BEGIN ").Replace(text)) {
-		tidy = append(append(tidy, plain([]byte(line))...), '\n')
+	for line := range strings.Lines(text) {
+		tidy = append(tidy, trim(line)+"\n"...)
 	}
 	for block, rest := pem.Decode(tidy); block != nil; block, rest = pem.Decode(rest) {
 		switch {
@@ -78,7 +87,7 @@ func parsePEM(text string) (keys []any, chain []*x509.Certificate, err error) {
 	return keys, chain, nil
 }
 
-// parseKey goes by the content, because tools disagree on the labels.
+// parseKey tries each format, because tools disagree on the labels of PEM blocks.
 func parseKey(der []byte) (any, error) {
 	if key, err := x509.ParsePKCS1PrivateKey(der); err == nil {
 		return key, nil
@@ -107,7 +116,7 @@ func pair(keys []any, chain []*x509.Certificate) (certificate, error) {
 		failure = errKeyMismatch
 		for _, c := range chain {
 			if key.PublicKey.Equal(c.PublicKey) && (best.leaf == nil || c.NotAfter.After(best.leaf.NotAfter)) {
-				best.key, best.leaf = key, c
+				best = certificate{key: key, leaf: c}
 			}
 		}
 	}

@@ -15,46 +15,46 @@ import (
 
 var _ = Describe("Confinement", func() {
 	It("refuses a Secret in another namespace despite its consent, when asked to", func() {
-		w.secret("clientSecret", password)
-		annotate(w.key("credential"), infrav1.ConsentAnnotationPrefix+"all", "*")
-		w.identity(infrav1.ServicePrincipal)
-		home := w.namespace
-		w.namespace = must(server.NewNamespace(ctx, "tenant"))
-		object := w.identity(infrav1.ServicePrincipal, func(s *spec) { s.ClientSecret.Namespace = home })
-		Expect(w.use()).To(Succeed())
+		f.secret("clientSecret", password)
+		annotate(f.key("credential"), infrav1.ConsentAnnotationPrefix+"all", "*")
+		f.identity(infrav1.ServicePrincipal)
+		original := f.namespace
+		f.namespace = f.newNamespace("tenant")
+		object := f.identity(infrav1.ServicePrincipal, func(s *spec) { s.ClientSecret.Namespace = original })
+		Expect(f.use()).To(Succeed())
 
-		w.configure(func(o *identity.Options) { o.ConfineSecrets = true })
-		Expect(w.use()).To(block(infrav1.CredentialNotAllowedReason, "--confine-identity-secrets", "move it to namespace "+w.namespace))
-		_, usable := w.resolver.SecretOf(object)
+		f.configure(func(o *identity.Options) { o.ConfineSecrets = true })
+		Expect(f.use()).To(block(infrav1.CredentialNotAllowedReason, "--confine-identity-secrets", "move it to namespace "+f.namespace))
+		_, usable := f.resolver.SecretOf(object)
 		Expect(usable).To(BeFalse())
 
-		w.namespace = home
-		Expect(w.use()).To(Succeed())
+		f.namespace = original
+		Expect(f.use()).To(Succeed())
 	})
 
 	Context("of files", func() {
 		use := func(path string) error {
-			w.identity(infrav1.ServicePrincipalCertificate, certPath(w.dir+"/"+path))
-			return w.use()
+			f.identity(infrav1.ServicePrincipalCertificate, certPath(f.dir+"/"+path))
+			return f.use()
 		}
 		BeforeEach(func() {
-			w.file("certs/..2026/cert.pem", own.pem())
-			w.file("certs/large.pem", own.pem()+strings.Repeat("\n", 1<<20))
-			outside := w.file("certs-other/cert.pem", own.pem())
+			f.file("certs/..2026/cert.pem", own.pem())
+			f.file("certs/large.pem", own.pem()+strings.Repeat("\n", 1<<20))
+			outside := f.file("certs-other/cert.pem", own.pem())
 			for link, target := range map[string]string{
 				"certs/..data": "..2026", "certs/cert.pem": "..data/cert.pem", // as the kubelet mounts a Secret
 				"certs/up.pem": "../certs-other/cert.pem", "certs/absolute.pem": outside, "certs/folder": "../certs-other",
 			} {
-				Expect(os.Symlink(target, filepath.Join(w.dir, link))).To(Succeed())
+				Expect(os.Symlink(target, filepath.Join(f.dir, link))).To(Succeed())
 			}
-			Expect(syscall.Mkfifo(filepath.Join(w.dir, "certs/pipe"), 0o600)).To(Succeed())
-			w.configure(func(o *identity.Options) { o.CredentialDirs = []string{w.dir + "/unused", w.dir + "/certs/"} })
+			Expect(syscall.Mkfifo(filepath.Join(f.dir, "certs/pipe"), 0o600)).To(Succeed())
+			f.configure(func(o *identity.Options) { o.CredentialDirs = []string{f.dir + "/unused", f.dir + "/certs/"} })
 		})
 
 		It("reads a mounted Secret, and leaves the manager's own token alone", func() {
 			Expect(use("certs/cert.pem")).To(Succeed())
-			w.identity(infrav1.WorkloadIdentity)
-			Expect(w.use()).To(Succeed())
+			f.identity(infrav1.WorkloadIdentity)
+			Expect(f.use()).To(Succeed())
 		})
 
 		It("refuses every path that leads outside", func() {

@@ -101,27 +101,32 @@ func parseNamespaces(list string) (names []string) {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "-" })
 }
 
-// askers are the namespaces that want a credential: that of the identity or inline Secret which names it, and that
-// of the object which is to sign in. Both need the consent. The first chooses where the credential is sent and sees
-// its faults, and it writes allowedNamespaces, which therefore cannot pass a consent on to the second.
-type askers struct{ namer, user string }
+// requesters are the two namespaces that want a credential, and both need the consent. The referrer needs it because
+// it chooses where the credential is sent, and sees its faults. The user needs its own because the referrer writes
+// allowedNamespaces, and could otherwise pass its consent on.
+type requesters struct {
+	// referrer is the namespace of the identity, or of the Secret in ASO's format, that names the credential.
+	referrer string
+	// user is the namespace of the object that is to sign in.
+	user string
+}
 
-func (a askers) but(namespace string) []string {
-	return slices.DeleteFunc(slices.Compact([]string{a.namer, a.user}), func(n string) bool { return n == namespace })
+func (a requesters) except(namespace string) []string {
+	return slices.DeleteFunc(slices.Compact([]string{a.referrer, a.user}), func(n string) bool { return n == namespace })
 }
 
 // secretConsent checks the use of an identity's Secret, which has no annotations if it is missing. A refusal
-// depends only on what the askers have written, so that it tells them nothing of the Secret.
-func secretConsent(key types.NamespacedName, annotations map[string]string, a askers) error {
-	if key.Namespace == a.namer {
-		return nil // the identity's allowedNamespaces speaks for it
+// depends only on what the requesters have written, so that it tells them nothing of the Secret.
+func secretConsent(key types.NamespacedName, annotations map[string]string, a requesters) error {
+	if key.Namespace == a.referrer {
+		return nil // The Secret's owner also writes the identity's allowedNamespaces.
 	}
-	needing := a.but(key.Namespace)
+	needing := a.except(key.Namespace)
 	if !slices.ContainsFunc(needing, func(namespace string) bool { return !listed(annotations, namespace) }) {
 		return nil
 	}
 	return &ConsentError{
-		Cause:  fmt.Sprintf("Secret %s, if it exists, lacks its owner's consent", short(key)),
+		Cause:  fmt.Sprintf("Secret %s, if it exists, lacks its owner's consent", shortKey(key)),
 		Secret: key, Namespaces: needing,
 	}
 }

@@ -23,8 +23,7 @@ func secretAt(key types.NamespacedName) *corev1.Secret {
 func annotate(key types.NamespacedName, name, value string) {
 	GinkgoHelper()
 	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, name, value)
-	Expect(server.Client.Patch(ctx, secretAt(key), client.RawPatch(types.MergePatchType, patch))).To(Succeed())
-	w.feed.Invalidate(key)
+	Expect(f.client.Patch(ctx, secretAt(key), client.RawPatch(types.MergePatchType, patch))).To(Succeed())
 }
 
 func consentIn(err error) *identity.ConsentError {
@@ -39,20 +38,19 @@ func give(err error) {
 	GinkgoHelper()
 	consent := consentIn(err)
 	secret := secretAt(consent.Secret)
-	Expect(server.Client.Get(ctx, consent.Secret, secret)).To(Succeed())
+	Expect(f.client.Get(ctx, consent.Secret, secret)).To(Succeed())
 	consent.Give(secret)
-	Expect(server.Client.Update(ctx, secret)).To(Succeed())
-	w.feed.Invalidate(consent.Secret)
+	Expect(f.client.Update(ctx, secret)).To(Succeed())
 }
 
 func waitForConsent(words ...string) gomegatypes.GomegaMatcher {
 	return block(infrav1.WaitingForConsentReason, words...)
 }
 
-// in does something to the world as another namespace.
-func (w *world) in(namespace string, do func()) {
-	defer func(home string) { w.namespace = home }(w.namespace)
-	w.namespace = namespace
+// in runs a function with the fixture set to another namespace.
+func (f *fixture) in(namespace string, do func()) {
+	defer func(original string) { f.namespace = original }(f.namespace)
+	f.namespace = namespace
 	do()
 }
 
@@ -63,22 +61,21 @@ var _ = Describe("A Secret in another namespace", func() {
 		object *infrav1.AzureClusterIdentity
 	)
 	store := func(keysAndValues ...string) {
-		w.in(vault, func() { w.secret(keysAndValues...) })
-		w.feed.Invalidate(key)
+		f.in(vault, func() { f.secret(keysAndValues...) })
 	}
 	BeforeEach(func() {
-		vault = must(server.NewNamespace(ctx, "vault"))
+		vault = f.newNamespace("vault")
 		key = types.NamespacedName{Namespace: vault, Name: "credential"}
-		object = w.identity(infrav1.ServicePrincipal, func(s *spec) { s.ClientSecret.Namespace = vault })
+		object = f.identity(infrav1.ServicePrincipal, func(s *spec) { s.ClientSecret.Namespace = vault })
 	})
 
 	It("gives the same answer whatever it holds, whoever else may use it, and if it does not exist", func() {
 		answers := func() string {
-			_, checked := w.resolver.Check(ctx, object, w.feed)
-			return fmt.Sprint(w.use(), checked)
+			_, checked := f.resolver.Check(ctx, object, f.secrets)
+			return fmt.Sprint(f.use(), checked)
 		}
-		Expect(w.use()).To(waitForConsent(fmt.Sprintf(
-			"run: kubectl -n %s annotate secret credential consent.infrastructure.cluster.x-k8s.io/%s=%[2]s", vault, w.namespace)))
+		Expect(f.use()).To(waitForConsent(fmt.Sprintf(
+			"run: kubectl -n %s annotate secret credential consent.infrastructure.cluster.x-k8s.io/%s=%[2]s", vault, f.namespace)))
 		missing := answers()
 
 		store("other-key", password)
@@ -87,31 +84,31 @@ var _ = Describe("A Secret in another namespace", func() {
 		Expect(answers()).To(Equal(missing))
 		annotate(key, infrav1.ConsentAnnotationPrefix+"teams", "someone-else")
 		Expect(answers()).To(Equal(missing))
-		Expect(w.azure.SignIns("")).To(BeEmpty())
+		Expect(f.azure.SignIns("")).To(BeEmpty())
 	})
 
 	It("is used from its consent until that is withdrawn", func() {
 		store("clientSecret", password)
-		give(w.use())
-		Expect(w.use()).To(Succeed())
-		annotate(key, infrav1.ConsentAnnotationPrefix+w.namespace, "")
-		Expect(w.use()).To(waitForConsent())
+		give(f.use())
+		Expect(f.use()).To(Succeed())
+		annotate(key, infrav1.ConsentAnnotationPrefix+f.namespace, "")
+		Expect(f.use()).To(waitForConsent())
 	})
 
 	It("is not passed on by the identity's allowedNamespaces", func() {
 		store("clientSecret", password)
-		give(w.use())
-		_, err := w.resolveFrom("third")
+		give(f.use())
+		_, err := f.resolveFrom("third")
 		Expect(err).To(waitForConsent("/third=third"))
 		give(err)
-		Expect(w.resolveFrom("third")).To(HaveField("ClientSecret()", password))
-		Expect(w.resolveFrom(vault)).To(HaveField("ClientSecret()", password))
+		Expect(f.resolveFrom("third")).To(HaveField("ClientSecret()", password))
+		Expect(f.resolveFrom(vault)).To(HaveField("ClientSecret()", password))
 	})
 
 	It("is not read for an identity whose namespace has no consent, even if the cluster's has", func() {
 		store("clientSecret", password)
 		annotate(key, infrav1.ConsentAnnotationPrefix+"teams", "third")
-		Expect(w.resolveFrom("third")).Error().To(waitForConsent("/" + w.namespace + "="))
-		Expect(w.resolveFrom(vault)).Error().To(waitForConsent("/" + w.namespace + "="))
+		Expect(f.resolveFrom("third")).Error().To(waitForConsent("/" + f.namespace + "="))
+		Expect(f.resolveFrom(vault)).Error().To(waitForConsent("/" + f.namespace + "="))
 	})
 })

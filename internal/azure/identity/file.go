@@ -13,8 +13,8 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
-// largestFile is the most that a Secret can hold, and a hundred times a certificate chain.
-const largestFile = 1 << 20
+// maxFileSize is the most that a Secret can hold, and a hundred times a certificate chain.
+const maxFileSize = 1 << 20
 
 // readOnly does not wait for a writer, should the path be a pipe.
 const readOnly = os.O_RDONLY | syscall.O_NONBLOCK
@@ -26,11 +26,12 @@ var (
 )
 
 // loadFile reads the file that a field of the identity names.
-func (r *Resolver) loadFile(m *material, field, path string) error {
-	if path = plain([]byte(path)); path == "" {
+func (r *Resolver) loadFile(raw *rawCredential, field, path string) error {
+	path = trim(path)
+	if path == "" {
 		return outcome.Block(infrav1.InvalidIdentityReason, "%s is empty; set it to a file in the manager's container", field)
 	}
-	m.origin = "file " + clip(path, longestName)
+	raw.origin = "file " + shortName(path)
 	resolved, unresolved := resolvePath(path)
 	if len(r.options.CredentialDirs) == 0 {
 		// A link in /proc can change its target, and the file that is read must be the one whose reservation is checked.
@@ -39,28 +40,29 @@ func (r *Resolver) loadFile(m *material, field, path string) error {
 	content, err := readAll(openWithin(r.options.CredentialDirs, path))
 	if errors.Is(err, errOutsideDirs) {
 		return outcome.Block(infrav1.CredentialNotAllowedReason, "%s leads outside --credential-dirs (%s); set %s to a file in there",
-			m.origin, clip(strings.Join(r.options.CredentialDirs, ","), longestName), field)
+			raw.origin, shortName(strings.Join(r.options.CredentialDirs, ",")), field)
 	}
-	m.ambient, m.unmounted = ambientFile(resolved), unresolved != nil
+	raw.ambient = ambientFile(resolved)
+	raw.unmounted = unresolved != nil
 	if err == nil {
 		err = unresolved
 	}
 	if err != nil {
-		return unreadable(m.origin, err, "mount it in the manager's container, or correct "+field)
+		return unreadable(raw.origin, err, "mount it in the manager's container, or correct "+field)
 	}
-	m.content = content
+	raw.content = content
 	return nil
 }
 
 // federatedToken reads the token that proves the manager to be its service account.
 func (r *Resolver) federatedToken() (string, error) {
-	origin := "the service account token " + clip(r.options.FederatedTokenFile, longestName)
+	origin := "the service account token " + shortName(r.options.FederatedTokenFile)
 	const remedy = "project one there for audience api://AzureADTokenExchange, or set AZURE_FEDERATED_TOKEN_FILE"
 	content, err := readAll(os.OpenFile(r.options.FederatedTokenFile, readOnly, 0))
 	if err != nil {
 		return "", unreadable(origin, err, remedy)
 	}
-	token := plain(content)
+	token := decodeText(content)
 	if token == "" {
 		return "", outcome.Block(infrav1.InvalidCredentialReason, "%s is empty; %s", origin, remedy)
 	}
@@ -80,8 +82,8 @@ func unreadable(origin string, err error, remedy string) error {
 	return outcome.Block(infrav1.InvalidCredentialReason, "%s cannot be used (%v); %s", origin, err, remedy)
 }
 
-// openWithin opens a file that lies, links followed, in one of dirs. With no dirs it opens any.
-// Nothing is learnt about paths outside them, not even whether they exist.
+// openWithin opens a file if it is in one of dirs after its links are followed. With no dirs it opens any file.
+// The error reveals nothing about a path outside them, not even whether it exists.
 func openWithin(dirs []string, path string) (*os.File, error) {
 	if len(dirs) == 0 {
 		return os.OpenFile(path, readOnly, 0)
@@ -130,8 +132,8 @@ func readAll(file *os.File, err error) ([]byte, error) {
 	if !info.Mode().IsRegular() {
 		return nil, errNotAFile
 	}
-	content, err := io.ReadAll(io.LimitReader(file, largestFile+1))
-	if len(content) > largestFile {
+	content, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	if len(content) > maxFileSize {
 		return nil, errTooLarge
 	}
 	return content, err

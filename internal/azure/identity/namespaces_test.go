@@ -1,8 +1,8 @@
 package identity_test
 
 import (
+	"encoding/json"
 	"fmt"
-	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -22,21 +22,21 @@ var _ = Describe("allowedNamespaces", func() {
 		GinkgoHelper()
 		object := &corev1.Namespace{}
 		object.Name = namespace
-		Expect(server.Client.Patch(ctx, object, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"labels":{"team":%q}}}`, value)))).To(Succeed())
+		patch := fmt.Appendf(nil, `{"metadata":{"labels":{"team":%q}}}`, value)
+		Expect(f.client.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch))).To(Succeed())
 	}
-	// allow sends raw JSON, since a Go value cannot tell null from absent.
+	// allow takes JSON, since a Go value cannot tell null from absent.
 	allow := func(value string) *infrav1.AzureClusterIdentity {
 		GinkgoHelper()
-		value = strings.NewReplacer("OWN", namespaces["own"], "PLAIN", namespaces["plain"]).Replace(value)
-		object := w.identity(infrav1.WorkloadIdentity)
-		Expect(server.Client.Patch(ctx, object, client.RawPatch(types.JSONPatchType,
-			[]byte(`[{"op":"replace","path":"/spec/allowedNamespaces","value":`+value+`}]`)))).To(Succeed())
-		return object
+		return f.identity(infrav1.WorkloadIdentity, func(s *spec) {
+			s.AllowedNamespaces = nil
+			Expect(json.Unmarshal([]byte(value), &s.AllowedNamespaces)).To(Succeed())
+		})
 	}
 	admitted := func() (names []string) {
 		GinkgoHelper()
 		for name, namespace := range namespaces {
-			if _, err := w.resolveFrom(namespace); err != nil {
+			if _, err := f.resolveFrom(namespace); err != nil {
 				Expect(err).To(block(infrav1.NamespaceNotAllowedByIdentityReason, "namespace "+namespace, "spec.allowedNamespaces"))
 			} else {
 				names = append(names, name)
@@ -46,7 +46,7 @@ var _ = Describe("allowedNamespaces", func() {
 	}
 
 	BeforeEach(func() {
-		namespaces = map[string]string{"own": w.namespace, "plain": must(server.NewNamespace(ctx, "plain")), "labelled": must(server.NewNamespace(ctx, "labelled"))}
+		namespaces = map[string]string{"own": f.namespace, "plain": f.newNamespace("plain"), "labelled": f.newNamespace("labelled")}
 		label(namespaces["labelled"], "a")
 	})
 
@@ -61,16 +61,16 @@ var _ = Describe("allowedNamespaces", func() {
 		Entry(nil, `{"list":[]}`),
 		Entry(nil, `{"selector":{}}`),
 		Entry(nil, `{"list":["*"]}`),
-		Entry(nil, `{"list":["PLAIN"]}`, "plain"),
-		Entry(nil, `{"list":["OWN"],"selector":{}}`, "own"),
+		Entry(nil, `{"list":["plain"]}`, "plain"),
+		Entry(nil, `{"list":["team-a"],"selector":{}}`, "own"),
 		Entry(nil, `{"selector":{"matchLabels":{"team":"a"}}}`, "labelled"),
 		Entry(nil, `{"selector":{"matchExpressions":[{"key":"team","operator":"DoesNotExist"}]}}`, "own", "plain"),
-		Entry(nil, `{"list":["PLAIN"],"selector":{"matchLabels":{"team":"a"}}}`, "plain", "labelled"),
-		Entry(nil, `{"list":["PLAIN"],"selector":{"matchExpressions":[{"key":"team","operator":"Like"}]}}`, "plain"),
+		Entry(nil, `{"list":["plain"],"selector":{"matchLabels":{"team":"a"}}}`, "plain", "labelled"),
+		Entry(nil, `{"list":["plain"],"selector":{"matchExpressions":[{"key":"team","operator":"Like"}]}}`, "plain"),
 	)
 
 	It("admits none when it is left out", func() {
-		w.identity(infrav1.WorkloadIdentity, func(s *spec) { s.AllowedNamespaces = nil })
+		f.identity(infrav1.WorkloadIdentity, func(s *spec) { s.AllowedNamespaces = nil })
 		Expect(admitted()).To(BeEmpty())
 	})
 
@@ -82,15 +82,14 @@ var _ = Describe("allowedNamespaces", func() {
 	})
 
 	It("admits only the list where namespaces may not be read", func() {
-		nobody := must(server.NewUser(ctx, "nobody"))
-		w.configure(func(o *identity.Options) { o.Namespaces = must(client.New(nobody.Config, client.Options{})) })
-		allow(`{"list":["PLAIN"],"selector":{"matchLabels":{"team":"a"}}}`)
+		f.configure(func(o *identity.Options) { o.Namespaces = forbidden{} })
+		allow(`{"list":["plain"],"selector":{"matchLabels":{"team":"a"}}}`)
 		Expect(admitted()).To(ConsistOf("plain"))
-		Expect(w.resolveFrom(namespaces["labelled"])).Error().To(MatchError(ContainSubstring("grant the manager get on namespaces")))
+		Expect(f.resolveFrom(namespaces["labelled"])).Error().To(MatchError(ContainSubstring("grant the manager get on namespaces")))
 	})
 
 	It("fails the identity's check when the selector is malformed", func() {
 		object := allow(`{"selector":{"matchExpressions":[{"key":"team","operator":"Like"}]}}`)
-		Expect(w.resolver.Check(ctx, object, w.feed)).Error().To(block(infrav1.InvalidIdentityReason, "spec.allowedNamespaces.selector", "Like"))
+		Expect(f.resolver.Check(ctx, object, f.secrets)).Error().To(block(infrav1.InvalidIdentityReason, "spec.allowedNamespaces.selector", "Like"))
 	})
 })

@@ -11,7 +11,7 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 )
 
-// reservation says whose an ambient credential is. Tenants write their identities, and so can claim anything
+// reservation says which namespaces own an ambient credential. Tenants write their identities, and so can claim anything
 // in them. What they cannot change is who came first, so the manager keeps that in its own namespace.
 //
 // While the credential is open, every namespace that names it becomes an owner, and no owner can shut out another.
@@ -41,9 +41,10 @@ type claim struct {
 // reservationIn reads a Secret's annotations. One that only has consents is not settled yet.
 func reservationIn(annotations map[string]string) (r reservation, settled bool) {
 	owners, settled := annotations[infrav1.OwnersAnnotation]
-	reserved, err := strconv.ParseBool(plain([]byte(annotations[infrav1.ReservedAnnotation])))
+	reserved, err := strconv.ParseBool(trim(annotations[infrav1.ReservedAnnotation]))
 	return reservation{
-		owners: sortedSet(parseNamespaces(owners)), reserved: reserved || err != nil,
+		owners:       sortedSet(parseNamespaces(owners)),
+		reserved:     reserved || err != nil,
 		managerLimit: annotations[infrav1.ManagerLimitAnnotation] == "true",
 	}, settled
 }
@@ -70,26 +71,28 @@ func (r reservation) ownersClaims(claims []claim, managerNamespace string) []cla
 	})
 }
 
-// updated follows the owners' claims. If they leave the credential open, it takes in the namer and all who claim it.
-func (r reservation) updated(claims []claim, namer, managerNamespace string) reservation {
+// updated applies the owners' current claims. If those leave the credential open, the referrer and all namespaces that
+// claim the credential become owners.
+func (r reservation) updated(claims []claim, referrer, managerNamespace string) reservation {
 	if limitedIn(managerNamespace, claims) {
 		if !r.managerLimit {
 			r.owners = []string{managerNamespace}
 		}
-		r.reserved, r.managerLimit = true, true
+		r.reserved = true
+		r.managerLimit = true
 		return r
 	}
 
-	follow := func() {
+	followOwners := func() {
 		if theirs := r.ownersClaims(claims, managerNamespace); len(theirs) > 0 {
 			r.reserved = !slices.ContainsFunc(theirs, isOpen)
 		}
 	}
-	follow()
+	followOwners()
 	if !r.reserved {
 		r.managerLimit = false
-		r.owners = sortedSet(slices.Concat(r.owners, namespacesOf(claims), []string{namer}))
-		follow()
+		r.owners = sortedSet(slices.Concat(r.owners, namespacesOf(claims), []string{referrer}))
+		followOwners()
 	}
 	return r
 }
@@ -100,26 +103,26 @@ func limitedIn(namespace string, claims []claim) bool {
 	return len(theirs) > 0 && !slices.ContainsFunc(theirs, isOpen)
 }
 
-// firstReservation settles a credential that nothing is stored of, as after an upgrade. Several namespaces may
+// firstReservation settles a credential that has no stored reservation, as after an upgrade. Several namespaces may
 // reserve it by then. If nothing shows which is in the right, it has no owner until an administrator names one.
 func firstReservation(claims []claim, managerNamespace string) (reservation, error) {
 	opening := namespacesOf(slices.DeleteFunc(slices.Clone(claims), func(c claim) bool { return !c.open }))
 	reserving := slices.DeleteFunc(slices.Clone(claims), func(c claim) bool {
 		return slices.Contains(opening, c.namespace)
 	})
-	rivals := namespacesOf(reserving)
+	candidates := namespacesOf(reserving)
 	switch {
-	case slices.Contains(rivals, managerNamespace):
+	case slices.Contains(candidates, managerNamespace):
 		return reservation{owners: []string{managerNamespace}, reserved: true}, nil
 	case slices.ContainsFunc(claims, func(c claim) bool { return c.open && c.cameBefore(reserving) }):
 		return reservation{}, nil
-	case len(rivals) <= 1:
-		return reservation{owners: rivals, reserved: len(rivals) == 1}, nil
+	case len(candidates) <= 1:
+		return reservation{owners: candidates, reserved: len(candidates) == 1}, nil
 	}
 
 	agree, err := allowEachOther(reserving)
 	if agree || err != nil {
-		return reservation{owners: rivals, reserved: true}, err
+		return reservation{owners: candidates, reserved: true}, err
 	}
 	for _, c := range reserving {
 		if c.cameBefore(reserving) {
@@ -129,20 +132,21 @@ func firstReservation(claims []claim, managerNamespace string) (reservation, err
 	return reservation{reserved: true}, nil
 }
 
-// cameBefore reports whether c is sure to have named the credential before those of the rivals that are in
+// cameBefore reports whether c is sure to have named the credential before those of the others that are in
 // other namespaces.
-func (c claim) cameBefore(rivals []claim) bool {
-	return !c.edited && !slices.ContainsFunc(rivals, func(other claim) bool {
+func (c claim) cameBefore(others []claim) bool {
+	return !c.edited && !slices.ContainsFunc(others, func(other claim) bool {
 		return other.namespace != c.namespace && !other.created.After(c.created)
 	})
 }
 
 // allowEachOther holds where one identity has been copied into each of the namespaces that it allows.
 func allowEachOther(claims []claim) (bool, error) {
-	namespaces, asked := namespacesOf(claims), map[string]bool{}
+	namespaces := namespacesOf(claims)
+	asked := map[string]bool{}
 	for _, c := range claims {
 		if asked[c.rule] {
-			continue // a selector costs a request for each namespace
+			continue // A selector costs a request for each namespace.
 		}
 		asked[c.rule] = true
 		for _, namespace := range namespaces {

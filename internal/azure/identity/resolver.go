@@ -1,4 +1,3 @@
-// Package identity turns an AzureClusterIdentity into a signed-in client of Azure.
 package identity
 
 import (
@@ -14,7 +13,9 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
+	"github.com/capaz-project/capaz/v2/internal/limits/safepkcs12"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
+	"github.com/capaz-project/capaz/v2/internal/text"
 )
 
 // DefaultFederatedTokenFile is where the manager's Deployment mounts its service account token.
@@ -42,10 +43,10 @@ type Options struct {
 	ManagerNamespace string
 	// SingleNamespace is set if the manager serves one namespace, and so has nobody to reserve a credential against.
 	SingleNamespace bool
-	// Reservations stores them. It is nil where nothing may be written.
+	// Reservations writes the Secrets that hold reservations. It is nil where nothing may be written.
 	Reservations client.Client
-	// StandIn is nil in the manager.
-	StandIn StandIn
+	// StandIn is set only where the controllers run outside the manager's pod.
+	StandIn OperatorCredential
 	Clock   clock.PassiveClock
 }
 
@@ -53,11 +54,12 @@ type Options struct {
 type Resolver struct {
 	options Options
 	logins  loginCache
+	pkcs12  *safepkcs12.Decoder
 }
 
 // NewResolver makes the one Resolver of a process.
 func NewResolver(o Options) *Resolver {
-	o.FederatedTokenFile = cmp.Or(plain([]byte(o.FederatedTokenFile)), DefaultFederatedTokenFile)
+	o.FederatedTokenFile = cmp.Or(trim(o.FederatedTokenFile), DefaultFederatedTokenFile)
 	o.ManagerNamespace = cmp.Or(o.ManagerNamespace, DefaultManagerNamespace)
 	if o.AllIdentities == nil {
 		o.AllIdentities = listWith(o.Identities)
@@ -65,14 +67,18 @@ func NewResolver(o Options) *Resolver {
 	if o.Clock == nil {
 		o.Clock = clock.RealClock{}
 	}
-	return &Resolver{options: o, logins: loginCache{clock: o.Clock, entries: map[slot]*cachedLogin{}}}
+	return &Resolver{
+		options: o,
+		logins:  loginCache{clock: o.Clock, entries: map[loginKey]*cachedLogin{}},
+		pkcs12:  safepkcs12.NewDecoder(safepkcs12.DefaultTimeLimit),
+	}
 }
 
 // Request asks for an identity on behalf of the object that is being reconciled.
 type Request struct {
 	Identity, User types.NamespacedName
 	Cloud          arm.Cloud
-	// Secrets is the feed of the user's controller, which then learns when the identity's Secret changes.
+	// Secrets belongs to the user's controller, which then learns when the identity's Secret changes.
 	Secrets SecretReader
 }
 
@@ -85,14 +91,14 @@ func (r *Resolver) Resolve(ctx context.Context, req Request) (*Login, error) {
 		r.Forget(req.Identity)
 		req.Secrets.ReleaseAs(credentialRole, req.User)
 		return nil, outcome.Block(infrav1.IdentityNotFoundReason,
-			"AzureClusterIdentity %s does not exist; create it, or correct spec.identityRef of the cluster", short(req.Identity))
+			"AzureClusterIdentity %s does not exist; create it, or correct spec.identityRef of the cluster", shortKey(req.Identity))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("reading AzureClusterIdentity %s: %w", short(req.Identity), err)
+		return nil, fmt.Errorf("reading AzureClusterIdentity %s: %w", shortKey(req.Identity), err)
 	}
 	login, err := r.loginFor(ctx, identity, req)
 	if err != nil {
-		return nil, fmt.Errorf("AzureClusterIdentity %s: %w", short(req.Identity), err)
+		return nil, fmt.Errorf("AzureClusterIdentity %s: %w", shortKey(req.Identity), err)
 	}
 	return login, nil
 }
@@ -102,37 +108,42 @@ func (r *Resolver) loginFor(ctx context.Context, identity *infrav1.AzureClusterI
 		req.Secrets.ReleaseAs(credentialRole, req.User)
 		return nil, err
 	}
-	m, err := r.load(ctx, identity, use{
-		askers: askers{namer: identity.Namespace, user: req.User.Namespace},
-		object: req.User, feed: req.Secrets, role: reservationRole,
+	raw, err := r.load(ctx, identity, credentialRequest{
+		requesters: requesters{referrer: identity.Namespace, user: req.User.Namespace},
+		object:     req.User,
+		secrets:    req.Secrets,
+		role:       reservationRole,
 	})
 	if err != nil {
 		return nil, err
 	}
-	return r.loginOf(m, slot{req.Identity, req.Cloud})
+	return r.loginOf(ctx, raw, loginKey{req.Identity, req.Cloud})
 }
 
-func (r *Resolver) loginOf(m material, s slot) (*Login, error) {
-	return r.logins.get(s, m.digest(), func() (*Login, error) { return r.newLogin(m, s.cloud) })
+func (r *Resolver) loginOf(ctx context.Context, raw rawCredential, key loginKey) (*Login, error) {
+	entry := r.logins.entry(key, raw.digest())
+	return entry.get(ctx, func() (*Login, error) { return r.newLogin(ctx, raw, key.cloud) })
 }
 
 // Check reports what would keep any namespace from using the identity, without asking Entra. For a
-// certificate that can be used, it also says how long that lasts. The identity is the feed's user.
-func (r *Resolver) Check(ctx context.Context, identity *infrav1.AzureClusterIdentity, feed SecretReader) (time.Duration, error) {
+// certificate that can be used, it also says how long that lasts. It reads Secrets with the identity as their user.
+func (r *Resolver) Check(ctx context.Context, identity *infrav1.AzureClusterIdentity, secrets SecretReader) (time.Duration, error) {
 	key := client.ObjectKeyFromObject(identity)
-	m, err := r.load(ctx, identity, checkOf(identity, feed))
+	raw, err := r.load(ctx, identity, requestOfIdentity(identity, secrets))
 	if err != nil {
 		return 0, err
 	}
 	login := &Login{}
-	if !r.standsIn(m) { // a stand-in says nothing of the identity, and may be of another cloud
-		if login, err = r.loginOf(m, slot{key, arm.Public}); err != nil {
+	// The operator's credential says nothing about the identity, and may be for another cloud.
+	if !r.signsInAsOperator(raw) {
+		login, err = r.loginOf(ctx, raw, loginKey{key, arm.Public})
+		if err != nil {
 			return 0, err
 		}
 	}
 	if _, err := selectorOf(identity.Spec.AllowedNamespaces); err != nil {
 		return 0, outcome.Block(infrav1.InvalidIdentityReason,
-			"spec.allowedNamespaces.selector matches nothing, as it is malformed (%s); correct it", clip(err.Error(), 200))
+			"spec.allowedNamespaces.selector matches nothing, as it is malformed (%s); correct it", text.ShortenName(err.Error(), 200))
 	}
 	if login.expires.IsZero() {
 		return 0, nil
@@ -140,33 +151,19 @@ func (r *Resolver) Check(ctx context.Context, identity *infrav1.AzureClusterIden
 	if left := login.expires.Sub(r.options.Clock.Now()); left > 0 {
 		return left, nil
 	}
-	return 0, m.invalid("holds a certificate that expired on %s; replace it, also in Entra", login.expires.UTC().Format(time.DateOnly))
+	return 0, raw.invalid("holds a certificate that expired on %s; replace it, also in Entra", login.expires.UTC().Format(time.DateOnly))
 }
 
-func checkOf(identity *infrav1.AzureClusterIdentity, feed SecretReader) use {
-	return use{
-		askers: askers{namer: identity.Namespace, user: identity.Namespace}, object: client.ObjectKeyFromObject(identity),
-		feed: feed, role: reservationRole, checking: true,
+// requestOfIdentity is the request with which an identity checks its own credential.
+func requestOfIdentity(identity *infrav1.AzureClusterIdentity, secrets SecretReader) credentialRequest {
+	return credentialRequest{
+		requesters: requesters{referrer: identity.Namespace, user: identity.Namespace},
+		object:     client.ObjectKeyFromObject(identity),
+		secrets:    secrets,
+		role:       reservationRole,
+		checking:   true,
 	}
 }
 
 // Forget drops the clients of an identity that is gone.
 func (r *Resolver) Forget(identity types.NamespacedName) { r.logins.forget(identity) }
-
-// RefOf names the identity that a cluster's spec asks for.
-func RefOf(cluster *infrav1.AzureCluster) (types.NamespacedName, error) {
-	return RefIn(infrav1.AzureClusterKind, cluster.Namespace, cluster.Spec.IdentityRef)
-}
-
-// RefIn is RefOf for the spec.identityRef of an object of any kind.
-func RefIn(kind, namespace string, ref *infrav1.ObjectReference) (types.NamespacedName, error) {
-	switch {
-	case ref == nil || ref.Name == "":
-		return types.NamespacedName{}, outcome.Block(infrav1.InvalidSpecReason,
-			"spec.identityRef.name of the %s is empty; name the AzureClusterIdentity to sign in with", kind)
-	case ref.Kind != "" && ref.Kind != "AzureClusterIdentity":
-		return types.NamespacedName{}, outcome.Block(infrav1.InvalidSpecReason,
-			"spec.identityRef.kind of the %s is %q; set it to AzureClusterIdentity", kind, clip(ref.Kind, longestName))
-	}
-	return types.NamespacedName{Namespace: cmp.Or(ref.Namespace, namespace), Name: ref.Name}, nil
-}

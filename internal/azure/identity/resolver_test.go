@@ -22,9 +22,10 @@ import (
 // dataplane sets up an identity as HyperShift does, with no client ID of its own.
 func dataplane(authority, cloudType string, pair keyPair) func(*spec) {
 	return func(s *spec) {
-		s.ClientID, s.UserAssignedIdentityCredentialsCloudType = "", cloudType
-		s.UserAssignedIdentityCredentialsPath = w.file("msi.json", string(must(json.Marshal(map[string]string{
-			"client_id": w.clientID, "tenant_id": azuresim.TenantID, "authentication_endpoint": authority,
+		s.ClientID = ""
+		s.UserAssignedIdentityCredentialsCloudType = cloudType
+		s.UserAssignedIdentityCredentialsPath = f.file("msi.json", string(must(json.Marshal(map[string]string{
+			"client_id": f.clientID, "tenant_id": azuresim.TenantID, "authentication_endpoint": authority,
 			"client_secret": base64.StdEncoding.EncodeToString([]byte(pair.pem())), "not_before": "2025-01-01T00:00:00Z",
 		}))))
 	}
@@ -33,141 +34,146 @@ func dataplane(authority, cloudType string, pair keyPair) func(*spec) {
 func certPath(path string) func(*spec) { return func(s *spec) { s.CertPath = path } }
 
 var _ = Describe("Resolving an identity", func() {
-	for cloud, hosts := range map[arm.Cloud]azuresim.Cloud{arm.Public: azuresim.Public, arm.China: azuresim.China, arm.USGovernment: azuresim.USGovernment} {
+	clouds := map[arm.Cloud]azuresim.Cloud{
+		arm.Public:       azuresim.Public,
+		arm.China:        azuresim.China,
+		arm.USGovernment: azuresim.USGovernment,
+	}
+	for cloud, hosts := range clouds {
 		DescribeTable("signs in to "+cloud.Name, func(method azuresim.SignInMethod, secret string, setUp func()) {
-			w.cloud = cloud
+			f.cloud = cloud
 			setUp()
-			Expect(w.resolve()).To(HaveField("ClientSecret()", secret))
-			Expect(w.azure.SignIns("")).To(BeEmpty())
+			Expect(f.resolve()).To(HaveField("ClientSecret()", secret))
+			Expect(f.azure.SignIns("")).To(BeEmpty())
 
-			Expect(w.use()).To(Succeed())
-			Expect(w.use()).To(Succeed())
-			signIns := w.azure.SignIns(w.clientID)
+			Expect(f.use()).To(Succeed())
+			Expect(f.use()).To(Succeed())
+			signIns := f.azure.SignIns(f.clientID)
 			Expect(signIns).To(ConsistOf(And(HaveField("Method", method), HaveField("Resource", ContainSubstring(hosts.Audience)))))
 			if method != azuresim.WithManagedIdentity {
 				Expect(signIns[0].Host).To(Equal(hosts.Authority))
 			}
-			Expect(w.azure.Requests("")).To(HaveEach(And(HaveField("Host", hosts.ResourceManager), HaveField("ClientID", w.clientID))))
+			Expect(f.azure.Requests("")).To(HaveEach(And(HaveField("Host", hosts.ResourceManager), HaveField("ClientID", f.clientID))))
 		},
 			Entry("with a client secret", azuresim.WithSecret, password, func() {
-				w.secret("clientSecret", password)
-				w.identity(infrav1.ServicePrincipal)
+				f.secret("clientSecret", password)
+				f.identity(infrav1.ServicePrincipal)
 			}),
 			Entry("with a client secret, by the old name", azuresim.WithSecret, password, func() {
-				w.secret("clientSecret", password)
-				w.identity(infrav1.ManualServicePrincipal)
+				f.secret("clientSecret", password)
+				f.identity(infrav1.ManualServicePrincipal)
 			}),
 			Entry("with a certificate in a Secret", azuresim.WithCertificate, "", func() {
-				w.secret("clientSecret", own.pem())
-				w.identity(infrav1.ServicePrincipalCertificate)
+				f.secret("clientSecret", own.pem())
+				f.identity(infrav1.ServicePrincipalCertificate)
 			}),
 			Entry("with a certificate in a file, which wins over the Secret", azuresim.WithCertificate, "", func() {
-				w.secret("certificate", stranger.pem())
-				w.identity(infrav1.ServicePrincipalCertificate, certPath(w.file("cert.pem", own.pem())))
+				f.secret("certificate", unregistered.pem())
+				f.identity(infrav1.ServicePrincipalCertificate, certPath(f.file("cert.pem", own.pem())))
 			}),
-			Entry("with workload identity", azuresim.WithFederatedToken, "", func() { w.identity(infrav1.WorkloadIdentity) }),
+			Entry("with workload identity", azuresim.WithFederatedToken, "", func() { f.identity(infrav1.WorkloadIdentity) }),
 			Entry("with a managed identity, which needs no tenant", azuresim.WithManagedIdentity, "", func() {
-				w.identity(infrav1.UserAssignedMSI, func(s *spec) { s.TenantID = "" })
+				f.identity(infrav1.UserAssignedMSI, func(s *spec) { s.TenantID = "" })
 			}),
 			Entry("with a credentials file", azuresim.WithCertificate, "", func() {
-				w.identity(infrav1.UserAssignedIdentityCredential, dataplane(cloud.Authority, "public", own))
+				f.identity(infrav1.UserAssignedIdentityCredential, dataplane(cloud.Authority, "public", own))
 			}),
 			Entry("with a credentials file that names no authority", azuresim.WithCertificate, "", func() {
-				w.identity(infrav1.UserAssignedIdentityCredential, dataplane("", "", own))
+				f.identity(infrav1.UserAssignedIdentityCredential, dataplane("", "", own))
 			}),
 		)
 	}
 
 	It("takes the authority from the cloud type when the credentials file has none", func() {
-		w.identity(infrav1.UserAssignedIdentityCredential, dataplane("", "USGovernment", own))
-		Expect(w.use()).To(HaveOccurred())
-		Expect(w.azure.SignIns("")).To(ConsistOf(HaveField("Host", azuresim.USGovernment.Authority)))
+		f.identity(infrav1.UserAssignedIdentityCredential, dataplane("", "USGovernment", own))
+		Expect(f.use()).To(HaveOccurred())
+		Expect(f.azure.SignIns("")).To(ConsistOf(HaveField("Host", azuresim.USGovernment.Authority)))
 	})
 
 	It("keeps the client until the credential changes", func() {
-		azure := func() *arm.Client { return must(w.resolve()).Azure }
-		w.secret("clientSecret", password)
-		w.identity(infrav1.ServicePrincipal)
+		azure := func() *arm.Client { return must(f.resolve()).Azure }
+		f.secret("clientSecret", password)
+		f.identity(infrav1.ServicePrincipal)
 		first := azure()
 
-		w.identity(infrav1.ServicePrincipal, func(s *spec) { s.AllowedNamespaces.List = []string{w.namespace} })
-		w.cloud = arm.China
+		f.identity(infrav1.ServicePrincipal, func(s *spec) { s.AllowedNamespaces.List = []string{f.namespace} })
+		f.cloud = arm.China
 		Expect(azure()).NotTo(BeIdenticalTo(first))
-		w.cloud = arm.Public
+		f.cloud = arm.Public
 		Expect(azure()).To(BeIdenticalTo(first))
 
-		w.secret("clientSecret", password+"2")
-		Eventually(w.resolve).Should(HaveField("ClientSecret()", password+"2"))
+		f.secret("clientSecret", password+"2")
+		Expect(f.resolve()).To(HaveField("ClientSecret()", password+"2"))
 		Expect(azure()).NotTo(BeIdenticalTo(first))
-		Expect(w.use()).To(Succeed())
+		Expect(f.use()).To(Succeed())
 	})
 
 	It("drops a client that nobody uses", func() {
-		w.identity(infrav1.WorkloadIdentity)
-		first := must(w.resolve())
+		f.identity(infrav1.WorkloadIdentity)
+		first := must(f.resolve())
 		for range 3 {
-			w.clock.Step(time.Hour)
-			Expect(w.resolve()).To(BeIdenticalTo(first))
+			f.clock.Step(time.Hour)
+			Expect(f.resolve()).To(BeIdenticalTo(first))
 		}
-		w.clock.Step(3 * time.Hour)
-		Expect(w.resolve()).NotTo(BeIdenticalTo(first))
+		f.clock.Step(3 * time.Hour)
+		Expect(f.resolve()).NotTo(BeIdenticalTo(first))
 	})
 
 	It("signs in the new way when the type changes and the IDs do not", func() {
 		for _, kind := range []infrav1.IdentityType{infrav1.WorkloadIdentity, infrav1.UserAssignedMSI} {
-			w.identity(kind)
-			Expect(w.use()).To(Succeed())
+			f.identity(kind)
+			Expect(f.use()).To(Succeed())
 		}
-		Expect(w.azure.SignIns(w.clientID)).To(HaveExactElements(
+		Expect(f.azure.SignIns(f.clientID)).To(HaveExactElements(
 			HaveField("Method", azuresim.WithFederatedToken), HaveField("Method", azuresim.WithManagedIdentity)))
 	})
 
 	It("follows a renewed certificate file and credentials file at once", func() {
-		w.identity(infrav1.ServicePrincipalCertificate, certPath(w.file("cert.pem", stranger.pem())))
-		Expect(w.use()).To(block(infrav1.SignInFailedReason, "AADSTS700027"))
-		w.file("cert.pem", own.pem())
-		Expect(w.use()).To(Succeed())
+		f.identity(infrav1.ServicePrincipalCertificate, certPath(f.file("cert.pem", unregistered.pem())))
+		Expect(f.use()).To(block(infrav1.SignInFailedReason, "AADSTS700027"))
+		f.file("cert.pem", own.pem())
+		Expect(f.use()).To(Succeed())
 
-		w.identity(infrav1.UserAssignedIdentityCredential, dataplane(arm.Public.Authority, "", stranger))
-		Expect(w.use()).To(block(infrav1.SignInFailedReason, "AADSTS700027"))
+		f.identity(infrav1.UserAssignedIdentityCredential, dataplane(arm.Public.Authority, "", unregistered))
+		Expect(f.use()).To(block(infrav1.SignInFailedReason, "AADSTS700027"))
 		dataplane(arm.Public.Authority, "", own)(&spec{})
-		Expect(w.use()).To(Succeed())
+		Expect(f.use()).To(Succeed())
 	})
 
 	It("presents a renewed service account token with the same client", func() {
-		w.file("token", "stale")
-		w.identity(infrav1.WorkloadIdentity)
-		first := must(w.resolve())
-		Expect(w.use()).To(block(infrav1.SignInFailedReason, "AADSTS70021"))
-		w.file("token", password+"-token")
-		w.clock.Step(5 * time.Second)
-		Expect(w.use()).To(Succeed())
-		Expect(w.resolve()).To(BeIdenticalTo(first))
+		f.file("token", "stale")
+		f.identity(infrav1.WorkloadIdentity)
+		first := must(f.resolve())
+		Expect(f.use()).To(block(infrav1.SignInFailedReason, "AADSTS70021"))
+		f.file("token", password+"-token")
+		f.clock.Step(5 * time.Second)
+		Expect(f.use()).To(Succeed())
+		Expect(f.resolve()).To(BeIdenticalTo(first))
 	})
 
 	It("names a Secret that a move left behind, and resumes once it exists", func() {
-		w.identity(infrav1.ServicePrincipal)
-		Expect(w.use()).To(block(infrav1.CredentialNotFoundReason, "Secret "+w.key("credential").String(), "clusterctl move"))
-		Expect(w.azure.Requests("")).To(BeEmpty())
-		w.secret("clientSecret", password)
-		Expect(w.use()).To(Succeed())
+		f.identity(infrav1.ServicePrincipal)
+		Expect(f.use()).To(block(infrav1.CredentialNotFoundReason, "Secret "+f.key("credential").String(), "clusterctl move"))
+		Expect(f.azure.Requests("")).To(BeEmpty())
+		f.secret("clientSecret", password)
+		Expect(f.use()).To(Succeed())
 	})
 
 	It("never prints the secret", func() {
-		w.secret("clientSecret", password)
-		w.identity(infrav1.ServicePrincipal)
-		login := must(w.resolve())
+		f.secret("clientSecret", password)
+		f.identity(infrav1.ServicePrincipal)
+		login := must(f.resolve())
 		printed := fmt.Sprintf("%v %+v %#v %s", *login, *login, login, must(json.Marshal(login)))
-		Expect(printed).To(And(ContainSubstring(w.clientID), Not(ContainSubstring(password))))
+		Expect(printed).To(And(ContainSubstring(f.clientID), Not(ContainSubstring(password))))
 	})
 
 	It("says that the identity is missing", func() {
-		Expect(w.use()).To(block(infrav1.IdentityNotFoundReason, w.key("azure").String(), "create it"))
+		Expect(f.use()).To(block(infrav1.IdentityNotFoundReason, f.key("azure").String(), "create it"))
 	})
 
 	DescribeTable("names the field at fault", func(kind infrav1.IdentityType, change func(*spec), field string) {
-		w.identity(kind, change)
-		Expect(w.use()).To(block(infrav1.InvalidIdentityReason, w.key("azure").String(), field))
+		f.identity(kind, change)
+		Expect(f.use()).To(block(infrav1.InvalidIdentityReason, f.key("azure").String(), field))
 	},
 		Entry(nil, infrav1.WorkloadIdentity, func(s *spec) { s.ClientID = " " }, "spec.clientID"),
 		Entry(nil, infrav1.UserAssignedMSI, func(s *spec) { s.ClientID = "" }, "spec.clientID"),
@@ -182,32 +188,34 @@ var _ = Describe("Resolving an identity", func() {
 	)
 
 	It("says how to get a service account token", func() {
-		w.identity(infrav1.WorkloadIdentity)
-		path := w.file("token", "\n")
-		Expect(w.use()).To(block(infrav1.InvalidCredentialReason, "is empty", "AZURE_FEDERATED_TOKEN_FILE"))
+		f.identity(infrav1.WorkloadIdentity)
+		path := f.file("token", "\n")
+		Expect(f.use()).To(block(infrav1.InvalidCredentialReason, "is empty", "AZURE_FEDERATED_TOKEN_FILE"))
 		Expect(os.Remove(path)).To(Succeed())
-		Expect(w.use()).To(block(infrav1.CredentialNotFoundReason, "/token does not exist", "api://AzureADTokenExchange"))
+		Expect(f.use()).To(block(infrav1.CredentialNotFoundReason, "/token does not exist", "api://AzureADTokenExchange"))
 	})
 
 	It("keeps the remedy in a message about the longest names", func() {
 		long := strings.Repeat("n", 253)
-		object := w.identity(infrav1.ServicePrincipalCertificate, func(s *spec) { s.ClientSecret.Name = long })
-		object.ObjectMeta = metav1.ObjectMeta{Namespace: w.namespace, Name: long}
-		Expect(server.Client.Create(ctx, object)).To(Succeed())
-		Expect(server.ApplyYAML(ctx, fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {namespace: %s, name: %s}, stringData: {%[2]s: a}}\n", w.namespace, long))).To(Succeed())
-		Expect(w.resolver.Resolve(ctx, identity.Request{Identity: w.key(long), User: w.key("cluster"), Secrets: w.feed})).
+		object := f.identity(infrav1.ServicePrincipalCertificate, func(s *spec) { s.ClientSecret.Name = long })
+		object.ObjectMeta = metav1.ObjectMeta{Namespace: f.namespace, Name: long}
+		Expect(f.client.Create(ctx, object)).To(Succeed())
+		secret := secretAt(f.key(long))
+		secret.Data = bytesOf(map[string]string{long: "a"})
+		Expect(f.client.Create(ctx, secret)).To(Succeed())
+		Expect(f.resolver.Resolve(ctx, identity.Request{Identity: f.key(long), User: f.key("cluster"), Secrets: f.secrets})).
 			Error().To(block(infrav1.CredentialNotFoundReason, "store the credential under certificate"))
 	})
 })
 
 var _ = Describe("Checking an identity", func() {
 	It("says how long a certificate lasts, and then that it has expired", func() {
-		w.secret("certificate", own.pem())
-		object := w.identity(infrav1.ServicePrincipalCertificate)
-		Expect(w.resolver.Check(ctx, object, w.feed)).To(Equal(own.certificate.NotAfter.Sub(w.clock.Now())))
-		w.clock.Step(certificateLife)
-		Expect(w.resolver.Check(ctx, object, w.feed)).Error().To(block(infrav1.InvalidCredentialReason, "expired on"))
-		Expect(w.azure.SignIns("")).To(BeEmpty())
+		f.secret("certificate", own.pem())
+		object := f.identity(infrav1.ServicePrincipalCertificate)
+		Expect(f.resolver.Check(ctx, object, f.secrets)).To(Equal(own.certificate.NotAfter.Sub(f.clock.Now())))
+		f.clock.Step(certificateLife)
+		Expect(f.resolver.Check(ctx, object, f.secrets)).Error().To(block(infrav1.InvalidCredentialReason, "expired on"))
+		Expect(f.azure.SignIns("")).To(BeEmpty())
 	})
 })
 

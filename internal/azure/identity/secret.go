@@ -51,50 +51,51 @@ func (r *Resolver) secretKey(identity *infrav1.AzureClusterIdentity) (types.Name
 			"spec.clientSecret.namespace is malformed; set it to the Secret's namespace, or leave it out for the identity's own")
 	case r.options.ConfineSecrets && key.Namespace != identity.Namespace:
 		return types.NamespacedName{}, outcome.Block(infrav1.CredentialNotAllowedReason,
-			"Secret %s is in another namespace, which --confine-identity-secrets forbids; move it to namespace %s", short(key), identity.Namespace)
+			"Secret %s is in another namespace, which --confine-identity-secrets forbids; move it to namespace %s", shortKey(key), identity.Namespace)
 	}
 	return key, nil
 }
 
-func (r *Resolver) loadSecret(ctx context.Context, m *material, identity *infrav1.AzureClusterIdentity, u use) error {
+func (r *Resolver) loadSecret(ctx context.Context, raw *rawCredential, identity *infrav1.AzureClusterIdentity, req credentialRequest) error {
 	key, err := r.secretKey(identity)
 	if err != nil {
-		u.feed.ReleaseAs(credentialRole, u.object)
+		req.secrets.ReleaseAs(credentialRole, req.object)
 		return err
 	}
 	expected := []string{clientSecretKey}
-	if m.kind == infrav1.ServicePrincipalCertificate {
+	if raw.kind == infrav1.ServicePrincipalCertificate {
 		expected = []string{certificateKey, clientSecretKey}
 	}
 
-	secret, err := u.feed.GetAs(ctx, credentialRole, key, u.object)
+	secret, err := req.secrets.GetAs(ctx, credentialRole, key, req.object)
 	switch {
 	case apierrors.IsNotFound(err):
-		if refusal := secretConsent(key, nil, u.askers); refusal != nil {
+		if refusal := secretConsent(key, nil, req.requesters); refusal != nil {
 			return refusal
 		}
 		return outcome.Block(infrav1.CredentialNotFoundReason,
-			"Secret %s does not exist; create it with the key %s (clusterctl move brings it only if it is labelled to move)", short(key), expected[0])
+			"Secret %s does not exist; create it with the key %s (clusterctl move brings it only if it is labelled to move)", shortKey(key), expected[0])
 	case apierrors.IsForbidden(err):
 		return outcome.Block(infrav1.CredentialNotAllowedReason,
-			"the manager may not read Secret %s; grant it get on that Secret, or move the Secret to a namespace that it reads", short(key))
+			"the manager may not read Secret %s; grant it get on that Secret, or move the Secret to a namespace that it reads", shortKey(key))
 	case err != nil:
-		return fmt.Errorf("reading Secret %s: %w", short(key), err)
+		return fmt.Errorf("reading Secret %s: %w", shortKey(key), err)
 	}
-	if refusal := secretConsent(key, secret.Annotations, u.askers); refusal != nil {
+	if refusal := secretConsent(key, secret.Annotations, req.requesters); refusal != nil {
 		return refusal
 	}
 
 	for _, name := range expected {
 		if content, found := secret.Data[name]; found {
-			m.origin, m.content = fmt.Sprintf("key %s of Secret %s", name, short(key)), content
-			if m.kind == infrav1.ServicePrincipalCertificate {
-				m.password = secret.Data[passwordKey]
+			raw.origin = fmt.Sprintf("key %s of Secret %s", name, shortKey(key))
+			raw.content = content
+			if raw.kind == infrav1.ServicePrincipalCertificate {
+				raw.password = secret.Data[passwordKey]
 			}
 			return nil
 		}
 	}
 	found := cmp.Or(strings.Join(slices.Sorted(maps.Keys(secret.Data)), ", "), "none")
 	return outcome.Block(infrav1.CredentialNotFoundReason, "Secret %s has no key %s (keys found: %s); store the credential under %s",
-		short(key), strings.Join(expected, " or "), clip(found, longestName), expected[0])
+		shortKey(key), strings.Join(expected, " or "), shortName(found), expected[0])
 }

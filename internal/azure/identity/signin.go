@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// failureMemory lets one request answer for all the workers that need a token at about the same time.
+	// failureMemory is how long a failure is repeated, so that workers which need a token together cause one request.
 	failureMemory = 3 * time.Second
 	signInTimeout = 30 * time.Second
 )
@@ -24,38 +24,39 @@ type signIn struct {
 	// secret gives the text that must not be quoted back.
 	secret func() string
 	clock  clock.PassiveClock
-	// standIn is set if the credential is not the identity's own, which is then not to blame.
-	standIn bool
+	// asOperator is set if the credential is the operator's, so that a failure is not the identity's fault.
+	asOperator bool
 
-	mu         sync.Mutex
-	failure    arm.Error
-	quietUntil time.Time
+	mu      sync.Mutex
+	failure arm.Error
+	retryAt time.Time
 }
 
 // GetToken implements azcore.TokenCredential.
 func (s *signIn) GetToken(ctx context.Context, options policy.TokenRequestOptions) (azcore.AccessToken, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if left := s.quietUntil.Sub(s.clock.Now()); left > 0 {
+	if left := s.retryAt.Sub(s.clock.Now()); left > 0 {
 		repeated := s.failure
 		repeated.RetryAfter = min(repeated.RetryAfter, left)
 		return azcore.AccessToken{}, &repeated
 	}
 
 	var last exchange
-	attempt, cancel := context.WithTimeout(context.WithValue(ctx, witness{}, &last), signInTimeout)
+	attempt, cancel := context.WithTimeout(context.WithValue(ctx, exchangeRecorder{}, &last), signInTimeout)
 	defer cancel()
 	token, err := s.credential.GetToken(attempt, options)
 	if err == nil {
 		return token, nil
 	}
 	if ctx.Err() != nil {
-		return azcore.AccessToken{}, ctx.Err() // the caller's end says nothing about the credential
+		return azcore.AccessToken{}, ctx.Err() // A cancelled call says nothing about the credential.
 	}
 	failure := last.explain(err, s.secret())
-	if s.standIn && failure.Class == arm.Credential {
-		failure.Remedy = standInRemedy
+	if s.asOperator && failure.Class == arm.Credential {
+		failure.Remedy = operatorRemedy
 	}
-	s.failure, s.quietUntil = *failure, s.clock.Now().Add(max(failureMemory, failure.RetryAfter))
+	s.failure = *failure
+	s.retryAt = s.clock.Now().Add(max(failureMemory, failure.RetryAfter))
 	return azcore.AccessToken{}, failure
 }

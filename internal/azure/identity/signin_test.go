@@ -18,13 +18,13 @@ var _ = Describe("A failed sign-in", func() {
 	tokens := azuresim.Match{Type: azuresim.Tokens}
 
 	DescribeTable("gives Entra's code, in words that stay the same", func(secret string, change func(*spec), words string) {
-		w.secret("clientSecret", secret)
-		w.identity(infrav1.ServicePrincipal, change)
-		first := w.use()
+		f.secret("clientSecret", secret)
+		f.identity(infrav1.ServicePrincipal, change)
+		first := f.use()
 		Expect(first).To(block(infrav1.SignInFailedReason, words))
-		w.clock.Step(time.Minute)
-		Expect(w.use()).To(MatchError(first.Error()))
-		Expect(w.azure.Requests("")).To(BeEmpty())
+		f.clock.Step(time.Minute)
+		Expect(f.use()).To(MatchError(first.Error()))
+		Expect(f.azure.Requests("")).To(BeEmpty())
 	},
 		Entry(nil, password+"-wrong", func(*spec) {}, "AADSTS7000215: Invalid client secret"),
 		Entry(nil, password+"-old", func(*spec) {}, "AADSTS7000222"),
@@ -34,61 +34,61 @@ var _ = Describe("A failed sign-in", func() {
 	)
 
 	It("says that the host lacks the managed identity", func() {
-		w.azure.RemovePrincipal(w.clientID)
-		w.identity(infrav1.UserAssignedMSI)
-		Expect(w.use()).To(block(infrav1.SignInFailedReason, "Unable to load the proper Managed Identity"))
+		f.azure.RemovePrincipal(f.clientID)
+		f.identity(infrav1.UserAssignedMSI)
+		Expect(f.use()).To(block(infrav1.SignInFailedReason, "Unable to load the proper Managed Identity"))
 	})
 
 	It("costs one request for all workers, and is tried again after a few seconds", func() {
-		w.secret("clientSecret", password+"-new")
-		w.identity(infrav1.ServicePrincipal)
+		f.secret("clientSecret", password+"-new")
+		f.identity(infrav1.ServicePrincipal)
 		var workers sync.WaitGroup
 		for range 20 {
 			workers.Go(func() {
 				defer GinkgoRecover()
-				Expect(w.use()).To(block(infrav1.SignInFailedReason))
+				Expect(f.use()).To(block(infrav1.SignInFailedReason))
 			})
 		}
 		workers.Wait()
-		Expect(w.azure.SignIns("")).To(HaveLen(1))
+		Expect(f.azure.SignIns("")).To(HaveLen(1))
 
-		w.azure.SetPrincipal(azuresim.Principal{ClientID: w.clientID, Secrets: []string{password + "-new"}})
-		w.clock.Step(5 * time.Second)
-		Expect(w.use()).To(Succeed())
+		f.azure.SetPrincipal(azuresim.Principal{ClientID: f.clientID, Secrets: []string{password + "-new"}})
+		f.clock.Step(5 * time.Second)
+		Expect(f.use()).To(Succeed())
 	})
 
 	for _, kind := range []infrav1.IdentityType{infrav1.WorkloadIdentity, infrav1.UserAssignedMSI} {
 		DescribeTable("of a "+string(kind)+" is a wait, and is not retried in the call", func(fault func() *azuresim.Fault, words string) {
-			w.identity(kind)
+			f.identity(kind)
 			outage := fault()
-			Expect(w.use()).To(halt(outcome.Waiting, infrav1.AzureUnavailableReason, words))
+			Expect(f.use()).To(halt(outcome.Waiting, infrav1.AzureUnavailableReason, words))
 			Expect(outage.Hits()).To(Equal(1))
 			outage.Lift()
-			w.clock.Step(5 * time.Second)
-			Expect(w.use()).To(Succeed())
+			f.clock.Step(5 * time.Second)
+			Expect(f.use()).To(Succeed())
 		},
-			Entry("when no answer comes", func() *azuresim.Fault { return w.azure.DropRequests(tokens) }, "did not answer"),
-			Entry("when the server is at fault", func() *azuresim.Fault { return w.azure.Refuse(tokens, azuresim.HTMLError()) }, "HTTP 500"),
+			Entry("when no answer comes", func() *azuresim.Fault { return f.azure.DropRequests(tokens) }, "did not answer"),
+			Entry("when the server is at fault", func() *azuresim.Fault { return f.azure.Refuse(tokens, azuresim.HTMLError()) }, "HTTP 500"),
 		)
 	}
 
 	It("waits for as long as Entra asks", func() {
-		w.identity(infrav1.WorkloadIdentity)
-		w.azure.Refuse(azuresim.Match{Type: azuresim.Tokens, Times: 1}, azuresim.Throttled(40*time.Second))
-		Expect(w.use()).To(halt(outcome.Waiting, infrav1.ThrottledReason, "limiting sign-ins"))
-		w.clock.Step(30 * time.Second)
-		Expect(outcome.Of(w.use())).To(HaveField("After", 10*time.Second))
-		w.clock.Step(10 * time.Second)
-		Expect(w.use()).To(Succeed())
-		Expect(w.azure.SignIns("")).To(HaveLen(2))
+		f.identity(infrav1.WorkloadIdentity)
+		f.azure.Refuse(azuresim.Match{Type: azuresim.Tokens, Times: 1}, azuresim.Throttled(40*time.Second))
+		Expect(f.use()).To(halt(outcome.Waiting, infrav1.ThrottledReason, "limiting sign-ins"))
+		f.clock.Step(30 * time.Second)
+		Expect(outcome.Of(f.use())).To(HaveField("After", 10*time.Second))
+		f.clock.Step(10 * time.Second)
+		Expect(f.use()).To(Succeed())
+		Expect(f.azure.SignIns("")).To(HaveLen(2))
 	})
 
 	It("is not held against the next worker when the caller gave up", func() {
-		w.identity(infrav1.WorkloadIdentity)
+		f.identity(infrav1.WorkloadIdentity)
 		impatient, giveUp := context.WithCancel(ctx)
 		defer giveUp()
-		w.azure.Before(tokens, func(azuresim.Request) { giveUp() })
-		Expect(must(w.resolve()).Azure.Get(impatient, arm.GroupID(azuresim.SubscriptionID, "demo"))).Error().To(MatchError(context.Canceled))
-		Expect(w.use()).To(Succeed())
+		f.azure.Before(tokens, func(azuresim.Request) { giveUp() })
+		Expect(must(f.resolve()).Azure.Get(impatient, arm.GroupID(azuresim.SubscriptionID, "demo"))).Error().To(MatchError(context.Canceled))
+		Expect(f.use()).To(Succeed())
 	})
 })

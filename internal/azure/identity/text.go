@@ -1,50 +1,33 @@
 package identity
 
 import (
-	"bytes"
-	"encoding/binary"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 
+	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/capaz-project/capaz/v2/internal/text"
 )
 
-// plain returns text without what editors, shells and clipboards put around it.
-func plain(saved []byte) string {
-	return strings.TrimFunc(decodeText(saved), func(r rune) bool {
-		return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) // Cf has the byte order mark and the zero-width space
-	})
-}
-
-// decodeText reads UTF-8, or the UTF-16 that Windows PowerShell writes.
+// decodeText returns the text in a file or in the value of a Secret, trimmed. That is UTF-8 unless a byte order mark
+// says that it is UTF-16, which Windows PowerShell writes. Bytes that are not UTF-8 stay as they are.
 func decodeText(saved []byte) string {
-	var order binary.ByteOrder
-	switch {
-	case bytes.HasPrefix(saved, []byte{0xff, 0xfe}):
-		order = binary.LittleEndian
-	case bytes.HasPrefix(saved, []byte{0xfe, 0xff}):
-		order = binary.BigEndian
-	default:
-		return string(saved)
-	}
-	units := make([]uint16, len(saved)/2)
-	for i := range units {
-		units[i] = order.Uint16(saved[2*i:])
-	}
-	return string(utf16.Decode(units))
+	decoded, _, _ := transform.Bytes(textunicode.BOMOverride(transform.Nop), saved) // Neither transformer fails.
+	// A shell's newline after UTF-16 is half a character, which decodes as the replacement character.
+	return trim(strings.TrimSuffix(string(decoded), string(unicode.ReplacementChar)))
 }
 
-// longestName lets a message quote three names and stay within 400 characters.
-const longestName = 72
-
-func short(key types.NamespacedName) string { return clip(key.String(), longestName) }
-
-// clip cuts from the middle, as names tend to differ at their ends.
-func clip(text string, length int) string {
-	runes := []rune(text)
-	if len(runes) <= length {
-		return text
-	}
-	return string(runes[:length/2]) + "…" + string(runes[len(runes)-(length-1)/2:])
+// trim removes what editors, shells and clipboards put around a value. Class Cf has the byte order mark and the
+// zero-width space.
+func trim(value string) string {
+	return strings.TrimFunc(value, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
 }
+
+// maxNameLength lets a message quote three names and stay within 400 characters.
+const maxNameLength = 72
+
+func shortName(name string) string { return text.ShortenName(name, maxNameLength) }
+
+func shortKey(key types.NamespacedName) string { return shortName(key.String()) }

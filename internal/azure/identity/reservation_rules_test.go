@@ -26,7 +26,7 @@ func edited(c claim) claim {
 	return c
 }
 
-var _ = DescribeTable("A credential that nothing is stored of", func(owners string, reserved bool, claims ...claim) {
+var _ = DescribeTable("A credential that has no stored reservation", func(owners string, reserved bool, claims ...claim) {
 	first, err := firstReservation(claims, "manager")
 	Expect(err).NotTo(HaveOccurred())
 	settled := first.updated(claims, claims[0].namespace, "manager")
@@ -42,11 +42,11 @@ var _ = DescribeTable("A credential that nothing is stored of", func(owners stri
 	Entry("is not opened by an older one that was edited", "a", true, edited(claimOf("b", 1, "all")), claimOf("a", 2, "a")),
 	Entry("does not stay open against the manager's namespace", "manager", true, claimOf("b", 1, "all"), claimOf("manager", 2, "a")),
 	Entry("goes to a namespace with several identities", "a", true, claimOf("a", 1, "x"), claimOf("a", 1, "y")),
-	Entry("goes to the older of two rivals", "a", true, claimOf("b", 2, "b"), claimOf("a", 1, "a")),
+	Entry("goes to the older of two that reserve it", "a", true, claimOf("b", 2, "b"), claimOf("a", 1, "a")),
 	Entry("goes to nobody if the older was edited", "", true, edited(claimOf("b", 1, "b")), claimOf("a", 2, "a")),
 	Entry("goes to nobody if they are of one age", "", true, claimOf("b", 1, "b"), claimOf("a", 1, "a")),
-	Entry("does not go to a rival that allows the other", "a", true, claimOf("b", 2, "a b"), claimOf("a", 1, "a")),
-	Entry("does not go to a rival that copies the rule", "a", true, claimOf("b", 2, "a"), claimOf("a", 1, "a")),
+	Entry("does not go to a newer one that allows the other", "a", true, claimOf("b", 2, "a b"), claimOf("a", 1, "a")),
+	Entry("does not go to a newer one that copies the rule", "a", true, claimOf("b", 2, "a"), claimOf("a", 1, "a")),
 	Entry("goes to all who allow each other", "a b", true, edited(claimOf("a", 1, "a b")), claimOf("b", 1, "b a")),
 	Entry("goes to the manager's namespace before any", "manager", true, claimOf("a", 1, "a"), edited(claimOf("manager", 2, "b"))),
 	Entry("is open if the manager's namespace opens it", "a manager", false, claimOf("a", 1, "a"), claimOf("manager", 2, "all")),
