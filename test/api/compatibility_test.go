@@ -100,7 +100,7 @@ var _ = Describe("CAPZ's recordings", func() {
 
 		Expect(old.InstallCRDs(ctx, crds)).To(Succeed())
 		for _, kind := range []string{cluster, machine} {
-			Eventually(func() error { return old.Client.Create(ctx, newObject(kind, ``), client.DryRunAll) }, env.Patience).
+			Eventually(func() error { return old.Client.Create(ctx, newObject(kind, ``), client.DryRunAll) }, env.Timeout).
 				Should(Succeed(), "only the new schema accepts an empty spec")
 		}
 		for _, before := range stored {

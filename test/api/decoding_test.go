@@ -180,11 +180,11 @@ func createUnderLaxerSchema(ctx context.Context, kind, spec string) (*unstructur
 	Expect(server.InstallCRDs(ctx, crds.Only(kind).Edited(func(crd *apiextensionsv1.CustomResourceDefinition) {
 		crd.Spec.Versions[0].Schema.OpenAPIV3Schema = &schema{Type: "object", XPreserveUnknownFields: new(true)}
 	}))).To(Succeed())
-	Eventually(tryCreate, env.Patience).Should(Succeed())
+	Eventually(tryCreate, env.Timeout).Should(Succeed())
 	stored := create(ctx, kind, spec)
 
 	Expect(server.InstallCRDs(ctx, crds.Only(kind))).To(Succeed())
-	Eventually(tryCreate, env.Patience).ShouldNot(Succeed())
+	Eventually(tryCreate, env.Timeout).ShouldNot(Succeed())
 	return stored, tryCreate().Error()
 }
 

@@ -39,14 +39,14 @@ func inline(s *site) aks {
 		return fixture.Manifest("ManagedCluster", s.Name, fmt.Sprintf(
 			"owner: {name: %s}, location: %q, dnsPrefix: %[1]s, identity: {type: SystemAssigned}, tags: {%[3]s}", s.Name, in.location, tags))
 	}
-	owner := s.InlineOwner()
-	pool := s.InlinePool("system", fixture.Resources(fixture.Manifest("ManagedClustersAgentPool", "system", fmt.Sprintf(
+	owner := s.ASOOwner()
+	pool := s.ASOPool("system", fixture.Resources(fixture.Manifest("ManagedClustersAgentPool", "system", fmt.Sprintf(
 		"owner: {name: %s}, azureName: system, mode: System, type: VirtualMachineScaleSets, vmSize: %q", s.Name, in.vmSize))))
 	s.Patch(s.Owner("MachinePool", pool.Name), "%s", atVersion(in.aksVersion))
-	plane := s.InlineControlPlane(owner, fmt.Sprintf("spec: {version: %q}", in.aksVersion), fixture.Resources(managedCluster(s.tags)))
+	plane := s.ASOControlPlane(owner, fmt.Sprintf("spec: {version: %q}", in.aksVersion), fixture.Resources(managedCluster(s.tags)))
 	group := fixture.Manifest("ResourceGroup", s.Name, fmt.Sprintf("location: %q, tags: {%s}", in.location, s.tags))
 	return aks{
-		cluster: s.InlineCluster(owner, fixture.Resources(group)), plane: plane, pool: pool,
+		cluster: s.ASOCluster(owner, fixture.Resources(group)), plane: plane, pool: pool,
 		providerIDs: func() []string { return fixture.Fresh(s.Scene, pool).Spec.ProviderIDList },
 		tag:         func(tags string) { s.SetResources(plane, managedCluster(s.tags+", "+tags)) },
 	}

@@ -52,7 +52,7 @@ func simulated(simulator *azuresim.Simulator) target {
 		Account:   azure.Account{SubscriptionID: azuresim.SubscriptionID, TenantID: azuresim.TenantID, ClientID: azuresim.ClientID, ClientSecret: stack.ClientSecret},
 		transport: simulator, environ: simulator.Env(),
 		location: defaultLocation, vmSize: defaultVMSize, version: defaultVersion, aksVersion: defaultVersion,
-		patience: env.Patience, pace: 100 * time.Millisecond, requeue: time.Duration(fixture.Pace),
+		patience: env.Timeout, pace: 100 * time.Millisecond, requeue: time.Duration(fixture.Pace),
 	}
 }
 
@@ -76,11 +76,11 @@ var (
 	in           target
 	subscription *azure.Subscription
 	// stage has no controllers of its own: each scenario starts bin/manager.
-	stage *fixture.Stage
+	stage *fixture.Suite
 )
 
 var _ = BeforeSuite(func(ctx context.Context) {
-	stage = &fixture.Stage{Stack: fixture.Must(stack.Start(ctx, azuresim.Options{}))}
+	stage = &fixture.Suite{Stack: fixture.Must(stack.Start(ctx, azuresim.Options{}))}
 	DeferCleanup(stage.Stop)
 	if in = simulated(stage.Azure); *spend {
 		in = inEnvironment()

@@ -67,7 +67,7 @@ var _ = Describe("Monitoring", func() {
 			have(1, `capaz_objects{kind="AzureCluster",ready="False",reason="DeniedByPolicy"}`),
 			have(2, `capaz_objects{kind="AzureMachine",ready="False",reason="WaitingForClusterInfrastructure"}`),
 			have(1, `capaz_azure_throttled_total{scope="subscription",subscription=%q}`, s.subscription),
-			HaveKeyWithValue(`capaz_oldest_unfinished_seconds{kind="AzureCluster",phase="creation"}`, BeNumerically("~", 0, env.Patience.Seconds())),
+			HaveKeyWithValue(`capaz_oldest_unfinished_seconds{kind="AzureCluster",phase="creation"}`, BeNumerically("~", 0, env.Timeout.Seconds())),
 		))
 
 		By("counting every request once all is ready")

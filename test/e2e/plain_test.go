@@ -52,7 +52,7 @@ func (s site) expectAdopted(ctx context.Context, count int, kinds ...string) {
 	Eventually(ctx, func(g Gomega) {
 		// Cluster API can miss such an object, and would own it only at its next resync.
 		for _, owner := range must(s.Objects(ctx, s.namespace, "Cluster", "Machine")) {
-			g.Expect(clusterapi.Wake(ctx, s.Server, owner)).To(Succeed())
+			g.Expect(clusterapi.Requeue(ctx, s.Server, owner)).To(Succeed())
 		}
 		g.Expect(s.states(kinds...)(ctx)).To(And(HaveLen(count), HaveEach("Ready")))
 	}).WithPolling(time.Second).Should(Succeed())

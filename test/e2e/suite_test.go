@@ -24,7 +24,7 @@ import (
 func TestE2E(t *testing.T) {
 	RegisterFailHandler(Fail)
 	if os.Getenv("GOMEGA_DEFAULT_EVENTUALLY_TIMEOUT") == "" {
-		SetDefaultEventuallyTimeout(env.Patience)
+		SetDefaultEventuallyTimeout(env.Timeout)
 	}
 	SetDefaultEventuallyPollingInterval(250 * time.Millisecond)
 	EnforceDefaultTimeoutsWhenUsingContexts()

@@ -97,7 +97,7 @@ var _ = Describe("CAPZ's self-managed templates", Label("templates"), Ordered, C
 })
 
 // fleetPatience allows for Cluster API's work on some thirty machines.
-const fleetPatience = 3 * env.Patience
+const fleetPatience = 3 * env.Timeout
 
 // oneWorker is an edit that fills in the templates' count of workers anew, to spare Cluster API work.
 var oneWorker = []string{"replicas: 2", "replicas: 1"}

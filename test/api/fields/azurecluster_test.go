@@ -29,7 +29,7 @@ func networkID(group, path string) string {
 }
 
 var _ = example("a public cluster",
-	func(s *fixture.Scene) ready {
+	func(s *fixture.Fixture) ready {
 		seed(azuresim.Resource{
 			"id":         azuresim.VirtualNetworks.ID(azuresim.GroupID(s.Subscription, "hubs"), "hub"),
 			"properties": azuresim.Resource{"addressSpace": azuresim.Resource{"addressPrefixes": []string{"192.168.0.0/16"}}},
@@ -182,7 +182,7 @@ networkSpec:
 )
 
 var _ = example("a private cluster with a bastion",
-	func(s *fixture.Scene) ready {
+	func(s *fixture.Fixture) ready {
 		seed(
 			azuresim.Resource{"id": azuresim.GroupID(s.Subscription, "dns")},
 			azuresim.Resource{"id": s.ID(azuresim.SecurityGroups, "bastion-guard")}, azuresim.Resource{"id": s.ID(azuresim.RouteTables, "bastion-routes")},
@@ -254,7 +254,7 @@ bastionSpec:
 )
 
 var _ = example("a cluster in an edge zone of another cloud, whose control plane runs elsewhere",
-	func(s *fixture.Scene) ready {
+	func(s *fixture.Fixture) ready {
 		return ready{s.Cluster(`
 azureEnvironment: AzureUSGovernmentCloud
 location: usgovvirginia

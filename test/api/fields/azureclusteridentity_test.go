@@ -38,18 +38,18 @@ const (
 func identityNamed(name string) subject { return of("AzureClusterIdentity", name) }
 
 // newIdentity creates an identity like the scene's own, with the given YAML in its spec.
-func newIdentity(s *fixture.Scene, name, spec string) client.Object {
+func newIdentity(s *fixture.Fixture, name, spec string) client.Object {
 	base := fmt.Sprintf("{type: ServicePrincipal, tenantID: %s, clientID: %s, clientSecret: {name: credential}, allowedNamespaces: {}}", azuresim.TenantID, azuresim.ClientID)
 	return fixture.Create(s, s.Object(infrav1.GroupVersion.String(), "AzureClusterIdentity", name, nil, fixture.Spec(base), fixture.Spec(spec)))
 }
 
 // userOf creates a cluster with the name of the identity that it uses.
-func userOf(s *fixture.Scene, name string) *infrav1.AzureCluster {
+func userOf(s *fixture.Fixture, name string) *infrav1.AzureCluster {
 	return beside(s, name).Cluster(fmt.Sprintf("{identityRef: {name: %s}, %s}", name, smallCluster))
 }
 
 var _ = example("an identity with a Secret in another namespace",
-	func(s *fixture.Scene) ready {
+	func(s *fixture.Fixture) ready {
 		s.Azure.SetTenant(s.Subscription, secondTenant)
 		s.Azure.SetPrincipal(azuresim.Principal{TenantID: secondTenant, ClientID: secretClient, Secrets: []string{stack.ClientSecret + "-far"}})
 		vault := fixture.Must(s.NewNamespace(ctx, "vault"))
@@ -69,7 +69,7 @@ var _ = example("an identity with a Secret in another namespace",
 )
 
 var _ = example("identities with files",
-	func(s *fixture.Scene) ready {
+	func(s *fixture.Fixture) ready {
 		key := fixture.Must(rsa.GenerateKey(rand.Reader, 2048))
 		draft := &x509.Certificate{NotAfter: time.Now().Add(24 * time.Hour)}
 		certificate := fixture.Must(x509.ParseCertificate(fixture.Must(x509.CreateCertificate(rand.Reader, draft, draft, key.Public(), key))))
@@ -103,7 +103,7 @@ var _ = example("identities with files",
 )
 
 var _ = example("identities that allow some namespaces",
-	func(s *fixture.Scene) ready {
+	func(s *fixture.Fixture) ready {
 		s.Patch(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}}, "metadata: {labels: {team: blue}}")
 		var allowed ready
 		for name, rule := range map[string]string{"list": "{list: [%s]}", "labels": "{selector: {matchLabels: {team: %s}}}",

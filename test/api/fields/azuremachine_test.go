@@ -29,7 +29,7 @@ func machine(name string) subject { return of("AzureMachine", name) }
 func vm(name string) source { return sent("virtualMachines/" + name) }
 
 var _ = example("machines",
-	func(s *fixture.Scene) ready {
+	func(s *fixture.Fixture) ready {
 		outside := azuresim.GroupID(s.Subscription, "outside")
 		nodes, flex := azuresim.UserAssignedIdentities.ID(outside, "nodes"), azuresim.ScaleSets.ID(outside, "flex")
 		seed(azuresim.Resource{"id": nodes}, azuresim.Resource{"id": flex, "properties": azuresim.Resource{"orchestrationMode": "Flexible"}})

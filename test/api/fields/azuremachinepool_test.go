@@ -33,7 +33,7 @@ func instancesOf(name string) subject { return selfManaged(name).under("template
 func scaleSet(name string) source { return sent("virtualMachineScaleSets/" + name) }
 
 var _ = example("pools",
-	func(s *fixture.Scene) ready {
+	func(s *fixture.Fixture) ready {
 		outside := azuresim.GroupID(s.Subscription, "outside")
 		nodes := azuresim.UserAssignedIdentities.ID(outside, "nodes")
 		seed(azuresim.Resource{"id": nodes})
@@ -181,7 +181,7 @@ template:
 
 // The update stops after its first round, since the new nodes never join.
 var _ = example("a pool that rolls",
-	func(s *fixture.Scene) ready {
+	func(s *fixture.Fixture) ready {
 		GinkgoHelper()
 		cluster := s.Cluster("")
 		pool := s.Pool("rolling", 4, "strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 50%, maxUnavailable: 1, deletePolicy: Newest}}")

@@ -31,7 +31,7 @@ var _ = Describe("The fields take effect", Ordered, ContinueOnFailure, func() {
 
 func (e *setting) start() {
 	if e.scene == nil {
-		e.scene = stage.NewScene()
+		e.scene = stage.NewFixture()
 		e.objects = e.create(e.scene)
 	}
 }
@@ -59,7 +59,7 @@ func (e *setting) unmet() string {
 	return lines.String()
 }
 
-func (c fieldCase) look(s *fixture.Scene) (found string, holds bool) {
+func (c fieldCase) look(s *fixture.Fixture) (found string, holds bool) {
 	if c.source == nil {
 		return "", true
 	}

@@ -26,7 +26,7 @@ var (
 // sentAs is sent, less all that the SDK's model does not know by exactly that spelling. The manager
 // has models of its own for AKS, and this holds them to Azure's.
 func sentAs[Model any](ending string) source {
-	return func(s *fixture.Scene) (known []azuresim.Resource) {
+	return func(s *fixture.Fixture) (known []azuresim.Resource) {
 		for _, body := range sent(ending)(s) {
 			var model Model
 			Expect(json.Unmarshal(fixture.Must(json.Marshal(body)), &model)).To(Succeed())
@@ -79,7 +79,7 @@ const (
 )
 
 var _ = example("an AKS cluster",
-	func(s *fixture.Scene) ready {
+	func(s *fixture.Fixture) ready {
 		outside := azuresim.GroupID(s.Subscription, "outside")
 		control, kubelet := azuresim.UserAssignedIdentities.ID(outside, "control"), azuresim.UserAssignedIdentities.ID(outside, "kubelet")
 		seed(azuresim.Resource{"id": control}, azuresim.Resource{"id": kubelet}, azuresim.Resource{"id": azuresim.Fleets.ID(outside, "fleet")})
@@ -234,7 +234,7 @@ extensions:
 )
 
 // aksVersions has the API version of each write to an AKS cluster.
-func aksVersions(s *fixture.Scene) (found []azuresim.Resource) {
+func aksVersions(s *fixture.Fixture) (found []azuresim.Resource) {
 	for _, r := range s.Azure.Writes(s.Subscription).Matching(azuresim.Match{Type: azuresim.ManagedClusters}) {
 		found = append(found, azuresim.Resource{"apiVersion": r.APIVersion})
 	}
@@ -242,7 +242,7 @@ func aksVersions(s *fixture.Scene) (found []azuresim.Resource) {
 }
 
 var _ = example("private AKS clusters",
-	func(s *fixture.Scene) (objects ready) {
+	func(s *fixture.Fixture) (objects ready) {
 		for name, spec := range map[string]string{
 			"demo": `{azureEnvironment: AzureUSGovernmentCloud, location: usgovvirginia, enablePreviewFeatures: true,
 				apiServerAccessProfile: {enablePrivateCluster: true, enablePrivateClusterPublicFQDN: true, privateDNSZone: None},
@@ -294,7 +294,7 @@ var (
 )
 
 var _ = example("agent pools",
-	func(s *fixture.Scene) ready {
+	func(s *fixture.Fixture) ready {
 		plane, system := s.ManagedControlPlane(s.ManagedOwner()), s.ManagedPool("system", infrav1.PoolModeSystem)
 		s.ExpectReady(plane) // so that the others get requests of their own
 		seed(azuresim.Resource{"id": azuresim.Subnets.ID(s.ID(azuresim.VirtualNetworks, "demo"), "other"), "properties": azuresim.Resource{"addressPrefix": "10.9.0.0/16"}})

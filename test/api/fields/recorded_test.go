@@ -88,7 +88,7 @@ func current(object *unstructured.Unstructured) *unstructured.Unstructured {
 func start(r recording.Case) {
 	GinkgoHelper()
 	seed(r.AzureBefore...)
-	s := &fixture.Scene{Stage: stage}
+	s := &fixture.Fixture{Stage: stage}
 	fixture.Create(s, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.Namespace}})
 	Expect(recording.Create(ctx, stage.Server, r.Given)).To(Succeed())
 	for _, object := range r.Given {

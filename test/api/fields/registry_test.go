@@ -25,14 +25,14 @@ type ready []lifecycle.Object
 
 type setting struct {
 	name   string
-	create func(*fixture.Scene) ready
+	create func(*fixture.Fixture) ready
 	cases  []fieldCase
 
-	scene   *fixture.Scene
+	scene   *fixture.Fixture
 	objects ready
 }
 
-func example(name string, create func(*fixture.Scene) ready, groups ...[]fieldCase) bool {
+func example(name string, create func(*fixture.Fixture) ready, groups ...[]fieldCase) bool {
 	e := &setting{name: name, create: create}
 	for _, group := range groups {
 		e.cases = append(e.cases, group...)

@@ -18,11 +18,11 @@ import (
 )
 
 // A source yields documents, of which one must have a case's value. In a path, a list's items go by name or index.
-type source func(*fixture.Scene) []azuresim.Resource
+type source func(*fixture.Fixture) []azuresim.Resource
 
 // sent is the body of each accepted PUT or PATCH to an ID with this ending, with the request's "id" and "host" added.
 func sent(ending string) source {
-	return func(s *fixture.Scene) (bodies []azuresim.Resource) {
+	return func(s *fixture.Fixture) (bodies []azuresim.Resource) {
 		for _, r := range s.Azure.Writes(s.Subscription) {
 			if r.Body != nil && r.Status < http.StatusMultipleChoices && strings.HasSuffix(strings.ToLower(r.ID), "/"+strings.ToLower(ending)) {
 				body := maps.Clone(r.Body)
@@ -35,7 +35,7 @@ func sent(ending string) source {
 }
 
 // written has a key for the last part of each ID that was written to, to show that something was not.
-func written(s *fixture.Scene) []azuresim.Resource {
+func written(s *fixture.Fixture) []azuresim.Resource {
 	names := azuresim.Resource{}
 	for _, id := range s.Azure.Writes(s.Subscription).IDs() {
 		names[id[strings.LastIndex(id, "/")+1:]] = true
@@ -45,7 +45,7 @@ func written(s *fixture.Scene) []azuresim.Resource {
 
 // stored is one of capaz's objects.
 func stored(kind, name string) source {
-	return func(s *fixture.Scene) []azuresim.Resource {
+	return func(s *fixture.Fixture) []azuresim.Resource {
 		object := &unstructured.Unstructured{}
 		object.SetGroupVersionKind(infrav1.GroupVersion.WithKind(kind))
 		if s.Client.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: name}, object) != nil {
@@ -57,7 +57,7 @@ func stored(kind, name string) source {
 
 // condition is one condition of an object.
 func condition(kind, name, conditionType string) source {
-	return func(s *fixture.Scene) (found []azuresim.Resource) {
+	return func(s *fixture.Fixture) (found []azuresim.Resource) {
 		for _, object := range stored(kind, name)(s) {
 			for _, c := range object.Items("status.conditions") {
 				if c.Text("type") == conditionType {
@@ -71,7 +71,7 @@ func condition(kind, name, conditionType string) source {
 
 // azureJSON is the cloud provider's configuration for a machine or template.
 func azureJSON(name string) source {
-	return func(s *fixture.Scene) []azuresim.Resource {
+	return func(s *fixture.Fixture) []azuresim.Resource {
 		var secret corev1.Secret
 		var config azuresim.Resource
 		if s.Client.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: name + "-azure-json"}, &secret) != nil {
@@ -84,7 +84,7 @@ func azureJSON(name string) source {
 
 // signIns are a client's requests for tokens, with the fields of azuresim.SignIn.
 func signIns(clientID string) source {
-	return func(s *fixture.Scene) (found []azuresim.Resource) {
+	return func(s *fixture.Fixture) (found []azuresim.Resource) {
 		for _, signIn := range s.Azure.SignIns(clientID) {
 			found = append(found, plain(signIn))
 		}

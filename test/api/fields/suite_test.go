@@ -20,11 +20,11 @@ func TestFields(t *testing.T) {
 
 var (
 	ctx   = context.Background()
-	stage *fixture.Stage
+	stage *fixture.Suite
 )
 
 var _ = BeforeSuite(func() {
-	stage = fixture.NewStage(fixture.Setup{Options: manager.Options{
+	stage = fixture.NewSuite(fixture.Setup{Options: manager.Options{
 		Features: manager.Features{MachinePool: true, ASOAPI: true, EdgeZone: true},
 	}})
 })
@@ -35,7 +35,7 @@ func seed(resources ...azuresim.Resource) {
 }
 
 // beside is the scene with another cluster's name, for a second cluster in one namespace.
-func beside(s *fixture.Scene, name string) *fixture.Scene {
+func beside(s *fixture.Fixture, name string) *fixture.Fixture {
 	other := *s
 	other.Name = name
 	return &other

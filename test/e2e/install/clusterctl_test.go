@@ -47,7 +47,7 @@ cert-manager: {url: %q, timeout: 1m}
 `, filepath.Join(azure, "infrastructure-components.yaml"), standIn("cluster-api", "capi-system"),
 		standIn("bootstrap-kubeadm", "capi-kubeadm-bootstrap-system"), standIn("control-plane-kubeadm", "capi-kubeadm-control-plane-system"),
 		standIn("cert-manager", "cert-manager")))
-	return clusterctl{home, []string{"HOME=" + home, "XDG_CONFIG_HOME=" + config, "CLUSTERCTL_DISABLE_VERSIONCHECK=true", "GOPROXY=off", env.Roomy}}
+	return clusterctl{home, []string{"HOME=" + home, "XDG_CONFIG_HOME=" + config, "CLUSTERCTL_DISABLE_VERSIONCHECK=true", "GOPROXY=off", env.CollectLess}}
 }
 
 // on points it at a management cluster, with the simulator as a proxy that refuses other hosts.

@@ -26,7 +26,7 @@ import (
 func TestInstall(t *testing.T) {
 	RegisterFailHandler(Fail)
 	if os.Getenv("GOMEGA_DEFAULT_EVENTUALLY_TIMEOUT") == "" {
-		SetDefaultEventuallyTimeout(env.Patience)
+		SetDefaultEventuallyTimeout(env.Timeout)
 	}
 	SetDefaultEventuallyPollingInterval(500 * time.Millisecond)
 	EnforceDefaultTimeoutsWhenUsingContexts()

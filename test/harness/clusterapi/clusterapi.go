@@ -121,7 +121,7 @@ func (m *Manager) Start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if m.process, err = env.StartProcess(&m.Log, path, m.args, append([]string{env.Roomy, env.OneThread}, m.environ...)); err != nil {
+	if m.process, err = env.StartProcess(&m.Log, path, m.args, append([]string{env.CollectLess, env.OneThread}, m.environ...)); err != nil {
 		return err
 	}
 	return m.process.WaitUntil(ctx, env.Answers("http://"+m.health.String()+"/readyz"))

@@ -14,9 +14,9 @@ import (
 	"time"
 )
 
-// Patience bounds every wait of the harness. It is long because tests share
+// Timeout bounds every wait of the harness. It is long because tests share
 // small machines, and it only runs out when something is broken.
-const Patience = 3 * time.Minute
+const Timeout = 3 * time.Minute
 
 // Process is a child process whose output is kept. On Linux it dies with its
 // parent, however that ends.
@@ -26,8 +26,8 @@ type Process struct {
 	exited chan struct{}
 }
 
-// Roomy trades memory for processor time, in the environment of a Go program that is not under test.
-const Roomy = "GOGC=400"
+// CollectLess trades memory for processor time, in the environment of a Go program that is not under test.
+const CollectLess = "GOGC=400"
 
 // OneThread is for such a program that mostly waits. With more it would spin at each wake-up.
 const OneThread = "GOMAXPROCS=1"
@@ -115,9 +115,9 @@ func (p *Process) failure(err error) error {
 	return fmt.Errorf("%s: %w; its last output:\n%s", filepath.Base(p.cmd.Path), err, p.output.Tail(20))
 }
 
-// Poll calls try until it succeeds, ctx ends or Patience runs out.
+// Poll calls try until it succeeds, ctx ends or Timeout runs out.
 func Poll(ctx context.Context, try func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, Patience)
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
 	for {
 		err := try(ctx)

@@ -112,7 +112,7 @@ func (s *Server) startEtcd(ctx context.Context) (url string, err error) {
 		"--advertise-client-urls=" + url,
 		"--listen-peer-urls=http://" + Address{}.String(),
 		"--unsafe-no-fsync",
-	}, []string{Roomy, OneThread})
+	}, []string{CollectLess, OneThread})
 	if err != nil {
 		return "", err
 	}
@@ -151,7 +151,7 @@ func (s *Server) Resume(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.apiServer, err = StartProcess(&s.Log, path, s.flags, []string{Roomy}); err != nil {
+	if s.apiServer, err = StartProcess(&s.Log, path, s.flags, []string{CollectLess}); err != nil {
 		return err
 	}
 	return s.apiServer.WaitUntil(ctx, func(ctx context.Context) error {

@@ -17,7 +17,7 @@ import (
 
 func TestGarbage(t *testing.T) {
 	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(env.Patience)
+	SetDefaultEventuallyTimeout(env.Timeout)
 	RunSpecs(t, "Garbage collector stand-in")
 }
 

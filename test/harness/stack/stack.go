@@ -80,7 +80,7 @@ func (s *Stack) start(ctx context.Context) error {
 		return err
 	}
 	s.adopt("garbage collector", &collector.Log, collector.Stop)
-	hurry := clusterapi.Hurry(s.Server)
+	hurry := clusterapi.SkipWaits(s.Server)
 	s.adopt("hurry", &hurry.Log, hurry.Stop)
 
 	s.Account, err = s.newAccount(ctx)

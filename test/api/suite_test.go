@@ -53,7 +53,7 @@ var _ = BeforeSuite(func(ctx SpecContext) {
 	Expect(server.Apply(ctx, kustomize("admission")...)).To(Succeed())
 	for kind, field := range map[string]string{clusterTemplate: "location", machineTemplate: "vmSize"} {
 		template := create(ctx, kind, field+": a")
-		Eventually(func() error { return replace(ctx, template, field+": b", client.DryRunAll) }, env.Patience).
+		Eventually(func() error { return replace(ctx, template, field+": b", client.DryRunAll) }, env.Timeout).
 			Should(MatchError(ContainSubstring("cannot change")), "the policy comes into force")
 	}
 })

@@ -25,7 +25,7 @@ var (
 )
 
 var _ = example("an inline AKS cluster with a manifest of each kind",
-	func(s *fixture.Scene) ready {
+	func(s *fixture.Fixture) ready {
 		hub := azuresim.GroupID(s.Subscription, "hub")
 		address := func(name string) azuresim.Resource {
 			return azuresim.Resource{
@@ -42,9 +42,9 @@ var _ = example("an inline AKS cluster with a manifest of each kind",
 		const here = "owner: {name: demo}, location: westus2, "
 		manifest, link := fixture.Manifest, fixture.Link
 		nodes, aks := link("VirtualNetworksSubnet", "nodes"), link("ManagedCluster", "demo")
-		owner := s.InlineOwner()
+		owner := s.ASOOwner()
 		return ready{
-			s.InlineCluster(owner, fixture.Resources(
+			s.ASOCluster(owner, fixture.Resources(
 				s.GroupManifest("tags: {team: blue}"),
 				manifest("VirtualNetwork", "net", here+"addressSpace: {addressPrefixes: [10.8.0.0/16]}"),
 				manifest("NatGateway", "nat", here+"sku: {name: Standard}, publicIpAddresses: [{reference: {armId: "+egress.ID()+"}}]"),
@@ -59,13 +59,13 @@ var _ = example("an inline AKS cluster with a manifest of each kind",
 				manifest("RoleAssignment", "66666666-0000-0000-0000-000000000000", "owner: "+nodes+
 					", principalIdFromConfig: {name: app, key: principal}, roleDefinitionReference: {wellKnownName: Reader}"),
 			)),
-			s.InlineControlPlane(owner, "spec: {version: v1.34.1}", fixture.Resources(
+			s.ASOControlPlane(owner, "spec: {version: v1.34.1}", fixture.Resources(
 				s.AKSManifest("sku: {name: Base, tier: Standard}"),
 				manifest("MaintenanceConfiguration", "default", "owner: {name: demo}, timeInWeek: [{day: Sunday, hourSlots: [1]}]"),
 				manifest("FleetsMember", "member", "owner: {armId: "+fleet.ID()+"}, clusterResourceReference: "+aks),
 				manifest("Extension", "flux", "owner: "+aks+", extensionType: microsoft.flux, configurationProtectedSettings: {name: flux}"),
 			)),
-			s.InlinePool("system", fixture.Resources(s.PoolManifest("system", "System", "vnetSubnetReference: "+nodes))),
+			s.ASOPool("system", fixture.Resources(s.PoolManifest("system", "System", "vnetSubnetReference: "+nodes))),
 		}
 	},
 	inlineCluster.show(sent("resourceGroups/demo"), rows{{"resources", "tags.team", "blue"}}),

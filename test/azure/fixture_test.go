@@ -28,7 +28,7 @@ import (
 
 // site is one scenario's namespace, manager and resource group. The scenario plays Cluster API's part.
 type site struct {
-	*fixture.Scene
+	*fixture.Fixture
 	manager *process.Manager
 	// tags are those of every resource, as the inside of a YAML flow mapping.
 	tags string
@@ -37,7 +37,7 @@ type site struct {
 func newSite(ctx context.Context) *site {
 	GinkgoHelper()
 	s := &site{
-		Scene: &fixture.Scene{Stage: stage, Namespace: fixture.Must(stage.NewNamespace(ctx, "azure")), Subscription: in.SubscriptionID, Name: azure.NewName()},
+		Scene: &fixture.Fixture{Stage: stage, Namespace: fixture.Must(stage.NewNamespace(ctx, "azure")), Subscription: in.SubscriptionID, Name: azure.NewName()},
 		tags:  fmt.Sprintf("%s: %q", azure.Mark, azure.Stamp(time.Now())),
 	}
 	By("working in resource group " + s.Name)

@@ -14,7 +14,7 @@ func idleIn(name, field string) subject { return of("AzureCluster", name).under(
 
 // A condition's message has room for three or four fields, so they are spread over several clusters.
 var _ = example("clusters, where they have none",
-	func(s *fixture.Scene) ready {
+	func(s *fixture.Fixture) ready {
 		const outbound = `{id: /other, type: Internal, sku: Basic,
 			frontendIPs: [{name: a, privateIP: 10.0.0.9, publicIP: {name: b, dnsName: c, ipTags: [{type: d, tag: e}]}}]}`
 		const private = "apiServerLB: {type: Internal, frontendIPsCount: 2}"

@@ -11,7 +11,7 @@ import (
 
 func TestEnv(t *testing.T) {
 	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(env.Patience)
+	SetDefaultEventuallyTimeout(env.Timeout)
 	RunSpecs(t, "Harness")
 }
 

@@ -15,18 +15,18 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 )
 
-// Hurry cuts short two fixed waits of Cluster API, which would add 45 s to the
+// SkipWaits cuts short two fixed waits of Cluster API, which would add 45 s to the
 // life of each cluster: a MachineSet's for the control plane, and a deleted
 // control plane's for the workers. It annotates such an object once a second.
 //
 // The manager watches neither kind, so this cannot hide a wake-up that it misses.
-func Hurry(server *env.Server) *env.Loop {
+func SkipWaits(server *env.Server) *env.Loop {
 	machineSets := schema.GroupVersionKind{Group: "cluster.x-k8s.io", Version: "v1beta2", Kind: "MachineSetList"}
 	controlPlanes := schema.GroupVersionKind{Group: "controlplane.cluster.x-k8s.io", Version: "v1beta2", Kind: "KubeadmControlPlaneList"}
 	return env.StartLoop(time.Second, func(ctx context.Context) error {
 		return errors.Join(
-			wakeEach(ctx, server, machineSets, lacksMachines),
-			wakeEach(ctx, server, controlPlanes, func(o *unstructured.Unstructured) bool { return o.GetDeletionTimestamp() != nil }),
+			requeueEach(ctx, server, machineSets, lacksMachines),
+			requeueEach(ctx, server, controlPlanes, func(o *unstructured.Unstructured) bool { return o.GetDeletionTimestamp() != nil }),
 		)
 	})
 }
@@ -37,7 +37,7 @@ func lacksMachines(set *unstructured.Unstructured) bool {
 	return have < want
 }
 
-func wakeEach(ctx context.Context, server *env.Server, kind schema.GroupVersionKind, waiting func(*unstructured.Unstructured) bool) error {
+func requeueEach(ctx context.Context, server *env.Server, kind schema.GroupVersionKind, waiting func(*unstructured.Unstructured) bool) error {
 	var list unstructured.UnstructuredList
 	list.SetGroupVersionKind(kind)
 	if err := server.Client.List(ctx, &list); meta.IsNoMatchError(err) {
@@ -49,15 +49,15 @@ func wakeEach(ctx context.Context, server *env.Server, kind schema.GroupVersionK
 		if !waiting(&object) {
 			continue
 		}
-		if err := Wake(ctx, server, &object); client.IgnoreNotFound(err) != nil {
+		if err := Requeue(ctx, server, &object); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Wake makes Cluster API look at one of its objects now.
-func Wake(ctx context.Context, server *env.Server, object client.Object) error {
+// Requeue makes Cluster API look at one of its objects now.
+func Requeue(ctx context.Context, server *env.Server, object client.Object) error {
 	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"capaz.test/woken":"%d"}}}`, time.Now().UnixNano())
 	return server.Client.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch))
 }
