@@ -10,77 +10,77 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/harness/repo"
-	"github.com/capaz-project/capaz/v2/test/harness/shared"
-	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
-var inlineKinds = []string{infrav1.AzureASOManagedClusterKind, infrav1.AzureASOManagedControlPlaneKind, infrav1.AzureASOManagedMachinePoolKind}
+var asoKinds = []string{infrav1.AzureASOManagedClusterKind, infrav1.AzureASOManagedControlPlaneKind, infrav1.AzureASOManagedMachinePoolKind}
 
-// newInlineSite loads some of CAPZ's templates, and makes the Secret that they sign in with.
-func newInlineSite(ctx context.Context, templates ...string) *aksSite {
+// newASOFixture loads some of CAPZ's templates, and makes the Secret that they sign in with.
+func newASOFixture(ctx context.Context, templates ...string) *aksFixture {
 	GinkgoHelper()
-	s := &aksSite{site: newSite(ctx), kinds: inlineKinds, name: "demo"}
+	f := &aksFixture{fixture: newFixture(ctx), kinds: asoKinds, name: "demo"}
 	for _, template := range templates {
-		s.objects = append(s.objects, s.load(shared.Path("capz", "templates", template+".yaml"))...)
+		f.objects = append(f.objects, f.template(template)...)
 	}
-	Expect(s.Client.Create(ctx, &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "aso-credential"},
+	Expect(f.Client.Create(ctx, &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: f.namespace, Name: "aso-credential"},
 		StringData: map[string]string{
-			"AZURE_SUBSCRIPTION_ID": s.subscription, "AZURE_TENANT_ID": azuresim.TenantID,
+			"AZURE_SUBSCRIPTION_ID": f.subscription, "AZURE_TENANT_ID": azuresim.TenantID,
 			"AZURE_CLIENT_ID": azuresim.ClientID, "AUTH_MODE": "workloadidentity",
 		},
 	})).To(Succeed())
-	return s
+	return f
 }
 
-var _ = Describe("An AKS cluster of the inline API", Label("inline"), func() {
+var _ = Describe("An AKS cluster of the ASO kinds", Label("aso"), func() {
 	// The clusters of a spec go through each step together, since much of a step is waiting.
-	It("comes up from each of CAPZ's templates, scales, upgrades and goes", func(ctx SpecContext) {
-		plain, maintained := newInlineSite(ctx, "aks-aso"), newInlineSite(ctx, "aks-aso-maintenance")
-		classy := newInlineSite(ctx, "aks-aso-clusterclass", "aks-aso-topology")
-		all := []*aksSite{plain, maintained, classy}
-		errorsBefore := sharedStack(ctx).Manager.Errors()
-		startTogether(ctx, all...)
+	It("comes up from each of CAPZ's templates, scales, upgrades and goes", Label("full"), func(ctx SpecContext) {
+		plain := newASOFixture(ctx, "aks-aso")
+		maintained := newASOFixture(ctx, "aks-aso-maintenance")
+		fromClass := newASOFixture(ctx, "aks-aso-clusterclass", "aks-aso-topology")
+		all := []*aksFixture{plain, maintained, fromClass}
+		errorsBefore := sharedSuite(ctx).Manager.Errors()
+		for _, f := range all {
+			f.start(ctx)
+		}
 		plain.expectNodes(ctx, 2, 2)
 		maintained.expectNodes(ctx, 2, 2)
-		classy.expectNodes(ctx, 1, 1)
+		fromClass.expectNodes(ctx, 1, 1)
 		Expect(maintained.Azure.List(maintained.subscription, azuresim.MaintenanceConfigurations)).To(HaveLen(3))
 
 		By("scaling and upgrading")
-		classy.patch(ctx, "Cluster", "/spec/topology/workers/machinePools/1/replicas", 2)
-		classy.patch(ctx, "Cluster", "/spec/topology/version", "v1.35.0")
-		for _, s := range all[:2] {
-			s.patch(ctx, "MachinePool", "/spec/replicas", 3)
-			s.patch(ctx, "MachinePool", "/spec/template/spec/version", "v1.35.0")
-			s.patch(ctx, infrav1.AzureASOManagedControlPlaneKind, "/spec/version", "v1.35.0")
+		fromClass.patch(ctx, "Cluster", "/spec/topology/workers/machinePools/1/replicas", 2)
+		fromClass.patch(ctx, "Cluster", "/spec/topology/version", "v1.35.0")
+		for _, f := range all[:2] {
+			f.patch(ctx, "MachinePool", "/spec/replicas", 3)
+			f.patch(ctx, "MachinePool", "/spec/template/spec/version", "v1.35.0")
+			f.patch(ctx, infrav1.AzureASOManagedControlPlaneKind, "/spec/version", "v1.35.0")
 		}
-		for _, s := range all {
-			s.expectUpgraded(ctx, "1.35.0")
+		for _, f := range all {
+			f.expectUpgraded(ctx, "1.35.0")
 		}
 		plain.expectNodes(ctx, 3, 3)
 		maintained.expectNodes(ctx, 3, 3)
-		classy.expectNodes(ctx, 1, 2)
+		fromClass.expectNodes(ctx, 1, 2)
 
 		By("deleting the Cluster, or all objects at once")
 		plain.remove(ctx)
-		classy.remove(ctx)
+		fromClass.remove(ctx)
 		Expect(maintained.Delete(ctx, maintained.objects...)).To(Succeed())
-		for _, s := range all {
-			s.expectEnd(ctx)
+		for _, f := range all {
+			f.expectGone(ctx)
 		}
-		Expect(sharedStack(ctx).Manager.Errors()).To(HaveExactElements(errorsBefore))
+		Expect(sharedSuite(ctx).Manager.Errors()).To(HaveExactElements(errorsBefore))
 	})
 
 	It("comes up from the example, and goes with its Secret", func(ctx SpecContext) {
-		s := &aksSite{site: newSite(ctx), kinds: inlineKinds, name: "inline"}
-		s.objects = s.load(repo.Path("examples", "aks-inline.yaml"), "replace-with-the-client-secret", stack.ClientSecret)
-		s.start(ctx)
-		s.expectNodes(ctx, 2)
-		Expect(s.Apply(ctx, s.objects...)).To(Succeed())
+		f := &aksFixture{fixture: newFixture(ctx), kinds: asoKinds, name: "inline"}
+		f.objects = f.example("aks-inline")
+		f.start(ctx)
+		f.expectNodes(ctx, 2)
+		Expect(f.Apply(ctx, f.objects...)).To(Succeed())
 
-		Expect(s.DeleteAtOnce(ctx, s.objects)).To(Succeed())
-		s.expectEnd(ctx)
-		Eventually(ctx, s.states()).Should(BeEmpty())
+		Expect(f.DeleteAtOnce(ctx, f.objects)).To(Succeed())
+		f.expectGone(ctx)
+		Eventually(ctx, f.states()).Should(BeEmpty())
 	})
 })

@@ -3,7 +3,6 @@ package e2e_test
 import (
 	"context"
 	"net/http"
-	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -12,45 +11,49 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/harness/shared"
 )
 
-var _ = DescribeTable("An AKS cluster of five pools always goes, and is never rebuilt, when its group is deleted by hand",
-	func(ctx SpecContext, template string, newAKSSite func(context.Context, ...string) *aksSite, reporting []string, reports int) {
-		sites := make([]*aksSite, 4)
-		for i := range sites {
-			s := newAKSSite(ctx, template)
+// aksLoader makes a fixture from some of CAPZ's templates.
+type aksLoader = func(ctx context.Context, templates ...string) *aksFixture
+
+var _ = DescribeTable("An AKS cluster of five pools whose group is deleted by hand always goes, and is never rebuilt",
+	Label("full"),
+	func(ctx SpecContext, template string, newAKSFixture aksLoader, reporting []string, reports int) {
+		fixtures := make([]*aksFixture, 4)
+		for i := range fixtures {
+			f := newAKSFixture(ctx, template)
 			for _, name := range []string{"pool2", "pool3", "pool4"} {
-				s.objects = append(s.objects, slices.DeleteFunc(s.load(shared.Path("capz", "templates", template+".yaml"), "pool1", name),
-					func(o *unstructured.Unstructured) bool { return !strings.HasSuffix(o.GetName(), name) })...)
+				ofThisPool := func(o *unstructured.Unstructured) bool { return strings.HasSuffix(o.GetName(), name) }
+				f.objects = append(f.objects, f.template(template, "pool1", name).Where(ofThisPool)...)
 			}
-			sites[i] = s
+			f.start(ctx)
+			fixtures[i] = f
 		}
-		startTogether(ctx, sites...)
-		for _, s := range sites {
-			s.expectNodes(ctx, 2, 2, 2, 2, 2)
-			s.Azure.ForgetRequests(s.subscription)
+		for _, f := range fixtures {
+			f.expectNodes(ctx, 2, 2, 2, 2, 2)
+			f.Azure.ForgetRequests(f.subscription)
 		}
-		unnoticed, noticed, during, slowly := sites[0], sites[1], sites[2], sites[3]
+		unnoticed, noticed, during, slowly := fixtures[0], fixtures[1], fixtures[2], fixtures[3]
 		azure := unnoticed.Azure
 
 		Expect(azure.Delete(unnoticed.group())).To(Succeed())
 		Expect(azure.Delete(noticed.group())).To(Succeed())
 		noticed.touch(ctx)
 		Eventually(ctx, noticed.states(reporting...)).Should(And(HaveLen(reports), HaveEach(HavePrefix(infrav1.ResourceGoneReason))))
-		azure.Before(azuresim.Match{Scope: during.subscription, Method: http.MethodDelete, Times: 1}, func(azuresim.Request) { _ = azure.Delete(during.group()) })
+		firstDelete := azuresim.Match{Scope: during.subscription, Method: http.MethodDelete, Times: 1}
+		azure.Before(firstDelete, func(azuresim.Request) { _ = azure.Delete(during.group()) })
 		finish := must(azure.DeleteSlowly(slowly.group()))
-		for _, s := range sites {
-			s.remove(ctx)
+		for _, f := range fixtures {
+			f.remove(ctx)
 		}
 		Eventually(ctx, slowly.states("MachinePool")).Should(BeEmpty())
 		finish()
 
-		for _, s := range sites {
-			s.expectEnd(ctx)
-			Expect(azure.Requests(s.subscription).Matching(azuresim.Match{Method: http.MethodPut})).To(BeEmpty())
+		for _, f := range fixtures {
+			f.expectGone(ctx)
+			Expect(azure.Requests(f.subscription).Matching(azuresim.Match{Method: http.MethodPut})).To(BeEmpty())
 		}
 	},
-	Entry("through the typed API", Label("managed"), "aks", newTypedSite, typedKinds[1:], 6),
-	Entry("through the inline API", Label("inline"), "aks-aso", newInlineSite, inlineKinds[:2], 2),
+	Entry("of the managed kinds", Label("managed"), "aks", newManagedFixture, managedKinds[1:], 6),
+	Entry("of the ASO kinds", Label("aso"), "aks-aso", newASOFixture, asoKinds[:2], 2),
 )

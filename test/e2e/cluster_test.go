@@ -1,54 +1,50 @@
 package e2e_test
 
 import (
+	"slices"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
-	"github.com/capaz-project/capaz/v2/test/harness/repo"
 	"github.com/capaz-project/capaz/v2/test/harness/shared"
-	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 var _ = Describe("A kubeadm cluster", func() {
-	It("comes up from CAPZ's default template, unedited, and leaves Azure as it was", func(ctx SpecContext) {
+	It("comes up from CAPZ's default template, unedited and applied client-side, and leaves Azure as it was", func(ctx SpecContext) {
 		template := must(env.ReadObjects(shared.Path("capz", "templates", "default.yaml")))
-		installation := sharedStack(ctx)
-		s := siteAt(installation.Stack, "default", azuresim.SubscriptionID)
-		errorsBefore := installation.Manager.Errors()
-		nodeIdentity := azuresim.UserAssignedIdentities.ID(azuresim.GroupID(s.subscription, "capz-ci"), "cloud-provider-user-identity")
-		Expect(s.Azure.Seed(azuresim.Resource{"id": nodeIdentity})).To(Succeed())
-		before := s.Azure.Snapshot(s.subscription)
-		s.startWorkload(ctx, "demo")
+		suite := sharedSuite(ctx)
+		f := fixtureAt(suite.Stack, "default", azuresim.SubscriptionID)
+		errorsBefore := suite.Manager.Errors()
+		f.seedNodeIdentity()
+		before := f.Azure.Snapshot(f.subscription)
+		f.startWorkload(ctx, "demo")
 
-		Expect(s.Apply(ctx, template...)).To(Succeed())
+		kubectlApply(ctx, f.Stack, template)
 
-		s.expectRunning(ctx, 3)
-		Expect(s.Azure.List(s.subscription, azuresim.VirtualMachines)).To(HaveLen(3))
-		Expect(s.Objects(ctx, s.namespace, "AzureCluster")).To(ConsistOf(
+		f.expectRunning(ctx, 3)
+		Expect(f.Azure.List(f.subscription, azuresim.VirtualMachines)).To(HaveLen(3))
+		Expect(f.Objects(ctx, f.namespace, "AzureCluster")).To(ConsistOf(
 			HaveField("GetManagedFields()", ContainElement(HaveField("Manager", "cluster-api-provider-azure-manager")))))
 
-		s.deleteCluster(ctx, template)
+		f.deleteCluster(ctx, template)
 
-		Expect(s.Azure.Snapshot(s.subscription).Diff(before)).To(BeEmpty())
-		Eventually(ctx, s.states()).Should(Equal(map[string]string{"AzureClusterIdentity/demo-identity": "Ready"}))
-		Expect(installation.Manager.Errors()).To(HaveExactElements(errorsBefore))
+		Expect(f.Azure.Snapshot(f.subscription).Diff(before)).To(BeEmpty())
+		Eventually(ctx, f.states()).Should(Equal(map[string]string{"AzureClusterIdentity/demo-identity": "Ready"}))
+		Expect(suite.Manager.Errors()).To(HaveExactElements(errorsBefore))
 	})
 
 	It("comes up from the examples, and goes when they are deleted all at once", func(ctx SpecContext) {
-		s := newSite(ctx)
-		examples := append(
-			s.load(repo.Path("examples", "identity.yaml"), "[default]", "["+s.namespace+"]", "replace-with-the-client-secret", stack.ClientSecret),
-			s.load(repo.Path("examples", "cluster.yaml"))...,
-		)
-		s.startWorkload(ctx, "hello")
+		f := newFixture(ctx)
+		examples := slices.Concat(f.example("identity"), f.example("cluster"))
+		f.startWorkload(ctx, "hello")
 
-		Expect(s.Apply(ctx, examples...)).To(Succeed())
-		s.expectRunning(ctx, 3)
+		Expect(f.Apply(ctx, examples...)).To(Succeed())
+		f.expectRunning(ctx, 3)
 
-		Expect(s.DeleteAtOnce(ctx, examples)).To(Succeed())
-		Eventually(ctx, s.states()).Should(BeEmpty())
-		Expect(s.Azure.List(s.subscription)).To(BeEmpty())
+		Expect(f.DeleteAtOnce(ctx, examples)).To(Succeed())
+		Eventually(ctx, f.states()).Should(BeEmpty())
+		Expect(f.Azure.List(f.subscription)).To(BeEmpty())
 	})
 })

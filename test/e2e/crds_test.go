@@ -3,7 +3,6 @@ package e2e_test
 import (
 	"context"
 	"net/http"
-	"os/exec"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,7 +23,6 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/clusterapi"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/process"
-	"github.com/capaz-project/capaz/v2/test/harness/repo"
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
@@ -32,15 +31,14 @@ var _ = Describe("One management cluster, as its CRDs and managers come and go,"
 		s           *stack.Stack
 		leader      *process.Manager
 		selfManaged env.CRDs
-		// first is the site of the first cluster, and manifest is all that was applied there.
-		first    site
+		// first is the fixture of the first cluster, and manifest is all that was applied there.
+		first    fixture
 		manifest env.Objects
 	)
-	startReplica := func(ctx context.Context) *process.Manager {
+	startReplica := func(ctx context.Context, flags ...string) *process.Manager {
 		GinkgoHelper()
-		// One spec waits for the deadline to pass.
-		flags := process.Electing(stack.Namespace, "--leader-elect-renew-deadline=24s", "--leader-elect-retry-period=500ms", "--reconciler-requeue=1s")
-		return must(s.StartManager(ctx, flags...))
+		flags = append(flags, "--leader-elect-retry-period=500ms", "--reconciler-requeue=1s")
+		return must(s.StartManager(ctx, process.Electing(stack.Namespace, flags...)...))
 	}
 
 	BeforeAll(func(ctx SpecContext) {
@@ -52,7 +50,7 @@ var _ = Describe("One management cluster, as its CRDs and managers come and go,"
 	AfterEach(func() { Expect(leader.Errors()).To(BeEmpty()) })
 
 	It("builds a machine with only the self-managed CRDs, one of them late, and no kubeadm", func(ctx SpecContext) {
-		first = newSiteAt(ctx, s)
+		first = newFixtureIn(ctx, s)
 		Expect(s.InstallCRDs(ctx, selfManaged.Without("AzureMachine"), talosConfigs())).To(Succeed())
 		manifest = first.plainCluster()
 		Expect(s.Apply(ctx, manifest...)).To(Succeed())
@@ -91,19 +89,20 @@ status: {ready: true, dataSecretName: plain}
 		Eventually(ctx, first.failureDomains("AzureCluster")).Should(And(HaveLen(3), HaveKey("1")))
 		Eventually(ctx, first.failureDomains("Cluster")).Should(zones)
 
-		Expect(s.InstallCRDs(ctx, overlayCRDs(ctx, "v1beta2-contract").Only("AzureCluster"))).To(Succeed())
-		second := newSiteAt(ctx, s)
+		Expect(s.InstallCRDs(ctx, crdsOf(ctx, "overlays/v1beta2-contract").Only("AzureCluster"))).To(Succeed())
+		second := newFixtureIn(ctx, s)
 		Expect(s.Apply(ctx, second.plainCluster()...)).To(Succeed())
-		for _, site := range []site{first, second} {
-			site.expectProvisioned(ctx, 0)
-			Eventually(ctx, site.failureDomains("AzureCluster")).Should(zones)
-			Eventually(ctx, site.failureDomains("Cluster")).Should(zones)
+		for _, f := range []fixture{first, second} {
+			f.expectProvisioned(ctx, 0)
+			Eventually(ctx, f.failureDomains("AzureCluster")).Should(zones)
+			Eventually(ctx, f.failureDomains("Cluster")).Should(zones)
 		}
 		Expect(s.Azure.Writes(first.subscription)).To(BeEmpty())
 	})
 
 	It("has a standby finish the VM that the leader was asking for when it was stopped", func(ctx SpecContext) {
-		standby := startReplica(ctx)
+		// The next spec waits for this deadline to pass.
+		standby := startReplica(ctx, "--leader-elect-renew-deadline=12s")
 		vm := azuresim.VirtualMachines.ID(azuresim.GroupID(first.subscription, "plain"), "handover")
 		answer := make(chan struct{})
 		defer close(answer)
@@ -121,7 +120,7 @@ status: {ready: true, dataSecretName: plain}
 		Expect(s.Azure.Writes(vm)).To(HaveLen(1))
 	})
 
-	It("loses its manager with the lease, which leaves the machine in hand to the next one", func(ctx SpecContext) {
+	It("loses its manager with the lease, which leaves the unfinished machine to the next one", func(ctx SpecContext) {
 		quota := s.Azure.Refuse(azuresim.Match{Scope: first.subscription, Type: azuresim.VirtualMachines, Writes: true}, azuresim.QuotaExceeded())
 		Expect(s.Apply(ctx, first.plainMachine("late", stack.FromSecret)...)).To(Succeed())
 		Eventually(ctx, quota.Hits).ShouldNot(BeZero())
@@ -140,20 +139,20 @@ status: {ready: true, dataSecretName: plain}
 
 	It("deletes nothing in Azure when Cluster API's CRDs are deleted, and its managers take everything down", func(ctx SpecContext) {
 		Expect(s.InstallClusterAPI(ctx, clusterapi.KubeadmBootstrap, clusterapi.KubeadmControlPlane)).To(Succeed())
-		hello := newSiteAt(ctx, s)
+		hello := newFixtureIn(ctx, s)
 		hello.startWorkload(ctx, "hello")
 		Expect(s.Apply(ctx, slices.Concat(
-			hello.load(repo.Path("examples", "identity.yaml"), "[default]", "["+hello.namespace+"]", "replace-with-the-client-secret", stack.ClientSecret),
-			hello.load(repo.Path("examples", "cluster.yaml"), "replicas: 2", "replicas: 1"),
+			hello.example("identity"),
+			hello.example("cluster", "replicas: 2", "replicas: 1"),
 		)...)).To(Succeed())
 		hello.expectRunning(ctx, 2)
 		s.Azure.ForgetRequests("")
 
 		crds := slices.Concat(s.Providers[clusterapi.Core.Name].CRDs, s.Providers[clusterapi.KubeadmControlPlane.Name].CRDs)
 		for _, step := range []struct {
-			kind string
-			site site
-			left int
+			kind    string
+			fixture fixture
+			left    int
 		}{
 			{"MachineDeployment", hello, 1},
 			{"KubeadmControlPlane", hello, 0},
@@ -162,9 +161,9 @@ status: {ready: true, dataSecretName: plain}
 			By("deleting the CRD of " + step.kind)
 			crd := crds.Only(step.kind)
 			Expect(s.DeleteCRDs(ctx, crd)).To(Succeed())
-			Eventually(ctx, step.site.states("AzureMachine")).Should(HaveLen(step.left))
+			Eventually(ctx, step.fixture.states("AzureMachine")).Should(HaveLen(step.left))
 			Expect(s.Azure.Writes("")).To(BeEmpty())
-			Eventually(ctx, step.site.leftInAzure).Should(ContainElement(HavePrefix("CRD %s was deleted", crd[0].Name)))
+			Eventually(ctx, step.fixture.leftInAzure).Should(ContainElement(HavePrefix("CRD %s was deleted", crd[0].Name)))
 		}
 
 		// Without those kinds Cluster API can no longer take a Cluster down, so it is left to the garbage collector.
@@ -172,7 +171,7 @@ status: {ready: true, dataSecretName: plain}
 		Expect(s.DeleteCRDs(ctx, crds.Only("Cluster"))).To(Succeed())
 		Eventually(ctx, func(g Gomega) {
 			for _, cluster := range must(s.Objects(ctx, metav1.NamespaceAll, "Cluster")) {
-				g.Expect(s.Client.Patch(ctx, cluster, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`)))).To(Succeed())
+				g.Expect(s.DropFinalizers(ctx, cluster)).To(Succeed())
 			}
 			g.Expect(s.Objects(ctx, metav1.NamespaceAll, "AzureCluster")).To(BeEmpty())
 		}).Should(Succeed())
@@ -182,19 +181,20 @@ status: {ready: true, dataSecretName: plain}
 })
 
 // leftInAzure returns the warnings that name what a deletion left.
-func (s site) leftInAzure(ctx context.Context) (messages []string, err error) {
+func (f fixture) leftInAzure(ctx context.Context) (messages []string, err error) {
 	var events corev1.EventList
-	err = s.Client.List(ctx, &events, client.InNamespace(s.namespace), client.MatchingFields{"reason": lifecycle.LeftInAzureEvent, "type": corev1.EventTypeWarning})
+	warnings := client.MatchingFields{"reason": lifecycle.LeftInAzureEvent, "type": corev1.EventTypeWarning}
+	err = f.Client.List(ctx, &events, client.InNamespace(f.namespace), warnings)
 	for _, event := range events.Items {
 		messages = append(messages, event.Message)
 	}
 	return messages, err
 }
 
-// failureDomains returns a function, for Eventually, that gives that field of the status of the site's one object of a kind.
-func (s site) failureDomains(kind string) func(context.Context) (any, error) {
+// failureDomains returns a function for Eventually. It gives that status field of the fixture's one object of a kind.
+func (f fixture) failureDomains(kind string) func(context.Context) (any, error) {
 	return func(ctx context.Context) (any, error) {
-		objects, err := s.Objects(ctx, s.namespace, kind)
+		objects, err := f.Objects(ctx, f.namespace, kind)
 		if len(objects) != 1 {
 			return nil, err
 		}
@@ -203,38 +203,19 @@ func (s site) failureDomains(kind string) func(context.Context) (any, error) {
 	}
 }
 
-// kustomized builds a folder of config.
-func kustomized(ctx context.Context, folder ...string) env.Objects {
+// crdsOf returns the CRDs that a folder of config builds.
+func crdsOf(ctx context.Context, folder string) (crds env.CRDs) {
 	GinkgoHelper()
-	build := exec.CommandContext(ctx, must(env.Tool("kustomize")), "build", repo.Path(append([]string{"config"}, folder...)...))
-	build.Stderr = GinkgoWriter
-	return must(env.ParseObjects(must(build.Output())))
-}
-
-func overlayCRDs(ctx context.Context, overlay string) (crds env.CRDs) {
-	GinkgoHelper()
-	for _, object := range kustomized(ctx, "overlays", overlay) {
-		if object.GetKind() == "CustomResourceDefinition" {
-			crd := new(apiextensionsv1.CustomResourceDefinition)
-			Expect(runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, crd)).To(Succeed())
-			crds = append(crds, crd)
-		}
+	for _, object := range must(env.Kustomize(ctx, folder)).OfKind("CustomResourceDefinition") {
+		crd := new(apiextensionsv1.CustomResourceDefinition)
+		Expect(runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, crd)).To(Succeed())
+		crds = append(crds, crd)
 	}
 	return crds
 }
 
 // talosConfigs stands in for a bootstrap provider other than kubeadm. Its status is applied with the object.
 func talosConfigs() env.CRDs {
-	return env.CRDs{{
-		ObjectMeta: metav1.ObjectMeta{Name: "talosconfigs.bootstrap.cluster.x-k8s.io", Labels: map[string]string{"cluster.x-k8s.io/v1beta1": "v1alpha3"}},
-		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
-			Group: "bootstrap.cluster.x-k8s.io", Scope: apiextensionsv1.NamespaceScoped,
-			Names:    apiextensionsv1.CustomResourceDefinitionNames{Kind: "TalosConfig", Plural: "talosconfigs"},
-			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{Name: "v1alpha3", Served: true, Storage: true, Schema: anySchema()}},
-		},
-	}}
-}
-
-func anySchema() *apiextensionsv1.CustomResourceValidation {
-	return &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}}
+	crd := env.SchemalessCRD(schema.FromAPIVersionAndKind("bootstrap.cluster.x-k8s.io/v1alpha3", "TalosConfig"))
+	return env.CRDs{crd}.Labelled("cluster.x-k8s.io/v1beta1", "v1alpha3")
 }

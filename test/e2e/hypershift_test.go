@@ -2,7 +2,6 @@ package e2e_test
 
 import (
 	"context"
-	"crypto/x509"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -30,7 +29,7 @@ import (
 
 // hosted is one of HyperShift's hosted clusters, which has a manager of its own.
 type hosted struct {
-	site
+	fixture
 	manager *process.Manager
 	before  azuresim.Snapshot
 	// external is the AzureCluster as HyperShift last wrote it.
@@ -40,7 +39,7 @@ type hosted struct {
 }
 
 var _ = Describe("HyperShift's set-up", func() {
-	It("builds and deletes machines with one Role, CAPZ's CRDs and no admission, and writes nothing in between", func(ctx SpecContext) {
+	It("runs machines with one Role, CAPZ's CRDs and no admission, and writes nothing at rest", func(ctx SpecContext) {
 		crds := must(env.CAPZCRDs(shared.Path("capz", "crds"))).Only(
 			"AzureCluster", "AzureClusterTemplate", "AzureClusterIdentity", "AzureMachine", "AzureMachineTemplate",
 			"AzureASOManagedCluster", "AzureASOManagedControlPlane", "AzureASOManagedMachinePool",
@@ -49,8 +48,8 @@ var _ = Describe("HyperShift's set-up", func() {
 		Expect(s.InstallCRDs(ctx, crds)).To(Succeed())
 		Expect(s.InstallClusterAPI(ctx, clusterapi.Core)).To(Succeed())
 		all := []*hosted{
-			host(ctx, s, "type: WorkloadIdentity, clientID: "+azuresim.ClientID),
-			host(ctx, s, "type: UserAssignedIdentityCredential, clientID: '', userAssignedIdentityCredentialsCloudType: public, "+
+			newHosted(ctx, s, "type: WorkloadIdentity, clientID: "+azuresim.ClientID),
+			newHosted(ctx, s, "type: UserAssignedIdentityCredential, clientID: '', userAssignedIdentityCredentialsCloudType: public, "+
 				"userAssignedIdentityCredentialsPath: "+managedIdentityFile(s)),
 		}
 
@@ -64,7 +63,7 @@ var _ = Describe("HyperShift's set-up", func() {
 			Eventually(ctx, h.states("Secret")).Should(HaveKey("Secret/hosted-worker-azure-json"))
 		}
 
-		By("writing nothing after a restart, nor at the next pass")
+		By("writing nothing after a restart, nor at the next reconcile")
 		for _, h := range all {
 			Expect(h.manager.Stop()).To(Succeed())
 			s.Azure.ForgetRequests(h.subscription)
@@ -99,10 +98,10 @@ var _ = Describe("HyperShift's set-up", func() {
 	})
 })
 
-// host does what HyperShift does for a hosted cluster whose identity has these fields.
-func host(ctx context.Context, s *stack.Stack, identity string) *hosted {
+// newHosted does what HyperShift does for a hosted cluster whose identity has these fields.
+func newHosted(ctx context.Context, s *stack.Stack, identity string) *hosted {
 	GinkgoHelper()
-	h := &hosted{site: newSiteAt(ctx, s)}
+	h := &hosted{fixture: newFixtureIn(ctx, s)}
 	h.startManager(ctx)
 
 	var recording struct {
@@ -110,8 +109,12 @@ func host(ctx context.Context, s *stack.Stack, identity string) *hosted {
 		AzureBefore []azuresim.Resource          `json:"azureBefore"`
 		Writes      []azuresim.Resource          `json:"writes"`
 	}
-	moved := strings.NewReplacer(azuresim.SubscriptionID, h.subscription, `"namespace": "hosted"`, `"namespace": "`+h.namespace+`"`)
-	Expect(json.Unmarshal([]byte(moved.Replace(string(must(os.ReadFile(shared.Path("capz", "recorded", "hosted.json")))))), &recording)).To(Succeed())
+	toFixture := strings.NewReplacer(
+		azuresim.SubscriptionID, h.subscription,
+		`"namespace": "hosted"`, `"namespace": "`+h.namespace+`"`,
+	)
+	text := string(must(os.ReadFile(shared.Path("capz", "recorded", "hosted.json"))))
+	Expect(json.Unmarshal([]byte(toFixture.Replace(text)), &recording)).To(Succeed())
 	Expect(s.Azure.Seed(recording.AzureBefore...)).To(Succeed())
 	h.before = s.Azure.Snapshot(h.subscription)
 	for _, write := range recording.Writes {
@@ -140,23 +143,35 @@ spec: {template: {spec: %s}}
 	}
 	Expect(s.Apply(ctx, objects...)).To(Succeed())
 	h.external = h.one(ctx, "AzureCluster")
-	Expect(s.Client.Status().Patch(ctx, h.external, client.RawPatch(types.MergePatchType, []byte(`{"status":{"ready":true}}`)))).To(Succeed())
+	ready := client.RawPatch(types.MergePatchType, []byte(`{"status":{"ready":true}}`))
+	Expect(s.Client.Status().Patch(ctx, h.external, ready)).To(Succeed())
 	return h
 }
 
 func (h *hosted) startManager(ctx context.Context) {
 	GinkgoHelper()
 	all := []string{rbacv1.VerbAll}
-	account := must(h.NewUser(ctx, "system:serviceaccount:"+h.namespace+":capi-provider", env.Role{Namespace: h.namespace, Rules: []rbacv1.PolicyRule{
+	clusterAPIGroups := []string{
+		"cluster.x-k8s.io",
+		"infrastructure.cluster.x-k8s.io",
+		"bootstrap.cluster.x-k8s.io",
+		"controlplane.cluster.x-k8s.io",
+	}
+	role := env.Role{Namespace: h.namespace, Rules: []rbacv1.PolicyRule{
 		{APIGroups: []string{""}, Resources: []string{"events", "secrets", "configmaps"}, Verbs: all},
 		{APIGroups: []string{"coordination.k8s.io"}, Resources: []string{"leases"}, Verbs: all},
-		{APIGroups: []string{"cluster.x-k8s.io", "infrastructure.cluster.x-k8s.io", "bootstrap.cluster.x-k8s.io", "controlplane.cluster.x-k8s.io"}, Resources: all, Verbs: all},
-	}}))
-	h.manager = must(h.StartManagerAs(ctx, account, []string{"MY_NAMESPACE=" + h.namespace}, process.Electing(h.namespace,
-		"--namespace="+h.namespace, "--leader-elect=true", "--feature-gates=MachinePool=false,ASOAPI=false",
+		{APIGroups: clusterAPIGroups, Resources: all, Verbs: all},
+	}}
+	account := must(h.NewUser(ctx, "system:serviceaccount:"+h.namespace+":capi-provider", role))
+	flags := process.Electing(h.namespace,
+		"--namespace="+h.namespace,
+		"--leader-elect=true",
+		"--feature-gates=MachinePool=false,ASOAPI=false",
 		"--disable-controllers-or-webhooks=DisableASOSecretController",
-		"--tls-min-version=VersionTLS12", "--tls-cipher-suites=TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256,TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256",
-	)...))
+		"--tls-min-version=VersionTLS12",
+		"--tls-cipher-suites=TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256,TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256",
+	)
+	h.manager = must(h.StartManagerAs(ctx, account, []string{"MY_NAMESPACE=" + h.namespace}, flags...))
 }
 
 func (h *hosted) one(ctx context.Context, kind string) *unstructured.Unstructured {
@@ -176,7 +191,8 @@ func managedIdentityFile(s *stack.Stack) string {
 	const clientID = "77777777-2222-3333-4444-555555555555"
 	chain, key, err := certutil.GenerateSelfSignedCertKey("identity", nil, nil)
 	Expect(err).NotTo(HaveOccurred())
-	s.Azure.SetPrincipal(azuresim.Principal{ClientID: clientID, Certificates: []*x509.Certificate{must(certutil.ParseCertsPEM(chain))[0]}})
+	certificates := must(certutil.ParseCertsPEM(chain))
+	s.Azure.SetPrincipal(azuresim.Principal{ClientID: clientID, Certificates: certificates[:1]})
 	path := filepath.Join(s.Dir, "managed-identity.json")
 	Expect(os.WriteFile(path, must(json.Marshal(map[string]string{
 		"client_id": clientID, "tenant_id": azuresim.TenantID, "client_secret": base64.StdEncoding.EncodeToString(slices.Concat(chain, key)),

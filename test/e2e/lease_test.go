@@ -22,19 +22,19 @@ var _ = Describe("A leader that is frozen past its lease", func() {
 		own := must(env.OwnCRDs()).Only("AzureCluster", "AzureClusterIdentity", "AzureMachine")
 		owners := must(env.ClusterAPICRDs()).Only("Cluster", "Machine").Serving("v1beta2")
 		Expect(s.InstallCRDs(ctx, own, owners)).To(Succeed())
-		site := newSiteAt(ctx, s)
-		Expect(s.Apply(ctx, site.plainCluster()...)).To(Succeed())
-		cluster := must(s.Objects(ctx, site.namespace, "Cluster"))[0]
-		azureCluster := must(s.Objects(ctx, site.namespace, "AzureCluster"))[0]
+		f := newFixtureIn(ctx, s)
+		Expect(s.Apply(ctx, f.plainCluster()...)).To(Succeed())
+		cluster := must(s.Objects(ctx, f.namespace, "Cluster"))[0]
+		azureCluster := must(s.Objects(ctx, f.namespace, "AzureCluster"))[0]
 		Expect(controllerutil.SetControllerReference(cluster, azureCluster, s.Client.Scheme())).To(Succeed())
 		Expect(s.Client.Update(ctx, azureCluster)).To(Succeed())
 
-		// After a failed try the group is in the record, so the next manager's first pass goes from its reads straight
-		// to the write. A patch in between would fail on the deleted object, and end the pass.
-		group := azuresim.GroupID(site.subscription, "plain")
+		// After a failed try the group is in the record, so the next manager's first reconcile goes from its reads
+		// straight to the write. A patch in between would fail on the deleted object, and end the reconcile.
+		group := azuresim.GroupID(f.subscription, "plain")
 		outage := s.Azure.Refuse(azuresim.Match{ID: group, Method: http.MethodPut}, azuresim.ServerTimeout())
 		earlier := must(s.StartManager(ctx))
-		Eventually(ctx, site.states("AzureCluster")).Should(ConsistOf(ContainSubstring("AzureUnavailable")))
+		Eventually(ctx, f.states("AzureCluster")).Should(ConsistOf(ContainSubstring("AzureUnavailable")))
 		Expect(earlier.Stop()).To(Succeed())
 		outage.Lift()
 
@@ -53,7 +53,7 @@ var _ = Describe("A leader that is frozen past its lease", func() {
 		By("letting a standby take over, see the cluster deleted and give the lease up")
 		Expect(s.Client.Delete(ctx, azureCluster)).To(Succeed())
 		standby := must(s.StartManager(ctx, flags...))
-		Eventually(ctx, site.states("AzureCluster")).Should(BeEmpty())
+		Eventually(ctx, f.states("AzureCluster")).Should(BeEmpty())
 		Expect(standby.Stop()).To(Succeed())
 		answer()
 		s.Azure.ForgetRequests("")

@@ -57,7 +57,6 @@ var _ = Describe("A manager in a cluster that lacks CRDs", func() {
 		Eventually(ctx, stateOf(managedControlPlanes)).Should(Equal(gate.Ready))
 
 		By("holding an identity for as long as one of them uses it")
-		site := site{Stack: s, namespace: "default"}
 		objects := must(env.ParseObjects([]byte(`
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: AzureManagedControlPlane
@@ -71,13 +70,17 @@ spec:
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: AzureClusterIdentity
 metadata: {namespace: default, name: aks}
-spec: {type: WorkloadIdentity, clientID: 88888888-2222-3333-4444-555555555555, tenantID: 99999999-2222-3333-4444-555555555555, allowedNamespaces: {}}
+spec:
+  type: WorkloadIdentity
+  clientID: 88888888-2222-3333-4444-555555555555
+  tenantID: 99999999-2222-3333-4444-555555555555
+  allowedNamespaces: {}
 `)))
 		controlPlane, identity := objects[0], objects[1]
 		Expect(s.Apply(ctx, objects...)).To(Succeed())
-		Eventually(ctx, s.Objects).WithArguments(site.namespace, "AzureClusterIdentity").Should(ConsistOf(HaveField("GetFinalizers()", Not(BeEmpty()))))
+		Eventually(ctx, s.Objects).WithArguments("default", "AzureClusterIdentity").Should(ConsistOf(HaveField("GetFinalizers()", Not(BeEmpty()))))
 		Expect(s.Delete(ctx, identity, controlPlane)).To(Succeed())
-		Eventually(ctx, site.states()).Should(BeEmpty())
+		Eventually(ctx, s.States("default")).Should(BeEmpty())
 
 		Expect(m.Exited()).NotTo(BeClosed())
 		expectReadyAndQuiet()

@@ -4,10 +4,7 @@ package e2e_test
 
 import (
 	"context"
-	"maps"
 	"os"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -31,45 +28,34 @@ func TestE2E(t *testing.T) {
 	RunSpecs(t, "End to end")
 }
 
-// full is set by `make test-full`. Without it, the specs in which Cluster API has most to do run at a
-// smaller size, so that CI stays within its time.
-var full = os.Getenv("CAPAZ_FULL") != ""
-
-func sized(usually, inFull int) int {
-	if full {
-		return inFull
-	}
-	return usually
-}
-
-// installation is a stack with capaz and Cluster API installed and running.
-type installation struct {
+// suite is a stack with capaz and Cluster API installed and running.
+type suite struct {
 	*stack.Stack
 	Manager *process.Manager
 }
 
-// installed is started by the first spec that asks for it.
-var installed *installation
+// startedSuite is nil until a spec asks for it.
+var startedSuite *suite
 
 var _ = AfterSuite(func() {
-	if installed != nil {
-		Expect(installed.Stop()).To(Succeed())
+	if startedSuite != nil {
+		Expect(startedSuite.Stop()).To(Succeed())
 	}
 })
 
-// sharedStack returns the installation that specs share. They keep apart by
-// site, and leave its CRDs and managers as they found them.
-func sharedStack(ctx context.Context) *installation {
+// sharedSuite returns the suite that specs share. They keep apart by fixture, and leave its CRDs and managers as they
+// found them.
+func sharedSuite(ctx context.Context) *suite {
 	GinkgoHelper()
-	if installed == nil {
+	if startedSuite == nil {
 		s := must(stack.Start(ctx, azuresim.Options{}))
-		installed = &installation{Stack: s}
+		startedSuite = &suite{Stack: s}
 		Expect(s.InstallCapaz(ctx)).To(Succeed())
 		Expect(s.InstallClusterAPI(ctx)).To(Succeed())
-		installed.Manager = must(s.StartManager(ctx, "--reconciler-requeue=1s"))
+		startedSuite.Manager = must(s.StartManager(ctx, "--reconciler-requeue=1s"))
 	}
-	Expect(installed.Manager).NotTo(BeNil(), "the shared stack failed to start in an earlier spec")
-	return installed
+	Expect(startedSuite.Manager).NotTo(BeNil(), "the shared stack failed to start in an earlier spec")
+	return startedSuite
 }
 
 // bareStack returns a stack of the spec's own, with no CRD and no manager.
@@ -77,22 +63,14 @@ func bareStack(ctx context.Context) *stack.Stack {
 	GinkgoHelper()
 	s := must(stack.Start(ctx, azuresim.Options{}))
 	DeferCleanup(s.Stop)
-	DeferCleanup(inspect, s, metav1.NamespaceAll, "")
+	DeferCleanup(checkInvariants, s, metav1.NamespaceAll, "")
 	return s
 }
 
-// inspect ends every spec. It checks what must hold whatever the scenario, and reports the state after a failure.
-func inspect(ctx context.Context, s *stack.Stack, namespace, subscription string) {
+// checkInvariants ends every spec. It checks what must hold in any scenario, and reports the state after a failure.
+func checkInvariants(ctx context.Context, s *stack.Stack, namespace, subscription string) {
 	if CurrentSpecReport().Failed() {
-		objects, err := s.Objects(ctx, namespace)
-		GinkgoWriter.Printf("--- Objects (error: %v)\n%s--- Azure\n%s", err, stack.Tree(objects), s.Azure.Tree(subscription))
-		for _, name := range slices.Sorted(maps.Keys(s.Logs)) {
-			lines := 5
-			if strings.HasPrefix(name, "manager") {
-				lines = 50
-			}
-			GinkgoWriter.Printf("--- End of the log of %s\n%s\n", name, s.Logs[name].Tail(lines))
-		}
+		s.Report(ctx, GinkgoWriter, namespace, subscription)
 	}
 	Expect(s.Leaks(ctx)).To(BeEmpty())
 	Expect(s.Azure.RefusedHosts()).To(BeEmpty(), "a manager tried to reach a host that is not Azure's")

@@ -58,14 +58,20 @@ webhooks:
   clientConfig:
     service: {namespace: capz-system, name: capz-webhook-service}
   rules:
-  - {apiGroups: [infrastructure.cluster.x-k8s.io], apiVersions: [v1beta1], resources: [azureclusters], operations: [CREATE, UPDATE]}
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    apiVersions: [v1beta1]
+    resources: [azureclusters]
+    operations: [CREATE, UPDATE]
 `
 	for _, crd := range must(env.OwnCRDs()).Only("AzureCluster", "AzureClusterIdentity").Edited(withConversion) {
 		components += "---\n" + string(must(yaml.Marshal(crd)))
 	}
 	folder = filepath.Join(GinkgoT().TempDir(), "infrastructure-azure", capzVersion)
 	write(filepath.Join(folder, "infrastructure-components.yaml"), components)
-	write(filepath.Join(folder, "metadata.yaml"),
-		"apiVersion: clusterctl.cluster.x-k8s.io/v1alpha3\nkind: Metadata\nreleaseSeries: [{major: 1, minor: 26, contract: v1beta1}]\n")
+	write(filepath.Join(folder, "metadata.yaml"), `
+apiVersion: clusterctl.cluster.x-k8s.io/v1alpha3
+kind: Metadata
+releaseSeries: [{major: 1, minor: 26, contract: v1beta1}]
+`)
 	return folder
 }

@@ -10,8 +10,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/process"
@@ -44,10 +43,16 @@ providers:
 - {name: kubeadm, type: BootstrapProvider, url: %q}
 - {name: kubeadm, type: ControlPlaneProvider, url: %q}
 cert-manager: {url: %q, timeout: 1m}
-`, filepath.Join(azure, "infrastructure-components.yaml"), standIn("cluster-api", "capi-system"),
-		standIn("bootstrap-kubeadm", "capi-kubeadm-bootstrap-system"), standIn("control-plane-kubeadm", "capi-kubeadm-control-plane-system"),
-		standIn("cert-manager", "cert-manager")))
-	return clusterctl{home, []string{"HOME=" + home, "XDG_CONFIG_HOME=" + config, "CLUSTERCTL_DISABLE_VERSIONCHECK=true", "GOPROXY=off", env.CollectLess}}
+`,
+		filepath.Join(azure, "infrastructure-components.yaml"),
+		standIn("cluster-api", "capi-system"),
+		standIn("bootstrap-kubeadm", "capi-kubeadm-bootstrap-system"),
+		standIn("control-plane-kubeadm", "capi-kubeadm-control-plane-system"),
+		standIn("cert-manager", "cert-manager"),
+	))
+	return clusterctl{home: home, environ: []string{
+		"HOME=" + home, "XDG_CONFIG_HOME=" + config, "CLUSTERCTL_DISABLE_VERSIONCHECK=true", "GOPROXY=off", env.CollectLess,
+	}}
 }
 
 // on points it at a management cluster, with the simulator as a proxy that refuses other hosts.
@@ -76,7 +81,8 @@ func (c clusterctl) install(ctx context.Context, m management, args ...string) *
 	defer giveUp(nil)
 	go func() {
 		_, err := c.on(m).run(ctx, append(args, "--wait-providers")...)
-		if ended <- err; err != nil {
+		ended <- err
+		if err != nil {
 			giveUp(err)
 		}
 	}()
@@ -85,23 +91,10 @@ func (c clusterctl) install(ctx context.Context, m management, args ...string) *
 	return running
 }
 
-// certManager is enough of it for clusterctl to find it installed.
+// certManager returns the CRDs from which clusterctl concludes that cert-manager is installed.
 func certManager() (crds env.CRDs) {
 	for _, kind := range []string{"Issuer", "Certificate"} {
-		plural := strings.ToLower(kind) + "s"
-		crds = append(crds, &apiextensionsv1.CustomResourceDefinition{
-			ObjectMeta: metav1.ObjectMeta{Name: plural + ".cert-manager.io"},
-			Spec: apiextensionsv1.CustomResourceDefinitionSpec{
-				Group: "cert-manager.io", Scope: apiextensionsv1.NamespaceScoped,
-				Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: kind, Plural: plural},
-				Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{
-					Name: "v1", Served: true, Storage: true,
-					Schema: &apiextensionsv1.CustomResourceValidation{
-						OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)},
-					},
-				}},
-			},
-		})
+		crds = append(crds, env.SchemalessCRD(schema.FromAPIVersionAndKind("cert-manager.io/v1", kind)))
 	}
 	return crds
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/clusterapi"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/process"
 	"github.com/capaz-project/capaz/v2/test/harness/repo"
 	"github.com/capaz-project/capaz/v2/test/harness/shared"
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
@@ -23,10 +24,8 @@ import (
 
 var _ = Describe("kustomize", Ordered, ContinueOnFailure, func() {
 	var (
-		m management
-		// url is that of a git repository with the files of the checkout, and clone a clone of it.
-		url, clone string
-		environ    []string
+		m       management
+		environ []string
 	)
 	kubectl := func(ctx context.Context, args ...string) (string, error) {
 		return run(ctx, environ, must(env.Asset("kubectl")), args...)
@@ -36,28 +35,30 @@ var _ = Describe("kustomize", Ordered, ContinueOnFailure, func() {
 		must(run(ctx, environ, "make", "-C", repo.Path(), "deploy", "CONFIG="+config, "IMAGE="+image))
 	}
 
+	// publish commits the files of the checkout to a new git repository, and returns its URL.
+	publish := func(ctx context.Context) string {
+		GinkgoHelper()
+		origin := filepath.Join(GinkgoT().TempDir(), "origin.git")
+		must(run(ctx, environ, "git", "init", "--bare", origin))
+		inOrigin := []string{
+			"--git-dir", origin, "--work-tree", repo.Path(), "-c", "user.name=test", "-c", "user.email=test@example.com",
+		}
+		must(run(ctx, environ, "git", append(inOrigin, "add", "--all")...))
+		must(run(ctx, environ, "git", append(inOrigin, "commit", "--message", "All")...))
+		return "file://" + origin
+	}
+
 	BeforeAll(func(ctx SpecContext) {
 		m = newManagement(ctx)
 		Expect(m.InstallClusterAPI(ctx, clusterapi.Core)).To(Succeed())
-		home := GinkgoT().TempDir()
-		environ = append(m.Azure.Env(), "HOME="+home, "KUBECONFIG="+m.Kubeconfig,
+		environ = append(m.Azure.Env(), "HOME="+GinkgoT().TempDir(), "KUBECONFIG="+m.Kubeconfig,
 			"PATH="+filepath.Dir(must(env.Asset("kubectl")))+string(os.PathListSeparator)+os.Getenv("PATH"))
-
-		origin := filepath.Join(home, "origin.git")
-		url, clone = "file://"+origin, filepath.Join(home, "clone")
-		inOrigin := []string{"--git-dir", origin, "--work-tree", repo.Path(), "-c", "user.name=test", "-c", "user.email=test@example.com"}
-		for _, args := range [][]string{
-			{"init", "--bare", origin}, append(inOrigin, "add", "--all"), append(inOrigin, "commit", "--message", "All"), {"clone", url, clone},
-		} {
-			must(run(ctx, environ, "git", args...))
-		}
-		must(build(ctx, clone, "bin/manager"))
 	})
-	AfterEach(func(ctx SpecContext) { m.inspect(ctx) })
+	AfterEach(func(ctx SpecContext) { m.checkInvariants(ctx) })
 
-	It("deploys the self-managed kinds alone, and a clone's manager runs them", func(ctx SpecContext) {
+	It("deploys the self-managed kinds alone, and the manager runs them", func(ctx SpecContext) {
 		deploy(ctx, "config/overlays/self-managed")
-		running := m.runDeployment(ctx, stack.Namespace, deploymentName, filepath.Join(clone, "bin", "manager"))
+		running := m.runDeployment(ctx, stack.Namespace, deploymentName, must(process.Binary()))
 
 		Eventually(ctx, func(g Gomega) {
 			status, err := running.Status(ctx)
@@ -76,8 +77,12 @@ var _ = Describe("kustomize", Ordered, ContinueOnFailure, func() {
 		Expect(running.Stop()).To(Succeed())
 	})
 
-	It("deploys into one namespace, where the manager works with a Role alone", func(ctx SpecContext) {
+	It("deploys into one namespace, where a clone's manager works with a Role alone", Label("full"), func(ctx SpecContext) {
 		const namespace = "alone"
+		url := publish(ctx)
+		clone := filepath.Join(GinkgoT().TempDir(), "clone")
+		must(run(ctx, environ, "git", "clone", url, clone))
+		must(build(ctx, clone, "bin/manager"))
 		Expect(m.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
 			Name: namespace, Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"},
 		}})).To(Succeed())
@@ -90,7 +95,7 @@ images: [{name: capaz, newName: example.com/team/capaz, newTag: %s}]
 		Expect(m.InstallCRDs(ctx, must(env.OwnCRDs()).Only("AzureClusterIdentity", "AzureCluster", "AzureMachine"))).To(Succeed())
 
 		must(kubectl(ctx, "apply", "-k", own))
-		running := m.runDeployment(ctx, namespace, deploymentName, released("manager"))
+		running := m.runDeployment(ctx, namespace, deploymentName, filepath.Join(clone, "bin", "manager"))
 
 		Expect(m.allows(ctx, "system:serviceaccount:"+namespace+":capz-manager", "default", "get", "azureclusters")).To(BeFalse())
 		buildAndDelete(ctx, m, namespace)
@@ -98,8 +103,8 @@ images: [{name: capaz, newName: example.com/team/capaz, newTag: %s}]
 		Expect(running.Stop()).To(Succeed())
 	})
 
-	It("applies everything from a git URL, client-side and with no variable left", func(ctx SpecContext) {
-		applied := must(kubectl(ctx, "apply", "-k", url+"//config/default", "-o", "yaml"))
+	It("applies everything from a git URL, client-side and with no variable left", Label("full"), func(ctx SpecContext) {
+		applied := must(kubectl(ctx, "apply", "-k", publish(ctx)+"//config/default", "-o", "yaml"))
 		Expect(strings.Count(applied, "\n  kind: "+crdKind)).To(Equal(len(must(env.OwnCRDs()))))
 		Expect(strings.Contains(applied, "${")).To(BeFalse())
 	})
@@ -108,18 +113,18 @@ images: [{name: capaz, newName: example.com/team/capaz, newTag: %s}]
 		Expect(parse(kubectl(ctx, "kustomize", repo.Path("config", "overlays", "observe-only")))).To(ConsistOf(And(
 			HaveField("GetKind()", "Deployment"), HaveField("GetLabels()", Equal(map[string]string{"control-plane": "capaz-observer"})))))
 		deploy(ctx, "config/overlays/observe-only")
-		running := m.runDeployment(ctx, stack.Namespace, "capaz-observer", released("manager"))
+		running := m.runDeployment(ctx, stack.Namespace, "capaz-observer", must(process.Binary()))
 
 		Eventually(ctx, running.Status).Should(HaveField("Controllers", ContainElement(HaveField("State", gate.Running))))
 		Expect(running.Log.String()).To(ContainSubstring("Observing only"))
 		Expect(running.Stop()).To(Succeed())
 	})
 
-	It("applies CRDs without conversion over CAPZ's, whose webhook is then never called", func(ctx SpecContext) {
+	It("applies CRDs over CAPZ's, whose conversion webhook is then never called", Label("full"), func(ctx SpecContext) {
 		capz := must(env.CAPZCRDs(shared.Path("capz", "crds"))).Only("AzureClusterIdentity").Edited(withConversion)
 		Expect(m.RemoveCRDs(ctx, capz)).To(Succeed())
 		Expect(m.InstallCRDs(ctx, capz)).To(Succeed())
-		identity := ofKind(must(env.ReadObjects(repo.Path("examples", "identity.yaml"))), "AzureClusterIdentity")[0]
+		identity := must(env.ReadObjects(repo.Path("examples", "identity.yaml"))).OfKind("AzureClusterIdentity")[0]
 		Expect(m.Apply(ctx, identity)).To(Succeed())
 
 		must(kubectl(ctx, "apply", "--server-side", "--force-conflicts", "-k", repo.Path("config", "crd")))
@@ -136,11 +141,11 @@ func buildAndDelete(ctx context.Context, m management, namespace string) {
 	objects := parse(stack.PlainCluster(azuresim.SubscriptionID)+stack.PlainMachine("plain", stack.FromSecret), nil).In(namespace)
 
 	Expect(m.Apply(ctx, objects...)).To(Succeed())
-	Eventually(ctx, m.states(namespace, "AzureCluster", "AzureMachine")).Should(And(HaveLen(2), HaveEach("Ready")))
+	Eventually(ctx, m.States(namespace, "AzureCluster", "AzureMachine")).Should(And(HaveLen(2), HaveEach("Ready")))
 	Expect(m.Azure.List(azuresim.SubscriptionID, azuresim.VirtualMachines)).To(HaveLen(1))
 
 	Expect(m.DeleteAtOnce(ctx, objects)).To(Succeed())
 	// A manager that runs in this namespace keeps its key there.
-	Eventually(ctx, m.states(namespace)).Should(Or(BeEmpty(), Equal(map[string]string{"Secret/capaz-signing-key": ""})))
+	Eventually(ctx, m.States(namespace)).Should(Or(BeEmpty(), Equal(map[string]string{"Secret/capaz-signing-key": ""})))
 	Expect(m.Azure.List(azuresim.SubscriptionID)).To(BeEmpty())
 }

@@ -23,27 +23,28 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
-var _ = Describe("clusterctl", Ordered, func() {
+var _ = Describe("clusterctl", Label("full"), Ordered, func() {
 	const bootstrapProvider = "system:serviceaccount:capi-kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager"
 	var (
 		ctl                          clusterctl
 		source, target               management
 		sourceManager, targetManager *process.Manager
 		// mixed has a kubeadm cluster with a deployment and a pool, and an AKS cluster of each API.
-		mixed, classy site
+		mixed, fromClass fixture
 	)
 
 	BeforeAll(func(ctx SpecContext) {
-		ctl = newClusterctl(release)
-		source, target = newManagement(ctx), newManagement(ctx)
+		ctl = newClusterctl(release())
+		source = newManagement(ctx)
+		target = newManagement(ctx)
 		target.Azure = source.Azure
 		Expect(source.InstallCRDs(ctx, certManager())).To(Succeed())
 		Expect(target.InstallCRDs(ctx, certManager())).To(Succeed())
 		Expect(source.InstallClusterAPI(ctx)).To(Succeed())
 	})
 	AfterEach(func(ctx SpecContext) {
-		source.inspect(ctx)
-		target.inspect(ctx)
+		source.checkInvariants(ctx)
+		target.checkInvariants(ctx)
 	})
 
 	It("installs the release, whose manager leads with the installed rights alone", func(ctx SpecContext) {
@@ -53,14 +54,15 @@ var _ = Describe("clusterctl", Ordered, func() {
 			HaveField("Version", version), HaveField("Leading", true), HaveField("Controllers", HaveEach(HaveField("State", BeEquivalentTo("Running"))))))
 		Expect(source.Clientset.CoordinationV1().Leases(stack.Namespace).Get(ctx, "controller-leader-election-capz", metav1.GetOptions{})).NotTo(BeNil())
 		Expect(source.allows(ctx, bootstrapProvider, "", "watch", "azuremanagedcontrolplanes")).To(BeTrue())
-		Eventually(ctx, func() error { // it listens once it has made itself a certificate
+		// The manager serves metrics once it has made itself a certificate.
+		Eventually(ctx, func() error {
 			_, err := sourceManager.Metrics(ctx)
 			return err
 		}).Should(MatchError(ContainSubstring("HTTP request to an HTTPS server")))
 	})
 
 	It("generates each flavor, which the API server accepts and capaz can plan", func(ctx SpecContext) {
-		s := newSite(ctx, source, ctl, "AZURE_MANAGEMENT_RESOURCE_GROUP=management", "AZURE_MANAGEMENT_VNET_NAME=hub")
+		f := newFixture(ctx, source, ctl, "AZURE_MANAGEMENT_RESOURCE_GROUP=management", "AZURE_MANAGEMENT_VNET_NAME=hub")
 		planned := map[string]string{
 			"": "trial-public-lb", "topology": "-public-lb", "machinepool": "virtualMachineScaleSets/trial-pool",
 			// The flavor puts this zone in /etc/hosts.
@@ -70,7 +72,7 @@ var _ = Describe("clusterctl", Ordered, func() {
 		}
 		Expect(releasedFlavors()).To(ConsistOf(slices.Collect(maps.Keys(planned))))
 		for flavor, mark := range planned {
-			manifest := must(s.generate(ctx, "trial", flavor))
+			manifest := must(f.generate(ctx, "trial", flavor))
 			for _, object := range parse(manifest, nil) {
 				Expect(source.Client.Create(ctx, object, client.DryRunAll, client.FieldValidation(metav1.FieldValidationStrict))).To(Succeed(), flavor)
 			}
@@ -82,26 +84,27 @@ var _ = Describe("clusterctl", Ordered, func() {
 	It("generates clusters that come up", func(ctx SpecContext) {
 		identity := azuresim.UserAssignedIdentities.ID(azuresim.GroupID(azuresim.SubscriptionID, "identities"), "cloud-provider")
 		Expect(source.Azure.Seed(azuresim.Resource{"id": identity})).To(Succeed())
-		mixed = newSite(ctx, source, ctl)
-		classy = newSite(ctx, source, ctl, "AZURE_NODE_MACHINE_TYPE=Standard_D4s_v3",
+		mixed = newFixture(ctx, source, ctl)
+		fromClass = newFixture(ctx, source, ctl, "AZURE_NODE_MACHINE_TYPE=Standard_D4s_v3",
 			"AZURE_CONTROL_PLANE_IDENTITY=UserAssigned", "AZURE_CONTROL_PLANE_IDENTITIES=[{providerID: 'azure://"+identity+"'}]")
-		startWorkload(ctx, source, mixed, classy)
+		mixed.startWorkload(ctx, source)
+		fromClass.startWorkload(ctx, source)
 
 		Expect(source.Apply(ctx, mixed.fill(ctx, "aso-credential.yaml")...)).To(Succeed())
 		for _, objects := range []env.Objects{
 			parse(mixed.generate(ctx, "demo", "")), parse(mixed.generate(ctx, "demo", "machinepool")),
 			parse(mixed.generate(ctx, "typed", "aks")), parse(mixed.generate(ctx, "inline", "aks-aso")),
-			parse(classy.generate(ctx, "demo", "topology")),
+			parse(fromClass.generate(ctx, "demo", "topology")),
 		} {
 			// Cluster API's webhooks read the class from a cache.
 			Eventually(ctx, func() error { return source.Apply(ctx, objects...) }).Should(Succeed())
 		}
 
 		mixed.expectRunning(ctx, source, 3)
-		classy.expectRunning(ctx, source, 2)
+		fromClass.expectRunning(ctx, source, 2)
 		Expect(source.Azure.List(mixed.subscription, azuresim.AgentPools)).To(HaveLen(4))
 		var vms []string
-		for _, vm := range source.Azure.List(classy.subscription, azuresim.VirtualMachines) {
+		for _, vm := range source.Azure.List(fromClass.subscription, azuresim.VirtualMachines) {
 			vms = append(vms, vm.Text("properties.hardwareProfile.vmSize")+":"+vm.Text("identity.type"))
 		}
 		Expect(vms).To(ConsistOf("Standard_D2s_v3:UserAssigned", "Standard_D4s_v3:"))
@@ -122,19 +125,19 @@ var _ = Describe("clusterctl", Ordered, func() {
 	})
 
 	// move returns the names of the provider's objects as they were.
-	move := func(ctx context.Context, s site) []string {
+	move := func(ctx context.Context, f fixture) []string {
 		GinkgoHelper()
-		names := providerObjects(ctx, source, s.namespace)
-		source.Azure.ForgetRequests(s.subscription)
-		must(ctl.on(source).run(ctx, "move", "--namespace", s.namespace, "--to-kubeconfig", target.Kubeconfig))
-		Expect(providerObjects(ctx, source, s.namespace)).To(BeEmpty())
+		names := providerObjects(ctx, source, f.namespace)
+		source.Azure.ForgetRequests(f.subscription)
+		must(ctl.on(source).run(ctx, "move", "--namespace", f.namespace, "--to-kubeconfig", target.Kubeconfig))
+		Expect(providerObjects(ctx, source, f.namespace)).To(BeEmpty())
 		return names
 	}
-	expectUntouched := func(ctx context.Context, s site, names []string, machines int) {
+	expectUntouched := func(ctx context.Context, f fixture, names []string, machines int) {
 		GinkgoHelper()
-		s.expectRunning(ctx, target, machines)
-		Consistently(ctx, source.Azure.Writes).WithArguments(s.subscription).WithTimeout(2 * time.Second).Should(BeEmpty())
-		Expect(providerObjects(ctx, target, s.namespace)).To(Equal(names))
+		f.expectRunning(ctx, target, machines)
+		Consistently(ctx, source.Azure.Writes).WithArguments(f.subscription).WithTimeout(2 * time.Second).Should(BeEmpty())
+		Expect(providerObjects(ctx, target, f.namespace)).To(Equal(names))
 	}
 
 	It("moves machines, a pool and both kinds of AKS cluster, with no write to Azure", func(ctx SpecContext) {
@@ -143,36 +146,36 @@ var _ = Describe("clusterctl", Ordered, func() {
 			Expect(names).To(ContainElement(HavePrefix(kind + "/")))
 		}
 		expectUntouched(ctx, mixed, names, 3)
-		Eventually(ctx, source.states(mixed.namespace)).Should(BeEmpty())
+		Eventually(ctx, source.States(mixed.namespace)).Should(BeEmpty())
 	})
 
 	It("moves a ClusterClass's cluster without its identity's Secret, and goes on once that is there", func(ctx SpecContext) {
-		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: classy.namespace, Name: "azure-credentials"}}
+		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: fromClass.namespace, Name: "azure-credentials"}}
 		Expect(source.Client.Patch(ctx, secret, client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"labels": null}}`)))).To(Succeed())
 
-		names := move(ctx, classy)
-		Eventually(ctx, target.states(classy.namespace, "AzureCluster", "AzureClusterIdentity")).Should(And(HaveLen(2), HaveEach(And(
-			HavePrefix("CredentialNotFound"), ContainSubstring(classy.namespace+"/azure-credentials"), ContainSubstring("clusterctl move")))))
+		names := move(ctx, fromClass)
+		Eventually(ctx, target.States(fromClass.namespace, "AzureCluster", "AzureClusterIdentity")).Should(And(HaveLen(2), HaveEach(And(
+			HavePrefix("CredentialNotFound"), ContainSubstring(fromClass.namespace+"/azure-credentials"), ContainSubstring("clusterctl move")))))
 		Eventually(ctx, func() (*corev1.Secret, error) {
 			return source.Clientset.CoreV1().Secrets(secret.Namespace).Get(ctx, secret.Name, metav1.GetOptions{})
 		}).Should(HaveField("Finalizers", BeEmpty()))
 
-		Expect(target.Apply(ctx, ofKind(classy.fill(ctx, "identity.yaml"), "Secret")...)).To(Succeed())
-		expectUntouched(ctx, classy, names, 2)
+		Expect(target.Apply(ctx, fromClass.fill(ctx, "identity.yaml").OfKind("Secret")...)).To(Succeed())
+		expectUntouched(ctx, fromClass, names, 2)
 	})
 
 	It("leaves the target able to delete all that was moved", func(ctx SpecContext) {
-		for _, s := range []site{mixed, classy} {
-			Expect(target.Delete(ctx, must(target.Objects(ctx, s.namespace, "Cluster"))...)).To(Succeed())
+		for _, f := range []fixture{mixed, fromClass} {
+			Expect(target.Delete(ctx, must(target.Objects(ctx, f.namespace, "Cluster"))...)).To(Succeed())
 		}
-		Eventually(ctx, target.states("", "Cluster")).Should(BeEmpty())
+		Eventually(ctx, target.States("", "Cluster")).Should(BeEmpty())
 		Expect(source.Azure.List(mixed.subscription)).To(BeEmpty())
-		Expect(source.Azure.List(classy.subscription)).To(BeEmpty())
+		Expect(source.Azure.List(fromClass.subscription)).To(BeEmpty())
 		Expect(targetManager.Errors()).To(BeEmpty())
 	})
 
 	It("uninstalls, and no Secret is left with a finalizer", func(ctx SpecContext) {
-		Eventually(ctx, source.states("", "Cluster")).Should(BeEmpty())
+		Eventually(ctx, source.States("", "Cluster")).Should(BeEmpty())
 		Expect(source.Delete(ctx, must(source.Objects(ctx, "", "AzureClusterIdentity"))...)).To(Succeed())
 		Eventually(ctx, providerObjects).WithArguments(source, "").Should(BeEmpty())
 		Expect(sourceManager.Errors()).To(BeEmpty())

@@ -2,7 +2,6 @@ package install_test
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -71,8 +70,10 @@ func (m management) runDeployment(ctx context.Context, namespace, name, binary s
 	Eventually(ctx, m.allows).WithArguments(account.Name, namespace, "watch", "azureclusters").Should(BeTrue())
 
 	args := []string{
-		"--leader-election-namespace=" + namespace,                             // in a pod, this comes from the service account's folder
-		"--leader-elect-lease-duration=3m", "--leader-elect-renew-deadline=2m", // for a busy machine
+		// In a pod, the namespace comes from the service account's folder.
+		"--leader-election-namespace=" + namespace,
+		// A busy machine can meet these deadlines.
+		"--leader-elect-lease-duration=3m", "--leader-elect-renew-deadline=2m",
 		"--reconciler-requeue=1s",
 	}
 	for _, arg := range pod.Spec.Containers[0].Args {
@@ -128,30 +129,14 @@ func (m management) aggregateRoles(ctx context.Context) {
 	}
 }
 
-// states gives, for Eventually, the stack.State of a namespace's objects by Kind/name.
-func (m management) states(namespace string, kinds ...string) func(context.Context) (map[string]string, error) {
-	return func(ctx context.Context) (map[string]string, error) {
-		objects, err := m.Objects(ctx, namespace, kinds...)
-		states := map[string]string{}
-		for _, object := range objects {
-			states[stack.Name(object)] = stack.State(object)
-		}
-		return states, err
-	}
-}
-
-// inspect ends every spec, and reports the state after a failure.
-func (m management) inspect(ctx context.Context) {
+// checkInvariants ends every spec, and reports the state after a failure.
+func (m management) checkInvariants(ctx context.Context) {
 	GinkgoHelper()
 	if m.Stack == nil {
 		return
 	}
 	if CurrentSpecReport().Failed() {
-		objects, err := m.Objects(ctx, metav1.NamespaceAll)
-		GinkgoWriter.Printf("--- Objects (error: %v)\n%s", err, stack.Tree(objects))
-		for _, name := range slices.Sorted(maps.Keys(m.Logs)) {
-			GinkgoWriter.Printf("--- End of the log of %s\n%s\n", name, m.Logs[name].Tail(10))
-		}
+		m.Report(ctx, GinkgoWriter, metav1.NamespaceAll, "")
 	}
 	Expect(m.Azure.RefusedHosts()).To(BeEmpty(), "something tried to reach a host that is not Azure's")
 }

@@ -18,15 +18,15 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
-var _ = Describe("A release", func() {
+var _ = Describe("A release", Label("full"), func() {
 	It("has a checksum for every file, and programs that know their version", func(ctx SpecContext) {
 		var lines []string
-		for _, file := range must(os.ReadDir(release)) {
+		for _, file := range must(os.ReadDir(release())) {
 			if file.Name() != "checksums.txt" {
-				lines = append(lines, fmt.Sprintf("%x  %s", sha256.Sum256(must(os.ReadFile(filepath.Join(release, file.Name())))), file.Name()))
+				lines = append(lines, fmt.Sprintf("%x  %s", sha256.Sum256(must(os.ReadFile(release(file.Name())))), file.Name()))
 			}
 		}
-		listed := strings.TrimSpace(string(must(os.ReadFile(filepath.Join(release, "checksums.txt")))))
+		listed := strings.TrimSpace(string(must(os.ReadFile(release("checksums.txt")))))
 		Expect(strings.Split(listed, "\n")).To(ConsistOf(lines))
 
 		Expect(run(ctx, nil, released("manager"), "--version")).To(ContainSubstring(version))
@@ -34,18 +34,18 @@ var _ = Describe("A release", func() {
 	})
 
 	It("has components that the Cluster API operator, Rancher Turtles and GitOps tools can take", func() {
-		components := must(os.ReadFile(filepath.Join(release, "infrastructure-components.yaml")))
+		components := must(os.ReadFile(release("infrastructure-components.yaml")))
 		Expect(len(components)).To(BeNumerically("<", 1<<20))
 		Expect(strings.Contains(string(components), "cert-manager")).To(BeFalse())
 
 		objects := must(env.ParseObjects(components))
-		Expect(ofKind(objects, crdKind)).To(HaveLen(len(must(env.OwnCRDs()))))
-		for _, crd := range ofKind(objects, crdKind) {
+		Expect(objects.OfKind(crdKind)).To(HaveLen(len(must(env.OwnCRDs()))))
+		for _, crd := range objects.OfKind(crdKind) {
 			Expect(crd.GetAnnotations()).To(And(
 				HaveKeyWithValue("kustomize.toolkit.fluxcd.io/prune", "disabled"),
 				HaveKeyWithValue("argocd.argoproj.io/sync-options", "Prune=false,Delete=false")))
 		}
-		container := typed[appsv1.Deployment](ofKind(objects, "Deployment")[0]).Spec.Template.Spec.Containers[0]
+		container := typed[appsv1.Deployment](objects.OfKind("Deployment")[0]).Spec.Template.Spec.Containers[0]
 		Expect(container.Name).To(Equal("manager"))
 		Expect(container.Args).To(HaveEach(MatchRegexp(`^--[a-z-]+=`)))
 		Expect(container.Resources.Requests).To(And(HaveKey(corev1.ResourceCPU), HaveKey(corev1.ResourceMemory)))
@@ -53,45 +53,47 @@ var _ = Describe("A release", func() {
 	})
 
 	It("takes CAPZ's variables, and comes through clusterctl otherwise unchanged", func(ctx SpecContext) {
-		generated := parse(newClusterctl(release).with(
+		generated := parse(newClusterctl(release()).with(
 			"EXP_MACHINE_POOL=false", "EXP_ASO_API=false", "EXP_AKS_RESOURCE_HEALTH=true", "EXP_EDGEZONE=true", "EXP_APISERVER_ILB=true",
 			"EXP_SKIP_MACHINE_POOL_MODEL_RECONCILIATION=true", "CAPZ_DIAGNOSTICS_ADDRESS=:8080", "CAPZ_INSECURE_DIAGNOSTICS=true",
 			"AZURE_SUBSCRIPTION_ID_B64=bWluZQ==",
 		).run(ctx, "generate", "provider", "--infrastructure", "azure"))
 
-		Expect(typed[appsv1.Deployment](ofKind(generated, "Deployment")[0]).Spec.Template.Spec.Containers[0].Args).To(ContainElements(
+		Expect(typed[appsv1.Deployment](generated.OfKind("Deployment")[0]).Spec.Template.Spec.Containers[0].Args).To(ContainElements(
 			"--diagnostics-address=:8080", "--insecure-diagnostics=true",
-			"--feature-gates=MachinePool=false,ASOAPI=false,AKSResourceHealth=true,EdgeZone=true,APIServerILB=true,SkipMachinePoolModelReconciliation=true"))
-		Expect(typed[corev1.Secret](ofKind(generated, "Secret")[0]).Data).To(HaveKeyWithValue("subscription-id", []byte("mine")))
+			"--feature-gates=MachinePool=false,ASOAPI=false,AKSResourceHealth=true,"+
+				"EdgeZone=true,APIServerILB=true,SkipMachinePoolModelReconciliation=true"))
+		Expect(typed[corev1.Secret](generated.OfKind("Secret")[0]).Data).To(HaveKeyWithValue("subscription-id", []byte("mine")))
 
 		// Substitution also reads backslashes and dollars, which patterns and CEL rules have.
-		written := must(env.ReadObjects(filepath.Join(release, "infrastructure-components.yaml")))
+		written := must(env.ReadObjects(release("infrastructure-components.yaml")))
 		for _, kind := range []string{crdKind, "ValidatingAdmissionPolicy"} {
-			for i, object := range ofKind(written, kind) {
-				Expect(ofKind(generated, kind)[i].Object["spec"]).To(BeComparableTo(object.Object["spec"]), stack.Name(object))
+			for i, object := range written.OfKind(kind) {
+				Expect(generated.OfKind(kind)[i].Object["spec"]).To(BeComparableTo(object.Object["spec"]), stack.Name(object))
 			}
 		}
 	})
 
-	It("has a Dockerfile that copies every package of the manager's", func(ctx SpecContext) {
-		dockerfile, ignored := string(must(os.ReadFile(repo.Path("Dockerfile")))), string(must(os.ReadFile(repo.Path(".dockerignore"))))
-		packages := must(run(ctx, os.Environ(), "go", "-C", repo.Path(), "list", "-deps", "./cmd/manager"))
-		own := regexp.MustCompile(`capaz/v2/(\w+)`).FindAllStringSubmatch(packages, -1)
-		Expect(own).NotTo(BeEmpty())
-		for _, match := range own {
-			Expect(dockerfile).To(ContainSubstring("\nCOPY %[1]s %[1]s\n", match[1]))
-			Expect(ignored).To(ContainSubstring("\n!%s\n", match[1]))
-		}
-	})
-
-	DescribeTable("is refused, and leaves nothing", func(ctx SpecContext, variable, complaint string) {
-		dist := GinkgoT().TempDir()
-		Expect(makeRelease(ctx, dist, variable)).Error().To(MatchError(ContainSubstring(complaint)))
-		Expect(filepath.Glob(filepath.Join(dist, "*", "*"))).To(BeEmpty())
+	DescribeTable("is refused, and leaves nothing", func(ctx SpecContext, variable, message string) {
+		empty := GinkgoT().TempDir()
+		Expect(makeRelease(ctx, empty, variable)).Error().To(MatchError(ContainSubstring(message)))
+		Expect(filepath.Glob(filepath.Join(empty, "*", "*"))).To(BeEmpty())
 	},
 		Entry("with a version that is none", "VERSION=2.0", "must be like v2.0.0"),
 		Entry("with one of CAPZ's versions", "VERSION=v1.26.1", "v2.0.0 or later"),
 		Entry("with a series that the metadata lacks", "VERSION=v2.99.0", "add the series 2.99"),
 		Entry("with an image that clusterctl cannot read", "IMAGE=capaz:dev", "must be a whole name"),
 	)
+})
+
+var _ = It("The Dockerfile copies every package of the manager's", func(ctx SpecContext) {
+	dockerfile := string(must(os.ReadFile(repo.Path("Dockerfile"))))
+	ignored := string(must(os.ReadFile(repo.Path(".dockerignore"))))
+	packages := must(run(ctx, os.Environ(), "go", "-C", repo.Path(), "list", "-deps", "./cmd/manager"))
+	own := regexp.MustCompile(`capaz/v2/(\w+)`).FindAllStringSubmatch(packages, -1)
+	Expect(own).NotTo(BeEmpty())
+	for _, match := range own {
+		Expect(dockerfile).To(ContainSubstring("\nCOPY %[1]s %[1]s\n", match[1]))
+		Expect(ignored).To(ContainSubstring("\n!%s\n", match[1]))
+	}
 })

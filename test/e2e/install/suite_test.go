@@ -6,11 +6,11 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"testing"
 	"time"
 
@@ -39,18 +39,22 @@ const (
 	crdKind = "CustomResourceDefinition"
 )
 
-// release is the folder that `make release` wrote, outside the checkout.
-var release string
+// dist is a temporary folder, outside the checkout, for `make release` to write to.
+var dist string
 
-var _ = BeforeSuite(func(ctx SpecContext) {
-	// `go test` reuses a result unless something that the test itself looked at has changed.
-	for _, source := range []string{"api", "cmd", "config", "gate", "hack", "internal", "templates", "Makefile", "go.mod"} {
-		Expect(filepath.Walk(repo.Path(source), func(_ string, _ fs.FileInfo, err error) error { return err })).To(Succeed())
-	}
-	dist := GinkgoT().TempDir()
-	must(makeRelease(ctx, dist))
-	release = filepath.Join(dist, "infrastructure-azure", version)
+var _ = BeforeSuite(func() {
+	Expect(env.DependOnSources("config", "hack", "templates", "Makefile")).To(Succeed())
+	dist = GinkgoT().TempDir()
 })
+
+var writeRelease = sync.OnceValues(func() (string, error) { return makeRelease(context.Background(), dist) })
+
+// release returns the path of the release's folder, or of a file in it. The first call builds the release.
+func release(file ...string) string {
+	GinkgoHelper()
+	must(writeRelease())
+	return filepath.Join(dist, "infrastructure-azure", version, filepath.Join(file...))
+}
 
 // makeRelease builds for this machine alone and with the ordinary flags, so that Go's cache serves.
 func makeRelease(ctx context.Context, dist string, variables ...string) (string, error) {
@@ -62,7 +66,8 @@ func makeRelease(ctx context.Context, dist string, variables ...string) (string,
 
 // released returns the path of manager or capaz in the release.
 func released(program string) string {
-	return filepath.Join(release, program+"-"+runtime.GOOS+"-"+runtime.GOARCH)
+	GinkgoHelper()
+	return release(program + "-" + runtime.GOOS + "-" + runtime.GOARCH)
 }
 
 // build runs make with the developer's Go settings, and no downloads.
@@ -70,7 +75,8 @@ func build(ctx context.Context, dir string, args ...string) (string, error) {
 	return run(ctx, append(os.Environ(), "GOPROXY=off", "MAKEFLAGS="), "make", append([]string{"--silent", "-C", dir}, args...)...)
 }
 
-// run returns a program's output, or its complaint. It sees no more of the developer's environment than environ has.
+// run returns a program's output, or an error with what it wrote to stderr. Of the developer's environment, the
+// program sees only PATH, TMPDIR and what environ has.
 func run(ctx context.Context, environ []string, program string, args ...string) (string, error) {
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)
@@ -93,15 +99,6 @@ func parse(manifest string, err error) env.Objects {
 	GinkgoHelper()
 	Expect(err).NotTo(HaveOccurred())
 	return must(env.ParseObjects([]byte(manifest)))
-}
-
-func ofKind(objects env.Objects, kind string) (found env.Objects) {
-	for _, object := range objects {
-		if object.GetKind() == kind {
-			found = append(found, object)
-		}
-	}
-	return found
 }
 
 func typed[T any](object *unstructured.Unstructured) *T {

@@ -22,20 +22,30 @@ type Provider struct {
 	flags          []string
 }
 
-// The providers of a kubeadm cluster. Their limit of one pass a second is off, to speed up tests.
+// The providers of a kubeadm cluster. Their limit of one reconcile a second is off, to speed up tests.
 var (
-	Core = Provider{Name: "capi-core", source: "core", flags: []string{
-		"--feature-gates=ClusterTopology=true,ReconcilerRateLimiting=false",
-	}}
-	KubeadmBootstrap = Provider{Name: "capi-kubeadm-bootstrap", source: "bootstrap/kubeadm", contractLabels: true, flags: []string{
-		"--feature-gates=KubeadmBootstrapFormatIgnition=true,ReconcilerRateLimiting=false",
-	}}
-	KubeadmControlPlane = Provider{Name: "capi-kubeadm-control-plane", source: "controlplane/kubeadm", contractLabels: true, flags: []string{
-		"--feature-gates=ClusterTopology=true,KubeadmBootstrapFormatIgnition=true,ReconcilerRateLimiting=false",
-		// A workload cluster has no etcd to reach, and each pass would wait 15 s for it.
-		"--etcd-dial-timeout-duration=50ms",
-		"--etcd-call-timeout-duration=50ms",
-	}}
+	Core = Provider{
+		Name:   "capi-core",
+		source: "core",
+		flags:  []string{"--feature-gates=ClusterTopology=true,ReconcilerRateLimiting=false"},
+	}
+	KubeadmBootstrap = Provider{
+		Name:           "capi-kubeadm-bootstrap",
+		source:         "bootstrap/kubeadm",
+		contractLabels: true,
+		flags:          []string{"--feature-gates=KubeadmBootstrapFormatIgnition=true,ReconcilerRateLimiting=false"},
+	}
+	KubeadmControlPlane = Provider{
+		Name:           "capi-kubeadm-control-plane",
+		source:         "controlplane/kubeadm",
+		contractLabels: true,
+		flags: []string{
+			"--feature-gates=ClusterTopology=true,KubeadmBootstrapFormatIgnition=true,ReconcilerRateLimiting=false",
+			// A workload cluster has no etcd to reach, and each reconcile would wait 15 s for it.
+			"--etcd-dial-timeout-duration=50ms",
+			"--etcd-call-timeout-duration=50ms",
+		},
+	}
 )
 
 // Manager is an installed provider.

@@ -19,16 +19,23 @@ import (
 // life of each cluster: a MachineSet's for the control plane, and a deleted
 // control plane's for the workers. It annotates such an object once a second.
 //
-// The manager watches neither kind, so this cannot hide a wake-up that it misses.
+// The manager watches neither kind, so this cannot hide a watch event that it misses.
 func SkipWaits(server *env.Server) *env.Loop {
-	machineSets := schema.GroupVersionKind{Group: "cluster.x-k8s.io", Version: "v1beta2", Kind: "MachineSetList"}
-	controlPlanes := schema.GroupVersionKind{Group: "controlplane.cluster.x-k8s.io", Version: "v1beta2", Kind: "KubeadmControlPlaneList"}
 	return env.StartLoop(time.Second, func(ctx context.Context) error {
 		return errors.Join(
 			requeueEach(ctx, server, machineSets, lacksMachines),
-			requeueEach(ctx, server, controlPlanes, func(o *unstructured.Unstructured) bool { return o.GetDeletionTimestamp() != nil }),
+			requeueEach(ctx, server, controlPlanes, isBeingDeleted),
 		)
 	})
+}
+
+var (
+	machineSets   = schema.FromAPIVersionAndKind("cluster.x-k8s.io/v1beta2", "MachineSetList")
+	controlPlanes = schema.FromAPIVersionAndKind("controlplane.cluster.x-k8s.io/v1beta2", "KubeadmControlPlaneList")
+)
+
+func isBeingDeleted(object *unstructured.Unstructured) bool {
+	return object.GetDeletionTimestamp() != nil
 }
 
 func lacksMachines(set *unstructured.Unstructured) bool {
@@ -40,9 +47,11 @@ func lacksMachines(set *unstructured.Unstructured) bool {
 func requeueEach(ctx context.Context, server *env.Server, kind schema.GroupVersionKind, waiting func(*unstructured.Unstructured) bool) error {
 	var list unstructured.UnstructuredList
 	list.SetGroupVersionKind(kind)
-	if err := server.Client.List(ctx, &list); meta.IsNoMatchError(err) {
+	err := server.Client.List(ctx, &list)
+	if meta.IsNoMatchError(err) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	for _, object := range list.Items {
@@ -56,8 +65,8 @@ func requeueEach(ctx context.Context, server *env.Server, kind schema.GroupVersi
 	return nil
 }
 
-// Requeue makes Cluster API look at one of its objects now.
+// Requeue makes Cluster API reconcile one of its objects now.
 func Requeue(ctx context.Context, server *env.Server, object client.Object) error {
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"capaz.test/woken":"%d"}}}`, time.Now().UnixNano())
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"capaz.test/requeued":"%d"}}}`, time.Now().UnixNano())
 	return server.Client.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch))
 }

@@ -13,8 +13,8 @@ import (
 // otherwise take a port before its server starts, or while it restarts.
 const firstPort, portCount = 20000, 12000
 
-// reservations holds the UDP twin of each port handed out, which keeps other
-// test processes from choosing it while nothing listens there.
+// reservations holds the UDP port with the same number as each port that was handed out. That keeps other test
+// processes from choosing the number while nothing listens there.
 var reservations sync.Map
 
 // Address is a loopback address on which a child process can listen.

@@ -68,7 +68,8 @@ func (a *Authority) Issue(name string, groups ...string) (KeyPair, error) {
 
 func (a *Authority) sign(template *x509.Certificate, key *ecdsa.PrivateKey) (KeyPair, error) {
 	// Cluster API replaces a kubeconfig whose certificate has under six months left.
-	template.NotBefore, template.NotAfter = time.Now().Add(-time.Hour), time.Now().AddDate(1, 0, 0)
+	template.NotBefore = time.Now().Add(-time.Hour)
+	template.NotAfter = time.Now().AddDate(1, 0, 0)
 	der, err := x509.CreateCertificate(rand.Reader, template, a.cert, key.Public(), a.key)
 	if err != nil {
 		return KeyPair{}, err

@@ -5,9 +5,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
 	"github.com/capaz-project/capaz/v2/test/harness/repo"
@@ -52,6 +54,31 @@ func ClusterAPICRDs() (CRDs, error) {
 		return nil, err
 	}
 	return ReadCRDs(filepath.Join(source, "core", "config", "crd", "bases"))
+}
+
+// SchemalessCRD returns a namespaced CRD with one version, which accepts any object.
+func SchemalessCRD(gvk schema.GroupVersionKind) *apiextensionsv1.CustomResourceDefinition {
+	plural := strings.ToLower(gvk.Kind) + "s"
+	crd := &apiextensionsv1.CustomResourceDefinition{
+		ObjectMeta: metav1.ObjectMeta{Name: plural + "." + gvk.Group},
+		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
+			Group:    gvk.Group,
+			Scope:    apiextensionsv1.NamespaceScoped,
+			Names:    apiextensionsv1.CustomResourceDefinitionNames{Kind: gvk.Kind, Plural: plural},
+			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{Name: gvk.Version, Served: true, Storage: true}},
+		},
+	}
+	DropSchema(crd)
+	return crd
+}
+
+// DropSchema is an edit that makes a CRD accept any object.
+func DropSchema(crd *apiextensionsv1.CustomResourceDefinition) {
+	for i := range crd.Spec.Versions {
+		crd.Spec.Versions[i].Schema = &apiextensionsv1.CustomResourceValidation{
+			OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)},
+		}
+	}
 }
 
 // Only returns the CRDs of the given kinds. It panics on one that the set lacks.

@@ -6,6 +6,6 @@
 //	crds, err := env.OwnCRDs()
 //	err = server.InstallCRDs(ctx, crds.Only("AzureCluster"))
 //
-// It knows nothing of Azure or of the manager. Its subpackages add the rest of
-// a management cluster, and package stack puts them together.
+// It knows nothing of Azure or of the manager. The packages beside it add the rest of a management cluster, and
+// package stack puts them together. `make test-quick` leaves out every suite that links this package.
 package env

@@ -51,11 +51,13 @@ func (s *Server) putCRD(ctx context.Context, crd *apiextensionsv1.CustomResource
 		err := s.Client.Get(ctx, client.ObjectKeyFromObject(crd), live)
 		if apierrors.IsNotFound(err) {
 			return s.Client.Create(ctx, crd.DeepCopy())
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		want := crd.DeepCopy()
-		live.Spec, live.Labels = want.Spec, want.Labels
+		live.Spec = want.Spec
+		live.Labels = want.Labels
 		return s.Client.Update(ctx, live)
 	})
 }

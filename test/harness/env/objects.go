@@ -7,11 +7,16 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capaz-project/capaz/v2/test/harness/repo"
 )
 
 // Objects are the documents of a manifest, in order.
@@ -50,6 +55,32 @@ func ReadObjects(path string) (Objects, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return objects, nil
+}
+
+// Kustomize builds a kustomization in the repository's folder config.
+func Kustomize(ctx context.Context, folder string) (Objects, error) {
+	kustomize, err := Tool("kustomize")
+	if err != nil {
+		return nil, err
+	}
+	var stderr bytes.Buffer
+	build := exec.CommandContext(ctx, kustomize, "build", repo.Path("config", folder))
+	build.Stderr = &stderr
+	manifest, err := build.Output()
+	if err != nil {
+		return nil, fmt.Errorf("building config/%s: %w\n%s", folder, err, &stderr)
+	}
+	return ParseObjects(manifest)
+}
+
+// Where returns the objects for which keep is true.
+func (o Objects) Where(keep func(*unstructured.Unstructured) bool) Objects {
+	return slices.DeleteFunc(slices.Clone(o), func(object *unstructured.Unstructured) bool { return !keep(object) })
+}
+
+// OfKind returns the objects of one kind.
+func (o Objects) OfKind(kind string) Objects {
+	return o.Where(func(object *unstructured.Unstructured) bool { return object.GetKind() == kind })
 }
 
 // In returns copies of the objects in another namespace.
@@ -91,4 +122,10 @@ func (s *Server) Delete(ctx context.Context, objects ...*unstructured.Unstructur
 		}
 	}
 	return nil
+}
+
+// DropFinalizers removes all finalizers of an object, if it still exists.
+func (s *Server) DropFinalizers(ctx context.Context, object client.Object) error {
+	patch := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))
+	return client.IgnoreNotFound(s.Client.Patch(ctx, object, patch))
 }

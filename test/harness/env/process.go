@@ -1,22 +1,15 @@
 package env
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"strings"
-	"sync"
 	"syscall"
 	"time"
 )
-
-// Timeout bounds every wait of the harness. It is long because tests share
-// small machines, and it only runs out when something is broken.
-const Timeout = 3 * time.Minute
 
 // Process is a child process whose output is kept. On Linux it dies with its
 // parent, however that ends.
@@ -26,11 +19,13 @@ type Process struct {
 	exited chan struct{}
 }
 
-// CollectLess trades memory for processor time, in the environment of a Go program that is not under test.
-const CollectLess = "GOGC=400"
-
-// OneThread is for such a program that mostly waits. With more it would spin at each wake-up.
-const OneThread = "GOMAXPROCS=1"
+// These go into the environment of a Go program that is not under test, to save processor time.
+const (
+	// CollectLess trades memory for fewer garbage collections.
+	CollectLess = "GOGC=400"
+	// OneThread suits a program that mostly waits, whose other threads would spin at each wake-up.
+	OneThread = "GOMAXPROCS=1"
+)
 
 // StartProcess starts a program. Of this process's environment it inherits
 // only what locates files, so a developer's credentials, kubeconfig and proxy
@@ -113,51 +108,4 @@ func (p *Process) WaitUntil(ctx context.Context, ready func(context.Context) err
 
 func (p *Process) failure(err error) error {
 	return fmt.Errorf("%s: %w; its last output:\n%s", filepath.Base(p.cmd.Path), err, p.output.Tail(20))
-}
-
-// Poll calls try until it succeeds, ctx ends or Timeout runs out.
-func Poll(ctx context.Context, try func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, Timeout)
-	defer cancel()
-	for {
-		err := try(ctx)
-		if err == nil {
-			return nil
-		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("%w (last try: %w)", context.Cause(ctx), err)
-		case <-time.After(100 * time.Millisecond):
-		}
-	}
-}
-
-// Log collects the output of a process. The zero value is ready for use.
-type Log struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (l *Log) Write(b []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(b)
-}
-
-// String returns all output so far.
-func (l *Log) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.String()
-}
-
-// Lines returns all output so far, line by line.
-func (l *Log) Lines() []string {
-	return strings.FieldsFunc(l.String(), func(r rune) bool { return r == '\n' })
-}
-
-// Tail returns the last n lines.
-func (l *Log) Tail(n int) string {
-	lines := l.Lines()
-	return strings.Join(lines[max(0, len(lines)-n):], "\n")
 }

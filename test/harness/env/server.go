@@ -56,15 +56,17 @@ func Start(ctx context.Context, flags ...string) (*Server, error) {
 	return s, nil
 }
 
-func (s *Server) start(ctx context.Context, extraFlags []string) (err error) {
+func (s *Server) start(ctx context.Context, extraFlags []string) error {
 	etcdURL, err := s.startEtcd(ctx)
 	if err != nil {
 		return err
 	}
-	if s.address, err = FreeAddress(ctx); err != nil {
+	s.address, err = FreeAddress(ctx)
+	if err != nil {
 		return err
 	}
-	if s.Authority, err = newAuthority(); err != nil {
+	s.Authority, err = newAuthority()
+	if err != nil {
 		return err
 	}
 	serving, err := s.Authority.Issue("kube-apiserver")

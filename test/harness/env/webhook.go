@@ -15,16 +15,17 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// ConversionWebhook stands in for a CRD's, and can play dead.
+// ConversionWebhook stands in for the conversion webhook of a CRD.
 type ConversionWebhook struct {
 	*httptest.Server
+	// Dead makes it drop every connection.
 	Dead atomic.Bool
 
 	authority []byte
 	convert   func(object map[string]any)
 }
 
-// StartConversionWebhook starts one that sets each object's version, and has convert do the rest.
+// StartConversionWebhook starts a webhook that sets each object's version, and calls convert for all other changes.
 func (s *Server) StartConversionWebhook(convert func(object map[string]any)) (*ConversionWebhook, error) {
 	pair, err := s.Authority.Issue("webhook")
 	if err != nil {

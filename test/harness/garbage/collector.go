@@ -119,7 +119,7 @@ func (c *collector) collect(ctx context.Context, g graph, object *metav1.Partial
 		return c.server.Client.Delete(ctx, object.DeepCopy(), client.PropagationPolicy(propagation),
 			client.Preconditions{UID: &object.UID, ResourceVersion: &object.ResourceVersion})
 	default:
-		return c.disown(ctx, object, lost...)
+		return c.removeOwners(ctx, object, lost...)
 	}
 }
 
@@ -170,14 +170,14 @@ func (c *collector) releaseOwner(ctx context.Context, g graph, owner *metav1.Par
 
 func (c *collector) orphanDependents(ctx context.Context, g graph, owner *metav1.PartialObjectMetadata) error {
 	for _, dependent := range g.dependents[owner.UID] {
-		if err := c.disown(ctx, dependent, owner.UID); err != nil {
+		if err := c.removeOwners(ctx, dependent, owner.UID); err != nil {
 			return err
 		}
 	}
 	return c.removeFinalizer(ctx, owner, metav1.FinalizerOrphanDependents)
 }
 
-func (c *collector) disown(ctx context.Context, object *metav1.PartialObjectMetadata, owners ...types.UID) error {
+func (c *collector) removeOwners(ctx context.Context, object *metav1.PartialObjectMetadata, owners ...types.UID) error {
 	changed := object.DeepCopy()
 	changed.OwnerReferences = slices.DeleteFunc(changed.OwnerReferences, func(reference metav1.OwnerReference) bool {
 		return slices.Contains(owners, reference.UID)

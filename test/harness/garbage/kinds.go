@@ -61,7 +61,8 @@ func (c *collector) discover(ctx context.Context) error {
 		if old.store != nil {
 			old.unfollow()
 		}
-		old.served, old.store = false, nil
+		old.served = false
+		old.store = nil
 	}
 	for name, k := range served {
 		c.kinds[name] = k
@@ -74,7 +75,7 @@ func (c *collector) discover(ctx context.Context) error {
 
 func (c *collector) follow(ctx context.Context, k *kind) {
 	informer := metadatainformer.NewFilteredMetadataInformer(c.metadata, k.resource, metav1.NamespaceAll, 0, nil, nil).Informer()
-	// Tests break kinds on purpose, and the informer's complaints would read as the manager's.
+	// Tests break kinds on purpose, and the informer's errors would read as the manager's.
 	ctx, k.unfollow = context.WithCancel(logr.NewContext(ctx, logr.Discard()))
 	_ = informer.SetWatchErrorHandler(func(*cache.Reflector, error) {}) // This fails only once the informer runs.
 	k.store = informer.GetStore()

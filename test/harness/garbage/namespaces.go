@@ -26,8 +26,11 @@ type termination struct {
 // and lets the namespace go once nothing is left.
 func (c *collector) emptyNamespace(ctx context.Context, g graph, object *metav1.PartialObjectMetadata) error {
 	t, err := c.terminationOf(object)
-	if err != nil || time.Now().Before(t.resume) {
+	if err != nil {
 		return err
+	}
+	if time.Now().Before(t.resume) {
+		return nil
 	}
 	// Asking the server about every kind is slow, so it waits until all that is followed has gone.
 	if left, err := c.deleteFollowed(ctx, g, t); left || err != nil {
@@ -80,7 +83,8 @@ func (c *collector) deleteFollowed(ctx context.Context, g graph, t *termination)
 		if object.Namespace != t.namespace {
 			continue
 		}
-		if left = true; object.DeletionTimestamp == nil {
+		left = true
+		if object.DeletionTimestamp == nil {
 			due[object.GroupVersionKind().GroupKind()] = true
 		}
 	}
@@ -97,7 +101,8 @@ func (c *collector) deleteFollowed(ctx context.Context, g graph, t *termination)
 			return true, fmt.Errorf("deleting every %s: %w", kind.Kind, err)
 		}
 		pause := t.Pause > 0 && !t.swept[kind]
-		if t.swept[kind] = true; pause {
+		t.swept[kind] = true
+		if pause {
 			t.resume = time.Now().Add(t.Pause)
 			return true, nil
 		}

@@ -47,7 +47,7 @@ func orderOf(namespace metav1.Object, seed int64) (order Order, err error) {
 			return order, fmt.Errorf("reading %s of namespace %s: %w", orderAnnotation, namespace.GetName(), err)
 		}
 	}
-	order.Seed = cmp.Or(order.Seed, draw(seed, namespace.GetName()))
+	order.Seed = cmp.Or(order.Seed, hash(seed, namespace.GetName()))
 	return order, nil
 }
 
@@ -60,11 +60,12 @@ func (o Order) sort(kinds []schema.GroupKind) {
 		return len(o.First)
 	}
 	slices.SortFunc(kinds, func(a, b schema.GroupKind) int {
-		return cmp.Or(cmp.Compare(place(a), place(b)), cmp.Compare(draw(o.Seed, a.String()), draw(o.Seed, b.String())))
+		return cmp.Or(cmp.Compare(place(a), place(b)), cmp.Compare(hash(o.Seed, a.String()), hash(o.Seed, b.String())))
 	})
 }
 
-func draw(seed int64, name string) int64 {
+// hash gives a number that looks random, and is the same for the same seed and name.
+func hash(seed int64, name string) int64 {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%d/%s", seed, name))
 	return int64(binary.BigEndian.Uint32(sum[:]))
 }

@@ -95,9 +95,9 @@ func (m *Manager) MetricsURL() string { return "http://" + m.metrics.String() + 
 // Metrics returns the metrics in Prometheus's text format.
 func (m *Manager) Metrics(ctx context.Context) (string, error) { return env.Get(ctx, m.MetricsURL()) }
 
-var complaint = regexp.MustCompile(`^[WEF]\d{4} |"level":"(WARN|ERROR)"|^panic: |^WARNING: DATA RACE`)
+var warningOrWorse = regexp.MustCompile(`^[WEF]\d{4} |"level":"(WARN|ERROR)"|^panic: |^WARNING: DATA RACE`)
 
 // Errors returns the lines of the log that report a warning or worse.
 func (m *Manager) Errors() []string {
-	return slices.DeleteFunc(m.Log.Lines(), func(line string) bool { return !complaint.MatchString(line) })
+	return slices.DeleteFunc(m.Log.Lines(), func(line string) bool { return !warningOrWorse.MatchString(line) })
 }

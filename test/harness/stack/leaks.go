@@ -62,7 +62,7 @@ func (s *Stack) Leaks(ctx context.Context) ([]string, error) {
 	return leaks, nil
 }
 
-// Markers returns the marks of secrets that a text has, as they are or in base64.
+// Markers returns the prefixes of secrets that a text contains, as they are or in base64.
 func Markers(text string) (found []string) {
 	for _, marker := range []string{Planted, azuresim.TokenPrefix, kubeadmBootstrapData} {
 		// Whole groups of three bytes encode the same whatever follows them.

@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -29,7 +27,9 @@ func (s *Stack) Objects(ctx context.Context, namespace string, kinds ...string) 
 	for _, resources := range lists {
 		for _, resource := range resources.APIResources {
 			gvk := schema.FromAPIVersionAndKind(resources.GroupVersion, resource.Kind)
-			if gvk.Kind != "Secret" && !strings.HasSuffix(gvk.Group, "cluster.x-k8s.io") || len(kinds) > 0 && !slices.Contains(kinds, gvk.Kind) {
+			relevant := gvk.Kind == "Secret" || strings.HasSuffix(gvk.Group, "cluster.x-k8s.io")
+			wanted := len(kinds) == 0 || slices.Contains(kinds, gvk.Kind)
+			if !relevant || !wanted {
 				continue
 			}
 			var list unstructured.UnstructuredList
@@ -44,6 +44,18 @@ func (s *Stack) Objects(ctx context.Context, namespace string, kinds ...string) 
 	}
 	slices.SortFunc(objects, func(a, b *unstructured.Unstructured) int { return cmp.Compare(Name(a), Name(b)) })
 	return objects, nil
+}
+
+// States returns a function for Eventually. It gives the State of what Objects returns, by Name.
+func (s *Stack) States(namespace string, kinds ...string) func(context.Context) (map[string]string, error) {
+	return func(ctx context.Context) (map[string]string, error) {
+		objects, err := s.Objects(ctx, namespace, kinds...)
+		states := map[string]string{}
+		for _, object := range objects {
+			states[Name(object)] = State(object)
+		}
+		return states, err
+	}
 }
 
 // Name returns Kind/name.
@@ -68,47 +80,8 @@ func State(object *unstructured.Unstructured) string {
 	return ""
 }
 
-// Tree draws objects under their owners, each with its State.
-func Tree(objects env.Objects) string {
-	present := map[types.UID]bool{}
-	for _, object := range objects {
-		present[object.GetUID()] = true
-	}
-	children := map[types.UID]env.Objects{}
-	for _, object := range objects {
-		var parent types.UID
-		for _, owner := range object.GetOwnerReferences() {
-			if present[owner.UID] && (parent == "" || owner.Controller != nil && *owner.Controller) {
-				parent = owner.UID
-			}
-		}
-		children[parent] = append(children[parent], object)
-	}
-
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	var draw func(object *unstructured.Unstructured, branch, indent string)
-	draw = func(object *unstructured.Unstructured, branch, indent string) {
-		fmt.Fprintf(table, "%s%s\t%s\n", branch, Name(object), State(object))
-		below := children[object.GetUID()]
-		for i, child := range below {
-			if i < len(below)-1 {
-				draw(child, indent+"├─ ", indent+"│  ")
-			} else {
-				draw(child, indent+"└─ ", indent+"   ")
-			}
-		}
-	}
-	for _, root := range children[""] {
-		draw(root, "", "")
-	}
-	_ = table.Flush() // Writing to a strings.Builder cannot fail.
-	return text.String()
-}
-
 // DeleteAtOnce deletes a manifest without waiting, as kubectl delete -f does, but begins with its Cluster.
 // At the tests' pace a deleted Secret waits 1.5 s for that to follow, which a busy webhook can outlast.
 func (s *Stack) DeleteAtOnce(ctx context.Context, manifest env.Objects) error {
-	clusters := slices.DeleteFunc(slices.Clone(manifest), func(o *unstructured.Unstructured) bool { return o.GetKind() != "Cluster" })
-	return s.Delete(ctx, append(clusters, manifest...)...)
+	return s.Delete(ctx, slices.Concat(manifest.OfKind("Cluster"), manifest)...)
 }

@@ -42,7 +42,9 @@ type Stack struct {
 	Logs map[string]*env.Log
 
 	managers []*process.Manager
-	stops    []func() error
+	// workloadServer holds the Nodes of all workload clusters. It starts with the first.
+	workloadServer *env.Server
+	stops          []func() error
 }
 
 // Start starts an API server with no CRDs, a garbage collector and the simulator.
@@ -55,9 +57,11 @@ func Start(ctx context.Context, azure azuresim.Options) (*Stack, error) {
 	audit := new(azurerole.Audit)
 	azure.Observe = audit.Observe
 	s := &Stack{
-		Server: server, Azure: azuresim.New(azure),
-		Providers: map[string]*clusterapi.Manager{}, Logs: map[string]*env.Log{},
-		stops: []func() error{audit.Check, server.Stop},
+		Server:    server,
+		Azure:     azuresim.New(azure),
+		Providers: map[string]*clusterapi.Manager{},
+		Logs:      map[string]*env.Log{},
+		stops:     []func() error{audit.Check, server.Stop},
 	}
 	if err := s.start(ctx); err != nil {
 		return nil, errors.Join(err, s.Stop())
@@ -79,9 +83,7 @@ func (s *Stack) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.adopt("garbage collector", &collector.Log, collector.Stop)
-	hurry := clusterapi.SkipWaits(s.Server)
-	s.adopt("hurry", &hurry.Log, hurry.Stop)
+	s.addPart("garbage collector", &collector.Log, collector.Stop)
 
 	s.Account, err = s.newAccount(ctx)
 	return err
@@ -98,9 +100,13 @@ func seed() (n int64) {
 
 func (s *Stack) tokenFile() string { return filepath.Join(s.Dir, "federated-token") }
 
-func (s *Stack) adopt(name string, log *env.Log, stop func()) {
+// addPart keeps a part's log for reports, and stops the part with the stack.
+func (s *Stack) addPart(name string, log *env.Log, stop func()) {
 	s.Logs[name] = log
-	s.stops = append(s.stops, func() error { stop(); return nil })
+	s.stops = append(s.stops, func() error {
+		stop()
+		return nil
+	})
 }
 
 // Stop kills every part, the newest first. It fails if capaz made a request that the roles in config/azure do not allow.
@@ -126,7 +132,7 @@ func (s *Stack) StartManagerAs(ctx context.Context, user env.User, environ []str
 	}
 	s.managers = append(s.managers, m)
 	// After a restart m holds another process, so this must not bind the present one.
-	s.adopt(fmt.Sprintf("manager %d", len(s.managers)), &m.Log, func() { m.Kill() })
+	s.addPart(fmt.Sprintf("manager %d", len(s.managers)), &m.Log, func() { m.Kill() })
 	return m, nil
 }
 
@@ -141,7 +147,12 @@ func (s *Stack) InstallClusterAPI(ctx context.Context, providers ...clusterapi.P
 			return err
 		}
 		s.Providers[m.Name] = m
-		s.adopt(m.Name, &m.Log, m.Stop)
+		s.addPart(m.Name, &m.Log, m.Stop)
+		// Only a kubeadm cluster meets the waits that this loop skips.
+		if m.Name == clusterapi.KubeadmControlPlane.Name {
+			loop := clusterapi.SkipWaits(s.Server)
+			s.addPart("skipped waits", &loop.Log, loop.Stop)
+		}
 	}
 	return nil
 }

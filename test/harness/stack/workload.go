@@ -2,10 +2,9 @@ package stack
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/v2/test/azuresim"
@@ -17,32 +16,48 @@ const (
 	roleTag  = "sigs.k8s.io_cluster-api-provider-azure_role"
 )
 
-// StartWorkload starts the stand-in for a Cluster that is yet to be created. Its nodes come from a subscription or
-// resource group: the VMs and the instances of the scale sets that the cluster owns, and the instances in the node
-// resource group of each AKS cluster that no other cluster owns.
+// StartWorkload starts the stand-in for a Cluster that is yet to be created, and stores its kubeconfig Secret. The
+// scope is a subscription or a resource group. The Nodes are the VMs and scale set instances there that the cluster
+// owns, and the instances of each AKS cluster that no other cluster owns.
 func (s *Stack) StartWorkload(ctx context.Context, cluster client.ObjectKey, scope string) (*workload.Cluster, error) {
-	w, err := workload.Start(ctx, s.Server, cluster, func() []workload.VM {
-		return append(s.vms(cluster.Name, scope), s.instances(cluster.Name, scope)...)
-	})
+	w, err := s.startKubelets(ctx, cluster, scope)
 	if err != nil {
 		return nil, err
 	}
-	s.Logs["kubelets of "+cluster.String()] = &w.Kubelets.Log
-	s.stops = append(s.stops, w.Stop)
+	if err := w.StoreKubeconfig(ctx, s.Server, cluster); err != nil {
+		return nil, fmt.Errorf("storing the kubeconfig of %s: %w", cluster, err)
+	}
 	return w, nil
 }
 
 // StartAKSWorkload is StartWorkload for a cluster whose kubeconfig Secret the manager must write. The kubeconfigs that
 // the AKS clusters in the scope hand out lead to the stand-in, with local accounts as its administrator.
 func (s *Stack) StartAKSWorkload(ctx context.Context, cluster client.ObjectKey, scope string) (*workload.Cluster, error) {
-	w, err := s.StartWorkload(ctx, cluster, scope)
+	w, err := s.startKubelets(ctx, cluster, scope)
 	if err != nil {
 		return nil, err
 	}
 	s.Azure.SetAPIServer(scope, azuresim.APIServer{
 		URL: w.Config.Host, CA: w.Config.CAData, ClientCertificate: w.Config.CertData, ClientKey: w.Config.KeyData,
 	})
-	return w, s.Client.Delete(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: cluster.Name + "-kubeconfig"}})
+	return w, nil
+}
+
+func (s *Stack) startKubelets(ctx context.Context, cluster client.ObjectKey, scope string) (*workload.Cluster, error) {
+	if s.workloadServer == nil {
+		server, err := workload.StartServer(ctx)
+		if err != nil {
+			return nil, err
+		}
+		s.workloadServer = server
+		s.stops = append(s.stops, server.Stop)
+	}
+	w := workload.Start(s.workloadServer, func() []workload.VM {
+		return append(s.vms(cluster.Name, scope), s.instances(cluster.Name, scope)...)
+	})
+	s.Logs["kubelets of "+cluster.String()] = &w.Kubelets.Log
+	s.stops = append(s.stops, w.Stop)
+	return w, nil
 }
 
 func (s *Stack) vms(cluster, scope string) (vms []workload.VM) {
@@ -74,7 +89,8 @@ func (s *Stack) instances(cluster, scope string) (vms []workload.VM) {
 	return vms
 }
 
-// scaleSets has the Kubernetes version of each by its ID. Only that of an agent pool is known.
+// scaleSets maps the ID of each of the cluster's scale sets to its Kubernetes version, which is known only for an
+// agent pool.
 func (s *Stack) scaleSets(cluster, scope string) map[string]string {
 	ids := map[string]string{}
 	for _, set := range s.Azure.List(scope, azuresim.ScaleSets) {

@@ -18,26 +18,36 @@ func (c *Cluster) syncNodes(ctx context.Context) error {
 	gone := maps.Clone(c.nodes)
 	for _, vm := range c.vms() {
 		delete(gone, vm.ProviderID)
-		var err error
-		switch reported, registered := c.nodes[vm.ProviderID]; {
-		case !registered && vm.Running:
-			err = c.register(ctx, vm)
-		case registered && reported != vm:
-			err = client.IgnoreNotFound(c.report(ctx, vm))
-		default:
-			continue
-		}
-		if errs = append(errs, err); err == nil {
-			c.nodes[vm.ProviderID] = vm
-		}
+		errs = append(errs, c.syncNode(ctx, vm))
 	}
-	for id, vm := range gone {
-		err := client.IgnoreNotFound(c.Client.Delete(ctx, node(vm)))
-		if errs = append(errs, err); err == nil {
-			delete(c.nodes, id)
-		}
+	return errors.Join(append(errs, c.removeNodes(ctx, gone))...)
+}
+
+func (c *Cluster) syncNode(ctx context.Context, vm VM) error {
+	var err error
+	switch reported, registered := c.nodes[vm.ProviderID]; {
+	case !registered && vm.Running:
+		err = c.register(ctx, vm)
+	case registered && reported != vm:
+		err = client.IgnoreNotFound(c.report(ctx, vm))
+	default:
+		return nil
 	}
-	return errors.Join(errs...)
+	if err != nil {
+		return err
+	}
+	c.nodes[vm.ProviderID] = vm
+	return nil
+}
+
+func (c *Cluster) removeNodes(ctx context.Context, vms map[string]VM) error {
+	for id, vm := range vms {
+		if err := c.Client.Delete(ctx, node(vm)); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+		delete(c.nodes, id)
+	}
+	return nil
 }
 
 func (c *Cluster) register(ctx context.Context, vm VM) error {
@@ -78,7 +88,8 @@ func node(vm VM) *corev1.Node {
 	} {
 		reason := "KubeletRunning"
 		if !vm.Running {
-			status, reason = corev1.ConditionUnknown, "NodeStatusUnknown"
+			status = corev1.ConditionUnknown
+			reason = "NodeStatusUnknown"
 		}
 		n.Status.Conditions = append(n.Status.Conditions, corev1.NodeCondition{
 			Type: condition, Status: status, Reason: reason, LastHeartbeatTime: metav1.Now(), LastTransitionTime: metav1.Now(),

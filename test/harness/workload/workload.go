@@ -1,5 +1,5 @@
-// Package workload stands in for the cluster that boots on a set of VMs: an
-// API server of its own, in which each running VM is a Ready Node.
+// Package workload stands in for the cluster that boots on a set of VMs: an API server in which each running
+// VM is a Ready Node. Any number of clusters can share that server, since their Nodes differ in name.
 //
 // That is enough for Cluster API to initialize a kubeadm control plane and to
 // bring Machines to Running. There is no etcd member to inspect, so a control
@@ -8,8 +8,6 @@ package workload
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -38,31 +36,29 @@ type Cluster struct {
 	nodes map[string]VM
 }
 
-// Start starts the workload cluster of the named Cluster, and stores its
-// kubeconfig in the management cluster. Call it before the Cluster is created:
-// Cluster API would otherwise write a kubeconfig for the endpoint in Azure.
-func Start(ctx context.Context, management *env.Server, name client.ObjectKey, vms func() []VM) (*Cluster, error) {
+// StartServer starts an API server for the Nodes of workload clusters.
+func StartServer(ctx context.Context) (*env.Server, error) {
 	// No controller would remove the not-ready taint that this plugin adds.
-	server, err := env.Start(ctx, "--disable-admission-plugins=TaintNodesByCondition")
-	if err != nil {
-		return nil, err
-	}
-	if err := storeKubeconfig(ctx, management, name, server); err != nil {
-		return nil, errors.Join(fmt.Errorf("storing the kubeconfig of %s: %w", name, err), server.Stop())
-	}
+	return env.Start(ctx, "--disable-admission-plugins=TaintNodesByCondition")
+}
+
+// Start keeps a Node on the server for each VM that vms lists.
+func Start(server *env.Server, vms func() []VM) *Cluster {
 	c := &Cluster{Server: server, vms: vms, nodes: map[string]VM{}}
 	c.Kubelets = env.StartLoop(100*time.Millisecond, c.syncNodes)
-	return c, nil
+	return c
 }
 
-// Stop ends the cluster.
+// Stop ends the kubelets and removes their Nodes. The server keeps running. It may be called more than once.
 func (c *Cluster) Stop() error {
 	c.Kubelets.Stop()
-	return c.Server.Stop()
+	return c.removeNodes(context.Background(), c.nodes)
 }
 
-func storeKubeconfig(ctx context.Context, management *env.Server, name client.ObjectKey, server *env.Server) error {
-	kubeconfig, err := env.Kubeconfig(server.Config)
+// StoreKubeconfig stores the kubeconfig of the named Cluster in the management cluster. Call it before the Cluster is
+// created, or Cluster API writes a kubeconfig for the endpoint in Azure.
+func (c *Cluster) StoreKubeconfig(ctx context.Context, management *env.Server, name client.ObjectKey) error {
+	kubeconfig, err := env.Kubeconfig(c.Config)
 	if err != nil {
 		return err
 	}
