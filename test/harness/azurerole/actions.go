@@ -1,15 +1,19 @@
 package azurerole
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 
 	sim "github.com/capaz-project/capaz/v2/test/azuresim"
 )
 
-// What following an operation takes. Azure chooses between a status and a result, so both are there.
+const thisFile = "test/harness/azurerole/actions.go"
+
+// These are the actions for polling an operation. Azure chooses between a status and a result, so both are there.
 var (
 	groupPolls   = []string{"Microsoft.Resources/subscriptions/operationresults/read"}
 	networkPolls = []string{"Microsoft.Network/locations/operations/read", "Microsoft.Network/locations/operationResults/read"}
@@ -33,11 +37,22 @@ type usage struct {
 
 func by(roles ...*role) []*role { return roles }
 
-// usages holds for child types too, unless they have a row of their own.
+// providerUsages gives the usage of an ordinary type by its resource provider, so that a new type needs no row.
+var providerUsages = map[string]usage{
+	"Microsoft.Network":          {writers: by(selfManaged), polls: networkPolls},
+	"Microsoft.Compute":          {writers: by(selfManaged), polls: computePolls},
+	"Microsoft.ContainerService": {writers: by(aks), polls: aksPolls},
+}
+
+// usages has the types that differ from their provider's usage. A row holds for child types too, unless they have a
+// row of their own.
 var usages = map[sim.Type]usage{
-	sim.ResourceGroups: {writers: by(selfManaged, aks), polls: groupPolls, name: "Microsoft.Resources/subscriptions/resourceGroups"},
-	sim.Tags:           {writers: by(selfManaged, aks), polls: groupPolls},
-	sim.SKUs:           {readers: by(selfManaged, pools, sizes)},
+	sim.ResourceGroups: {
+		writers: by(selfManaged, aks), polls: groupPolls,
+		name: "Microsoft.Resources/subscriptions/resourceGroups",
+	},
+	sim.Tags: {writers: by(selfManaged, aks), polls: groupPolls},
+	sim.SKUs: {readers: by(selfManaged, pools, sizes)},
 
 	// A group's list shows only what the caller may read, but deleting the group takes everything. capaz decides
 	// from the list whether a group holds someone else's resource, so it must be able to read every type.
@@ -47,19 +62,14 @@ var usages = map[sim.Type]usage{
 	},
 	sim.Permissions: {readers: by(selfManaged, aks)},
 
-	sim.VirtualNetworks:                     {writers: by(selfManaged, aks), polls: networkPolls},
-	sim.NATGateways:                         {writers: by(selfManaged, aks), polls: networkPolls},
-	sim.PrivateEndpoints:                    {writers: by(selfManaged, aks), polls: networkPolls},
-	sim.BastionHosts:                        {writers: by(selfManaged, aks), polls: networkPolls},
-	sim.Peerings:                            {writers: by(selfManaged), polls: networkPolls},
-	sim.SecurityGroups:                      {writers: by(selfManaged), polls: networkPolls},
-	sim.RouteTables:                         {writers: by(selfManaged), polls: networkPolls},
-	sim.PublicIPs:                           {writers: by(selfManaged), deleters: by(aks), polls: networkPolls},
-	sim.LoadBalancers:                       {writers: by(selfManaged), polls: networkPolls},
-	sim.NetworkInterfaces:                   {writers: by(selfManaged), polls: networkPolls},
-	"Microsoft.Network/privateLinkServices": {writers: by(selfManaged), polls: networkPolls},
-	sim.PrivateDNSZones:                     {writers: by(selfManaged), polls: dnsPolls},
-	sim.AllRecords:                          {readers: by(selfManaged)},
+	sim.VirtualNetworks:  {writers: by(selfManaged, aks), polls: networkPolls},
+	sim.NATGateways:      {writers: by(selfManaged, aks), polls: networkPolls},
+	sim.PrivateEndpoints: {writers: by(selfManaged, aks), polls: networkPolls},
+	sim.BastionHosts:     {writers: by(selfManaged, aks), polls: networkPolls},
+	sim.Peerings:         {writers: by(selfManaged), polls: networkPolls},
+	sim.PublicIPs:        {writers: by(selfManaged), deleters: by(aks), polls: networkPolls},
+	sim.PrivateDNSZones:  {writers: by(selfManaged), polls: dnsPolls},
+	sim.AllRecords:       {readers: by(selfManaged)},
 
 	// VMs are also the instances of Flexible scale sets, and the nodes of some agent pools.
 	sim.VirtualMachines:  {writers: by(selfManaged), deleters: by(pools), readers: by(aks), polls: computePolls},
@@ -72,7 +82,6 @@ var usages = map[sim.Type]usage{
 	sim.ManagedClusters:           {writers: by(aks), readers: by(selfManaged), polls: aksPolls},
 	sim.AgentPools:                {writers: by(aks), polls: aksPolls},
 	sim.MaintenanceConfigurations: {writers: by(aks)},
-	sim.Fleets:                    {writers: by(aks), polls: aksPolls},
 	sim.ClusterExtensions:         {writers: by(aks), polls: []string{"Microsoft.KubernetesConfiguration/extensions/operations/read"}},
 	sim.AvailabilityStatuses:      {readers: by(aks), name: "Microsoft.ResourceHealth/availabilityStatuses/current"},
 
@@ -82,7 +91,7 @@ var usages = map[sim.Type]usage{
 }
 
 // linkActions are what Azure asks on a resource that a body names, each after the type. They come from its
-// lists of permissions and from its LinkedAuthorizationFailed errors.
+// lists of permissions and from its LinkedAuthorizationFailed errors. Any other Network type takes join/action.
 var linkActions = map[sim.Type][]string{
 	sim.VirtualNetworks:   {"join/action"},
 	sim.Subnets:           {"join/action"},
@@ -124,12 +133,15 @@ func checkedLink(from, to sim.Type) (sim.Type, bool) {
 	}
 	switch from {
 	case sim.RoleAssignments:
-		return to, false // no right is asked on the role that is granted
+		// Azure asks no right on the role that is granted.
+		return to, false
 	case sim.InboundNATRules:
-		return to, false // it names a frontend of its own load balancer
+		// A rule names a frontend of its own load balancer.
+		return to, false
 	case sim.ManagedClusters:
 		// The cluster uses these as its own identity, and AKS lists no right on them for its creator.
-		return to, !slices.Contains([]string{"microsoft.keyvault/vaults", "microsoft.network/privatednszones"}, strings.ToLower(string(to)))
+		usedByCluster := []string{"microsoft.keyvault/vaults", "microsoft.network/privatednszones"}
+		return to, !slices.Contains(usedByCluster, strings.ToLower(string(to)))
 	case sim.PrivateEndpoints:
 		// What an endpoint leads to can be of any type, and its owner grants the approval.
 		return to, to == sim.Subnets || to == "Microsoft.Network/applicationSecurityGroups"
@@ -139,9 +151,10 @@ func checkedLink(from, to sim.Type) (sim.Type, bool) {
 
 // needs gives the actions that a request takes, and the roles that must have them.
 func (r request) needs() (actions []string, roles []*role, err error) {
-	u, known := usageOf(r.on)
-	if roles = u.rolesFor(r.verb); !known || len(roles) == 0 {
-		return nil, nil, fmt.Errorf("no role is meant for %q; add it to usages in test/harness/azurerole/actions.go", r)
+	u := usageOf(r.on)
+	roles = u.rolesFor(r.verb)
+	if len(roles) == 0 {
+		return nil, nil, fmt.Errorf("no role is meant for %q; add it to usages in %s", r, thisFile)
 	}
 	if r.link != "" {
 		actions, err = r.linkNeeds()
@@ -166,8 +179,10 @@ func (r request) needs() (actions []string, roles []*role, err error) {
 func (r request) linkNeeds() (actions []string, err error) {
 	suffixes, known := linkActions[r.link]
 	switch {
+	case !known && strings.EqualFold(providerOf(r.link), "Microsoft.Network"):
+		suffixes = []string{"join/action"}
 	case !known:
-		return nil, fmt.Errorf("the right that Azure asks for %q is unknown; add it to linkActions in test/harness/azurerole/actions.go", r)
+		return nil, fmt.Errorf("the right that Azure asks for %q is unknown; add it to linkActions in %s", r, thisFile)
 	case r.link == sim.VirtualNetworks && (r.on == sim.Peerings || r.on == sim.VirtualNetworks):
 		suffixes = []string{"peer/action"}
 	case r.link == sim.Subnets && r.on == sim.BastionHosts:
@@ -179,16 +194,23 @@ func (r request) linkNeeds() (actions []string, err error) {
 	return actions, nil
 }
 
-func usageOf(t sim.Type) (usage, bool) {
-	u, known := usages[t]
-	if last := strings.LastIndex(string(t), "/"); !known && last > 0 {
-		u, known = usages[t[:last]]
+// usageOf takes the row of a type, or else that of its parent, or else that of its provider.
+func usageOf(t sim.Type) usage {
+	u, found := usages[t]
+	if !found {
+		u, found = usages[sim.Type(path.Dir(string(t)))]
 		u.name = ""
 	}
-	if u.name == "" {
-		u.name = string(t)
+	if !found {
+		u = providerUsages[providerOf(t)]
 	}
-	return u, known
+	u.name = cmp.Or(u.name, string(t))
+	return u
+}
+
+func providerOf(t sim.Type) string {
+	provider, _, _ := strings.Cut(string(t), "/")
+	return provider
 }
 
 func (u usage) rolesFor(verb string) []*role {

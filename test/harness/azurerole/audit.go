@@ -46,7 +46,8 @@ func (a *Audit) Check() error {
 	var lines []string
 	for r := range a.seen {
 		if why := r.refusal(granted); why != nil {
-			refused, lines = append(refused, r), append(lines, "  "+why.Error())
+			refused = append(refused, r)
+			lines = append(lines, "  "+why.Error())
 		}
 	}
 	if len(refused) == 0 {
@@ -57,8 +58,9 @@ func (a *Audit) Check() error {
 		return err
 	}
 	// The remedy comes first, since Gomega cuts a long message short.
-	return fmt.Errorf("the roles in config/azure do not allow these requests of capaz. If they are meant, run `make azure-roles`, "+
-		"which adds them with no need to test again, and commit what it changes:\n%s", strings.Join(lines, "\n"))
+	return fmt.Errorf("the roles in config/azure do not allow these requests of capaz. "+
+		"If they are meant, run `make azure-roles`, which adds them with no need to test again, "+
+		"and commit what it changes:\n%s", strings.Join(lines, "\n"))
 }
 
 func (r request) refusal(granted map[*role][]string) error {

@@ -77,9 +77,31 @@ var _ = Describe("An audit", func() {
 		Expect(actionsIn(root, "machine-pools")).To(BeEmpty())
 	})
 
+	It("needs no row for a new Network type, or for a link to one", func() {
+		const newType = "Microsoft.Network/azureFirewalls"
+		policy := group + "/providers/Microsoft.Network/firewallPolicies/a"
+		audit.Observe(put(newType, map[string]string{"properties.firewallPolicy": policy}))
+		learn()
+		Expect(actionsIn(root, "self-managed")).To(ConsistOf(
+			newType+"/write", newType+"/delete", "Microsoft.Network/firewallPolicies/join/action",
+			"Microsoft.Network/locations/operations/read", "Microsoft.Network/locations/operationResults/read",
+		))
+		Expect(actionsIn(root, "aks")).To(BeEmpty())
+	})
+
+	DescribeTable("gives a new type to the role of its provider", func(t azuresim.Type, role string) {
+		audit.Observe(put(t, nil))
+		learn()
+		Expect(actionsIn(root, role)).To(ContainElement(string(t) + "/write"))
+	},
+		Entry(nil, azuresim.Type("Microsoft.Compute/snapshots"), "self-managed"),
+		Entry(nil, azuresim.Type("Microsoft.ContainerService/snapshots"), "aks"),
+	)
+
 	It("finds an identity that is a key, however its ID is spelt", func() {
 		request := put(azuresim.ScaleSets, nil)
-		request.Body.Set("identity.userAssignedIdentities", map[string]any{strings.ToLower(azuresim.UserAssignedIdentities.ID(group, "nodes")): struct{}{}})
+		identity := strings.ToLower(azuresim.UserAssignedIdentities.ID(group, "nodes"))
+		request.Body.Set("identity.userAssignedIdentities", map[string]any{identity: struct{}{}})
 		audit.Observe(request)
 		learn()
 		Expect(actionsIn(root, "machine-pools")).To(ContainElement("Microsoft.ManagedIdentity/userAssignedIdentities/assign/action"))
@@ -104,13 +126,14 @@ var _ = Describe("An audit", func() {
 		Expect(audit.Check()).To(Succeed())
 	})
 
-	DescribeTable("guesses nothing, and names the table that lacks a row", func(request azuresim.Request, table string) {
+	hostGroup := group + "/providers/Microsoft.Compute/hostGroups/a"
+	DescribeTable("guesses nothing for another provider, and names the table that lacks a row", func(request azuresim.Request, table string) {
 		audit.Observe(request)
 		Expect(audit.Check()).To(MatchError(ContainSubstring(table)))
 		Expect(audit.Root.Learn()).To(MatchError(ContainSubstring(table)))
 	},
 		Entry("for a type", put("Microsoft.Storage/storageAccounts", nil), "add it to usages"),
-		Entry("for a link", put(azuresim.VirtualMachines, map[string]string{"properties.host": group + "/providers/Microsoft.Compute/hostGroups/a"}), "add it to linkActions"),
+		Entry("for a link", put(azuresim.VirtualMachines, map[string]string{"properties.host": hostGroup}), "add it to linkActions"),
 	)
 })
 
@@ -149,6 +172,7 @@ var _ = Describe("The shipped roles", func() {
 		} {
 			known[string(other)] = true
 		}
-		Expect(typesIn(`(?m)^(Microsoft\S+)`, read(repo.Path("test", "harness", "azurerole", "requests.txt")))).To(Equal(known))
+		listed := typesIn(`(?m)^(Microsoft\S+)`, read(repo.Path("test", "harness", "azurerole", "requests.txt")))
+		Expect(listed).To(Equal(known), "a new type needs a test that sends it to the simulator, then `make azure-roles`")
 	})
 })

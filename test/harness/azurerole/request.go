@@ -28,7 +28,8 @@ type request struct {
 // requestsIn has the request itself, and one more for each of its links.
 func requestsIn(r azuresim.Request) []request {
 	requests := []request{{on: r.Type, verb: cmp.Or(r.Action, r.Method)}}
-	if r.Type == azuresim.ARecords { // the same code writes either, by the family of an address
+	// The same code writes either type of record, by the family of an address.
+	if r.Type == azuresim.ARecords {
 		requests = append(requests, request{on: azuresim.AAAARecords, verb: r.Method})
 	}
 	for _, link := range r.Links() {
@@ -43,7 +44,8 @@ func (r request) String() string {
 	return strings.TrimSpace(fmt.Sprintf("%s %s %s", r.on, r.verb, r.link))
 }
 
-const listHeader = "# The requests of capaz in tests: a type, a method or action, and a type that the body names. Written by `make azure-roles`.\n"
+const listHeader = "# The requests of capaz in tests: a type, a method or action, and a type that the body names. " +
+	"Written by `make azure-roles`.\n"
 
 // readList takes a missing file for an empty list.
 func readList(path string) (requests []request, err error) {

@@ -14,12 +14,36 @@ import (
 type role struct{ file, name, description string }
 
 var (
-	selfManaged = &role{"self-managed.json", "capaz self-managed clusters", "Lets capaz run AzureClusters and AzureMachines."}
-	pools       = &role{"machine-pools.json", "capaz machine pools", "Lets capaz add AzureMachinePools to a cluster."}
-	aks         = &role{"aks.json", "capaz AKS clusters", "Lets capaz run AKS clusters, through the typed and the inline API."}
-	sizes       = &role{"vm-sizes.json", "capaz VM sizes", "Lets capaz list VM sizes, where its other roles are assigned below the subscription."}
-	identities  = &role{"managed-identities.json", "capaz managed identities", "Lets capaz make managed identities, and say who may sign in as one."}
-	assignments = &role{"role-assignments.json", "capaz role assignments", "Lets capaz grant roles: any role, unless a condition limits the assignment."}
+	selfManaged = &role{
+		file:        "self-managed.json",
+		name:        "capaz self-managed clusters",
+		description: "Lets capaz run AzureClusters and AzureMachines.",
+	}
+	pools = &role{
+		file:        "machine-pools.json",
+		name:        "capaz machine pools",
+		description: "Lets capaz add AzureMachinePools to a cluster.",
+	}
+	aks = &role{
+		file:        "aks.json",
+		name:        "capaz AKS clusters",
+		description: "Lets capaz run AKS clusters, through the typed and the inline API.",
+	}
+	sizes = &role{
+		file:        "vm-sizes.json",
+		name:        "capaz VM sizes",
+		description: "Lets capaz list VM sizes, where its other roles are assigned below the subscription.",
+	}
+	identities = &role{
+		file:        "managed-identities.json",
+		name:        "capaz managed identities",
+		description: "Lets capaz make managed identities, and say who may sign in as one.",
+	}
+	assignments = &role{
+		file:        "role-assignments.json",
+		name:        "capaz role assignments",
+		description: "Lets capaz grant roles: any role, unless a condition limits the assignment.",
+	}
 
 	allRoles = []*role{selfManaged, pools, aks, sizes, identities, assignments}
 )
