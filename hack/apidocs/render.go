@@ -112,7 +112,8 @@ func (p *page) writeTable(t table) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.object.Properties)) {
-		field, path := t.object.Properties[name], t.path+"."+name
+		field := t.object.Properties[name]
+		path := t.path + "." + name
 		notes := append([]string{p.typeOf(t.kind, path, field)}, constraints(field)...)
 		if slices.Contains(t.object.Required, name) {
 			notes = append(notes, "required")

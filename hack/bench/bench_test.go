@@ -20,15 +20,18 @@ func TestBench(t *testing.T) {
 }
 
 var _ = Describe("The benchmark", func() {
-	It("can still build a fleet and watch it rest", func() {
+	It("can still add machines and watch them at rest", Label("full"), func() {
 		const machines = 3
 		ctx := context.Background()
-		s, err := startSite(ctx, "")
+		s, err := startSuite(ctx, "")
 		Expect(err).NotTo(HaveOccurred())
 		DeferCleanup(s.Stop)
-		s.Azure.Configure(func(o *azuresim.Options) { o.RetryAfterScale, o.SKUPadding = 0.1, 0 })
+		s.Azure.Configure(func(o *azuresim.Options) {
+			o.RetryAfterScale = 0.1
+			o.SKUPadding = 0
+		})
 
-		f, err := s.buildFleet(ctx, "fleet", machines)
+		f, err := s.scaleUp(ctx, "machines", machines)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(f.requests.Matching(azuresim.Match{Writes: true})).To(HaveLen(2 * machines))
 		Expect([]float64{f.peak, f.code, f.cpu.Seconds()}).To(HaveEach(BeNumerically(">", 0)))
@@ -36,12 +39,14 @@ var _ = Describe("The benchmark", func() {
 		r, err := s.watchRest(ctx, machines, time.Second, 2)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(r.azureWrites).To(BeZero())
-		Expect(r.readsPerPass).To(BeNumerically(">", 0))
+		Expect(r.readsPerReconcile).To(BeNumerically(">", 0))
 	})
 
 	It("chains a write to what it lies in and refers to, and to nothing else", func() {
 		group := azuresim.GroupID(azuresim.SubscriptionID, "demo")
-		network, ip, gateway := group+"/net", group+"/ip", group+"/ip-gateway"
+		network := group + "/net"
+		ip := group + "/ip"
+		gateway := group + "/ip-gateway"
 		c := &chains{ends: map[string]time.Duration{}}
 		c.add(azuresim.Request{ID: group}, 1*time.Second)
 		c.add(azuresim.Request{ID: network}, 10*time.Second)
@@ -60,6 +65,8 @@ var _ = Describe("The benchmark", func() {
 		var text strings.Builder
 		t.print(&text)
 		Expect(strings.Join(strings.Fields(text.String()), " ")).To(HaveSuffix(
-			"| at the limit | 45 MiB | 45 MiB | yes | | also at the limit | under 1% | 1% (1 of 100) | no | | over it | 1.5× | 1.6× (16 against 10 s) | no |"))
+			"| at the limit | 45 MiB | 45 MiB | yes | " +
+				"| also at the limit | under 1% | 1% (1 of 100) | no | " +
+				"| over it | 1.5× | 1.6× (16 against 10 s) | no |"))
 	})
 })

@@ -12,12 +12,12 @@ import (
 
 const (
 	stuckClusters = 200
-	// strangerID is an application to which Entra gives no answer.
-	strangerID = "99999999-9999-9999-9999-999999999999"
+	// unansweredClientID is an application to which Entra gives no answer.
+	unansweredClientID = "99999999-9999-9999-9999-999999999999"
 )
 
-// stuckFleet adds clusters, and the fault that makes their requests hang.
-type stuckFleet func(*site, context.Context) (*azuresim.Fault, error)
+// stuckClusterAdder adds clusters, and the fault that makes their requests hang.
+type stuckClusterAdder func(*suite, context.Context) (*azuresim.Fault, error)
 
 func (b *bench) hang(ctx context.Context) error {
 	alone, err := b.timeBeside(ctx, "alone", nil)
@@ -26,10 +26,10 @@ func (b *bench) hang(ctx context.Context) error {
 	}
 	for _, c := range []struct {
 		name, what string
-		addStuck   stuckFleet
+		addStuck   stuckClusterAdder
 	}{
-		{"hang-azure", "Azure hangs for a subscription with 200 clusters", (*site).hangSubscription},
-		{"hang-entra", "Entra hangs for 200 namespaces, each with its own identity", (*site).hangIdentities},
+		{"hang-azure", "Azure hangs for a subscription with 200 clusters", (*suite).hangSubscription},
+		{"hang-entra", "Entra hangs for 200 namespaces, each with its own identity", (*suite).hangIdentities},
 	} {
 		took, err := b.timeBeside(ctx, c.name, c.addStuck)
 		if err != nil {
@@ -42,11 +42,11 @@ func (b *bench) hang(ctx context.Context) error {
 
 // timeBeside times a default cluster that is created as the first request of the stuck ones hangs. They are all
 // there when the manager starts, so they are all ahead of it in the queue.
-func (b *bench) timeBeside(ctx context.Context, name string, addStuck stuckFleet) (time.Duration, error) {
-	if err := b.newSite(ctx); err != nil {
+func (b *bench) timeBeside(ctx context.Context, name string, addStuck stuckClusterAdder) (time.Duration, error) {
+	if err := b.newSuite(ctx); err != nil {
 		return 0, err
 	}
-	s := b.site
+	s := b.suite
 	s.Azure.Configure(func(o *azuresim.Options) { o.OperationDuration = operationTime })
 	begun := func(context.Context) error { return nil }
 	if addStuck != nil {
@@ -66,7 +66,10 @@ func (b *bench) timeBeside(ctx context.Context, name string, addStuck stuckFleet
 	if err != nil {
 		return 0, err
 	}
-	if err := errors.Join(m.WaitUntil(ctx, begun), s.addCluster(ctx)); err != nil {
+	if err := m.WaitUntil(ctx, begun); err != nil {
+		return 0, err
+	}
+	if err := s.addCluster(ctx); err != nil {
 		return 0, err
 	}
 	started := time.Now()
@@ -78,7 +81,7 @@ func (b *bench) timeBeside(ctx context.Context, name string, addStuck stuckFleet
 	return took, err
 }
 
-func (s *site) hangSubscription(ctx context.Context) (*azuresim.Fault, error) {
+func (s *suite) hangSubscription(ctx context.Context) (*azuresim.Fault, error) {
 	if err := s.addTenant(ctx, azuresim.ClientID); err != nil {
 		return nil, err
 	}
@@ -88,11 +91,14 @@ func (s *site) hangSubscription(ctx context.Context) (*azuresim.Fault, error) {
 	})
 }
 
-func (s *site) hangIdentities(ctx context.Context) (*azuresim.Fault, error) {
+func (s *suite) hangIdentities(ctx context.Context) (*azuresim.Fault, error) {
 	for range stuckClusters {
-		if err := errors.Join(s.addTenant(ctx, strangerID), s.addClusterNamed(ctx, clusterName)); err != nil {
+		if err := s.addTenant(ctx, unansweredClientID); err != nil {
+			return nil, err
+		}
+		if err := s.addClusterNamed(ctx, clusterName); err != nil {
 			return nil, err
 		}
 	}
-	return s.Azure.Hang(azuresim.Match{Type: azuresim.Tokens, ClientID: strangerID}), nil
+	return s.Azure.Hang(azuresim.Match{Type: azuresim.Tokens, ClientID: unansweredClientID}), nil
 }

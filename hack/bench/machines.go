@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
 	"time"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
@@ -17,12 +16,14 @@ func (b *bench) hundred(ctx context.Context) error {
 	if err := b.needHundred(ctx); err != nil {
 		return err
 	}
-	f := b.oneHundred
-	b.atMost("100 machines, a VM takes 10 s: time", 18, f.took.Seconds(), " s", "")
-	b.atMost("100 machines: requests for each", 8, f.requestsEach(), "", fmt.Sprintf("%d writes and %d polls among %d",
-		len(f.requests.Matching(azuresim.Match{Writes: true})), len(f.requests.Matching(azuresim.Match{OnlyPolls: true})), len(f.requests)))
-	b.atMost("100 machines: CPU", 4, f.cpu.Seconds(), " s", "")
-	b.atMost("100 machines: peak memory", 55, f.peak, " MiB", f.ofWhichCode())
+	up := b.oneHundred
+	b.atMost("100 machines, a VM takes 10 s: time", 18, up.took.Seconds(), " s", "")
+	writes := up.requests.Matching(azuresim.Match{Writes: true})
+	polls := up.requests.Matching(azuresim.Match{OnlyPolls: true})
+	b.atMost("100 machines: requests for each", 8, up.requestsEach(), "",
+		fmt.Sprintf("%d writes and %d polls among %d", len(writes), len(polls), len(up.requests)))
+	b.atMost("100 machines: CPU", 4, up.cpu.Seconds(), " s", "")
+	b.atMost("100 machines: peak memory", 55, up.peak, " MiB", up.ofWhichCode())
 	return nil
 }
 
@@ -30,29 +31,35 @@ func (b *bench) thousand(ctx context.Context) error {
 	if err := b.needHundred(ctx); err != nil {
 		return err
 	}
-	f, err := b.newFleet(ctx, "1000", 1000, false)
+	up, err := b.newScaleUp(ctx, "1000", 1000, false)
 	if err != nil {
 		return err
 	}
-	b.atMost("1,000 machines: peak memory", 100, f.peak, " MiB", f.ofWhichCode())
-	b.times("1,000 machines: CPU for each, against 100", 1.2, f.millisecondsEach(), b.oneHundred.millisecondsEach(), " ms")
-	b.times("1,000 machines: requests for each, against 100", 1.2, f.requestsEach(), b.oneHundred.requestsEach(), "")
+	b.atMost("1,000 machines: peak memory", 100, up.peak, " MiB", up.ofWhichCode())
+	b.times("1,000 machines: CPU for each, against 100", 1.2, up.millisecondsEach(), b.oneHundred.millisecondsEach(), " ms")
+	b.times("1,000 machines: requests for each, against 100", 1.2, up.requestsEach(), b.oneHundred.requestsEach(), "")
 	return nil
 }
 
 func (b *bench) limits(ctx context.Context) error {
-	f, err := b.newFleet(ctx, "limits", 500, true)
+	up, err := b.newScaleUp(ctx, "limits", 500, true)
 	if err != nil {
 		return err
 	}
-	throttled := len(slices.DeleteFunc(slices.Clone(f.requests), func(r azuresim.Request) bool { return r.Status != http.StatusTooManyRequests }))
-	b.under("500 machines under Azure's limits: requests throttled", 1, 100*float64(throttled)/float64(len(f.requests)), "%",
-		fmt.Sprintf("%d of %d, in %.0f s", throttled, len(f.requests), f.took.Seconds()))
+	throttled := 0
+	for _, request := range up.requests {
+		if request.Status == http.StatusTooManyRequests {
+			throttled++
+		}
+	}
+	percent := 100 * float64(throttled) / float64(len(up.requests))
+	b.under("500 machines under Azure's limits: requests throttled", 1, percent, "%",
+		fmt.Sprintf("%d of %d, in %.0f s", throttled, len(up.requests), up.took.Seconds()))
 	return nil
 }
 
-// fleet is what it took to add machines to a cluster. Its usage is that of the manager's whole life.
-type fleet struct {
+// scaleUp is what it took to add machines to a cluster. Its usage is that of the manager's whole life.
+type scaleUp struct {
 	usage
 	machines int
 	took     time.Duration
@@ -61,30 +68,31 @@ type fleet struct {
 	cpuBefore time.Duration
 }
 
-func (f *fleet) requestsEach() float64 { return float64(len(f.requests)) / float64(f.machines) }
+func (up *scaleUp) requestsEach() float64 { return float64(len(up.requests)) / float64(up.machines) }
 
-func (f *fleet) millisecondsEach() float64 {
-	return float64((f.cpu - f.cpuBefore).Milliseconds()) / float64(f.machines)
+func (up *scaleUp) millisecondsEach() float64 {
+	return float64((up.cpu - up.cpuBefore).Milliseconds()) / float64(up.machines)
 }
 
 func (b *bench) needHundred(ctx context.Context) (err error) {
 	if b.oneHundred == nil {
-		b.oneHundred, err = b.newFleet(ctx, "100", 100, false)
+		b.oneHundred, err = b.newScaleUp(ctx, "100", 100, false)
 	}
 	return err
 }
 
-func (b *bench) newFleet(ctx context.Context, name string, machines int, limited bool) (*fleet, error) {
-	if err := b.newSite(ctx); err != nil {
+func (b *bench) newScaleUp(ctx context.Context, name string, machines int, limited bool) (*scaleUp, error) {
+	if err := b.newSuite(ctx); err != nil {
 		return nil, err
 	}
-	b.site.Azure.Configure(func(o *azuresim.Options) {
-		o.Durations, o.RateLimits = map[azuresim.Type]time.Duration{azuresim.VirtualMachines: vmTime}, limited
+	b.suite.Azure.Configure(func(o *azuresim.Options) {
+		o.Durations = map[azuresim.Type]time.Duration{azuresim.VirtualMachines: vmTime}
+		o.RateLimits = limited
 	})
-	return b.site.buildFleet(ctx, name, machines)
+	return b.suite.scaleUp(ctx, name, machines)
 }
 
-func (s *site) buildFleet(ctx context.Context, name string, machines int) (*fleet, error) {
+func (s *suite) scaleUp(ctx context.Context, name string, machines int) (*scaleUp, error) {
 	if err := s.addCluster(ctx); err != nil {
 		return nil, err
 	}
@@ -105,11 +113,12 @@ func (s *site) buildFleet(ctx context.Context, name string, machines int) (*flee
 	if err := s.addMachines(ctx, machines); err != nil {
 		return nil, err
 	}
-	f := &fleet{machines: machines, took: time.Since(started), cpuBefore: before.cpu}
-	if err := pause(ctx, time.Second); err != nil { // what follows readiness counts too
+	up := &scaleUp{machines: machines, took: time.Since(started), cpuBefore: before.cpu}
+	// The requests that follow readiness count too.
+	if err := sleep(ctx, time.Second); err != nil {
 		return nil, err
 	}
-	f.usage, err = m.finish()
-	f.requests = s.Azure.Requests(s.subscription)
-	return f, err
+	up.usage, err = m.finish()
+	up.requests = s.Azure.Requests(s.subscription)
+	return up, err
 }

@@ -20,7 +20,7 @@ type benchCase struct {
 	run  func(*bench, context.Context) error
 }
 
-// Neighbours share a site, so the order is fixed.
+// Consecutive cases share a suite, so the order is fixed.
 var cases = []benchCase{
 	{"binary", (*bench).binary},
 	{"small", (*bench).small},
@@ -38,12 +38,12 @@ type bench struct {
 	table
 	// profiles, unless empty, is the folder that they are written to.
 	profiles string
-	// site is the one that is running, if any.
-	site *site
+	// suite is the one that is running, if any.
+	suite *suite
 
 	// These are measured once, for all the cases that need them.
 	one        *oneMachine
-	oneHundred *fleet
+	oneHundred *scaleUp
 }
 
 func main() {
@@ -65,7 +65,7 @@ func main() {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	b := &bench{profiles: *profiles}
-	err := errors.Join(b.run(ctx, wanted), b.leaveSite())
+	err := errors.Join(b.run(ctx, wanted), b.stopSuite())
 	stop()
 	b.print(os.Stdout)
 	if err != nil {
@@ -87,18 +87,20 @@ func (b *bench) run(ctx context.Context, wanted []string) error {
 	return nil
 }
 
-// newSite replaces the site, so that no case sees another's objects or shares its processor.
-func (b *bench) newSite(ctx context.Context) (err error) {
-	if err = b.leaveSite(); err == nil {
-		b.site, err = startSite(ctx, b.profiles)
+// newSuite replaces the suite, so that no case sees another's objects or shares its processor.
+func (b *bench) newSuite(ctx context.Context) error {
+	if err := b.stopSuite(); err != nil {
+		return err
 	}
+	started, err := startSuite(ctx, b.profiles)
+	b.suite = started
 	return err
 }
 
-func (b *bench) leaveSite() error {
-	if b.site == nil {
+func (b *bench) stopSuite() error {
+	if b.suite == nil {
 		return nil
 	}
-	defer func() { b.site = nil }()
-	return b.site.Stop()
+	defer func() { b.suite = nil }()
+	return b.suite.Stop()
 }

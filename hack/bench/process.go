@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,8 +16,8 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/process"
 )
 
-// subject is a manager that is being measured.
-type subject struct {
+// measuredManager is a manager that is being measured.
+type measuredManager struct {
 	*process.Manager
 	// profiler is the URL of its pprof listener, if it has one.
 	profiler string
@@ -28,34 +27,51 @@ type subject struct {
 	stopProfiling func() error
 }
 
-// startManager starts one whose profiles, if any are asked for, get the name. A profiler takes
-// memory, so it has one only for those or if the case needs it.
-func (s *site) startManager(ctx context.Context, name string, user env.User, needsProfiler bool, flags ...string) (*subject, error) {
-	m := &subject{stopProfiling: func() error { return nil }}
+// startManager starts a manager whose profiles, if any are asked for, get the given name. A profiler takes memory, so
+// the manager has one only for those profiles, or if the case needs it.
+func (s *suite) startManager(ctx context.Context, name string, user env.User, needsProfiler bool, flags ...string) (*measuredManager, error) {
+	m := &measuredManager{stopProfiling: func() error { return nil }}
 	if needsProfiler || s.profiles != "" {
 		address, err := env.FreeAddress(ctx)
 		if err != nil {
 			return nil, err
 		}
-		m.profiler, flags = "http://"+address.String()+"/debug/pprof/", append(flags, "--profiler-address="+address.String())
+		m.profiler = "http://" + address.String() + "/debug/pprof/"
+		flags = append(flags, "--profiler-address="+address.String())
 	}
 	var err error
-	if m.Manager, err = s.StartManagerAs(ctx, user, nil, flags...); err != nil || s.profiles == "" {
-		return m, err
+	m.Manager, err = s.StartManagerAs(ctx, user, nil, flags...)
+	if err != nil {
+		return nil, err
+	}
+	if s.profiles == "" {
+		return m, nil
 	}
 	m.profiles = filepath.Join(s.profiles, name)
+	if err := m.clearProfiles(); err != nil {
+		return nil, err
+	}
+	m.profileCPU(ctx)
+	return m, nil
+}
+
+// clearProfiles makes the folder for the profiles. It removes the CPU profiles of an earlier run, which pprof would add
+// to those of this one.
+func (m *measuredManager) clearProfiles() error {
 	earlier, err := filepath.Glob(m.profiles + ".cpu.*")
-	for _, path := range earlier { // they would be added to this run's
-		err = cmp.Or(err, os.Remove(path))
+	if err != nil {
+		return err
 	}
-	if err = cmp.Or(err, os.MkdirAll(s.profiles, 0o750)); err == nil {
-		m.profileCPU(ctx)
+	for _, path := range earlier {
+		if err := os.Remove(path); err != nil {
+			return err
+		}
 	}
-	return m, err
+	return os.MkdirAll(filepath.Dir(m.profiles), 0o750)
 }
 
 // profileCPU writes short profiles one after another, since one cannot be ended early. pprof adds them up.
-func (m *subject) profileCPU(ctx context.Context) {
+func (m *measuredManager) profileCPU(ctx context.Context) {
 	var running sync.WaitGroup
 	var err error
 	wanted, stop := context.WithCancel(ctx)
@@ -67,11 +83,11 @@ func (m *subject) profileCPU(ctx context.Context) {
 	m.stopProfiling = func() error {
 		stop()
 		running.Wait()
-		return cmp.Or(err, m.saveProfile(ctx, "heap?gc=1", "heap"))
+		return errors.Join(err, m.saveProfile(ctx, "heap?gc=1", "heap"))
 	}
 }
 
-func (m *subject) saveProfile(ctx context.Context, query, suffix string) error {
+func (m *measuredManager) saveProfile(ctx context.Context, query, suffix string) error {
 	profile, err := env.Get(ctx, m.profiler+query)
 	if err != nil {
 		return err
@@ -80,33 +96,35 @@ func (m *subject) saveProfile(ctx context.Context, query, suffix string) error {
 }
 
 // finish stops the manager, and returns what it has used.
-func (m *subject) finish() (usage, error) {
+func (m *measuredManager) finish() (usage, error) {
 	used, err := usageOf(m.PID())
-	return used, cmp.Or(err, m.stopProfiling(), m.Stop())
+	return used, errors.Join(err, m.stopProfiling(), m.Stop())
 }
 
-var machinePasses = regexp.MustCompile(`(?m)^controller_runtime_reconcile_time_seconds_count\{controller="azuremachine"\} (\S+)`)
+var machineReconciles = regexp.MustCompile(
+	`(?m)^controller_runtime_reconcile_time_seconds_count\{controller="azuremachine"\} (\S+)`)
 
-// passes is how many times a machine has been reconciled.
-func (m *subject) passes(ctx context.Context) (float64, error) {
+// reconciles is how many times a machine has been reconciled.
+func (m *measuredManager) reconciles(ctx context.Context) (float64, error) {
 	metrics, err := m.Metrics(ctx)
 	if err != nil {
 		return 0, err
 	}
-	return numberIn(metrics, machinePasses)
+	return numberIn(metrics, machineReconciles)
 }
 
-// awaitPasses waits until there have been so many.
-func (m *subject) awaitPasses(ctx context.Context, want int) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// awaitReconciles waits until there have been so many.
+func (m *measuredManager) awaitReconciles(ctx context.Context, want int) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	for {
-		have, err := m.passes(ctx)
+		have, err := m.reconciles(ctx)
 		if err == nil && have >= float64(want) {
 			return nil
 		}
-		if ended := pause(ctx, 500*time.Millisecond); ended != nil { // each scrape costs the manager something
-			return fmt.Errorf("%g of %d passes were made: %w", have, want, errors.Join(ended, err))
+		// Each scrape costs the manager processor time, so they are far apart.
+		if ended := sleep(ctx, 500*time.Millisecond); ended != nil {
+			return fmt.Errorf("%g of %d reconciles were made: %w", have, want, errors.Join(ended, err))
 		}
 	}
 }
@@ -114,7 +132,7 @@ func (m *subject) awaitPasses(ctx context.Context, want int) error {
 var heapAlloc = regexp.MustCompile(`(?m)^# HeapAlloc = (\d+)`)
 
 // liveHeap is what a collection leaves, in MiB.
-func (m *subject) liveHeap(ctx context.Context) (float64, error) {
+func (m *measuredManager) liveHeap(ctx context.Context) (float64, error) {
 	profile, err := env.Get(ctx, m.profiler+"heap?gc=1&debug=1")
 	if err != nil {
 		return 0, err
@@ -133,9 +151,11 @@ type usage struct {
 func (u usage) ofWhichCode() string { return fmt.Sprintf("%.3g of it code", u.code) }
 
 var (
-	highWaterMark, residentFiles = regexp.MustCompile(`VmHWM:\s*(\d+) kB`), regexp.MustCompile(`RssFile:\s*(\d+) kB`)
+	highWaterMark = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
+	residentFiles = regexp.MustCompile(`RssFile:\s*(\d+) kB`)
 	// The times in user and kernel mode are the 12th and 13th fields after the program's name.
-	userTicks, kernelTicks = regexp.MustCompile(`\)(?: \S+){11} (\d+)`), regexp.MustCompile(`\)(?: \S+){12} (\d+)`)
+	userTicks   = regexp.MustCompile(`\)(?: \S+){11} (\d+)`)
+	kernelTicks = regexp.MustCompile(`\)(?: \S+){12} (\d+)`)
 )
 
 func usageOf(pid int) (usage, error) {
@@ -144,12 +164,13 @@ func usageOf(pid int) (usage, error) {
 	read := func(file string, pattern *regexp.Regexp) float64 {
 		text, unread := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file))
 		n, missing := numberIn(string(text), pattern)
-		err = cmp.Or(err, unread, missing)
+		err = errors.Join(err, unread, missing)
 		return n
 	}
 	used := usage{
-		peak: read("status", highWaterMark) / 1024, code: read("status", residentFiles) / 1024,
-		cpu: time.Duration(read("stat", userTicks)+read("stat", kernelTicks)) * tick,
+		peak: read("status", highWaterMark) / 1024,
+		code: read("status", residentFiles) / 1024,
+		cpu:  time.Duration(read("stat", userTicks)+read("stat", kernelTicks)) * tick,
 	}
 	return used, err
 }

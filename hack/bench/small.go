@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,7 +38,7 @@ func (b *bench) small(ctx context.Context) error {
 	if err := b.needOne(ctx); err != nil {
 		return err
 	}
-	bare, err := b.site.runBare(ctx)
+	bare, err := b.suite.runBare(ctx)
 	if err != nil {
 		return err
 	}
@@ -55,10 +54,13 @@ func (b *bench) crowd(ctx context.Context) error {
 	if err := b.needOne(ctx); err != nil {
 		return err
 	}
-	if err := cmp.Or(b.site.forgetCluster(ctx), b.site.addCrowd(ctx, 300, 3000)); err != nil {
+	if err := b.suite.removeObjects(ctx); err != nil {
 		return err
 	}
-	crowded, err := b.site.buildOne(ctx, "crowd")
+	if err := b.suite.addUnrelatedObjects(ctx, 300, 3000); err != nil {
+		return err
+	}
+	crowded, err := b.suite.buildOne(ctx, "crowd")
 	if err != nil {
 		return err
 	}
@@ -77,15 +79,17 @@ func (b *bench) needOne(ctx context.Context) (err error) {
 	if b.one != nil {
 		return nil
 	}
-	if err = b.newSite(ctx); err == nil {
-		b.one, err = b.site.buildOne(ctx, "small")
+	if err := b.newSuite(ctx); err != nil {
+		return err
 	}
+	b.one, err = b.suite.buildOne(ctx, "small")
 	return err
 }
 
-func (s *site) buildOne(ctx context.Context, name string) (*oneMachine, error) {
+func (s *suite) buildOne(ctx context.Context, name string) (*oneMachine, error) {
 	s.Azure.Configure(func(o *azuresim.Options) { o.OperationDuration = operationTime })
-	if _, err := process.Binary(); err != nil { // building it is no part of starting it
+	// The manager is built here, so that its build does not count as part of its start.
+	if _, err := process.Binary(); err != nil {
 		return nil, err
 	}
 	if err := s.addCluster(ctx); err != nil {
@@ -101,7 +105,8 @@ func (s *site) buildOne(ctx context.Context, name string) (*oneMachine, error) {
 	if err := s.awaitReady(ctx, &infrav1.AzureClusterList{}, 1); err != nil {
 		return nil, err
 	}
-	ready, first := time.Now(), s.Azure.Requests(s.subscription)[0].Time
+	ready := time.Now()
+	first := s.Azure.Requests(s.subscription)[0].Time
 	one := &oneMachine{toFirstRequest: first.Sub(started), toCluster: ready.Sub(first), chain: writes.longest()}
 	if err := s.addMachines(ctx, 1); err != nil {
 		return nil, err
@@ -111,7 +116,7 @@ func (s *site) buildOne(ctx context.Context, name string) (*oneMachine, error) {
 }
 
 // runBare runs the bare manager until it has read the first machine's VM.
-func (s *site) runBare(ctx context.Context) (usage, error) {
+func (s *suite) runBare(ctx context.Context) (usage, error) {
 	var log env.Log
 	bare, err := env.StartProcess(&log, repo.Path("bin", "bare"), nil, append(s.Azure.Env(),
 		"KUBECONFIG="+s.Account.Kubeconfig, "AZURE_SUBSCRIPTION_ID="+s.subscription, "VM_NAME="+machineName(0),
@@ -132,15 +137,16 @@ func (s *site) runBare(ctx context.Context) (usage, error) {
 	return usageOf(bare.PID())
 }
 
-// addCrowd creates other people's CRDs and Secrets.
-func (s *site) addCrowd(ctx context.Context, crds, secrets int) error {
+// addUnrelatedObjects creates other people's CRDs and Secrets.
+func (s *suite) addUnrelatedObjects(ctx context.Context, crds, secrets int) error {
 	schema := apiextensionsv1.JSONSchemaProps{Type: "object", Properties: map[string]apiextensionsv1.JSONSchemaProps{}}
 	for i := range 50 {
 		schema.Properties[fmt.Sprint("field", i)] = apiextensionsv1.JSONSchemaProps{Type: "string", Description: strings.Repeat("text ", 192)}
 	}
 	var crowd env.CRDs
 	for i := range crds {
-		group, plural := fmt.Sprintf("group%d.example.com", i/10), fmt.Sprintf("thing%ds", i)
+		group := fmt.Sprintf("group%d.example.com", i/10)
+		plural := fmt.Sprintf("thing%ds", i)
 		crowd = append(crowd, &apiextensionsv1.CustomResourceDefinition{
 			ObjectMeta: metav1.ObjectMeta{Name: plural + "." + group},
 			Spec: apiextensionsv1.CustomResourceDefinitionSpec{

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,19 +29,19 @@ const (
 	skuList = 8 * mebibyte
 	// bootstrapData is the size of a kubeadm worker's.
 	bootstrapData = 4 << 10
-	// patience only runs out when something is broken.
-	patience = 15 * time.Minute
+	// timeout only runs out when something is broken.
+	timeout = 15 * time.Minute
 )
 
-// site is a management cluster and its Azure, in which this program plays Cluster API's part.
-type site struct {
+// suite is a management cluster and its Azure, in which this program plays Cluster API's part.
+type suite struct {
 	*stack.Stack
 	profiles string
 	// namespace and subscription are those of the latest cluster.
 	namespace, subscription string
 }
 
-func startSite(ctx context.Context, profiles string) (*site, error) {
+func startSuite(ctx context.Context, profiles string) (*suite, error) {
 	theirs, err := env.ClusterAPICRDs()
 	if err != nil {
 		return nil, err
@@ -51,7 +50,7 @@ func startSite(ctx context.Context, profiles string) (*site, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &site{Stack: started, profiles: profiles}
+	s := &suite{Stack: started, profiles: profiles}
 	err = errors.Join(infrav1.AddToScheme(s.Client.Scheme()), s.InstallCapaz(ctx),
 		s.InstallCRDs(ctx, theirs.Only("Cluster", "Machine", "MachinePool").Serving("v1beta2")))
 	if err != nil {
@@ -63,7 +62,7 @@ func startSite(ctx context.Context, profiles string) (*site, error) {
 type fields = map[string]any
 
 // object belongs to the cluster. The owner may be nil.
-func (s *site) object(apiVersion, kind, name string, owner client.Object, spec fields) *unstructured.Unstructured {
+func (s *suite) object(apiVersion, kind, name string, owner client.Object, spec fields) *unstructured.Unstructured {
 	obj := &unstructured.Unstructured{Object: fields{"apiVersion": apiVersion, "kind": kind, "spec": spec}}
 	obj.SetNamespace(s.namespace)
 	obj.SetName(name)
@@ -74,8 +73,18 @@ func (s *site) object(apiVersion, kind, name string, owner client.Object, spec f
 	return obj
 }
 
-func (s *site) secret(name, key, value string) *corev1.Secret {
+func (s *suite) secret(name, key, value string) *corev1.Secret {
 	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: name}, StringData: map[string]string{key: value}}
+}
+
+// create creates objects in order.
+func (s *suite) create(ctx context.Context, objects ...client.Object) error {
+	for _, object := range objects {
+		if err := s.Client.Create(ctx, object); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func refTo(kind, name string) fields {
@@ -83,7 +92,7 @@ func refTo(kind, name string) fields {
 }
 
 // addCluster creates a cluster with every default, in a new namespace and subscription.
-func (s *site) addCluster(ctx context.Context) error {
+func (s *suite) addCluster(ctx context.Context) error {
 	if err := s.addTenant(ctx, azuresim.ClientID); err != nil {
 		return err
 	}
@@ -91,26 +100,30 @@ func (s *site) addCluster(ctx context.Context) error {
 }
 
 // addTenant moves on to a new subscription, and a new namespace with an identity.
-func (s *site) addTenant(ctx context.Context, clientID string) (err error) {
-	if s.namespace, err = s.NewNamespace(ctx, "bench"); err != nil {
+func (s *suite) addTenant(ctx context.Context, clientID string) (err error) {
+	s.namespace, err = s.NewNamespace(ctx, "bench")
+	if err != nil {
 		return err
 	}
 	s.subscription = string(uuid.NewUUID())
-	return cmp.Or(
-		s.Client.Create(ctx, s.secret("credential", "clientSecret", stack.ClientSecret)),
-		s.Client.Create(ctx, s.object(infrav1.GroupVersion.String(), "AzureClusterIdentity", "identity", nil, fields{
+	return s.create(ctx,
+		s.secret("credential", "clientSecret", stack.ClientSecret),
+		s.object(infrav1.GroupVersion.String(), "AzureClusterIdentity", "identity", nil, fields{
 			"type": "ServicePrincipal", "tenantID": azuresim.TenantID, "clientID": clientID,
 			"clientSecret": fields{"name": "credential", "namespace": s.namespace}, "allowedNamespaces": fields{},
-		})),
+		}),
 	)
 }
 
-func (s *site) addClusterNamed(ctx context.Context, name string) error {
+func (s *suite) addClusterNamed(ctx context.Context, name string) error {
 	cluster := s.object(capi.Group+"/v1beta2", "Cluster", name, nil,
 		fields{"infrastructureRef": refTo("AzureCluster", name)})
 	provisioned := client.RawPatch(types.MergePatchType,
 		[]byte(`{"status":{"initialization":{"infrastructureProvisioned":true}}}`))
-	if err := errors.Join(s.Client.Create(ctx, cluster), s.Client.Status().Patch(ctx, cluster, provisioned)); err != nil {
+	if err := s.Client.Create(ctx, cluster); err != nil {
+		return err
+	}
+	if err := s.Client.Status().Patch(ctx, cluster, provisioned); err != nil {
 		return err
 	}
 	azureCluster := s.object(infrav1.GroupVersion.String(), "AzureCluster", name, cluster, fields{
@@ -124,7 +137,7 @@ func (s *site) addClusterNamed(ctx context.Context, name string) error {
 func machineName(i int) string { return fmt.Sprintf("%s-%05d", clusterName, i) }
 
 // addMachines creates workers, each with bootstrap data of its own, and waits until all are ready.
-func (s *site) addMachines(ctx context.Context, count int) error {
+func (s *suite) addMachines(ctx context.Context, count int) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.awaitReady(ctx, &infrav1.AzureMachineList{}, count) })
 	group.Go(func() error {
@@ -133,13 +146,13 @@ func (s *site) addMachines(ctx context.Context, count int) error {
 			machine := s.object(capi.Group+"/v1beta2", "Machine", name, nil, fields{
 				"clusterName": clusterName, "version": "v1.34.1", "bootstrap": fields{"dataSecretName": name}, "infrastructureRef": refTo("AzureMachine", name),
 			})
-			return cmp.Or(
-				s.Client.Create(ctx, s.secret(name, "value", strings.Repeat("#", bootstrapData))),
-				s.Client.Create(ctx, machine),
-				s.Client.Create(ctx, s.object(infrav1.GroupVersion.String(), "AzureMachine", name, machine, fields{
-					"vmSize": "Standard_D2s_v3", "osDisk": fields{"osType": "Linux"},
-				})),
-			)
+			if err := s.create(ctx, s.secret(name, "value", strings.Repeat("#", bootstrapData)), machine); err != nil {
+				return err
+			}
+			// Its owner reference needs the UID that the Machine has just been given.
+			return s.create(ctx, s.object(infrav1.GroupVersion.String(), "AzureMachine", name, machine, fields{
+				"vmSize": "Standard_D2s_v3", "osDisk": fields{"osType": "Linux"},
+			}))
 		})
 	})
 	return group.Wait()
@@ -154,13 +167,15 @@ func inParallel(ctx context.Context, count int, do func(context.Context, int) er
 	return group.Wait()
 }
 
-// awaitReady watches, since polling a fleet would take the processor from the manager.
-func (s *site) awaitReady(ctx context.Context, kind client.ObjectList, count int) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// awaitReady watches, since polling many objects would take the processor from the manager.
+func (s *suite) awaitReady(ctx context.Context, kind client.ObjectList, count int) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	ready := sets.New[string]()
-	for ready.Len() < count { // the server may end a watch
-		events, err := s.Client.Watch(ctx, kind, client.InNamespace(s.namespace), &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}})
+	fromCache := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
+	// The server may end a watch at any time.
+	for ready.Len() < count {
+		events, err := s.Client.Watch(ctx, kind, client.InNamespace(s.namespace), fromCache)
 		if err != nil {
 			return fmt.Errorf("with %d of %d ready: %w", ready.Len(), count, err)
 		}
@@ -179,18 +194,22 @@ func (s *site) awaitReady(ctx context.Context, kind client.ObjectList, count int
 	return nil
 }
 
-// forgetCluster removes the objects that a manager would look after. None may be running.
-func (s *site) forgetCluster(ctx context.Context) error {
+// removeObjects removes the objects that a manager would reconcile. None may be running.
+func (s *suite) removeObjects(ctx context.Context) error {
 	objects, err := s.Objects(ctx, s.namespace, "AzureMachine", "AzureCluster", "AzureClusterIdentity", "Machine", "Cluster")
-	release := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))
-	for _, obj := range objects {
-		err = cmp.Or(err, s.Client.Patch(ctx, obj, release), s.Client.Delete(ctx, obj))
+	if err != nil {
+		return err
 	}
-	return err
+	for _, object := range objects {
+		if err := s.DropFinalizers(ctx, object); err != nil {
+			return err
+		}
+	}
+	return s.Delete(ctx, objects...)
 }
 
-// pause lets time pass.
-func pause(ctx context.Context, d time.Duration) error {
+// sleep waits for the given time, unless ctx ends first.
+func sleep(ctx context.Context, d time.Duration) error {
 	select {
 	case <-ctx.Done():
 		return ctx.Err()

@@ -20,11 +20,12 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/workload"
 )
 
-// What the examples say.
+// These values are those in the examples.
 const (
-	namespace, clusterName = "default", "hello"
-	clientSecret           = "replace-with-the-client-secret"
-	machines               = 3
+	namespace    = "default"
+	clusterName  = "hello"
+	clientSecret = "replace-with-the-client-secret"
+	machines     = 3
 )
 
 type demo struct {
@@ -50,8 +51,9 @@ func (d *demo) run(ctx context.Context) (err error) {
 	defer func() { err = errors.Join(err, d.stack.Stop()) }()
 	d.stack.Azure.SetPrincipal(azuresim.Principal{ClientID: azuresim.ClientID, Secrets: []string{clientSecret}})
 	d.progress = progress{screen: d.screen, stack: d.stack, states: map[string]string{}}
-	// This Azure takes seconds where the real one takes minutes, so the manager looks again sooner.
-	if d.manager, err = d.stack.StartManager(ctx, "--reconciler-requeue=2s"); err != nil {
+	// This Azure takes seconds where the real one takes minutes, so the manager requeues sooner.
+	d.manager, err = d.stack.StartManager(ctx, "--reconciler-requeue=2s")
+	if err != nil {
 		return err
 	}
 
@@ -59,7 +61,8 @@ func (d *demo) run(ctx context.Context) (err error) {
 	if d.keep {
 		last = d.wait
 	}
-	for _, step := range []func(context.Context) error{d.showWaiting, d.installCapaz, d.installClusterAPI, d.create, d.showResult, last} {
+	steps := []func(context.Context) error{d.showWaiting, d.installCapaz, d.installClusterAPI, d.create, d.showResult, last}
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return fmt.Errorf("%w\n\nThe end of the manager's log:\n%s", err, d.manager.Log.Tail(20))
 		}
@@ -131,20 +134,25 @@ func describe(c gate.ControllerStatus) string {
 
 func (d *demo) create(ctx context.Context) (err error) {
 	d.heading("Apply examples/identity.yaml and examples/cluster.yaml")
-	if d.identity, err = env.ReadObjects(repo.Path("examples", "identity.yaml")); err != nil {
+	d.identity, err = env.ReadObjects(repo.Path("examples", "identity.yaml"))
+	if err != nil {
 		return err
 	}
-	if d.cluster, err = env.ReadObjects(repo.Path("examples", "cluster.yaml")); err != nil {
+	d.cluster, err = env.ReadObjects(repo.Path("examples", "cluster.yaml"))
+	if err != nil {
 		return err
 	}
-	if d.workload, err = d.stack.StartWorkload(ctx, client.ObjectKey{Namespace: namespace, Name: clusterName}, azuresim.SubscriptionID); err != nil {
+	cluster := client.ObjectKey{Namespace: namespace, Name: clusterName}
+	d.workload, err = d.stack.StartWorkload(ctx, cluster, azuresim.SubscriptionID)
+	if err != nil {
 		return err
 	}
 	if err := d.stack.Apply(ctx, slices.Concat(d.identity, d.cluster)...); err != nil {
 		return err
 	}
 	return d.follow(ctx, func() error {
-		if running := d.progress.count("Machine", "Running"); running < machines || d.progress.count("AzureMachine", "Ready") < machines {
+		running := d.progress.count("Machine", "Running")
+		if running < machines || d.progress.count("AzureMachine", "Ready") < machines {
 			return fmt.Errorf("%d of %d machines are running", running, machines)
 		}
 		return nil
@@ -213,11 +221,12 @@ func (d *demo) showNothingLeft(ctx context.Context) error {
 	if err := d.manager.Stop(); err != nil {
 		return err
 	}
-	if complaints := d.manager.Errors(); len(complaints) > 0 {
-		return fmt.Errorf("the manager logged errors:\n%s", strings.Join(complaints, "\n"))
+	if logged := d.manager.Errors(); len(logged) > 0 {
+		return fmt.Errorf("the manager logged errors:\n%s", strings.Join(logged, "\n"))
 	}
 	d.heading("Nothing is left")
-	d.say(fmt.Sprintf("Azure holds no resource, and Kubernetes no object or Secret.\nThe manager sent Azure %d requests, %d of them writes, and logged no error.",
+	d.say("Azure holds no resource, and Kubernetes no object or Secret.")
+	d.say(fmt.Sprintf("The manager sent Azure %d requests, %d of them writes, and logged no error.",
 		len(d.stack.Azure.Requests("")), len(d.stack.Azure.Writes(""))))
 	return nil
 }

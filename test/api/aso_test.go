@@ -13,7 +13,7 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/shared"
 )
 
-var _ = DescribeTableSubtree("The inline kind", func(kind string) {
+var _ = DescribeTableSubtree("The ASO kind", func(kind string) {
 	const resources = `resources: [{apiVersion: a.azure.com/v1, kind: Any, metadata: {name: a, labels: {b: c}}, spec: {deep: [{unknown: d}]}}]`
 
 	It("has all that CAPZ's has, at both versions alike", func() {

@@ -27,17 +27,17 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 )
 
-// trial offers values to the API server, in dry runs, for the fields of one kind.
-type trial struct {
+// dryRun offers values to the API server, which stores none of them, for the fields of one kind.
+type dryRun struct {
 	kind string
 	root schema
 	// stored is the object whose status is tried.
 	stored *unstructured.Unstructured
 }
 
-func newTrial(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition) trial {
+func newDryRun(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition) dryRun {
 	GinkgoHelper()
-	t := trial{kind: crd.Spec.Names.Kind, root: *crd.Spec.Versions[0].Schema.OpenAPIV3Schema}
+	t := dryRun{kind: crd.Spec.Names.Kind, root: *crd.Spec.Versions[0].Schema.OpenAPIV3Schema}
 	t.stored = newObject(t.kind, ``)
 	if _, hasStatus := t.root.Properties["status"]; hasStatus {
 		t.stored.Object["spec"] = least(t.root.Properties["spec"])
@@ -46,7 +46,7 @@ func newTrial(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition
 	return t
 }
 
-func (t trial) decode(object any) error {
+func (t dryRun) decode(object any) error {
 	GinkgoHelper()
 	typed, err := kube.Scheme().New(infrav1.GroupVersion.WithKind(t.kind))
 	Expect(err).NotTo(HaveOccurred())
@@ -56,7 +56,7 @@ func (t trial) decode(object any) error {
 }
 
 // offer returns what the API server would store.
-func (t trial) offer(ctx context.Context, path, value string) (map[string]any, error) {
+func (t dryRun) offer(ctx context.Context, path, value string) (map[string]any, error) {
 	GinkgoHelper()
 	content := objectWith(t.root, path, value).(map[string]any)
 	if strings.HasPrefix(path, ".status") {
@@ -99,7 +99,7 @@ func expectCheap(value string) {
 // and many fields are alike.
 type refused map[[2]string]bool
 
-func (t trial) check(ctx context.Context, path string, field schema, value string, known refused) (accepted bool) {
+func (t dryRun) check(ctx context.Context, path string, field schema, value string, known refused) (accepted bool) {
 	GinkgoHelper()
 	field.Description = ""
 	rules, err := json.Marshal(field)
@@ -130,9 +130,11 @@ func isQuantity(field schema) bool { return field.XIntOrString && field.Pattern 
 var _ = Describe("All that the API server accepts", func() {
 	It("decodes, and in bounded work", func(ctx SpecContext) {
 		random := rand.New(rand.NewPCG(uint64(GinkgoRandomSeed()), 0))
-		verdicts, known := map[bool]int{}, refused{}
+		verdicts := map[bool]int{}
+		known := refused{}
 		for _, crd := range crds {
-			t, fields := newTrial(ctx, crd), fieldsOf(crd)
+			t := newDryRun(ctx, crd)
+			fields := fieldsOf(crd)
 			for _, path := range slices.Sorted(maps.Keys(fields)) {
 				if !strings.HasPrefix(path, ".spec.") && !strings.HasPrefix(path, ".status.") {
 					continue
@@ -177,9 +179,7 @@ var _ = It("The time of a condition cannot be a list", func(ctx SpecContext) {
 func createUnderLaxerSchema(ctx context.Context, kind, spec string) (*unstructured.Unstructured, string) {
 	GinkgoHelper()
 	tryCreate := func() error { return kube.Create(ctx, newObject(kind, spec), client.DryRunAll) }
-	Expect(server.InstallCRDs(ctx, crds.Only(kind).Edited(func(crd *apiextensionsv1.CustomResourceDefinition) {
-		crd.Spec.Versions[0].Schema.OpenAPIV3Schema = &schema{Type: "object", XPreserveUnknownFields: new(true)}
-	}))).To(Succeed())
+	Expect(server.InstallCRDs(ctx, crds.Only(kind).Edited(env.DropSchema))).To(Succeed())
 	Eventually(tryCreate, env.Timeout).Should(Succeed())
 	stored := create(ctx, kind, spec)
 
@@ -219,7 +219,7 @@ var _ = Describe("A quantity", func() {
 	It("is bounded by the Go type of every field too, for CRDs that do not bound it", func() {
 		var quantities int
 		for _, crd := range crds {
-			t := trial{kind: crd.Spec.Names.Kind, root: *crd.Spec.Versions[0].Schema.OpenAPIV3Schema}
+			t := dryRun{kind: crd.Spec.Names.Kind, root: *crd.Spec.Versions[0].Schema.OpenAPIV3Schema}
 			for path, field := range fieldsOf(crd) {
 				if !isQuantity(field) {
 					continue

@@ -1,7 +1,7 @@
 package api_test
 
 import (
-	"os/exec"
+	"context"
 	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -13,18 +13,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/v2/test/harness/env"
-	"github.com/capaz-project/capaz/v2/test/harness/repo"
 )
 
-func kustomize(dir string) env.Objects {
+func kustomize(ctx context.Context, folder string) env.Objects {
 	GinkgoHelper()
-	tool, err := env.Tool("kustomize")
-	Expect(err).NotTo(HaveOccurred())
-	build := exec.Command(tool, "build", repo.Path("config", dir))
-	build.Stderr = GinkgoWriter
-	manifest, err := build.Output()
-	Expect(err).NotTo(HaveOccurred())
-	built, err := env.ParseObjects(manifest)
+	built, err := env.Kustomize(ctx, folder)
 	Expect(err).NotTo(HaveOccurred())
 	return built
 }
@@ -41,12 +34,12 @@ var _ = Describe("The manifests", Ordered, func() {
 	var install env.Objects
 
 	BeforeAll(func(ctx SpecContext) {
-		install = kustomize("default")
+		install = kustomize(ctx, "default")
 		Expect(server.Apply(ctx, find(install, "capz-system"), find(install, "capz-manager"))).To(Succeed())
 	})
 
 	DescribeTable("are accepted, and declare their contracts", func(ctx SpecContext, dir, clusterContract string) {
-		built := kustomize(dir)
+		built := kustomize(ctx, dir)
 		for _, object := range built {
 			Expect(apply(ctx, object, client.DryRunAll, client.ForceOwnership)).To(Succeed())
 			Expect(object.GetLabels()).To(HaveKeyWithValue("cluster.x-k8s.io/provider", "infrastructure-azure"))

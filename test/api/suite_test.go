@@ -50,7 +50,7 @@ var _ = BeforeSuite(func(ctx SpecContext) {
 	Expect(err).NotTo(HaveOccurred())
 	Expect(server.InstallCRDs(ctx, crds)).To(Succeed())
 
-	Expect(server.Apply(ctx, kustomize("admission")...)).To(Succeed())
+	Expect(server.Apply(ctx, kustomize(ctx, "admission")...)).To(Succeed())
 	for kind, field := range map[string]string{clusterTemplate: "location", machineTemplate: "vmSize"} {
 		template := create(ctx, kind, field+": a")
 		Eventually(func() error { return replace(ctx, template, field+": b", client.DryRunAll) }, env.Timeout).

@@ -22,19 +22,19 @@ type aks struct {
 	tag func(tags string)
 }
 
-func typed(s *site) aks {
+func managedAKS(s *scenario) aks {
 	owner := s.ManagedOwner()
 	pool := s.ManagedPool("system", infrav1.PoolModeSystem, fmt.Sprintf("spec: {sku: %q}", in.vmSize))
 	s.Patch(s.Owner("MachinePool", pool.Name), "%s", atVersion(in.aksVersion))
 	plane := s.ManagedControlPlane(owner, fmt.Sprintf("spec: {version: %q, location: %q, additionalTags: {%s}}", in.aksVersion, in.location, s.tags))
 	return aks{
 		cluster: s.ManagedCluster(owner), plane: plane, pool: pool,
-		providerIDs: func() []string { return fixture.Fresh(s.Scene, pool).Spec.ProviderIDList },
+		providerIDs: func() []string { return fixture.Fresh(s.Fixture, pool).Spec.ProviderIDList },
 		tag:         func(tags string) { s.Patch(plane, "spec: {additionalTags: {%s}}", tags) },
 	}
 }
 
-func inline(s *site) aks {
+func asoAKS(s *scenario) aks {
 	managedCluster := func(tags string) string {
 		return fixture.Manifest("ManagedCluster", s.Name, fmt.Sprintf(
 			"owner: {name: %s}, location: %q, dnsPrefix: %[1]s, identity: {type: SystemAssigned}, tags: {%[3]s}", s.Name, in.location, tags))
@@ -47,18 +47,18 @@ func inline(s *site) aks {
 	group := fixture.Manifest("ResourceGroup", s.Name, fmt.Sprintf("location: %q, tags: {%s}", in.location, s.tags))
 	return aks{
 		cluster: s.ASOCluster(owner, fixture.Resources(group)), plane: plane, pool: pool,
-		providerIDs: func() []string { return fixture.Fresh(s.Scene, pool).Spec.ProviderIDList },
+		providerIDs: func() []string { return fixture.Fresh(s.Fixture, pool).Spec.ProviderIDList },
 		tag:         func(tags string) { s.SetResources(plane, managedCluster(s.tags+", "+tags)) },
 	}
 }
 
-var _ = DescribeTable("runs an AKS cluster", func(ctx context.Context, create func(*site) aks) {
-	s := newSite(ctx)
+var _ = DescribeTable("runs an AKS cluster", func(ctx context.Context, create func(*scenario) aks) {
+	s := newScenario(ctx)
 	a := create(s)
 	s.expectReady(ctx, a.cluster, a.plane, a.pool)
 	s.expectBuilt(ctx, s.AKS(), s.AgentPool("system"))
 	Eventually(ctx, a.providerIDs).Should(HaveLen(1))
-	kubeconfig := fixture.Fresh(s.Scene, &corev1.Secret{ObjectMeta: s.Named(s.Name + "-kubeconfig")}).Data["value"]
+	kubeconfig := fixture.Fresh(s.Fixture, &corev1.Secret{ObjectMeta: s.Named(s.Name + "-kubeconfig")}).Data["value"]
 	Expect(fixture.Must(clientcmd.RESTConfigFromKubeConfig(kubeconfig)).Host).To(ContainSubstring("//%s", fixture.Must(inAzure(s.AKS(), "properties.fqdn")(ctx))))
 
 	s.expectQuietRestart(ctx, a.cluster, a.plane, a.pool)
@@ -71,8 +71,8 @@ var _ = DescribeTable("runs an AKS cluster", func(ctx context.Context, create fu
 	Eventually(ctx, inAzure(s.AgentPool("system"), "properties.count")).Should(BeEquivalentTo(2))
 	Eventually(ctx, inAzure(s.AKS(), "tags.team")).Should(Equal("blue"))
 
-	s.expectTracelessDeletion(ctx, a.pool, a.plane, a.cluster)
+	s.expectCleanDeletion(ctx, a.pool, a.plane, a.cluster)
 },
-	Entry("through the typed API", Label("aks-typed"), typed),
-	Entry("through the inline API", Label("aks-inline"), inline),
+	Entry("of the managed kinds", Label("aks-typed", "full"), managedAKS),
+	Entry("of the ASO kinds", Label("aks-inline", "full"), asoAKS),
 )

@@ -26,59 +26,62 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
-// site is one scenario's namespace, manager and resource group. The scenario plays Cluster API's part.
-type site struct {
+// scenario is a fixture with a manager and a resource group of its own. The scenario plays Cluster API's part.
+type scenario struct {
 	*fixture.Fixture
 	manager *process.Manager
 	// tags are those of every resource, as the inside of a YAML flow mapping.
 	tags string
 }
 
-func newSite(ctx context.Context) *site {
+func newScenario(ctx context.Context) *scenario {
 	GinkgoHelper()
-	s := &site{
-		Scene: &fixture.Fixture{Stage: stage, Namespace: fixture.Must(stage.NewNamespace(ctx, "azure")), Subscription: in.SubscriptionID, Name: azure.NewName()},
-		tags:  fmt.Sprintf("%s: %q", azure.Mark, azure.Stamp(time.Now())),
+	s := &scenario{
+		Fixture: suite.In(fixture.Must(suite.NewNamespace(ctx, "azure")), in.SubscriptionID, azure.NewName()),
+		tags:    fmt.Sprintf("%s: %q", azure.Mark, azure.Stamp(time.Now())),
 	}
 	By("working in resource group " + s.Name)
-	s.manager = fixture.Must(process.Start(ctx, stage.Account, in.environ, "--namespace="+s.Namespace, "--reconciler-requeue="+in.requeue.String()))
+	s.manager = fixture.Must(process.Start(ctx, suite.Account, in.environ, "--namespace="+s.Namespace, "--reconciler-requeue="+in.requeue.String()))
 	// After Ctrl-C, Ginkgo gives a clean-up without a timeout only 30 s.
-	DeferCleanup(s.end, NodeTimeout(in.patience))
+	DeferCleanup(s.end, NodeTimeout(in.timeout))
 
-	fixture.Create(s.Scene, &corev1.Secret{ObjectMeta: s.Named("aso-credential"), StringData: map[string]string{
+	fixture.Create(s.Fixture, &corev1.Secret{ObjectMeta: s.Named("aso-credential"), StringData: map[string]string{
 		"AZURE_SUBSCRIPTION_ID": in.SubscriptionID, "AZURE_TENANT_ID": in.TenantID, "AZURE_CLIENT_ID": in.ClientID,
 		"AZURE_CLIENT_SECRET": in.ClientSecret, "clientSecret": in.ClientSecret,
 	}})
-	fixture.Create(s.Scene, &infrav1.AzureClusterIdentity{ObjectMeta: s.Named("identity"), Spec: infrav1.AzureClusterIdentitySpec{
+	fixture.Create(s.Fixture, &infrav1.AzureClusterIdentity{ObjectMeta: s.Named("identity"), Spec: infrav1.AzureClusterIdentitySpec{
 		Type: infrav1.ServicePrincipal, TenantID: in.TenantID, ClientID: in.ClientID,
 		ClientSecret: infrav1.SecretReference{Name: "aso-credential"}, AllowedNamespaces: &infrav1.AllowedNamespaces{},
 	}})
 	// The VMs boot and do nothing. No credential reaches them.
-	fixture.Create(s.Scene, &corev1.Secret{ObjectMeta: s.Named("bootstrap"), StringData: map[string]string{"value": "#cloud-config\n{}\n"}})
+	fixture.Create(s.Fixture, &corev1.Secret{ObjectMeta: s.Named("bootstrap"), StringData: map[string]string{"value": "#cloud-config\n{}\n"}})
 	return s
 }
 
-// end does not count on the manager, which may be what failed.
-func (s *site) end(ctx context.Context) {
+// end deletes the resource group without the manager, which may be what failed.
+func (s *scenario) end(ctx context.Context) {
 	s.manager.Kill()
 	if CurrentSpecReport().Failed() {
 		objects, err := s.Objects(ctx, s.Namespace)
 		GinkgoWriter.Printf("--- Objects (error: %v)\n%s--- End of the manager's log\n%s\n", err, stack.Tree(objects), s.manager.Log.Tail(30))
 	}
-	Expect(subscription.Sweep(ctx, azure.Named(s.Name), in.pace, GinkgoWriter)).To(Succeed(), "run `make sweep-azure AGE=0`")
-	Expect(strings.Contains(s.manager.Log.String(), in.ClientSecret)).To(BeFalse(), "the client secret is in the manager's log") // a matcher would print it
+	Expect(subscription.Sweep(ctx, azure.Named(s.Name), in.interval, GinkgoWriter)).To(Succeed(), "run `make sweep-azure AGE=0`")
+	// A matcher for text would print the secret.
+	leaked := strings.Contains(s.manager.Log.String(), in.ClientSecret)
+	Expect(leaked).To(BeFalse(), "the client secret is in the manager's log")
 }
 
-// hopeless are the reasons for which a wait is cut short, if they last.
-var hopeless = []string{
+// permanentReasons are those that rarely end by themselves. A wait is cut short if one of them lasts.
+var permanentReasons = []string{
 	infrav1.InvalidSpecReason, infrav1.QuotaExceededReason, infrav1.DeniedByPolicyReason, infrav1.NotAuthorizedReason,
 	infrav1.ProviderNotRegisteredReason, infrav1.RequestRejectedReason,
 }
 
 // expectReady waits until the objects are ready, and tells what they wait for meanwhile.
-func (s *site) expectReady(ctx context.Context, objects ...lifecycle.Object) {
+func (s *scenario) expectReady(ctx context.Context, objects ...lifecycle.Object) {
 	GinkgoHelper()
-	told, since := map[lifecycle.Object]string{}, map[lifecycle.Object]time.Time{}
+	printed := map[lifecycle.Object]string{}
+	since := map[lifecycle.Object]time.Time{}
 	Eventually(ctx, func() (unready []string, err error) {
 		for _, obj := range objects {
 			ready, err := s.Ready(obj)()
@@ -88,12 +91,14 @@ func (s *site) expectReady(ctx context.Context, objects ...lifecycle.Object) {
 			if ready.Status == metav1.ConditionTrue {
 				continue
 			}
-			state := fmt.Sprintf("%s: %s", nameOf(obj), cmp.Or(ready.Message, "not looked at yet"))
-			if unready = append(unready, state); told[obj] != state {
-				told[obj], since[obj] = state, time.Now()
+			state := fmt.Sprintf("%s: %s", nameOf(obj), cmp.Or(ready.Message, "not reconciled yet"))
+			unready = append(unready, state)
+			if printed[obj] != state {
+				printed[obj] = state
+				since[obj] = time.Now()
 				GinkgoWriter.Println(state)
 			}
-			if slices.Contains(hopeless, ready.Reason) && time.Since(since[obj]) > in.patience/10 {
+			if slices.Contains(permanentReasons, ready.Reason) && time.Since(since[obj]) > in.timeout/10 {
 				return nil, StopTrying(state)
 			}
 		}
@@ -110,7 +115,7 @@ func inAzure(id, path string) func(context.Context) (any, error) {
 }
 
 // expectBuilt sees that the resources have succeeded, in a group that a sweep would find.
-func (s *site) expectBuilt(ctx context.Context, ids ...string) {
+func (s *scenario) expectBuilt(ctx context.Context, ids ...string) {
 	GinkgoHelper()
 	Expect(inAzure(s.Group(), "tags")(ctx)).To(HaveKey(azure.Mark))
 	for _, id := range ids {
@@ -122,13 +127,13 @@ func (s *site) expectBuilt(ctx context.Context, ids ...string) {
 var write = regexp.MustCompile(`(?m)^capaz_azure_requests_total.*method="(PUT|PATCH|DELETE|POST",type="Microsoft\.Compute).*$`)
 
 // writes are those of the running manager by its own count, since Azure's activity log is minutes behind.
-func (s *site) writes(ctx context.Context) []string {
+func (s *scenario) writes(ctx context.Context) []string {
 	GinkgoHelper()
 	return write.FindAllString(fixture.Must(s.manager.Metrics(ctx)), -1)
 }
 
 // expectQuietRestart also drops every status, so that being ready again shows that Azure was compared anew.
-func (s *site) expectQuietRestart(ctx context.Context, objects ...lifecycle.Object) {
+func (s *scenario) expectQuietRestart(ctx context.Context, objects ...lifecycle.Object) {
 	GinkgoHelper()
 	By("restarting the manager")
 	Expect(s.writes(ctx)).NotTo(BeEmpty())
@@ -141,7 +146,7 @@ func (s *site) expectQuietRestart(ctx context.Context, objects ...lifecycle.Obje
 	Expect(s.writes(ctx)).To(BeEmpty())
 }
 
-func (s *site) remove(ctx context.Context, obj client.Object) {
+func (s *scenario) remove(ctx context.Context, obj client.Object) {
 	GinkgoHelper()
 	s.Remove(obj)
 	Eventually(ctx, func() error { return s.Client.Get(ctx, client.ObjectKeyFromObject(obj), obj) }).
@@ -150,8 +155,8 @@ func (s *site) remove(ctx context.Context, obj client.Object) {
 
 func nameOf(obj client.Object) string { return reflect.TypeOf(obj).Elem().Name() + " " + obj.GetName() }
 
-// expectTracelessDeletion deletes the Cluster and then the objects in turn, as Cluster API does.
-func (s *site) expectTracelessDeletion(ctx context.Context, objects ...lifecycle.Object) {
+// expectCleanDeletion deletes the Cluster and then the objects in turn, as Cluster API does.
+func (s *scenario) expectCleanDeletion(ctx context.Context, objects ...lifecycle.Object) {
 	GinkgoHelper()
 	By("deleting the cluster")
 	cluster := s.Owner("Cluster", s.Name)
@@ -161,6 +166,6 @@ func (s *site) expectTracelessDeletion(ctx context.Context, objects ...lifecycle
 		s.remove(ctx, obj)
 	}
 	// The name is also in that of AKS's node resource group. A list can lag behind a deletion.
-	Eventually(ctx, subscription.Groups).WithTimeout(in.patience / 6).ShouldNot(ContainElement(WithTransform(azuresim.Resource.Name, ContainSubstring(s.Name))))
+	Eventually(ctx, subscription.Groups).WithTimeout(in.timeout / 6).ShouldNot(ContainElement(WithTransform(azuresim.Resource.Name, ContainSubstring(s.Name))))
 	Expect(s.manager.Errors()).To(BeEmpty())
 }

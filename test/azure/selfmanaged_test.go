@@ -13,12 +13,12 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
-func (s *site) cluster() *infrav1.AzureCluster {
+func (s *scenario) cluster() *infrav1.AzureCluster {
 	GinkgoHelper()
 	return s.Cluster(fmt.Sprintf("{location: %q, additionalTags: {%s}}", in.location, s.tags))
 }
 
-func (s *site) machine(name, labels, spec string) *infrav1.AzureMachine {
+func (s *scenario) machine(name, labels, spec string) *infrav1.AzureMachine {
 	GinkgoHelper()
 	metadata := "metadata: {labels: {" + labels + "}}"
 	owner := s.OwningMachine(name, metadata, fmt.Sprintf("spec: {version: %q}", in.version))
@@ -30,11 +30,12 @@ func atVersion(version string) string {
 }
 
 var _ = It("runs a cluster with machines", Label("machines"), func(ctx context.Context) {
-	s := newSite(ctx)
+	s := newScenario(ctx)
 	cluster := s.cluster()
 	controlPlane := s.machine("control", capi.ControlPlaneLabel+": ''", "")
 	worker := s.machine("worker", "", "dataDisks: [{nameSuffix: data, diskSizeGB: 16}]")
-	vm, balancer := s.ID(azuresim.VirtualMachines, "worker"), s.ID(azuresim.LoadBalancers, s.Name+"-public-lb")
+	vm := s.ID(azuresim.VirtualMachines, "worker")
+	balancer := s.ID(azuresim.LoadBalancers, s.Name+"-public-lb")
 	s.expectReady(ctx, cluster, controlPlane, worker)
 	s.expectBuilt(ctx, balancer, vm, s.ID(azuresim.VirtualMachines, "control"))
 	Expect(inAzure(vm, "properties.storageProfile.dataDisks")(ctx)).To(HaveLen(1))
@@ -52,21 +53,21 @@ var _ = It("runs a cluster with machines", Label("machines"), func(ctx context.C
 
 	By("deleting a machine")
 	s.remove(ctx, worker)
-	Eventually(ctx, subscription.List).WithArguments(s.Group() + "/resources").WithTimeout(in.patience / 6).
+	Eventually(ctx, subscription.List).WithArguments(s.Group() + "/resources").WithTimeout(in.timeout / 6).
 		ShouldNot(ContainElement(WithTransform(azuresim.Resource.Name, HavePrefix("worker"))))
 
-	s.expectTracelessDeletion(ctx, controlPlane, cluster)
+	s.expectCleanDeletion(ctx, controlPlane, cluster)
 })
 
-var _ = It("runs a cluster with a pool that scales", Label("pool"), func(ctx context.Context) {
-	s := newSite(ctx)
+var _ = It("runs a cluster with a pool that scales", Label("pool", "full"), func(ctx context.Context) {
+	s := newScenario(ctx)
 	cluster := s.cluster()
 	pool := s.AzureMachinePool("pool", s.OwningMachinePool("pool", 1, atVersion(in.version)),
 		fmt.Sprintf("spec: {location: %q, template: {vmSize: %q}}", in.location, in.vmSize))
 	pool.NeverJoin()
 	expectInstances := func(n int) {
 		GinkgoHelper()
-		Eventually(ctx, func() []string { return fixture.Fresh(s.Scene, pool.AzureMachinePool).Spec.ProviderIDList }).Should(HaveLen(n))
+		Eventually(ctx, func() []string { return fixture.Fresh(s.Fixture, pool.AzureMachinePool).Spec.ProviderIDList }).Should(HaveLen(n))
 		s.expectReady(ctx, pool.AzureMachinePool)
 		Eventually(ctx, subscription.List).WithArguments(pool.ScaleSet + "/virtualMachines").Should(HaveLen(n))
 	}
@@ -82,5 +83,5 @@ var _ = It("runs a cluster with a pool that scales", Label("pool"), func(ctx con
 		expectInstances(n)
 	}
 
-	s.expectTracelessDeletion(ctx, pool.AzureMachinePool, cluster)
+	s.expectCleanDeletion(ctx, pool.AzureMachinePool, cluster)
 })

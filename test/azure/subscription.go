@@ -71,7 +71,8 @@ func (s *Subscription) List(ctx context.Context, collection string) (all []azure
 		if page == nil {
 			return nil, fmt.Errorf("%s was not found", collection)
 		}
-		all, link = append(all, page.Items("value")...), page.Text("nextLink")
+		all = append(all, page.Items("value")...)
+		link = page.Text("nextLink")
 	}
 	return all, nil
 }

@@ -37,8 +37,8 @@ type target struct {
 	environ   []string
 
 	location, vmSize, version, aksVersion string
-	// patience bounds each wait, pace is the time between looks, and requeue is the manager's flag.
-	patience, pace, requeue time.Duration
+	// timeout bounds each wait, interval is the time between polls, and requeue is the manager's flag.
+	timeout, interval, requeue time.Duration
 }
 
 const (
@@ -49,19 +49,34 @@ const (
 
 func simulated(simulator *azuresim.Simulator) target {
 	return target{
-		Account:   azure.Account{SubscriptionID: azuresim.SubscriptionID, TenantID: azuresim.TenantID, ClientID: azuresim.ClientID, ClientSecret: stack.ClientSecret},
-		transport: simulator, environ: simulator.Env(),
-		location: defaultLocation, vmSize: defaultVMSize, version: defaultVersion, aksVersion: defaultVersion,
-		patience: env.Timeout, pace: 100 * time.Millisecond, requeue: time.Duration(fixture.Pace),
+		Account: azure.Account{
+			SubscriptionID: azuresim.SubscriptionID,
+			TenantID:       azuresim.TenantID,
+			ClientID:       azuresim.ClientID,
+			ClientSecret:   stack.ClientSecret,
+		},
+		transport:  simulator,
+		environ:    simulator.Env(),
+		location:   defaultLocation,
+		vmSize:     defaultVMSize,
+		version:    defaultVersion,
+		aksVersion: defaultVersion,
+		timeout:    env.Timeout,
+		interval:   100 * time.Millisecond,
+		requeue:    time.Duration(fixture.Pace),
 	}
 }
 
 func inEnvironment() target {
 	t := target{
-		Account: azure.AccountInEnvironment(), transport: http.DefaultTransport,
-		location: cmp.Or(os.Getenv("AZURE_LOCATION"), defaultLocation), vmSize: cmp.Or(os.Getenv("AZURE_VM_SIZE"), defaultVMSize),
-		version:  cmp.Or(os.Getenv("KUBERNETES_VERSION"), defaultVersion),
-		patience: 30 * time.Minute, pace: 10 * time.Second, requeue: 15 * time.Second,
+		Account:   azure.AccountInEnvironment(),
+		transport: http.DefaultTransport,
+		location:  cmp.Or(os.Getenv("AZURE_LOCATION"), defaultLocation),
+		vmSize:    cmp.Or(os.Getenv("AZURE_VM_SIZE"), defaultVMSize),
+		version:   cmp.Or(os.Getenv("KUBERNETES_VERSION"), defaultVersion),
+		timeout:   30 * time.Minute,
+		interval:  10 * time.Second,
+		requeue:   15 * time.Second,
 	}
 	t.aksVersion = cmp.Or(os.Getenv("AKS_VERSION"), t.version)
 	for _, name := range []string{"HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR"} {
@@ -75,24 +90,25 @@ func inEnvironment() target {
 var (
 	in           target
 	subscription *azure.Subscription
-	// stage has no controllers of its own: each scenario starts bin/manager.
-	stage *fixture.Suite
+	// suite has no controllers of its own: each scenario starts bin/manager.
+	suite *fixture.Suite
 )
 
 var _ = BeforeSuite(func(ctx context.Context) {
-	stage = &fixture.Suite{Stack: fixture.Must(stack.Start(ctx, azuresim.Options{}))}
-	DeferCleanup(stage.Stop)
-	if in = simulated(stage.Azure); *spend {
+	suite = fixture.On(fixture.Must(stack.Start(ctx, azuresim.Options{})))
+	DeferCleanup(suite.Stop)
+	in = simulated(suite.Azure)
+	if *spend {
 		in = inEnvironment()
 	}
-	SetDefaultEventuallyTimeout(in.patience)
-	SetDefaultEventuallyPollingInterval(in.pace)
+	SetDefaultEventuallyTimeout(in.timeout)
+	SetDefaultEventuallyPollingInterval(in.interval)
 
 	subscription = fixture.Must(azure.Open(in.Account, in.transport))
 	Expect(subscription.Groups(ctx)).Error().NotTo(HaveOccurred(), "the account cannot list the subscription's resource groups")
-	Expect(infrav1.AddToScheme(stage.Client.Scheme())).To(Succeed())
+	Expect(infrav1.AddToScheme(suite.Client.Scheme())).To(Succeed())
 	own := fixture.Must(env.OwnCRDs()).Without("AzureClusterTemplate", "AzureMachineTemplate",
 		"AzureManagedClusterTemplate", "AzureManagedControlPlaneTemplate", "AzureManagedMachinePoolTemplate",
 		"AzureASOManagedClusterTemplate", "AzureASOManagedControlPlaneTemplate", "AzureASOManagedMachinePoolTemplate")
-	Expect(stage.InstallCRDs(ctx, own, fixture.ClusterAPI())).To(Succeed())
+	Expect(suite.InstallCRDs(ctx, own, fixture.ClusterAPI())).To(Succeed())
 })

@@ -1,4 +1,4 @@
-// Command bare is the floor that the benchmark compares the manager with: a controller-runtime
+// Command bare is the baseline that the benchmark compares the manager with: a controller-runtime
 // manager that reads one VM through the Azure SDK for each AzureCluster, and prints a line.
 package main
 
@@ -41,14 +41,14 @@ func run() error {
 	cluster := &unstructured.Unstructured{}
 	cluster.SetAPIVersion("infrastructure.cluster.x-k8s.io/v1beta1")
 	cluster.SetKind("AzureCluster")
-	err = ctrl.NewControllerManagedBy(mgr).For(cluster).Complete(reconcile.Func(func(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	readVM := reconcile.Func(func(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 		vm, err := vms.Get(ctx, req.Name, os.Getenv("VM_NAME"), nil)
 		if err == nil {
 			fmt.Println("read", *vm.ID)
 		}
 		return ctrl.Result{}, err
-	}))
-	if err != nil {
+	})
+	if err := ctrl.NewControllerManagedBy(mgr).For(cluster).Complete(readVM); err != nil {
 		return err
 	}
 	return mgr.Start(ctrl.SetupSignalHandler())

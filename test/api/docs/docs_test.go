@@ -29,10 +29,11 @@ func files(pattern ...string) []string {
 // captures lists what the first group of pattern matches in the files.
 func captures(pattern string, paths ...string) (found []string) {
 	GinkgoHelper()
+	compiled := regexp.MustCompile(pattern)
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
 		Expect(err).NotTo(HaveOccurred())
-		for _, match := range regexp.MustCompile(pattern).FindAllSubmatch(text, -1) {
+		for _, match := range compiled.FindAllSubmatch(text, -1) {
 			found = append(found, string(match[1]))
 		}
 	}
@@ -67,8 +68,8 @@ var _ = Describe("The manual", func() {
 	})
 
 	It("links only to files and headings that exist", func() {
-		punctuation := regexp.MustCompile(`[^\w -]`)
-		for _, page := range append(files("docs", "*.md"), repo.Path("README.md"), repo.Path("CHANGELOG.md")) {
+		anchors := map[string][]string{}
+		for _, page := range append(files("docs", "*.md"), files("*.md")...) {
 			for _, link := range captures(`\]\(([\w./#-]+)\)`, page) {
 				file, anchor, _ := strings.Cut(link, "#")
 				target := page
@@ -79,12 +80,23 @@ var _ = Describe("The manual", func() {
 				if anchor == "" {
 					continue
 				}
-				var anchors []string
-				for _, heading := range captures(`(?m)^#+ (.*)$`, target) {
-					anchors = append(anchors, strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(heading), ""), " ", "-"))
+				if anchors[target] == nil {
+					anchors[target] = anchorsIn(target)
 				}
-				Expect(anchors).To(ContainElement(anchor), "%s links to %s", page, link)
+				Expect(anchors[target]).To(ContainElement(anchor), "%s links to %s", page, link)
 			}
 		}
 	})
 })
+
+var punctuation = regexp.MustCompile(`[^\w -]`)
+
+// anchorsIn spells the headings of a page as GitHub does in links.
+func anchorsIn(page string) (anchors []string) {
+	GinkgoHelper()
+	for _, heading := range captures(`(?m)^#+ (.*)$`, page) {
+		words := punctuation.ReplaceAllString(strings.ToLower(heading), "")
+		anchors = append(anchors, strings.ReplaceAll(words, " ", "-"))
+	}
+	return anchors
+}

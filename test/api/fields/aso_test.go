@@ -87,5 +87,5 @@ var _ = example("an inline AKS cluster with a manifest of each kind",
 	inlinePlane.show(sent("extensions/flux"), rows{{"resources", "properties.configurationProtectedSettings.token", stack.Planted + "flux"}}),
 	inlinePool.show(sent("managedClusters/demo"), rows{{"resources", "properties.agentPoolProfiles.system.vnetSubnetID", containing("/subnets/nodes")}}),
 	inlinePool.show(stored(inlinePool.kind, "demo-system"), rows{{"providerIDList", "spec.providerIDList.0", containing("/virtualMachines/0")}}),
-	of(infrav1.AzureASOManagedMachinePoolTemplateKind, "pools").inert("template.spec.version", "a pool has no such field, and takes the version of its MachinePool"),
+	of(infrav1.AzureASOManagedMachinePoolTemplateKind, "pools").noEffectUnreported("template.spec.version", "a pool has no such field, and takes the version of its MachinePool"),
 )

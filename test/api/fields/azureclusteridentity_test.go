@@ -37,7 +37,7 @@ const (
 
 func identityNamed(name string) subject { return of("AzureClusterIdentity", name) }
 
-// newIdentity creates an identity like the scene's own, with the given YAML in its spec.
+// newIdentity creates an identity like the fixture's own, with the given YAML in its spec.
 func newIdentity(s *fixture.Fixture, name, spec string) client.Object {
 	base := fmt.Sprintf("{type: ServicePrincipal, tenantID: %s, clientID: %s, clientSecret: {name: credential}, allowedNamespaces: {}}", azuresim.TenantID, azuresim.ClientID)
 	return fixture.Create(s, s.Object(infrav1.GroupVersion.String(), "AzureClusterIdentity", name, nil, fixture.Spec(base), fixture.Spec(spec)))
@@ -76,7 +76,7 @@ var _ = example("identities with files",
 		pair := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Raw}),
 			pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: fixture.Must(x509.MarshalPKCS8PrivateKey(key))})...)
 		file := func(name string, content []byte) string {
-			path := filepath.Join(s.Dir, name) // it must outlast the scene, whose deletion signs in
+			path := filepath.Join(s.Dir, name) // it must outlast the fixture, whose deletion signs in
 			Expect(os.WriteFile(path, content, 0o600)).To(Succeed())
 			return path
 		}
@@ -99,7 +99,7 @@ var _ = example("identities with files",
 		{"userAssignedIdentityCredentialsPath", "ClientID", issuedClient},
 		{"userAssignedIdentityCredentialsCloudType", "Host", "login.chinacloudapi.cn"},
 	}),
-	identityNamed("managed").inert("resourceID", "it is deprecated, and clientID picks the managed identity"),
+	identityNamed("managed").noEffectUnreported("resourceID", "it is deprecated, and clientID picks the managed identity"),
 )
 
 var _ = example("identities that allow some namespaces",

@@ -110,7 +110,7 @@ virtualMachineScaleSetID: `+flex),
 		{"capacityReservationGroupID", "properties.capacityReservation.capacityReservationGroup.id", elsewhere + "Microsoft.Compute/capacityReservationGroups/held"},
 		{"identity", "identity.type", "SystemAssigned"},
 	}),
-	machine("large").idle("dataDisks.managedDisk.securityProfile", "Azure encrypts the guest state with the OS disk only", "securityProfile has no effect on a data disk"),
+	machine("large").noEffectReported("dataDisks.managedDisk.securityProfile", "Azure encrypts the guest state with the OS disk only", "securityProfile has no effect on a data disk"),
 	machine("large").show(stored("AzureMachine", "large"), rows{
 		{"providerID", "spec.providerID", "azure://" + groups + "demo/providers/Microsoft.Compute/virtualMachines/large"},
 	}),

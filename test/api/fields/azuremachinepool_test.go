@@ -135,7 +135,7 @@ template:
 		{"vmExtensions.protectedSettings", modelScript + "protectedSettings.closed", "b"},
 		{"disableVMBootstrapExtension", modelAt + "extensionProfile.extensions.1.name", "CAPZ.Linux.Bootstrapping"},
 	}),
-	instancesOf("large").idle("dataDisks.managedDisk.securityProfile", "Azure encrypts the guest state with the OS disk only", "securityProfile has no effect on a data disk"),
+	instancesOf("large").noEffectReported("dataDisks.managedDisk.securityProfile", "Azure encrypts the guest state with the OS disk only", "securityProfile has no effect on a data disk"),
 
 	selfManaged("spot").show(sent(oldPoolRoleName), rows{
 		{"roleAssignmentName", "id", groups + "demo/providers/Microsoft.Authorization/roleAssignments/" + oldPoolRoleName},

@@ -6,7 +6,7 @@
 //	var _ = template("AzureMachineTemplate", "AzureMachine")
 //
 //	var _ = example("a spot machine",
-//		func(s *scene.Scene) ready {
+//		func(s *fixture.Fixture) ready {
 //			return ready{s.Cluster(""), s.Worker("spot", "spotVMOptions: {evictionPolicy: Delete}")}
 //		},
 //		of("AzureMachine", "spot").under("spotVMOptions").show(sent("virtualMachines/spot"), rows{
@@ -16,11 +16,11 @@
 //
 // A row is a field, a path in what the source yields, and the value there. A field is its path from spec, with
 // nothing for a list and * for the key of a map of objects; spaces separate several fields that make one value. The
-// example's object must set the field. A value is anything with a JSON form, in which $SUB stands for the scene's
+// example's object must set the field. A value is anything with a JSON form, in which $SUB stands for the fixture's
 // subscription and $NS for its namespace, or a Gomega matcher. The sources are in sources_test.go.
 //
-// A field with no effect, in CAPZ either, is listed with idle, or with inert if no condition need say so. Both cover
+// A field with no effect, in CAPZ either, is listed with noEffectReported, or with noEffectUnreported if no condition need say so. Both cover
 // all that is under the field. A template's fields are covered by being its object's.
 //
-// Each example has a scene of its own, and all are started together. With -ginkgo.focus, only those in focus are.
+// Each example has a fixture of its own, and all are started together. With -ginkgo.focus, only those in focus are.
 package fields

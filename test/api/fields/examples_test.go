@@ -23,27 +23,27 @@ var _ = Describe("The fields take effect", Ordered, ContinueOnFailure, func() {
 	for _, e := range examples {
 		Specify("of "+e.name, func() {
 			e.start()
-			e.scene.ExpectReady(e.objects...)
+			e.fixture.ExpectReady(e.objects...)
 			Eventually(e.unmet).WithPolling(fixture.Pace.Soon()).Should(BeEmpty())
 		})
 	}
 })
 
-func (e *setting) start() {
-	if e.scene == nil {
-		e.scene = stage.NewFixture()
-		e.objects = e.create(e.scene)
+func (e *liveExample) start() {
+	if e.fixture == nil {
+		e.fixture = suite.NewFixture()
+		e.objects = e.create(e.fixture)
 	}
 }
 
 // unmet has a line for each case that does not hold.
-func (e *setting) unmet() string {
+func (e *liveExample) unmet() string {
 	var lines strings.Builder
 	specs := map[[2]string]any{}
 	for _, c := range e.cases {
 		key := [2]string{c.kind, c.name}
 		if specs[key] == nil {
-			for _, object := range stored(c.kind, c.name)(e.scene) {
+			for _, object := range stored(c.kind, c.name)(e.fixture) {
 				specs[key] = object["spec"]
 			}
 		}
@@ -52,14 +52,14 @@ func (e *setting) unmet() string {
 				lines.WriteString(c.kind + " " + c.name + " does not set " + field + "\n")
 			}
 		}
-		if found, holds := c.look(e.scene); !holds {
+		if found, holds := c.check(e.fixture); !holds {
 			lines.WriteString(c.name + " " + c.fields[0] + ": " + c.path + " is " + found + "\n")
 		}
 	}
 	return lines.String()
 }
 
-func (c fieldCase) look(s *fixture.Fixture) (found string, holds bool) {
+func (c fieldCase) check(s *fixture.Fixture) (found string, holds bool) {
 	if c.source == nil {
 		return "", true
 	}
@@ -68,13 +68,14 @@ func (c fieldCase) look(s *fixture.Fixture) (found string, holds bool) {
 		var want any
 		text := strings.NewReplacer("$SUB", s.Subscription, "$NS", s.Namespace).Replace(string(fixture.Must(json.Marshal(c.value))))
 		Expect(json.Unmarshal([]byte(text), &want)).To(Succeed())
-		if matcher = Equal(want); want == nil {
+		matcher = Equal(want)
+		if want == nil {
 			matcher = BeNil()
 		}
 	}
 	found = "in no document"
 	for _, document := range c.source(s) {
-		if holds, _ = matcher.Match(document.At(c.path)); holds {
+		if matches, _ := matcher.Match(document.At(c.path)); matches {
 			return "", true
 		}
 		found = string(fixture.Must(json.Marshal(document.At(c.path))))

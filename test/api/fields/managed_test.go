@@ -228,9 +228,9 @@ extensions:
 		{"controlPlaneEndpoint.host", "spec.controlPlaneEndpoint.host", HavePrefix("front-")},
 		{"controlPlaneEndpoint.port", "spec.controlPlaneEndpoint.port", 443},
 	}),
-	of(infrav1.AzureManagedClusterKind, "demo").inert("controlPlaneEndpoint", "capaz writes it, for Cluster API to read"),
-	managedPlane.inert("machineTemplate", "it has no fields"),
-	managedPlane.under("identityRef").inert("apiVersion fieldPath resourceVersion uid", "they come with the type ObjectReference, and the name picks the identity"),
+	of(infrav1.AzureManagedClusterKind, "demo").noEffectUnreported("controlPlaneEndpoint", "capaz writes it, for Cluster API to read"),
+	managedPlane.noEffectUnreported("machineTemplate", "it has no fields"),
+	managedPlane.under("identityRef").noEffectUnreported("apiVersion fieldPath resourceVersion uid", "they come with the type ObjectReference, and the name picks the identity"),
 )
 
 // aksVersions has the API version of each write to an AKS cluster.
@@ -331,6 +331,6 @@ linuxOSConfig: {swapFileSizeMB: 100, transparentHugePageEnabled: never, transpar
 	})),
 	tunedPool.under("linuxOSConfig.sysctls").show(aksPool,
 		alike("properties.linuxOSConfig.sysctls.", strings.NewReplacer("TCP", "Tcp", "IPLocal", "IpLocal").Replace, sysctlSettings)),
-	tunedPool.inert("providerIDList", "capaz writes it, for Cluster API to read"),
+	tunedPool.noEffectUnreported("providerIDList", "capaz writes it, for Cluster API to read"),
 	of(infrav1.AzureManagedMachinePoolKind, "demo-win").show(sent("agentPools/win"), rows{{"osType", "properties.osType", "Windows"}}),
 )

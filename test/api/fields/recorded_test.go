@@ -22,20 +22,44 @@ import (
 )
 
 // deliberate holds a pattern for each way in which the outcome differs from CAPZ's, and the reason.
-var deliberate = map[string]string{
-	` has tags\.capaz_owner$`:      "the tag tells apart clusters of one name in different namespaces",
-	` has tags\.capaz_role_scope$`: "the tag keeps a new cluster's default roles on its groups, should its record be lost",
-	`^disks/\S+ has tags\.`:        "the simulator gives a VM's tags to its disks, as Azure does, and CAPZ's mock did not",
-
-	`^inboundNatRules/private-cp-0 is missing$`:                                       "CAPZ attaches the rule of an internal load balancer to nothing",
-	`^(natGateways/|publicIPAddresses/pip-)borrowed-network-node-natgw-1 is missing$`: "CAPZ attaches the gateway of a borrowed subnet to nothing",
-	`^virtualMachines/hosted-worker has diagnosticsProfile\.`:                         "the recording lacks the webhook that turns boot diagnostics on",
-	`^roleAssignments/\S+ is extra$`:                                                  "CAPZ stored the role of a system-assigned identity in the spec, but the recording has no request for it",
-	`disks/machine-options-ephemeral_OSDisk( is missing)?$`:                           "an ephemeral disk is no resource, except in CAPZ's mock",
+var deliberate = []struct{ pattern, reason string }{
+	{
+		` has tags\.capaz_owner$`,
+		"the tag tells apart clusters of one name in different namespaces",
+	},
+	{
+		` has tags\.capaz_role_scope$`,
+		"the tag keeps a new cluster's default roles on its groups, should its record be lost",
+	},
+	{
+		`^disks/\S+ has tags\.`,
+		"the simulator gives a VM's tags to its disks, as Azure does, and CAPZ's mock did not",
+	},
+	{
+		`^inboundNatRules/private-cp-0 is missing$`,
+		"CAPZ attaches the rule of an internal load balancer to nothing",
+	},
+	{
+		`^(natGateways/|publicIPAddresses/pip-)borrowed-network-node-natgw-1 is missing$`,
+		"CAPZ attaches the gateway of a borrowed subnet to nothing",
+	},
+	{
+		`^virtualMachines/hosted-worker has diagnosticsProfile\.`,
+		"the recording lacks the webhook that turns boot diagnostics on",
+	},
+	{
+		`^roleAssignments/\S+ is extra$`,
+		"CAPZ stored the role of a system-assigned identity in the spec, but the recording has no request for it",
+	},
+	{
+		`disks/machine-options-ephemeral_OSDisk( is missing)?$`,
+		"an ephemeral disk is no resource, except in CAPZ's mock",
+	},
 }
 
 // generated matches what a server makes up, and secrets, which Azure never gives back.
-var generated = regexp.MustCompile(`(^|\.)(etag|provisioningState|principalId|vmId|ipAddress|customData|adminPassword)$|^(id|name|type|managedBy)$`)
+var generated = regexp.MustCompile(
+	`(^|\.)(etag|provisioningState|principalId|vmId|ipAddress|customData|adminPassword)$|^(id|name|type|managedBy)$`)
 
 var _ = Describe("The objects that CAPZ was recorded with", Ordered, ContinueOnFailure, func() {
 	var all recording.Case
@@ -47,7 +71,9 @@ var _ = Describe("The objects that CAPZ was recorded with", Ordered, ContinueOnF
 			}
 			r := recording.Of(name)
 			start(r)
-			all.Given, all.After, all.AzureAfter = append(all.Given, r.Given...), append(all.After, r.After...), append(all.AzureAfter, r.AzureAfter...)
+			all.Given = append(all.Given, r.Given...)
+			all.After = append(all.After, r.After...)
+			all.AzureAfter = append(all.AzureAfter, r.AzureAfter...)
 		}
 		for _, object := range all.Given {
 			if object.GetKind() == "AzureMachine" {
@@ -58,11 +84,11 @@ var _ = Describe("The objects that CAPZ was recorded with", Ordered, ContinueOnF
 
 	It("lead to the same resources, tags and settings, but for the deliberate differences", func() {
 		unexplained := differences(all)
-		for pattern, reason := range deliberate {
-			Expect(unexplained).To(ContainElement(MatchRegexp(pattern)), "this difference has gone: %s", reason)
+		for _, d := range deliberate {
+			Expect(unexplained).To(ContainElement(MatchRegexp(d.pattern)), "this difference has gone: %s", d.reason)
 		}
-		for pattern := range deliberate {
-			unexplained = slices.DeleteFunc(unexplained, regexp.MustCompile(pattern).MatchString)
+		for _, d := range deliberate {
+			unexplained = slices.DeleteFunc(unexplained, regexp.MustCompile(d.pattern).MatchString)
 		}
 		Expect(unexplained).To(BeEmpty())
 	})
@@ -80,7 +106,7 @@ var _ = Describe("The objects that CAPZ was recorded with", Ordered, ContinueOnF
 func current(object *unstructured.Unstructured) *unstructured.Unstructured {
 	now := &unstructured.Unstructured{}
 	now.SetGroupVersionKind(object.GroupVersionKind())
-	Expect(client.IgnoreNotFound(stage.Client.Get(ctx, client.ObjectKeyFromObject(object), now))).To(Succeed())
+	Expect(client.IgnoreNotFound(suite.Client.Get(ctx, client.ObjectKeyFromObject(object), now))).To(Succeed())
 	return now
 }
 
@@ -88,9 +114,9 @@ func current(object *unstructured.Unstructured) *unstructured.Unstructured {
 func start(r recording.Case) {
 	GinkgoHelper()
 	seed(r.AzureBefore...)
-	s := &fixture.Fixture{Stage: stage}
+	s := suite.In(r.Namespace, azuresim.SubscriptionID, "")
 	fixture.Create(s, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.Namespace}})
-	Expect(recording.Create(ctx, stage.Server, r.Given)).To(Succeed())
+	Expect(recording.Create(ctx, suite.Server, r.Given)).To(Succeed())
 	for _, object := range r.Given {
 		if object.GetKind() == "Cluster" {
 			s.PatchStatus(object, "{initialization: {infrastructureProvisioned: true}}")
@@ -106,7 +132,7 @@ func differences(r recording.Case) (lines []string) {
 		lines = append(lines, path.Base(path.Dir(id))+"/"+path.Base(id)+" "+fmt.Sprintf(format, args...))
 	}
 	made := map[string]azuresim.Resource{}
-	for _, ours := range stage.Azure.List(azuresim.SubscriptionID) {
+	for _, ours := range suite.Azure.List(azuresim.SubscriptionID) {
 		made[ours.ID()] = ours
 	}
 	for _, resource := range r.AzureAfter {
@@ -117,7 +143,7 @@ func differences(r recording.Case) (lines []string) {
 		}
 		ours, asked := settingsOf(made[id]), settingsOf(azuresim.Resource{"tags": made[id]["tags"]})
 		delete(made, id)
-		for _, write := range stage.Azure.Writes(id).Matching(azuresim.Match{ID: id}) {
+		for _, write := range suite.Azure.Writes(id).Matching(azuresim.Match{ID: id}) {
 			maps.Copy(asked, settingsOf(write.Body))
 		}
 		for at, value := range theirs {
@@ -163,7 +189,8 @@ func settingsOf(body azuresim.Resource) map[string]any {
 			for i, item := range value {
 				key := item
 				if object, ok := item.(map[string]any); ok {
-					if key = object["name"]; key == nil {
+					key = object["name"]
+					if key == nil {
 						key = i
 					}
 				}

@@ -10,7 +10,7 @@ import (
 var (
 	// kinds holds each registered kind and, for a template, the kind that is made from it.
 	kinds    = map[string]string{}
-	examples []*setting
+	examples []*liveExample
 )
 
 func kind(name string) bool { return template(name, "") }
@@ -20,20 +20,21 @@ func template(name, object string) bool {
 	return true
 }
 
-// ready are the objects that must be ready before an example's cases are looked at.
+// ready are the objects that must be ready before an example's cases are checked.
 type ready []lifecycle.Object
 
-type setting struct {
+// liveExample is a registered example and, once it has started, its fixture and objects.
+type liveExample struct {
 	name   string
 	create func(*fixture.Fixture) ready
 	cases  []fieldCase
 
-	scene   *fixture.Fixture
+	fixture *fixture.Fixture
 	objects ready
 }
 
 func example(name string, create func(*fixture.Fixture) ready, groups ...[]fieldCase) bool {
-	e := &setting{name: name, create: create}
+	e := &liveExample{name: name, create: create}
 	for _, group := range groups {
 		e.cases = append(e.cases, group...)
 	}
@@ -81,15 +82,15 @@ func (o subject) show(in source, all rows) (cases []fieldCase) {
 	return cases
 }
 
-// idle lists fields that have no effect, and the words in which SpecApplied says so.
-func (o subject) idle(fields, reason, words string) []fieldCase {
+// noEffectReported lists fields that have no effect, and the words in which SpecApplied says so.
+func (o subject) noEffectReported(fields, reason, words string) []fieldCase {
 	return []fieldCase{{
 		subject: o, fields: o.paths(fields), noEffect: reason,
 		source: condition(o.kind, o.name, "SpecApplied"), path: "message", value: containing(words),
 	}}
 }
 
-// inert lists fields that have no effect, and that nobody would expect to have one.
-func (o subject) inert(fields, reason string) []fieldCase {
+// noEffectUnreported lists fields that have no effect, and that nobody would expect to have one.
+func (o subject) noEffectUnreported(fields, reason string) []fieldCase {
 	return []fieldCase{{subject: o, fields: o.paths(fields), noEffect: reason}}
 }

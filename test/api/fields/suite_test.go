@@ -20,23 +20,21 @@ func TestFields(t *testing.T) {
 
 var (
 	ctx   = context.Background()
-	stage *fixture.Suite
+	suite *fixture.Suite
 )
 
 var _ = BeforeSuite(func() {
-	stage = fixture.NewSuite(fixture.Setup{Options: manager.Options{
+	suite = fixture.NewSuite(fixture.Setup{Options: manager.Options{
 		Features: manager.Features{MachinePool: true, ASOAPI: true, EdgeZone: true},
 	}})
 })
 
 func seed(resources ...azuresim.Resource) {
 	GinkgoHelper()
-	Expect(stage.Azure.Seed(resources...)).To(Succeed())
+	Expect(suite.Azure.Seed(resources...)).To(Succeed())
 }
 
-// beside is the scene with another cluster's name, for a second cluster in one namespace.
+// beside is the fixture with another cluster's name, for a second cluster in one namespace.
 func beside(s *fixture.Fixture, name string) *fixture.Fixture {
-	other := *s
-	other.Name = name
-	return &other
+	return s.In(s.Namespace, s.Subscription, name)
 }

@@ -76,11 +76,13 @@ func Install(ctx context.Context, server *env.Server, provider Provider, environ
 }
 
 func (m *Manager) install(ctx context.Context, server *env.Server) (err error) {
-	if m.health, err = env.FreeAddress(ctx); err != nil {
+	m.health, err = env.FreeAddress(ctx)
+	if err != nil {
 		return err
 	}
 	hooks := webhookServer{authority: server.Authority.Cert}
-	if hooks.address, err = env.FreeAddress(ctx); err != nil {
+	hooks.address, err = env.FreeAddress(ctx)
+	if err != nil {
 		return err
 	}
 	certificate, err := server.Authority.Issue(m.Name)
@@ -105,7 +107,8 @@ func (m *Manager) install(ctx context.Context, server *env.Server) (err error) {
 		return err
 	}
 	config := filepath.Join(source, m.source, "config")
-	if m.CRDs, err = env.ReadCRDs(filepath.Join(config, "crd", "bases")); err != nil {
+	m.CRDs, err = env.ReadCRDs(filepath.Join(config, "crd", "bases"))
+	if err != nil {
 		return err
 	}
 	m.CRDs = m.CRDs.Edited(hooks.convert).Labelled("clusterctl.cluster.x-k8s.io", "")
@@ -131,7 +134,8 @@ func (m *Manager) Start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if m.process, err = env.StartProcess(&m.Log, path, m.args, append([]string{env.CollectLess, env.OneThread}, m.environ...)); err != nil {
+	m.process, err = env.StartProcess(&m.Log, path, m.args, append([]string{env.CollectLess, env.OneThread}, m.environ...))
+	if err != nil {
 		return err
 	}
 	return m.process.WaitUntil(ctx, env.Answers("http://"+m.health.String()+"/readyz"))

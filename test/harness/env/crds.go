@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,8 +19,17 @@ import (
 // CRDs is a set of definitions. Its methods return changed copies.
 type CRDs []*apiextensionsv1.CustomResourceDefinition
 
-// ReadCRDs reads the YAML files of a folder, each of which holds one CRD.
+// ReadCRDs reads the YAML files of a folder, each of which holds one CRD. Parsing them is slow, so a process does it
+// once for each folder, and gets copies after that.
 func ReadCRDs(dir string) (CRDs, error) {
+	read, _ := crdReaders.LoadOrStore(dir, sync.OnceValues(func() (CRDs, error) { return parseCRDs(dir) }))
+	crds, err := read.(func() (CRDs, error))()
+	return crds.Edited(func(*apiextensionsv1.CustomResourceDefinition) {}), err
+}
+
+var crdReaders sync.Map
+
+func parseCRDs(dir string) (CRDs, error) {
 	files, err := filepath.Glob(filepath.Join(dir, "*.yaml"))
 	if err != nil || len(files) == 0 {
 		return nil, fmt.Errorf("no CRDs in %s", dir)

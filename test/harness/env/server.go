@@ -122,14 +122,16 @@ func (s *Server) startEtcd(ctx context.Context) (url string, err error) {
 }
 
 func (s *Server) connect() (err error) {
-	if s.User, err = s.newUser("admin", "system:masters"); err != nil {
+	s.User, err = s.newUser("admin", "system:masters")
+	if err != nil {
 		return err
 	}
 	scheme := runtime.NewScheme()
 	if err := errors.Join(clientgoscheme.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme)); err != nil {
 		return err
 	}
-	if s.Client, err = client.NewWithWatch(s.Config, client.Options{Scheme: scheme, Log: klog.Background()}); err != nil {
+	s.Client, err = client.NewWithWatch(s.Config, client.Options{Scheme: scheme, Log: klog.Background()})
+	if err != nil {
 		return err
 	}
 	s.Clientset, err = kubernetes.NewForConfig(s.Config)
@@ -153,7 +155,8 @@ func (s *Server) Resume(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.apiServer, err = StartProcess(&s.Log, path, s.flags, []string{CollectLess}); err != nil {
+	s.apiServer, err = StartProcess(&s.Log, path, s.flags, []string{CollectLess})
+	if err != nil {
 		return err
 	}
 	return s.apiServer.WaitUntil(ctx, func(ctx context.Context) error {

@@ -28,10 +28,12 @@ type Manager struct {
 // HTTP metrics on loopback.
 func Start(ctx context.Context, user env.User, environ []string, flags ...string) (m *Manager, err error) {
 	m = &Manager{environ: environ}
-	if m.probes, err = env.FreeAddress(ctx); err != nil {
+	m.probes, err = env.FreeAddress(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if m.metrics, err = env.FreeAddress(ctx); err != nil {
+	m.metrics, err = env.FreeAddress(ctx)
+	if err != nil {
 		return nil, err
 	}
 	m.args = append([]string{
@@ -63,7 +65,8 @@ func (m *Manager) Restart(ctx context.Context) error {
 	if m.Process != nil {
 		m.Kill()
 	}
-	if m.Process, err = env.StartProcess(&m.Log, path, m.args, m.environ); err != nil {
+	m.Process, err = env.StartProcess(&m.Log, path, m.args, m.environ)
+	if err != nil {
 		return err
 	}
 	if err := m.WaitUntil(ctx, env.Answers(m.ProbeURL("/readyz"))); err != nil {
