@@ -14,7 +14,8 @@ import (
 )
 
 func main() {
-	age := flag.Duration("age", 4*time.Hour, "spare the groups of scenarios that began less long ago, which may still be running")
+	age := flag.Duration("age", 4*time.Hour,
+		"spare the groups of scenarios that began less long ago, which may still be running")
 	flag.Parse()
 	log.SetFlags(0)
 	if err := sweep(*age); err != nil {

@@ -36,7 +36,8 @@ func (b *bench) thousand(ctx context.Context) error {
 		return err
 	}
 	b.atMost("1,000 machines: peak memory", 100, up.peak, " MiB", up.ofWhichCode())
-	b.times("1,000 machines: CPU for each, against 100", 1.2, up.millisecondsEach(), b.oneHundred.millisecondsEach(), " ms")
+	b.times("1,000 machines: CPU for each, against 100", 1.2, up.millisecondsEach(),
+		b.oneHundred.millisecondsEach(), " ms")
 	b.times("1,000 machines: requests for each, against 100", 1.2, up.requestsEach(), b.oneHundred.requestsEach(), "")
 	return nil
 }

@@ -51,7 +51,8 @@ func main() {
 	for _, c := range cases {
 		names = append(names, c.name)
 	}
-	picked := flag.String("cases", "", "the cases to run, with commas between them; empty means all of "+strings.Join(names, ","))
+	picked := flag.String("cases", "",
+		"the cases to run, with commas between them; empty means all of "+strings.Join(names, ","))
 	profiles := flag.String("profiles", "", "a folder for the manager's CPU and heap profiles")
 	flag.Parse()
 

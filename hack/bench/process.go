@@ -29,7 +29,9 @@ type measuredManager struct {
 
 // startManager starts a manager whose profiles, if any are asked for, get the given name. A profiler takes memory, so
 // the manager has one only for those profiles, or if the case needs it.
-func (s *suite) startManager(ctx context.Context, name string, user env.User, needsProfiler bool, flags ...string) (*measuredManager, error) {
+func (s *suite) startManager(
+	ctx context.Context, name string, user env.User, needsProfiler bool, flags ...string,
+) (*measuredManager, error) {
 	m := &measuredManager{stopProfiling: func() error { return nil }}
 	if needsProfiler || s.profiles != "" {
 		address, err := env.FreeAddress(ctx)

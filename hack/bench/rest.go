@@ -32,7 +32,9 @@ func (b *bench) rest(ctx context.Context) error {
 type requestsAtRest struct{ azureWrites, readsPerReconcile, writesAndLists, requestsPerSecond float64 }
 
 // watchRest starts a manager on machines that exist, and watches it for some periods after its first.
-func (s *suite) watchRest(ctx context.Context, machines int, period time.Duration, periods int) (requestsAtRest, error) {
+func (s *suite) watchRest(
+	ctx context.Context, machines int, period time.Duration, periods int,
+) (requestsAtRest, error) {
 	proxy, err := faultproxy.Start(s.Account.Config)
 	if err != nil {
 		return requestsAtRest{}, err

@@ -44,9 +44,11 @@ func (b *bench) small(ctx context.Context) error {
 	}
 	one := b.one
 	b.atMost("One cluster and machine: peak memory", 45, one.peak, " MiB", one.ofWhichCode())
-	b.atMost("The same, against the bare manager", 1.5, one.peak/bare.peak, "×", fmt.Sprintf("%.3g MiB, %s", bare.peak, bare.ofWhichCode()))
+	b.atMost("The same, against the bare manager", 1.5, one.peak/bare.peak, "×",
+		fmt.Sprintf("%.3g MiB, %s", bare.peak, bare.ofWhichCode()))
 	b.atMost("Process start to first reconcile", 1, one.toFirstRequest.Seconds(), " s", "")
-	b.times("Default cluster, every operation 3 s, against the longest chain", 1.5, one.toCluster.Seconds(), one.chain.Seconds(), " s")
+	b.times("Default cluster, every operation 3 s, against the longest chain", 1.5, one.toCluster.Seconds(),
+		one.chain.Seconds(), " s")
 	return nil
 }
 
@@ -120,7 +122,8 @@ func (s *suite) runBare(ctx context.Context) (usage, error) {
 	var log env.Log
 	bare, err := env.StartProcess(&log, repo.Path("bin", "bare"), nil, append(s.Azure.Env(),
 		"KUBECONFIG="+s.Account.Kubeconfig, "AZURE_SUBSCRIPTION_ID="+s.subscription, "VM_NAME="+machineName(0),
-		"AZURE_TENANT_ID="+azuresim.TenantID, "AZURE_CLIENT_ID="+azuresim.ClientID, "AZURE_CLIENT_SECRET="+stack.ClientSecret))
+		"AZURE_TENANT_ID="+azuresim.TenantID, "AZURE_CLIENT_ID="+azuresim.ClientID,
+		"AZURE_CLIENT_SECRET="+stack.ClientSecret))
 	if err != nil {
 		return usage{}, err
 	}
@@ -141,7 +144,9 @@ func (s *suite) runBare(ctx context.Context) (usage, error) {
 func (s *suite) addUnrelatedObjects(ctx context.Context, crds, secrets int) error {
 	schema := apiextensionsv1.JSONSchemaProps{Type: "object", Properties: map[string]apiextensionsv1.JSONSchemaProps{}}
 	for i := range 50 {
-		schema.Properties[fmt.Sprint("field", i)] = apiextensionsv1.JSONSchemaProps{Type: "string", Description: strings.Repeat("text ", 192)}
+		schema.Properties[fmt.Sprint("field", i)] = apiextensionsv1.JSONSchemaProps{
+			Type: "string", Description: strings.Repeat("text ", 192),
+		}
 	}
 	var crowd env.CRDs
 	for i := range crds {
@@ -153,7 +158,12 @@ func (s *suite) addUnrelatedObjects(ctx context.Context, crds, secrets int) erro
 				Group: group, Scope: apiextensionsv1.NamespaceScoped,
 				Names: apiextensionsv1.CustomResourceDefinitionNames{Plural: plural, Kind: fmt.Sprint("Thing", i)},
 				Versions: []apiextensionsv1.CustomResourceDefinitionVersion{
-					{Name: "v1", Served: true, Storage: true, Schema: &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &schema}},
+					{
+						Name:    "v1",
+						Served:  true,
+						Storage: true,
+						Schema:  &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &schema},
+					},
 				},
 			},
 		})

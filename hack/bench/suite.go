@@ -68,13 +68,17 @@ func (s *suite) object(apiVersion, kind, name string, owner client.Object, spec 
 	obj.SetName(name)
 	obj.SetLabels(map[string]string{capi.ClusterNameLabel: clusterName})
 	if owner != nil {
-		obj.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(owner, owner.GetObjectKind().GroupVersionKind())})
+		obj.SetOwnerReferences([]metav1.OwnerReference{
+			*metav1.NewControllerRef(owner, owner.GetObjectKind().GroupVersionKind()),
+		})
 	}
 	return obj
 }
 
 func (s *suite) secret(name, key, value string) *corev1.Secret {
-	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: name}, StringData: map[string]string{key: value}}
+	return &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: name}, StringData: map[string]string{key: value},
+	}
 }
 
 // create creates objects in order.
@@ -144,7 +148,10 @@ func (s *suite) addMachines(ctx context.Context, count int) error {
 		return inParallel(ctx, count, func(ctx context.Context, i int) error {
 			name := machineName(i)
 			machine := s.object(capi.Group+"/v1beta2", "Machine", name, nil, fields{
-				"clusterName": clusterName, "version": "v1.34.1", "bootstrap": fields{"dataSecretName": name}, "infrastructureRef": refTo("AzureMachine", name),
+				"clusterName":       clusterName,
+				"version":           "v1.34.1",
+				"bootstrap":         fields{"dataSecretName": name},
+				"infrastructureRef": refTo("AzureMachine", name),
 			})
 			if err := s.create(ctx, s.secret(name, "value", strings.Repeat("#", bootstrapData)), machine); err != nil {
 				return err
@@ -196,7 +203,8 @@ func (s *suite) awaitReady(ctx context.Context, kind client.ObjectList, count in
 
 // removeObjects removes the objects that a manager would reconcile. None may be running.
 func (s *suite) removeObjects(ctx context.Context) error {
-	objects, err := s.Objects(ctx, s.namespace, "AzureMachine", "AzureCluster", "AzureClusterIdentity", "Machine", "Cluster")
+	objects, err := s.Objects(ctx, s.namespace, "AzureMachine", "AzureCluster", "AzureClusterIdentity",
+		"Machine", "Cluster")
 	if err != nil {
 		return err
 	}

@@ -61,7 +61,9 @@ func (d *demo) run(ctx context.Context) (err error) {
 	if d.keep {
 		last = d.wait
 	}
-	steps := []func(context.Context) error{d.showWaiting, d.installCapaz, d.installClusterAPI, d.create, d.showResult, last}
+	steps := []func(context.Context) error{
+		d.showWaiting, d.installCapaz, d.installClusterAPI, d.create, d.showResult, last,
+	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return fmt.Errorf("%w\n\nThe end of the manager's log:\n%s", err, d.manager.Log.Tail(20))
@@ -91,7 +93,8 @@ func (d *demo) installClusterAPI(ctx context.Context) error {
 		return err
 	}
 	err := d.showControllers(ctx, func(c gate.ControllerStatus, _ gate.Status) bool {
-		return !slices.Contains(c.Lacks, "clusters.cluster.x-k8s.io") && !slices.Contains(c.Lacks, "machines.cluster.x-k8s.io")
+		return !slices.Contains(c.Lacks, "clusters.cluster.x-k8s.io") &&
+			!slices.Contains(c.Lacks, "machines.cluster.x-k8s.io")
 	})
 	if err == nil {
 		d.say("It is still the same process. A kind that is missing holds nothing else up.")

@@ -25,8 +25,10 @@ var _ = DescribeTableSubtree("The ASO kind", func(kind string) {
 		Expect(crd.Spec.Versions).To(HaveLen(2))
 		for i, theirs := range original.Spec.Versions {
 			ours := crd.Spec.Versions[i]
-			Expect(ours).To(And(HaveField("Name", theirs.Name), HaveField("Served", true), HaveField("Storage", theirs.Storage), HaveField("Subresources", theirs.Subresources)))
-			Expect(ours.Schema.OpenAPIV3Schema.Properties).To(Equal(crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties))
+			Expect(ours).To(And(HaveField("Name", theirs.Name), HaveField("Served", true),
+				HaveField("Storage", theirs.Storage), HaveField("Subresources", theirs.Subresources)))
+			Expect(ours.Schema.OpenAPIV3Schema.Properties).
+				To(Equal(crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties))
 		}
 		ours := fieldsOf(crd)
 		for path, theirs := range fieldsOf(original) {

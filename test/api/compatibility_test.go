@@ -100,12 +100,15 @@ var _ = Describe("CAPZ's recordings", func() {
 
 		Expect(old.InstallCRDs(ctx, crds)).To(Succeed())
 		for _, kind := range []string{cluster, machine} {
-			Eventually(func() error { return old.Client.Create(ctx, newObject(kind, ``), client.DryRunAll) }, env.Timeout).
+			Eventually(func() error {
+				return old.Client.Create(ctx, newObject(kind, ``), client.DryRunAll)
+			}, env.Timeout).
 				Should(Succeed(), "only the new schema accepts an empty spec")
 		}
 		for _, before := range stored {
 			after := before.DeepCopy()
-			Expect(old.Client.Patch(ctx, after, mergePatch(parse(`metadata: {labels: {a: b}}`)), client.FieldOwner("user"))).To(Succeed())
+			Expect(old.Client.Patch(ctx, after, mergePatch(parse(`metadata: {labels: {a: b}}`)),
+				client.FieldOwner("user"))).To(Succeed())
 			Expect(after.Object["spec"]).To(Equal(before.Object["spec"]))
 			if status, found := before.Object["status"]; found {
 				Expect(after.Object["status"]).To(Equal(status))
@@ -145,12 +148,14 @@ var _ = DescribeTable("A manifest that relied on CAPZ's webhooks, or ran without
 	},
 	Entry("may leave the location to a patch", clusterTemplate, ``),
 	Entry("may leave the size to a patch", machineTemplate, `osDisk: {diskSizeGB: 128}`),
-	Entry("may leave out names", cluster, `bastionSpec: {azureBastion: {subnet: {cidrBlocks: [10.9.0.0/26]}, publicIP: {}}},
+	Entry("may leave out names", cluster,
+		`bastionSpec: {azureBastion: {subnet: {cidrBlocks: [10.9.0.0/26]}, publicIP: {}}},
 		networkSpec: {vnet: {}, subnets: [{role: node, routeTable: {}, natGateway: {ip: {}},
 			securityGroup: {securityRules: [{name: a, priority: 100, protocol: "*"}]}}]}`),
 	Entry("may hold empty strings for defaults", machine, `sshPublicKey: "", osDisk: {osType: ""},
 		dataDisks: [{nameSuffix: a, diskSizeGB: 4, cachingType: ""}], networkInterfaces: [{privateIPConfigs: 0}]`),
-	Entry("may give an outbound load balancer values that are overruled", cluster, `networkSpec: {nodeOutboundLB: {type: Internal, sku: Basic}}`),
+	Entry("may give an outbound load balancer values that are overruled", cluster,
+		`networkSpec: {nodeOutboundLB: {type: Internal, sku: Basic}}`),
 	Entry("may be HyperShift's identity", identity, `type: UserAssignedIdentityCredential, tenantID: t, clientID: "",
 		userAssignedIdentityCredentialsPath: /mnt/certs/a, userAssignedIdentityCredentialsCloudType: public,
 		allowedNamespaces: {list: [a], selector: null}`),
@@ -185,7 +190,8 @@ func ownObjects(all env.Objects, namespace string) env.Objects {
 }
 
 func apply(ctx context.Context, object *unstructured.Unstructured, options ...client.ApplyOption) error {
-	return kube.Apply(ctx, client.ApplyConfigurationFromUnstructured(object.DeepCopy()), append(options, client.FieldOwner("user"))...)
+	return kube.Apply(ctx, client.ApplyConfigurationFromUnstructured(object.DeepCopy()),
+		append(options, client.FieldOwner("user"))...)
 }
 
 // expectReapplied sends a manifest as kubectl does for a server-side apply, a client-side apply and a replace.

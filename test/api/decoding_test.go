@@ -190,22 +190,26 @@ func createUnderLaxerSchema(ctx context.Context, kind, spec string) (*unstructur
 
 var _ = Describe("A value that was stored under a laxer schema", func() {
 	It("does not keep its object from being updated and deleted", func(ctx SpecContext) {
-		stored, refusal := createUnderLaxerSchema(ctx, pool, `location: a, strategy: {rollingUpdate: {maxSurge: 4294967296}},
+		stored, refusal := createUnderLaxerSchema(ctx, pool,
+			`location: a, strategy: {rollingUpdate: {maxSurge: 4294967296}},
 			platformFaultDomainCount: 4294967296, template: {vmSize: a, spotVMOptions: {maxPrice: "1e1.5"}}`)
 		Expect(refusal).To(And(
 			ContainSubstring("maxSurge"), ContainSubstring("platformFaultDomainCount"), ContainSubstring("maxPrice")))
 
 		setStatus(ctx, stored, `ready: false`)
-		Expect(kube.Patch(ctx, stored, mergePatch(parse(`metadata: {finalizers: [a.b/c]}, spec: {template: {vmSize: b}}`)))).
+		Expect(kube.Patch(ctx, stored,
+			mergePatch(parse(`metadata: {finalizers: [a.b/c]}, spec: {template: {vmSize: b}}`)))).
 			To(Succeed())
 		Expect(kube.Delete(ctx, stored)).To(Succeed())
 		Expect(kube.Patch(ctx, stored, mergePatch(parse(`metadata: {finalizers: null}`)))).To(Succeed())
-		Expect(kube.Get(ctx, client.ObjectKeyFromObject(stored), stored)).To(MatchError(apierrors.IsNotFound, "IsNotFound"))
+		Expect(kube.Get(ctx, client.ObjectKeyFromObject(stored), stored)).
+			To(MatchError(apierrors.IsNotFound, "IsNotFound"))
 	})
 
 	DescribeTable("can be corrected once in a template, and is not parsed", func(ctx SpecContext, kind, spec string) {
 		stored, _ := createUnderLaxerSchema(ctx, kind, fmt.Sprintf(spec, "a", "1e-999999999"))
-		Expect(replace(ctx, stored, fmt.Sprintf(spec, "b", "1e-999999999"))).To(MatchError(ContainSubstring("cannot change")))
+		Expect(replace(ctx, stored, fmt.Sprintf(spec, "b", "1e-999999999"))).
+			To(MatchError(ContainSubstring("cannot change")))
 		Expect(replace(ctx, stored, fmt.Sprintf(spec, "a", "0.05"))).To(Succeed())
 		Expect(replace(ctx, stored, fmt.Sprintf(spec, "a", "0.06"))).To(MatchError(ContainSubstring("cannot change")))
 	},

@@ -71,7 +71,8 @@ var _ = Describe("The manifests", Ordered, func() {
 		pod := &corev1.Pod{ObjectMeta: deployment.ObjectMeta, Spec: deployment.Spec.Template.Spec}
 		Expect(kube.Create(ctx, pod.DeepCopy(), client.DryRunAll)).To(Succeed())
 		pod.Spec.SecurityContext = nil
-		Expect(kube.Create(ctx, pod, client.DryRunAll)).To(MatchError(ContainSubstring(`violates PodSecurity "restricted`)))
+		Expect(kube.Create(ctx, pod, client.DryRunAll)).
+			To(MatchError(ContainSubstring(`violates PodSecurity "restricted`)))
 	})
 
 	It("bind the manager to its rules, which have no wildcard and delete only machines", func() {
@@ -81,13 +82,15 @@ var _ = Describe("The manifests", Ordered, func() {
 		convert(find(install, binding.RoleRef.Name), &aggregate)
 		convert(find(install, "capz-base-manager-role"), &base)
 
-		Expect(binding.Subjects).To(ConsistOf(rbacv1.Subject{Kind: "ServiceAccount", Namespace: "capz-system", Name: "capz-manager"}))
+		Expect(binding.Subjects).
+			To(ConsistOf(rbacv1.Subject{Kind: "ServiceAccount", Namespace: "capz-system", Name: "capz-manager"}))
 		for key, value := range aggregate.AggregationRule.ClusterRoleSelectors[0].MatchLabels {
 			Expect(base.Labels).To(HaveKeyWithValue(key, value))
 		}
 		var deletable []string
 		for _, rule := range base.Rules {
-			Expect(slices.Concat(rule.APIGroups, rule.Resources, rule.Verbs)).NotTo(ContainElement(BeElementOf("*", "deletecollection")))
+			Expect(slices.Concat(rule.APIGroups, rule.Resources, rule.Verbs)).
+				NotTo(ContainElement(BeElementOf("*", "deletecollection")))
 			if slices.Contains(rule.Verbs, "delete") {
 				deletable = append(deletable, rule.Resources...)
 			}

@@ -23,14 +23,23 @@ var templateChanges = []check{
 	{machineTemplate, "additionalTags", `%s`, ``, `additionalTags: {a: b}`},
 	{machineTemplate, "dnsServers", `%s`, ``, `dnsServers: [10.0.0.1]`},
 	{machineTemplate, "vmExtensions", `%s`, ``, `vmExtensions: [{name: a, publisher: a, version: a}]`},
-	{machineTemplate, "userAssignedIdentities", `identity: UserAssigned, userAssignedIdentities: [{providerID: %s}]`, group, group + `2`},
+	{
+		machineTemplate,
+		"userAssignedIdentities",
+		`identity: UserAssigned, userAssignedIdentities: [{providerID: %s}]`,
+		group,
+		group + `2`,
+	},
 	{machineTemplate, "diagnostics", `%s`, ``, `diagnostics: {boot: {storageAccountType: Disabled}}`},
 	{machineTemplate, "spotVMOptions", `%s`, ``, `spotVMOptions: {}`},
 	{machineTemplate, "spotVMOptions", `spotVMOptions: {maxPrice: %s}`, `50m`, `1`},
 	{machineTemplate, "spotVMOptions", `spotVMOptions: {maxPrice: %q}`, `0.1`, `0.2`},
 	{machineTemplate, "spotVMOptions", `spotVMOptions: {%s}`, ``, `maxPrice: 1`},
 	{machineTemplate, "spotVMOptions", `spotVMOptions: {evictionPolicy: %s}`, `Delete`, `Deallocate`},
-	{machineTemplate, "dataDisks", dataDisks, `nameSuffix: b, managedDisk: {}`, `nameSuffix: b, managedDisk: {storageAccountType: Premium_LRS}`},
+	{
+		machineTemplate, "dataDisks", dataDisks, `nameSuffix: b, managedDisk: {}`,
+		`nameSuffix: b, managedDisk: {storageAccountType: Premium_LRS}`,
+	},
 	{machineTemplate, "networkInterfaces", `acceleratedNetworking: %s`, `true`, `false`},
 	{machineTemplate, "dataDisks", dataDisks, `nameSuffix: b`, `nameSuffix: b, cachingType: None`},
 	{machineTemplate, "dataDisks", dataDisks, `nameSuffix: b, lun: 1`, `nameSuffix: b, lun: 2`},
@@ -45,31 +54,51 @@ var templateChanges = []check{
 	{clusterTemplate, "extendedLocation", `%s`, ``, `extendedLocation: {name: a, type: EdgeZone}`},
 	{clusterTemplate, "additionalTags", `%s`, ``, `additionalTags: {a: b}`},
 	{clusterTemplate, "failureDomains", `%s`, ``, `failureDomains: {a: {}}`},
-	{clusterTemplate, "cloudProviderConfigOverrides", `cloudProviderConfigOverrides: {backOffs: {cloudProviderBackoffJitter: %s}}`, `1`, `1100m`},
-	{clusterTemplate, "cloudProviderConfigOverrides", `cloudProviderConfigOverrides: {rateLimits: [{name: %s}]}`, `diskRateLimit`, `routeRateLimit`},
+	{
+		clusterTemplate, "cloudProviderConfigOverrides",
+		`cloudProviderConfigOverrides: {backOffs: {cloudProviderBackoffJitter: %s}}`, `1`, `1100m`,
+	},
+	{
+		clusterTemplate, "cloudProviderConfigOverrides",
+		`cloudProviderConfigOverrides: {rateLimits: [{name: %s}]}`, `diskRateLimit`, `routeRateLimit`,
+	},
 	{clusterTemplate, "bastionSpec", `%s`, ``, `bastionSpec: {azureBastion: {}}`},
 	{clusterTemplate, "networkSpec.subnets", subnet, ``, `cidrBlocks: [10.2.0.0/16]`},
 	{clusterTemplate, "networkSpec.subnets", subnet, ``, `natGateway: {name: a}`},
 	{clusterTemplate, "networkSpec.subnets", securityRule, `priority: 100`, `priority: 101`},
 	{clusterTemplate, "networkSpec.subnets", securityRule, `priority: 100`, `priority: 100, direction: Outbound`},
 	{clusterTemplate, "networkSpec.vnet", `networkSpec: {vnet: {%s}}`, ``, `cidrBlocks: [10.0.0.0/9]`},
-	{clusterTemplate, "networkSpec.vnet", `networkSpec: {vnet: {peerings: [{remoteVnetName: a, %s}]}}`, ``, `forwardPeeringProperties: {useRemoteGateways: false}`},
+	{
+		clusterTemplate, "networkSpec.vnet", `networkSpec: {vnet: {peerings: [{remoteVnetName: a, %s}]}}`, ``,
+		`forwardPeeringProperties: {useRemoteGateways: false}`,
+	},
 	{clusterTemplate, "networkSpec.apiServerLB", apiServerLB, ``, `type: Internal`},
 	{clusterTemplate, "networkSpec.nodeOutboundLB", `networkSpec: {%s}`, ``, `nodeOutboundLB: {}`},
 	{clusterTemplate, "networkSpec.controlPlaneOutboundLB", internal, ``, `controlPlaneOutboundLB: {}`},
-	{clusterTemplate, "networkSpec.controlPlaneOutboundLB", internal, `controlPlaneOutboundLB: {}`, `controlPlaneOutboundLB: {idleTimeoutInMinutes: 5}`},
+	{
+		clusterTemplate, "networkSpec.controlPlaneOutboundLB", internal, `controlPlaneOutboundLB: {}`,
+		`controlPlaneOutboundLB: {idleTimeoutInMinutes: 5}`,
+	},
 	{clusterTemplate, "extendedLocation", `extendedLocation: {type: EdgeZone, name: %s}`, `a`, `b`},
 	{clusterTemplate, "bastionSpec", `bastionSpec: {azureBastion: {%s}}`, ``, `subnet: {cidrBlocks: [10.9.0.0/26]}`},
-	{clusterTemplate, "networkSpec.additionalAPIServerLBPorts", `networkSpec: {%s}`, ``, `additionalAPIServerLBPorts: [{name: a, port: 1}]`},
+	{
+		clusterTemplate, "networkSpec.additionalAPIServerLBPorts", `networkSpec: {%s}`, ``,
+		`additionalAPIServerLBPorts: [{name: a, port: 1}]`,
+	},
 	{clusterTemplate, "networkSpec.privateDNSZoneName", internal, ``, `privateDNSZoneName: a`},
-	{clusterTemplate, "networkSpec.privateDNSZoneResourceGroup", internal, `privateDNSZoneName: a`, `privateDNSZoneName: a, privateDNSZoneResourceGroup: a`},
+	{
+		clusterTemplate, "networkSpec.privateDNSZoneResourceGroup", internal, `privateDNSZoneName: a`,
+		`privateDNSZoneName: a, privateDNSZoneResourceGroup: a`,
+	},
 }
 
 var _ = Describe("The template policy", func() {
 	for _, c := range templateChanges {
-		It(fmt.Sprintf("lets only a topology dry run change an %s's %s from {%s} to {%s}", c.kind, c.says, c.accepted, c.refused), func(ctx SpecContext) {
+		It(fmt.Sprintf("lets only a topology dry run change an %s's %s from {%s} to {%s}",
+			c.kind, c.says, c.accepted, c.refused), func(ctx SpecContext) {
 			changed := fmt.Sprintf(c.spec, c.refused)
-			refusal := MatchError(ContainSubstring("spec.template.spec.%s cannot change: create a new %s", c.says, c.kind))
+			refusal := MatchError(ContainSubstring("spec.template.spec.%s cannot change: create a new %s",
+				c.says, c.kind))
 			template := create(ctx, c.kind, fmt.Sprintf(c.spec, c.accepted))
 			Expect(replace(ctx, template, changed, client.DryRunAll)).To(refusal)
 
@@ -90,7 +119,8 @@ var _ = Describe("The template policy", func() {
 		}
 		for path := range fieldsOf(crds.Only(clusterTemplate)[0]) {
 			field, inSpec := strings.CutPrefix(path, ".spec.template.spec.")
-			if inSpec && field != "networkSpec" && !strings.ContainsAny(strings.TrimPrefix(field, "networkSpec."), ".[{") {
+			if inSpec && field != "networkSpec" &&
+				!strings.ContainsAny(strings.TrimPrefix(field, "networkSpec."), ".[{") {
 				Expect(known).To(ContainElement(field))
 			}
 		}
@@ -98,7 +128,8 @@ var _ = Describe("The template policy", func() {
 
 	It("lets a machine template's metadata change", func(ctx SpecContext) {
 		template := create(ctx, machineTemplate, `vmSize: a`)
-		Expect(kube.Patch(ctx, template, mergePatch(parse(`spec: {template: {metadata: {labels: {a: b}}}}`)))).To(Succeed())
+		Expect(kube.Patch(ctx, template, mergePatch(parse(`spec: {template: {metadata: {labels: {a: b}}}}`)))).
+			To(Succeed())
 	})
 
 	DescribeTable("sees no change between a manifest and what CAPZ made of it",

@@ -23,9 +23,24 @@ var (
 	poolChecks = []check{
 		{pool, "are both 0", rolling, `maxSurge: 0, maxUnavailable: 1`, `maxSurge: 0`},
 		{pool, "are both 0", rolling, `maxSurge: 0, maxUnavailable: 10%`, `maxSurge: 0, maxUnavailable: 0`},
-		{pool, "identity: UserAssigned go together", `identity: UserAssigned, %s`, `userAssignedIdentities: [{providerID: ` + group + `}]`, ``},
-		{pool, "remove systemAssignedIdentityRole,", `systemAssignedIdentityRole: {scope: a}, %s`, `identity: SystemAssigned`, ``},
-		{pool, "roleAssignmentName disagrees", `identity: SystemAssigned, systemAssignedIdentityRole: {name: ` + uuid1 + `}, roleAssignmentName: %s`, uuid1, uuid2},
+		{
+			pool,
+			"identity: UserAssigned go together",
+			`identity: UserAssigned, %s`,
+			`userAssignedIdentities: [{providerID: ` + group + `}]`,
+			``,
+		},
+		{
+			pool, "remove systemAssignedIdentityRole,",
+			`systemAssignedIdentityRole: {scope: a}, %s`, `identity: SystemAssigned`, ``,
+		},
+		{
+			pool,
+			"roleAssignmentName disagrees",
+			`identity: SystemAssigned, systemAssignedIdentityRole: {name: ` + uuid1 + `}, roleAssignmentName: %s`,
+			uuid1,
+			uuid2,
+		},
 		{pool, "subnetName disagrees", `template: {networkInterfaces: [{subnetName: a}], subnetName: %s}`, `a`, `b`},
 		{pool, "must be in base64", `template: {sshPublicKey: %s}`, `YQ==`, `ssh-ed25519 AAAA`},
 		{pool, "the same nameSuffix", poolDisks, `nameSuffix: b`, `nameSuffix: a`},
@@ -53,7 +68,8 @@ var _ = Describe("An update of a pool", func() {
 			stored, changed := fmt.Sprintf(c.spec, c.accepted), fmt.Sprintf(c.spec, c.refused)
 			object := create(ctx, c.kind, stored)
 			if c.kind == pool {
-				Expect(replace(ctx, object, changed, client.DryRunAll)).To(Succeed(), "a typo can be corrected at first")
+				Expect(replace(ctx, object, changed, client.DryRunAll)).
+					To(Succeed(), "a typo can be corrected at first")
 			}
 			writeAsManager(ctx, object)
 			Expect(replace(ctx, object, changed, client.DryRunAll)).To(MatchError(ContainSubstring(c.says)))
@@ -62,8 +78,11 @@ var _ = Describe("An update of a pool", func() {
 	}
 
 	It("can change what instances are built from", func(ctx SpecContext) {
-		object := create(ctx, pool, `template: {vmSize: a, image: {id: a}, osDisk: {diskSizeGB: 30}, sshPublicKey: YQ==}`)
+		object := create(ctx, pool,
+			`template: {vmSize: a, image: {id: a}, osDisk: {diskSizeGB: 30}, sshPublicKey: YQ==}`)
 		writeAsManager(ctx, object)
-		Expect(replace(ctx, object, `identity: SystemAssigned, template: {vmSize: b, image: {id: b}, osDisk: {diskSizeGB: 60}, sshPublicKey: ""}`)).To(Succeed())
+		Expect(replace(ctx, object,
+			`identity: SystemAssigned, template: {vmSize: b, image: {id: b}, osDisk: {diskSizeGB: 60}, sshPublicKey: ""}`)).
+			To(Succeed())
 	})
 })

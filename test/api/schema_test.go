@@ -79,7 +79,8 @@ var _ = DescribeTableSubtree("The schema of", func(kind string) {
 		unbounded := maps.Clone(ours)
 		maps.DeleteFunc(unbounded, func(path string, field schema) bool {
 			// Values of maps, and the selector, have types that Kubernetes defines.
-			exempt := !strings.HasPrefix(path, ".spec") || strings.HasSuffix(path, "{}") || strings.Contains(path, ".selector.")
+			exempt := !strings.HasPrefix(path, ".spec") || strings.HasSuffix(path, "{}") ||
+				strings.Contains(path, ".selector.")
 			bounded := field.MaxItems != nil || field.MaxLength != nil || field.Enum != nil
 			return exempt || bounded || field.Type != "string" && field.Type != "array"
 		})
@@ -87,7 +88,8 @@ var _ = DescribeTableSubtree("The schema of", func(kind string) {
 	})
 },
 	EntryDescription("%s"),
-	Entry(nil, cluster), Entry(nil, clusterTemplate), Entry(nil, identity), Entry(nil, machine), Entry(nil, machineTemplate),
+	Entry(nil, cluster), Entry(nil, clusterTemplate), Entry(nil, identity), Entry(nil, machine), Entry(nil,
+		machineTemplate),
 	Entry(nil, pool), Entry(nil, poolMachine),
 	Entry(nil, controlPlane), Entry(nil, controlPlaneTemplate), Entry(nil, agentPool), Entry(nil, agentPoolTemplate),
 	Entry(nil, "AzureManagedCluster"), Entry(nil, "AzureManagedClusterTemplate"),

@@ -91,7 +91,9 @@ func create(ctx context.Context, kind, spec string) *unstructured.Unstructured {
 }
 
 // replace gives a stored object another spec.
-func replace(ctx context.Context, object *unstructured.Unstructured, spec string, options ...client.UpdateOption) error {
+func replace(
+	ctx context.Context, object *unstructured.Unstructured, spec string, options ...client.UpdateOption,
+) error {
 	GinkgoHelper()
 	Expect(kube.Get(ctx, client.ObjectKeyFromObject(object), object)).To(Succeed())
 	next := object.DeepCopy()

@@ -16,7 +16,9 @@ var _ = Describe("status.failureDomains", func() {
 		asMap  = `{"1": {"controlPlane": true}, "2": {"attributes": {"a": "b"}}}`
 		asList = `[{"name": "1", "controlPlane": true}, {"name": "2", "attributes": {"a": "b"}}]`
 	)
-	zones := []infrav1.FailureDomain{{Name: "1", ControlPlane: true}, {Name: "2", Attributes: map[string]string{"a": "b"}}}
+	zones := []infrav1.FailureDomain{
+		{Name: "1", ControlPlane: true}, {Name: "2", Attributes: map[string]string{"a": "b"}},
+	}
 
 	DescribeTable("is read in one shape and written in the other",
 		func(ctx SpecContext, stored string, read, write infrav1.FailureDomainsShape, written string) {
@@ -68,7 +70,12 @@ var _ = Describe("The Go types", func() {
 			Expect(kube.Get(ctx, key, object)).To(Succeed())
 			Expect(object.Object["status"]).To(Equal(map[string]any{"observedGeneration": int64(-1)}))
 
-			ready := infrav1.Condition{Type: infrav1.ReadyCondition, Status: metav1.ConditionTrue, ObservedGeneration: 1, LastTransitionTime: metav1.Unix(1e9, 0)}
+			ready := infrav1.Condition{
+				Type:               infrav1.ReadyCondition,
+				Status:             metav1.ConditionTrue,
+				ObservedGeneration: 1,
+				LastTransitionTime: metav1.Unix(1e9, 0),
+			}
 			Expect(kube.Get(ctx, key, typed)).To(Succeed())
 			typed.SetConditions([]infrav1.Condition{ready})
 			typed.SetObservedGeneration(1)
@@ -79,7 +86,8 @@ var _ = Describe("The Go types", func() {
 		},
 		Entry("for a cluster", cluster, ``, &infrav1.AzureCluster{}),
 		Entry("for a machine", machine, ``, &infrav1.AzureMachine{}),
-		Entry("for an identity", identity, `type: WorkloadIdentity, tenantID: t, clientID: c`, &infrav1.AzureClusterIdentity{}),
+		Entry("for an identity", identity,
+			`type: WorkloadIdentity, tenantID: t, clientID: c`, &infrav1.AzureClusterIdentity{}),
 	)
 
 	DescribeTable("keep the empty values that mean something", func(kind, spec string) {
@@ -92,9 +100,12 @@ var _ = Describe("The Go types", func() {
 		Expect(after).To(Equal(object.Object))
 	},
 		Entry("no namespace", identity, `type: a, tenantID: t, clientID: c, allowedNamespaces: {list: []}`),
-		Entry("no namespace, by selector", identity, `type: a, tenantID: t, clientID: c, allowedNamespaces: {selector: {}}`),
+		Entry("no namespace, by selector", identity,
+			`type: a, tenantID: t, clientID: c, allowedNamespaces: {selector: {}}`),
 		Entry("every namespace", identity, `type: a, tenantID: t, clientID: c, allowedNamespaces: {}`),
-		Entry("of a cluster", cluster, `controlPlaneEnabled: false, bastionSpec: {azureBastion: {}}, networkSpec: {nodeOutboundLB: {frontendIPsCount: 0}}`),
-		Entry("of a machine", machine, `failureDomain: "", spotVMOptions: {}, disableVMBootstrapExtension: false, dataDisks: [{nameSuffix: a, diskSizeGB: 4, lun: 0}]`),
+		Entry("of a cluster", cluster,
+			`controlPlaneEnabled: false, bastionSpec: {azureBastion: {}}, networkSpec: {nodeOutboundLB: {frontendIPsCount: 0}}`),
+		Entry("of a machine", machine,
+			`failureDomain: "", spotVMOptions: {}, disableVMBootstrapExtension: false, dataDisks: [{nameSuffix: a, diskSizeGB: 4, lun: 0}]`),
 	)
 })

@@ -26,7 +26,8 @@ func managedAKS(s *scenario) aks {
 	owner := s.ManagedOwner()
 	pool := s.ManagedPool("system", infrav1.PoolModeSystem, fmt.Sprintf("spec: {sku: %q}", in.vmSize))
 	s.Patch(s.Owner("MachinePool", pool.Name), "%s", atVersion(in.aksVersion))
-	plane := s.ManagedControlPlane(owner, fmt.Sprintf("spec: {version: %q, location: %q, additionalTags: {%s}}", in.aksVersion, in.location, s.tags))
+	plane := s.ManagedControlPlane(owner,
+		fmt.Sprintf("spec: {version: %q, location: %q, additionalTags: {%s}}", in.aksVersion, in.location, s.tags))
 	return aks{
 		cluster: s.ManagedCluster(owner), plane: plane, pool: pool,
 		providerIDs: func() []string { return fixture.Fresh(s.Fixture, pool).Spec.ProviderIDList },
@@ -37,13 +38,16 @@ func managedAKS(s *scenario) aks {
 func asoAKS(s *scenario) aks {
 	managedCluster := func(tags string) string {
 		return fixture.Manifest("ManagedCluster", s.Name, fmt.Sprintf(
-			"owner: {name: %s}, location: %q, dnsPrefix: %[1]s, identity: {type: SystemAssigned}, tags: {%[3]s}", s.Name, in.location, tags))
+			"owner: {name: %s}, location: %q, dnsPrefix: %[1]s, identity: {type: SystemAssigned}, tags: {%[3]s}",
+			s.Name, in.location, tags))
 	}
 	owner := s.ASOOwner()
 	pool := s.ASOPool("system", fixture.Resources(fixture.Manifest("ManagedClustersAgentPool", "system", fmt.Sprintf(
-		"owner: {name: %s}, azureName: system, mode: System, type: VirtualMachineScaleSets, vmSize: %q", s.Name, in.vmSize))))
+		"owner: {name: %s}, azureName: system, mode: System, type: VirtualMachineScaleSets, vmSize: %q",
+		s.Name, in.vmSize))))
 	s.Patch(s.Owner("MachinePool", pool.Name), "%s", atVersion(in.aksVersion))
-	plane := s.ASOControlPlane(owner, fmt.Sprintf("spec: {version: %q}", in.aksVersion), fixture.Resources(managedCluster(s.tags)))
+	plane := s.ASOControlPlane(owner, fmt.Sprintf("spec: {version: %q}", in.aksVersion),
+		fixture.Resources(managedCluster(s.tags)))
 	group := fixture.Manifest("ResourceGroup", s.Name, fmt.Sprintf("location: %q, tags: {%s}", in.location, s.tags))
 	return aks{
 		cluster: s.ASOCluster(owner, fixture.Resources(group)), plane: plane, pool: pool,
@@ -59,7 +63,8 @@ var _ = DescribeTable("runs an AKS cluster", func(ctx context.Context, create fu
 	s.expectBuilt(ctx, s.AKS(), s.AgentPool("system"))
 	Eventually(ctx, a.providerIDs).Should(HaveLen(1))
 	kubeconfig := fixture.Fresh(s.Fixture, &corev1.Secret{ObjectMeta: s.Named(s.Name + "-kubeconfig")}).Data["value"]
-	Expect(fixture.Must(clientcmd.RESTConfigFromKubeConfig(kubeconfig)).Host).To(ContainSubstring("//%s", fixture.Must(inAzure(s.AKS(), "properties.fqdn")(ctx))))
+	Expect(fixture.Must(clientcmd.RESTConfigFromKubeConfig(kubeconfig)).Host).
+		To(ContainSubstring("//%s", fixture.Must(inAzure(s.AKS(), "properties.fqdn")(ctx))))
 
 	s.expectQuietRestart(ctx, a.cluster, a.plane, a.pool)
 

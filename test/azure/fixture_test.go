@@ -41,7 +41,8 @@ func newScenario(ctx context.Context) *scenario {
 		tags:    fmt.Sprintf("%s: %q", azure.Mark, azure.Stamp(time.Now())),
 	}
 	By("working in resource group " + s.Name)
-	s.manager = fixture.Must(process.Start(ctx, suite.Account, in.environ, "--namespace="+s.Namespace, "--reconciler-requeue="+in.requeue.String()))
+	s.manager = fixture.Must(process.Start(ctx, suite.Account, in.environ, "--namespace="+s.Namespace,
+		"--reconciler-requeue="+in.requeue.String()))
 	// After Ctrl-C, Ginkgo gives a clean-up without a timeout only 30 s.
 	DeferCleanup(s.end, NodeTimeout(in.timeout))
 
@@ -49,12 +50,15 @@ func newScenario(ctx context.Context) *scenario {
 		"AZURE_SUBSCRIPTION_ID": in.SubscriptionID, "AZURE_TENANT_ID": in.TenantID, "AZURE_CLIENT_ID": in.ClientID,
 		"AZURE_CLIENT_SECRET": in.ClientSecret, "clientSecret": in.ClientSecret,
 	}})
-	fixture.Create(s.Fixture, &infrav1.AzureClusterIdentity{ObjectMeta: s.Named("identity"), Spec: infrav1.AzureClusterIdentitySpec{
-		Type: infrav1.ServicePrincipal, TenantID: in.TenantID, ClientID: in.ClientID,
-		ClientSecret: infrav1.SecretReference{Name: "aso-credential"}, AllowedNamespaces: &infrav1.AllowedNamespaces{},
-	}})
+	fixture.Create(s.Fixture, &infrav1.AzureClusterIdentity{ObjectMeta: s.Named("identity"),
+		Spec: infrav1.AzureClusterIdentitySpec{
+			Type: infrav1.ServicePrincipal, TenantID: in.TenantID, ClientID: in.ClientID,
+			ClientSecret:      infrav1.SecretReference{Name: "aso-credential"},
+			AllowedNamespaces: &infrav1.AllowedNamespaces{},
+		}})
 	// The VMs boot and do nothing. No credential reaches them.
-	fixture.Create(s.Fixture, &corev1.Secret{ObjectMeta: s.Named("bootstrap"), StringData: map[string]string{"value": "#cloud-config\n{}\n"}})
+	fixture.Create(s.Fixture,
+		&corev1.Secret{ObjectMeta: s.Named("bootstrap"), StringData: map[string]string{"value": "#cloud-config\n{}\n"}})
 	return s
 }
 
@@ -63,9 +67,11 @@ func (s *scenario) end(ctx context.Context) {
 	s.manager.Kill()
 	if CurrentSpecReport().Failed() {
 		objects, err := s.Objects(ctx, s.Namespace)
-		GinkgoWriter.Printf("--- Objects (error: %v)\n%s--- End of the manager's log\n%s\n", err, stack.Tree(objects), s.manager.Log.Tail(30))
+		GinkgoWriter.Printf("--- Objects (error: %v)\n%s--- End of the manager's log\n%s\n",
+			err, stack.Tree(objects), s.manager.Log.Tail(30))
 	}
-	Expect(subscription.Sweep(ctx, azure.Named(s.Name), in.interval, GinkgoWriter)).To(Succeed(), "run `make sweep-azure AGE=0`")
+	Expect(subscription.Sweep(ctx, azure.Named(s.Name), in.interval, GinkgoWriter)).
+		To(Succeed(), "run `make sweep-azure AGE=0`")
 	// A matcher for text would print the secret.
 	leaked := strings.Contains(s.manager.Log.String(), in.ClientSecret)
 	Expect(leaked).To(BeFalse(), "the client secret is in the manager's log")
@@ -124,7 +130,8 @@ func (s *scenario) expectBuilt(ctx context.Context, ids ...string) {
 }
 
 // A POST to an AKS cluster fetches its kubeconfig.
-var write = regexp.MustCompile(`(?m)^capaz_azure_requests_total.*method="(PUT|PATCH|DELETE|POST",type="Microsoft\.Compute).*$`)
+var write = regexp.MustCompile(
+	`(?m)^capaz_azure_requests_total.*method="(PUT|PATCH|DELETE|POST",type="Microsoft\.Compute).*$`)
 
 // writes are those of the running manager by its own count, since Azure's activity log is minutes behind.
 func (s *scenario) writes(ctx context.Context) []string {
@@ -166,6 +173,7 @@ func (s *scenario) expectCleanDeletion(ctx context.Context, objects ...lifecycle
 		s.remove(ctx, obj)
 	}
 	// The name is also in that of AKS's node resource group. A list can lag behind a deletion.
-	Eventually(ctx, subscription.Groups).WithTimeout(in.timeout / 6).ShouldNot(ContainElement(WithTransform(azuresim.Resource.Name, ContainSubstring(s.Name))))
+	Eventually(ctx, subscription.Groups).WithTimeout(in.timeout / 6).
+		ShouldNot(ContainElement(WithTransform(azuresim.Resource.Name, ContainSubstring(s.Name))))
 	Expect(s.manager.Errors()).To(BeEmpty())
 }

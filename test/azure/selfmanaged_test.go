@@ -40,7 +40,8 @@ var _ = It("runs a cluster with machines", Label("machines"), func(ctx context.C
 	s.expectBuilt(ctx, balancer, vm, s.ID(azuresim.VirtualMachines, "control"))
 	Expect(inAzure(vm, "properties.storageProfile.dataDisks")(ctx)).To(HaveLen(1))
 	Expect(inAzure(balancer, "properties.backendAddressPools.0.properties.backendIPConfigurations")(ctx)).To(HaveLen(1))
-	Expect(inAzure(s.ID(azuresim.PublicIPs, "pip-"+s.Name+"-apiserver"), "properties.dnsSettings.fqdn")(ctx)).To(Equal(cluster.Spec.ControlPlaneEndpoint.Host))
+	Expect(inAzure(s.ID(azuresim.PublicIPs, "pip-"+s.Name+"-apiserver"), "properties.dnsSettings.fqdn")(ctx)).
+		To(Equal(cluster.Spec.ControlPlaneEndpoint.Host))
 
 	s.expectQuietRestart(ctx, cluster, controlPlane, worker)
 
@@ -48,7 +49,8 @@ var _ = It("runs a cluster with machines", Label("machines"), func(ctx context.C
 	s.Patch(cluster, "spec: {networkSpec: {additionalAPIServerLBPorts: [{name: join, port: 9345}]}}")
 	s.Patch(worker, "spec: {additionalTags: {team: blue}}")
 	s.expectReady(ctx, cluster, worker)
-	Eventually(ctx, inAzure(balancer, "properties.loadBalancingRules.join.properties.frontendPort")).Should(BeEquivalentTo(9345))
+	Eventually(ctx, inAzure(balancer, "properties.loadBalancingRules.join.properties.frontendPort")).
+		Should(BeEquivalentTo(9345))
 	Eventually(ctx, inAzure(vm, "tags.team")).Should(Equal("blue"))
 
 	By("deleting a machine")
@@ -67,7 +69,9 @@ var _ = It("runs a cluster with a pool that scales", Label("pool", "full"), func
 	pool.NeverJoin()
 	expectInstances := func(n int) {
 		GinkgoHelper()
-		Eventually(ctx, func() []string { return fixture.Fresh(s.Fixture, pool.AzureMachinePool).Spec.ProviderIDList }).Should(HaveLen(n))
+		Eventually(ctx, func() []string {
+			return fixture.Fresh(s.Fixture, pool.AzureMachinePool).Spec.ProviderIDList
+		}).Should(HaveLen(n))
 		s.expectReady(ctx, pool.AzureMachinePool)
 		Eventually(ctx, subscription.List).WithArguments(pool.ScaleSet + "/virtualMachines").Should(HaveLen(n))
 	}

@@ -34,7 +34,9 @@ type Account struct {
 // AccountInEnvironment reads the variables that hack/azure-credentials.sh asks for.
 func AccountInEnvironment() Account {
 	get := func(name string) string { return strings.TrimSpace(os.Getenv(name)) }
-	return Account{get("AZURE_SUBSCRIPTION_ID"), get("AZURE_TENANT_ID"), get("AZURE_CLIENT_ID"), get("AZURE_CLIENT_SECRET")}
+	return Account{
+		get("AZURE_SUBSCRIPTION_ID"), get("AZURE_TENANT_ID"), get("AZURE_CLIENT_ID"), get("AZURE_CLIENT_SECRET"),
+	}
 }
 
 // Subscription is a client that shares no code with the manager's.
@@ -52,7 +54,8 @@ func Open(account Account, transport http.RoundTripper) (*Subscription, error) {
 		return nil, err
 	}
 	bearer := runtime.NewBearerTokenPolicy(credential, []string{resourceManager + "/.default"}, nil)
-	pipeline := runtime.NewPipeline("scenarios", "v0", runtime.PipelineOptions{PerRetry: []policy.Policy{bearer}}, &options)
+	pipeline := runtime.NewPipeline("scenarios", "v0",
+		runtime.PipelineOptions{PerRetry: []policy.Policy{bearer}}, &options)
 	return &Subscription{account.SubscriptionID, pipeline}, nil
 }
 

@@ -21,7 +21,8 @@ import (
 )
 
 // Only a flag leads to Azure, so that no variable left in a shell can.
-var spend = flag.Bool("spend-money-in-azure", false, "run against the subscription in the environment; use `make test-azure`")
+var spend = flag.Bool("spend-money-in-azure", false,
+	"run against the subscription in the environment; use `make test-azure`")
 
 func TestAzure(t *testing.T) {
 	RegisterFailHandler(Fail)
@@ -79,7 +80,9 @@ func inEnvironment() target {
 		requeue:   15 * time.Second,
 	}
 	t.aksVersion = cmp.Or(os.Getenv("AKS_VERSION"), t.version)
-	for _, name := range []string{"HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR"} {
+	for _, name := range []string{
+		"HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR",
+	} {
 		if value := os.Getenv(name); value != "" {
 			t.environ = append(t.environ, name+"="+value)
 		}
@@ -105,7 +108,8 @@ var _ = BeforeSuite(func(ctx context.Context) {
 	SetDefaultEventuallyPollingInterval(in.interval)
 
 	subscription = fixture.Must(azure.Open(in.Account, in.transport))
-	Expect(subscription.Groups(ctx)).Error().NotTo(HaveOccurred(), "the account cannot list the subscription's resource groups")
+	Expect(subscription.Groups(ctx)).Error().NotTo(HaveOccurred(),
+		"the account cannot list the subscription's resource groups")
 	Expect(infrav1.AddToScheme(suite.Client.Scheme())).To(Succeed())
 	own := fixture.Must(env.OwnCRDs()).Without("AzureClusterTemplate", "AzureMachineTemplate",
 		"AzureManagedClusterTemplate", "AzureManagedControlPlaneTemplate", "AzureManagedMachinePoolTemplate",

@@ -26,7 +26,12 @@ var _ = Describe("A sweep", Label("harness"), func() {
 		return r
 	}
 	sweep := func(ctx context.Context, chosen azure.Choice) error {
-		account := azure.Account{SubscriptionID: azuresim.SubscriptionID, TenantID: azuresim.TenantID, ClientID: azuresim.ClientID, ClientSecret: "secret"}
+		account := azure.Account{
+			SubscriptionID: azuresim.SubscriptionID,
+			TenantID:       azuresim.TenantID,
+			ClientID:       azuresim.ClientID,
+			ClientSecret:   "secret",
+		}
 		return fixture.Must(azure.Open(account, simulator)).Sweep(ctx, chosen, 10*time.Millisecond, GinkgoWriter)
 	}
 	left := func() (names []string) {
@@ -41,7 +46,8 @@ var _ = Describe("A sweep", Label("harness"), func() {
 		simulator.SetPrincipal(azuresim.Principal{ClientID: azuresim.ClientID, Secrets: []string{"secret"}})
 		yesterday := azure.Stamp(now.Add(-24 * time.Hour))
 		Expect(simulator.Seed(
-			group("capaz-test-old", yesterday), group("capaz-test-older", yesterday), group("capaz-test-running", azure.Stamp(now)),
+			group("capaz-test-old", yesterday), group("capaz-test-older", yesterday), group("capaz-test-running",
+				azure.Stamp(now)),
 			group("capaz-test-untagged", ""), group("capaz-test-undated", "mine"), group("production", yesterday),
 		)).To(Succeed())
 	})
@@ -57,21 +63,26 @@ var _ = Describe("A sweep", Label("harness"), func() {
 	})
 
 	It("tells of a refusal, and still asks for the rest", func(ctx context.Context) {
-		simulator.Refuse(azuresim.Match{ID: group("capaz-test-old", "").ID(), Method: http.MethodDelete}, azuresim.MissingRole())
-		Expect(sweep(ctx, azure.BegunBefore(now.Add(-time.Hour)))).To(MatchError(ContainSubstring("AuthorizationFailed")))
+		simulator.Refuse(azuresim.Match{ID: group("capaz-test-old", "").ID(), Method: http.MethodDelete},
+			azuresim.MissingRole())
+		Expect(sweep(ctx, azure.BegunBefore(now.Add(-time.Hour)))).
+			To(MatchError(ContainSubstring("AuthorizationFailed")))
 		Eventually(ctx, left).WithPolling(10 * time.Millisecond).ShouldNot(ContainElement("capaz-test-older"))
 	})
 })
 
-var _ = DescribeTable("Without credentials, make says what it needs and builds nothing", Label("harness"), func(target string) {
-	// The child inherits no credential from this process.
-	var output env.Log
-	run := fixture.Must(env.StartProcess(&output, "make", []string{"-C", repo.Path(), target}, []string{"AZURE_TENANT_ID=" + azuresim.TenantID, "AZURE_CLIENT_ID= "}))
-	Expect(run.ExitCode()).NotTo(BeZero())
-	Expect(output.String()).To(And(
-		ContainSubstring("Not set: AZURE_SUBSCRIPTION_ID AZURE_CLIENT_ID AZURE_CLIENT_SECRET\n"), Not(MatchRegexp(`(?m)^go `)),
-	))
-},
+var _ = DescribeTable("Without credentials, make says what it needs and builds nothing", Label("harness"),
+	func(target string) {
+		// The child inherits no credential from this process.
+		var output env.Log
+		run := fixture.Must(env.StartProcess(&output, "make", []string{"-C", repo.Path(), target},
+			[]string{"AZURE_TENANT_ID=" + azuresim.TenantID, "AZURE_CLIENT_ID= "}))
+		Expect(run.ExitCode()).NotTo(BeZero())
+		Expect(output.String()).To(And(
+			ContainSubstring("Not set: AZURE_SUBSCRIPTION_ID AZURE_CLIENT_ID AZURE_CLIENT_SECRET\n"),
+			Not(MatchRegexp(`(?m)^go `)),
+		))
+	},
 	Entry(nil, "test-azure"),
 	Entry(nil, "sweep-azure"),
 )

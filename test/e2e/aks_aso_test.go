@@ -12,7 +12,9 @@ import (
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 )
 
-var asoKinds = []string{infrav1.AzureASOManagedClusterKind, infrav1.AzureASOManagedControlPlaneKind, infrav1.AzureASOManagedMachinePoolKind}
+var asoKinds = []string{
+	infrav1.AzureASOManagedClusterKind, infrav1.AzureASOManagedControlPlaneKind, infrav1.AzureASOManagedMachinePoolKind,
+}
 
 // newASOFixture loads some of CAPZ's templates, and makes the Secret that they sign in with.
 func newASOFixture(ctx context.Context, templates ...string) *aksFixture {

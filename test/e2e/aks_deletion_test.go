@@ -39,7 +39,8 @@ var _ = DescribeTable("An AKS cluster of five pools whose group is deleted by ha
 		Expect(azure.Delete(unnoticed.group())).To(Succeed())
 		Expect(azure.Delete(noticed.group())).To(Succeed())
 		noticed.touch(ctx)
-		Eventually(ctx, noticed.states(reporting...)).Should(And(HaveLen(reports), HaveEach(HavePrefix(infrav1.ResourceGoneReason))))
+		Eventually(ctx, noticed.states(reporting...)).
+			Should(And(HaveLen(reports), HaveEach(HavePrefix(infrav1.ResourceGoneReason))))
 		firstDelete := azuresim.Match{Scope: during.subscription, Method: http.MethodDelete, Times: 1}
 		azure.Before(firstDelete, func(azuresim.Request) { _ = azure.Delete(during.group()) })
 		finish := must(azure.DeleteSlowly(slowly.group()))

@@ -37,7 +37,8 @@ func (f *aksFixture) group() string { return azuresim.GroupID(f.subscription, f.
 // patch applies a JSON patch to every object of a kind.
 func (f *aksFixture) patch(ctx context.Context, kind, path string, value any) {
 	GinkgoHelper()
-	patch := client.RawPatch(types.JSONPatchType, fmt.Appendf(nil, `[{"op": "add", "path": %q, "value": %#v}]`, path, value))
+	patch := client.RawPatch(types.JSONPatchType,
+		fmt.Appendf(nil, `[{"op": "add", "path": %q, "value": %#v}]`, path, value))
 	for _, object := range must(f.Objects(ctx, f.namespace, kind)) {
 		Eventually(ctx, func() error { return f.Client.Patch(ctx, object, patch) }).Should(Succeed())
 	}
@@ -69,7 +70,8 @@ func (f *aksFixture) expectNodes(ctx context.Context, nodes ...int) {
 	for _, n := range nodes {
 		want = append(want, HaveLen(n))
 	}
-	Eventually(ctx, f.values("MachinePool", "status", "nodeRefs")).Should(And(HaveEach(Not(BeNil())), HaveExactElements(want...)))
+	Eventually(ctx, f.values("MachinePool", "status", "nodeRefs")).
+		Should(And(HaveEach(Not(BeNil())), HaveExactElements(want...)))
 	Eventually(ctx, f.states(f.kinds...)).Should(And(HaveLen(2+len(nodes)), HaveEach("Ready")))
 	Eventually(ctx, f.states("Cluster")).Should(ConsistOf("Provisioned"))
 }
@@ -84,7 +86,8 @@ func (f *aksFixture) expectUpgraded(ctx context.Context, version string) {
 	}
 	Eventually(ctx, poolVersions).Should(HaveEach(version))
 	Eventually(ctx, f.values(f.kinds[1], "status", "version")).Should(ConsistOf("v" + version))
-	Expect(f.Azure.Writes(f.subscription)).NotTo(ContainElement(HaveField("Status", http.StatusBadRequest)), "a pool was taken past its control plane")
+	Expect(f.Azure.Writes(f.subscription)).NotTo(ContainElement(HaveField("Status", http.StatusBadRequest)),
+		"a pool was taken past its control plane")
 }
 
 // expectGone waits until the cluster has gone, here and in Azure.

@@ -15,7 +15,9 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
-var managedKinds = []string{infrav1.AzureManagedClusterKind, infrav1.AzureManagedControlPlaneKind, infrav1.AzureManagedMachinePoolKind}
+var managedKinds = []string{
+	infrav1.AzureManagedClusterKind, infrav1.AzureManagedControlPlaneKind, infrav1.AzureManagedMachinePoolKind,
+}
 
 // managedFixture loads some of CAPZ's templates into a fixture.
 func managedFixture(at fixture, templates ...string) *aksFixture {
@@ -53,7 +55,8 @@ var _ = Describe("An AKS cluster of the managed kinds", Label("managed"), func()
 			f.Azure.ForgetRequests(f.subscription)
 			Expect(f.Apply(ctx, f.objects...)).To(Succeed())
 			f.touch(ctx)
-			Eventually(ctx, f.Azure.Requests).WithArguments(f.subscription).Should(ContainElement(HaveField("Type", azuresim.ScaleSetVMs)))
+			Eventually(ctx, f.Azure.Requests).WithArguments(f.subscription).
+				Should(ContainElement(HaveField("Type", azuresim.ScaleSetVMs)))
 		}
 		for _, f := range all {
 			Expect(f.Azure.Writes(f.subscription)).To(BeEmpty())
@@ -84,7 +87,8 @@ var _ = Describe("An AKS cluster of the managed kinds", Label("managed"), func()
 		Expect(sharedSuite(ctx).Manager.Errors()).To(HaveExactElements(errorsBefore))
 	})
 
-	It("can have its CRDs added and removed beside a running self-managed cluster", Label("full"), func(ctx SpecContext) {
+	It("can have its CRDs added and removed beside a running self-managed cluster", Label(
+		"full"), func(ctx SpecContext) {
 		s := bareStack(ctx)
 		m := must(s.StartManager(ctx, "--reconciler-requeue=1s"))
 		own := must(env.OwnCRDs())
@@ -113,8 +117,10 @@ var _ = Describe("An AKS cluster of the managed kinds", Label("managed"), func()
 		By("removing them, which leaves Azure alone")
 		s.Azure.ForgetRequests(aks.subscription)
 		Expect(s.RemoveCRDs(ctx, crds)).To(Succeed())
-		Eventually(ctx, aks.leftInAzure).Should(ContainElements(ContainSubstring("AKS cluster demo"), ContainSubstring("agent pool pool0"), ContainSubstring("agent pool pool1")))
-		Eventually(ctx, m.Status).Should(HaveField("Controllers", ContainElement(And(HaveField("Name", "azuremanagedcontrolplane"), HaveField("State", gate.Waiting)))))
+		Eventually(ctx, aks.leftInAzure).Should(ContainElements(ContainSubstring("AKS cluster demo"),
+			ContainSubstring("agent pool pool0"), ContainSubstring("agent pool pool1")))
+		Eventually(ctx, m.Status).Should(HaveField("Controllers",
+			ContainElement(And(HaveField("Name", "azuremanagedcontrolplane"), HaveField("State", gate.Waiting)))))
 		Expect(versions()).To(Equal(undisturbed))
 		Expect(s.Azure.Writes("")).To(BeEmpty())
 		Expect(s.Apply(ctx, neighbour.plainMachine("second", stack.FromSecret)...)).To(Succeed())

@@ -12,7 +12,9 @@ import (
 )
 
 var _ = Describe("A kubeadm cluster", func() {
-	It("comes up from CAPZ's default template, unedited and applied client-side, and leaves Azure as it was", func(ctx SpecContext) {
+	It("comes up from CAPZ's default template, unedited and applied client-side, and leaves Azure as it was", func(
+		ctx SpecContext,
+	) {
 		template := must(env.ReadObjects(shared.Path("capz", "templates", "default.yaml")))
 		suite := sharedSuite(ctx)
 		f := fixtureAt(suite.Stack, "default", azuresim.SubscriptionID)
@@ -26,7 +28,8 @@ var _ = Describe("A kubeadm cluster", func() {
 		f.expectRunning(ctx, 3)
 		Expect(f.Azure.List(f.subscription, azuresim.VirtualMachines)).To(HaveLen(3))
 		Expect(f.Objects(ctx, f.namespace, "AzureCluster")).To(ConsistOf(
-			HaveField("GetManagedFields()", ContainElement(HaveField("Manager", "cluster-api-provider-azure-manager")))))
+			HaveField("GetManagedFields()",
+				ContainElement(HaveField("Manager", "cluster-api-provider-azure-manager")))))
 
 		f.deleteCluster(ctx, template)
 

@@ -44,13 +44,15 @@ var _ = Describe("A ClusterClass and its Cluster", Label("clusterclass", "full")
 
 		Expect(f.Apply(ctx, slices.DeleteFunc(f.classAndCluster(), isLate)...)).To(Succeed())
 		Eventually(ctx, f.Logs[clusterapi.Core.Name].Lines).Should(ContainElement(And(
-			ContainSubstring(`controller="clusterclass"`), ContainSubstring("Reconciler error"), ContainSubstring(lateKinds))))
+			ContainSubstring(`controller="clusterclass"`), ContainSubstring("Reconciler error"),
+			ContainSubstring(lateKinds))))
 		Expect(f.Azure.Requests("")).To(BeEmpty())
 
 		late(ctx)
 		Expect(f.Apply(ctx, f.classAndCluster().Where(isLate)...)).To(Succeed())
 		f.expectRunning(ctx, 3)
-		Eventually(ctx, f.Objects).WithArguments(f.namespace, "ClusterClass", "Cluster", "AzureCluster", "AzureMachine", "AzureClusterIdentity").
+		Eventually(ctx, f.Objects).WithArguments(f.namespace, "ClusterClass", "Cluster", "AzureCluster", "AzureMachine",
+			"AzureClusterIdentity").
 			Should(HaveEach(Satisfy(isObserved)))
 	}
 	AfterEach(func() {
@@ -76,7 +78,8 @@ var _ = Describe("A ClusterClass and its Cluster", Label("clusterclass", "full")
 		}).WithPolling(2 * time.Second).Should(Succeed())
 		f.Azure.ForgetRequests("")
 		Consistently(ctx, func() map[string]int64 {
-			touch := fmt.Appendf(nil, `{"metadata": {"annotations": {"example.com/touched": "%d"}}}`, time.Now().UnixNano())
+			touch := fmt.Appendf(nil,
+				`{"metadata": {"annotations": {"example.com/touched": "%d"}}}`, time.Now().UnixNano())
 			Expect(f.Client.Patch(ctx, cluster, client.RawPatch(types.MergePatchType, touch))).To(Succeed())
 			return f.generations(ctx)
 		}).WithTimeout(6 * time.Second).WithPolling(time.Second).Should(Equal(last))
@@ -85,7 +88,8 @@ var _ = Describe("A ClusterClass and its Cluster", Label("clusterclass", "full")
 
 		By("pointing the class at a template for larger workers")
 		const reference = "kind: AzureMachineTemplate\n            name: "
-		larger := f.classAndCluster("Standard_D2s_v3", "Standard_D4s_v3").Where(func(o *unstructured.Unstructured) bool {
+		larger := f.classAndCluster("Standard_D2s_v3",
+			"Standard_D4s_v3").Where(func(o *unstructured.Unstructured) bool {
 			return stack.Name(o) == "AzureMachineTemplate/demo-md-0"
 		})[0]
 		larger.SetName("larger")

@@ -44,7 +44,8 @@ var _ = Describe("One management cluster, as its CRDs and managers come and go,"
 	BeforeAll(func(ctx SpecContext) {
 		s = bareStack(ctx)
 		leader = startReplica(ctx)
-		selfManaged = must(env.OwnCRDs()).Only("AzureCluster", "AzureClusterIdentity", "AzureMachine", "AzureMachineTemplate")
+		selfManaged = must(env.OwnCRDs()).Only("AzureCluster", "AzureClusterIdentity", "AzureMachine",
+			"AzureMachineTemplate")
 		Expect(s.InstallClusterAPI(ctx, clusterapi.Core)).To(Succeed())
 	})
 	AfterEach(func() { Expect(leader.Errors()).To(BeEmpty()) })
@@ -69,13 +70,17 @@ status: {ready: true, dataSecretName: plain}
 		put := s.Azure.Writes(first.subscription).Matching(azuresim.Match{Type: azuresim.VirtualMachines})
 		Expect(put).To(HaveLen(1))
 		Expect(stack.Markers(put[0].Body.Text("properties.osProfile.customData"))).To(ConsistOf(stack.Planted))
-		Expect(strings.Count(leader.Log.String(), `crd="azuremanagedcontrolplanes.`)).To(Equal(1), "an absent kind is logged once")
+		Expect(strings.Count(leader.Log.String(), `crd="azuremanagedcontrolplanes.`)).
+			To(Equal(1), "an absent kind is logged once")
 	})
 
-	It("keeps the cluster when capaz's CRDs are deleted, and adopts it when it is applied again", func(ctx SpecContext) {
+	It("keeps the cluster when capaz's CRDs are deleted, and adopts it when it is applied again", func(
+		ctx SpecContext,
+	) {
 		s.Azure.ForgetRequests("")
 		Expect(s.RemoveCRDs(ctx, selfManaged)).To(Succeed())
-		Eventually(ctx, first.leftInAzure).Should(ConsistOf(ContainSubstring("resource group plain"), ContainSubstring("talos")))
+		Eventually(ctx, first.leftInAzure).
+			Should(ConsistOf(ContainSubstring("resource group plain"), ContainSubstring("talos")))
 		Expect(env.Get(ctx, leader.ProbeURL("/readyz"))).To(Equal("ok"))
 
 		Expect(s.InstallCRDs(ctx, selfManaged)).To(Succeed())
@@ -106,7 +111,8 @@ status: {ready: true, dataSecretName: plain}
 		vm := azuresim.VirtualMachines.ID(azuresim.GroupID(first.subscription, "plain"), "handover")
 		answer := make(chan struct{})
 		defer close(answer)
-		inFlight := s.Azure.After(azuresim.Match{ID: vm, Method: http.MethodPut, Times: 1}, func(azuresim.Request) { <-answer })
+		inFlight := s.Azure.After(azuresim.Match{ID: vm, Method: http.MethodPut, Times: 1},
+			func(azuresim.Request) { <-answer })
 
 		Expect(s.Apply(ctx, first.plainMachine("handover", stack.FromSecret)...)).To(Succeed())
 		Eventually(ctx, inFlight.Hits).Should(Equal(1))
@@ -121,11 +127,14 @@ status: {ready: true, dataSecretName: plain}
 	})
 
 	It("loses its manager with the lease, which leaves the unfinished machine to the next one", func(ctx SpecContext) {
-		quota := s.Azure.Refuse(azuresim.Match{Scope: first.subscription, Type: azuresim.VirtualMachines, Writes: true}, azuresim.QuotaExceeded())
+		quota := s.Azure.Refuse(azuresim.Match{Scope: first.subscription, Type: azuresim.VirtualMachines, Writes: true},
+			azuresim.QuotaExceeded())
 		Expect(s.Apply(ctx, first.plainMachine("late", stack.FromSecret)...)).To(Succeed())
 		Eventually(ctx, quota.Hits).ShouldNot(BeZero())
 
-		lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: stack.Namespace, Name: "controller-leader-election-capz"}}
+		lease := &coordinationv1.Lease{
+			ObjectMeta: metav1.ObjectMeta{Namespace: stack.Namespace, Name: "controller-leader-election-capz"},
+		}
 		stolen := `{"spec":{"holderIdentity":"another","leaseDurationSeconds":3600}}`
 		Expect(s.Client.Patch(ctx, lease, client.RawPatch(types.MergePatchType, []byte(stolen)))).To(Succeed())
 		Eventually(ctx, leader.Exited()).Should(BeClosed())
@@ -137,7 +146,9 @@ status: {ready: true, dataSecretName: plain}
 		first.expectProvisioned(ctx, 3)
 	})
 
-	It("deletes nothing in Azure when Cluster API's CRDs are deleted, and its managers take everything down", func(ctx SpecContext) {
+	It("deletes nothing in Azure when Cluster API's CRDs are deleted, and its managers take everything down", func(
+		ctx SpecContext,
+	) {
 		Expect(s.InstallClusterAPI(ctx, clusterapi.KubeadmBootstrap, clusterapi.KubeadmControlPlane)).To(Succeed())
 		hello := newFixtureIn(ctx, s)
 		hello.startWorkload(ctx, "hello")
@@ -148,7 +159,8 @@ status: {ready: true, dataSecretName: plain}
 		hello.expectRunning(ctx, 2)
 		s.Azure.ForgetRequests("")
 
-		crds := slices.Concat(s.Providers[clusterapi.Core.Name].CRDs, s.Providers[clusterapi.KubeadmControlPlane.Name].CRDs)
+		crds := slices.Concat(s.Providers[clusterapi.Core.Name].CRDs,
+			s.Providers[clusterapi.KubeadmControlPlane.Name].CRDs)
 		for _, step := range []struct {
 			kind    string
 			fixture fixture
@@ -163,7 +175,8 @@ status: {ready: true, dataSecretName: plain}
 			Expect(s.DeleteCRDs(ctx, crd)).To(Succeed())
 			Eventually(ctx, step.fixture.states("AzureMachine")).Should(HaveLen(step.left))
 			Expect(s.Azure.Writes("")).To(BeEmpty())
-			Eventually(ctx, step.fixture.leftInAzure).Should(ContainElement(HavePrefix("CRD %s was deleted", crd[0].Name)))
+			Eventually(ctx, step.fixture.leftInAzure).
+				Should(ContainElement(HavePrefix("CRD %s was deleted", crd[0].Name)))
 		}
 
 		// Without those kinds Cluster API can no longer take a Cluster down, so it is left to the garbage collector.

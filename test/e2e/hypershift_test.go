@@ -43,23 +43,28 @@ var _ = Describe("HyperShift's set-up", func() {
 		crds := must(env.CAPZCRDs(shared.Path("capz", "crds"))).Only(
 			"AzureCluster", "AzureClusterTemplate", "AzureClusterIdentity", "AzureMachine", "AzureMachineTemplate",
 			"AzureASOManagedCluster", "AzureASOManagedControlPlane", "AzureASOManagedMachinePool",
-			"AzureASOManagedClusterTemplate", "AzureASOManagedControlPlaneTemplate", "AzureASOManagedMachinePoolTemplate")
+			"AzureASOManagedClusterTemplate", "AzureASOManagedControlPlaneTemplate",
+			"AzureASOManagedMachinePoolTemplate")
 		s := bareStack(ctx)
 		Expect(s.InstallCRDs(ctx, crds)).To(Succeed())
 		Expect(s.InstallClusterAPI(ctx, clusterapi.Core)).To(Succeed())
 		all := []*hosted{
 			newHosted(ctx, s, "type: WorkloadIdentity, clientID: "+azuresim.ClientID),
-			newHosted(ctx, s, "type: UserAssignedIdentityCredential, clientID: '', userAssignedIdentityCredentialsCloudType: public, "+
-				"userAssignedIdentityCredentialsPath: "+managedIdentityFile(s)),
+			newHosted(ctx, s,
+				"type: UserAssignedIdentityCredential, clientID: '', "+
+					"userAssignedIdentityCredentialsCloudType: public, "+
+					"userAssignedIdentityCredentialsPath: "+managedIdentityFile(s)),
 		}
 
 		for _, h := range all {
 			h.expectProvisioned(ctx, 1)
 			Expect(s.Azure.Writes(h.subscription).IDs()).To(Equal(h.recorded))
 			nic := s.Azure.Get(h.recorded[0])
-			Expect(fmt.Sprint(nic)).To(And(ContainSubstring("/subnets/nodes"), ContainSubstring("/backendAddressPools/outbound")))
+			Expect(fmt.Sprint(nic)).
+				To(And(ContainSubstring("/subnets/nodes"), ContainSubstring("/backendAddressPools/outbound")))
 			Eventually(ctx, h.Objects).WithArguments(h.namespace, "AzureMachineTemplate").Should(
-				ConsistOf(HaveField("Object", HaveKeyWithValue("status", HaveKeyWithValue("capacity", HaveKeyWithValue("cpu", "2"))))))
+				ConsistOf(HaveField("Object",
+					HaveKeyWithValue("status", HaveKeyWithValue("capacity", HaveKeyWithValue("cpu", "2"))))))
 			Eventually(ctx, h.states("Secret")).Should(HaveKey("Secret/hosted-worker-azure-json"))
 		}
 
@@ -72,13 +77,15 @@ var _ = Describe("HyperShift's set-up", func() {
 		for _, h := range all {
 			Eventually(ctx, h.vmReads).ShouldNot(BeZero())
 			reads := h.vmReads()
-			touch := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"annotations":{"example.com/touched":"true"}}}`))
+			touch := client.RawPatch(types.MergePatchType,
+				[]byte(`{"metadata":{"annotations":{"example.com/touched":"true"}}}`))
 			Expect(s.Client.Patch(ctx, h.one(ctx, "AzureMachine"), touch)).To(Succeed())
 			Eventually(ctx, h.vmReads).Should(BeNumerically(">", reads))
 		}
 		Consistently(ctx, func(g Gomega) {
 			for _, h := range all {
-				g.Expect(h.manager.Metrics(ctx)).To(And(MatchRegexp(`rest_client_requests_total.*"GET"`), Not(MatchRegexp(`rest_client_requests_total.*"PATCH"`))))
+				g.Expect(h.manager.Metrics(ctx)).To(And(MatchRegexp(`rest_client_requests_total.*"GET"`),
+					Not(MatchRegexp(`rest_client_requests_total.*"PATCH"`))))
 				g.Expect(s.Azure.Writes(h.subscription)).To(BeEmpty())
 			}
 		}).WithTimeout(2 * time.Second).WithPolling(500 * time.Millisecond).Should(Succeed())
@@ -86,12 +93,14 @@ var _ = Describe("HyperShift's set-up", func() {
 		By("leaving Azure as it was")
 		for _, h := range all {
 			cluster := h.one(ctx, "AzureCluster")
-			Expect(cluster.GetManagedFields()).NotTo(ContainElement(HaveField("Manager", "cluster-api-provider-azure-manager")))
+			Expect(cluster.GetManagedFields()).
+				NotTo(ContainElement(HaveField("Manager", "cluster-api-provider-azure-manager")))
 			Expect(cluster.Object["status"]).To(Equal(h.external.Object["status"]))
 			Expect(s.Delete(ctx, h.one(ctx, "Cluster"), h.one(ctx, "AzureClusterIdentity"))).To(Succeed())
 		}
 		for _, h := range all {
-			Eventually(ctx, h.states("Cluster", "AzureCluster", "AzureMachine", "AzureClusterIdentity")).Should(BeEmpty())
+			Eventually(ctx, h.states("Cluster", "AzureCluster", "AzureMachine", "AzureClusterIdentity")).
+				Should(BeEmpty())
 			Expect(s.Azure.Snapshot(h.subscription).Diff(h.before)).To(BeEmpty())
 			Expect(h.manager.Errors()).To(BeEmpty())
 		}
@@ -195,7 +204,9 @@ func managedIdentityFile(s *stack.Stack) string {
 	s.Azure.SetPrincipal(azuresim.Principal{ClientID: clientID, Certificates: certificates[:1]})
 	path := filepath.Join(s.Dir, "managed-identity.json")
 	Expect(os.WriteFile(path, must(json.Marshal(map[string]string{
-		"client_id": clientID, "tenant_id": azuresim.TenantID, "client_secret": base64.StdEncoding.EncodeToString(slices.Concat(chain, key)),
+		"client_id":     clientID,
+		"tenant_id":     azuresim.TenantID,
+		"client_secret": base64.StdEncoding.EncodeToString(slices.Concat(chain, key)),
 	})), 0o600)).To(Succeed())
 	return path
 }

@@ -37,11 +37,13 @@ var _ = Describe("Monitoring", func() {
 		}
 	})
 
-	It("serves every metric that the alerts and the docs name, and logs each write", Label("full"), func(ctx SpecContext) {
+	It("serves every metric that the alerts and the docs name, and logs each write", Label(
+		"full"), func(ctx SpecContext) {
 		f := newFixtureIn(ctx, bareStack(ctx))
 		Expect(f.InstallCapaz(ctx)).To(Succeed())
 		Expect(f.InstallClusterAPI(ctx, clusterapi.Core)).To(Succeed())
-		m := must(f.StartManager(ctx, process.Electing(stack.Namespace, "--insecure-diagnostics=false", "--logging-format=json", "--reconciler-requeue=1s")...))
+		m := must(f.StartManager(ctx, process.Electing(stack.Namespace, "--insecure-diagnostics=false",
+			"--logging-format=json", "--reconciler-requeue=1s")...))
 		config := must(env.Kustomize(ctx, "prometheus"))
 		scrape := podMonitor(ctx, f.Stack, config, m.MetricsURL())
 		have := func(value any, format string, args ...any) OmegaMatcher {
@@ -51,13 +53,15 @@ var _ = Describe("Monitoring", func() {
 		By("counting a cluster that is not ready, and a throttled subscription")
 		f.Azure.Refuse(azuresim.Match{Type: azuresim.VirtualNetworks, Times: 1}, azuresim.Throttled(time.Second))
 		policy := f.Azure.Refuse(azuresim.Match{Type: azuresim.LoadBalancers, Writes: true}, azuresim.DeniedByPolicy())
-		Expect(f.Apply(ctx, slices.Concat(f.plainCluster(), f.plainMachine("a", stack.FromSecret), f.plainMachine("b", stack.FromSecret))...)).To(Succeed())
+		Expect(f.Apply(ctx, slices.Concat(f.plainCluster(), f.plainMachine("a", stack.FromSecret),
+			f.plainMachine("b", stack.FromSecret))...)).To(Succeed())
 		Eventually(ctx, scrape).Should(And(
 			have(0, `capaz_cluster_ready{cluster="plain",cluster_namespace=%q}`, f.namespace),
 			have(1, `capaz_objects{kind="AzureCluster",ready="False",reason="DeniedByPolicy"}`),
 			have(2, `capaz_objects{kind="AzureMachine",ready="False",reason="WaitingForClusterInfrastructure"}`),
 			have(1, `capaz_azure_throttled_total{scope="subscription",subscription=%q}`, f.subscription),
-			HaveKeyWithValue(`capaz_oldest_unfinished_seconds{kind="AzureCluster",phase="creation"}`, BeNumerically("~", 0, env.Timeout.Seconds())),
+			HaveKeyWithValue(`capaz_oldest_unfinished_seconds{kind="AzureCluster",phase="creation"}`,
+				BeNumerically("~", 0, env.Timeout.Seconds())),
 		))
 
 		By("counting every request once all is ready")
@@ -73,12 +77,14 @@ var _ = Describe("Monitoring", func() {
 			requests := f.Azure.Requests(f.subscription)
 			g.Expect(metrics.sum("capaz_azure_requests_total")).To(BeNumerically("==", len(requests)))
 			g.Expect(metrics.sum("capaz_azure_request_duration_seconds_count")).To(BeNumerically("==", len(requests)))
-			g.Expect(metrics.sum("capaz_azure_requests_total", `type="operations"`)).To(BeNumerically("==", len(requests.Matching(azuresim.Match{OnlyPolls: true}))))
+			g.Expect(metrics.sum("capaz_azure_requests_total", `type="operations"`)).
+				To(BeNumerically("==", len(requests.Matching(azuresim.Match{OnlyPolls: true}))))
 			g.Expect(metrics.sum("capaz_objects")).To(BeNumerically("==", 4))
 			g.Expect(metrics).To(And(
 				have(2, `capaz_azure_requests_total{code="201",method="PUT",type=%q}`, azuresim.VirtualMachines),
 				have(1, `capaz_azure_requests_total{code="429",method="GET",type=%q}`, azuresim.VirtualNetworks),
-				have(policy.Hits(), `capaz_azure_requests_total{code="403",method="PUT",type=%q}`, azuresim.LoadBalancers),
+				have(policy.Hits(),
+					`capaz_azure_requests_total{code="403",method="PUT",type=%q}`, azuresim.LoadBalancers),
 				have(249, remaining, "subscription-reads", f.subscription),
 				have(11, remaining, "Microsoft.Compute/PutVMResource", f.subscription),
 				have(1, `capaz_cluster_ready{cluster="plain",cluster_namespace=%q}`, f.namespace),
@@ -98,9 +104,11 @@ var _ = Describe("Monitoring", func() {
 		Eventually(ctx, writes).Should(HaveLen(len(correlationIDs)))
 		Expect(writes()).To(HaveEach(And(HaveKeyWithValue("correlationID", BeElementOf(correlationIDs)),
 			Or(HaveKey("AzureCluster"), HaveKey("AzureMachine")),
-			HaveKey("time"), HaveKey("level"), HaveKey("controller"), HaveKeyWithValue("resource", HavePrefix("/subscriptions/")))))
+			HaveKey("time"), HaveKey("level"), HaveKey("controller"), HaveKeyWithValue("resource",
+				HavePrefix("/subscriptions/")))))
 		Expect(writes()).To(ContainElements(HaveKey("refused"),
-			And(HaveKeyWithValue("AzureMachine", HaveKeyWithValue("name", "b")), HaveKeyWithValue("fields", ContainElement(ContainSubstring("tags"))))))
+			And(HaveKeyWithValue("AzureMachine", HaveKeyWithValue("name", "b")),
+				HaveKeyWithValue("fields", ContainElement(ContainSubstring("tags"))))))
 		Expect(m.Log.String()).NotTo(ContainSubstring("a-value"))
 
 		By("showing a deletion that hangs, and a kind that stays ready with an object that does not decode")
@@ -115,7 +123,9 @@ metadata: {name: odd}
 spec: {template: 7}
 `)
 		Eventually(ctx, f.Apply).WithArguments(undecodable[0]).Should(Succeed())
-		Eventually(ctx, func() []map[string]any { return logLines(&m.Log, "Object does not decode") }).Should(HaveLen(1))
+		Eventually(ctx, func() []map[string]any {
+			return logLines(&m.Log, "Object does not decode")
+		}).Should(HaveLen(1))
 		Eventually(ctx, scrape).Should(And(
 			have(1, `capaz_objects{kind="AzureMachine",ready="False",reason="DeletionFailed"}`),
 			HaveKey(`capaz_oldest_unfinished_seconds{kind="AzureMachine",phase="deletion"}`),
@@ -129,7 +139,8 @@ spec: {template: 7}
 		for _, row := range tableRow.FindAllStringSubmatch(manual, -1) {
 			documented.Insert(row[1])
 			for _, label := range append(regexp.MustCompile(`[a-z_]+`).FindAllString(row[2], -1), "") {
-				Expect(slices.Collect(maps.Keys(metrics))).To(ContainElement(MatchRegexp(`^%s(_count)?\b.*\b%s`, row[1], label)))
+				Expect(slices.Collect(maps.Keys(metrics))).
+					To(ContainElement(MatchRegexp(`^%s(_count)?\b.*\b%s`, row[1], label)))
 			}
 		}
 		named := slices.Collect(maps.Keys(metrics))

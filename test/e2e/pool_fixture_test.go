@@ -86,7 +86,8 @@ func (f *poolFixture) object(kind, name string) *unstructured.Unstructured {
 
 func (f *poolFixture) patch(ctx context.Context, kind, name, spec string) {
 	GinkgoHelper()
-	Expect(f.Client.Patch(ctx, f.object(kind, name), client.RawPatch(types.MergePatchType, []byte(`{"spec":`+spec+`}`)))).To(Succeed())
+	Expect(f.Client.Patch(ctx, f.object(kind, name),
+		client.RawPatch(types.MergePatchType, []byte(`{"spec":`+spec+`}`)))).To(Succeed())
 }
 
 // pause pauses or unpauses a Cluster. Cluster API does not requeue the Machines for that, so each is touched.

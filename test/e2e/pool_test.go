@@ -28,12 +28,14 @@ var _ = Describe("A cluster with pools", Label("pools"), func() {
 				return f.expectPool(ctx, pool, scaleSet, replicas)
 			}
 			old := f.expectPool(ctx, pool, scaleSet, 2)
-			Expect(f.Azure.Get(scaleSet).Text("properties.virtualMachineProfile.storageProfile.osDisk.osType")).To(Equal(osType))
+			Expect(f.Azure.Get(scaleSet).Text("properties.virtualMachineProfile.storageProfile.osDisk.osType")).
+				To(Equal(osType))
 			Expect(f.Azure.Instances(scaleSet)).To(HaveEach(HaveField("CustomData", ContainSubstring("kubeadm"))))
 
 			By("rolling")
 			f.patch(ctx, "AzureMachinePool", pool, `{"template": {"vmSize": "Standard_D4s_v3"}}`)
-			Eventually(ctx, func() []string { return f.expectPool(ctx, pool, scaleSet, 2) }).ShouldNot(ContainElement(BeElementOf(old)))
+			Eventually(ctx, func() []string { return f.expectPool(ctx, pool, scaleSet, 2) }).
+				ShouldNot(ContainElement(BeElementOf(old)))
 			f.expectDrained(2)
 
 			scale(0)

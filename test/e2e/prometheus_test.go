@@ -66,7 +66,9 @@ func (s samples) sum(name string, labels ...string) (total float64) {
 
 // podMonitor installs the reader's account, sees that the PodMonitor picks the manager's pods, and
 // returns a function that scrapes as the PodMonitor says.
-func podMonitor(ctx context.Context, s *stack.Stack, config env.Objects, url string) func(context.Context) (samples, error) {
+func podMonitor(
+	ctx context.Context, s *stack.Stack, config env.Objects, url string,
+) func(context.Context) (samples, error) {
 	GinkgoHelper()
 	monitor := decodeKind[struct {
 		Metadata metav1.ObjectMeta
@@ -97,14 +99,18 @@ func podMonitor(ctx context.Context, s *stack.Stack, config env.Objects, url str
 		return object.GroupVersionKind().Group == "monitoring.coreos.com"
 	})...)).To(Succeed())
 	// No controller here fills in the Secret, so ask for a token of the account that it names.
-	secret := must(s.Clientset.CoreV1().Secrets(monitor.Metadata.Namespace).Get(ctx, endpoint.Authorization.Credentials.Name, metav1.GetOptions{}))
+	secret := must(s.Clientset.CoreV1().Secrets(monitor.Metadata.Namespace).Get(ctx,
+		endpoint.Authorization.Credentials.Name, metav1.GetOptions{}))
 	Expect(secret.Type).To(Equal(corev1.SecretTypeServiceAccountToken))
 	Expect(endpoint.Authorization.Credentials.Key).To(Equal(corev1.ServiceAccountTokenKey))
 	token := must(s.Clientset.CoreV1().ServiceAccounts(secret.Namespace).CreateToken(
-		ctx, secret.Annotations[corev1.ServiceAccountNameKey], &authenticationv1.TokenRequest{}, metav1.CreateOptions{})).Status.Token
+		ctx, secret.Annotations[corev1.ServiceAccountNameKey], &authenticationv1.TokenRequest{},
+		metav1.CreateOptions{})).Status.Token
 
 	url = strings.NewReplacer("http:", endpoint.Scheme+":", "/metrics", endpoint.Path).Replace(url)
-	transport := &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: endpoint.TLSConfig.InsecureSkipVerify}}
+	transport := &http.Transport{
+		TLSClientConfig: &tls.Config{InsecureSkipVerify: endpoint.TLSConfig.InsecureSkipVerify},
+	}
 	DeferCleanup(transport.CloseIdleConnections)
 	return func(ctx context.Context) (samples, error) {
 		request := must(http.NewRequestWithContext(ctx, http.MethodGet, url, http.NoBody))

@@ -42,7 +42,8 @@ var _ = Describe("A manager in a cluster that lacks CRDs", func() {
 		expectReadyAndQuiet()
 
 		By("running, with only the self-managed CRDs")
-		Expect(s.InstallCRDs(ctx, must(env.OwnCRDs()).Only("AzureCluster", "AzureClusterIdentity", "AzureMachine", "AzureMachineTemplate"))).To(Succeed())
+		Expect(s.InstallCRDs(ctx, must(env.OwnCRDs()).Only("AzureCluster", "AzureClusterIdentity", "AzureMachine",
+			"AzureMachineTemplate"))).To(Succeed())
 		Eventually(ctx, m.Status).Should(HaveField("Controllers", ContainElements(
 			And(HaveField("Name", "azurecluster"), HaveField("State", gate.Running)),
 			And(HaveField("Name", "azuremachine"), HaveField("State", gate.Running)),
@@ -78,7 +79,8 @@ spec:
 `)))
 		controlPlane, identity := objects[0], objects[1]
 		Expect(s.Apply(ctx, objects...)).To(Succeed())
-		Eventually(ctx, s.Objects).WithArguments("default", "AzureClusterIdentity").Should(ConsistOf(HaveField("GetFinalizers()", Not(BeEmpty()))))
+		Eventually(ctx, s.Objects).WithArguments("default", "AzureClusterIdentity").
+			Should(ConsistOf(HaveField("GetFinalizers()", Not(BeEmpty()))))
 		Expect(s.Delete(ctx, identity, controlPlane)).To(Succeed())
 		Eventually(ctx, s.States("default")).Should(BeEmpty())
 

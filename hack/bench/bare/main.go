@@ -25,7 +25,8 @@ func main() {
 
 func run() error {
 	ctrl.SetLogger(klog.Background())
-	credential, err := azidentity.NewClientSecretCredential(os.Getenv("AZURE_TENANT_ID"), os.Getenv("AZURE_CLIENT_ID"), os.Getenv("AZURE_CLIENT_SECRET"), nil)
+	credential, err := azidentity.NewClientSecretCredential(os.Getenv("AZURE_TENANT_ID"), os.Getenv("AZURE_CLIENT_ID"),
+		os.Getenv("AZURE_CLIENT_SECRET"), nil)
 	if err != nil {
 		return err
 	}
@@ -33,7 +34,8 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	mgr, err := ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{Metrics: metrics.Options{BindAddress: "127.0.0.1:0"}})
+	mgr, err := ctrl.NewManager(ctrl.GetConfigOrDie(),
+		ctrl.Options{Metrics: metrics.Options{BindAddress: "127.0.0.1:0"}})
 	if err != nil {
 		return err
 	}

@@ -30,14 +30,19 @@ var _ = example("an inline AKS cluster with a manifest of each kind",
 		address := func(name string) azuresim.Resource {
 			return azuresim.Resource{
 				"id": azuresim.PublicIPs.ID(hub, name), "location": "westus2",
-				"sku": map[string]any{"name": "Standard"}, "properties": map[string]any{"publicIPAllocationMethod": "Static"},
+				"sku":        map[string]any{"name": "Standard"},
+				"properties": map[string]any{"publicIPAllocationMethod": "Static"},
 			}
 		}
-		egress, entrance, fleet := address("egress"), address("entrance"), azuresim.Resource{"id": azuresim.Fleets.ID(hub, "fleet"), "location": "westus2"}
+		egress, entrance, fleet := address("egress"), address("entrance"), azuresim.Resource{
+			"id": azuresim.Fleets.ID(hub, "fleet"), "location": "westus2",
+		}
 		seed(egress, entrance, fleet)
 		s.ASOCredential("aso-credential")
-		fixture.Create(s, &corev1.Secret{ObjectMeta: s.Named("flux"), StringData: map[string]string{"token": stack.Planted + "flux"}})
-		fixture.Create(s, s.Object(infrav1.GroupVersion.String(), infrav1.AzureASOManagedMachinePoolTemplateKind, "pools", nil, "spec: {template: {spec: {version: v1.0.0}}}"))
+		fixture.Create(s,
+			&corev1.Secret{ObjectMeta: s.Named("flux"), StringData: map[string]string{"token": stack.Planted + "flux"}})
+		fixture.Create(s, s.Object(infrav1.GroupVersion.String(), infrav1.AzureASOManagedMachinePoolTemplateKind,
+			"pools", nil, "spec: {template: {spec: {version: v1.0.0}}}"))
 
 		const here = "owner: {name: demo}, location: westus2, "
 		manifest, link := fixture.Manifest, fixture.Link
@@ -47,45 +52,77 @@ var _ = example("an inline AKS cluster with a manifest of each kind",
 			s.ASOCluster(owner, fixture.Resources(
 				s.GroupManifest("tags: {team: blue}"),
 				manifest("VirtualNetwork", "net", here+"addressSpace: {addressPrefixes: [10.8.0.0/16]}"),
-				manifest("NatGateway", "nat", here+"sku: {name: Standard}, publicIpAddresses: [{reference: {armId: "+egress.ID()+"}}]"),
-				manifest("VirtualNetworksSubnet", "nodes", "owner: {name: net}, addressPrefix: 10.8.0.0/24, natGateway: {reference: "+link("NatGateway", "nat")+"}"),
-				manifest("VirtualNetworksSubnet", "bastion", "owner: {name: net}, azureName: AzureBastionSubnet, addressPrefix: 10.8.1.0/26"),
-				manifest("BastionHost", "door", here+"sku: {name: Basic}, ipConfigurations: [{name: main, subnet: {reference: "+link("VirtualNetworksSubnet", "bastion")+
-					"}, publicIPAddress: {reference: {armId: "+entrance.ID()+"}}}]"),
-				manifest("PrivateEndpoint", "vault", here+"subnet: {reference: "+nodes+"}, privateLinkServiceConnections: [{name: vault, groupIds: [vault], "+
-					"privateLinkServiceReference: {armId: "+hub+"/providers/Microsoft.KeyVault/vaults/keys}}]"),
-				manifest("UserAssignedIdentity", "app", here+"operatorSpec: {configMaps: {principalId: {name: app, key: principal}}}"),
-				manifest("FederatedIdentityCredential", "trust", `owner: {name: app}, audiences: [exchange], subject: pod, issuer: "https://issuer.example.com/"`),
+				manifest("NatGateway", "nat",
+					here+"sku: {name: Standard}, publicIpAddresses: [{reference: {armId: "+egress.ID()+"}}]"),
+				manifest("VirtualNetworksSubnet", "nodes",
+					"owner: {name: net}, addressPrefix: 10.8.0.0/24, natGateway: {reference: "+link("NatGateway",
+						"nat")+"}"),
+				manifest("VirtualNetworksSubnet", "bastion",
+					"owner: {name: net}, azureName: AzureBastionSubnet, addressPrefix: 10.8.1.0/26"),
+				manifest("BastionHost", "door",
+					here+"sku: {name: Basic}, ipConfigurations: [{name: main, subnet: {reference: "+link(
+						"VirtualNetworksSubnet", "bastion")+
+						"}, publicIPAddress: {reference: {armId: "+entrance.ID()+"}}}]"),
+				manifest("PrivateEndpoint", "vault",
+					here+"subnet: {reference: "+nodes+
+						"}, privateLinkServiceConnections: [{name: vault, groupIds: [vault], "+
+						"privateLinkServiceReference: {armId: "+hub+"/providers/Microsoft.KeyVault/vaults/keys}}]"),
+				manifest("UserAssignedIdentity", "app",
+					here+"operatorSpec: {configMaps: {principalId: {name: app, key: principal}}}"),
+				manifest("FederatedIdentityCredential", "trust",
+					`owner: {name: app}, audiences: [exchange], subject: pod, issuer: "https://issuer.example.com/"`),
 				manifest("RoleAssignment", "66666666-0000-0000-0000-000000000000", "owner: "+nodes+
-					", principalIdFromConfig: {name: app, key: principal}, roleDefinitionReference: {wellKnownName: Reader}"),
+					", principalIdFromConfig: {name: app, key: principal}, roleDefinitionReference: "+
+					"{wellKnownName: Reader}"),
 			)),
 			s.ASOControlPlane(owner, "spec: {version: v1.34.1}", fixture.Resources(
 				s.AKSManifest("sku: {name: Base, tier: Standard}"),
-				manifest("MaintenanceConfiguration", "default", "owner: {name: demo}, timeInWeek: [{day: Sunday, hourSlots: [1]}]"),
+				manifest("MaintenanceConfiguration", "default",
+					"owner: {name: demo}, timeInWeek: [{day: Sunday, hourSlots: [1]}]"),
 				manifest("FleetsMember", "member", "owner: {armId: "+fleet.ID()+"}, clusterResourceReference: "+aks),
-				manifest("Extension", "flux", "owner: "+aks+", extensionType: microsoft.flux, configurationProtectedSettings: {name: flux}"),
+				manifest("Extension", "flux",
+					"owner: "+aks+", extensionType: microsoft.flux, configurationProtectedSettings: {name: flux}"),
 			)),
 			s.ASOPool("system", fixture.Resources(s.PoolManifest("system", "System", "vnetSubnetReference: "+nodes))),
 		}
 	},
 	inlineCluster.show(sent("resourceGroups/demo"), rows{{"resources", "tags.team", "blue"}}),
-	inlineCluster.show(sent("virtualNetworks/net"), rows{{"resources", "properties.addressSpace.addressPrefixes", []string{"10.8.0.0/16"}}}),
-	inlineCluster.show(sent("natGateways/nat"), rows{{"resources", "properties.publicIpAddresses.0.id", containing("/egress")}}),
-	inlineCluster.show(sent("subnets/nodes"), rows{{"resources", "properties.natGateway.id", containing("/natGateways/nat")}}),
-	inlineCluster.show(sent("bastionHosts/door"), rows{{"resources", "properties.ipConfigurations.main.properties.subnet.id", containing("/AzureBastionSubnet")}}),
-	inlineCluster.show(sent("privateEndpoints/vault"), rows{{"resources", "properties.privateLinkServiceConnections.vault.properties.privateLinkServiceId", containing("/keys")}}),
+	inlineCluster.show(sent("virtualNetworks/net"),
+		rows{{"resources", "properties.addressSpace.addressPrefixes", []string{"10.8.0.0/16"}}}),
+	inlineCluster.show(sent("natGateways/nat"),
+		rows{{"resources", "properties.publicIpAddresses.0.id", containing("/egress")}}),
+	inlineCluster.show(sent("subnets/nodes"),
+		rows{{"resources", "properties.natGateway.id", containing("/natGateways/nat")}}),
+	inlineCluster.show(sent("bastionHosts/door"), rows{
+		{"resources", "properties.ipConfigurations.main.properties.subnet.id", containing("/AzureBastionSubnet")},
+	}),
+	inlineCluster.show(sent("privateEndpoints/vault"), rows{
+		{
+			"resources",
+			"properties.privateLinkServiceConnections.vault.properties.privateLinkServiceId",
+			containing("/keys"),
+		},
+	}),
 	inlineCluster.show(sent("userAssignedIdentities/app"), rows{{"resources", "location", "westus2"}}),
 	inlineCluster.show(sent("federatedIdentityCredentials/trust"), rows{{"resources", "properties.subject", "pod"}}),
-	inlineCluster.show(sent("roleAssignments/66666666-0000-0000-0000-000000000000"), rows{{"resources", "properties.roleDefinitionId", containing("/acdd72a7-")}}),
+	inlineCluster.show(sent("roleAssignments/66666666-0000-0000-0000-000000000000"),
+		rows{{"resources", "properties.roleDefinitionId", containing("/acdd72a7-")}}),
 	inlineCluster.show(stored(inlineCluster.kind, "demo"), rows{
 		{"controlPlaneEndpoint.host", "spec.controlPlaneEndpoint.host", containing(".azmk8s.")},
 		{"controlPlaneEndpoint.port", "spec.controlPlaneEndpoint.port", 443},
 	}),
-	inlinePlane.show(sent("managedClusters/demo"), rows{{"resources", "sku.tier", "Standard"}, {"version", "properties.kubernetesVersion", "1.34.1"}}),
-	inlinePlane.show(sent("maintenanceConfigurations/default"), rows{{"resources", "properties.timeInWeek.0.day", "Sunday"}}),
-	inlinePlane.show(sent("members/member"), rows{{"resources", "properties.clusterResourceId", containing("/managedClusters/demo")}}),
-	inlinePlane.show(sent("extensions/flux"), rows{{"resources", "properties.configurationProtectedSettings.token", stack.Planted + "flux"}}),
-	inlinePool.show(sent("managedClusters/demo"), rows{{"resources", "properties.agentPoolProfiles.system.vnetSubnetID", containing("/subnets/nodes")}}),
-	inlinePool.show(stored(inlinePool.kind, "demo-system"), rows{{"providerIDList", "spec.providerIDList.0", containing("/virtualMachines/0")}}),
-	of(infrav1.AzureASOManagedMachinePoolTemplateKind, "pools").noEffectUnreported("template.spec.version", "a pool has no such field, and takes the version of its MachinePool"),
+	inlinePlane.show(sent("managedClusters/demo"),
+		rows{{"resources", "sku.tier", "Standard"}, {"version", "properties.kubernetesVersion", "1.34.1"}}),
+	inlinePlane.show(sent("maintenanceConfigurations/default"),
+		rows{{"resources", "properties.timeInWeek.0.day", "Sunday"}}),
+	inlinePlane.show(sent("members/member"),
+		rows{{"resources", "properties.clusterResourceId", containing("/managedClusters/demo")}}),
+	inlinePlane.show(sent("extensions/flux"),
+		rows{{"resources", "properties.configurationProtectedSettings.token", stack.Planted + "flux"}}),
+	inlinePool.show(sent("managedClusters/demo"),
+		rows{{"resources", "properties.agentPoolProfiles.system.vnetSubnetID", containing("/subnets/nodes")}}),
+	inlinePool.show(stored(inlinePool.kind, "demo-system"),
+		rows{{"providerIDList", "spec.providerIDList.0", containing("/virtualMachines/0")}}),
+	of(infrav1.AzureASOManagedMachinePoolTemplateKind, "pools").noEffectUnreported("template.spec.version",
+		"a pool has no such field, and takes the version of its MachinePool"),
 )

@@ -31,8 +31,10 @@ func networkID(group, path string) string {
 var _ = example("a public cluster",
 	func(s *fixture.Fixture) ready {
 		seed(azuresim.Resource{
-			"id":         azuresim.VirtualNetworks.ID(azuresim.GroupID(s.Subscription, "hubs"), "hub"),
-			"properties": azuresim.Resource{"addressSpace": azuresim.Resource{"addressPrefixes": []string{"192.168.0.0/16"}}},
+			"id": azuresim.VirtualNetworks.ID(azuresim.GroupID(s.Subscription, "hubs"), "hub"),
+			"properties": azuresim.Resource{
+				"addressSpace": azuresim.Resource{"addressPrefixes": []string{"192.168.0.0/16"}},
+			},
 		})
 		return ready{s.Cluster(`
 location: westeurope
@@ -86,7 +88,8 @@ networkSpec:
       privateIPAddresses: [172.17.0.9]
       applicationSecurityGroups: [` + elsewhere + `Microsoft.Network/applicationSecurityGroups/data]
       privateLinkServiceConnections:
-      - {name: link, privateLinkServiceID: ` + elsewhere + `Microsoft.Storage/storageAccounts/blobs, groupIDs: [blob], requestMessage: please}
+      - {name: link, privateLinkServiceID: ` + elsewhere +
+			`Microsoft.Storage/storageAccounts/blobs, groupIDs: [blob], requestMessage: please}
 `)}
 	},
 	cluster.show(sent("resourceGroups/main"), rows{
@@ -97,14 +100,19 @@ networkSpec:
 	cluster.show(stored("AzureCluster", "demo"), rows{
 		{"controlPlaneEndpoint.host", "spec.controlPlaneEndpoint.host", "api.example.com"},
 		{"failureDomains.*.controlPlane", "status.failureDomains", And(
-			HaveKeyWithValue("1", HaveKeyWithValue("controlPlane", true)), HaveKeyWithValue("2", Not(HaveKeyWithValue("controlPlane", true))))},
+			HaveKeyWithValue("1", HaveKeyWithValue("controlPlane", true)), HaveKeyWithValue("2",
+				Not(HaveKeyWithValue("controlPlane", true))))},
 	}),
 	clusterNetwork.under("vnet").show(sent("virtualNetworks/spoke"), rows{
 		{"name resourceGroup", "id", networkID("nets", "virtualNetworks/spoke")},
 		{"cidrBlocks", "properties.addressSpace.addressPrefixes", []string{"172.16.0.0/12"}},
 	}),
 	clusterNetwork.under("vnet.peerings").show(sent("spoke-To-hub"), rows{
-		{"remoteVnetName resourceGroup", "properties.remoteVirtualNetwork.id", networkID("hubs", "virtualNetworks/hub")},
+		{
+			"remoteVnetName resourceGroup",
+			"properties.remoteVirtualNetwork.id",
+			networkID("hubs", "virtualNetworks/hub"),
+		},
 		{"forwardPeeringProperties.allowForwardedTraffic", "properties.allowForwardedTraffic", true},
 		{"forwardPeeringProperties.allowGatewayTransit", "properties.allowGatewayTransit", false},
 		{"forwardPeeringProperties.allowVirtualNetworkAccess", "properties.allowVirtualNetworkAccess", false},
@@ -118,14 +126,21 @@ networkSpec:
 	}),
 	cluster.show(sent("loadBalancers/front"), rows{
 		{"controlPlaneEndpoint.port", "properties.loadBalancingRules.LBRuleHTTPS.properties.frontendPort", 443},
-		{"networkSpec.additionalAPIServerLBPorts.name networkSpec.additionalAPIServerLBPorts.port", "properties.loadBalancingRules.join.properties.backendPort", 9345},
+		{
+			"networkSpec.additionalAPIServerLBPorts.name networkSpec.additionalAPIServerLBPorts.port",
+			"properties.loadBalancingRules.join.properties.backendPort", 9345,
+		},
 	}),
 	clusterNetwork.under("apiServerLB").show(sent("loadBalancers/front"), rows{
 		{"name", "id", networkID("main", "loadBalancers/front")},
 		{"sku", "sku.name", "Standard"},
 		{"idleTimeoutInMinutes", "properties.loadBalancingRules.LBRuleHTTPS.properties.idleTimeoutInMinutes", 17},
 		{"backendPool.name", "properties.backendAddressPools.0.name", "servers"},
-		{"frontendIPs.name frontendIPs.publicIP.name", "properties.frontendIPConfigurations.door.properties.publicIPAddress.id", networkID("main", "publicIPAddresses/door-ip")},
+		{
+			"frontendIPs.name frontendIPs.publicIP.name",
+			"properties.frontendIPConfigurations.door.properties.publicIPAddress.id",
+			networkID("main", "publicIPAddresses/door-ip"),
+		},
 	}),
 	clusterNetwork.under("apiServerLB").show(sent("door-ip"), rows{
 		{"availabilityZones", "zones", []string{"3"}},
@@ -134,7 +149,11 @@ networkSpec:
 		{"frontendIPs.publicIP.ipTags.tag", "properties.ipTags.0.tag", "/Door"},
 	}),
 	clusterSubnet.show(sent("subnets/control"), rows{
-		{"role", "properties.networkSecurityGroup.id", networkID("nets", "networkSecurityGroups/demo-controlplane-nsg")},
+		{
+			"role",
+			"properties.networkSecurityGroup.id",
+			networkID("nets", "networkSecurityGroups/demo-controlplane-nsg"),
+		},
 	}),
 	clusterSubnet.show(sent("subnets/workers"), rows{
 		{"name", "id", networkID("nets", "virtualNetworks/spoke/subnets/workers")},
@@ -164,18 +183,33 @@ networkSpec:
 		{"sourcePorts", "properties.securityRules.no-mail.properties.sourcePortRange", "1024-2048"},
 		{"destination", "properties.securityRules.no-mail.properties.destinationAddressPrefix", "Internet"},
 		{"destinationPorts", "properties.securityRules.no-mail.properties.destinationPortRange", "25"},
-		{"sources", "properties.securityRules.offices.properties.sourceAddressPrefixes", []string{"192.0.2.0/24", "198.51.100.0/24"}},
+		{
+			"sources",
+			"properties.securityRules.offices.properties.sourceAddressPrefixes",
+			[]string{"192.0.2.0/24", "198.51.100.0/24"},
+		},
 	}),
 	clusterSubnet.under("privateEndpoints").show(sent("privateEndpoints/blobs"), rows{
 		{"name", "id", networkID("main", "privateEndpoints/blobs")},
 		{"location", "location", "westeurope"},
 		{"customNetworkInterfaceName", "properties.customNetworkInterfaceName", "blobs-nic"},
 		{"privateIPAddresses", "properties.ipConfigurations.0.properties.privateIPAddress", "172.17.0.9"},
-		{"applicationSecurityGroups", "properties.applicationSecurityGroups.0.id", elsewhere + "Microsoft.Network/applicationSecurityGroups/data"},
-		{"manualApproval privateLinkServiceConnections.name", "properties.manualPrivateLinkServiceConnections.0.name", "link"},
+		{
+			"applicationSecurityGroups",
+			"properties.applicationSecurityGroups.0.id",
+			elsewhere + "Microsoft.Network/applicationSecurityGroups/data",
+		},
+		{
+			"manualApproval privateLinkServiceConnections.name",
+			"properties.manualPrivateLinkServiceConnections.0.name", "link",
+		},
 	}),
 	clusterSubnet.under("privateEndpoints.privateLinkServiceConnections").show(sent("privateEndpoints/blobs"), rows{
-		{"privateLinkServiceID", "properties.manualPrivateLinkServiceConnections.link.properties.privateLinkServiceId", elsewhere + "Microsoft.Storage/storageAccounts/blobs"},
+		{
+			"privateLinkServiceID",
+			"properties.manualPrivateLinkServiceConnections.link.properties.privateLinkServiceId",
+			elsewhere + "Microsoft.Storage/storageAccounts/blobs",
+		},
 		{"groupIDs", "properties.manualPrivateLinkServiceConnections.link.properties.groupIds", []string{"blob"}},
 		{"requestMessage", "properties.manualPrivateLinkServiceConnections.link.properties.requestMessage", "please"},
 	}),
@@ -185,7 +219,9 @@ var _ = example("a private cluster with a bastion",
 	func(s *fixture.Fixture) ready {
 		seed(
 			azuresim.Resource{"id": azuresim.GroupID(s.Subscription, "dns")},
-			azuresim.Resource{"id": s.ID(azuresim.SecurityGroups, "bastion-guard")}, azuresim.Resource{"id": s.ID(azuresim.RouteTables, "bastion-routes")},
+			azuresim.Resource{"id": s.ID(azuresim.SecurityGroups, "bastion-guard")}, azuresim.Resource{
+				"id": s.ID(azuresim.RouteTables, "bastion-routes"),
+			},
 		)
 		return ready{s.Cluster(`
 networkSpec:
@@ -206,13 +242,22 @@ bastionSpec:
       securityGroup: {name: bastion-guard}
       routeTable: {name: bastion-routes}
       serviceEndpoints: [{service: Microsoft.KeyVault, locations: [westus2]}]
-`), beside(s, "bare").Cluster("networkSpec: {apiServerLB: {type: Internal}, privateDNSZoneName: bare-zone.example.com, privateDNSZone: None}")}
+`),
+			beside(s, "bare").Cluster("networkSpec: {apiServerLB: {type: Internal}, privateDNSZoneName: " +
+				"bare-zone.example.com, privateDNSZone: None}")}
 	},
 	clusterNetwork.under("apiServerLB").show(sent("demo-internal-lb"), rows{
-		{"type frontendIPs.privateIP", "properties.frontendIPConfigurations.inside.properties.privateIPAddress", "10.0.0.77"},
+		{
+			"type frontendIPs.privateIP",
+			"properties.frontendIPConfigurations.inside.properties.privateIPAddress", "10.0.0.77",
+		},
 	}),
 	clusterNetwork.show(sent("A/apiserver"), rows{
-		{"privateDNSZoneName privateDNSZoneResourceGroup", "id", networkID("dns", "privateDnsZones/demo.internal.example.com/A/apiserver")},
+		{
+			"privateDNSZoneName privateDNSZoneResourceGroup",
+			"id",
+			networkID("dns", "privateDnsZones/demo.internal.example.com/A/apiserver"),
+		},
 	}),
 	of("AzureCluster", "bare").show(written, rows{
 		{"networkSpec.privateDNSZone", "bare-internal-lb", true},
@@ -224,20 +269,30 @@ bastionSpec:
 		{"idleTimeoutInMinutes", "properties.outboundRules.0.properties.idleTimeoutInMinutes", 21},
 		{"backendPool.name", "properties.backendAddressPools.0.name", "nodes"},
 	}),
-	clusterNetwork.show(sent("pip-demo-node-outbound-2"), rows{{"nodeOutboundLB.availabilityZones", "zones", []string{"1"}}}),
+	clusterNetwork.show(sent("pip-demo-node-outbound-2"),
+		rows{{"nodeOutboundLB.availabilityZones", "zones", []string{"1"}}}),
 	clusterNetwork.under("controlPlaneOutboundLB").show(sent("control-out"), rows{
 		{"name", "id", networkID("demo", "loadBalancers/control-out")},
 		{"frontendIPsCount", "properties.outboundRules.0.properties.frontendIPConfigurations", HaveLen(3)},
 		{"idleTimeoutInMinutes", "properties.outboundRules.0.properties.idleTimeoutInMinutes", 22},
 		{"backendPool.name", "properties.backendAddressPools.0.name", "control"},
 	}),
-	clusterNetwork.show(sent("pip-demo-controlplane-outbound-3"), rows{{"controlPlaneOutboundLB.availabilityZones", "zones", []string{"2"}}}),
+	clusterNetwork.show(sent("pip-demo-controlplane-outbound-3"),
+		rows{{"controlPlaneOutboundLB.availabilityZones", "zones", []string{"2"}}}),
 	clusterBastion.show(sent("bastionHosts/way-in"), rows{
 		{"name", "id", networkID("demo", "bastionHosts/way-in")},
 		{"sku", "sku.name", "Standard"},
 		{"enableTunneling", "properties.enableTunneling", true},
-		{"publicIP.name", "properties.ipConfigurations.0.properties.publicIPAddress.id", networkID("demo", "publicIPAddresses/way-in-ip")},
-		{"subnet.name", "properties.ipConfigurations.0.properties.subnet.id", networkID("demo", "virtualNetworks/demo-vnet/subnets/AzureBastionSubnet")},
+		{
+			"publicIP.name",
+			"properties.ipConfigurations.0.properties.publicIPAddress.id",
+			networkID("demo", "publicIPAddresses/way-in-ip"),
+		},
+		{
+			"subnet.name",
+			"properties.ipConfigurations.0.properties.subnet.id",
+			networkID("demo", "virtualNetworks/demo-vnet/subnets/AzureBastionSubnet"),
+		},
 	}),
 	clusterBastion.under("publicIP").show(sent("way-in-ip"), rows{
 		{"dnsName", "properties.dnsSettings.domainNameLabel", "fields-way-in"},
@@ -246,7 +301,11 @@ bastionSpec:
 	}),
 	clusterBastion.under("subnet").show(sent("AzureBastionSubnet"), rows{
 		{"cidrBlocks", "properties.addressPrefix", "10.200.0.0/26"},
-		{"securityGroup.name", "properties.networkSecurityGroup.id", networkID("demo", "networkSecurityGroups/bastion-guard")},
+		{
+			"securityGroup.name",
+			"properties.networkSecurityGroup.id",
+			networkID("demo", "networkSecurityGroups/bastion-guard"),
+		},
 		{"routeTable.name", "properties.routeTable.id", networkID("demo", "routeTables/bastion-routes")},
 		{"serviceEndpoints.service", "properties.serviceEndpoints.0.service", "Microsoft.KeyVault"},
 		{"serviceEndpoints.locations", "properties.serviceEndpoints.0.locations", []string{"westus2"}},
@@ -273,7 +332,8 @@ cloudProviderConfigOverrides:
 		{"extendedLocation.name", "extendedLocation.name", "edge-1"},
 		{"extendedLocation.type", "extendedLocation.type", "EdgeZone"},
 	}),
-	cluster.show(written, rows{{"controlPlaneEnabled", "demo-public-lb", nil}, {"controlPlaneEnabled", "demo-controlplane-subnet", nil}}),
+	cluster.show(written,
+		rows{{"controlPlaneEnabled", "demo-public-lb", nil}, {"controlPlaneEnabled", "demo-controlplane-subnet", nil}}),
 	cluster.under("cloudProviderConfigOverrides.backOffs").show(azureJSON("node"), rows{
 		{"cloudProviderBackoff", "cloudProviderBackoff", true},
 		{"cloudProviderBackoffDuration", "cloudProviderBackoffDuration", 7},

@@ -32,7 +32,8 @@ var _ = example("machines",
 	func(s *fixture.Fixture) ready {
 		outside := azuresim.GroupID(s.Subscription, "outside")
 		nodes, flex := azuresim.UserAssignedIdentities.ID(outside, "nodes"), azuresim.ScaleSets.ID(outside, "flex")
-		seed(azuresim.Resource{"id": nodes}, azuresim.Resource{"id": flex, "properties": azuresim.Resource{"orchestrationMode": "Flexible"}})
+		seed(azuresim.Resource{"id": nodes},
+			azuresim.Resource{"id": flex, "properties": azuresim.Resource{"orchestrationMode": "Flexible"}})
 		return ready{
 			s.Cluster("networkSpec: {subnets: [{name: one, role: node}, {name: two, role: node}]}"),
 			s.Worker("large", fmt.Sprintf(`
@@ -93,36 +94,74 @@ virtualMachineScaleSetID: `+flex),
 		{"image.marketplace.offer", "properties.storageProfile.imageReference.offer", "flatcar"},
 		{"image.marketplace.sku", "properties.storageProfile.imageReference.sku", "stable"},
 		{"image.marketplace.version", "properties.storageProfile.imageReference.version", "1.2.3"},
-		{"image.marketplace.thirdPartyImage", "plan", map[string]string{"publisher": "kinvolk", "product": "flatcar", "name": "stable"}},
+		{
+			"image.marketplace.thirdPartyImage",
+			"plan",
+			map[string]string{"publisher": "kinvolk", "product": "flatcar", "name": "stable"},
+		},
 		{"osDisk.diskSizeGB", "properties.storageProfile.osDisk.diskSizeGB", 77},
 		{"osDisk.cachingType", "properties.storageProfile.osDisk.caching", "ReadWrite"},
-		{"osDisk.managedDisk.storageAccountType", "properties.storageProfile.osDisk.managedDisk.storageAccountType", "Premium_LRS"},
-		{"osDisk.managedDisk.diskEncryptionSet.id", "properties.storageProfile.osDisk.managedDisk.diskEncryptionSet.id", diskKeys + "os"},
+		{
+			"osDisk.managedDisk.storageAccountType",
+			"properties.storageProfile.osDisk.managedDisk.storageAccountType", "Premium_LRS",
+		},
+		{
+			"osDisk.managedDisk.diskEncryptionSet.id",
+			"properties.storageProfile.osDisk.managedDisk.diskEncryptionSet.id",
+			diskKeys + "os",
+		},
 		{"dataDisks.nameSuffix", "properties.storageProfile.dataDisks.0.name", "large_etcd"},
 		{"dataDisks.diskSizeGB", "properties.storageProfile.dataDisks.0.diskSizeGB", 33},
 		{"dataDisks.lun", "properties.storageProfile.dataDisks.0.lun", 5},
 		{"dataDisks.cachingType", "properties.storageProfile.dataDisks.0.caching", "ReadOnly"},
-		{"dataDisks.managedDisk.storageAccountType", "properties.storageProfile.dataDisks.0.managedDisk.storageAccountType", "StandardSSD_LRS"},
-		{"dataDisks.managedDisk.diskEncryptionSet.id", "properties.storageProfile.dataDisks.0.managedDisk.diskEncryptionSet.id", diskKeys + "data"},
+		{
+			"dataDisks.managedDisk.storageAccountType",
+			"properties.storageProfile.dataDisks.0.managedDisk.storageAccountType", "StandardSSD_LRS",
+		},
+		{
+			"dataDisks.managedDisk.diskEncryptionSet.id",
+			"properties.storageProfile.dataDisks.0.managedDisk.diskEncryptionSet.id",
+			diskKeys + "data",
+		},
 		{"additionalCapabilities.ultraSSDEnabled", "properties.additionalCapabilities.ultraSSDEnabled", true},
 		{"securityProfile.encryptionAtHost", "properties.securityProfile.encryptionAtHost", true},
-		{"diagnostics.boot.userManaged.storageAccountURI", "properties.diagnosticsProfile.bootDiagnostics.storageUri", "https://logs.example.com"},
-		{"capacityReservationGroupID", "properties.capacityReservation.capacityReservationGroup.id", elsewhere + "Microsoft.Compute/capacityReservationGroups/held"},
+		{
+			"diagnostics.boot.userManaged.storageAccountURI",
+			"properties.diagnosticsProfile.bootDiagnostics.storageUri", "https://logs.example.com",
+		},
+		{
+			"capacityReservationGroupID",
+			"properties.capacityReservation.capacityReservationGroup.id",
+			elsewhere + "Microsoft.Compute/capacityReservationGroups/held",
+		},
 		{"identity", "identity.type", "SystemAssigned"},
 	}),
-	machine("large").noEffectReported("dataDisks.managedDisk.securityProfile", "Azure encrypts the guest state with the OS disk only", "securityProfile has no effect on a data disk"),
+	machine("large").noEffectReported("dataDisks.managedDisk.securityProfile",
+		"Azure encrypts the guest state with the OS disk only", "securityProfile has no effect on a data disk"),
 	machine("large").show(stored("AzureMachine", "large"), rows{
-		{"providerID", "spec.providerID", "azure://" + groups + "demo/providers/Microsoft.Compute/virtualMachines/large"},
+		{
+			"providerID",
+			"spec.providerID",
+			"azure://" + groups + "demo/providers/Microsoft.Compute/virtualMachines/large",
+		},
 	}),
 	machine("large").show(sent("large-nic-0"), rows{
-		{"allocatePublicIP", "properties.ipConfigurations.0.properties.publicIPAddress.id", networkID("demo", "publicIPAddresses/pip-large")},
+		{
+			"allocatePublicIP",
+			"properties.ipConfigurations.0.properties.publicIPAddress.id",
+			networkID("demo", "publicIPAddresses/pip-large"),
+		},
 		{"enableIPForwarding", "properties.enableIPForwarding", true},
 		{"dnsServers", "properties.dnsSettings.dnsServers", []string{"10.9.0.2", "10.9.0.1"}},
 		{"networkInterfaces.privateIPConfigs", "properties.ipConfigurations", HaveLen(3)},
 		{"networkInterfaces.acceleratedNetworking", "properties.enableAcceleratedNetworking", false},
 	}),
 	machine("large").show(sent("large-nic-1"), rows{
-		{"networkInterfaces.subnetName", "properties.ipConfigurations.0.properties.subnet.id", networkID("demo", "virtualNetworks/demo-vnet/subnets/two")},
+		{
+			"networkInterfaces.subnetName",
+			"properties.ipConfigurations.0.properties.subnet.id",
+			networkID("demo", "virtualNetworks/demo-vnet/subnets/two"),
+		},
 	}),
 	machine("large").under("systemAssignedIdentityRole").show(sent(newRoleName), rows{
 		{"name scope", "id", groups + "outside/providers/Microsoft.Authorization/roleAssignments/" + newRoleName},
@@ -143,16 +182,32 @@ virtualMachineScaleSetID: `+flex),
 		{"spotVMOptions.maxPrice", "properties.billingProfile.maxPrice", 0.07},
 		{"spotVMOptions.evictionPolicy", "properties.evictionPolicy", "Delete"},
 		{"osDisk.diffDiskSettings.option", "properties.storageProfile.osDisk.diffDiskSettings.option", "Local"},
-		{"osDisk.diffDiskSettings.placement", "properties.storageProfile.osDisk.diffDiskSettings.placement", "ResourceDisk"},
+		{
+			"osDisk.diffDiskSettings.placement",
+			"properties.storageProfile.osDisk.diffDiskSettings.placement", "ResourceDisk",
+		},
 		{"diagnostics.boot.storageAccountType", "properties.diagnosticsProfile.bootDiagnostics.enabled", false},
 	}),
-	machine("spot").show(stored("AzureMachine", "spot"), rows{{"spotVMOptions.maxPrice", "status.interruptible", true}}),
+	machine("spot").show(stored("AzureMachine", "spot"),
+		rows{{"spotVMOptions.maxPrice", "status.interruptible", true}}),
 	machine("spot").under("image.computeGallery").show(vm("spot"), rows{
-		{"subscriptionID resourceGroup gallery name version", "properties.storageProfile.imageReference.id", imageGallery + "new/images/ubuntu/versions/4.5.6"},
-		{"plan.publisher plan.offer plan.sku", "plan", map[string]string{"publisher": "p", "product": "o", "name": "k"}},
+		{
+			"subscriptionID resourceGroup gallery name version",
+			"properties.storageProfile.imageReference.id",
+			imageGallery + "new/images/ubuntu/versions/4.5.6",
+		},
+		{
+			"plan.publisher plan.offer plan.sku",
+			"plan",
+			map[string]string{"publisher": "p", "product": "o", "name": "k"},
+		},
 	}),
 	machine("spot").show(sent("spot-nic"), rows{
-		{"subnetName", "properties.ipConfigurations.0.properties.subnet.id", networkID("demo", "virtualNetworks/demo-vnet/subnets/two")},
+		{
+			"subnetName",
+			"properties.ipConfigurations.0.properties.subnet.id",
+			networkID("demo", "virtualNetworks/demo-vnet/subnets/two"),
+		},
 		{"acceleratedNetworking", "properties.enableAcceleratedNetworking", false},
 	}),
 	machine("spot").show(sent(oldRoleName), rows{
@@ -162,17 +217,32 @@ virtualMachineScaleSetID: `+flex),
 	machine("confidential").show(vm("confidential"), rows{
 		{"securityProfile.securityType", "properties.securityProfile.securityType", "ConfidentialVM"},
 		{"securityProfile.uefiSettings.vTpmEnabled", "properties.securityProfile.uefiSettings.vTpmEnabled", true},
-		{"securityProfile.uefiSettings.secureBootEnabled", "properties.securityProfile.uefiSettings.secureBootEnabled", true},
+		{
+			"securityProfile.uefiSettings.secureBootEnabled",
+			"properties.securityProfile.uefiSettings.secureBootEnabled", true,
+		},
 		{"userAssignedIdentities.providerID", "identity.userAssignedIdentities", map[string]struct{}{
 			groups + "outside/providers/Microsoft.ManagedIdentity/userAssignedIdentities/nodes": {},
 		}},
 	}),
 	machine("confidential").under("osDisk.managedDisk.securityProfile").show(vm("confidential"), rows{
-		{"securityEncryptionType", "properties.storageProfile.osDisk.managedDisk.securityProfile.securityEncryptionType", "DiskWithVMGuestState"},
-		{"diskEncryptionSet.id", "properties.storageProfile.osDisk.managedDisk.securityProfile.diskEncryptionSet.id", diskKeys + "guest"},
+		{
+			"securityEncryptionType",
+			"properties.storageProfile.osDisk.managedDisk.securityProfile.securityEncryptionType",
+			"DiskWithVMGuestState",
+		},
+		{
+			"diskEncryptionSet.id",
+			"properties.storageProfile.osDisk.managedDisk.securityProfile.diskEncryptionSet.id",
+			diskKeys + "guest",
+		},
 	}),
 	machine("confidential").under("image.sharedGallery").show(vm("confidential"), rows{
-		{"subscriptionID resourceGroup gallery name version", "properties.storageProfile.imageReference.id", imageGallery + "old/images/cvm/versions/7.8.9"},
+		{
+			"subscriptionID resourceGroup gallery name version",
+			"properties.storageProfile.imageReference.id",
+			imageGallery + "old/images/cvm/versions/7.8.9",
+		},
 		{"publisher offer sku", "plan", map[string]string{"publisher": "sp", "product": "so", "name": "sk"}},
 	}),
 
@@ -180,6 +250,10 @@ virtualMachineScaleSetID: `+flex),
 		{"osDisk.osType", "properties.storageProfile.osDisk.osType", "Windows"},
 		{"image.id", "properties.storageProfile.imageReference.id", elsewhere + "Microsoft.Compute/images/windows"},
 		{"disableExtensionOperations", "properties.osProfile.allowExtensionOperations", false},
-		{"virtualMachineScaleSetID", "properties.virtualMachineScaleSet.id", groups + "outside/providers/Microsoft.Compute/virtualMachineScaleSets/flex"},
+		{
+			"virtualMachineScaleSetID",
+			"properties.virtualMachineScaleSet.id",
+			groups + "outside/providers/Microsoft.Compute/virtualMachineScaleSets/flex",
+		},
 	}),
 )

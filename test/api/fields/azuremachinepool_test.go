@@ -39,7 +39,8 @@ var _ = example("pools",
 		seed(azuresim.Resource{"id": nodes})
 		return ready{
 			s.Cluster("networkSpec: {subnets: [{name: one, role: node}, {name: two, role: node}]}"),
-			s.AzureMachinePool("large", s.OwningMachinePool("large", 1, `spec: {failureDomains: ["1", "3"]}`), fixture.Spec(fmt.Sprintf(`
+			s.AzureMachinePool("large", s.OwningMachinePool("large", 1, `spec: {failureDomains: ["1", "3"]}`),
+				fixture.Spec(fmt.Sprintf(`
 additionalTags: {tier: high}
 zoneBalance: true
 identity: SystemAssigned
@@ -59,7 +60,8 @@ template:
   diagnostics: {boot: {storageAccountType: UserManaged, userManaged: {storageAccountURI: "https://logs.example.com"}}}
   disableVMBootstrapExtension: false
   vmExtensions: [{name: CustomScript, publisher: Microsoft.Azure.Extensions, version: "2.1", settings: {open: a}, protectedSettings: {closed: b}}]
-`, base64.StdEncoding.EncodeToString([]byte(machineKey)), diskKeys, newPoolRoleName, outside, readerRole))).AzureMachinePool,
+`, base64.StdEncoding.EncodeToString([]byte(machineKey)), diskKeys, newPoolRoleName, outside,
+					readerRole))).AzureMachinePool,
 			s.Pool("spot", 0, `
 identity: SystemAssigned
 roleAssignmentName: `+oldPoolRoleName+`
@@ -82,7 +84,9 @@ template:
   securityProfile: {securityType: ConfidentialVM, uefiSettings: {vTpmEnabled: true, secureBootEnabled: true}}
   osDisk: {managedDisk: {securityProfile: {securityEncryptionType: DiskWithVMGuestState, diskEncryptionSet: {id: %sguest}}}}
 `, nodes, diskKeys)).AzureMachinePool,
-			s.Pool("windows", 0, "template: {subnetName: one, osDisk: {osType: Windows}, image: {id: "+elsewhere+"Microsoft.Compute/images/windows}}").AzureMachinePool,
+			s.Pool("windows", 0,
+				"template: {subnetName: one, osDisk: {osType: Windows}, image: {id: "+elsewhere+
+					"Microsoft.Compute/images/windows}}").AzureMachinePool,
 		}
 	},
 	selfManaged("large").show(scaleSet("large"), rows{
@@ -106,12 +110,20 @@ template:
 	instancesOf("large").show(scaleSet("large"), rows{
 		{"vmSize", "sku.name", "Standard_D4s_v3"},
 		{"sshPublicKey", modelAt + "osProfile.linuxConfiguration.ssh.publicKeys.0.keyData", machineKey},
-		{"terminateNotificationTimeout", modelAt + "scheduledEventsProfile.terminateNotificationProfile", map[string]any{"enable": true, "notBeforeTimeout": "PT7M"}},
+		{
+			"terminateNotificationTimeout",
+			modelAt + "scheduledEventsProfile.terminateNotificationProfile",
+			map[string]any{"enable": true, "notBeforeTimeout": "PT7M"},
+		},
 		{"image.marketplace.publisher", modelImage + "publisher", "kinvolk"},
 		{"image.marketplace.offer", modelImage + "offer", "flatcar"},
 		{"image.marketplace.sku", modelImage + "sku", "stable"},
 		{"image.marketplace.version", modelImage + "version", "1.2.3"},
-		{"image.marketplace.thirdPartyImage", "plan", map[string]string{"publisher": "kinvolk", "product": "flatcar", "name": "stable"}},
+		{
+			"image.marketplace.thirdPartyImage",
+			"plan",
+			map[string]string{"publisher": "kinvolk", "product": "flatcar", "name": "stable"},
+		},
 		{"osDisk.diskSizeGB", modelOSDisk + "diskSizeGB", 77},
 		{"osDisk.cachingType", modelOSDisk + "caching", "ReadWrite"},
 		{"osDisk.managedDisk.storageAccountType", modelOSDisk + "managedDisk.storageAccountType", "Premium_LRS"},
@@ -120,14 +132,30 @@ template:
 		{"dataDisks.diskSizeGB", modelDataDisk + "diskSizeGB", 33},
 		{"dataDisks.lun", modelDataDisk + "lun", 5},
 		{"dataDisks.cachingType", modelDataDisk + "caching", "ReadOnly"},
-		{"dataDisks.managedDisk.storageAccountType", modelDataDisk + "managedDisk.storageAccountType", "StandardSSD_LRS"},
-		{"dataDisks.managedDisk.diskEncryptionSet.id", modelDataDisk + "managedDisk.diskEncryptionSet.id", diskKeys + "data"},
+		{
+			"dataDisks.managedDisk.storageAccountType",
+			modelDataDisk + "managedDisk.storageAccountType",
+			"StandardSSD_LRS",
+		},
+		{
+			"dataDisks.managedDisk.diskEncryptionSet.id",
+			modelDataDisk + "managedDisk.diskEncryptionSet.id",
+			diskKeys + "data",
+		},
 		{"additionalCapabilities.ultraSSDEnabled", "properties.additionalCapabilities.ultraSSDEnabled", true},
 		{"securityProfile.encryptionAtHost", modelAt + "securityProfile.encryptionAtHost", true},
-		{"diagnostics.boot.userManaged.storageAccountURI", modelAt + "diagnosticsProfile.bootDiagnostics.storageUri", "https://logs.example.com"},
+		{
+			"diagnostics.boot.userManaged.storageAccountURI",
+			modelAt + "diagnosticsProfile.bootDiagnostics.storageUri",
+			"https://logs.example.com",
+		},
 		{"networkInterfaces.privateIPConfigs", modelNICs + "0.properties.ipConfigurations", HaveLen(3)},
 		{"networkInterfaces.acceleratedNetworking", modelNICs + "0.properties.enableAcceleratedNetworking", false},
-		{"networkInterfaces.subnetName", modelNICs + "1.properties.ipConfigurations.0.properties.subnet.id", networkID("demo", "virtualNetworks/demo-vnet/subnets/two")},
+		{
+			"networkInterfaces.subnetName",
+			modelNICs + "1.properties.ipConfigurations.0.properties.subnet.id",
+			networkID("demo", "virtualNetworks/demo-vnet/subnets/two"),
+		},
 		{"vmExtensions.name", modelScript + "type", "CustomScript"},
 		{"vmExtensions.publisher", modelScript + "publisher", "Microsoft.Azure.Extensions"},
 		{"vmExtensions.version", modelScript + "typeHandlerVersion", "2.1"},
@@ -135,13 +163,22 @@ template:
 		{"vmExtensions.protectedSettings", modelScript + "protectedSettings.closed", "b"},
 		{"disableVMBootstrapExtension", modelAt + "extensionProfile.extensions.1.name", "CAPZ.Linux.Bootstrapping"},
 	}),
-	instancesOf("large").noEffectReported("dataDisks.managedDisk.securityProfile", "Azure encrypts the guest state with the OS disk only", "securityProfile has no effect on a data disk"),
+	instancesOf("large").noEffectReported("dataDisks.managedDisk.securityProfile",
+		"Azure encrypts the guest state with the OS disk only", "securityProfile has no effect on a data disk"),
 
 	selfManaged("spot").show(sent(oldPoolRoleName), rows{
-		{"roleAssignmentName", "id", groups + "demo/providers/Microsoft.Authorization/roleAssignments/" + oldPoolRoleName},
+		{
+			"roleAssignmentName",
+			"id",
+			groups + "demo/providers/Microsoft.Authorization/roleAssignments/" + oldPoolRoleName,
+		},
 	}),
 	instancesOf("spot").show(scaleSet("spot"), rows{
-		{"subnetName", modelNICs + "0.properties.ipConfigurations.0.properties.subnet.id", networkID("demo", "virtualNetworks/demo-vnet/subnets/two")},
+		{
+			"subnetName",
+			modelNICs + "0.properties.ipConfigurations.0.properties.subnet.id",
+			networkID("demo", "virtualNetworks/demo-vnet/subnets/two"),
+		},
 		{"acceleratedNetworking", modelNICs + "0.properties.enableAcceleratedNetworking", false},
 		{"spotVMOptions.maxPrice", modelAt + "billingProfile.maxPrice", 0.07},
 		{"spotVMOptions.evictionPolicy", modelAt + "evictionPolicy", "Delete"},
@@ -150,8 +187,16 @@ template:
 		{"diagnostics.boot.storageAccountType", modelAt + "diagnosticsProfile.bootDiagnostics.enabled", false},
 	}),
 	instancesOf("spot").under("image.computeGallery").show(scaleSet("spot"), rows{
-		{"subscriptionID resourceGroup gallery name version", modelImage + "id", imageGallery + "new/images/ubuntu/versions/4.5.6"},
-		{"plan.publisher plan.offer plan.sku", "plan", map[string]string{"publisher": "p", "product": "o", "name": "k"}},
+		{
+			"subscriptionID resourceGroup gallery name version",
+			modelImage + "id",
+			imageGallery + "new/images/ubuntu/versions/4.5.6",
+		},
+		{
+			"plan.publisher plan.offer plan.sku",
+			"plan",
+			map[string]string{"publisher": "p", "product": "o", "name": "k"},
+		},
 	}),
 
 	selfManaged("confidential").show(scaleSet("confidential"), rows{
@@ -164,12 +209,28 @@ template:
 	instancesOf("confidential").show(scaleSet("confidential"), rows{
 		{"securityProfile.securityType", modelAt + "securityProfile.securityType", "ConfidentialVM"},
 		{"securityProfile.uefiSettings.vTpmEnabled", modelAt + "securityProfile.uefiSettings.vTpmEnabled", true},
-		{"securityProfile.uefiSettings.secureBootEnabled", modelAt + "securityProfile.uefiSettings.secureBootEnabled", true},
-		{"osDisk.managedDisk.securityProfile.securityEncryptionType", modelOSDisk + "managedDisk.securityProfile.securityEncryptionType", "DiskWithVMGuestState"},
-		{"osDisk.managedDisk.securityProfile.diskEncryptionSet.id", modelOSDisk + "managedDisk.securityProfile.diskEncryptionSet.id", diskKeys + "guest"},
+		{
+			"securityProfile.uefiSettings.secureBootEnabled",
+			modelAt + "securityProfile.uefiSettings.secureBootEnabled",
+			true,
+		},
+		{
+			"osDisk.managedDisk.securityProfile.securityEncryptionType",
+			modelOSDisk + "managedDisk.securityProfile.securityEncryptionType",
+			"DiskWithVMGuestState",
+		},
+		{
+			"osDisk.managedDisk.securityProfile.diskEncryptionSet.id",
+			modelOSDisk + "managedDisk.securityProfile.diskEncryptionSet.id",
+			diskKeys + "guest",
+		},
 	}),
 	instancesOf("confidential").under("image.sharedGallery").show(scaleSet("confidential"), rows{
-		{"subscriptionID resourceGroup gallery name version", modelImage + "id", imageGallery + "old/images/cvm/versions/7.8.9"},
+		{
+			"subscriptionID resourceGroup gallery name version",
+			modelImage + "id",
+			imageGallery + "old/images/cvm/versions/7.8.9",
+		},
 		{"publisher offer sku", "plan", map[string]string{"publisher": "sp", "product": "so", "name": "sk"}},
 	}),
 
@@ -184,16 +245,26 @@ var _ = example("a pool that rolls",
 	func(s *fixture.Fixture) ready {
 		GinkgoHelper()
 		cluster := s.Cluster("")
-		pool := s.Pool("rolling", 4, "strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 50%, maxUnavailable: 1, deletePolicy: Newest}}")
+		pool := s.Pool("rolling", 4,
+			"strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 50%, maxUnavailable: 1, deletePolicy: Newest}}")
 		Eventually(s.Condition(pool.AzureMachinePool, "NodeHealthy")).Should(fixture.BeTrueCondition())
-		s.Azure.Hold(azuresim.Match{Scope: s.Subscription, If: func(r azuresim.Request) bool { return r.Body.Text("sku.name") != "" && r.Body["tags"] == nil }})
+		s.Azure.Hold(azuresim.Match{
+			Scope: s.Subscription,
+			If:    func(r azuresim.Request) bool { return r.Body.Text("sku.name") != "" && r.Body["tags"] == nil },
+		})
 		pool.HoldDrains(true)
 		s.Patch(pool.AzureMachinePool, "spec: {template: {osDisk: {diskSizeGB: 64}}}")
 		return ready{cluster}
 	},
-	selfManaged("rolling").under("strategy").show(scaleSet("rolling"), rows{{"type rollingUpdate.maxSurge", "sku.capacity", 6}}),
-	selfManaged("rolling").under("strategy").show(condition("AzureMachinePool", "rolling", "ScaleSetModelUpdated"), rows{
-		{"rollingUpdate.maxUnavailable rollingUpdate.deletePolicy", "message", containing("drain Machine rolling-3, whose")},
+	selfManaged("rolling").under("strategy").show(scaleSet("rolling"),
+		rows{{"type rollingUpdate.maxSurge", "sku.capacity", 6}}),
+	selfManaged("rolling").under(
+		"strategy").show(condition("AzureMachinePool", "rolling", "ScaleSetModelUpdated"), rows{
+		{
+			"rollingUpdate.maxUnavailable rollingUpdate.deletePolicy",
+			"message",
+			containing("drain Machine rolling-3, whose"),
+		},
 	}),
 )
 

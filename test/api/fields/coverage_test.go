@@ -42,7 +42,8 @@ func leaves(schema apiextensionsv1.JSONSchemaProps, path string) (fields []strin
 
 func casesOf(kind string) (cases []fieldCase) {
 	for _, e := range examples {
-		cases = append(cases, slices.DeleteFunc(slices.Clone(e.cases), func(c fieldCase) bool { return c.kind != kind })...)
+		cases = append(cases,
+			slices.DeleteFunc(slices.Clone(e.cases), func(c fieldCase) bool { return c.kind != kind })...)
 	}
 	return cases
 }
@@ -64,7 +65,9 @@ var _ = Describe("The cases", Ordered, ContinueOnFailure, func() {
 		for _, e := range examples {
 			for _, c := range e.cases {
 				for _, named := range c.fields {
-					if !slices.ContainsFunc(schemas[c.kind], func(field string) bool { return c.covers(named, field) }) {
+					if !slices.ContainsFunc(schemas[c.kind], func(field string) bool {
+						return c.covers(named, field)
+					}) {
 						unknown = append(unknown, c.kind+" "+named)
 					}
 				}

@@ -66,7 +66,8 @@ func (c fieldCase) check(s *fixture.Fixture) (found string, holds bool) {
 	matcher, given := c.value.(types.GomegaMatcher)
 	if !given {
 		var want any
-		text := strings.NewReplacer("$SUB", s.Subscription, "$NS", s.Namespace).Replace(string(fixture.Must(json.Marshal(c.value))))
+		text := strings.NewReplacer("$SUB", s.Subscription, "$NS",
+			s.Namespace).Replace(string(fixture.Must(json.Marshal(c.value))))
 		Expect(json.Unmarshal([]byte(text), &want)).To(Succeed())
 		matcher = Equal(want)
 		if want == nil {

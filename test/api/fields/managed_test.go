@@ -65,10 +65,19 @@ func kebab(field string) (name string) {
 func asJSON(values any) string { return string(fixture.Must(json.Marshal(values))) }
 
 var autoscalerSettings = map[string]any{
-	"balanceSimilarNodeGroups": "true", "expander": "priority", "maxEmptyBulkDelete": "1", "maxGracefulTerminationSec": "2",
-	"maxNodeProvisionTime": "3m", "maxTotalUnreadyPercentage": "4", "newPodScaleUpDelay": "5s", "okTotalUnreadyCount": "6",
-	"scaleDownDelayAfterAdd": "7m", "scaleDownDelayAfterDelete": "8s", "scaleDownDelayAfterFailure": "9m", "scaleDownUnneededTime": "11m",
-	"scaleDownUnreadyTime": "12m", "scaleDownUtilizationThreshold": "0.13", "scanInterval": "14s",
+	"balanceSimilarNodeGroups":   "true",
+	"expander":                   "priority",
+	"maxEmptyBulkDelete":         "1",
+	"maxGracefulTerminationSec":  "2",
+	"maxNodeProvisionTime":       "3m",
+	"maxTotalUnreadyPercentage":  "4",
+	"newPodScaleUpDelay":         "5s",
+	"okTotalUnreadyCount":        "6",
+	"scaleDownDelayAfterAdd":     "7m",
+	"scaleDownDelayAfterDelete":  "8s",
+	"scaleDownDelayAfterFailure": "9m",
+	"scaleDownUnneededTime":      "11m",
+	"scaleDownUnreadyTime":       "12m", "scaleDownUtilizationThreshold": "0.13", "scanInterval": "14s",
 	"skipNodesWithLocalStorage": "true", "skipNodesWithSystemPods": "false",
 }
 
@@ -81,10 +90,14 @@ const (
 var _ = example("an AKS cluster",
 	func(s *fixture.Fixture) ready {
 		outside := azuresim.GroupID(s.Subscription, "outside")
-		control, kubelet := azuresim.UserAssignedIdentities.ID(outside, "control"), azuresim.UserAssignedIdentities.ID(outside, "kubelet")
-		seed(azuresim.Resource{"id": control}, azuresim.Resource{"id": kubelet}, azuresim.Resource{"id": azuresim.Fleets.ID(outside, "fleet")})
+		control, kubelet := azuresim.UserAssignedIdentities.ID(outside, "control"),
+			azuresim.UserAssignedIdentities.ID(outside, "kubelet")
+		seed(azuresim.Resource{"id": control}, azuresim.Resource{"id": kubelet},
+			azuresim.Resource{"id": azuresim.Fleets.ID(outside, "fleet")})
 		owner := s.ManagedOwner("spec: {clusterNetwork: {services: {cidrBlocks: [192.168.0.0/16]}}}")
-		return ready{s.ManagedPool("system", infrav1.PoolModeSystem), s.ManagedCluster(owner), s.ManagedControlPlane(owner, fixture.Spec(fmt.Sprintf(`
+		return ready{s.ManagedPool("system", infrav1.PoolModeSystem),
+			s.ManagedCluster(owner),
+			s.ManagedControlPlane(owner, fixture.Spec(fmt.Sprintf(`
 version: 1.33.4
 location: westeurope
 resourceGroupName: main
@@ -147,7 +160,8 @@ extensions:
   scope: {scopeType: Cluster, releaseNamespace: flux-system}
   plan: {name: gold, product: flux, publisher: vendor, version: "2", promotionCode: free}
 - {name: app, extensionType: vendor.app, scope: {scopeType: Namespace, targetNamespace: apps}}
-`, base64.StdEncoding.EncodeToString([]byte(machineKey)), s.Namespace, elsewhere, control, kubelet, adminGroup, vaultKey, asJSON(autoscalerSettings))))}
+`, base64.StdEncoding.EncodeToString([]byte(machineKey)), s.Namespace, elsewhere, control, kubelet, adminGroup,
+				vaultKey, asJSON(autoscalerSettings))))}
 	},
 	managedPlane.show(aksCluster, rows{
 		{"subscriptionID resourceGroupName identityRef.name identityRef.namespace identityRef.kind", "id",
@@ -160,35 +174,61 @@ extensions:
 		{"additionalTags", "tags.team", "blue"},
 		{"sku.tier", "sku.tier", "Standard"},
 		{"loadBalancerSKU", "properties.networkProfile.loadBalancerSku", "standard"},
-		{"loadBalancerProfile.managedOutboundIPs", "properties.networkProfile.loadBalancerProfile.managedOutboundIPs.count", 2},
+		{
+			"loadBalancerProfile.managedOutboundIPs",
+			"properties.networkProfile.loadBalancerProfile.managedOutboundIPs.count", 2,
+		},
 		{"identity.type", "identity.type", "UserAssigned"},
 		{"identity.userAssignedIdentityResourceID", "identity.userAssignedIdentities", HaveKey(HaveSuffix("/control"))},
-		{"kubeletUserAssignedIdentity", "properties.identityProfile.kubeletidentity.resourceId", outsideIDs + "kubelet"},
+		{
+			"kubeletUserAssignedIdentity",
+			"properties.identityProfile.kubeletidentity.resourceId",
+			outsideIDs + "kubelet",
+		},
 		{"aadProfile.managed", "properties.aadProfile.enableAzureRBAC", true},
 		{"securityProfile.azureKeyVaultKms.keyID", "properties.securityProfile.azureKeyVaultKms.keyId", vaultKey},
-		{"securityProfile.azureKeyVaultKms.keyVaultResourceID", "properties.securityProfile.azureKeyVaultKms.keyVaultResourceId", HaveSuffix("/vaults/a")},
-		{"securityProfile.defender.logAnalyticsWorkspaceResourceID", "properties.securityProfile.defender.logAnalyticsWorkspaceResourceId", HaveSuffix("/workspaces/a")},
+		{
+			"securityProfile.azureKeyVaultKms.keyVaultResourceID",
+			"properties.securityProfile.azureKeyVaultKms.keyVaultResourceId",
+			HaveSuffix("/vaults/a"),
+		},
+		{
+			"securityProfile.defender.logAnalyticsWorkspaceResourceID",
+			"properties.securityProfile.defender.logAnalyticsWorkspaceResourceId",
+			HaveSuffix("/workspaces/a"),
+		},
 		{"addonProfiles.name addonProfiles.enabled", "properties.addonProfiles.azurepolicy.enabled", true},
 		{"addonProfiles.config", "properties.addonProfiles.azurepolicy.config.version", "v2"},
 		{"asoManagedClusterPatches", "properties.supportPlan", "AKSLongTermSupport"},
 	}),
 	managedPlane.show(aksCluster, alike("properties.networkProfile.", same, map[string]any{
-		"networkPlugin": "azure", "networkPluginMode": "overlay", "networkPolicy": "cilium", "networkDataplane": "cilium",
-		"outboundType": "loadBalancer", "dnsServiceIP": "192.168.5.10",
+		"networkPlugin":     "azure",
+		"networkPluginMode": "overlay",
+		"networkPolicy":     "cilium",
+		"networkDataplane":  "cilium",
+		"outboundType":      "loadBalancer", "dnsServiceIP": "192.168.5.10",
 		"loadBalancerProfile.allocatedOutboundPorts": 800, "loadBalancerProfile.idleTimeoutInMinutes": 9,
 	})),
 	managedPlane.show(aksCluster, alike("properties.", same, map[string]any{
 		"apiServerAccessProfile.authorizedIPRanges": []string{"192.0.2.0/24"},
-		"httpProxyConfig.httpProxy":                 "http://proxy.example.com:1", "httpProxyConfig.httpsProxy": "http://proxy.example.com:2",
-		"httpProxyConfig.noProxy": []string{"example.org"}, "httpProxyConfig.trustedCa": "Y2E=",
-		"aadProfile.managed": true, "aadProfile.adminGroupObjectIDs": []string{adminGroup}, "disableLocalAccounts": true,
-		"oidcIssuerProfile.enabled": true, "autoUpgradeProfile.upgradeChannel": "node-image",
+		"httpProxyConfig.httpProxy":                 "http://proxy.example.com:1",
+		"httpProxyConfig.httpsProxy":                "http://proxy.example.com:2",
+		"httpProxyConfig.noProxy":                   []string{"example.org"}, "httpProxyConfig.trustedCa": "Y2E=",
+		"aadProfile.managed":             true,
+		"aadProfile.adminGroupObjectIDs": []string{adminGroup},
+		"disableLocalAccounts":           true,
+		"oidcIssuerProfile.enabled":      true, "autoUpgradeProfile.upgradeChannel": "node-image",
 	})),
 	managedPlane.under("securityProfile").show(aksCluster, alike("properties.securityProfile.", same, map[string]any{
-		"azureKeyVaultKms.enabled": true, "azureKeyVaultKms.keyVaultNetworkAccess": "Private", "defender.securityMonitoring.enabled": true,
-		"imageCleaner.enabled": true, "imageCleaner.intervalHours": 48, "workloadIdentity.enabled": true,
+		"azureKeyVaultKms.enabled":               true,
+		"azureKeyVaultKms.keyVaultNetworkAccess": "Private",
+		"defender.securityMonitoring.enabled":    true,
+		"imageCleaner.enabled":                   true,
+		"imageCleaner.intervalHours":             48,
+		"workloadIdentity.enabled":               true,
 	})),
-	managedPlane.under("autoscalerProfile").show(aksCluster, alike("properties.autoScalerProfile.", kebab, autoscalerSettings)),
+	managedPlane.under("autoscalerProfile").show(aksCluster,
+		alike("properties.autoScalerProfile.", kebab, autoscalerSettings)),
 	managedPlane.under("virtualNetwork").show(sent("virtualNetworks/spoke"), rows{
 		{"name resourceGroup", "id", networkID("nets", "virtualNetworks/spoke")},
 		{"cidrBlock", "properties.addressSpace.addressPrefixes", []string{"172.16.0.0/12"}},
@@ -203,14 +243,26 @@ extensions:
 		{"location", "location", "westeurope"},
 		{"customNetworkInterfaceName", "properties.customNetworkInterfaceName", "blobs-nic"},
 		{"privateIPAddresses", "properties.ipConfigurations.0.properties.privateIPAddress", "172.17.0.9"},
-		{"applicationSecurityGroups", "properties.applicationSecurityGroups.0.id", HaveSuffix("/applicationSecurityGroups/a")},
+		{
+			"applicationSecurityGroups",
+			"properties.applicationSecurityGroups.0.id",
+			HaveSuffix("/applicationSecurityGroups/a"),
+		},
 		{"manualApproval privateLinkServiceConnections.name privateLinkServiceConnections.groupIDs " +
 			"privateLinkServiceConnections.requestMessage privateLinkServiceConnections.privateLinkServiceID",
 			"properties.manualPrivateLinkServiceConnections.link.properties",
-			map[string]any{"groupIds": []string{"blob"}, "requestMessage": "please", "privateLinkServiceId": elsewhere + "Microsoft.Storage/storageAccounts/a"}},
+			map[string]any{
+				"groupIds":             []string{"blob"},
+				"requestMessage":       "please",
+				"privateLinkServiceId": elsewhere + "Microsoft.Storage/storageAccounts/a",
+			}},
 	}),
 	managedPlane.under("fleetsMember").show(sent("members/member"), rows{
-		{"name managerName managerResourceGroup", "id", groups + "outside/providers/Microsoft.ContainerService/fleets/fleet/members/member"},
+		{
+			"name managerName managerResourceGroup",
+			"id",
+			groups + "outside/providers/Microsoft.ContainerService/fleets/fleet/members/member",
+		},
 		{"group", "properties.group", "canary"},
 	}),
 	managedPlane.under("extensions").show(sent("extensions/flux"), append(rows{
@@ -219,18 +271,30 @@ extensions:
 		{"aksAssignedIdentityType", "properties.aksAssignedIdentity.type", "UserAssigned"},
 		{"scope.scopeType scope.releaseNamespace", "properties.scope.cluster.releaseNamespace", "flux-system"},
 		{"plan.name plan.product plan.publisher plan.version plan.promotionCode", "plan",
-			map[string]string{"name": "gold", "product": "flux", "publisher": "vendor", "version": "2", "promotionCode": "free"}},
+			map[string]string{
+				"name":          "gold",
+				"product":       "flux",
+				"publisher":     "vendor",
+				"version":       "2",
+				"promotionCode": "free",
+			}},
 	}, alike("properties.", same, map[string]any{
-		"autoUpgradeMinorVersion": false, "version": "1.2.3", "releaseTrain": "Preview", "configurationSettings": map[string]string{"a": "b"},
+		"autoUpgradeMinorVersion": false,
+		"version":                 "1.2.3",
+		"releaseTrain":            "Preview",
+		"configurationSettings":   map[string]string{"a": "b"},
 	})...)),
-	managedPlane.show(sent("extensions/app"), rows{{"extensions.scope.targetNamespace", "properties.scope.namespace.targetNamespace", "apps"}}),
+	managedPlane.show(sent("extensions/app"),
+		rows{{"extensions.scope.targetNamespace", "properties.scope.namespace.targetNamespace", "apps"}}),
 	managedPlane.show(stored(infrav1.AzureManagedClusterKind, "demo"), rows{
 		{"controlPlaneEndpoint.host", "spec.controlPlaneEndpoint.host", HavePrefix("front-")},
 		{"controlPlaneEndpoint.port", "spec.controlPlaneEndpoint.port", 443},
 	}),
-	of(infrav1.AzureManagedClusterKind, "demo").noEffectUnreported("controlPlaneEndpoint", "capaz writes it, for Cluster API to read"),
+	of(infrav1.AzureManagedClusterKind, "demo").noEffectUnreported("controlPlaneEndpoint",
+		"capaz writes it, for Cluster API to read"),
 	managedPlane.noEffectUnreported("machineTemplate", "it has no fields"),
-	managedPlane.under("identityRef").noEffectUnreported("apiVersion fieldPath resourceVersion uid", "they come with the type ObjectReference, and the name picks the identity"),
+	managedPlane.under("identityRef").noEffectUnreported("apiVersion fieldPath resourceVersion uid",
+		"they come with the type ObjectReference, and the name picks the identity"),
 )
 
 // aksVersions has the API version of each write to an AKS cluster.
@@ -247,44 +311,79 @@ var _ = example("private AKS clusters",
 			"demo": `{azureEnvironment: AzureUSGovernmentCloud, location: usgovvirginia, enablePreviewFeatures: true,
 				apiServerAccessProfile: {enablePrivateCluster: true, enablePrivateClusterPublicFQDN: true, privateDNSZone: None},
 				loadBalancerProfile: {outboundIPs: [` + elsewhere + `Microsoft.Network/publicIPAddresses/a]}}`,
-			"prefix": "loadBalancerProfile: {outboundIPPrefixes: [" + elsewhere + "Microsoft.Network/publicIPPrefixes/a]}",
+			"prefix": "loadBalancerProfile: {outboundIPPrefixes: [" + elsewhere +
+				"Microsoft.Network/publicIPPrefixes/a]}",
 		} {
 			s := beside(s, name)
-			objects = append(objects, s.ManagedPool("system", infrav1.PoolModeSystem), s.ManagedControlPlane(s.ManagedOwner(), fixture.Spec(spec)))
+			objects = append(objects, s.ManagedPool("system", infrav1.PoolModeSystem),
+				s.ManagedControlPlane(s.ManagedOwner(), fixture.Spec(spec)))
 		}
 		return objects
 	},
 	managedPlane.show(sent("managedClusters/demo"), rows{{"azureEnvironment", "host", "management.usgovcloudapi.net"}}),
 	managedPlane.show(aksVersions, rows{{"enablePreviewFeatures", "apiVersion", "2025-10-02-preview"}}),
-	managedPlane.under("apiServerAccessProfile").show(aksCluster, alike("properties.apiServerAccessProfile.", same, map[string]any{
-		"enablePrivateCluster": true, "enablePrivateClusterPublicFQDN": true, "privateDNSZone": "None",
-	})),
+	managedPlane.under("apiServerAccessProfile").show(aksCluster,
+		alike("properties.apiServerAccessProfile.", same, map[string]any{
+			"enablePrivateCluster": true, "enablePrivateClusterPublicFQDN": true, "privateDNSZone": "None",
+		})),
 	managedPlane.show(aksCluster, rows{
-		{"loadBalancerProfile.outboundIPs", "properties.networkProfile.loadBalancerProfile.outboundIPs.publicIPs.0.id", HaveSuffix("/publicIPAddresses/a")},
+		{
+			"loadBalancerProfile.outboundIPs",
+			"properties.networkProfile.loadBalancerProfile.outboundIPs.publicIPs.0.id",
+			HaveSuffix("/publicIPAddresses/a"),
+		},
 	}),
-	of(infrav1.AzureManagedControlPlaneKind, "prefix").show(sentAs[armcontainerservice.ManagedCluster]("managedClusters/prefix"), rows{
-		{"loadBalancerProfile.outboundIPPrefixes", "properties.networkProfile.loadBalancerProfile.outboundIPPrefixes.publicIPPrefixes.0.id", HaveSuffix("/publicIPPrefixes/a")},
+	of(infrav1.AzureManagedControlPlaneKind,
+		"prefix").show(sentAs[armcontainerservice.ManagedCluster]("managedClusters/prefix"), rows{
+		{
+			"loadBalancerProfile.outboundIPPrefixes",
+			"properties.networkProfile.loadBalancerProfile.outboundIPPrefixes.publicIPPrefixes.0.id",
+			HaveSuffix("/publicIPPrefixes/a"),
+		},
 	}),
 )
 
 var (
 	kubeletSettings = map[string]any{
-		"allowedUnsafeSysctls": []string{"net.*"}, "containerLogMaxFiles": 3, "containerLogMaxSizeMB": 4, "cpuCfsQuota": true,
-		"cpuCfsQuotaPeriod": "200ms", "cpuManagerPolicy": "static", "failSwapOn": false, "imageGcHighThreshold": 70,
+		"allowedUnsafeSysctls":  []string{"net.*"},
+		"containerLogMaxFiles":  3,
+		"containerLogMaxSizeMB": 4,
+		"cpuCfsQuota":           true,
+		"cpuCfsQuotaPeriod":     "200ms", "cpuManagerPolicy": "static", "failSwapOn": false, "imageGcHighThreshold": 70,
 		"imageGcLowThreshold": 60, "podMaxPids": 500, "topologyManagerPolicy": "restricted",
 	}
 	sysctlSettings = map[string]any{
-		"fsAioMaxNr": 65537, "fsFileMax": 8193, "fsInotifyMaxUserWatches": 781251, "fsNrOpen": 8194, "kernelThreadsMax": 21,
-		"netCoreNetdevMaxBacklog": 1001, "netCoreOptmemMax": 20481, "netCoreRmemDefault": 212993, "netCoreRmemMax": 212994,
-		"netCoreSomaxconn": 4097, "netCoreWmemDefault": 212995, "netCoreWmemMax": 212996, "netIpv4IPLocalPortRange": "2000 40000",
+		"fsAioMaxNr":                   65537,
+		"fsFileMax":                    8193,
+		"fsInotifyMaxUserWatches":      781251,
+		"fsNrOpen":                     8194,
+		"kernelThreadsMax":             21,
+		"netCoreNetdevMaxBacklog":      1001,
+		"netCoreOptmemMax":             20481,
+		"netCoreRmemDefault":           212993,
+		"netCoreRmemMax":               212994,
+		"netCoreSomaxconn":             4097,
+		"netCoreWmemDefault":           212995,
+		"netCoreWmemMax":               212996,
+		"netIpv4IPLocalPortRange":      "2000 40000",
 		"netIpv4NeighDefaultGcThresh1": 129, "netIpv4NeighDefaultGcThresh2": 513, "netIpv4NeighDefaultGcThresh3": 1025,
-		"netIpv4TCPFinTimeout": 6, "netIpv4TCPKeepaliveProbes": 2, "netIpv4TCPKeepaliveTime": 31, "netIpv4TCPMaxSynBacklog": 130,
-		"netIpv4TCPMaxTwBuckets": 8001, "netIpv4TCPTwReuse": true, "netIpv4TCPkeepaliveIntvl": 11, "netNetfilterNfConntrackBuckets": 65538,
-		"netNetfilterNfConntrackMax": 131073, "vmMaxMapCount": 65531, "vmSwappiness": 0, "vmVfsCachePressure": 3,
+		"netIpv4TCPFinTimeout":           6,
+		"netIpv4TCPKeepaliveProbes":      2,
+		"netIpv4TCPKeepaliveTime":        31,
+		"netIpv4TCPMaxSynBacklog":        130,
+		"netIpv4TCPMaxTwBuckets":         8001,
+		"netIpv4TCPTwReuse":              true,
+		"netIpv4TCPkeepaliveIntvl":       11,
+		"netNetfilterNfConntrackBuckets": 65538,
+		"netNetfilterNfConntrackMax":     131073, "vmMaxMapCount": 65531, "vmSwappiness": 0, "vmVfsCachePressure": 3,
 	}
 	poolSettings = map[string]any{
-		"osDiskSizeGB": 40, "osDiskType": "Ephemeral", "kubeletDiskType": "Temporary", "availabilityZones": []string{"1", "2"}, "maxPods": 20,
-		"scaleDownMode": "Deallocate", "scaleSetPriority": "Spot", "nodeLabels": map[string]string{"a": "b"},
+		"osDiskSizeGB":      40,
+		"osDiskType":        "Ephemeral",
+		"kubeletDiskType":   "Temporary",
+		"availabilityZones": []string{"1", "2"},
+		"maxPods":           20,
+		"scaleDownMode":     "Deallocate", "scaleSetPriority": "Spot", "nodeLabels": map[string]string{"a": "b"},
 		"enableNodePublicIP": true, "nodePublicIPPrefixID": elsewhere + "Microsoft.Network/publicIPPrefixes/a",
 		"enableUltraSSD": true, "enableFIPS": true, "enableEncryptionAtHost": true,
 	}
@@ -297,7 +396,10 @@ var _ = example("agent pools",
 	func(s *fixture.Fixture) ready {
 		plane, system := s.ManagedControlPlane(s.ManagedOwner()), s.ManagedPool("system", infrav1.PoolModeSystem)
 		s.ExpectReady(plane) // so that the others get requests of their own
-		seed(azuresim.Resource{"id": azuresim.Subnets.ID(s.ID(azuresim.VirtualNetworks, "demo"), "other"), "properties": azuresim.Resource{"addressPrefix": "10.9.0.0/16"}})
+		seed(azuresim.Resource{
+			"id":         azuresim.Subnets.ID(s.ID(azuresim.VirtualNetworks, "demo"), "other"),
+			"properties": azuresim.Resource{"addressPrefix": "10.9.0.0/16"},
+		})
 		return ready{system,
 			s.ManagedPool("win", infrav1.PoolModeUser, "spec: {osType: Windows}"),
 			s.ManagedPool("tuned", infrav1.PoolModeUser, fixture.Spec(asJSON(poolSettings)), fixture.Spec(fmt.Sprintf(`
@@ -330,7 +432,9 @@ linuxOSConfig: {swapFileSizeMB: 100, transparentHugePageEnabled: never, transpar
 		"swapFileSizeMB": 100, "transparentHugePageEnabled": "never", "transparentHugePageDefrag": "defer",
 	})),
 	tunedPool.under("linuxOSConfig.sysctls").show(aksPool,
-		alike("properties.linuxOSConfig.sysctls.", strings.NewReplacer("TCP", "Tcp", "IPLocal", "IpLocal").Replace, sysctlSettings)),
+		alike("properties.linuxOSConfig.sysctls.", strings.NewReplacer("TCP", "Tcp", "IPLocal", "IpLocal").Replace,
+			sysctlSettings)),
 	tunedPool.noEffectUnreported("providerIDList", "capaz writes it, for Cluster API to read"),
-	of(infrav1.AzureManagedMachinePoolKind, "demo-win").show(sent("agentPools/win"), rows{{"osType", "properties.osType", "Windows"}}),
+	of(infrav1.AzureManagedMachinePoolKind, "demo-win").show(sent("agentPools/win"),
+		rows{{"osType", "properties.osType", "Windows"}}),
 )

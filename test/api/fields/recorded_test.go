@@ -77,7 +77,8 @@ var _ = Describe("The objects that CAPZ was recorded with", Ordered, ContinueOnF
 		}
 		for _, object := range all.Given {
 			if object.GetKind() == "AzureMachine" {
-				Eventually(func() string { return stack.State(current(object)) }).Should(Equal("Ready"), object.GetName())
+				Eventually(func() string { return stack.State(current(object)) }).
+					Should(Equal("Ready"), object.GetName())
 			}
 		}
 	})
@@ -94,10 +95,15 @@ var _ = Describe("The objects that CAPZ was recorded with", Ordered, ContinueOnF
 	})
 
 	It("get the same endpoints, provider IDs and azure.json", func() {
-		paths := map[string]string{"AzureCluster": "spec.controlPlaneEndpoint", "AzureMachine": "spec.providerID", "Secret": "data"}
+		paths := map[string]string{
+			"AzureCluster": "spec.controlPlaneEndpoint",
+			"AzureMachine": "spec.providerID",
+			"Secret":       "data",
+		}
 		for _, theirs := range all.After {
 			if at := paths[theirs.GetKind()]; at != "" {
-				Eventually(func() any { return plain(current(theirs)).At(at) }).Should(Equal(plain(theirs).At(at)), stack.Name(theirs))
+				Eventually(func() any { return plain(current(theirs)).At(at) }).
+					Should(Equal(plain(theirs).At(at)), stack.Name(theirs))
 			}
 		}
 	})
@@ -126,7 +132,8 @@ func start(r recording.Case) {
 	}
 }
 
-// differences compares both ways: Azure must hold each setting that it did under CAPZ, and must have been sent no other.
+// differences compares both ways: Azure must hold each setting that it did under CAPZ, and must have been
+// sent no other.
 func differences(r recording.Case) (lines []string) {
 	say := func(id, format string, args ...any) {
 		lines = append(lines, path.Base(path.Dir(id))+"/"+path.Base(id)+" "+fmt.Sprintf(format, args...))

@@ -77,7 +77,8 @@ type rows []struct {
 
 func (o subject) show(in source, all rows) (cases []fieldCase) {
 	for _, row := range all {
-		cases = append(cases, fieldCase{subject: o, fields: o.paths(row.fields), source: in, path: row.path, value: row.value})
+		cases = append(cases,
+			fieldCase{subject: o, fields: o.paths(row.fields), source: in, path: row.path, value: row.value})
 	}
 	return cases
 }

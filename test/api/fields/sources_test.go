@@ -24,7 +24,8 @@ type source func(*fixture.Fixture) []azuresim.Resource
 func sent(ending string) source {
 	return func(s *fixture.Fixture) (bodies []azuresim.Resource) {
 		for _, r := range s.Azure.Writes(s.Subscription) {
-			if r.Body != nil && r.Status < http.StatusMultipleChoices && strings.HasSuffix(strings.ToLower(r.ID), "/"+strings.ToLower(ending)) {
+			if r.Body != nil && r.Status < http.StatusMultipleChoices &&
+				strings.HasSuffix(strings.ToLower(r.ID), "/"+strings.ToLower(ending)) {
 				body := maps.Clone(r.Body)
 				body["id"], body["host"] = r.ID, r.Host
 				bodies = append(bodies, body)

@@ -33,7 +33,8 @@ func newClusterctl(azure string) clusterctl {
 	standIn := func(label, namespace string) string {
 		folder := filepath.Join(home, label, coreVersion)
 		write(filepath.Join(folder, "metadata.yaml"), string(must(os.ReadFile(filepath.Join(source, "metadata.yaml")))))
-		return write(filepath.Join(folder, "components.yaml"), "apiVersion: v1\nkind: Namespace\nmetadata: {name: "+namespace+"}\n")
+		return write(filepath.Join(folder, "components.yaml"),
+			"apiVersion: v1\nkind: Namespace\nmetadata: {name: "+namespace+"}\n")
 	}
 	config := filepath.Join(home, "config")
 	write(filepath.Join(config, "cluster-api", "clusterctl.yaml"), fmt.Sprintf(`
@@ -51,7 +52,11 @@ cert-manager: {url: %q, timeout: 1m}
 		standIn("cert-manager", "cert-manager"),
 	))
 	return clusterctl{home: home, environ: []string{
-		"HOME=" + home, "XDG_CONFIG_HOME=" + config, "CLUSTERCTL_DISABLE_VERSIONCHECK=true", "GOPROXY=off", env.CollectLess,
+		"HOME=" + home,
+		"XDG_CONFIG_HOME=" + config,
+		"CLUSTERCTL_DISABLE_VERSIONCHECK=true",
+		"GOPROXY=off",
+		env.CollectLess,
 	}}
 }
 

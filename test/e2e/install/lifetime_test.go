@@ -51,8 +51,10 @@ var _ = Describe("clusterctl", Label("full"), Ordered, func() {
 		sourceManager = ctl.install(ctx, source, "init", "--infrastructure", "azure")
 
 		Eventually(ctx, sourceManager.Status).Should(And(
-			HaveField("Version", version), HaveField("Leading", true), HaveField("Controllers", HaveEach(HaveField("State", BeEquivalentTo("Running"))))))
-		Expect(source.Clientset.CoordinationV1().Leases(stack.Namespace).Get(ctx, "controller-leader-election-capz", metav1.GetOptions{})).NotTo(BeNil())
+			HaveField("Version", version), HaveField("Leading", true), HaveField("Controllers",
+				HaveEach(HaveField("State", BeEquivalentTo("Running"))))))
+		Expect(source.Clientset.CoordinationV1().Leases(stack.Namespace).Get(ctx, "controller-leader-election-capz",
+			metav1.GetOptions{})).NotTo(BeNil())
 		Expect(source.allows(ctx, bootstrapProvider, "", "watch", "azuremanagedcontrolplanes")).To(BeTrue())
 		// The manager serves metrics once it has made itself a certificate.
 		Eventually(ctx, func() error {
@@ -62,7 +64,8 @@ var _ = Describe("clusterctl", Label("full"), Ordered, func() {
 	})
 
 	It("generates each flavor, which the API server accepts and capaz can plan", func(ctx SpecContext) {
-		f := newFixture(ctx, source, ctl, "AZURE_MANAGEMENT_RESOURCE_GROUP=management", "AZURE_MANAGEMENT_VNET_NAME=hub")
+		f := newFixture(ctx, source, ctl,
+			"AZURE_MANAGEMENT_RESOURCE_GROUP=management", "AZURE_MANAGEMENT_VNET_NAME=hub")
 		planned := map[string]string{
 			"": "trial-public-lb", "topology": "-public-lb", "machinepool": "virtualMachineScaleSets/trial-pool",
 			// The flavor puts this zone in /etc/hosts.
@@ -74,19 +77,23 @@ var _ = Describe("clusterctl", Label("full"), Ordered, func() {
 		for flavor, mark := range planned {
 			manifest := must(f.generate(ctx, "trial", flavor))
 			for _, object := range parse(manifest, nil) {
-				Expect(source.Client.Create(ctx, object, client.DryRunAll, client.FieldValidation(metav1.FieldValidationStrict))).To(Succeed(), flavor)
+				Expect(source.Client.Create(ctx, object, client.DryRunAll,
+					client.FieldValidation(metav1.FieldValidationStrict))).To(Succeed(), flavor)
 			}
 			file := write(filepath.Join(GinkgoT().TempDir(), "cluster.yaml"), manifest)
-			Expect(run(ctx, nil, released("capaz"), "plan", "-f", file, "-o", "json")).To(ContainSubstring(mark), flavor)
+			Expect(run(ctx, nil, released("capaz"), "plan", "-f", file, "-o", "json")).
+				To(ContainSubstring(mark), flavor)
 		}
 	})
 
 	It("generates clusters that come up", func(ctx SpecContext) {
-		identity := azuresim.UserAssignedIdentities.ID(azuresim.GroupID(azuresim.SubscriptionID, "identities"), "cloud-provider")
+		identity := azuresim.UserAssignedIdentities.ID(azuresim.GroupID(azuresim.SubscriptionID, "identities"),
+			"cloud-provider")
 		Expect(source.Azure.Seed(azuresim.Resource{"id": identity})).To(Succeed())
 		mixed = newFixture(ctx, source, ctl)
 		fromClass = newFixture(ctx, source, ctl, "AZURE_NODE_MACHINE_TYPE=Standard_D4s_v3",
-			"AZURE_CONTROL_PLANE_IDENTITY=UserAssigned", "AZURE_CONTROL_PLANE_IDENTITIES=[{providerID: 'azure://"+identity+"'}]")
+			"AZURE_CONTROL_PLANE_IDENTITY=UserAssigned",
+			"AZURE_CONTROL_PLANE_IDENTITIES=[{providerID: 'azure://"+identity+"'}]")
 		mixed.startWorkload(ctx, source)
 		fromClass.startWorkload(ctx, source)
 
@@ -113,7 +120,8 @@ var _ = Describe("clusterctl", Label("full"), Ordered, func() {
 	It("upgrades from CAPZ, whose webhooks are then out of the way", func(ctx SpecContext) {
 		Expect(target.InstallClusterAPI(ctx)).To(Succeed())
 		must(newClusterctl(capzRelease()).on(target).run(ctx, "init", "--infrastructure", "azure"))
-		Expect(ctl.on(target).run(ctx, "upgrade", "plan")).To(MatchRegexp(`infrastructure-azure .* ` + capzVersion + ` +` + version))
+		Expect(ctl.on(target).run(ctx, "upgrade", "plan")).
+			To(MatchRegexp(`infrastructure-azure .* ` + capzVersion + ` +` + version))
 
 		targetManager = ctl.install(ctx, target, "upgrade", "apply", "--infrastructure", "azure:"+version)
 
@@ -136,7 +144,8 @@ var _ = Describe("clusterctl", Label("full"), Ordered, func() {
 	expectUntouched := func(ctx context.Context, f fixture, names []string, machines int) {
 		GinkgoHelper()
 		f.expectRunning(ctx, target, machines)
-		Consistently(ctx, source.Azure.Writes).WithArguments(f.subscription).WithTimeout(2 * time.Second).Should(BeEmpty())
+		Consistently(ctx, source.Azure.Writes).WithArguments(f.subscription).WithTimeout(2 * time.Second).
+			Should(BeEmpty())
 		Expect(providerObjects(ctx, target, f.namespace)).To(Equal(names))
 	}
 
@@ -149,13 +158,20 @@ var _ = Describe("clusterctl", Label("full"), Ordered, func() {
 		Eventually(ctx, source.States(mixed.namespace)).Should(BeEmpty())
 	})
 
-	It("moves a ClusterClass's cluster without its identity's Secret, and goes on once that is there", func(ctx SpecContext) {
-		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: fromClass.namespace, Name: "azure-credentials"}}
-		Expect(source.Client.Patch(ctx, secret, client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"labels": null}}`)))).To(Succeed())
+	It("moves a ClusterClass's cluster without its identity's Secret, and goes on once that is there", func(
+		ctx SpecContext,
+	) {
+		secret := &corev1.Secret{
+			ObjectMeta: metav1.ObjectMeta{Namespace: fromClass.namespace, Name: "azure-credentials"},
+		}
+		Expect(source.Client.Patch(ctx, secret,
+			client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"labels": null}}`)))).To(Succeed())
 
 		names := move(ctx, fromClass)
-		Eventually(ctx, target.States(fromClass.namespace, "AzureCluster", "AzureClusterIdentity")).Should(And(HaveLen(2), HaveEach(And(
-			HavePrefix("CredentialNotFound"), ContainSubstring(fromClass.namespace+"/azure-credentials"), ContainSubstring("clusterctl move")))))
+		Eventually(ctx, target.States(fromClass.namespace, "AzureCluster", "AzureClusterIdentity")).
+			Should(And(HaveLen(2), HaveEach(And(
+				HavePrefix("CredentialNotFound"), ContainSubstring(fromClass.namespace+"/azure-credentials"),
+				ContainSubstring("clusterctl move")))))
 		Eventually(ctx, func() (*corev1.Secret, error) {
 			return source.Clientset.CoreV1().Secrets(secret.Namespace).Get(ctx, secret.Name, metav1.GetOptions{})
 		}).Should(HaveField("Finalizers", BeEmpty()))
@@ -185,7 +201,8 @@ var _ = Describe("clusterctl", Label("full"), Ordered, func() {
 
 		Eventually(ctx, func() ([]apiextensionsv1.CustomResourceDefinition, error) {
 			var crds apiextensionsv1.CustomResourceDefinitionList
-			err := source.Client.List(ctx, &crds, client.MatchingLabels{"cluster.x-k8s.io/provider": "infrastructure-azure"})
+			err := source.Client.List(ctx, &crds,
+				client.MatchingLabels{"cluster.x-k8s.io/provider": "infrastructure-azure"})
 			return crds.Items, err
 		}).Should(BeEmpty())
 		Expect(source.Objects(ctx, "", "Secret")).To(HaveEach(HaveField("GetFinalizers()", BeEmpty())))

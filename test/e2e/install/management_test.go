@@ -62,7 +62,9 @@ func (m management) runDeployment(ctx context.Context, namespace, name, binary s
 		g.Expect(m.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &deployment)).To(Succeed())
 		g.Expect(deployment.Spec.Template.Spec.Containers).To(ConsistOf(HaveField("Image", image)))
 	}).Should(Succeed())
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: deployment.Spec.Template.Spec}
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: deployment.Spec.Template.Spec,
+	}
 	Expect(m.Client.Create(ctx, pod.DeepCopy(), client.DryRunAll)).To(Succeed())
 
 	m.aggregateRoles(ctx)
@@ -87,7 +89,9 @@ func (m management) runDeployment(ctx context.Context, namespace, name, binary s
 
 	deployment.Status = appsv1.DeploymentStatus{
 		ObservedGeneration: deployment.Generation,
-		Conditions:         []appsv1.DeploymentCondition{{Type: appsv1.DeploymentAvailable, Status: corev1.ConditionTrue}},
+		Conditions: []appsv1.DeploymentCondition{
+			{Type: appsv1.DeploymentAvailable, Status: corev1.ConditionTrue},
+		},
 	}
 	Expect(m.Client.Status().Update(ctx, &deployment)).To(Succeed())
 	return running
@@ -120,7 +124,8 @@ func (m management) aggregateRoles(ctx context.Context) {
 		if role.AggregationRule == nil || !strings.HasPrefix(role.Name, "capz-") {
 			continue
 		}
-		Expect(m.Client.List(ctx, &parts, client.MatchingLabels(role.AggregationRule.ClusterRoleSelectors[0].MatchLabels))).To(Succeed())
+		Expect(m.Client.List(ctx, &parts,
+			client.MatchingLabels(role.AggregationRule.ClusterRoleSelectors[0].MatchLabels))).To(Succeed())
 		role.Rules = nil
 		for _, part := range parts.Items {
 			role.Rules = append(role.Rules, part.Rules...)

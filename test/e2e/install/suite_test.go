@@ -72,7 +72,8 @@ func released(program string) string {
 
 // build runs make with the developer's Go settings, and no downloads.
 func build(ctx context.Context, dir string, args ...string) (string, error) {
-	return run(ctx, append(os.Environ(), "GOPROXY=off", "MAKEFLAGS="), "make", append([]string{"--silent", "-C", dir}, args...)...)
+	return run(ctx, append(os.Environ(), "GOPROXY=off", "MAKEFLAGS="), "make",
+		append([]string{"--silent", "-C", dir}, args...)...)
 }
 
 // run returns a program's output, or an error with what it wrote to stderr. Of the developer's environment, the

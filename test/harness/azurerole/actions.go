@@ -16,11 +16,18 @@ const thisFile = "test/harness/azurerole/actions.go"
 // These are the actions for polling an operation. Azure chooses between a status and a result, so both are there.
 var (
 	groupPolls   = []string{"Microsoft.Resources/subscriptions/operationresults/read"}
-	networkPolls = []string{"Microsoft.Network/locations/operations/read", "Microsoft.Network/locations/operationResults/read"}
-	dnsPolls     = []string{"Microsoft.Network/privateDnsOperationStatuses/read", "Microsoft.Network/privateDnsOperationResults/read"}
+	networkPolls = []string{
+		"Microsoft.Network/locations/operations/read", "Microsoft.Network/locations/operationResults/read",
+	}
+	dnsPolls = []string{
+		"Microsoft.Network/privateDnsOperationStatuses/read", "Microsoft.Network/privateDnsOperationResults/read",
+	}
 	computePolls = []string{"Microsoft.Compute/locations/operations/read"}
 	diskPolls    = []string{"Microsoft.Compute/locations/diskOperations/read"}
-	aksPolls     = []string{"Microsoft.ContainerService/locations/operations/read", "Microsoft.ContainerService/locations/operationresults/read"}
+	aksPolls     = []string{
+		"Microsoft.ContainerService/locations/operations/read",
+		"Microsoft.ContainerService/locations/operationresults/read",
+	}
 )
 
 // usage says which roles have a type. A request does not tell which controller made it.
@@ -82,8 +89,10 @@ var usages = map[sim.Type]usage{
 	sim.ManagedClusters:           {writers: by(aks), readers: by(selfManaged), polls: aksPolls},
 	sim.AgentPools:                {writers: by(aks), polls: aksPolls},
 	sim.MaintenanceConfigurations: {writers: by(aks)},
-	sim.ClusterExtensions:         {writers: by(aks), polls: []string{"Microsoft.KubernetesConfiguration/extensions/operations/read"}},
-	sim.AvailabilityStatuses:      {readers: by(aks), name: "Microsoft.ResourceHealth/availabilityStatuses/current"},
+	sim.ClusterExtensions: {
+		writers: by(aks), polls: []string{"Microsoft.KubernetesConfiguration/extensions/operations/read"},
+	},
+	sim.AvailabilityStatuses: {readers: by(aks), name: "Microsoft.ResourceHealth/availabilityStatuses/current"},
 
 	sim.UserAssignedIdentities: {writers: by(identities), readers: by(selfManaged, pools, aks)},
 	sim.FederatedCredentials:   {writers: by(identities)},

@@ -19,7 +19,8 @@ type Audit struct {
 	seen map[request]bool
 }
 
-// Observe is for azuresim.Options. Polls are left out: whether one is made depends on timing, so they count with their write.
+// Observe is for azuresim.Options. Polls are left out: whether one is made depends on timing, so they count with
+// their write.
 func (a *Audit) Observe(r azuresim.Request) {
 	if r.Poll || r.Type == "" || !strings.HasPrefix(r.UserAgent, "capaz ") {
 		return

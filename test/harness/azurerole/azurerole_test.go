@@ -35,13 +35,20 @@ func read(path string) string {
 func actionsIn(root, role string) []string {
 	GinkgoHelper()
 	var definition struct{ Actions []string }
-	Expect(json.Unmarshal([]byte(read(filepath.Join(root, "config", "azure", role+".json"))), &definition)).To(Succeed())
+	Expect(json.Unmarshal([]byte(read(filepath.Join(root, "config", "azure", role+".json"))), &definition)).
+		To(Succeed())
 	return definition.Actions
 }
 
 // put is a request of capaz whose body has an ID at each path.
 func put(t azuresim.Type, links map[string]string) azuresim.Request {
-	r := azuresim.Request{Method: http.MethodPut, Type: t, ID: t.ID(group, "it"), UserAgent: "capaz cluster-api-provider-azure/dev", Body: azuresim.Resource{}}
+	r := azuresim.Request{
+		Method:    http.MethodPut,
+		Type:      t,
+		ID:        t.ID(group, "it"),
+		UserAgent: "capaz cluster-api-provider-azure/dev",
+		Body:      azuresim.Resource{},
+	}
 	for path, id := range links {
 		r.Body.Set(path+".id", id)
 	}
@@ -71,7 +78,8 @@ var _ = Describe("An audit", func() {
 		}))
 		learn()
 		Expect(actionsIn(root, "self-managed")).To(ConsistOf(
-			"Microsoft.Network/natGateways/write", "Microsoft.Network/natGateways/delete", "Microsoft.Network/publicIPAddresses/join/action",
+			"Microsoft.Network/natGateways/write", "Microsoft.Network/natGateways/delete",
+			"Microsoft.Network/publicIPAddresses/join/action",
 			"Microsoft.Network/locations/operations/read", "Microsoft.Network/locations/operationResults/read",
 		))
 		Expect(actionsIn(root, "machine-pools")).To(BeEmpty())
@@ -104,7 +112,8 @@ var _ = Describe("An audit", func() {
 		request.Body.Set("identity.userAssignedIdentities", map[string]any{identity: struct{}{}})
 		audit.Observe(request)
 		learn()
-		Expect(actionsIn(root, "machine-pools")).To(ContainElement("Microsoft.ManagedIdentity/userAssignedIdentities/assign/action"))
+		Expect(actionsIn(root, "machine-pools")).
+			To(ContainElement("Microsoft.ManagedIdentity/userAssignedIdentities/assign/action"))
 	})
 
 	DescribeTable("learns what a list takes", func(t azuresim.Type, actions ...string) {
@@ -127,13 +136,15 @@ var _ = Describe("An audit", func() {
 	})
 
 	hostGroup := group + "/providers/Microsoft.Compute/hostGroups/a"
-	DescribeTable("guesses nothing for another provider, and names the table that lacks a row", func(request azuresim.Request, table string) {
-		audit.Observe(request)
-		Expect(audit.Check()).To(MatchError(ContainSubstring(table)))
-		Expect(audit.Root.Learn()).To(MatchError(ContainSubstring(table)))
-	},
+	DescribeTable("guesses nothing for another provider, and names the table that lacks a row",
+		func(request azuresim.Request, table string) {
+			audit.Observe(request)
+			Expect(audit.Check()).To(MatchError(ContainSubstring(table)))
+			Expect(audit.Root.Learn()).To(MatchError(ContainSubstring(table)))
+		},
 		Entry("for a type", put("Microsoft.Storage/storageAccounts", nil), "add it to usages"),
-		Entry("for a link", put(azuresim.VirtualMachines, map[string]string{"properties.host": hostGroup}), "add it to linkActions"),
+		Entry("for a link", put(azuresim.VirtualMachines, map[string]string{"properties.host": hostGroup}),
+			"add it to linkActions"),
 	)
 })
 
@@ -173,6 +184,7 @@ var _ = Describe("The shipped roles", func() {
 			known[string(other)] = true
 		}
 		listed := typesIn(`(?m)^(Microsoft\S+)`, read(repo.Path("test", "harness", "azurerole", "requests.txt")))
-		Expect(listed).To(Equal(known), "a new type needs a test that sends it to the simulator, then `make azure-roles`")
+		Expect(listed).To(Equal(known),
+			"a new type needs a test that sends it to the simulator, then `make azure-roles`")
 	})
 })

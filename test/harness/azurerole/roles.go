@@ -89,9 +89,14 @@ func (root Root) Generate() error {
 		return err
 	}
 	for _, r := range allRoles {
-		slices.SortFunc(granted[r], func(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) })
+		slices.SortFunc(granted[r], func(a, b string) int {
+			return strings.Compare(strings.ToLower(a), strings.ToLower(b))
+		})
 		text, err := json.MarshalIndent(definition{
-			Name: r.name, IsCustom: true, Description: r.description, Actions: slices.CompactFunc(granted[r], strings.EqualFold),
+			Name:             r.name,
+			IsCustom:         true,
+			Description:      r.description,
+			Actions:          slices.CompactFunc(granted[r], strings.EqualFold),
 			AssignableScopes: []string{"/subscriptions/${AZURE_SUBSCRIPTION_ID}"},
 		}, "", "  ")
 		if err != nil {

@@ -134,7 +134,8 @@ func (m *Manager) Start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	m.process, err = env.StartProcess(&m.Log, path, m.args, append([]string{env.CollectLess, env.OneThread}, m.environ...))
+	m.process, err = env.StartProcess(&m.Log, path, m.args,
+		append([]string{env.CollectLess, env.OneThread}, m.environ...))
 	if err != nil {
 		return err
 	}

@@ -44,7 +44,12 @@ func lacksMachines(set *unstructured.Unstructured) bool {
 	return have < want
 }
 
-func requeueEach(ctx context.Context, server *env.Server, kind schema.GroupVersionKind, waiting func(*unstructured.Unstructured) bool) error {
+func requeueEach(
+	ctx context.Context,
+	server *env.Server,
+	kind schema.GroupVersionKind,
+	waiting func(*unstructured.Unstructured) bool,
+) error {
 	var list unstructured.UnstructuredList
 	list.SetGroupVersionKind(kind)
 	err := server.Client.List(ctx, &list)

@@ -24,7 +24,9 @@ func (w webhookServer) convert(crd *apiextensionsv1.CustomResourceDefinition) {
 		Strategy: apiextensionsv1.WebhookConverter,
 		Webhook: &apiextensionsv1.WebhookConversion{
 			ConversionReviewVersions: []string{"v1"},
-			ClientConfig:             &apiextensionsv1.WebhookClientConfig{URL: new(w.url("/convert")), CABundle: w.authority},
+			ClientConfig: &apiextensionsv1.WebhookClientConfig{
+				URL: new(w.url("/convert")), CABundle: w.authority,
+			},
 		},
 	}
 }
@@ -44,7 +46,9 @@ func (w webhookServer) admit(provider, manifest string) (env.Objects, error) {
 			if !found {
 				return nil, fmt.Errorf("%s: a webhook names no path", manifest)
 			}
-			hook["clientConfig"] = map[string]any{"url": w.url(path), "caBundle": base64.StdEncoding.EncodeToString(w.authority)}
+			hook["clientConfig"] = map[string]any{
+				"url": w.url(path), "caBundle": base64.StdEncoding.EncodeToString(w.authority),
+			}
 			// The longest allowed, for a busy machine.
 			hook["timeoutSeconds"] = int64(30)
 		}

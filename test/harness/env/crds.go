@@ -72,10 +72,12 @@ func SchemalessCRD(gvk schema.GroupVersionKind) *apiextensionsv1.CustomResourceD
 	crd := &apiextensionsv1.CustomResourceDefinition{
 		ObjectMeta: metav1.ObjectMeta{Name: plural + "." + gvk.Group},
 		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
-			Group:    gvk.Group,
-			Scope:    apiextensionsv1.NamespaceScoped,
-			Names:    apiextensionsv1.CustomResourceDefinitionNames{Kind: gvk.Kind, Plural: plural},
-			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{Name: gvk.Version, Served: true, Storage: true}},
+			Group: gvk.Group,
+			Scope: apiextensionsv1.NamespaceScoped,
+			Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: gvk.Kind, Plural: plural},
+			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{
+				{Name: gvk.Version, Served: true, Storage: true},
+			},
 		},
 	}
 	DropSchema(crd)
@@ -95,7 +97,9 @@ func DropSchema(crd *apiextensionsv1.CustomResourceDefinition) {
 func (c CRDs) Only(kinds ...string) CRDs {
 	only := make(CRDs, len(kinds))
 	for i, kind := range kinds {
-		found := slices.IndexFunc(c, func(crd *apiextensionsv1.CustomResourceDefinition) bool { return crd.Spec.Names.Kind == kind })
+		found := slices.IndexFunc(c, func(crd *apiextensionsv1.CustomResourceDefinition) bool {
+			return crd.Spec.Names.Kind == kind
+		})
 		if found < 0 {
 			panic("no CRD of kind " + kind)
 		}
@@ -140,6 +144,7 @@ func (c CRDs) Serving(stored string, others ...string) CRDs {
 		}
 	})
 	return slices.DeleteFunc(edited, func(crd *apiextensionsv1.CustomResourceDefinition) bool {
-		return !slices.ContainsFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Storage })
+		return !slices.ContainsFunc(crd.Spec.Versions,
+			func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Storage })
 	})
 }

@@ -97,14 +97,18 @@ func (s *Server) RemoveCRDs(ctx context.Context, sets ...CRDs) error {
 	return nil
 }
 
-func (s *Server) awaitDiscovery(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition, version string, served bool) error {
+func (s *Server) awaitDiscovery(
+	ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition, version string, served bool,
+) error {
 	return Poll(ctx, func(ctx context.Context) error {
 		var list metav1.APIResourceList
 		err := s.Clientset.Discovery().RESTClient().Get().AbsPath("apis", crd.Spec.Group, version).Do(ctx).Into(&list)
 		if client.IgnoreNotFound(err) != nil {
 			return err
 		}
-		listed := slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == crd.Spec.Names.Plural })
+		listed := slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool {
+			return r.Name == crd.Spec.Names.Plural
+		})
 		if listed != served {
 			return fmt.Errorf("%s at %s: discovery says served=%t", crd.Name, version, listed)
 		}

@@ -24,7 +24,8 @@ var builds sync.Map
 // given files and folders. It otherwise reuses a result until a file that the test process itself looked at changes.
 func DependOnSources(others ...string) error {
 	for _, source := range append(others, "api", "cmd", "gate", "internal", "go.mod") {
-		if err := filepath.Walk(repo.Path(source), func(_ string, _ fs.FileInfo, err error) error { return err }); err != nil {
+		err := filepath.Walk(repo.Path(source), func(_ string, _ fs.FileInfo, err error) error { return err })
+		if err != nil {
 			return err
 		}
 	}
@@ -35,7 +36,8 @@ func buildProgram(name string) error {
 	if err := DependOnSources(); err != nil {
 		return err
 	}
-	if out, err := exec.CommandContext(context.Background(), "make", "-C", repo.Path(), "bin/"+name).CombinedOutput(); err != nil {
+	out, err := exec.CommandContext(context.Background(), "make", "-C", repo.Path(), "bin/"+name).CombinedOutput()
+	if err != nil {
 		return fmt.Errorf("make bin/%s: %w\n%s", name, err, out)
 	}
 	return nil

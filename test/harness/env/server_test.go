@@ -22,7 +22,8 @@ var _ = Describe("Server", func() {
 
 		Expect(server.Restart(ctx)).To(Succeed())
 
-		Expect(server.Clientset.CoreV1().ConfigMaps("default").Get(ctx, "kept", metav1.GetOptions{})).To(HaveField("Name", "kept"))
+		Expect(server.Clientset.CoreV1().ConfigMaps("default").Get(ctx, "kept", metav1.GetOptions{})).
+			To(HaveField("Name", "kept"))
 	})
 
 	It("lets a user do only what a role grants, while it does", func(ctx SpecContext) {
@@ -51,7 +52,8 @@ var _ = Describe("Server", func() {
 		Expect(err).NotTo(HaveOccurred())
 		machines := crds.Only("Machine")
 		list := func(version string) error {
-			return server.Clientset.Discovery().RESTClient().Get().AbsPath("apis/cluster.x-k8s.io", version, "machines").Do(ctx).Error()
+			return server.Clientset.Discovery().RESTClient().Get().AbsPath("apis/cluster.x-k8s.io", version,
+				"machines").Do(ctx).Error()
 		}
 
 		Expect(server.InstallCRDs(ctx, machines.Serving("v1beta1"))).To(Succeed())

@@ -65,8 +65,12 @@ func (s *Server) newUser(name string, groups ...string) (User, error) {
 func Kubeconfig(config *rest.Config) ([]byte, error) {
 	const name = "local"
 	return clientcmd.Write(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: config.Host, CertificateAuthorityData: config.CAData}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {ClientCertificateData: config.CertData, ClientKeyData: config.KeyData, Token: config.BearerToken}},
+		Clusters: map[string]*clientcmdapi.Cluster{
+			name: {Server: config.Host, CertificateAuthorityData: config.CAData},
+		},
+		AuthInfos: map[string]*clientcmdapi.AuthInfo{
+			name: {ClientCertificateData: config.CertData, ClientKeyData: config.KeyData, Token: config.BearerToken},
+		},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
 		CurrentContext: name,
 	})
@@ -77,15 +81,25 @@ func (s *Server) Grant(ctx context.Context, user string, role Role) (revoke func
 	meta := metav1.ObjectMeta{Namespace: role.Namespace, Name: "granted-" + rand.String(8)}
 	subjects := []rbacv1.Subject{{APIGroup: rbacv1.GroupName, Kind: rbacv1.UserKind, Name: user}}
 	// The authorizer reads a cache. A rule that only this role has shows when that has caught up.
-	rules := append([]rbacv1.PolicyRule{{APIGroups: []string{markerGroup}, Resources: []string{meta.Name}, Verbs: []string{"get"}}}, role.Rules...)
+	rules := append([]rbacv1.PolicyRule{
+		{APIGroups: []string{markerGroup}, Resources: []string{meta.Name}, Verbs: []string{"get"}},
+	}, role.Rules...)
 
 	var rbacRole, binding client.Object
 	if role.Namespace == "" {
 		rbacRole = &rbacv1.ClusterRole{ObjectMeta: meta, Rules: rules}
-		binding = &rbacv1.ClusterRoleBinding{ObjectMeta: meta, Subjects: subjects, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: meta.Name}}
+		binding = &rbacv1.ClusterRoleBinding{
+			ObjectMeta: meta,
+			Subjects:   subjects,
+			RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: meta.Name},
+		}
 	} else {
 		rbacRole = &rbacv1.Role{ObjectMeta: meta, Rules: rules}
-		binding = &rbacv1.RoleBinding{ObjectMeta: meta, Subjects: subjects, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: meta.Name}}
+		binding = &rbacv1.RoleBinding{
+			ObjectMeta: meta,
+			Subjects:   subjects,
+			RoleRef:    rbacv1.RoleRef{Kind: "Role", Name: meta.Name},
+		}
 	}
 	if err := errors.Join(s.Client.Create(ctx, rbacRole), s.Client.Create(ctx, binding)); err != nil {
 		return nil, err
@@ -104,8 +118,13 @@ const markerGroup = "marker.capaz.test"
 func (s *Server) awaitMarker(ctx context.Context, user string, role metav1.ObjectMeta, allowed bool) error {
 	return Poll(ctx, func(ctx context.Context) error {
 		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-			User:               user,
-			ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: role.Namespace, Group: markerGroup, Resource: role.Name, Verb: "get"},
+			User: user,
+			ResourceAttributes: &authorizationv1.ResourceAttributes{
+				Namespace: role.Namespace,
+				Group:     markerGroup,
+				Resource:  role.Name,
+				Verb:      "get",
+			},
 		}}
 		if err := s.Client.Create(ctx, review); err != nil {
 			return err

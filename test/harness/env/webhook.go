@@ -59,7 +59,9 @@ func (h *ConversionWebhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if h.Dead.Load() || json.NewDecoder(r.Body).Decode(&review) != nil {
 		panic(http.ErrAbortHandler)
 	}
-	review.Response = &apiextensionsv1.ConversionResponse{UID: review.Request.UID, Result: metav1.Status{Status: metav1.StatusSuccess}}
+	review.Response = &apiextensionsv1.ConversionResponse{
+		UID: review.Request.UID, Result: metav1.Status{Status: metav1.StatusSuccess},
+	}
 	for _, raw := range review.Request.Objects {
 		var object unstructured.Unstructured
 		if object.UnmarshalJSON(raw.Raw) != nil {
@@ -67,7 +69,8 @@ func (h *ConversionWebhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		object.SetAPIVersion(review.Request.DesiredAPIVersion)
 		h.convert(object.Object)
-		review.Response.ConvertedObjects = append(review.Response.ConvertedObjects, runtime.RawExtension{Object: &object})
+		review.Response.ConvertedObjects = append(review.Response.ConvertedObjects,
+			runtime.RawExtension{Object: &object})
 	}
 	review.Request = nil
 	w.Header().Set("Content-Type", "application/json")

@@ -124,7 +124,9 @@ func (c *collector) collect(ctx context.Context, g graph, object *metav1.Partial
 }
 
 // owner returns the object that a reference names, or nil if the server confirms that it has gone.
-func (c *collector) owner(ctx context.Context, g graph, namespace string, reference metav1.OwnerReference) (*metav1.PartialObjectMetadata, error) {
+func (c *collector) owner(
+	ctx context.Context, g graph, namespace string, reference metav1.OwnerReference,
+) (*metav1.PartialObjectMetadata, error) {
 	if owner, seen := g.objects[reference.UID]; seen && (owner.Namespace == namespace || owner.Namespace == "") {
 		return owner, nil
 	}
@@ -182,11 +184,13 @@ func (c *collector) removeOwners(ctx context.Context, object *metav1.PartialObje
 	changed.OwnerReferences = slices.DeleteFunc(changed.OwnerReferences, func(reference metav1.OwnerReference) bool {
 		return slices.Contains(owners, reference.UID)
 	})
-	return c.server.Client.Patch(ctx, changed, client.MergeFromWithOptions(object, client.MergeFromWithOptimisticLock{}))
+	return c.server.Client.Patch(ctx, changed,
+		client.MergeFromWithOptions(object, client.MergeFromWithOptimisticLock{}))
 }
 
 func (c *collector) removeFinalizer(ctx context.Context, object *metav1.PartialObjectMetadata, finalizer string) error {
 	changed := object.DeepCopy()
 	controllerutil.RemoveFinalizer(changed, finalizer)
-	return c.server.Client.Patch(ctx, changed, client.MergeFromWithOptions(object, client.MergeFromWithOptimisticLock{}))
+	return c.server.Client.Patch(ctx, changed,
+		client.MergeFromWithOptions(object, client.MergeFromWithOptimisticLock{}))
 }

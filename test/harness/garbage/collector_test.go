@@ -73,7 +73,8 @@ var _ = Describe("The collector", func() {
 		Expect(server.Client.Delete(ctx, owner)).To(Succeed())
 
 		Eventually(gone).WithArguments(ctx, grandchild).Should(BeTrue())
-		Eventually(live).WithArguments(ctx, shared).Should(HaveField("OwnerReferences", ConsistOf(HaveField("Name", "other"))))
+		Eventually(live).WithArguments(ctx, shared).
+			Should(HaveField("OwnerReferences", ConsistOf(HaveField("Name", "other"))))
 	})
 
 	It("holds an owner that is deleted in the foreground until its dependents have gone", func(ctx SpecContext) {
@@ -81,7 +82,8 @@ var _ = Describe("The collector", func() {
 		child := create(ctx, "child", owner)
 		setFinalizers(ctx, child, "capaz.test/hold")
 
-		Expect(server.Client.Delete(ctx, owner, client.PropagationPolicy(metav1.DeletePropagationForeground))).To(Succeed())
+		Expect(server.Client.Delete(ctx, owner, client.PropagationPolicy(metav1.DeletePropagationForeground))).
+			To(Succeed())
 
 		Eventually(live).WithArguments(ctx, child).Should(HaveField("DeletionTimestamp", Not(BeNil())))
 		Consistently(gone, "500ms").WithArguments(ctx, owner).Should(BeFalse())

@@ -50,7 +50,11 @@ func (c *collector) discover(ctx context.Context) error {
 	for _, list := range discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "delete"}}, lists) {
 		for _, resource := range list.APIResources {
 			gvk := schema.FromAPIVersionAndKind(list.GroupVersion, resource.Kind)
-			served[gvk.GroupKind()] = &kind{resource: gvk.GroupVersion().WithResource(resource.Name), namespaced: resource.Namespaced, served: true}
+			served[gvk.GroupKind()] = &kind{
+				resource:   gvk.GroupVersion().WithResource(resource.Name),
+				namespaced: resource.Namespaced,
+				served:     true,
+			}
 		}
 	}
 	for name, old := range c.kinds {
@@ -74,7 +78,8 @@ func (c *collector) discover(ctx context.Context) error {
 }
 
 func (c *collector) follow(ctx context.Context, k *kind) {
-	informer := metadatainformer.NewFilteredMetadataInformer(c.metadata, k.resource, metav1.NamespaceAll, 0, nil, nil).Informer()
+	informer := metadatainformer.NewFilteredMetadataInformer(c.metadata, k.resource, metav1.NamespaceAll, 0, nil,
+		nil).Informer()
 	// Tests break kinds on purpose, and the informer's errors would read as the manager's.
 	ctx, k.unfollow = context.WithCancel(logr.NewContext(ctx, logr.Discard()))
 	_ = informer.SetWatchErrorHandler(func(*cache.Reflector, error) {}) // This fails only once the informer runs.
@@ -83,7 +88,10 @@ func (c *collector) follow(ctx context.Context, k *kind) {
 }
 
 func (c *collector) graph() graph {
-	g := graph{objects: map[types.UID]*metav1.PartialObjectMetadata{}, dependents: map[types.UID][]*metav1.PartialObjectMetadata{}}
+	g := graph{
+		objects:    map[types.UID]*metav1.PartialObjectMetadata{},
+		dependents: map[types.UID][]*metav1.PartialObjectMetadata{},
+	}
 	for name, k := range c.kinds {
 		if k.store == nil {
 			continue

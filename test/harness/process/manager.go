@@ -52,7 +52,10 @@ func Start(ctx context.Context, user env.User, environ []string, flags ...string
 // In a pod, the namespace would come from the service account's folder.
 func Electing(namespace string, flags ...string) []string {
 	return append([]string{
-		"--leader-elect", "--leader-election-namespace=" + namespace, "--leader-elect-lease-duration=3m", "--leader-elect-renew-deadline=2m",
+		"--leader-elect",
+		"--leader-election-namespace=" + namespace,
+		"--leader-elect-lease-duration=3m",
+		"--leader-elect-renew-deadline=2m",
 	}, flags...)
 }
 

@@ -74,7 +74,11 @@ func (s *Stack) start(ctx context.Context) error {
 		return err
 	}
 	s.stops = append(s.stops, s.Azure.Close)
-	s.Azure.SetPrincipal(azuresim.Principal{ClientID: azuresim.ClientID, Secrets: []string{ClientSecret}, FederatedTokens: []string{FederatedToken}})
+	s.Azure.SetPrincipal(azuresim.Principal{
+		ClientID:        azuresim.ClientID,
+		Secrets:         []string{ClientSecret},
+		FederatedTokens: []string{FederatedToken},
+	})
 	if err := os.WriteFile(s.tokenFile(), []byte(FederatedToken), 0o600); err != nil {
 		return err
 	}
@@ -109,7 +113,8 @@ func (s *Stack) addPart(name string, log *env.Log, stop func()) {
 	})
 }
 
-// Stop kills every part, the newest first. It fails if capaz made a request that the roles in config/azure do not allow.
+// Stop kills every part, the newest first. It fails if capaz made a request that the roles in config/azure
+// do not allow.
 func (s *Stack) Stop() error {
 	var errs []error
 	for _, stop := range slices.Backward(s.stops) {
@@ -124,7 +129,9 @@ func (s *Stack) StartManager(ctx context.Context, flags ...string) (*process.Man
 }
 
 // StartManagerAs starts bin/manager under another user, with more NAME=value pairs in its environment.
-func (s *Stack) StartManagerAs(ctx context.Context, user env.User, environ []string, flags ...string) (*process.Manager, error) {
+func (s *Stack) StartManagerAs(
+	ctx context.Context, user env.User, environ []string, flags ...string,
+) (*process.Manager, error) {
 	environ = slices.Concat([]string{"AZURE_FEDERATED_TOKEN_FILE=" + s.tokenFile()}, environ, s.Azure.Env())
 	m, err := process.Start(ctx, user, environ, flags...)
 	if err != nil {

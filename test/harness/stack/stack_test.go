@@ -49,7 +49,8 @@ metadata:
 spec: {type: WorkloadIdentity, clientID: `+azuresim.ClientID+`, tenantID: `+azuresim.TenantID+`}
 `)).To(Succeed())
 
-		Expect(s.Leaks(ctx)).To(ConsistOf(HaveSuffix("event default/careless"), HaveSuffix("AzureClusterIdentity default/careless")))
+		Expect(s.Leaks(ctx)).To(ConsistOf(HaveSuffix("event default/careless"),
+			HaveSuffix("AzureClusterIdentity default/careless")))
 	})
 
 	It("takes Cluster API's webhooks down and up with its manager", func(ctx SpecContext) {
@@ -63,6 +64,7 @@ spec: {type: WorkloadIdentity, clientID: `+azuresim.ClientID+`, tenantID: `+azur
 
 		Expect(core.Start(ctx)).To(Succeed())
 		Expect(s.ApplyYAML(ctx, cluster)).To(Succeed())
-		Expect(s.Objects(ctx, "default", "Cluster")).To(ConsistOf(HaveField("GetAPIVersion()", "cluster.x-k8s.io/v1beta2")))
+		Expect(s.Objects(ctx, "default", "Cluster")).
+			To(ConsistOf(HaveField("GetAPIVersion()", "cluster.x-k8s.io/v1beta2")))
 	})
 })

@@ -32,7 +32,9 @@ func (s *Stack) StartWorkload(ctx context.Context, cluster client.ObjectKey, sco
 
 // StartAKSWorkload is StartWorkload for a cluster whose kubeconfig Secret the manager must write. The kubeconfigs that
 // the AKS clusters in the scope hand out lead to the stand-in, with local accounts as its administrator.
-func (s *Stack) StartAKSWorkload(ctx context.Context, cluster client.ObjectKey, scope string) (*workload.Cluster, error) {
+func (s *Stack) StartAKSWorkload(
+	ctx context.Context, cluster client.ObjectKey, scope string,
+) (*workload.Cluster, error) {
 	w, err := s.startKubelets(ctx, cluster, scope)
 	if err != nil {
 		return nil, err

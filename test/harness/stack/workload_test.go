@@ -32,8 +32,12 @@ var _ = It("makes Nodes of the instances of a cluster's scale sets and agent poo
 			"properties": object{"orchestrationMode": mode, "overprovision": false},
 		}
 	}
-	Expect(s.Azure.Seed(scaleSet("uniform", "Uniform", "demo"), scaleSet("flexible", "Flexible", "demo"), scaleSet("foreign", "Uniform", "other"),
-		object{"id": azuresim.ManagedClusters.ID(group, "aks"), "properties": object{"agentPoolProfiles": []object{{"name": "system"}}}},
+	Expect(s.Azure.Seed(scaleSet("uniform", "Uniform", "demo"), scaleSet("flexible", "Flexible", "demo"),
+		scaleSet("foreign", "Uniform", "other"),
+		object{
+			"id":         azuresim.ManagedClusters.ID(group, "aks"),
+			"properties": object{"agentPoolProfiles": []object{{"name": "system"}}},
+		},
 	)).To(Succeed())
 
 	providerIDs := func() (ids []string, err error) {
@@ -44,11 +48,13 @@ var _ = It("makes Nodes of the instances of a cluster's scale sets and agent poo
 		}
 		return ids, err
 	}
-	const groups, compute = "^azure:///subscriptions/" + azuresim.SubscriptionID + "/resourceGroups/", "/providers/Microsoft.Compute/"
+	const groups, compute = "^azure:///subscriptions/" + azuresim.SubscriptionID + "/resourceGroups/",
+		"/providers/Microsoft.Compute/"
 	Eventually(providerIDs, time.Minute, 100*time.Millisecond).Should(ConsistOf(
 		MatchRegexp(groups+"demo"+compute+"virtualMachineScaleSets/uniform/virtualMachines/0$"),
 		MatchRegexp(groups+"demo"+compute+"virtualMachines/flexible_[0-9a-f]{8}$"),
-		MatchRegexp(groups+"mc_demo_aks_westus2"+compute+`virtualMachineScaleSets/aks-system-\d{8}-vmss/virtualMachines/0$`),
+		MatchRegexp(groups+"mc_demo_aks_westus2"+compute+
+			`virtualMachineScaleSets/aks-system-\d{8}-vmss/virtualMachines/0$`),
 	))
 	Expect(s.Azure.Delete(group)).To(Succeed())
 	Eventually(providerIDs, time.Minute, 100*time.Millisecond).Should(BeEmpty())

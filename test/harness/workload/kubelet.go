@@ -55,7 +55,9 @@ func (c *Cluster) register(ctx context.Context, vm VM) error {
 		// To a kubeadm control plane, this is the sign that `kubeadm init` has run.
 		err := c.Client.Create(ctx, &corev1.ConfigMap{
 			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "kubeadm-config"},
-			Data:       map[string]string{"ClusterConfiguration": "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\n"},
+			Data: map[string]string{
+				"ClusterConfiguration": "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\n",
+			},
 		})
 		if client.IgnoreAlreadyExists(err) != nil {
 			return err
@@ -92,7 +94,11 @@ func node(vm VM) *corev1.Node {
 			reason = "NodeStatusUnknown"
 		}
 		n.Status.Conditions = append(n.Status.Conditions, corev1.NodeCondition{
-			Type: condition, Status: status, Reason: reason, LastHeartbeatTime: metav1.Now(), LastTransitionTime: metav1.Now(),
+			Type:               condition,
+			Status:             status,
+			Reason:             reason,
+			LastHeartbeatTime:  metav1.Now(),
+			LastTransitionTime: metav1.Now(),
 		})
 	}
 	return n
