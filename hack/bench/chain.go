@@ -23,9 +23,8 @@ func traceWrites(azure *azuresim.Simulator, scope string, operation time.Duratio
 	c := &chains{ends: map[string]time.Duration{}}
 	azure.After(azuresim.Match{Scope: scope, Writes: true}, func(write azuresim.Request) {
 		var took time.Duration
-		if slices.ContainsFunc(azure.Running(write.ID), func(id string) bool {
-			return strings.EqualFold(id, write.ID)
-		}) {
+		isWritten := func(id string) bool { return strings.EqualFold(id, write.ID) }
+		if slices.ContainsFunc(azure.Running(write.ID), isWritten) {
 			took = operation
 		}
 		if write.Applied {

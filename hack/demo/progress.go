@@ -32,7 +32,8 @@ func (p *progress) update(ctx context.Context) error {
 
 	now := map[string]string{}
 	for _, object := range objects {
-		name, state := stack.Name(object), stack.State(object)
+		name := stack.Name(object)
+		state := stack.State(object)
 		// Until it has a phase, a Machine or Cluster only repeats what its parts say.
 		if !strings.HasPrefix(name, "Azure") && reason(state) != state {
 			state = ""

@@ -14,12 +14,14 @@ import (
 )
 
 var _ = DescribeTableSubtree("The ASO kind", func(kind string) {
-	const resources = `resources: [{apiVersion: a.azure.com/v1, kind: Any, metadata: {name: a, labels: {b: c}}, spec: {deep: [{unknown: d}]}}]`
+	const resources = `resources: [{apiVersion: a.azure.com/v1, kind: Any, metadata: {name: a, labels: {b: c}},
+		spec: {deep: [{unknown: d}]}}]`
 
 	It("has all that CAPZ's has, at both versions alike", func() {
 		capz, err := env.CAPZCRDs(shared.Path("capz", "crds"))
 		Expect(err).NotTo(HaveOccurred())
-		original, crd := capz.Only(kind)[0], crds.Only(kind)[0]
+		original := capz.Only(kind)[0]
+		crd := crds.Only(kind)[0]
 		Expect(crd.Spec.Names.Plural).To(Equal(original.Spec.Names.Plural))
 		Expect(crd.Spec.Conversion).To(Or(BeNil(), HaveField("Strategy", apiextensionsv1.NoneConverter)))
 		Expect(crd.Spec.Versions).To(HaveLen(2))

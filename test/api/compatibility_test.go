@@ -100,10 +100,8 @@ var _ = Describe("CAPZ's recordings", func() {
 
 		Expect(old.InstallCRDs(ctx, crds)).To(Succeed())
 		for _, kind := range []string{cluster, machine} {
-			Eventually(func() error {
-				return old.Client.Create(ctx, newObject(kind, ``), client.DryRunAll)
-			}, env.Timeout).
-				Should(Succeed(), "only the new schema accepts an empty spec")
+			createEmpty := func() error { return old.Client.Create(ctx, newObject(kind, ``), client.DryRunAll) }
+			Eventually(createEmpty, env.Timeout).Should(Succeed(), "only the new schema accepts an empty spec")
 		}
 		for _, before := range stored {
 			after := before.DeepCopy()

@@ -120,8 +120,8 @@ var _ = Describe("An update", func() {
 	},
 		Entry("of a cluster", cluster,
 			`resourceGroup: a, controlPlaneEndpoint: {host: a, port: 1}, `+fmt.Sprintf(subnet, `natGateway: {name: a}`),
-			`resourceGroup: "", controlPlaneEndpoint: {host: "", port: 0}, `+fmt.Sprintf(subnet,
-				`natGateway: {name: ""}`)),
+			`resourceGroup: "", controlPlaneEndpoint: {host: "", port: 0}, `+
+				fmt.Sprintf(subnet, `natGateway: {name: ""}`)),
 		Entry("of a machine", machine,
 			`sshPublicKey: YQ==, image: {id: a}, osDisk: {osType: Linux}, networkInterfaces: [{subnetName: a}]`,
 			`sshPublicKey: "", osDisk: {osType: ""}, networkInterfaces: [{}]`),

@@ -180,10 +180,8 @@ var _ = Describe("The typed AKS API", func() {
 		It(fmt.Sprintf("can say %q of an update to an %s", c.says, c.kind), func(ctx SpecContext) {
 			stored, changed := fmt.Sprintf(c.spec, c.accepted), fmt.Sprintf(c.spec, c.refused)
 			object := create(ctx, c.kind, stored)
-			status, hasOne := map[string]string{
-				controlPlane: `ready: true, version: v1.34.10`, agentPool: `ready: true`,
-			}[c.kind]
-			if hasOne {
+			statuses := map[string]string{controlPlane: `ready: true, version: v1.34.10`, agentPool: `ready: true`}
+			if status, hasOne := statuses[c.kind]; hasOne {
 				Expect(replace(ctx, object, changed, client.DryRunAll)).
 					To(Succeed(), "a typo can be corrected at first")
 				setStatus(ctx, object, status)
@@ -210,7 +208,8 @@ var _ = Describe("The typed AKS API", func() {
 		Entry("that fills in what was in effect", `v1.34.1`, ``,
 			`dnsPrefix: demo, resourceGroupName: demo, virtualNetwork: {name: demo}`),
 		Entry("that brings back the manifest which CAPZ had filled in", `v1.34.1`,
-			`dnsPrefix: demo, sshPublicKey: YQ==, oidcIssuerProfile: {}, virtualNetwork: {name: demo, cidrBlock: 10.224.0.0/12, subnet: {name: demo}}`,
+			`dnsPrefix: demo, sshPublicKey: YQ==, oidcIssuerProfile: {},
+			virtualNetwork: {name: demo, cidrBlock: 10.224.0.0/12, subnet: {name: demo}}`,
 			`sshPublicKey: ""`),
 	)
 

@@ -82,7 +82,8 @@ var _ = Describe("An update of a pool", func() {
 			`template: {vmSize: a, image: {id: a}, osDisk: {diskSizeGB: 30}, sshPublicKey: YQ==}`)
 		writeAsManager(ctx, object)
 		Expect(replace(ctx, object,
-			`identity: SystemAssigned, template: {vmSize: b, image: {id: b}, osDisk: {diskSizeGB: 60}, sshPublicKey: ""}`)).
+			`identity: SystemAssigned, template: {vmSize: b, image: {id: b}, osDisk: {diskSizeGB: 60},
+			sshPublicKey: ""}`)).
 			To(Succeed())
 	})
 })

@@ -88,8 +88,8 @@ var _ = DescribeTableSubtree("The schema of", func(kind string) {
 	})
 },
 	EntryDescription("%s"),
-	Entry(nil, cluster), Entry(nil, clusterTemplate), Entry(nil, identity), Entry(nil, machine), Entry(nil,
-		machineTemplate),
+	Entry(nil, cluster), Entry(nil, clusterTemplate), Entry(nil, identity),
+	Entry(nil, machine), Entry(nil, machineTemplate),
 	Entry(nil, pool), Entry(nil, poolMachine),
 	Entry(nil, controlPlane), Entry(nil, controlPlaneTemplate), Entry(nil, agentPool), Entry(nil, agentPoolTemplate),
 	Entry(nil, "AzureManagedCluster"), Entry(nil, "AzureManagedClusterTemplate"),

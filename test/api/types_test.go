@@ -104,8 +104,10 @@ var _ = Describe("The Go types", func() {
 			`type: a, tenantID: t, clientID: c, allowedNamespaces: {selector: {}}`),
 		Entry("every namespace", identity, `type: a, tenantID: t, clientID: c, allowedNamespaces: {}`),
 		Entry("of a cluster", cluster,
-			`controlPlaneEnabled: false, bastionSpec: {azureBastion: {}}, networkSpec: {nodeOutboundLB: {frontendIPsCount: 0}}`),
+			`controlPlaneEnabled: false, bastionSpec: {azureBastion: {}},
+			networkSpec: {nodeOutboundLB: {frontendIPsCount: 0}}`),
 		Entry("of a machine", machine,
-			`failureDomain: "", spotVMOptions: {}, disableVMBootstrapExtension: false, dataDisks: [{nameSuffix: a, diskSizeGB: 4, lun: 0}]`),
+			`failureDomain: "", spotVMOptions: {}, disableVMBootstrapExtension: false,
+			dataDisks: [{nameSuffix: a, diskSizeGB: 4, lun: 0}]`),
 	)
 })

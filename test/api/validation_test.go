@@ -19,10 +19,11 @@ type check struct {
 
 const (
 	subnet       = `networkSpec: {subnets: [{name: a, role: node, %s}]}`
-	securityRule = `networkSpec: {subnets: [{name: a, role: node, securityGroup: {securityRules: [{name: a, protocol: Tcp, %s}]}}]}`
-	apiServerLB  = `networkSpec: {apiServerLB: {%s}}`
-	dataDisks    = `dataDisks: [{nameSuffix: a, diskSizeGB: 4, lun: 0}, {diskSizeGB: 4, %s}]`
-	credential   = `tenantID: t, clientID: c, type: %s`
+	securityRule = `networkSpec: {subnets: [{name: a, role: node,
+		securityGroup: {securityRules: [{name: a, protocol: Tcp, %s}]}}]}`
+	apiServerLB = `networkSpec: {apiServerLB: {%s}}`
+	dataDisks   = `dataDisks: [{nameSuffix: a, diskSizeGB: 4, lun: 0}, {diskSizeGB: 4, %s}]`
+	credential  = `tenantID: t, clientID: c, type: %s`
 
 	group = "/subscriptions/s/resourceGroups/g"
 	uuid1 = "11111111-1111-1111-1111-111111111111"
@@ -160,7 +161,8 @@ var celChecks = []check{
 		securityProfile: {uefiSettings: {vTpmEnabled: true}, securityType: %s}`, `ConfidentialVM`, `TrustedLaunch`},
 	{machine, "leave encryptionAtHost off",
 		`osDisk: {managedDisk: {securityProfile: {securityEncryptionType: DiskWithVMGuestState}}},
-		securityProfile: {securityType: ConfidentialVM, uefiSettings: {vTpmEnabled: true, secureBootEnabled: true}, encryptionAtHost: %s}`,
+		securityProfile: {securityType: ConfidentialVM, uefiSettings: {vTpmEnabled: true, secureBootEnabled: true},
+			encryptionAtHost: %s}`,
 		`false`, `true`},
 	{machine, "the group's resource ID", `capacityReservationGroupID: %s`, group, `mine`},
 	{
@@ -213,8 +215,8 @@ var schemaChecks = []check{
 }
 
 var _ = Describe("Validation", func() {
-	for _, c := range slices.Concat(celChecks, decodingChecks, managedChecks, poolChecks, poolSchemaChecks,
-		schemaChecks) {
+	all := slices.Concat(celChecks, decodingChecks, managedChecks, poolChecks, poolSchemaChecks, schemaChecks)
+	for _, c := range all {
 		It(fmt.Sprintf("of an %s can say %q", c.kind, c.says), func(ctx SpecContext) {
 			Expect(kube.Create(ctx, newObject(c.kind, fmt.Sprintf(c.spec, c.accepted)), client.DryRunAll)).To(Succeed())
 			Expect(kube.Create(ctx, newObject(c.kind, fmt.Sprintf(c.spec, c.refused)), client.DryRunAll)).

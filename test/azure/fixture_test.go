@@ -50,15 +50,18 @@ func newScenario(ctx context.Context) *scenario {
 		"AZURE_SUBSCRIPTION_ID": in.SubscriptionID, "AZURE_TENANT_ID": in.TenantID, "AZURE_CLIENT_ID": in.ClientID,
 		"AZURE_CLIENT_SECRET": in.ClientSecret, "clientSecret": in.ClientSecret,
 	}})
-	fixture.Create(s.Fixture, &infrav1.AzureClusterIdentity{ObjectMeta: s.Named("identity"),
+	fixture.Create(s.Fixture, &infrav1.AzureClusterIdentity{
+		ObjectMeta: s.Named("identity"),
 		Spec: infrav1.AzureClusterIdentitySpec{
-			Type: infrav1.ServicePrincipal, TenantID: in.TenantID, ClientID: in.ClientID,
+			Type:              infrav1.ServicePrincipal,
+			TenantID:          in.TenantID,
+			ClientID:          in.ClientID,
 			ClientSecret:      infrav1.SecretReference{Name: "aso-credential"},
 			AllowedNamespaces: &infrav1.AllowedNamespaces{},
-		}})
+		},
+	})
 	// The VMs boot and do nothing. No credential reaches them.
-	fixture.Create(s.Fixture,
-		&corev1.Secret{ObjectMeta: s.Named("bootstrap"), StringData: map[string]string{"value": "#cloud-config\n{}\n"}})
+	s.Secret("bootstrap", "value", "#cloud-config\n{}\n")
 	return s
 }
 

@@ -80,9 +80,8 @@ func inEnvironment() target {
 		requeue:   15 * time.Second,
 	}
 	t.aksVersion = cmp.Or(os.Getenv("AKS_VERSION"), t.version)
-	for _, name := range []string{
-		"HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR",
-	} {
+	inherited := []string{"HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR"}
+	for _, name := range inherited {
 		if value := os.Getenv(name); value != "" {
 			t.environ = append(t.environ, name+"="+value)
 		}

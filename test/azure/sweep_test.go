@@ -46,9 +46,12 @@ var _ = Describe("A sweep", Label("harness"), func() {
 		simulator.SetPrincipal(azuresim.Principal{ClientID: azuresim.ClientID, Secrets: []string{"secret"}})
 		yesterday := azure.Stamp(now.Add(-24 * time.Hour))
 		Expect(simulator.Seed(
-			group("capaz-test-old", yesterday), group("capaz-test-older", yesterday), group("capaz-test-running",
-				azure.Stamp(now)),
-			group("capaz-test-untagged", ""), group("capaz-test-undated", "mine"), group("production", yesterday),
+			group("capaz-test-old", yesterday),
+			group("capaz-test-older", yesterday),
+			group("capaz-test-running", azure.Stamp(now)),
+			group("capaz-test-untagged", ""),
+			group("capaz-test-undated", "mine"),
+			group("production", yesterday),
 		)).To(Succeed())
 	})
 

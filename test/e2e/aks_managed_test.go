@@ -87,8 +87,7 @@ var _ = Describe("An AKS cluster of the managed kinds", Label("managed"), func()
 		Expect(sharedSuite(ctx).Manager.Errors()).To(HaveExactElements(errorsBefore))
 	})
 
-	It("can have its CRDs added and removed beside a running self-managed cluster", Label(
-		"full"), func(ctx SpecContext) {
+	It("can have its CRDs added and removed beside a self-managed cluster", Label("full"), func(ctx SpecContext) {
 		s := bareStack(ctx)
 		m := must(s.StartManager(ctx, "--reconciler-requeue=1s"))
 		own := must(env.OwnCRDs())

@@ -12,9 +12,7 @@ import (
 )
 
 var _ = Describe("A kubeadm cluster", func() {
-	It("comes up from CAPZ's default template, unedited and applied client-side, and leaves Azure as it was", func(
-		ctx SpecContext,
-	) {
+	It("comes up from CAPZ's default template, applied client-side, and leaves Azure as it was", func(ctx SpecContext) {
 		template := must(env.ReadObjects(shared.Path("capz", "templates", "default.yaml")))
 		suite := sharedSuite(ctx)
 		f := fixtureAt(suite.Stack, "default", azuresim.SubscriptionID)

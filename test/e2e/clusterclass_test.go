@@ -51,8 +51,9 @@ var _ = Describe("A ClusterClass and its Cluster", Label("clusterclass", "full")
 		late(ctx)
 		Expect(f.Apply(ctx, f.classAndCluster().Where(isLate)...)).To(Succeed())
 		f.expectRunning(ctx, 3)
-		Eventually(ctx, f.Objects).WithArguments(f.namespace, "ClusterClass", "Cluster", "AzureCluster", "AzureMachine",
-			"AzureClusterIdentity").
+		Eventually(ctx, f.Objects).
+			WithArguments(f.namespace,
+				"ClusterClass", "Cluster", "AzureCluster", "AzureMachine", "AzureClusterIdentity").
 			Should(HaveEach(Satisfy(isObserved)))
 	}
 	AfterEach(func() {
@@ -88,8 +89,8 @@ var _ = Describe("A ClusterClass and its Cluster", Label("clusterclass", "full")
 
 		By("pointing the class at a template for larger workers")
 		const reference = "kind: AzureMachineTemplate\n            name: "
-		larger := f.classAndCluster("Standard_D2s_v3",
-			"Standard_D4s_v3").Where(func(o *unstructured.Unstructured) bool {
+		resized := f.classAndCluster("Standard_D2s_v3", "Standard_D4s_v3")
+		larger := resized.Where(func(o *unstructured.Unstructured) bool {
 			return stack.Name(o) == "AzureMachineTemplate/demo-md-0"
 		})[0]
 		larger.SetName("larger")

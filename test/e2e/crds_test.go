@@ -26,6 +26,8 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
+var selfManagedKinds = []string{"AzureCluster", "AzureClusterIdentity", "AzureMachine", "AzureMachineTemplate"}
+
 var _ = Describe("One management cluster, as its CRDs and managers come and go,", Ordered, func() {
 	var (
 		s           *stack.Stack
@@ -44,8 +46,7 @@ var _ = Describe("One management cluster, as its CRDs and managers come and go,"
 	BeforeAll(func(ctx SpecContext) {
 		s = bareStack(ctx)
 		leader = startReplica(ctx)
-		selfManaged = must(env.OwnCRDs()).Only("AzureCluster", "AzureClusterIdentity", "AzureMachine",
-			"AzureMachineTemplate")
+		selfManaged = must(env.OwnCRDs()).Only(selfManagedKinds...)
 		Expect(s.InstallClusterAPI(ctx, clusterapi.Core)).To(Succeed())
 	})
 	AfterEach(func() { Expect(leader.Errors()).To(BeEmpty()) })
@@ -74,9 +75,7 @@ status: {ready: true, dataSecretName: plain}
 			To(Equal(1), "an absent kind is logged once")
 	})
 
-	It("keeps the cluster when capaz's CRDs are deleted, and adopts it when it is applied again", func(
-		ctx SpecContext,
-	) {
+	It("keeps the cluster when capaz's CRDs are deleted, and adopts it when they are back", func(ctx SpecContext) {
 		s.Azure.ForgetRequests("")
 		Expect(s.RemoveCRDs(ctx, selfManaged)).To(Succeed())
 		Eventually(ctx, first.leftInAzure).
@@ -146,9 +145,7 @@ status: {ready: true, dataSecretName: plain}
 		first.expectProvisioned(ctx, 3)
 	})
 
-	It("deletes nothing in Azure when Cluster API's CRDs are deleted, and its managers take everything down", func(
-		ctx SpecContext,
-	) {
+	It("deletes nothing in Azure when Cluster API's CRDs are deleted with all their objects", func(ctx SpecContext) {
 		Expect(s.InstallClusterAPI(ctx, clusterapi.KubeadmBootstrap, clusterapi.KubeadmControlPlane)).To(Succeed())
 		hello := newFixtureIn(ctx, s)
 		hello.startWorkload(ctx, "hello")

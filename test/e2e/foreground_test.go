@@ -14,8 +14,7 @@ import (
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 )
 
-var _ = It("A MachineDeployment that is deleted in the foreground is drained first", Label(
-	"full"), func(ctx SpecContext) {
+var _ = It("A MachineDeployment deleted in the foreground is drained first", Label("full"), func(ctx SpecContext) {
 	f := newPoolFixture(ctx)
 	f.create(ctx, "hello", f.example("identity"), f.example("cluster", "replicas: 2", "replicas: 1"))
 	f.expectRunning(ctx, 2)

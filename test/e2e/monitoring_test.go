@@ -37,13 +37,12 @@ var _ = Describe("Monitoring", func() {
 		}
 	})
 
-	It("serves every metric that the alerts and the docs name, and logs each write", Label(
-		"full"), func(ctx SpecContext) {
+	It("serves every metric that alerts and docs name, and logs each write", Label("full"), func(ctx SpecContext) {
 		f := newFixtureIn(ctx, bareStack(ctx))
 		Expect(f.InstallCapaz(ctx)).To(Succeed())
 		Expect(f.InstallClusterAPI(ctx, clusterapi.Core)).To(Succeed())
-		m := must(f.StartManager(ctx, process.Electing(stack.Namespace, "--insecure-diagnostics=false",
-			"--logging-format=json", "--reconciler-requeue=1s")...))
+		flags := []string{"--insecure-diagnostics=false", "--logging-format=json", "--reconciler-requeue=1s"}
+		m := must(f.StartManager(ctx, process.Electing(stack.Namespace, flags...)...))
 		config := must(env.Kustomize(ctx, "prometheus"))
 		scrape := podMonitor(ctx, f.Stack, config, m.MetricsURL())
 		have := func(value any, format string, args ...any) OmegaMatcher {
@@ -53,8 +52,8 @@ var _ = Describe("Monitoring", func() {
 		By("counting a cluster that is not ready, and a throttled subscription")
 		f.Azure.Refuse(azuresim.Match{Type: azuresim.VirtualNetworks, Times: 1}, azuresim.Throttled(time.Second))
 		policy := f.Azure.Refuse(azuresim.Match{Type: azuresim.LoadBalancers, Writes: true}, azuresim.DeniedByPolicy())
-		Expect(f.Apply(ctx, slices.Concat(f.plainCluster(), f.plainMachine("a", stack.FromSecret),
-			f.plainMachine("b", stack.FromSecret))...)).To(Succeed())
+		machines := slices.Concat(f.plainMachine("a", stack.FromSecret), f.plainMachine("b", stack.FromSecret))
+		Expect(f.Apply(ctx, slices.Concat(f.plainCluster(), machines)...)).To(Succeed())
 		Eventually(ctx, scrape).Should(And(
 			have(0, `capaz_cluster_ready{cluster="plain",cluster_namespace=%q}`, f.namespace),
 			have(1, `capaz_objects{kind="AzureCluster",ready="False",reason="DeniedByPolicy"}`),
@@ -104,8 +103,8 @@ var _ = Describe("Monitoring", func() {
 		Eventually(ctx, writes).Should(HaveLen(len(correlationIDs)))
 		Expect(writes()).To(HaveEach(And(HaveKeyWithValue("correlationID", BeElementOf(correlationIDs)),
 			Or(HaveKey("AzureCluster"), HaveKey("AzureMachine")),
-			HaveKey("time"), HaveKey("level"), HaveKey("controller"), HaveKeyWithValue("resource",
-				HavePrefix("/subscriptions/")))))
+			HaveKey("time"), HaveKey("level"), HaveKey("controller"),
+			HaveKeyWithValue("resource", HavePrefix("/subscriptions/")))))
 		Expect(writes()).To(ContainElements(HaveKey("refused"),
 			And(HaveKeyWithValue("AzureMachine", HaveKeyWithValue("name", "b")),
 				HaveKeyWithValue("fields", ContainElement(ContainSubstring("tags"))))))

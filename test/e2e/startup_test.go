@@ -42,8 +42,7 @@ var _ = Describe("A manager in a cluster that lacks CRDs", func() {
 		expectReadyAndQuiet()
 
 		By("running, with only the self-managed CRDs")
-		Expect(s.InstallCRDs(ctx, must(env.OwnCRDs()).Only("AzureCluster", "AzureClusterIdentity", "AzureMachine",
-			"AzureMachineTemplate"))).To(Succeed())
+		Expect(s.InstallCRDs(ctx, must(env.OwnCRDs()).Only(selfManagedKinds...))).To(Succeed())
 		Eventually(ctx, m.Status).Should(HaveField("Controllers", ContainElements(
 			And(HaveField("Name", "azurecluster"), HaveField("State", gate.Running)),
 			And(HaveField("Name", "azuremachine"), HaveField("State", gate.Running)),

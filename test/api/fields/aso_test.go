@@ -1,8 +1,6 @@
 package fields_test
 
 import (
-	corev1 "k8s.io/api/core/v1"
-
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
@@ -19,12 +17,12 @@ var (
 )
 
 var (
-	inlineCluster = of(infrav1.AzureASOManagedClusterKind, "demo")
-	inlinePlane   = of(infrav1.AzureASOManagedControlPlaneKind, "demo")
-	inlinePool    = of(infrav1.AzureASOManagedMachinePoolKind, "demo-system")
+	asoCluster = of(infrav1.AzureASOManagedClusterKind, "demo")
+	asoPlane   = of(infrav1.AzureASOManagedControlPlaneKind, "demo")
+	asoPool    = of(infrav1.AzureASOManagedMachinePoolKind, "demo-system")
 )
 
-var _ = example("an inline AKS cluster with a manifest of each kind",
+var _ = example("an AKS cluster of the ASO kinds with a manifest of each kind",
 	func(s *fixture.Fixture) ready {
 		hub := azuresim.GroupID(s.Subscription, "hub")
 		address := func(name string) azuresim.Resource {
@@ -34,19 +32,21 @@ var _ = example("an inline AKS cluster with a manifest of each kind",
 				"properties": map[string]any{"publicIPAllocationMethod": "Static"},
 			}
 		}
-		egress, entrance, fleet := address("egress"), address("entrance"), azuresim.Resource{
-			"id": azuresim.Fleets.ID(hub, "fleet"), "location": "westus2",
-		}
+		egress := address("egress")
+		entrance := address("entrance")
+		fleet := azuresim.Resource{"id": azuresim.Fleets.ID(hub, "fleet"), "location": "westus2"}
 		seed(egress, entrance, fleet)
 		s.ASOCredential("aso-credential")
-		fixture.Create(s,
-			&corev1.Secret{ObjectMeta: s.Named("flux"), StringData: map[string]string{"token": stack.Planted + "flux"}})
+		s.Secret("flux", "token", stack.Planted+"flux")
 		fixture.Create(s, s.Object(infrav1.GroupVersion.String(), infrav1.AzureASOManagedMachinePoolTemplateKind,
 			"pools", nil, "spec: {template: {spec: {version: v1.0.0}}}"))
 
 		const here = "owner: {name: demo}, location: westus2, "
-		manifest, link := fixture.Manifest, fixture.Link
-		nodes, aks := link("VirtualNetworksSubnet", "nodes"), link("ManagedCluster", "demo")
+		manifest := fixture.Manifest
+		nodes := fixture.Link("VirtualNetworksSubnet", "nodes")
+		bastion := fixture.Link("VirtualNetworksSubnet", "bastion")
+		gateway := fixture.Link("NatGateway", "nat")
+		aks := fixture.Link("ManagedCluster", "demo")
 		owner := s.ASOOwner()
 		return ready{
 			s.ASOCluster(owner, fixture.Resources(
@@ -55,13 +55,11 @@ var _ = example("an inline AKS cluster with a manifest of each kind",
 				manifest("NatGateway", "nat",
 					here+"sku: {name: Standard}, publicIpAddresses: [{reference: {armId: "+egress.ID()+"}}]"),
 				manifest("VirtualNetworksSubnet", "nodes",
-					"owner: {name: net}, addressPrefix: 10.8.0.0/24, natGateway: {reference: "+link("NatGateway",
-						"nat")+"}"),
+					"owner: {name: net}, addressPrefix: 10.8.0.0/24, natGateway: {reference: "+gateway+"}"),
 				manifest("VirtualNetworksSubnet", "bastion",
 					"owner: {name: net}, azureName: AzureBastionSubnet, addressPrefix: 10.8.1.0/26"),
 				manifest("BastionHost", "door",
-					here+"sku: {name: Basic}, ipConfigurations: [{name: main, subnet: {reference: "+link(
-						"VirtualNetworksSubnet", "bastion")+
+					here+"sku: {name: Basic}, ipConfigurations: [{name: main, subnet: {reference: "+bastion+
 						"}, publicIPAddress: {reference: {armId: "+entrance.ID()+"}}}]"),
 				manifest("PrivateEndpoint", "vault",
 					here+"subnet: {reference: "+nodes+
@@ -72,8 +70,8 @@ var _ = example("an inline AKS cluster with a manifest of each kind",
 				manifest("FederatedIdentityCredential", "trust",
 					`owner: {name: app}, audiences: [exchange], subject: pod, issuer: "https://issuer.example.com/"`),
 				manifest("RoleAssignment", "66666666-0000-0000-0000-000000000000", "owner: "+nodes+
-					", principalIdFromConfig: {name: app, key: principal}, roleDefinitionReference: "+
-					"{wellKnownName: Reader}"),
+					", principalIdFromConfig: {name: app, key: principal}, "+
+					"roleDefinitionReference: {wellKnownName: Reader}"),
 			)),
 			s.ASOControlPlane(owner, "spec: {version: v1.34.1}", fixture.Resources(
 				s.AKSManifest("sku: {name: Base, tier: Standard}"),
@@ -86,43 +84,43 @@ var _ = example("an inline AKS cluster with a manifest of each kind",
 			s.ASOPool("system", fixture.Resources(s.PoolManifest("system", "System", "vnetSubnetReference: "+nodes))),
 		}
 	},
-	inlineCluster.show(sent("resourceGroups/demo"), rows{{"resources", "tags.team", "blue"}}),
-	inlineCluster.show(sent("virtualNetworks/net"),
+	asoCluster.show(sent("resourceGroups/demo"), rows{{"resources", "tags.team", "blue"}}),
+	asoCluster.show(sent("virtualNetworks/net"),
 		rows{{"resources", "properties.addressSpace.addressPrefixes", []string{"10.8.0.0/16"}}}),
-	inlineCluster.show(sent("natGateways/nat"),
+	asoCluster.show(sent("natGateways/nat"),
 		rows{{"resources", "properties.publicIpAddresses.0.id", containing("/egress")}}),
-	inlineCluster.show(sent("subnets/nodes"),
+	asoCluster.show(sent("subnets/nodes"),
 		rows{{"resources", "properties.natGateway.id", containing("/natGateways/nat")}}),
-	inlineCluster.show(sent("bastionHosts/door"), rows{
+	asoCluster.show(sent("bastionHosts/door"), rows{
 		{"resources", "properties.ipConfigurations.main.properties.subnet.id", containing("/AzureBastionSubnet")},
 	}),
-	inlineCluster.show(sent("privateEndpoints/vault"), rows{
+	asoCluster.show(sent("privateEndpoints/vault"), rows{
 		{
 			"resources",
 			"properties.privateLinkServiceConnections.vault.properties.privateLinkServiceId",
 			containing("/keys"),
 		},
 	}),
-	inlineCluster.show(sent("userAssignedIdentities/app"), rows{{"resources", "location", "westus2"}}),
-	inlineCluster.show(sent("federatedIdentityCredentials/trust"), rows{{"resources", "properties.subject", "pod"}}),
-	inlineCluster.show(sent("roleAssignments/66666666-0000-0000-0000-000000000000"),
+	asoCluster.show(sent("userAssignedIdentities/app"), rows{{"resources", "location", "westus2"}}),
+	asoCluster.show(sent("federatedIdentityCredentials/trust"), rows{{"resources", "properties.subject", "pod"}}),
+	asoCluster.show(sent("roleAssignments/66666666-0000-0000-0000-000000000000"),
 		rows{{"resources", "properties.roleDefinitionId", containing("/acdd72a7-")}}),
-	inlineCluster.show(stored(inlineCluster.kind, "demo"), rows{
+	asoCluster.show(stored(asoCluster.kind, "demo"), rows{
 		{"controlPlaneEndpoint.host", "spec.controlPlaneEndpoint.host", containing(".azmk8s.")},
 		{"controlPlaneEndpoint.port", "spec.controlPlaneEndpoint.port", 443},
 	}),
-	inlinePlane.show(sent("managedClusters/demo"),
+	asoPlane.show(sent("managedClusters/demo"),
 		rows{{"resources", "sku.tier", "Standard"}, {"version", "properties.kubernetesVersion", "1.34.1"}}),
-	inlinePlane.show(sent("maintenanceConfigurations/default"),
+	asoPlane.show(sent("maintenanceConfigurations/default"),
 		rows{{"resources", "properties.timeInWeek.0.day", "Sunday"}}),
-	inlinePlane.show(sent("members/member"),
+	asoPlane.show(sent("members/member"),
 		rows{{"resources", "properties.clusterResourceId", containing("/managedClusters/demo")}}),
-	inlinePlane.show(sent("extensions/flux"),
+	asoPlane.show(sent("extensions/flux"),
 		rows{{"resources", "properties.configurationProtectedSettings.token", stack.Planted + "flux"}}),
-	inlinePool.show(sent("managedClusters/demo"),
+	asoPool.show(sent("managedClusters/demo"),
 		rows{{"resources", "properties.agentPoolProfiles.system.vnetSubnetID", containing("/subnets/nodes")}}),
-	inlinePool.show(stored(inlinePool.kind, "demo-system"),
+	asoPool.show(stored(asoPool.kind, "demo-system"),
 		rows{{"providerIDList", "spec.providerIDList.0", containing("/virtualMachines/0")}}),
-	of(infrav1.AzureASOManagedMachinePoolTemplateKind, "pools").noEffectUnreported("template.spec.version",
+	of(infrav1.AzureASOManagedMachinePoolTemplateKind, "pools").silentNoEffect("template.spec.version",
 		"a pool has no such field, and takes the version of its MachinePool"),
 )

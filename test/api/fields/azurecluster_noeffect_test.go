@@ -10,26 +10,28 @@ const (
 	notForBastion  = "CAPZ makes none of these for the bastion's subnet"
 )
 
-func idleIn(name, field string) subject { return of("AzureCluster", name).under(field) }
+func inCluster(name, field string) subject { return of("AzureCluster", name).under(field) }
 
 // A condition's message has room for three or four fields, so they are spread over several clusters.
 var _ = example("clusters, where they have none",
 	func(s *fixture.Fixture) ready {
 		const outbound = `{id: /other, type: Internal, sku: Basic,
-			frontendIPs: [{name: a, privateIP: 10.0.0.9, publicIP: {name: b, dnsName: c, ipTags: [{type: d, tag: e}]}}]}`
+			frontendIPs: [{name: a, privateIP: 10.0.0.9,
+				publicIP: {name: b, dnsName: c, ipTags: [{type: d, tag: e}]}}]}`
 		const private = "apiServerLB: {type: Internal, frontendIPsCount: 2}"
 		var clusters ready
 		for name, spec := range map[string]string{
-			"network": `{networkSpec: {vnet: {id: /other, name: net, tags: {a: b}}, apiServerLB: {id: /other}}, failureDomains: {"1": {attributes: {a: b}}},
+			"network": `{networkSpec: {vnet: {id: /other, name: net, tags: {a: b}}, apiServerLB: {id: /other}},
+				failureDomains: {"1": {attributes: {a: b}}},
 				identityRef: {apiVersion: example.com/v1, fieldPath: spec, resourceVersion: "1", uid: other}}`,
-			"subnet": "networkSpec: {subnets: [{name: a, role: cluster, id: /other, routeTable: {name: a, id: " +
-				"/other}, natGateway: {name: a, id: /other}}]}",
+			"subnet": `networkSpec: {subnets: [{name: a, role: cluster, id: /other,
+				routeTable: {name: a, id: /other}, natGateway: {name: a, id: /other}}]}`,
 			"guard": "networkSpec: {" + private +
 				", subnets: [{name: a, role: cluster, securityGroup: {name: a, id: /other, tags: {a: b}}}]}",
 			"nodes":   "networkSpec: {nodeOutboundLB: " + outbound + "}",
 			"control": "networkSpec: {apiServerLB: {type: Internal}, controlPlaneOutboundLB: " + outbound + "}",
-			"ids": "bastionSpec: {azureBastion: {subnet: {id: /other, routeTable: {id: /other}, securityGroup: " +
-				"{id: /other}}}}",
+			"ids": `bastionSpec: {azureBastion: {subnet: {id: /other,
+				routeTable: {id: /other}, securityGroup: {id: /other}}}}`,
 			"rules": `bastionSpec: {azureBastion: {subnet: {role: node, securityGroup: {tags: {a: b},
 				securityRules: [{name: a, priority: 100, protocol: Tcp, direction: Inbound}]}}}}`,
 			"gateway": `bastionSpec: {azureBastion: {subnet: {natGateway: {zones: ["1"]}}}}`,
@@ -41,52 +43,49 @@ var _ = example("clusters, where they have none",
 		}
 		return clusters
 	},
-	idleIn("network", "networkSpec").noEffectReported("vnet.id", chosenByName, "vnet.id has no effect"),
-	idleIn("network", "networkSpec").noEffectReported("vnet.tags", neverSent, "vnet.tags has no effect"),
-	idleIn("network", "networkSpec").noEffectReported("apiServerLB.id", chosenByName, "apiServerLB.id has no effect"),
-	idleIn("network", "failureDomains.*").noEffectReported("attributes",
+	inCluster("network", "networkSpec").noEffect("vnet.id", chosenByName, "vnet.id has no effect"),
+	inCluster("network", "networkSpec").noEffect("vnet.tags", neverSent, "vnet.tags has no effect"),
+	inCluster("network", "networkSpec").noEffect("apiServerLB.id", chosenByName, "apiServerLB.id has no effect"),
+	inCluster("network", "failureDomains.*").noEffect("attributes",
 		"only controlPlane is copied to the status", "attributes for zone"),
-	idleIn("network", "identityRef").noEffectUnreported("apiVersion fieldPath resourceVersion uid",
+	inCluster("network", "identityRef").silentNoEffect("apiVersion fieldPath resourceVersion uid",
 		"they come with the type ObjectReference, and the name picks the identity"),
 
-	idleIn("subnet", "networkSpec.subnets").noEffectReported("id", chosenByName, "subnets[0].id has no effect"),
-	idleIn("subnet", "networkSpec.subnets").noEffectReported("routeTable.id", chosenByName,
-		"routeTable.id has no effect"),
-	idleIn("subnet", "networkSpec.subnets").noEffectReported("natGateway.id", chosenByName,
-		"natGateway.id has no effect"),
-	idleIn("guard", "networkSpec.subnets").noEffectReported("securityGroup.id", chosenByName,
+	inCluster("subnet", "networkSpec.subnets").noEffect("id", chosenByName, "subnets[0].id has no effect"),
+	inCluster("subnet", "networkSpec.subnets").noEffect("routeTable.id", chosenByName, "routeTable.id has no effect"),
+	inCluster("subnet", "networkSpec.subnets").noEffect("natGateway.id", chosenByName, "natGateway.id has no effect"),
+	inCluster("guard", "networkSpec.subnets").noEffect("securityGroup.id", chosenByName,
 		"securityGroup.id has no effect"),
-	idleIn("guard", "networkSpec.subnets").noEffectReported("securityGroup.tags", neverSent,
+	inCluster("guard", "networkSpec.subnets").noEffect("securityGroup.tags", neverSent,
 		"securityGroup.tags has no effect"),
-	idleIn("guard", "networkSpec").noEffectReported("apiServerLB.frontendIPsCount", "the API server has one address",
+	inCluster("guard", "networkSpec").noEffect("apiServerLB.frontendIPsCount", "the API server has one address",
 		"frontendIPsCount has no effect"),
 
-	idleIn("nodes", "networkSpec.nodeOutboundLB").noEffectReported("id", chosenByName,
-		"nodeOutboundLB.id has no effect"),
-	idleIn("nodes", "networkSpec.nodeOutboundLB").noEffectReported("type sku", alwaysStandard,
+	inCluster("nodes", "networkSpec.nodeOutboundLB").noEffect("id", chosenByName, "nodeOutboundLB.id has no effect"),
+	inCluster("nodes", "networkSpec.nodeOutboundLB").noEffect("type sku", alwaysStandard,
 		"nodeOutboundLB has a type or sku with no effect"),
-	idleIn("nodes", "networkSpec.nodeOutboundLB").noEffectReported("frontendIPs", madeFromCount,
+	inCluster("nodes", "networkSpec.nodeOutboundLB").noEffect("frontendIPs", madeFromCount,
 		"nodeOutboundLB.frontendIPs has no effect"),
-	idleIn("control", "networkSpec.controlPlaneOutboundLB").noEffectReported("id", chosenByName,
+	inCluster("control", "networkSpec.controlPlaneOutboundLB").noEffect("id", chosenByName,
 		"controlPlaneOutboundLB.id has no effect"),
-	idleIn("control", "networkSpec.controlPlaneOutboundLB").noEffectReported("type sku", alwaysStandard,
+	inCluster("control", "networkSpec.controlPlaneOutboundLB").noEffect("type sku", alwaysStandard,
 		"controlPlaneOutboundLB has a type or sku with no effect"),
-	idleIn("control", "networkSpec.controlPlaneOutboundLB").noEffectReported("frontendIPs", madeFromCount,
+	inCluster("control", "networkSpec.controlPlaneOutboundLB").noEffect("frontendIPs", madeFromCount,
 		"controlPlaneOutboundLB.frontendIPs has no effect"),
 
-	idleIn("ids", "bastionSpec.azureBastion.subnet").noEffectReported("id", chosenByName, "subnet.id has no effect"),
-	idleIn("ids", "bastionSpec.azureBastion.subnet").noEffectReported("routeTable.id", chosenByName,
+	inCluster("ids", "bastionSpec.azureBastion.subnet").noEffect("id", chosenByName, "subnet.id has no effect"),
+	inCluster("ids", "bastionSpec.azureBastion.subnet").noEffect("routeTable.id", chosenByName,
 		"routeTable.id has no effect"),
-	idleIn("ids", "bastionSpec.azureBastion.subnet").noEffectReported("securityGroup.id", chosenByName,
+	inCluster("ids", "bastionSpec.azureBastion.subnet").noEffect("securityGroup.id", chosenByName,
 		"securityGroup.id has no effect"),
-	idleIn("rules", "bastionSpec.azureBastion.subnet").noEffectReported("role",
+	inCluster("rules", "bastionSpec.azureBastion.subnet").noEffect("role",
 		"the subnet is the bastion's whatever it says", "subnet.role has no effect"),
-	idleIn("rules", "bastionSpec.azureBastion.subnet").noEffectReported("securityGroup.tags", neverSent,
+	inCluster("rules", "bastionSpec.azureBastion.subnet").noEffect("securityGroup.tags", neverSent,
 		"securityGroup.tags has no effect"),
-	idleIn("rules", "bastionSpec.azureBastion.subnet").noEffectReported("securityGroup.securityRules", notForBastion,
+	inCluster("rules", "bastionSpec.azureBastion.subnet").noEffect("securityGroup.securityRules", notForBastion,
 		"securityRules has no effect"),
-	idleIn("gateway", "bastionSpec.azureBastion.subnet").noEffectReported("natGateway", notForBastion,
+	inCluster("gateway", "bastionSpec.azureBastion.subnet").noEffect("natGateway", notForBastion,
 		"natGateway or privateEndpoints, which have no effect"),
-	idleIn("endpoint", "bastionSpec.azureBastion.subnet").noEffectReported("privateEndpoints", notForBastion,
+	inCluster("endpoint", "bastionSpec.azureBastion.subnet").noEffect("privateEndpoints", notForBastion,
 		"natGateway or privateEndpoints, which have no effect"),
 )

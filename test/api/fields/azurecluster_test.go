@@ -50,8 +50,10 @@ networkSpec:
     peerings:
     - remoteVnetName: hub
       resourceGroup: hubs
-      forwardPeeringProperties: {allowForwardedTraffic: true, allowGatewayTransit: false, allowVirtualNetworkAccess: false, useRemoteGateways: true}
-      reversePeeringProperties: {allowForwardedTraffic: false, allowGatewayTransit: true, allowVirtualNetworkAccess: true, useRemoteGateways: false}
+      forwardPeeringProperties: {allowForwardedTraffic: true, allowGatewayTransit: false,
+        allowVirtualNetworkAccess: false, useRemoteGateways: true}
+      reversePeeringProperties: {allowForwardedTraffic: false, allowGatewayTransit: true,
+        allowVirtualNetworkAccess: true, useRemoteGateways: false}
   additionalAPIServerLBPorts: [{name: join, port: 9345}]
   apiServerLB:
     name: front
@@ -61,7 +63,8 @@ networkSpec:
     backendPool: {name: servers}
     frontendIPs:
     - name: door
-      publicIP: {name: door-ip, dnsName: fields-door.westeurope.cloudapp.azure.com, ipTags: [{type: FirstPartyUsage, tag: /Door}]}
+      publicIP: {name: door-ip, dnsName: fields-door.westeurope.cloudapp.azure.com,
+        ipTags: [{type: FirstPartyUsage, tag: /Door}]}
   subnets:
   - {name: control, role: control-plane, cidrBlocks: [172.16.0.0/24]}
   - name: workers
@@ -228,8 +231,10 @@ networkSpec:
   apiServerLB: {type: Internal, frontendIPs: [{name: inside, privateIP: 10.0.0.77}]}
   privateDNSZoneName: demo.internal.example.com
   privateDNSZoneResourceGroup: dns
-  nodeOutboundLB: {name: nodes-out, frontendIPsCount: 2, idleTimeoutInMinutes: 21, availabilityZones: ["1"], backendPool: {name: nodes}}
-  controlPlaneOutboundLB: {name: control-out, frontendIPsCount: 3, idleTimeoutInMinutes: 22, availabilityZones: ["2"], backendPool: {name: control}}
+  nodeOutboundLB: {name: nodes-out, frontendIPsCount: 2, idleTimeoutInMinutes: 21, availabilityZones: ["1"],
+    backendPool: {name: nodes}}
+  controlPlaneOutboundLB: {name: control-out, frontendIPsCount: 3, idleTimeoutInMinutes: 22, availabilityZones: ["2"],
+    backendPool: {name: control}}
 bastionSpec:
   azureBastion:
     name: way-in
@@ -321,10 +326,12 @@ extendedLocation: {name: edge-1, type: EdgeZone}
 controlPlaneEnabled: false
 controlPlaneEndpoint: {host: hosted.example.com, port: 6443}
 cloudProviderConfigOverrides:
-  backOffs: {cloudProviderBackoff: true, cloudProviderBackoffDuration: 7, cloudProviderBackoffExponent: "1.5", cloudProviderBackoffJitter: "0.25", cloudProviderBackoffRetries: 9}
+  backOffs: {cloudProviderBackoff: true, cloudProviderBackoffDuration: 7, cloudProviderBackoffExponent: "1.5",
+    cloudProviderBackoffJitter: "0.25", cloudProviderBackoffRetries: 9}
   rateLimits:
   - name: routeRateLimit
-    config: {cloudProviderRateLimit: true, cloudProviderRateLimitBucket: 11, cloudProviderRateLimitBucketWrite: 12, cloudProviderRateLimitQPS: "2.5", cloudProviderRateLimitQPSWrite: 3}
+    config: {cloudProviderRateLimit: true, cloudProviderRateLimitBucket: 11, cloudProviderRateLimitBucketWrite: 12,
+      cloudProviderRateLimitQPS: "2.5", cloudProviderRateLimitQPSWrite: 3}
 `), s.Worker("node", "")}
 	},
 	cluster.show(sent("demo-vnet"), rows{

@@ -121,7 +121,7 @@ var _ = example("identities with files",
 		{"userAssignedIdentityCredentialsPath", "ClientID", issuedClient},
 		{"userAssignedIdentityCredentialsCloudType", "Host", "login.chinacloudapi.cn"},
 	}),
-	identityNamed("managed").noEffectUnreported("resourceID",
+	identityNamed("managed").silentNoEffect("resourceID",
 		"it is deprecated, and clientID picks the managed identity"),
 )
 

@@ -31,7 +31,8 @@ func vm(name string) source { return sent("virtualMachines/" + name) }
 var _ = example("machines",
 	func(s *fixture.Fixture) ready {
 		outside := azuresim.GroupID(s.Subscription, "outside")
-		nodes, flex := azuresim.UserAssignedIdentities.ID(outside, "nodes"), azuresim.ScaleSets.ID(outside, "flex")
+		nodes := azuresim.UserAssignedIdentities.ID(outside, "nodes")
+		flex := azuresim.ScaleSets.ID(outside, "flex")
 		seed(azuresim.Resource{"id": nodes},
 			azuresim.Resource{"id": flex, "properties": azuresim.Resource{"orchestrationMode": "Flexible"}})
 		return ready{
@@ -46,10 +47,12 @@ dnsServers: [10.9.0.2, 10.9.0.1]
 sshPublicKey: %s
 networkInterfaces: [{subnetName: one, privateIPConfigs: 3, acceleratedNetworking: false}, {subnetName: two}]
 image: {marketplace: {publisher: kinvolk, offer: flatcar, sku: stable, version: 1.2.3, thirdPartyImage: true}}
-osDisk: {diskSizeGB: 77, cachingType: ReadWrite, managedDisk: {storageAccountType: Premium_LRS, diskEncryptionSet: {id: %[2]sos}}}
+osDisk: {diskSizeGB: 77, cachingType: ReadWrite,
+  managedDisk: {storageAccountType: Premium_LRS, diskEncryptionSet: {id: %[2]sos}}}
 dataDisks:
 - {nameSuffix: etcd, diskSizeGB: 33, lun: 5, cachingType: ReadOnly,
-   managedDisk: {storageAccountType: StandardSSD_LRS, diskEncryptionSet: {id: %[2]sdata}, securityProfile: {securityEncryptionType: VMGuestStateOnly}}}
+   managedDisk: {storageAccountType: StandardSSD_LRS, diskEncryptionSet: {id: %[2]sdata},
+     securityProfile: {securityEncryptionType: VMGuestStateOnly}}}
 additionalCapabilities: {ultraSSDEnabled: true}
 securityProfile: {encryptionAtHost: true}
 diagnostics: {boot: {storageAccountType: UserManaged, userManaged: {storageAccountURI: "https://logs.example.com"}}}
@@ -57,23 +60,27 @@ capacityReservationGroupID: %[3]sMicrosoft.Compute/capacityReservationGroups/hel
 identity: SystemAssigned
 systemAssignedIdentityRole: {name: %[4]s, scope: %[5]s, definitionID: %[6]s}
 disableVMBootstrapExtension: false
-vmExtensions: [{name: CustomScript, publisher: Microsoft.Azure.Extensions, version: "2.1", settings: {open: a}, protectedSettings: {closed: b}}]
+vmExtensions: [{name: CustomScript, publisher: Microsoft.Azure.Extensions, version: "2.1", settings: {open: a},
+  protectedSettings: {closed: b}}]
 `, base64.StdEncoding.EncodeToString([]byte(machineKey)), diskKeys, elsewhere, newRoleName, outside, readerRole)),
 			s.Worker("spot", `
 subnetName: two
 acceleratedNetworking: false
 spotVMOptions: {maxPrice: "0.07", evictionPolicy: Delete}
 osDisk: {cachingType: ReadOnly, diffDiskSettings: {option: Local, placement: ResourceDisk}}
-image: {computeGallery: {subscriptionID: images, resourceGroup: os, gallery: new, name: ubuntu, version: 4.5.6, plan: {publisher: p, offer: o, sku: k}}}
+image: {computeGallery: {subscriptionID: images, resourceGroup: os, gallery: new, name: ubuntu, version: 4.5.6,
+  plan: {publisher: p, offer: o, sku: k}}}
 diagnostics: {boot: {storageAccountType: Disabled}}
 identity: SystemAssigned
 roleAssignmentName: `+oldRoleName),
 			s.Worker("confidential", fmt.Sprintf(`
 subnetName: one
 vmSize: Standard_DC2as_v5
-image: {sharedGallery: {subscriptionID: images, resourceGroup: os, gallery: old, name: cvm, version: 7.8.9, publisher: sp, offer: so, sku: sk}}
+image: {sharedGallery: {subscriptionID: images, resourceGroup: os, gallery: old, name: cvm, version: 7.8.9,
+  publisher: sp, offer: so, sku: sk}}
 securityProfile: {securityType: ConfidentialVM, uefiSettings: {vTpmEnabled: true, secureBootEnabled: true}}
-osDisk: {managedDisk: {securityProfile: {securityEncryptionType: DiskWithVMGuestState, diskEncryptionSet: {id: %sguest}}}}
+osDisk: {managedDisk: {securityProfile: {securityEncryptionType: DiskWithVMGuestState,
+  diskEncryptionSet: {id: %sguest}}}}
 identity: UserAssigned
 userAssignedIdentities: [{providerID: "azure://%s"}]
 `, diskKeys, nodes)),
@@ -136,7 +143,7 @@ virtualMachineScaleSetID: `+flex),
 		},
 		{"identity", "identity.type", "SystemAssigned"},
 	}),
-	machine("large").noEffectReported("dataDisks.managedDisk.securityProfile",
+	machine("large").noEffect("dataDisks.managedDisk.securityProfile",
 		"Azure encrypts the guest state with the OS disk only", "securityProfile has no effect on a data disk"),
 	machine("large").show(stored("AzureMachine", "large"), rows{
 		{

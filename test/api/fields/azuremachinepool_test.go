@@ -51,15 +51,18 @@ template:
   terminateNotificationTimeout: 7
   networkInterfaces: [{subnetName: one, privateIPConfigs: 3, acceleratedNetworking: false}, {subnetName: two}]
   image: {marketplace: {publisher: kinvolk, offer: flatcar, sku: stable, version: 1.2.3, thirdPartyImage: true}}
-  osDisk: {diskSizeGB: 77, cachingType: ReadWrite, managedDisk: {storageAccountType: Premium_LRS, diskEncryptionSet: {id: %[2]sos}}}
+  osDisk: {diskSizeGB: 77, cachingType: ReadWrite,
+    managedDisk: {storageAccountType: Premium_LRS, diskEncryptionSet: {id: %[2]sos}}}
   dataDisks:
   - {nameSuffix: data, diskSizeGB: 33, lun: 5, cachingType: ReadOnly,
-     managedDisk: {storageAccountType: StandardSSD_LRS, diskEncryptionSet: {id: %[2]sdata}, securityProfile: {securityEncryptionType: VMGuestStateOnly}}}
+     managedDisk: {storageAccountType: StandardSSD_LRS, diskEncryptionSet: {id: %[2]sdata},
+       securityProfile: {securityEncryptionType: VMGuestStateOnly}}}
   additionalCapabilities: {ultraSSDEnabled: true}
   securityProfile: {encryptionAtHost: true}
   diagnostics: {boot: {storageAccountType: UserManaged, userManaged: {storageAccountURI: "https://logs.example.com"}}}
   disableVMBootstrapExtension: false
-  vmExtensions: [{name: CustomScript, publisher: Microsoft.Azure.Extensions, version: "2.1", settings: {open: a}, protectedSettings: {closed: b}}]
+  vmExtensions: [{name: CustomScript, publisher: Microsoft.Azure.Extensions, version: "2.1", settings: {open: a},
+    protectedSettings: {closed: b}}]
 `, base64.StdEncoding.EncodeToString([]byte(machineKey)), diskKeys, newPoolRoleName, outside,
 					readerRole))).AzureMachinePool,
 			s.Pool("spot", 0, `
@@ -70,7 +73,8 @@ template:
   acceleratedNetworking: false
   spotVMOptions: {maxPrice: "0.07", evictionPolicy: Delete}
   osDisk: {cachingType: ReadOnly, diffDiskSettings: {option: Local, placement: ResourceDisk}}
-  image: {computeGallery: {subscriptionID: images, resourceGroup: os, gallery: new, name: ubuntu, version: 4.5.6, plan: {publisher: p, offer: o, sku: k}}}
+  image: {computeGallery: {subscriptionID: images, resourceGroup: os, gallery: new, name: ubuntu, version: 4.5.6,
+    plan: {publisher: p, offer: o, sku: k}}}
   diagnostics: {boot: {storageAccountType: Disabled}}`).AzureMachinePool,
 			s.Pool("confidential", 0, fmt.Sprintf(`
 orchestrationMode: Flexible
@@ -80,9 +84,11 @@ userAssignedIdentities: [{providerID: "azure://%s"}]
 template:
   subnetName: one
   vmSize: Standard_DC2as_v5
-  image: {sharedGallery: {subscriptionID: images, resourceGroup: os, gallery: old, name: cvm, version: 7.8.9, publisher: sp, offer: so, sku: sk}}
+  image: {sharedGallery: {subscriptionID: images, resourceGroup: os, gallery: old, name: cvm, version: 7.8.9,
+    publisher: sp, offer: so, sku: sk}}
   securityProfile: {securityType: ConfidentialVM, uefiSettings: {vTpmEnabled: true, secureBootEnabled: true}}
-  osDisk: {managedDisk: {securityProfile: {securityEncryptionType: DiskWithVMGuestState, diskEncryptionSet: {id: %sguest}}}}
+  osDisk: {managedDisk: {securityProfile: {securityEncryptionType: DiskWithVMGuestState,
+    diskEncryptionSet: {id: %sguest}}}}
 `, nodes, diskKeys)).AzureMachinePool,
 			s.Pool("windows", 0,
 				"template: {subnetName: one, osDisk: {osType: Windows}, image: {id: "+elsewhere+
@@ -163,7 +169,7 @@ template:
 		{"vmExtensions.protectedSettings", modelScript + "protectedSettings.closed", "b"},
 		{"disableVMBootstrapExtension", modelAt + "extensionProfile.extensions.1.name", "CAPZ.Linux.Bootstrapping"},
 	}),
-	instancesOf("large").noEffectReported("dataDisks.managedDisk.securityProfile",
+	instancesOf("large").noEffect("dataDisks.managedDisk.securityProfile",
 		"Azure encrypts the guest state with the OS disk only", "securityProfile has no effect on a data disk"),
 
 	selfManaged("spot").show(sent(oldPoolRoleName), rows{
@@ -258,10 +264,9 @@ var _ = example("a pool that rolls",
 	},
 	selfManaged("rolling").under("strategy").show(scaleSet("rolling"),
 		rows{{"type rollingUpdate.maxSurge", "sku.capacity", 6}}),
-	selfManaged("rolling").under(
-		"strategy").show(condition("AzureMachinePool", "rolling", "ScaleSetModelUpdated"), rows{
+	selfManaged("rolling").show(condition("AzureMachinePool", "rolling", "ScaleSetModelUpdated"), rows{
 		{
-			"rollingUpdate.maxUnavailable rollingUpdate.deletePolicy",
+			"strategy.rollingUpdate.maxUnavailable strategy.rollingUpdate.deletePolicy",
 			"message",
 			containing("drain Machine rolling-3, whose"),
 		},

@@ -19,7 +19,7 @@
 // example's object must set the field. A value is anything with a JSON form, in which $SUB stands for the fixture's
 // subscription and $NS for its namespace, or a Gomega matcher. The sources are in sources_test.go.
 //
-// A field with no effect, in CAPZ either, is listed with noEffectReported, or with noEffectUnreported if no condition
+// A field with no effect, in CAPZ either, is listed with noEffect, or with silentNoEffect if no condition
 // need say so. Both cover all that is under the field. A template's fields are covered by being its object's.
 //
 // Each example has a fixture of its own, and all are started together. With -ginkgo.focus, only those in focus are.

@@ -90,8 +90,8 @@ const (
 var _ = example("an AKS cluster",
 	func(s *fixture.Fixture) ready {
 		outside := azuresim.GroupID(s.Subscription, "outside")
-		control, kubelet := azuresim.UserAssignedIdentities.ID(outside, "control"),
-			azuresim.UserAssignedIdentities.ID(outside, "kubelet")
+		control := azuresim.UserAssignedIdentities.ID(outside, "control")
+		kubelet := azuresim.UserAssignedIdentities.ID(outside, "kubelet")
 		seed(azuresim.Resource{"id": control}, azuresim.Resource{"id": kubelet},
 			azuresim.Resource{"id": azuresim.Fleets.ID(outside, "fleet")})
 		owner := s.ManagedOwner("spec: {clusterNetwork: {services: {cidrBlocks: [192.168.0.0/16]}}}")
@@ -107,7 +107,8 @@ sshPublicKey: %s
 additionalTags: {team: blue}
 sku: {tier: Standard}
 machineTemplate: {}
-identityRef: {kind: AzureClusterIdentity, namespace: %s, apiVersion: example.com/v1, fieldPath: spec, resourceVersion: "1", uid: other}
+identityRef: {kind: AzureClusterIdentity, namespace: %s, apiVersion: example.com/v1, fieldPath: spec,
+  resourceVersion: "1", uid: other}
 virtualNetwork:
   name: spoke
   resourceGroup: nets
@@ -123,7 +124,8 @@ virtualNetwork:
       customNetworkInterfaceName: blobs-nic
       privateIPAddresses: [172.17.0.9]
       applicationSecurityGroups: [%[3]sMicrosoft.Network/applicationSecurityGroups/a]
-      privateLinkServiceConnections: [{name: link, groupIDs: [blob], requestMessage: please, privateLinkServiceID: %[3]sMicrosoft.Storage/storageAccounts/a}]
+      privateLinkServiceConnections: [{name: link, groupIDs: [blob], requestMessage: please,
+        privateLinkServiceID: %[3]sMicrosoft.Storage/storageAccounts/a}]
 networkPlugin: azure
 networkPluginMode: overlay
 networkPolicy: cilium
@@ -132,15 +134,18 @@ outboundType: loadBalancer
 dnsServiceIP: 192.168.5.10
 loadBalancerProfile: {managedOutboundIPs: 2, allocatedOutboundPorts: 800, idleTimeoutInMinutes: 9}
 apiServerAccessProfile: {authorizedIPRanges: [192.0.2.0/24]}
-httpProxyConfig: {httpProxy: "http://proxy.example.com:1", httpsProxy: "http://proxy.example.com:2", noProxy: [example.org], trustedCa: Y2E=}
+httpProxyConfig: {httpProxy: "http://proxy.example.com:1", httpsProxy: "http://proxy.example.com:2",
+  noProxy: [example.org], trustedCa: Y2E=}
 identity: {type: UserAssigned, userAssignedIdentityResourceID: %s}
 kubeletUserAssignedIdentity: %s
 aadProfile: {managed: true, adminGroupObjectIDs: [%s]}
 disableLocalAccounts: true
 oidcIssuerProfile: {enabled: true}
 securityProfile:
-  azureKeyVaultKms: {enabled: true, keyID: %q, keyVaultNetworkAccess: Private, keyVaultResourceID: %[3]sMicrosoft.KeyVault/vaults/a}
-  defender: {logAnalyticsWorkspaceResourceID: %[3]sMicrosoft.OperationalInsights/workspaces/a, securityMonitoring: {enabled: true}}
+  azureKeyVaultKms: {enabled: true, keyID: %q, keyVaultNetworkAccess: Private,
+    keyVaultResourceID: %[3]sMicrosoft.KeyVault/vaults/a}
+  defender: {logAnalyticsWorkspaceResourceID: %[3]sMicrosoft.OperationalInsights/workspaces/a,
+    securityMonitoring: {enabled: true}}
   imageCleaner: {enabled: true, intervalHours: 48}
   workloadIdentity: {enabled: true}
 addonProfiles: [{name: azurepolicy, enabled: true, config: {version: v2}}]
@@ -290,10 +295,10 @@ extensions:
 		{"controlPlaneEndpoint.host", "spec.controlPlaneEndpoint.host", HavePrefix("front-")},
 		{"controlPlaneEndpoint.port", "spec.controlPlaneEndpoint.port", 443},
 	}),
-	of(infrav1.AzureManagedClusterKind, "demo").noEffectUnreported("controlPlaneEndpoint",
+	of(infrav1.AzureManagedClusterKind, "demo").silentNoEffect("controlPlaneEndpoint",
 		"capaz writes it, for Cluster API to read"),
-	managedPlane.noEffectUnreported("machineTemplate", "it has no fields"),
-	managedPlane.under("identityRef").noEffectUnreported("apiVersion fieldPath resourceVersion uid",
+	managedPlane.silentNoEffect("machineTemplate", "it has no fields"),
+	managedPlane.under("identityRef").silentNoEffect("apiVersion fieldPath resourceVersion uid",
 		"they come with the type ObjectReference, and the name picks the identity"),
 )
 
@@ -309,7 +314,8 @@ var _ = example("private AKS clusters",
 	func(s *fixture.Fixture) (objects ready) {
 		for name, spec := range map[string]string{
 			"demo": `{azureEnvironment: AzureUSGovernmentCloud, location: usgovvirginia, enablePreviewFeatures: true,
-				apiServerAccessProfile: {enablePrivateCluster: true, enablePrivateClusterPublicFQDN: true, privateDNSZone: None},
+				apiServerAccessProfile: {enablePrivateCluster: true, enablePrivateClusterPublicFQDN: true,
+					privateDNSZone: None},
 				loadBalancerProfile: {outboundIPs: [` + elsewhere + `Microsoft.Network/publicIPAddresses/a]}}`,
 			"prefix": "loadBalancerProfile: {outboundIPPrefixes: [" + elsewhere +
 				"Microsoft.Network/publicIPPrefixes/a]}",
@@ -394,7 +400,8 @@ var (
 
 var _ = example("agent pools",
 	func(s *fixture.Fixture) ready {
-		plane, system := s.ManagedControlPlane(s.ManagedOwner()), s.ManagedPool("system", infrav1.PoolModeSystem)
+		plane := s.ManagedControlPlane(s.ManagedOwner())
+		system := s.ManagedPool("system", infrav1.PoolModeSystem)
 		s.ExpectReady(plane) // so that the others get requests of their own
 		seed(azuresim.Resource{
 			"id":         azuresim.Subnets.ID(s.ID(azuresim.VirtualNetworks, "demo"), "other"),
@@ -434,7 +441,7 @@ linuxOSConfig: {swapFileSizeMB: 100, transparentHugePageEnabled: never, transpar
 	tunedPool.under("linuxOSConfig.sysctls").show(aksPool,
 		alike("properties.linuxOSConfig.sysctls.", strings.NewReplacer("TCP", "Tcp", "IPLocal", "IpLocal").Replace,
 			sysctlSettings)),
-	tunedPool.noEffectUnreported("providerIDList", "capaz writes it, for Cluster API to read"),
+	tunedPool.silentNoEffect("providerIDList", "capaz writes it, for Cluster API to read"),
 	of(infrav1.AzureManagedMachinePoolKind, "demo-win").show(sent("agentPools/win"),
 		rows{{"osType", "properties.osType", "Windows"}}),
 )

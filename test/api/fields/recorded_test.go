@@ -143,12 +143,14 @@ func differences(r recording.Case) (lines []string) {
 		made[ours.ID()] = ours
 	}
 	for _, resource := range r.AzureAfter {
-		id, theirs := resource.ID(), settingsOf(resource)
+		id := resource.ID()
+		theirs := settingsOf(resource)
 		if made[id] == nil {
 			say(id, "is missing")
 			continue
 		}
-		ours, asked := settingsOf(made[id]), settingsOf(azuresim.Resource{"tags": made[id]["tags"]})
+		ours := settingsOf(made[id])
+		asked := settingsOf(azuresim.Resource{"tags": made[id]["tags"]})
 		delete(made, id)
 		for _, write := range suite.Azure.Writes(id).Matching(azuresim.Match{ID: id}) {
 			maps.Copy(asked, settingsOf(write.Body))

@@ -83,15 +83,15 @@ func (o subject) show(in source, all rows) (cases []fieldCase) {
 	return cases
 }
 
-// noEffectReported lists fields that have no effect, and the words in which SpecApplied says so.
-func (o subject) noEffectReported(fields, reason, words string) []fieldCase {
+// noEffect lists fields that have no effect, and the words in which SpecApplied says so.
+func (o subject) noEffect(fields, reason, words string) []fieldCase {
 	return []fieldCase{{
 		subject: o, fields: o.paths(fields), noEffect: reason,
 		source: condition(o.kind, o.name, "SpecApplied"), path: "message", value: containing(words),
 	}}
 }
 
-// noEffectUnreported lists fields that have no effect, and that nobody would expect to have one.
-func (o subject) noEffectUnreported(fields, reason string) []fieldCase {
+// silentNoEffect lists fields that have no effect, and that nobody would expect to have one.
+func (o subject) silentNoEffect(fields, reason string) []fieldCase {
 	return []fieldCase{{subject: o, fields: o.paths(fields), noEffect: reason}}
 }

@@ -27,7 +27,8 @@ func sent(ending string) source {
 			if r.Body != nil && r.Status < http.StatusMultipleChoices &&
 				strings.HasSuffix(strings.ToLower(r.ID), "/"+strings.ToLower(ending)) {
 				body := maps.Clone(r.Body)
-				body["id"], body["host"] = r.ID, r.Host
+				body["id"] = r.ID
+				body["host"] = r.Host
 				bodies = append(bodies, body)
 			}
 		}

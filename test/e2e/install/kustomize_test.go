@@ -41,14 +41,8 @@ var _ = Describe("kustomize", Ordered, ContinueOnFailure, func() {
 		origin := filepath.Join(GinkgoT().TempDir(), "origin.git")
 		must(run(ctx, environ, "git", "init", "--bare", origin))
 		inOrigin := []string{
-			"--git-dir",
-			origin,
-			"--work-tree",
-			repo.Path(),
-			"-c",
-			"user.name=test",
-			"-c",
-			"user.email=test@example.com",
+			"--git-dir", origin, "--work-tree", repo.Path(),
+			"-c", "user.name=test", "-c", "user.email=test@example.com",
 		}
 		must(run(ctx, environ, "git", append(inOrigin, "add", "--all")...))
 		must(run(ctx, environ, "git", append(inOrigin, "commit", "--message", "All")...))
@@ -84,8 +78,7 @@ var _ = Describe("kustomize", Ordered, ContinueOnFailure, func() {
 		Expect(running.Stop()).To(Succeed())
 	})
 
-	It("deploys into one namespace, where a clone's manager works with a Role alone", Label(
-		"full"), func(ctx SpecContext) {
+	It("deploys into one namespace, where a clone's manager has only a Role", Label("full"), func(ctx SpecContext) {
 		const namespace = "alone"
 		url := publish(ctx)
 		clone := filepath.Join(GinkgoT().TempDir(), "clone")
@@ -113,8 +106,7 @@ images: [{name: capaz, newName: example.com/team/capaz, newTag: %s}]
 		Expect(running.Stop()).To(Succeed())
 	})
 
-	It("applies everything from a git URL, client-side and with no variable left", Label(
-		"full"), func(ctx SpecContext) {
+	It("applies all from a git URL, client-side and with no variable left", Label("full"), func(ctx SpecContext) {
 		applied := must(kubectl(ctx, "apply", "-k", publish(ctx)+"//config/default", "-o", "yaml"))
 		Expect(strings.Count(applied, "\n  kind: "+crdKind)).To(Equal(len(must(env.OwnCRDs()))))
 		Expect(strings.Contains(applied, "${")).To(BeFalse())
@@ -122,8 +114,8 @@ images: [{name: capaz, newName: example.com/team/capaz, newTag: %s}]
 
 	It("adds an observer to an installation, which shares only the service account", func(ctx SpecContext) {
 		Expect(parse(kubectl(ctx, "kustomize", repo.Path("config", "overlays", "observe-only")))).To(ConsistOf(And(
-			HaveField("GetKind()", "Deployment"), HaveField("GetLabels()",
-				Equal(map[string]string{"control-plane": "capaz-observer"})))))
+			HaveField("GetKind()", "Deployment"),
+			HaveField("GetLabels()", Equal(map[string]string{"control-plane": "capaz-observer"})))))
 		deploy(ctx, "config/overlays/observe-only")
 		running := m.runDeployment(ctx, stack.Namespace, "capaz-observer", must(process.Binary()))
 
@@ -152,8 +144,8 @@ images: [{name: capaz, newName: example.com/team/capaz, newTag: %s}]
 // buildAndDelete takes a cluster of one machine, which needs only the core of Cluster API, through its life.
 func buildAndDelete(ctx context.Context, m management, namespace string) {
 	GinkgoHelper()
-	objects := parse(stack.PlainCluster(azuresim.SubscriptionID)+stack.PlainMachine("plain", stack.FromSecret),
-		nil).In(namespace)
+	manifest := stack.PlainCluster(azuresim.SubscriptionID) + stack.PlainMachine("plain", stack.FromSecret)
+	objects := parse(manifest, nil).In(namespace)
 
 	Expect(m.Apply(ctx, objects...)).To(Succeed())
 	Eventually(ctx, m.States(namespace, "AzureCluster", "AzureMachine")).Should(And(HaveLen(2), HaveEach("Ready")))

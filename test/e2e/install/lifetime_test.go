@@ -51,10 +51,10 @@ var _ = Describe("clusterctl", Label("full"), Ordered, func() {
 		sourceManager = ctl.install(ctx, source, "init", "--infrastructure", "azure")
 
 		Eventually(ctx, sourceManager.Status).Should(And(
-			HaveField("Version", version), HaveField("Leading", true), HaveField("Controllers",
-				HaveEach(HaveField("State", BeEquivalentTo("Running"))))))
-		Expect(source.Clientset.CoordinationV1().Leases(stack.Namespace).Get(ctx, "controller-leader-election-capz",
-			metav1.GetOptions{})).NotTo(BeNil())
+			HaveField("Version", version), HaveField("Leading", true),
+			HaveField("Controllers", HaveEach(HaveField("State", BeEquivalentTo("Running"))))))
+		leases := source.Clientset.CoordinationV1().Leases(stack.Namespace)
+		Expect(leases.Get(ctx, "controller-leader-election-capz", metav1.GetOptions{})).NotTo(BeNil())
 		Expect(source.allows(ctx, bootstrapProvider, "", "watch", "azuremanagedcontrolplanes")).To(BeTrue())
 		// The manager serves metrics once it has made itself a certificate.
 		Eventually(ctx, func() error {
@@ -87,8 +87,8 @@ var _ = Describe("clusterctl", Label("full"), Ordered, func() {
 	})
 
 	It("generates clusters that come up", func(ctx SpecContext) {
-		identity := azuresim.UserAssignedIdentities.ID(azuresim.GroupID(azuresim.SubscriptionID, "identities"),
-			"cloud-provider")
+		group := azuresim.GroupID(azuresim.SubscriptionID, "identities")
+		identity := azuresim.UserAssignedIdentities.ID(group, "cloud-provider")
 		Expect(source.Azure.Seed(azuresim.Resource{"id": identity})).To(Succeed())
 		mixed = newFixture(ctx, source, ctl)
 		fromClass = newFixture(ctx, source, ctl, "AZURE_NODE_MACHINE_TYPE=Standard_D4s_v3",
@@ -158,9 +158,7 @@ var _ = Describe("clusterctl", Label("full"), Ordered, func() {
 		Eventually(ctx, source.States(mixed.namespace)).Should(BeEmpty())
 	})
 
-	It("moves a ClusterClass's cluster without its identity's Secret, and goes on once that is there", func(
-		ctx SpecContext,
-	) {
+	It("moves a ClusterClass's cluster without its Secret, and goes on once that is there", func(ctx SpecContext) {
 		secret := &corev1.Secret{
 			ObjectMeta: metav1.ObjectMeta{Namespace: fromClass.namespace, Name: "azure-credentials"},
 		}

@@ -55,18 +55,22 @@ var _ = Describe("A release", Label("full"), func() {
 
 	It("takes CAPZ's variables, and comes through clusterctl otherwise unchanged", func(ctx SpecContext) {
 		generated := parse(newClusterctl(release()).with(
-			"EXP_MACHINE_POOL=false", "EXP_ASO_API=false", "EXP_AKS_RESOURCE_HEALTH=true", "EXP_EDGEZONE=true",
+			"EXP_MACHINE_POOL=false",
+			"EXP_ASO_API=false",
+			"EXP_AKS_RESOURCE_HEALTH=true",
+			"EXP_EDGEZONE=true",
 			"EXP_APISERVER_ILB=true",
-			"EXP_SKIP_MACHINE_POOL_MODEL_RECONCILIATION=true", "CAPZ_DIAGNOSTICS_ADDRESS=:8080",
+			"EXP_SKIP_MACHINE_POOL_MODEL_RECONCILIATION=true",
+			"CAPZ_DIAGNOSTICS_ADDRESS=:8080",
 			"CAPZ_INSECURE_DIAGNOSTICS=true",
 			"AZURE_SUBSCRIPTION_ID_B64=bWluZQ==",
 		).run(ctx, "generate", "provider", "--infrastructure", "azure"))
 
-		Expect(typed[appsv1.Deployment](generated.OfKind("Deployment")[0]).Spec.Template.Spec.Containers[0].Args).
-			To(ContainElements(
-				"--diagnostics-address=:8080", "--insecure-diagnostics=true",
-				"--feature-gates=MachinePool=false,ASOAPI=false,AKSResourceHealth=true,"+
-					"EdgeZone=true,APIServerILB=true,SkipMachinePoolModelReconciliation=true"))
+		deployment := typed[appsv1.Deployment](generated.OfKind("Deployment")[0])
+		Expect(deployment.Spec.Template.Spec.Containers[0].Args).To(ContainElements(
+			"--diagnostics-address=:8080", "--insecure-diagnostics=true",
+			"--feature-gates=MachinePool=false,ASOAPI=false,AKSResourceHealth=true,"+
+				"EdgeZone=true,APIServerILB=true,SkipMachinePoolModelReconciliation=true"))
 		Expect(typed[corev1.Secret](generated.OfKind("Secret")[0]).Data).
 			To(HaveKeyWithValue("subscription-id", []byte("mine")))
 

@@ -52,8 +52,8 @@ var _ = Describe("Server", func() {
 		Expect(err).NotTo(HaveOccurred())
 		machines := crds.Only("Machine")
 		list := func(version string) error {
-			return server.Clientset.Discovery().RESTClient().Get().AbsPath("apis/cluster.x-k8s.io", version,
-				"machines").Do(ctx).Error()
+			request := server.Clientset.Discovery().RESTClient().Get()
+			return request.AbsPath("apis/cluster.x-k8s.io", version, "machines").Do(ctx).Error()
 		}
 
 		Expect(server.InstallCRDs(ctx, machines.Serving("v1beta1"))).To(Succeed())

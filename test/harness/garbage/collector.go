@@ -184,13 +184,16 @@ func (c *collector) removeOwners(ctx context.Context, object *metav1.PartialObje
 	changed.OwnerReferences = slices.DeleteFunc(changed.OwnerReferences, func(reference metav1.OwnerReference) bool {
 		return slices.Contains(owners, reference.UID)
 	})
-	return c.server.Client.Patch(ctx, changed,
-		client.MergeFromWithOptions(object, client.MergeFromWithOptimisticLock{}))
+	return c.patch(ctx, object, changed)
 }
 
 func (c *collector) removeFinalizer(ctx context.Context, object *metav1.PartialObjectMetadata, finalizer string) error {
 	changed := object.DeepCopy()
 	controllerutil.RemoveFinalizer(changed, finalizer)
-	return c.server.Client.Patch(ctx, changed,
-		client.MergeFromWithOptions(object, client.MergeFromWithOptimisticLock{}))
+	return c.patch(ctx, object, changed)
+}
+
+// patch fails with a conflict if the object has changed since it was seen.
+func (c *collector) patch(ctx context.Context, seen, changed *metav1.PartialObjectMetadata) error {
+	return c.server.Client.Patch(ctx, changed, client.MergeFromWithOptions(seen, client.MergeFromWithOptimisticLock{}))
 }

@@ -78,8 +78,8 @@ func (c *collector) discover(ctx context.Context) error {
 }
 
 func (c *collector) follow(ctx context.Context, k *kind) {
-	informer := metadatainformer.NewFilteredMetadataInformer(c.metadata, k.resource, metav1.NamespaceAll, 0, nil,
-		nil).Informer()
+	generic := metadatainformer.NewFilteredMetadataInformer(c.metadata, k.resource, metav1.NamespaceAll, 0, nil, nil)
+	informer := generic.Informer()
 	// Tests break kinds on purpose, and the informer's errors would read as the manager's.
 	ctx, k.unfollow = context.WithCancel(logr.NewContext(ctx, logr.Discard()))
 	_ = informer.SetWatchErrorHandler(func(*cache.Reflector, error) {}) // This fails only once the informer runs.

@@ -22,7 +22,8 @@ var _ = Describe("The sweep of a namespace", func() {
 		namespace, err := server.NewNamespace(ctx, "order")
 		Expect(err).NotTo(HaveOccurred())
 		held := metav1.ObjectMeta{Namespace: namespace, Name: "held", Finalizers: []string{"capaz.test/hold"}}
-		secret, configMap = &corev1.Secret{ObjectMeta: held}, &corev1.ConfigMap{ObjectMeta: *held.DeepCopy()}
+		secret = &corev1.Secret{ObjectMeta: held}
+		configMap = &corev1.ConfigMap{ObjectMeta: *held.DeepCopy()}
 		Expect(server.Client.Create(ctx, secret)).To(Succeed())
 		Expect(server.Client.Create(ctx, configMap)).To(Succeed())
 		Expect(garbage.SetOrder(ctx, server.Client, namespace, order)).To(Succeed())

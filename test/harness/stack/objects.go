@@ -74,8 +74,8 @@ func State(object *unstructured.Unstructured) string {
 			return "Ready"
 		default:
 			message, _ := condition["message"].(string)
-			return strings.TrimSuffix(fmt.Sprintf("%v: %s",
-				condition["reason"], strings.Join(strings.Fields(message), " ")), ": ")
+			oneLine := strings.Join(strings.Fields(message), " ")
+			return strings.TrimSuffix(fmt.Sprintf("%v: %s", condition["reason"], oneLine), ": ")
 		}
 	}
 	return ""

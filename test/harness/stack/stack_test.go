@@ -54,7 +54,8 @@ spec: {type: WorkloadIdentity, clientID: `+azuresim.ClientID+`, tenantID: `+azur
 	})
 
 	It("takes Cluster API's webhooks down and up with its manager", func(ctx SpecContext) {
-		const cluster = `{apiVersion: cluster.x-k8s.io/v1beta1, kind: Cluster, metadata: {namespace: default, name: old}, spec: {paused: true,
+		const cluster = `{apiVersion: cluster.x-k8s.io/v1beta1, kind: Cluster,
+			metadata: {namespace: default, name: old}, spec: {paused: true,
 			infrastructureRef: {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureCluster, name: old}}}`
 		Expect(s.InstallClusterAPI(ctx, clusterapi.Core)).To(Succeed())
 		core := s.Providers[clusterapi.Core.Name]

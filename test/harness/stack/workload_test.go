@@ -32,7 +32,9 @@ var _ = It("makes Nodes of the instances of a cluster's scale sets and agent poo
 			"properties": object{"orchestrationMode": mode, "overprovision": false},
 		}
 	}
-	Expect(s.Azure.Seed(scaleSet("uniform", "Uniform", "demo"), scaleSet("flexible", "Flexible", "demo"),
+	Expect(s.Azure.Seed(
+		scaleSet("uniform", "Uniform", "demo"),
+		scaleSet("flexible", "Flexible", "demo"),
 		scaleSet("foreign", "Uniform", "other"),
 		object{
 			"id":         azuresim.ManagedClusters.ID(group, "aks"),
@@ -48,8 +50,10 @@ var _ = It("makes Nodes of the instances of a cluster's scale sets and agent poo
 		}
 		return ids, err
 	}
-	const groups, compute = "^azure:///subscriptions/" + azuresim.SubscriptionID + "/resourceGroups/",
-		"/providers/Microsoft.Compute/"
+	const (
+		groups  = "^azure:///subscriptions/" + azuresim.SubscriptionID + "/resourceGroups/"
+		compute = "/providers/Microsoft.Compute/"
+	)
 	Eventually(providerIDs, time.Minute, 100*time.Millisecond).Should(ConsistOf(
 		MatchRegexp(groups+"demo"+compute+"virtualMachineScaleSets/uniform/virtualMachines/0$"),
 		MatchRegexp(groups+"demo"+compute+"virtualMachines/flexible_[0-9a-f]{8}$"),
