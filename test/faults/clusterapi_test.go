@@ -1,6 +1,7 @@
 package faults_test
 
 import (
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
@@ -94,26 +95,34 @@ func (f *virtualFixture) removeAll(all objects) {
 	}
 }
 
-// deleteCluster deletes the Cluster, and leaves the rest to Cluster API.
-func (f *virtualFixture) deleteCluster() {
+// deletion is a way to delete a cluster.
+type deletion int
+
+const (
+	// inOrder deletes the Cluster, and leaves the rest to Cluster API.
+	inOrder deletion = iota
+	// atOnce deletes the Cluster and all of its objects, as kubectl does with a manifest.
+	atOnce
+)
+
+func anyDeletion(random *rand.Rand) deletion { return []deletion{atOnce, inOrder}[random.IntN(2)] }
+
+func (f *virtualFixture) deleteCluster(how deletion) {
 	GinkgoHelper()
 	f.playClusterAPI() // a Cluster that is only a moment old has no finalizer yet
 	f.Remove(f.Owner("Cluster", clusterName))
-}
-
-// deleteAtOnce deletes the Cluster and all of its objects, as kubectl does with a manifest.
-func (f *virtualFixture) deleteAtOnce() {
-	GinkgoHelper()
-	f.deleteCluster()
-	f.removeAll(objects(f.virtual.Objects()).where(func(obj *unstructured.Unstructured) bool {
-		return (isInfrastructure(obj) || strings.HasPrefix(obj.GetKind(), "Machine")) && !belongsToPool(obj)
-	}))
+	if how == atOnce {
+		f.removeAll(objects(f.virtual.Objects()).where(func(obj *unstructured.Unstructured) bool {
+			return (isInfrastructure(obj) || strings.HasPrefix(obj.GetKind(), "Machine")) && !belongsToPool(obj)
+		}))
+	}
 }
 
 // newPool creates a MachinePool and its AzureMachinePool, named pool-<name>, whose spec gets the given YAML.
 func (f *virtualFixture) newPool(name string, replicas int, spec string) *fixture.Pool {
 	GinkgoHelper()
-	const base = "spec: {location: westus2, template: {vmSize: Standard_D2s_v3, osDisk: {osType: Linux, diskSizeGB: 30}}}"
+	const base = "spec: {location: westus2, template: {vmSize: Standard_D2s_v3, osDisk: {osType: Linux, " +
+		"diskSizeGB: 30}}}"
 	name = "pool-" + name
 	owner := f.OwningMachinePool(name, replicas)
 	obj := f.Object(infrav1.GroupVersion.String(), infrav1.AzureMachinePoolKind, name, owner, base, fixture.Spec(spec))

@@ -11,78 +11,109 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/virtual"
 )
 
-// writeCounts has a number of writes, to Azure and Kubernetes together, for each phase of a cluster's life.
-type writeCounts struct{ creation, update, deletion int }
+var _ = Describe("Crashes leave no duplicate and no orphan", func() {
+	for _, s := range scenarios {
+		It("of "+s.name+", after one write in five", func() {
+			random := rand.New(rand.NewPCG(uint64(GinkgoRandomSeed()), hashOf(s.name)))
+			oneInFive := func(int) bool { return random.IntN(5) == 0 }
+			test := newCrashTest(s)
 
-// crashTest takes a scenario through its creation, all of its edits and its deletion, with a crash in each.
+			Expect(test.run(oneInFive, keepingStatus, anyDeletion(random))).To(BeNumerically(">", 0))
+			Expect(test.run(oneInFive, droppingStatus, anyDeletion(random))).To(BeNumerically(">", 0))
+		})
+
+		DescribeTable("of "+s.name+", after each write in turn", Label("full"),
+			func(restart restart, deletion deletion) {
+				test := newCrashTest(s)
+				// One run crashes at the same count in every phase, until all of them are past their end.
+				for n := 1; ; n++ {
+					By(fmt.Sprint("crashing after write ", n))
+					if test.run(func(write int) bool { return write == n }, restart, deletion) == 0 {
+						Expect(n).To(BeNumerically(">", 1), "the scenario writes nothing")
+						return
+					}
+				}
+			},
+			Entry("when Cluster API deletes it in order", keepingStatus, inOrder),
+			Entry("when it is deleted at once", keepingStatus, atOnce),
+			Entry("with all status dropped", droppingStatus, atOnce),
+		)
+	}
+})
+
+// restart says what a crash loses besides the controllers' memory.
+type restart int
+
+const (
+	keepingStatus restart = iota
+	// droppingStatus loses the status of every object, as a move or a restore does.
+	droppingStatus
+)
+
+// crashTest takes a scenario through three phases: its creation, all of its edits, and its deletion.
 type crashTest struct {
 	scenario
-	// dropStatus makes each crash lose the status of every object, as a move or a restore does.
-	dropStatus bool
-	delete     func(*virtualFixture)
-
-	// created and updated are what Azure held after those phases of the first run.
-	created, updated azureState
+	// created and edited are what Azure holds after those phases if nothing goes wrong.
+	created, edited azureState
 }
 
-// run crashes after the given write of each phase, counted from 1, and returns how many writes each phase had.
-func (t *crashTest) run(crashAfter writeCounts) (writes writeCounts) {
+func newCrashTest(s scenario) crashTest {
 	GinkgoHelper()
-	By(fmt.Sprintf("crashing after the writes %+v", crashAfter))
-	f, edits := t.start(azuresim.Options{})
+	test := crashTest{scenario: s}
+	f, edits := s.start(azuresim.Options{OperationDuration: noWait})
 	defer f.virtual.Stop()
-	before := f.Azure.Snapshot("")
-	if t.dropStatus {
-		f.virtual.BeforeRestart = f.dropStatus
-	}
-
-	writes.creation = f.crashingAfter(crashAfter.creation, f.settle)
-	if t.created == nil {
-		t.created = f.azureState()
-	}
-	f.expectAzureToHold(t.created)
-	f.expectNothingMadeTwice()
-
+	f.settle()
+	test.created = f.azureState()
 	for _, edit := range edits {
 		edit()
 	}
-	writes.update = f.crashingAfter(crashAfter.update, f.settle)
-	if t.updated == nil {
-		t.updated = f.azureState()
+	f.settle()
+	test.edited = f.azureState()
+	return test
+}
+
+// run kills the controllers when a write that crashAfter picks has taken effect, and before its answer. Writes to Azure
+// and to Kubernetes are counted together, from 1 in each phase.
+func (t crashTest) run(crashAfter func(write int) bool, restart restart, deletion deletion) (crashes int) {
+	GinkgoHelper()
+	f, edits := t.start(azuresim.Options{})
+	defer f.virtual.Stop()
+	before := f.Azure.Snapshot("")
+	if restart == droppingStatus {
+		f.virtual.BeforeRestart = f.dropStatus
 	}
-	f.expectAzureToHold(t.updated)
-
-	writes.deletion = f.crashingAfter(crashAfter.deletion, func() { f.expectTracelessDeletion(t.delete, before) })
-	f.expectUnwritten(before)
-	return writes
-}
-
-// runUndisturbed must come first.
-func (t *crashTest) runUndisturbed() writeCounts {
-	GinkgoHelper()
-	writes := t.run(writeCounts{})
-	Expect([]int{writes.creation, writes.update, writes.deletion}).To(HaveEach(BeNumerically(">", 0)))
-	return writes
-}
-
-// crashingAfter calls run, and kills the controllers when their n-th write has taken effect, before its answer.
-func (f *virtualFixture) crashingAfter(n int, run func()) (writes int) {
-	GinkgoHelper()
-	count := func() {
+	writes := 0
+	f.afterEachWrite(func() {
 		writes++
-		if writes == n {
+		if crashAfter(writes) {
+			crashes++
 			f.virtual.Crash()
 		}
+	})
+
+	f.settle()
+	f.expectAzureToHold(t.created)
+	f.expectNothingMadeTwice()
+
+	writes = 0
+	for _, edit := range edits {
+		edit()
 	}
-	inAzure := f.Azure.After(azuresim.Match{Writes: true}, func(azuresim.Request) { count() })
-	defer inAzure.Lift()
+	f.settle()
+	f.expectAzureToHold(t.edited)
+
+	writes = 0
+	f.expectTracelessDeletion(deletion, before)
+	f.expectUnwritten(before)
+	return crashes
+}
+
+func (f *virtualFixture) afterEachWrite(hook func()) {
+	f.Azure.After(azuresim.Match{Writes: true}, func(azuresim.Request) { hook() })
 	f.virtual.AfterWrite = func(virtual.Write) error {
-		count()
+		hook()
 		return nil
 	}
-	defer func() { f.virtual.AfterWrite = nil }()
-	run()
-	return writes
 }
 
 func (f *virtualFixture) dropStatus() {
@@ -90,39 +121,3 @@ func (f *virtualFixture) dropStatus() {
 		f.PatchStatus(obj.DeepCopy(), "null")
 	}
 }
-
-var _ = DescribeTableSubtree("A crash leaves no duplicate and no orphan",
-	func(dropStatus bool, deletion func(*virtualFixture)) {
-		for _, s := range scenarios {
-			Context("of "+s.name, func() {
-				var test *crashTest
-				BeforeEach(func() { test = &crashTest{scenario: s, dropStatus: dropStatus, delete: deletion} })
-
-				It("after writes that Ginkgo's seed picks", func() {
-					random := rand.New(rand.NewPCG(uint64(GinkgoRandomSeed()), hashOf(CurrentSpecReport().FullText())))
-					writes := test.runUndisturbed()
-					for range sampledCrashes {
-						test.run(writeCounts{
-							creation: 1 + random.IntN(writes.creation),
-							update:   1 + random.IntN(writes.update),
-							deletion: 1 + random.IntN(writes.deletion),
-						})
-					}
-				})
-
-				It("after each write in turn", Label("full"), func() {
-					writes := test.runUndisturbed()
-					for n := 1; n <= max(writes.creation, writes.update, writes.deletion); n++ {
-						writes = test.run(writeCounts{n, n, n})
-					}
-				})
-			})
-		}
-	},
-	Entry("in a cluster that Cluster API deletes in order", false, (*virtualFixture).deleteCluster),
-	Entry("in a cluster that is deleted at once", false, (*virtualFixture).deleteAtOnce),
-	Entry("with all status dropped", true, (*virtualFixture).deleteAtOnce),
-)
-
-// sampledCrashes is how many runs each spec has outside the label full.
-const sampledCrashes = 1

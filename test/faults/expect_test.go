@@ -19,7 +19,8 @@ func (f *virtualFixture) expectAzureToHold(want azureState) {
 	GinkgoHelper()
 	Expect(f.azureState().differencesFrom(want)).To(BeEmpty(), f.String)
 	for _, obj := range f.infrastructure() {
-		Expect(conditionOf(obj, infrav1.SpecAppliedCondition)).NotTo(HaveKeyWithValue("status", "False"), stack.Name(obj))
+		Expect(conditionOf(obj, infrav1.SpecAppliedCondition)).
+			NotTo(HaveKeyWithValue("status", "False"), stack.Name(obj))
 	}
 	for _, pool := range f.pools {
 		f.expectInstancesToMatch(pool)
@@ -66,11 +67,11 @@ func (f *virtualFixture) expectRest() {
 }
 
 // expectTracelessDeletion deletes the cluster, and sees Azure as it was before.
-func (f *virtualFixture) expectTracelessDeletion(deletion func(*virtualFixture), before azuresim.Snapshot) {
+func (f *virtualFixture) expectTracelessDeletion(how deletion, before azuresim.Snapshot) {
 	GinkgoHelper()
 	writes := len(f.Azure.Writes(""))
 	wasSettled := f.settled()
-	deletion(f)
+	f.deleteCluster(how)
 	// An object may go on building until its own deletion begins.
 	mayBuild := !wasSettled && len(objects(f.infrastructure()).where(awaitsDeletion)) > 0
 

@@ -30,6 +30,8 @@ const (
 	syncPeriod   = virtual.DefaultSyncPeriod
 	// patience is how much virtual time a cluster gets to come to rest.
 	patience = 6 * time.Hour
+	// noWait is a duration of operations that needs the fewest reconciles.
+	noWait = time.Nanosecond
 )
 
 var ctx = context.Background()
@@ -161,4 +163,6 @@ func (f *virtualFixture) String() string {
 }
 
 // requests are those to Azure that fit.
-func (f *virtualFixture) requests(m azuresim.Match) azuresim.Log { return f.Azure.Requests("").Matching(m) }
+func (f *virtualFixture) requests(m azuresim.Match) azuresim.Log {
+	return f.Azure.Requests("").Matching(m)
+}

@@ -140,7 +140,8 @@ var _ = DescribeTable("The comparison of two Azures",
 			disk := azuresim.Resource{"id": azuresim.Disks.ID(group("demo"), "etcd")}
 			disk.Set("properties.diskSizeGB", 16)
 			disk.Set("properties.ordered", []string{"first", "second"})
-			disk.Set("properties.keyed", []any{map[string]any{"name": "a", "n": 1}, map[string]any{"name": "b", "n": 2}})
+			disk.Set("properties.keyed",
+				[]any{map[string]any{"name": "a", "n": 1}, map[string]any{"name": "b", "n": 2}})
 			change(rules, disk)
 			azure := azuresim.New(azuresim.Options{})
 			Expect(azure.Seed(rules, disk)).To(Succeed())

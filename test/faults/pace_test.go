@@ -64,7 +64,7 @@ var _ = Describe("Waiting", func() {
 	DescribeTable("gets past the poll of a deletion that",
 		func(answer azuresim.Error) {
 			f.Azure.Refuse(azuresim.Match{OnlyPolls: true, Type: azuresim.ResourceGroups}, answer)
-			f.deleteCluster()
+			f.deleteCluster(atOnce)
 			f.runFor(time.Hour)
 			Expect(f.infrastructure()).To(BeEmpty())
 		},

@@ -38,7 +38,8 @@ var _ = DescribeTable("A record from before there were keys loses its plain hash
 		f.virtual.Start()
 		f.settle()
 
-		Expect(fixture.Fresh(f.Fixture, machine).Annotations[infrav1.RecordAnnotation]).NotTo(Or(plainSent, plainHidden))
+		Expect(fixture.Fresh(f.Fixture, machine).Annotations[infrav1.RecordAnnotation]).
+			NotTo(Or(plainSent, plainHidden))
 		Expect(f.requests(azuresim.Match{Method: http.MethodPut})).To(HaveLen(writes))
 	},
 	Entry("with no write", "hunter2", 0),

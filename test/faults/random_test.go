@@ -44,12 +44,11 @@ var _ = Describe("Faults at random", func() {
 				f.liftFaults()
 				f.settle()
 				f.runFor(pace.Lag())
-				f.expectAzureToHold(s.undisturbed(options, order))
+				f.expectAzureToHold(s.undisturbed(options.Variants, order))
 				f.expectRest()
 				f.injectFaults(seed)
 			}
-			deletions := []func(*virtualFixture){(*virtualFixture).deleteAtOnce, (*virtualFixture).deleteCluster}
-			f.expectTracelessDeletion(deletions[random.IntN(len(deletions))], before)
+			f.expectTracelessDeletion(anyDeletion(random), before)
 			f.expectUnwritten(before)
 		})
 	}
@@ -79,9 +78,9 @@ func seeds(yield func(uint64, Labels) bool) {
 }
 
 // undisturbed is what Azure holds when the edits come first and nothing goes wrong.
-func (s scenario) undisturbed(options azuresim.Options, order []int) azureState {
+func (s scenario) undisturbed(variants azuresim.Variants, order []int) azureState {
 	GinkgoHelper()
-	f, edits := s.start(options)
+	f, edits := s.start(azuresim.Options{OperationDuration: noWait, Variants: variants})
 	defer f.virtual.Stop()
 	for _, i := range order {
 		edits[i]()

@@ -24,7 +24,8 @@ var _ = Describe("Twelve machines at rest", func() {
 		return azuresim.Match{If: func(r azuresim.Request) bool { return strings.HasSuffix(r.ID, "/"+collection) }}
 	}
 	setForwarding := func(on bool) {
-		Expect(f.Azure.Update(nic, func(r azuresim.Resource) { r.Set("properties.enableIPForwarding", on) })).To(Succeed())
+		Expect(f.Azure.Update(nic, func(r azuresim.Resource) { r.Set("properties.enableIPForwarding", on) })).
+			To(Succeed())
 	}
 	BeforeEach(func() {
 		f = newFixture(azuresim.Options{})

@@ -24,24 +24,29 @@ var _ = Describe("A large cluster", func() {
 		}
 		spec.WriteString("networkSpec:\n  subnets:\n")
 		for i := range subnets {
-			const subnet = "{name: team-%[1]d, role: node, cidrBlocks: [10.%[2]d.0.0/24], securityGroup: {name: rules-%[1]d}}"
+			const subnet = "{name: team-%[1]d, role: node, cidrBlocks: [10.%[2]d.0.0/24], securityGroup: {name: " +
+				"rules-%[1]d}}"
 			fmt.Fprintf(&spec, "  - "+subnet+"\n", i, i+2)
 		}
 		return spec.String()
 	}
 
-	It("is built whole, and deleted whole, although its record has to be compressed", func() {
-		f := newFixture(azuresim.Options{})
-		cluster := f.Cluster(largeSpec(40, 40, func(i int) string { return fmt.Sprint("cost-allocation-", i) }))
-		f.settle()
-		Expect(f.Azure.List(subscription, azuresim.Subnets)).To(HaveLen(41))
-		Expect(f.Azure.List(subscription, azuresim.SecurityGroups)).To(HaveLen(41))
-		Expect(fixture.Fresh(f.Fixture, cluster).Annotations[infrav1.RecordAnnotation]).To(HavePrefix(`{"version":2,`))
+	DescribeTable("is built whole, and deleted whole, although its record has to be compressed",
+		func(subnets int, tagFormat string) {
+			f := newFixture(azuresim.Options{OperationDuration: noWait})
+			cluster := f.Cluster(largeSpec(subnets, 40, func(i int) string { return fmt.Sprintf(tagFormat, i) }))
+			f.settle()
+			Expect(f.Azure.List(subscription, azuresim.Subnets)).To(HaveLen(subnets + 1))
+			Expect(f.Azure.List(subscription, azuresim.SecurityGroups)).To(HaveLen(subnets + 1))
+			Expect(f.records()["AzureCluster/"+cluster.Name]).To(HavePrefix(`{"version":2,`))
 
-		f.deleteCluster()
-		f.settle()
-		Expect(f.Azure.List(subscription)).To(BeEmpty())
-	})
+			f.deleteCluster(atOnce)
+			f.settle()
+			Expect(f.Azure.List(subscription)).To(BeEmpty())
+		},
+		Entry("because its tags have long names", 3, "%0300d"),
+		Entry("because it has 40 subnets", Label("full"), 40, "cost-allocation-%d"),
+	)
 
 	It("is refused before the first write if the record could not list all of it", func() {
 		longName := func(i int) string { return fmt.Sprintf("%0448d%x", 0, sha256.Sum256([]byte{byte(i)})) }

@@ -121,9 +121,11 @@ func (p *process) resync() {
 // reconcile does what a controller's worker does with one item.
 func (p *process) reconcile(it item) {
 	c := it.controller
-	log := logr.FromContextOrDiscard(p.ctx).WithValues("controller", c.Name, c.For.Name, it.request.String())
+	log := logr.FromContextOrDiscard(p.ctx).
+		WithValues("controller", c.Name, "namespace", it.request.Namespace, "name", it.request.Name)
 	result, err := c.Reconciler.Reconcile(logr.NewContext(p.ctx, log), it.request)
-	if r := p.stack.store.get(groupKindOf(c.For), it.request.NamespacedName); r != nil && p.stack.AfterReconcile != nil {
+	r := p.stack.store.get(groupKindOf(c.For), it.request.NamespacedName)
+	if r != nil && p.stack.AfterReconcile != nil {
 		p.stack.AfterReconcile(r.Unstructured, result)
 	}
 	if p.dead() {

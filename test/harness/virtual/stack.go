@@ -60,7 +60,8 @@ type Hooks struct {
 	BeforeWrite func(Write) error
 	// AfterWrite is called when a write has taken effect. An error takes the place of the answer.
 	AfterWrite func(Write) error
-	// AfterReconcile is called with the object, unless that is gone, and with the result. It must not change the object.
+	// AfterReconcile is called with the object, unless that is gone, and with the result. It must not
+	// change the object.
 	AfterReconcile func(*unstructured.Unstructured, reconcile.Result)
 	// BeforeRestart is called between a crash and the next start.
 	BeforeRestart func()
