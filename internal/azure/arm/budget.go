@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	// longestQueue is how long a request waits for its turn, so that a pass which has begun can finish.
-	longestQueue = 4 * time.Second
-	// longestLine is the latest that Backlog tells anyone to come back.
-	longestLine = time.Minute
+	// maxQueueWait is how long a request waits for its turn, so that a reconcile which has begun can finish.
+	maxQueueWait = 4 * time.Second
+	// maxBacklogWait is the longest wait that Backlog asks of a caller.
+	maxBacklogWait = time.Minute
 )
 
 // limit is one of Azure's documented token buckets.
@@ -32,7 +32,8 @@ var (
 	networkWrites = limit{size: 1000, perSecond: 1000.0 / 300}
 )
 
-// reserve is left to other programs that use the identity, and to answers that overtake each other.
+// reserve is the number of requests that are left unused. It is for other programs that use the identity, and covers
+// answers that arrive out of order.
 func (l limit) reserve() float64 { return l.size / 10 }
 
 func limitsOn(r request) []limit {
@@ -49,8 +50,8 @@ func limitsOn(r request) []limit {
 	return limits
 }
 
-// budget spaces one credential's requests so that Azure has no cause to refuse them. It goes by
-// what Azure says is left, since others draw on the same buckets and some clouds have larger ones.
+// budget spaces one credential's requests so that Azure has no cause to refuse them. It relies on
+// what Azure says is left, since other clients draw on the same buckets and some clouds have larger ones.
 type budget struct {
 	clock clock.Clock
 
@@ -71,16 +72,17 @@ type bucket struct {
 	unanswered float64
 	// reported is set once Azure has said what is left.
 	reported bool
-	// line is when the last caller of Backlog was told to come back.
-	line time.Time
+	// lastRetry is the time at which the last caller of Backlog was told to try again.
+	lastRetry time.Time
 }
 
 func (b *bucket) refill(now time.Time) {
-	b.tokens, b.at = min(b.size, b.tokens+now.Sub(b.at).Seconds()*b.perSecond), now
+	b.tokens = min(b.size, b.tokens+now.Sub(b.at).Seconds()*b.perSecond)
+	b.at = now
 }
 
-// queue is how long the next request has to wait.
-func (b *bucket) queue() time.Duration {
+// wait is how long the next request has to wait.
+func (b *bucket) wait() time.Duration {
 	if b.header != "" && !b.reported {
 		return 0
 	}
@@ -94,27 +96,28 @@ func paced(wait time.Duration) *Error {
 	}
 }
 
-// Backlog is nil unless a request to the subscription could have to wait. Ask before starting on
-// anything, so that one busy subscription does not keep every worker waiting. Each caller is told
-// another time to come back.
+// Backlog returns an error of class Throttled if a request to the subscription could have to wait. Call it before a
+// reconcile's first request, so that one busy subscription does not keep every worker waiting. Each caller gets a later
+// RetryAfter than the one before, so that they do not all come back at once.
 func (c *Client) Backlog(subscription string) error {
 	const requestsEach = 2
 	c.budget.mu.Lock()
 	defer c.budget.mu.Unlock()
 	now := c.budget.clock.Now()
-	for _, l := range []limit{networkWrites, writes, deletes, reads} { // the slowest first
+	for _, l := range []limit{networkWrites, writes, deletes, reads} { // The slowest comes first.
 		b := c.budget.buckets[account{strings.ToLower(subscription), l}]
 		if b == nil {
 			continue
 		}
-		if b.refill(now); b.queue() == 0 {
+		b.refill(now)
+		if b.wait() == 0 {
 			continue
 		}
-		if b.line.Before(now) || b.line.Sub(now) > longestLine {
-			b.line = now.Add(b.queue())
+		if b.lastRetry.Before(now) || b.lastRetry.Sub(now) > maxBacklogWait {
+			b.lastRetry = now.Add(b.wait())
 		}
-		b.line = b.line.Add(time.Duration(requestsEach / b.perSecond * float64(time.Second)))
-		return paced(b.line.Sub(now))
+		b.lastRetry = b.lastRetry.Add(time.Duration(requestsEach / b.perSecond * float64(time.Second)))
+		return paced(b.lastRetry.Sub(now))
 	}
 	return nil
 }
@@ -122,7 +125,7 @@ func (c *Client) Backlog(subscription string) error {
 // admit waits for the request's turn. Unless it fails, call answered with the answer's header, or with nil.
 func (b *budget) admit(ctx context.Context, r request) (answered func(http.Header), err error) {
 	drawn, wait := b.draw(r)
-	if wait > longestQueue {
+	if wait > maxQueueWait {
 		return nil, paced(wait)
 	}
 	answered = func(header http.Header) { b.settle(drawn, header) }
@@ -149,9 +152,10 @@ func (b *budget) draw(r request) (drawn []*bucket, wait time.Duration) {
 			b.buckets[a] = &bucket{limit: l, tokens: l.size, at: now}
 		}
 		b.buckets[a].refill(now)
-		drawn, wait = append(drawn, b.buckets[a]), max(wait, b.buckets[a].queue())
+		drawn = append(drawn, b.buckets[a])
+		wait = max(wait, b.buckets[a].wait())
 	}
-	if wait > longestQueue {
+	if wait > maxQueueWait {
 		return nil, wait
 	}
 	for _, from := range drawn {
@@ -167,7 +171,9 @@ func (b *budget) settle(drawn []*bucket, header http.Header) {
 	for _, from := range drawn {
 		from.unanswered--
 		if left, err := strconv.ParseUint(header.Get(from.header), 10, 32); err == nil {
-			from.tokens, from.at, from.reported = float64(left)-from.unanswered, b.clock.Now(), true
+			from.tokens = float64(left) - from.unanswered
+			from.at = b.clock.Now()
+			from.reported = true
 		}
 	}
 }

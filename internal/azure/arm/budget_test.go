@@ -14,10 +14,10 @@ import (
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 )
 
-// hastyClock jumps to the end of every wait.
-type hastyClock struct{ *clocks.FakeClock }
+// jumpingClock jumps to the end of every wait.
+type jumpingClock struct{ *clocks.FakeClock }
 
-func (c hastyClock) After(d time.Duration) <-chan time.Time {
+func (c jumpingClock) After(d time.Duration) <-chan time.Time {
 	defer c.Step(d)
 	return c.FakeClock.After(d)
 }
@@ -25,8 +25,8 @@ func (c hastyClock) After(d time.Duration) <-chan time.Time {
 var _ = Describe("Under Azure's limits", func() {
 	var began time.Time
 	table := group.Child(arm.RouteTables, "routes")
-	hasty := func() *arm.Client {
-		return arm.NewConnector(arm.Options{Transport: azure, Clock: hastyClock{clock}}).Client(arm.Public, azure.Credential(azuresim.ClientID))
+	jumping := func() *arm.Client {
+		return arm.NewConnector(arm.Options{Transport: azure, Clock: jumpingClock{clock}}).Client(arm.Public, azure.Credential(azuresim.ClientID))
 	}
 	read := func(c *arm.Client) { must(c.Get(ctx, group)) }
 	BeforeEach(func() {
@@ -36,7 +36,7 @@ var _ = Describe("Under Azure's limits", func() {
 
 	DescribeTable("a client is never refused, and takes little longer than they demand",
 		func(count int, demanded time.Duration, request func(*arm.Client)) {
-			c := hasty()
+			c := jumping()
 			for range count {
 				request(c)
 			}
@@ -49,7 +49,7 @@ var _ = Describe("Under Azure's limits", func() {
 	)
 
 	It("two clients of one identity make room for each other", func() {
-		first, second := hasty(), hasty()
+		first, second := jumping(), jumping()
 		for range 300 {
 			read(first)
 			read(second)
@@ -58,14 +58,14 @@ var _ = Describe("Under Azure's limits", func() {
 
 	It("a client does not wait where Azure allows more", func() {
 		azure.Configure(func(o *azuresim.Options) { o.RateLimits = false })
-		c := hasty()
+		c := jumping()
 		for range 500 {
 			read(c)
 		}
 		Expect(clock.Now()).To(Equal(began))
 	})
 
-	It("a subscription that has no requests to spare sends each newcomer away for another while", func() {
+	It("a subscription that has no requests to spare tells each caller a later time to try again", func() {
 		for range 225 {
 			Expect(client.Backlog(azuresim.SubscriptionID)).To(Succeed())
 			read(client)
@@ -79,11 +79,11 @@ var _ = Describe("Under Azure's limits", func() {
 		Expect(client.Backlog(azuresim.SubscriptionID)).To(Succeed())
 	})
 
-	It("a request that waits holds up no other subscription, and can be called off", func() {
+	It("a request that waits holds up no other subscription, and can be cancelled", func() {
 		for range 225 {
 			read(client)
 		}
-		waiting, callOff := context.WithCancel(ctx)
+		waiting, cancel := context.WithCancel(ctx)
 		ended := make(chan error)
 		go func() {
 			_, err := client.Get(waiting, group)
@@ -92,7 +92,7 @@ var _ = Describe("Under Azure's limits", func() {
 		Eventually(clock.HasWaiters).WithTimeout(time.Minute).Should(BeTrue())
 		must(client.Get(ctx, arm.GroupID("22222222-2222-3333-4444-555555555555", "demo")))
 
-		callOff()
+		cancel()
 		Expect(<-ended).To(MatchError(context.Canceled))
 		Expect(azure.Requests(azuresim.SubscriptionID)).To(HaveLen(225))
 	})

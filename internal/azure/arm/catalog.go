@@ -73,7 +73,7 @@ func (c capabilities) number(name string) float64 {
 	if n, err := strconv.ParseFloat(c.text(name), 64); err == nil && n > 0 && n <= math.MaxInt32 {
 		return n
 	}
-	return 0 // not stated, or no amount, such as NaN
+	return 0 // The capability is missing, or is not an amount, such as NaN.
 }
 
 // catalogDraft is a Catalog that is being read.
@@ -82,7 +82,8 @@ type catalogDraft struct {
 	distinct map[string]*Size
 }
 
-// add fails if the entry is no SKU at all. SKUs have no ID, so that goes by the type.
+// add takes one entry of the list. It fails for an entry that is not a SKU, which shows in its missing type, because
+// SKUs have no ID.
 func (c catalogDraft) add(s sku) error {
 	switch {
 	case s.ResourceType == "":
@@ -106,7 +107,9 @@ func (c catalogDraft) add(s sku) error {
 func (s sku) size() Size {
 	can := s.Capabilities
 	size := Size{
-		VCPUs: can.number("vCPUs"), MemoryGB: can.number("MemoryGB"), Architecture: can.text("CpuArchitectureType"),
+		VCPUs:                 can.number("vCPUs"),
+		MemoryGB:              can.number("MemoryGB"),
+		Architecture:          can.text("CpuArchitectureType"),
 		AcceleratedNetworking: can.on("AcceleratedNetworkingEnabled"),
 		EphemeralOSDisk:       can.on("EphemeralOSDiskSupported"),
 		EncryptionAtHost:      can.on("EncryptionAtHostSupported"),
@@ -139,7 +142,8 @@ func (s sku) usableZones() []string {
 		if restriction.Type == "Location" {
 			return nil
 		}
-		zones = slices.DeleteFunc(zones, func(zone string) bool { return slices.Contains(restriction.RestrictionInfo.Zones, zone) })
+		closed := restriction.RestrictionInfo.Zones
+		zones = slices.DeleteFunc(zones, func(zone string) bool { return slices.Contains(closed, zone) })
 	}
 	return zones
 }

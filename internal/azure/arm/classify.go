@@ -3,9 +3,7 @@ package arm
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"net/url"
@@ -13,56 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/capaz-project/capaz/v2/internal/text"
 )
-
-// problem is the error object of Resource Manager.
-type problem struct {
-	Code    string    `json:"code"`
-	Message string    `json:"message"`
-	Target  string    `json:"target"`
-	Details []problem `json:"details"`
-}
-
-// parseProblem reads an error body. Some services leave out the wrapper, and gateways answer in HTML.
-func parseProblem(body []byte) problem {
-	var answer struct {
-		problem
-		Error *problem `json:"error"`
-	}
-	_ = json.Unmarshal(body, &answer) // whatever did decode is all there is to go on
-	if answer.Error != nil {
-		return *answer.Error
-	}
-	return answer.problem
-}
-
-// code is fit for a message: one short line.
-func (p problem) code() string {
-	const longest = 80
-	return fmt.Sprintf("%.*s", longest, strings.TrimSpace(text.Printable(p.Code)))
-}
-
-// envelopes are codes that say nothing themselves; the cause is their first detail.
-var envelopes = map[string]bool{
-	"RetryableError": true, "ResourceGroupDeletionBlocked": true, "ResourceOperationFailure": true,
-	"MultipleErrorsOccurred": true, "Canceled": true,
-}
-
-func (p problem) cause() problem {
-	if !envelopes[p.Code] || len(p.Details) == 0 {
-		return p
-	}
-	detail := p.Details[0]
-	if nested := parseProblem([]byte(detail.Message)); nested.Code != "" {
-		detail = nested // a group's deletion quotes each provider's answer as text
-	}
-	if detail.Code == "" {
-		return p
-	}
-	return detail.cause()
-}
 
 var classesByCode = map[string]Class{
 	"AnotherOperationInProgress":                 Conflict,
@@ -109,19 +58,31 @@ func classify(status int, p problem) Class {
 	if class, ok := classesByCode[p.Code]; ok {
 		return class
 	}
-	text := strings.ToLower(p.Message)
+	codeHas := func(part string) bool { return strings.Contains(p.Code, part) }
 	switch {
 	case status == http.StatusTooManyRequests:
 		return Throttled
-	case strings.Contains(p.Code, "Quota"), strings.HasSuffix(p.Code, "LimitReached"),
-		p.Code == "OperationNotAllowed" && strings.Contains(text, "quota"):
+	case codeHas("Quota"), strings.HasSuffix(p.Code, "LimitReached"), p.notAllowedBecause("quota"):
 		return Quota
-	case strings.HasPrefix(p.Code, "InUse"), strings.Contains(p.Code, "CannotBeDeleted"), strings.Contains(p.Code, "InUseBy"),
-		p.Code == "OperationNotAllowed" && (strings.Contains(text, "is attached") || strings.Contains(text, "cannot be deleted")):
+	case strings.HasPrefix(p.Code, "InUse"), codeHas("CannotBeDeleted"), codeHas("InUseBy"),
+		p.notAllowedBecause("is attached", "cannot be deleted"):
 		return InUse
-	case p.Code == "OperationNotAllowed" && (strings.Contains(text, "in progress") || strings.Contains(text, "in-progress") || strings.Contains(text, "marked for deletion")):
+	case p.notAllowedBecause("in progress", "in-progress", "marked for deletion"):
 		return Conflict
 	}
+	return classifyByStatus(status, p)
+}
+
+// notAllowedBecause reports whether the problem is an OperationNotAllowed whose message has one of the phrases. That
+// code has many causes, which only the message tells apart.
+func (p problem) notAllowedBecause(phrases ...string) bool {
+	message := strings.ToLower(p.Message)
+	return p.Code == "OperationNotAllowed" &&
+		slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
+}
+
+// classifyByStatus is for the codes that say nothing by themselves. Status zero stands for a failed operation.
+func classifyByStatus(status int, p problem) Class {
 	switch {
 	case p.Code == "InvalidResourceReference" && (status == 0 || status == http.StatusBadRequest):
 		return NotFound
@@ -135,14 +96,17 @@ func classify(status int, p problem) Class {
 		return NotFound
 	case status == http.StatusPreconditionFailed, status == http.StatusConflict && p.Code == "Conflict":
 		return Conflict
-	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout, p.Code == "":
-		return Outage // an answer without a code is some proxy's, and unknown is not absent
+	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout:
+		return Outage
+	case p.Code == "":
+		// An answer without a code comes from a proxy, so even a 404 does not show that the resource is absent.
+		return Outage
 	}
 	return BadRequest
 }
 
-// saysAbsent reports whether the resource that was asked for does not exist, as opposed to one that it refers to.
-func saysAbsent(err error) bool {
+// isAbsent reports whether the resource that was asked for does not exist, as opposed to one that it refers to.
+func isAbsent(err error) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && e.Class == NotFound && e.Status == http.StatusNotFound
 }
@@ -155,17 +119,18 @@ func refusal(a answer, r request) *Error {
 		Class: classify(a.status, p), Status: a.status,
 		Code: cmp.Or(p.code(), "HTTP "+strconv.Itoa(a.status)), CorrelationID: a.correlationID(),
 	}
-	if e.Passes() { // what needs someone to act has a back-off of its own, which no header shortens
+	// An error that needs someone to act has a back-off of its own, which no header may shorten.
+	if e.Transient() {
 		e.RetryAfter = a.retryAfter
 	}
-	if saysAbsent(e) && r.mayBeAbsent {
+	if isAbsent(e) && r.mayBeAbsent {
 		return e
 	}
 	e.Message = Summarize(cmp.Or(p.Message, http.StatusText(a.status)))
 	if e.Class == Throttled {
-		// Azure's text counts down, and a condition should not.
+		// Azure's text counts down the seconds, and a condition must stay the same while the problem does.
 		e.subscriptionWide = !limitsOneResource(whole, r.about) &&
-			(!r.dispensable || strings.HasSuffix(whole.Code, "RequestsThrottled"))
+			(!r.optional || strings.HasSuffix(whole.Code, "RequestsThrottled"))
 		e.Message = "Azure is limiting requests for this resource."
 		if e.subscriptionWide {
 			e.Message = "Azure is limiting requests for this subscription."
@@ -177,16 +142,18 @@ func refusal(a answer, r request) *Error {
 // Compute names the exhausted policy; those that count per VM or scale set end in "Resource".
 var resourcePolicy = regexp.MustCompile(`"operationGroup":\s*"\w+Resource"`)
 
-// limitedSingly are the providers that count requests for each cluster, pool, zone or identity. Their answers do
-// not tell that from a limit on the subscription, which each resource then learns of by a refusal of its own.
-var limitedSingly = []Type{ManagedClusters, DNSZones, ManagedIdentities}
+// limitedPerResource are the providers that count requests for each cluster, pool, zone or identity. Their answers do
+// not tell that limit from one on the subscription. So each holds only its resource, and under a limit on the
+// subscription each resource gets a refusal of its own.
+var limitedPerResource = []Type{ManagedClusters, DNSZones, ManagedIdentities}
 
 func limitsOneResource(p problem, about ID) bool {
-	if strings.HasSuffix(p.Code, "RequestsThrottled") { // Resource Manager's own limits
+	// These codes are for Resource Manager's own limits.
+	if strings.HasSuffix(p.Code, "RequestsThrottled") {
 		return p.Code == "ResourceRequestsThrottled"
 	}
 	within := func(t Type) bool { return strings.Contains(about.Key(), "/providers/"+strings.ToLower(string(t))+"/") }
-	if slices.ContainsFunc(limitedSingly, within) {
+	if slices.ContainsFunc(limitedPerResource, within) {
 		return true
 	}
 	for _, detail := range p.Details {

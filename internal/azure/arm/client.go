@@ -12,19 +12,19 @@ import (
 
 // Client is Resource Manager as one credential sees it. It is safe for concurrent use.
 type Client struct {
-	connector  *Connector
-	cloud      Cloud
-	pipeline   runtime.Pipeline
-	skus       *skuCache
-	listings   *listings
-	budget     *budget
-	throttle   *throttle
-	largeLists *turns
+	connector   *Connector
+	cloud       Cloud
+	pipeline    runtime.Pipeline
+	skus        *skuCache
+	sharedLists *sharedLists
+	budget      *budget
+	throttle    *throttle
+	largeLists  *subscriptionLocks
 	// apiVersion, if set, replaces the version of each type.
 	apiVersion string
 }
 
-// At is the same client at another API version. The empty version is each type's own.
+// At returns the same client at another API version. The empty version stands for each type's own.
 func (c *Client) At(apiVersion string) *Client {
 	at := *c
 	at.apiVersion = apiVersion
@@ -47,7 +47,7 @@ func (c *Client) Get(ctx context.Context, id ID) (Live, error) {
 	r := c.requestFor(http.MethodGet, id, types[id.Type()].onGet)
 	r.mayBeAbsent = true
 	a, err := c.send(ctx, r)
-	if saysAbsent(err) {
+	if isAbsent(err) {
 		return Live{}, nil
 	}
 	if err != nil {
@@ -55,7 +55,7 @@ func (c *Client) Get(ctx context.Context, id ID) (Live, error) {
 	}
 	live, err := ParseLive(a.body)
 	if err != nil || !live.Exists() {
-		return Live{}, c.garbled()
+		return Live{}, c.unreadableAnswer()
 	}
 	live.ETag = cmp.Or(live.ETag, a.header.Get("ETag"))
 	return live, nil
@@ -94,7 +94,7 @@ func (c *Client) Post(ctx context.Context, id ID, action string, body json.RawMe
 // Delete removes a resource. One that does not exist is no error.
 func (c *Client) Delete(ctx context.Context, id ID) (Receipt, error) {
 	receipt, err := c.write(ctx, c.requestFor(http.MethodDelete, id, types[id.Type()].onDelete))
-	if saysAbsent(err) {
+	if isAbsent(err) {
 		return receipt, nil
 	}
 	return receipt, err
@@ -119,7 +119,7 @@ func (c *Client) PatchTags(ctx context.Context, id ID, change TagChange, tags ma
 		method: http.MethodPatch, about: id, label: "Microsoft.Resources/tags", body: body,
 		url: c.address(id+"/providers/Microsoft.Resources/tags/default", resourcesVersion, ""),
 	})
-	receipt.Live = Live{} // the answer is the tags, not the resource
+	receipt.Live = Live{} // The answer holds the tags, not the resource.
 	return receipt, err
 }
 
@@ -134,23 +134,25 @@ func (c *Client) write(ctx context.Context, r request) (Receipt, error) {
 	a, err := c.send(ctx, r)
 	if refused, ok := errors.AsType[*Error](err); ok {
 		return Receipt{CorrelationID: refused.CorrelationID}, err
-	} else if err != nil {
+	}
+	if err != nil {
 		return Receipt{}, err
 	}
 	receipt := Receipt{Body: a.body, CorrelationID: a.correlationID()}
-	receipt.Live, _ = ParseLive(a.body) // many answers have no body
-	if finished := receipt.Live.Exists() && receipt.Live.Succeeded() && a.status != http.StatusAccepted; !finished {
+	receipt.Live, _ = ParseLive(a.body) // Many answers have no body.
+	finished := receipt.Live.Exists() && receipt.Live.Succeeded() && a.status != http.StatusAccepted
+	if !finished {
 		receipt.Operation = c.operationIn(a, r.about)
 	}
 	// Azure answers a PUT or PATCH that is done with the resource. Without that, or an operation to follow, nothing
 	// shows that the write arrived.
-	owesResource := (r.method == http.MethodPut || r.method == http.MethodPatch) && a.status != http.StatusAccepted
-	if receipt.Operation == nil && (!a.isJSONOrEmpty() || owesResource && !receipt.Live.Exists()) {
-		return Receipt{CorrelationID: receipt.CorrelationID}, c.garbled()
+	expectsResource := (r.method == http.MethodPut || r.method == http.MethodPatch) && a.status != http.StatusAccepted
+	if receipt.Operation == nil && (!a.isJSONOrEmpty() || expectsResource && !receipt.Live.Exists()) {
+		return Receipt{CorrelationID: receipt.CorrelationID}, c.unreadableAnswer()
 	}
 	return receipt, nil
 }
 
-func (c *Client) garbled() *Error {
+func (c *Client) unreadableAnswer() *Error {
 	return &Error{Class: Outage, Code: "UnreadableAnswer", Message: "The answer from " + c.cloud.Host + " is not what Resource Manager sends."}
 }

@@ -59,5 +59,5 @@ func (c Cloud) serves(link string) bool {
 		return false
 	}
 	host := strings.ToLower(u.Hostname())
-	return host == c.Host || strings.HasSuffix(host, "."+c.Host) // regional front ends
+	return host == c.Host || strings.HasSuffix(host, "."+c.Host) // Regional front ends are subdomains.
 }

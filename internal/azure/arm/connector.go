@@ -61,13 +61,14 @@ func NewConnector(o Options) *Connector {
 			Transport: o.Transport, Timeout: requestTimeout,
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
-		clock: o.Clock, guard: writeGuard{readOnly: o.ReadOnly, fence: o.Fence},
+		clock:     o.Clock,
+		guard:     writeGuard{readOnly: o.ReadOnly, fence: o.Fence},
 		userAgent: "capaz cluster-api-provider-azure/" + o.Version,
 	}
 }
 
-// ClientOptions configure a credential of the Azure SDK to use this connector, never to sleep, and to read no
-// answer without end.
+// ClientOptions configure a credential of the Azure SDK to use this connector, never to sleep or retry, and to
+// limit the size of answers.
 func (c *Connector) ClientOptions() policy.ClientOptions {
 	limited := *c.http
 	limited.Transport = answers.Limited(limited.Transport)
@@ -89,13 +90,18 @@ func (c *Connector) Client(cloud Cloud, credential azcore.TokenCredential) *Clie
 	policies := runtime.PipelineOptions{PerRetry: []policy.Policy{bearer, c.guard}}
 	pipeline := runtime.NewPipeline("", "", policies, new(optionsFor(c.http)))
 	return &Client{
-		connector: c, cloud: cloud, pipeline: pipeline, skus: &skuCache{regions: map[region]skuEntry{}},
-		listings: &listings{byKey: map[string]*listing{}}, budget: &budget{clock: c.clock, buckets: map[account]*bucket{}},
-		throttle: newThrottle(c.clock), largeLists: &turns{},
+		connector:   c,
+		cloud:       cloud,
+		pipeline:    pipeline,
+		skus:        &skuCache{regions: map[region]skuEntry{}},
+		sharedLists: &sharedLists{byKey: map[string]*sharedList{}},
+		budget:      &budget{clock: c.clock, buckets: map[account]*bucket{}},
+		throttle:    newThrottle(c.clock),
+		largeLists:  &subscriptionLocks{},
 	}
 }
 
-// safeCredential does not panic. If one did, the SDK's token cache would keep all later requests waiting for ever.
+// safeCredential turns a panic into an error. After a panic, the SDK's token cache would keep all later requests waiting for ever.
 type safeCredential struct{ inner azcore.TokenCredential }
 
 // GetToken implements azcore.TokenCredential.

@@ -16,7 +16,7 @@ const (
 	Outage Class = iota
 	// Throttled is a request limit.
 	Throttled
-	// Conflict is another operation, a stale ETag or a reference that is not ready. It passes by itself.
+	// Conflict is another operation, a stale ETag or a reference that is not ready. It ends by itself.
 	Conflict
 	// InUse is a resource that something still depends on.
 	InUse
@@ -62,7 +62,7 @@ type Error struct {
 	Message string
 	// Remedy, if set, replaces that of the class.
 	Remedy string
-	// RetryAfter is how long Azure asked to be left alone, if it did.
+	// RetryAfter is how long Azure asked the client to wait, or zero.
 	RetryAfter    time.Duration
 	CorrelationID string
 
@@ -76,8 +76,8 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("%s: %s %s", e.Code, e.Message, cmp.Or(e.Remedy, remedies[e.Class]))
 }
 
-// Passes reports whether time alone will end the error.
-func (e *Error) Passes() bool {
+// Transient reports whether time alone will end the error.
+func (e *Error) Transient() bool {
 	return e.Class == Outage || e.Class == Throttled || e.Class == Conflict
 }
 

@@ -52,12 +52,25 @@ var _ = Describe("An error", func() {
 
 	It("is classified rightly in every recording", func() {
 		classes := map[string]arm.Class{
-			"AuthorizationFailed": arm.Role, "MissingSubscriptionRegistration": arm.Unregistered, "PreconditionFailed": arm.Conflict,
-			"OperationNotAllowed": arm.InUse, "NicInUse": arm.InUse, "InUseNetworkSecurityGroupCannotBeDeleted": arm.InUse,
-			"PublicIPAddressCannotBeDeleted": arm.InUse, "InUseSubnetCannotBeDeleted": arm.InUse,
-			"ResourceNotFound": arm.NotFound, "ResourceGroupNotFound": arm.NotFound, "NotFound": arm.NotFound, "ParentResourceNotFound": arm.NotFound,
-			"InvalidResourceReference": arm.NotFound, "ReferencedResourceNotProvisioned": arm.Conflict, "RetryableErrorDueToAnotherOperation": arm.Conflict,
-			"ServerTimeout": arm.Outage, "GatewayTimeout": arm.Outage, "HTTP 500": arm.Outage, "RoleAssignmentExists": arm.BadRequest,
+			"AuthorizationFailed":                      arm.Role,
+			"MissingSubscriptionRegistration":          arm.Unregistered,
+			"PreconditionFailed":                       arm.Conflict,
+			"OperationNotAllowed":                      arm.InUse,
+			"NicInUse":                                 arm.InUse,
+			"InUseNetworkSecurityGroupCannotBeDeleted": arm.InUse,
+			"PublicIPAddressCannotBeDeleted":           arm.InUse,
+			"InUseSubnetCannotBeDeleted":               arm.InUse,
+			"ResourceNotFound":                         arm.NotFound,
+			"ResourceGroupNotFound":                    arm.NotFound,
+			"NotFound":                                 arm.NotFound,
+			"ParentResourceNotFound":                   arm.NotFound,
+			"InvalidResourceReference":                 arm.NotFound,
+			"ReferencedResourceNotProvisioned":         arm.Conflict,
+			"RetryableErrorDueToAnotherOperation":      arm.Conflict,
+			"ServerTimeout":                            arm.Outage,
+			"GatewayTimeout":                           arm.Outage,
+			"HTTP 500":                                 arm.Outage,
+			"RoleAssignmentExists":                     arm.BadRequest,
 		}
 		found := map[string]arm.Class{}
 		for _, file := range must(filepath.Glob(shared.Path("azure", "exchanges") + "/errors-*.json")) {

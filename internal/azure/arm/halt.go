@@ -25,7 +25,7 @@ var reasonsByClass = map[Class]string{
 // Halt returns the error in the form that a condition reports. outcome.Of calls it.
 func (e *Error) Halt() *outcome.Halt {
 	state := outcome.Blocked
-	if e.Passes() {
+	if e.Transient() {
 		state = outcome.Waiting
 	}
 	return &outcome.Halt{State: state, Reason: reasonsByClass[e.Class], Message: e.Error(), After: e.RetryAfter}

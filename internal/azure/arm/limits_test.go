@@ -66,7 +66,7 @@ var _ = Describe("An answer without end", func() {
 	catalog := func(c *arm.Client) error { _, err := c.Catalog(ctx, "s", "westus2"); return err }
 	get := func(c *arm.Client) error { _, err := c.Get(ctx, vm); return err }
 
-	DescribeTable("fails with the limit that it reached, and is left alone for five minutes",
+	DescribeTable("fails with the limit that it reached, and is not requested again for five minutes",
 		func(read func(*arm.Client) error, page func(int) io.Reader, requests int, words string) {
 			server := &pages{page: page}
 			c := clientOver(server)
@@ -89,15 +89,15 @@ var _ = Describe("An answer without end", func() {
 			clock.Step(time.Minute)
 			return pageOf("", n)
 		}, 16, "15 minutes"),
-		Entry("large pages", catalog, func(n int) io.Reader {
+		Entry("large pages", Label("full"), catalog, func(n int) io.Reader {
 			return pageOf(`{"resourceType":"disks","x":"`+mebibyte+`"}`, n)
 		}, 128, "128 MiB"),
-		Entry("a page of small items", contents, endless(`{"value":[`, `{"id":"a"},`), 1, "200000 items"),
-		Entry("an item", catalog, endless(`{"value":["`, mebibyte), 1, "32 MiB"),
+		Entry("a page of small items", Label("full"), contents, endless(`{"value":[`, `{"id":"a"},`), 1, "200000 items"),
+		Entry("an item", Label("full"), catalog, endless(`{"value":["`, mebibyte), 1, "32 MiB"),
 		Entry("a resource", get, endless(`{"id":"`, mebibyte), 1, "32 MiB"),
 	)
 
-	It("is not the list of a group with 10,000 machines", func() {
+	It("is not the list of a group with 10,000 machines", Label("full"), func() {
 		const count, pageSize = 50_000, 100
 		server := &pages{page: func(n int) io.Reader {
 			if n > count/pageSize {
@@ -109,7 +109,7 @@ var _ = Describe("An answer without end", func() {
 			}
 			return pageOf(strings.Join(items, ","), n)
 		}}
-		found := len(must(clientOver(server).Contents(ctx, group))) // a failure of HaveLen would print them all
+		found := len(must(clientOver(server).Contents(ctx, group))) // A failure of HaveLen would print them all.
 		Expect(found).To(Equal(count))
 	})
 

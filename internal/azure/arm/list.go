@@ -37,25 +37,28 @@ func (c *Client) List(ctx context.Context, parent ID, t Type, query url.Values) 
 const largeList = 16 << 20
 
 func (c *Client) list(ctx context.Context, parent ID, label Type, first string) ([]Live, error) {
-	turn, hasTurn := c.largeLists.of(parent.Subscription()), false
+	lock := c.largeLists.of(parent.Subscription())
+	locked := false
 	defer func() {
-		if hasTurn {
-			<-turn
+		if locked {
+			<-lock
 		}
 	}()
 	var all []Live
 	seen := map[string]bool{}
 	err := c.followPages(request{url: first, about: parent, label: label}, func(page request) (string, error) {
 		return c.readResources(ctx, page, func(live Live) error {
-			if !seen[live.ID.Key()] { // pages overlap if the collection changes between them
-				seen[live.ID.Key()], all = true, append(all, live)
+			// Pages overlap if the collection changes between them.
+			if !seen[live.ID.Key()] {
+				seen[live.ID.Key()] = true
+				all = append(all, live)
 			}
-			if hasTurn || page.tally.bytes < largeList {
+			if locked || page.usage.bytes < largeList {
 				return nil
 			}
 			select {
-			case turn <- struct{}{}:
-				hasTurn = true
+			case lock <- struct{}{}:
+				locked = true
 			case <-ctx.Done():
 			}
 			return ctx.Err()
@@ -67,11 +70,11 @@ func (c *Client) list(ctx context.Context, parent ID, label Type, first string) 
 	return all, nil
 }
 
-// turns has a lock for each subscription. They are channels, so that a wait for one can be called off.
-type turns struct{ bySubscription sync.Map }
+// subscriptionLocks has a lock for each subscription. They are channels, so that a wait for one can be cancelled.
+type subscriptionLocks struct{ bySubscription sync.Map }
 
-func (t *turns) of(subscription string) chan struct{} {
-	stored, _ := t.bySubscription.LoadOrStore(strings.ToLower(subscription), make(chan struct{}, 1))
-	turn, _ := stored.(chan struct{})
-	return turn
+func (l *subscriptionLocks) of(subscription string) chan struct{} {
+	stored, _ := l.bySubscription.LoadOrStore(strings.ToLower(subscription), make(chan struct{}, 1))
+	lock, _ := stored.(chan struct{})
+	return lock
 }

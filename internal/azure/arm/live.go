@@ -60,7 +60,7 @@ func (l Live) Failed() bool {
 // Busy reports whether an operation is running. The body then shows what was asked for, not what is.
 func (l Live) Busy() bool { return l.Exists() && !l.Succeeded() && !l.Failed() }
 
-// Deleting reports whether the resource is on its way out.
+// Deleting reports whether the resource is being deleted.
 func (l Live) Deleting() bool { return strings.EqualFold(l.State, "Deleting") }
 
 // Tag looks a tag up as Azure does, without regard to the case of its name.
@@ -80,7 +80,7 @@ func (l Live) statuses() []status {
 	var view struct {
 		Properties struct{ InstanceView struct{ Statuses []status } }
 	}
-	_ = json.Unmarshal(l.Body, &view) // whatever did decode is all there is to go on
+	_ = json.Unmarshal(l.Body, &view) // The fields that decode are used, and the rest stay empty.
 	return view.Properties.InstanceView.Statuses
 }
 

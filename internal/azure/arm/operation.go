@@ -11,7 +11,7 @@ import (
 )
 
 // Operation is a write that Azure is still carrying out. It need not be stored: the resource's
-// provisioning state tells the same, less the cause of a failure.
+// provisioning state tells the same, except for the cause of a failure.
 type Operation struct {
 	// RetryAfter is how long Azure wants before the first poll, if it said.
 	RetryAfter time.Duration
@@ -33,10 +33,9 @@ type Progress struct {
 }
 
 func (c *Client) operationIn(a answer, about ID) *Operation {
-	op := &Operation{about: about, RetryAfter: a.retryAfter}
-	if op.url = a.header.Get("Azure-AsyncOperation"); op.url != "" {
-		op.hasStatus = true
-	} else if a.status == http.StatusAccepted {
+	op := &Operation{about: about, RetryAfter: a.retryAfter, url: a.header.Get("Azure-AsyncOperation")}
+	op.hasStatus = op.url != ""
+	if !op.hasStatus && a.status == http.StatusAccepted {
 		op.url = a.header.Get("Location")
 	}
 	if !c.cloud.serves(op.url) {
@@ -50,11 +49,12 @@ func (c *Client) Poll(ctx context.Context, op *Operation) (Progress, error) {
 	a, err := c.send(ctx, request{method: http.MethodGet, url: op.url, about: op.about, label: "operations"})
 	if refused, ok := errors.AsType[*Error](err); ok && a.status != 0 {
 		return op.afterRefusal(refused)
-	} else if err != nil {
+	}
+	if err != nil {
 		return Progress{}, err
 	}
 	if !a.isJSONOrEmpty() {
-		return Progress{}, c.garbled()
+		return Progress{}, c.unreadableAnswer()
 	}
 	if !op.hasStatus {
 		return Progress{Ended: a.status != http.StatusAccepted, RetryAfter: a.retryAfter}, nil
@@ -65,7 +65,7 @@ func (c *Client) Poll(ctx context.Context, op *Operation) (Progress, error) {
 		Error  problem `json:"error"`
 	}
 	if json.Unmarshal(a.body, &state) != nil || state.Status == "" {
-		return Progress{}, c.garbled()
+		return Progress{}, c.unreadableAnswer()
 	}
 	switch {
 	case strings.EqualFold(state.Status, succeeded):
@@ -79,7 +79,7 @@ func (c *Client) Poll(ctx context.Context, op *Operation) (Progress, error) {
 
 func (op *Operation) afterRefusal(refused *Error) (Progress, error) {
 	switch {
-	// This goes by status, since the failure of an operation can have the class of an outage too.
+	// The status decides here, because the failure of an operation can have the class Outage too.
 	case refused.Status >= http.StatusInternalServerError, refused.Status == http.StatusRequestTimeout, refused.Status == http.StatusTooManyRequests:
 		return Progress{}, refused
 	case op.hasStatus, refused.Status == http.StatusNotFound, refused.Class == Credential:

@@ -12,14 +12,14 @@ import (
 // errUnreadable marks an answer that arrived and is not what was asked for, such as a gateway's `200 {}`.
 var errUnreadable = errors.New("the answer is not a page of a list")
 
-// followPages reads until a page has no link; an empty page is not the end. A list that is past a limit is left
-// alone for a while, however often it is asked for.
+// followPages reads until a page has no link; an empty page is not the end. A list that is past a limit is not
+// requested again for oversizeHold, however often callers ask for it.
 func (c *Client) followPages(first request, read func(request) (next string, err error)) error {
 	if held := c.throttle.holdingAny(first.url); held != nil {
 		return held
 	}
 	page := first
-	page.tally = newTally(c.connector.clock.Now())
+	page.usage = newListUsage(c.connector.clock.Now())
 	for page.url != "" {
 		var err error
 		page.url, err = read(page)
@@ -33,17 +33,17 @@ func (c *Client) followPages(first request, read func(request) (next string, err
 	return nil
 }
 
-// readPage asks for one page of a list, and hands each item to take, which fails if the item is not sound.
-// Anything but a whole page of sound items is an error. Callers delete groups because of what a list lacks, so
+// readPage asks for one page of a list, and hands each item to take, which fails if the item is not valid.
+// Anything but a whole page of valid items is an error. Callers delete groups because of what a list lacks, so
 // an answer that says nothing must never count as an empty list.
 func readPage[T any](ctx context.Context, c *Client, r request, take func(T) error) (nextLink string, err error) {
-	if err := r.tally.addPage(r.url, c.connector.clock.Now()); err != nil {
+	if err := r.usage.addPage(r.url, c.connector.clock.Now()); err != nil {
 		return "", err
 	}
 	r.method = http.MethodGet
 	r.stream = func(body io.Reader) (err error) {
-		nextLink, err = decodePage(json.NewDecoder(tallied{r.tally, body}), func(item T) error {
-			if err := r.tally.addItem(); err != nil {
+		nextLink, err = decodePage(json.NewDecoder(limitedPage{r.usage, body}), func(item T) error {
+			if err := r.usage.addItem(); err != nil {
 				return err
 			}
 			return take(item)
@@ -83,7 +83,8 @@ func decodePage[T any](decoder *json.Decoder, take func(T) error) (nextLink stri
 		switch key, _ := token.(string); {
 		case err != nil:
 		case strings.EqualFold(key, "value"):
-			hasItems, err = true, decodeItems(decoder, take)
+			hasItems = true
+			err = decodeItems(decoder, take)
 		case strings.EqualFold(key, "nextLink"):
 			err = decoder.Decode(&nextLink)
 		default:

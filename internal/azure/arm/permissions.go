@@ -25,7 +25,8 @@ func matchesAllReads(pattern string) bool {
 
 func matchesSomeRead(pattern string) bool {
 	pattern = strings.ToLower(pattern)
-	star, ending := strings.LastIndex(pattern, "*"), "/read"
+	const ending = "/read"
+	star := strings.LastIndex(pattern, "*")
 	return strings.HasSuffix(pattern, ending) || star >= 0 && strings.HasSuffix(ending, pattern[star+1:])
 }
 
@@ -41,7 +42,7 @@ func (c *Client) ReadsEverythingIn(ctx context.Context, group ID) (bool, error) 
 		})
 	})
 	if Is(err, Role) {
-		return false, nil // to ask is itself a read
+		return false, nil // Listing permissions is itself a read, so the identity may not read everything.
 	}
 	return reads && err == nil, err
 }

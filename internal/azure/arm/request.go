@@ -18,11 +18,11 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/limits/stall"
 )
 
-// largestBody is four times what Resource Manager lets a provider answer. In a list, it bounds each item.
-const largestBody = 32 << 20
+// maxBodySize is four times what Resource Manager lets a provider answer. In a list, it bounds each item.
+const maxBodySize = 32 << 20
 
-// largestRefusal is how much of an error is read. A longer one counts by its status alone.
-const largestRefusal = 1 << 20
+// maxRefusalSize is how much of an error is read. A longer one counts by its status alone.
+const maxRefusalSize = 1 << 20
 
 type request struct {
 	method, url string
@@ -34,12 +34,12 @@ type request struct {
 	body   []byte
 	// mayBeAbsent is set if the caller makes no use of the text of a NotFound.
 	mayBeAbsent bool
-	// dispensable is set on a list that only saves reads. A provider's limit on such lists stops no other request.
-	dispensable bool
-	// stream, if set, reads a successful answer in place of answer.body. Its status must then be 200.
+	// optional is set on a list that only saves reads. A provider's limit on such lists stops no other request.
+	optional bool
+	// stream, if set, reads a successful answer, and answer.body stays empty. Its status must then be 200.
 	stream func(io.Reader) error
-	// tally is set for a page of a list.
-	tally *tally
+	// usage is set for a page of a list.
+	usage *listUsage
 }
 
 type answer struct {
@@ -77,7 +77,7 @@ func (c *Client) send(ctx context.Context, r request) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
-	if held := c.throttle.holding(r.about); held != nil { // a 429 may have come during the wait
+	if held := c.throttle.holding(r.about); held != nil { // A 429 may have come during the wait.
 		answered(nil)
 		return answer{}, held
 	}
@@ -88,29 +88,30 @@ func (c *Client) send(ctx context.Context, r request) (answer, error) {
 	if unsent, ok := errors.AsType[*unsentError](err); ok {
 		return answer{}, unsent.cause
 	}
-	own, isOwn := errors.AsType[*Error](err)
+	known, classified := errors.AsType[*Error](err)
 	switch {
-	case isOwn && !own.oversize: // signing in has failed
-		return answer{}, own
+	case classified && !known.oversize: // Signing in has failed.
+		return answer{}, known
 	case errors.Is(err, parallel.ErrPanicked):
 		return answer{}, parallel.ErrPanicked
 	}
 	observeRequest(r, a, c.connector.clock.Since(started))
 	switch {
-	case isOwn:
-		if r.tally == nil { // a list is held by its address, which leaves its parent open
-			c.throttle.hold(r.about.Key(), own)
+	case classified:
+		// followPages holds a list by its address, so that requests for its parent can go on.
+		if r.usage == nil {
+			c.throttle.hold(r.about.Key(), known)
 		}
-		return answer{}, own
+		return answer{}, known
 	case err != nil && ctx.Err() != nil:
 		return answer{}, ctx.Err()
 	case errors.Is(err, errUnreadable):
-		return answer{}, c.garbled()
+		return answer{}, c.unreadableAnswer()
 	case err != nil:
 		return answer{}, Unanswered(c.cloud.Host, err)
 	case a.status >= http.StatusMultipleChoices:
 		refused := refusal(a, r)
-		c.throttle.heed(r.about, refused)
+		c.throttle.recordRefusal(r.about, refused)
 		return a, refused
 	}
 	return a, nil
@@ -141,11 +142,11 @@ func (c *Client) exchange(ctx context.Context, r request) (answer, error) {
 	a := answer{status: resp.StatusCode, header: resp.Header, retryAfter: retryAfter(resp.Header, c.connector.clock.Now())}
 	switch {
 	case a.status >= http.StatusMultipleChoices:
-		a.body, err = io.ReadAll(io.LimitReader(resp.Body, largestRefusal))
+		a.body, err = io.ReadAll(io.LimitReader(resp.Body, maxRefusalSize))
 		return a, err
 	case r.stream == nil:
-		a.body, err = io.ReadAll(io.LimitReader(resp.Body, largestBody+1))
-		if len(a.body) > largestBody {
+		a.body, err = io.ReadAll(io.LimitReader(resp.Body, maxBodySize+1))
+		if len(a.body) > maxBodySize {
 			return a, tooLarge()
 		}
 		return a, err

@@ -10,8 +10,8 @@ import (
 
 // The bounds on what one Retry-After header can make capaz wait.
 const (
-	shortestHold = time.Second
-	longestHold  = time.Hour
+	minHold = time.Second
+	maxHold = time.Hour
 )
 
 // retryAfter is zero if the answer asks for no wait, or for one that is already over.
@@ -27,7 +27,7 @@ func retryAfter(h http.Header, now time.Time) time.Duration {
 	if wait <= 0 {
 		return 0
 	}
-	return min(max(wait, shortestHold), longestHold)
+	return min(max(wait, minHold), maxHold)
 }
 
 // count reads a number of units. One that is too large for 32 bits counts as the largest that fits.

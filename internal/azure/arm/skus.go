@@ -14,16 +14,16 @@ import (
 )
 
 const (
-	// catalogLife is how long a new size or a lifted restriction can go unnoticed.
-	catalogLife = time.Hour
-	// catalogReprieve is how much longer one serves when Azure does not give its successor.
-	catalogReprieve = time.Minute
+	// catalogLifetime is how long a new size or a lifted restriction can go unnoticed.
+	catalogLifetime = time.Hour
+	// catalogRetry is how much longer an old catalog is used after Azure has failed to give a new one.
+	catalogRetry = time.Minute
 )
 
 type region struct{ subscription, location string }
 
 type skuCache struct {
-	// flights gives a hundred new machines one request, and one failure.
+	// flights makes concurrent callers share one request, and its failure.
 	flights singleflight.Group
 
 	mu      sync.Mutex
@@ -53,7 +53,7 @@ func (c *Client) Catalog(ctx context.Context, subscription, location string) (*C
 	if known := c.skus.get(r); c.connector.clock.Now().Before(known.expires) {
 		return known.catalog, nil
 	}
-	shared := context.WithoutCancel(ctx) // others may be waiting when this caller has stopped
+	shared := context.WithoutCancel(ctx) // Other callers may still be waiting when this one has stopped.
 	// DoChan would raise a panic again where nobody can recover from it.
 	renew := func() (any, error) {
 		return parallel.Safely(func() (*Catalog, error) { return c.renewCatalog(shared, r) })
@@ -70,19 +70,21 @@ func (c *Client) Catalog(ctx context.Context, subscription, location string) (*C
 
 // renewCatalog leaves an old catalog in use until there is a new one, so that no ready cluster depends on the list.
 func (c *Client) renewCatalog(ctx context.Context, r region) (*Catalog, error) {
-	old, now := c.skus.get(r), c.connector.clock.Now()
+	old := c.skus.get(r)
+	now := c.connector.clock.Now()
 	if now.Before(old.expires) {
-		return old.catalog, nil // another flight has just landed
+		return old.catalog, nil // Another caller has just renewed it.
 	}
 	if old.catalog != nil {
-		c.skus.put(r, skuEntry{old.catalog, now.Add(catalogLife)}) // however long the request hangs
+		// Other callers get the old catalog meanwhile, however long the request hangs.
+		c.skus.put(r, skuEntry{old.catalog, now.Add(catalogLifetime)})
 	}
 	switch catalog, err := c.fetchCatalog(ctx, r); {
 	case err == nil:
-		c.skus.put(r, skuEntry{catalog, now.Add(catalogLife)})
+		c.skus.put(r, skuEntry{catalog, now.Add(catalogLifetime)})
 		return catalog, nil
 	case old.catalog != nil:
-		c.skus.put(r, skuEntry{old.catalog, c.connector.clock.Now().Add(catalogReprieve)})
+		c.skus.put(r, skuEntry{old.catalog, c.connector.clock.Now().Add(catalogRetry)})
 		return old.catalog, nil
 	default:
 		return nil, err
@@ -96,7 +98,8 @@ func (c *Client) fetchCatalog(ctx context.Context, r region) (*Catalog, error) {
 	first := c.address(subscription+"/providers/Microsoft.Compute/skus", skusVersion, "&$filter="+url.QueryEscape(filter))
 
 	list := request{url: first, about: subscription, label: "Microsoft.Compute/skus"}
-	return draft.Catalog, c.followPages(list, func(page request) (string, error) {
+	err := c.followPages(list, func(page request) (string, error) {
 		return readPage(ctx, c, page, draft.add)
 	})
+	return draft.Catalog, err
 }

@@ -11,11 +11,12 @@ import (
 )
 
 const (
-	// unstatedHold applies when Azure throttles and does not say for how long.
-	unstatedHold = 30 * time.Second
-	// A hold that begins within holdMemory of the last one's end has twice its floor, up to highestFloor.
+	// defaultHold applies when Azure throttles and does not say for how long.
+	defaultHold = 30 * time.Second
+	// A hold that begins within holdMemory of the last one's end has twice its floor, up to maxFloor.
 	// So a server that keeps asking for a millisecond's pause does not get a request each second.
-	holdMemory, highestFloor = time.Minute, 16 * time.Second
+	holdMemory = time.Minute
+	maxFloor   = 16 * time.Second
 )
 
 // throttle keeps one credential's requests from a subscription, a resource or a list for as long as Azure
@@ -39,13 +40,13 @@ func newThrottle(c clock.PassiveClock) *throttle {
 	return &throttle{clock: c, holds: map[string]hold{}}
 }
 
-// heed takes note of a refusal that asks for a pause, and sets its RetryAfter to the pause that is made.
-func (t *throttle) heed(about ID, refused *Error) {
+// recordRefusal takes note of a refusal that asks for a pause, and sets its RetryAfter to the pause that is made.
+func (t *throttle) recordRefusal(about ID, refused *Error) {
 	if refused.Status == http.StatusTooManyRequests {
 		observeThrottling(about, refused)
 	}
 	if refused.Class == Throttled && refused.RetryAfter == 0 {
-		refused.RetryAfter = unstatedHold
+		refused.RetryAfter = defaultHold
 	}
 	switch {
 	case refused.RetryAfter == 0:
@@ -63,8 +64,9 @@ func (t *throttle) hold(scope string, cause *Error) {
 	maps.DeleteFunc(t.holds, func(_ string, h hold) bool { return now.Sub(h.until) > holdMemory })
 	last := t.holds[scope]
 	floor := last.floor
-	if !last.until.After(now) { // otherwise the request was sent before the last refusal came
-		floor = min(max(2*floor, shortestHold), highestFloor)
+	// While the last hold lasts, a refusal is for a request that was sent before it began, and does not raise the floor.
+	if !last.until.After(now) {
+		floor = min(max(2*floor, minHold), maxFloor)
 	}
 	cause.RetryAfter = max(cause.RetryAfter, floor)
 	if until := now.Add(cause.RetryAfter); until.After(last.until) {
@@ -83,7 +85,8 @@ func (t *throttle) holdingAny(scopes ...string) *Error {
 	defer t.mu.Unlock()
 	for _, scope := range scopes {
 		if h := t.holds[scope]; h.until.After(now) {
-			h.cause.RetryAfter, h.cause.CorrelationID = h.until.Sub(now), ""
+			h.cause.RetryAfter = h.until.Sub(now)
+			h.cause.CorrelationID = ""
 			return &h.cause
 		}
 	}

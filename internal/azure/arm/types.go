@@ -58,13 +58,13 @@ const (
 	skusVersion      = "2021-07-01"
 )
 
-type typeFacts struct {
+type typeInfo struct {
 	noun, apiVersion string
 	// onGet and onDelete are added to the query.
 	onGet, onDelete string
 }
 
-var types = map[Type]typeFacts{
+var types = map[Type]typeInfo{
 	Groups:              {noun: "resource group", apiVersion: resourcesVersion},
 	Networks:            {noun: "virtual network", apiVersion: networkVersion},
 	Subnets:             {noun: "subnet", apiVersion: networkVersion},
@@ -113,8 +113,8 @@ var typesByKey = func() map[string]Type {
 
 // Noun is what a person calls a resource of this type.
 func (t Type) Noun() string {
-	if facts, ok := types[t]; ok {
-		return facts.noun
+	if info, ok := types[t]; ok {
+		return info.noun
 	}
 	return string(t)
 }

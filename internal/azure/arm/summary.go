@@ -7,8 +7,8 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/text"
 )
 
-// gistLength leaves room in a 400-character condition for the resource, the code and the remedy.
-const gistLength = 200
+// maxSummaryLength leaves room in a 400-character condition for the resource, the code and the remedy.
+const maxSummaryLength = 200
 
 // trims remove, in order, what is long, what differs between attempts and what could be a secret.
 var trims = []struct {
@@ -16,9 +16,20 @@ var trims = []struct {
 	with  string
 }{
 	{regexp.MustCompile(`\s+`), " "},
-	{regexp.MustCompile(`(?i) ?(Diagnostic information|Trace ID|Correlation ID|Request ID|Activity ID|Timestamp):.*`), ""},
-	{regexp.MustCompile(`(?i) ?(For more (details|information)|To learn (more|how)|More information|Read more|Please (see|read|visit)|See (https?://|aka\.ms)|Submit a request|If access was recently|The call can be retried).*`), ""},
-	{regexp.MustCompile(`(?i)Operation could not be completed as it results in exceeding approved`), "It would exceed the"},
+	{
+		regexp.MustCompile(`(?i) ?(Diagnostic information|Trace ID|Correlation ID|Request ID|Activity ID|Timestamp):.*`),
+		"",
+	},
+	{
+		regexp.MustCompile(`(?i) ?(For more (details|information)|To learn (more|how)|More information|Read more|` +
+			`Please (see|read|visit)|See (https?://|aka\.ms)|Submit a request|If access was recently|` +
+			`The call can be retried).*`),
+		"",
+	},
+	{
+		regexp.MustCompile(`(?i)Operation could not be completed as it results in exceeding approved`),
+		"It would exceed the",
+	},
 	{regexp.MustCompile(`(?i) Additional details - (Deployment Model: [^,]*, )?`), " "},
 	{regexp.MustCompile(`(?i), (Current Usage|\(Minimum\) New Limit Required): \d+`), ""},
 	{regexp.MustCompile(`(?i) with object id '[^']*'`), ""},
@@ -38,8 +49,8 @@ func Summarize(message string) string {
 		message = trim.match.ReplaceAllString(message, trim.with)
 	}
 	message = strings.TrimSpace(message)
-	if runes := []rune(message); len(runes) > gistLength {
-		return string(runes[:gistLength-1]) + "…"
+	if runes := []rune(message); len(runes) > maxSummaryLength {
+		return string(runes[:maxSummaryLength-1]) + "…"
 	}
 	return strings.TrimRight(message, ".,;: ") + "."
 }

@@ -62,7 +62,7 @@ var _ = Describe("A shared list", func() {
 		Expect(resync(vms)).To(Equal(vms[:5]))
 	})
 
-	It("serves nobody who has looked since it was begun, nor another identity, nor for more than two minutes", func() {
+	It("serves nobody who has read since it was begun, nor another identity, nor for more than two minutes", func() {
 		nics := seed(arm.NetworkInterfaces, "ours", 4)
 		found := func(c *arm.Client, since time.Time) bool {
 			_, found := c.Listed(ctx, nics[3], since)
@@ -105,7 +105,7 @@ var _ = Describe("A shared list", func() {
 		}, false),
 	)
 
-	It("that hangs keeps only its own caller waiting", func() {
+	It("that hangs keeps only its own caller waiting", Label("full"), func() {
 		nics := seed(arm.NetworkInterfaces, "ours", 3)
 		proceed := make(chan struct{})
 		hanging := azure.Before(lists, func(azuresim.Request) { <-proceed })
