@@ -24,20 +24,20 @@ const (
 	office    = "198.51.100.0/24"
 )
 
-// inherited is a case in a scene of its own.
-type inherited struct {
+// capzCluster is a recorded cluster of CAPZ's, in a fixture of its own.
+type capzCluster struct {
 	*fixture.Fixture
 	recorded recording.Case
 }
 
-func inherit(name string) inherited {
+func loadCase(name string) capzCluster {
 	GinkgoHelper()
 	s := suite.NewFixture()
 	c := recording.Of(name).In(s.Namespace, s.Subscription)
 	s.Name = c.Name
 	Expect(c.Load(ctx, suite.Stack)).To(Succeed())
 	playPools(s, c)
-	return inherited{s, c}
+	return capzCluster{s, c}
 }
 
 func playPools(s *fixture.Fixture, c recording.Case) {
@@ -48,14 +48,14 @@ func playPools(s *fixture.Fixture, c recording.Case) {
 }
 
 // manifests are what a user keeps in Git. Where there is no record of that, it is the stored specs.
-func (i inherited) manifests() (manifests env.Objects) {
-	given := i.recorded.Given
+func (c capzCluster) manifests() (manifests env.Objects) {
+	given := c.recorded.Given
 	if given == nil {
-		given = i.recorded.After
+		given = c.recorded.After
 	}
 	for _, object := range given {
 		if strings.HasPrefix(object.GetKind(), "Azure") {
-			manifest := i.Object(object.GetAPIVersion(), object.GetKind(), object.GetName(), nil)
+			manifest := c.Object(object.GetAPIVersion(), object.GetKind(), object.GetName(), nil)
 			manifest.Object["spec"] = object.DeepCopy().Object["spec"]
 			manifests = append(manifests, manifest)
 		}
@@ -64,10 +64,10 @@ func (i inherited) manifests() (manifests env.Objects) {
 }
 
 // owners has the fields of each field manager of each object.
-func (i inherited) owners() map[string]string {
+func (c capzCluster) owners() map[string]string {
 	owners := map[string]string{}
-	for _, manifest := range i.manifests() {
-		for _, entry := range fixture.Fresh(i.Fixture, manifest).GetManagedFields() {
+	for _, manifest := range c.manifests() {
+		for _, entry := range fixture.Fresh(c.Fixture, manifest).GetManagedFields() {
 			owners[stack.Name(manifest)+" "+entry.Manager+" "+entry.Subresource] = entry.FieldsV1.GetRawString()
 		}
 	}
@@ -75,7 +75,8 @@ func (i inherited) owners() map[string]string {
 }
 
 var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() {
-	cases, fixtures := map[string]inherited{}, []*fixture.Fixture(nil)
+	cases := map[string]capzCluster{}
+	var fixtures []*fixture.Fixture
 	securityGroup := func() string { return cases[narrowed].ID(azuresim.SecurityGroups, "standard-controlplane-nsg") }
 	expectUndisturbed := func() {
 		GinkgoHelper()
@@ -84,14 +85,14 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 	}
 
 	BeforeAll(func() {
-		crds := capzCRDs()
-		awaitDeletions()
+		crds := fixture.CAPZCRDs()
+		suite.AwaitDeletions()
 		install(crds, false)
 		suite.WhileHalted(func() {
 			for _, name := range recording.All {
-				cases[name] = inherit(name)
+				cases[name] = loadCase(name)
 			}
-			cases[narrowed] = inherit("standard")
+			cases[narrowed] = loadCase("standard")
 			Expect(suite.Azure.Update(securityGroup(), func(r azuresim.Resource) { r.Set(sshSource, office) })).To(Succeed())
 		})
 		for _, c := range cases {
@@ -104,11 +105,11 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 	It("keep their specs, and the Secrets that nodes read", func() {
 		for name, c := range cases {
 			for _, theirs := range c.recorded.After {
-				ours := view(fixture.Fresh(c.Fixture, theirs.DeepCopy()))
+				ours := fieldsOf(fixture.Fresh(c.Fixture, theirs.DeepCopy()))
 				if strings.HasSuffix(theirs.GetName(), "-azure-json") {
-					Expect(ours.At("data")).To(Equal(view(theirs).At("data")), stack.Name(theirs))
+					Expect(ours.At("data")).To(Equal(fieldsOf(theirs).At("data")), stack.Name(theirs))
 				}
-				spec, _ := view(theirs).At("spec").(map[string]any)
+				spec, _ := fieldsOf(theirs).At("spec").(map[string]any)
 				for field, value := range spec {
 					Expect(ours.At("spec."+field)).To(BeComparableTo(value), "spec.%s of %s in %s", field, stack.Name(theirs), name)
 				}
@@ -118,14 +119,14 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 		Expect(fixture.Fresh(pool.Fixture, &infrav1.AzureMachinePool{ObjectMeta: pool.Named("pool-mp-0")})).
 			To(And(HaveField("Spec.ProviderIDList", HaveLen(2)), HaveField("Status.Replicas", HaveValue(BeEquivalentTo(2)))))
 		Expect(pool.Objects(ctx, pool.Namespace, infrav1.AzureMachinePoolMachineKind)).
-			To(And(HaveLen(2), HaveEach(WithTransform(view, HaveKeyWithValue("status", HaveKeyWithValue("latestModelApplied", true))))))
+			To(And(HaveLen(2), HaveEach(WithTransform(fieldsOf, HaveKeyWithValue("status", HaveKeyWithValue("latestModelApplied", true))))))
 	})
 
 	It("differ from their specs only where someone changed Azure", func() {
 		var notes []string
 		for _, c := range cases {
 			for _, object := range azureObjects(c.Fixture) {
-				for _, condition := range view(object).Items("status.conditions") {
+				for _, condition := range fieldsOf(object).Items("status.conditions") {
 					if condition["type"] == infrav1.SpecAppliedCondition && condition["status"] != "True" {
 						notes = append(notes, stack.Name(object)+": "+condition.Text("message"))
 					}
@@ -148,12 +149,12 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 			before[name] = c.owners()
 			c.Azure.ForgetRequests(c.Subscription)
 		}
-		install(fixture.Must(env.OwnCRDs()), true)
+		install(fixture.OwnCRDs(), true)
 		Expect(suite.InstallCapaz(ctx)).To(Succeed())
 
 		for name, c := range cases {
 			for _, manifest := range c.manifests() {
-				Expect(applyGently(manifest, "kubectl")).To(Succeed())
+				Expect(applyWithoutForce(manifest, "kubectl")).To(Succeed())
 				// A write is what makes the API server drop managed fields that no longer fit the schema.
 				c.Annotate(manifest, "example.com/touched", "yes")
 				c.Annotate(manifest, "example.com/touched", nil)
@@ -161,8 +162,8 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 			Expect(c.owners()).To(BeComparableTo(before[name]), name)
 		}
 		cluster := slices.DeleteFunc(cases["standard"].manifests(), func(o *unstructured.Unstructured) bool { return o.GetKind() != infrav1.AzureClusterKind })[0]
-		view(cluster).Set("spec.identityRef.name", "another")
-		Expect(applyGently(cluster, "someone-else")).To(MatchError(apierrors.IsConflict, "IsConflict"))
+		fieldsOf(cluster).Set("spec.identityRef.name", "another")
+		Expect(applyWithoutForce(cluster, "someone-else")).To(MatchError(apierrors.IsConflict, "IsConflict"))
 	})
 
 	It("are ready under our CRDs, with no write to Azure", expectUndisturbed)
@@ -194,7 +195,7 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 	})
 })
 
-// applyGently is server-side apply that takes no field from another owner.
-func applyGently(manifest *unstructured.Unstructured, owner string) error {
+// applyWithoutForce is server-side apply that takes no field from another owner.
+func applyWithoutForce(manifest *unstructured.Unstructured, owner string) error {
 	return suite.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(manifest.DeepCopy()), client.FieldOwner(owner))
 }

@@ -25,6 +25,7 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+	"github.com/capaz-project/capaz/v2/test/harness/repo"
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 	"github.com/capaz-project/capaz/v2/test/harness/tool"
 )
@@ -67,7 +68,9 @@ var bareTemplates = map[string]string{
 	infrav1.AzureASOManagedMachinePoolTemplateKind:  "{}",
 }
 
-func notOurs(o *unstructured.Unstructured) bool { return !strings.HasPrefix(o.GetKind(), "Azure") }
+func isNotAzureKind(o *unstructured.Unstructured) bool {
+	return !strings.HasPrefix(o.GetKind(), "Azure")
+}
 
 func template(s *fixture.Fixture, kind, name, spec string) {
 	GinkgoHelper()
@@ -100,20 +103,23 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		return objects
 	}
 	writes := func() []faultproxy.Request { return proxy.Requests(faultproxy.Writes()) }
-	get := func(blueprint, kind, name string) azuresim.Resource {
-		s := fixtures[blueprint]
-		return view(fixture.Fresh(s, s.Object(infrav1.GroupVersion.String(), kind, name, nil)))
+	get := func(sample, kind, name string) azuresim.Resource {
+		s := fixtures[sample]
+		return fieldsOf(fixture.Fresh(s, s.Object(infrav1.GroupVersion.String(), kind, name, nil)))
 	}
 
 	BeforeAll(func() {
-		awaitDeletions()
+		suite.AwaitDeletions()
 		Expect(suite.InstallCapaz(ctx)).To(Succeed())
-		install(fixture.Must(env.OwnCRDs()).Labelled(capi.ContractV1beta2Label, "v1beta1"), true)
-		suite.WhileHalted(func() {}) // so that it reads the label at once
+		install(fixture.OwnCRDs().Labelled(capi.ContractV1beta2Label, "v1beta1"), true)
+		suite.RestartControllers() // New controllers read the label at once.
 		objects := fixture.Must(env.ParseObjects([]byte(installation)))
-		deployment, pod, folder = objects[0], objects[1], GinkgoT().TempDir()
+		deployment = objects[0]
+		pod = objects[1]
+		folder = GinkgoT().TempDir()
 		Expect(suite.Apply(ctx, objects...)).To(Succeed())
-		proxy, kubeconfig = fixture.Must(faultproxy.Start(suite.Config)), filepath.Join(GinkgoT().TempDir(), "kubeconfig")
+		proxy = fixture.Must(faultproxy.Start(suite.Config))
+		kubeconfig = filepath.Join(GinkgoT().TempDir(), "kubeconfig")
 		DeferCleanup(proxy.Close)
 		Expect(os.WriteFile(kubeconfig, fixture.Must(env.Kubeconfig(proxy.Config)), 0o600)).To(Succeed())
 
@@ -126,8 +132,8 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		for kind, spec := range bareTemplates {
 			template(fixtures["private"], kind, "bare", spec)
 		}
-		shipped := fixture.Must(env.ReadObjects(env.Path("templates", "clusterclass-azure-kubeadm.yaml"))).In(fixtures["private"].Namespace)
-		Expect(suite.Apply(ctx, slices.DeleteFunc(shipped, notOurs)...)).To(Succeed())
+		shipped := fixture.Must(env.ReadObjects(repo.Path("templates", "clusterclass-azure-kubeadm.yaml"))).In(fixtures["private"].Namespace)
+		Expect(suite.Apply(ctx, slices.DeleteFunc(shipped, isNotAzureKind)...)).To(Succeed())
 		fixtures["aks-inline"].Patch(fixtures["aks-inline"].Owner("Cluster", "demo"), "spec: {paused: true}")
 		fixtures["aks-typed"].Patch(fixtures["aks-typed"].Owner("Cluster", "demo"), "{metadata: {annotations: {%s: takeover}}, spec: {paused: true}}", migrate.PausedByAnnotation)
 		suite.Settle()
@@ -191,10 +197,10 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("saves a backup, and changes no spec while the manager may be running", func() {
-		awaitDeletions()
+		suite.AwaitDeletions()
 		report := handback(3, "--apply", "--timeout=100ms")
 		Expect(report.Steps[3].Stops).To(ConsistOf(HaveField("Problem", ContainSubstring("Pod manager"))))
-		Expect(view(fixture.Fresh(fixtures["private"], deployment)).At("spec.replicas")).To(BeZero())
+		Expect(fieldsOf(fixture.Fresh(fixtures["private"], deployment)).At("spec.replicas")).To(BeZero())
 		Expect(get("private", "AzureCluster", "demo").At("spec.resourceGroup")).To(BeNil())
 
 		backup := filepath.Join(folder, "capaz-handback-backup.yaml")
@@ -251,10 +257,11 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 			To(ConsistOf(HaveKeyWithValue("kind", "Machine")))
 
 		By("leaving to ASO the outputs that it writes, and only those")
-		typed, inline := fixtures["aks-typed"], fixtures["aks-inline"]
-		inline.ExpectGone(&corev1.Secret{ObjectMeta: inline.Named("demo-kubeconfig")})
-		typed.ExpectGone(&corev1.ConfigMap{ObjectMeta: typed.Named("demo-aso-oidc-issuer-profile")})
-		fixture.Fresh(typed, &corev1.Secret{ObjectMeta: typed.Named("demo-kubeconfig")})
+		managed := fixtures["aks-typed"]
+		aso := fixtures["aks-inline"]
+		aso.ExpectGone(&corev1.Secret{ObjectMeta: aso.Named("demo-kubeconfig")})
+		managed.ExpectGone(&corev1.ConfigMap{ObjectMeta: managed.Named("demo-aso-oidc-issuer-profile")})
+		fixture.Fresh(managed, &corev1.Secret{ObjectMeta: managed.Named("demo-kubeconfig")})
 
 		var policies admissionv1.ValidatingAdmissionPolicyList
 		var crds apiextensionsv1.CustomResourceDefinitionList
@@ -265,26 +272,27 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("has left objects of every kind that are valid under CAPZ's CRDs, and can be updated there", func() {
-		crds := capzCRDs()
-		objects := slices.DeleteFunc(stored(), notOurs)
+		crds := fixture.CAPZCRDs()
+		objects := slices.DeleteFunc(stored(), isNotAzureKind)
 		install(crds, false)
 		kinds := map[string]bool{}
 		for _, object := range objects {
 			kinds[object.GetKind()] = true
 			// An update is excused for what it does not change, so validate a whole copy, status included.
-			twin := &unstructured.Unstructured{Object: map[string]any{"apiVersion": object.GetAPIVersion(), "kind": object.GetKind(), "spec": object.Object["spec"]}}
-			twin.SetNamespace("default")
-			twin.SetName(object.GetName())
-			Expect(suite.Client.Create(ctx, twin, client.FieldValidation("Strict"))).To(Succeed(), stack.Name(object))
-			if twin.Object["status"] = object.Object["status"]; twin.Object["status"] != nil {
-				Expect(suite.Client.Status().Update(ctx, twin)).To(Succeed(), stack.Name(object))
+			duplicate := &unstructured.Unstructured{Object: map[string]any{"apiVersion": object.GetAPIVersion(), "kind": object.GetKind(), "spec": object.Object["spec"]}}
+			duplicate.SetNamespace("default")
+			duplicate.SetName(object.GetName())
+			Expect(suite.Client.Create(ctx, duplicate, client.FieldValidation("Strict"))).To(Succeed(), stack.Name(object))
+			if status := object.Object["status"]; status != nil {
+				duplicate.Object["status"] = status
+				Expect(suite.Client.Status().Update(ctx, duplicate)).To(Succeed(), stack.Name(object))
 			}
-			Expect(suite.Delete(ctx, twin)).To(Succeed())
+			Expect(suite.Delete(ctx, duplicate)).To(Succeed())
 
 			object.SetManagedFields(nil)
 			delete(object.Object, "status")
-			view(object).Set("metadata.annotations.touched", "yes")
-			Expect(applyGently(object, "kubectl")).To(Succeed(), stack.Name(object))
+			fieldsOf(object).Set("metadata.annotations.touched", "yes")
+			Expect(applyWithoutForce(object, "kubectl")).To(Succeed(), stack.Name(object))
 		}
 		Expect(kinds).To(HaveLen(len(crds)))
 	})
@@ -294,11 +302,11 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		commands := unpause.FindAllStringSubmatch(strings.Join(next, "\n"), -1)
 		Expect(commands).To(HaveLen(len(fixtures)-1), "a Cluster that its user paused is left out, unlike one that a takeover paused")
 		for _, command := range commands {
-			s := &fixture.Fixture{Stage: suite, Namespace: command[1]}
+			s := suite.In(command[1], "", "demo")
 			s.Patch(s.Owner("Cluster", "demo"), "%s", command[2])
 		}
 		fixtures["aks-inline"].Patch(fixtures["aks-inline"].Owner("Cluster", "demo"), "spec: {paused: false}")
-		install(fixture.Must(env.OwnCRDs()), true)
+		install(fixture.OwnCRDs(), true)
 		suite.Resume()
 		halted = false
 

@@ -9,8 +9,8 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
-// blueprints create clusters of every kind, and leave as much as they can to the defaults.
-var blueprints = map[string]func(*fixture.Fixture){
+// sampleClusters create clusters of every kind, and leave as much as they can to the defaults.
+var sampleClusters = map[string]func(*fixture.Fixture){
 	"self-managed": func(s *fixture.Fixture) {
 		s.Cluster("additionalTags: {team: blue}")
 		s.ControlPlane("control-plane", "{identity: SystemAssigned, dataDisks: [{nameSuffix: etcd, diskSizeGB: 64}]}")
@@ -42,11 +42,11 @@ var blueprints = map[string]func(*fixture.Fixture){
 	},
 }
 
-// build has capaz build each blueprint in a scene of its own.
+// build has capaz build each sample cluster in a fixture of its own.
 func build() map[string]*fixture.Fixture {
 	GinkgoHelper()
 	fixtures := map[string]*fixture.Fixture{}
-	for name, create := range blueprints {
+	for name, create := range sampleClusters {
 		s := suite.NewFixture()
 		s.Azure.SetAPIServer(s.Subscription, azuresim.APIServer{Token: "made-up"}) // in place of a private key
 		create(s)

@@ -8,10 +8,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 	"github.com/capaz-project/capaz/v2/test/harness/recording"
 )
@@ -24,8 +21,8 @@ var _ = Describe("The clusters that each release built", Ordered, func() {
 	var fixtures []*fixture.Fixture
 
 	BeforeAll(func() {
-		awaitDeletions()
-		install(fixture.Must(env.OwnCRDs()), true)
+		suite.AwaitDeletions()
+		install(fixture.OwnCRDs(), true)
 		files := fixture.Must(filepath.Glob(releases + "/*/*.json"))
 		Expect(files).NotTo(BeEmpty())
 		suite.WhileHalted(func() {
@@ -33,12 +30,12 @@ var _ = Describe("The clusters that each release built", Ordered, func() {
 				c := recording.Read(file)
 				for _, object := range c.After {
 					if strings.HasPrefix(object.GetKind(), "Azure") {
-						view(object).Set("status.observedGeneration", -1) // to tell when this release has looked
+						fieldsOf(object).Set("status.observedGeneration", -1) // This shows when this release has reconciled it.
 					}
 				}
 				Expect(c.Load(ctx, suite.Stack)).To(Succeed(), file)
-				s := &fixture.Fixture{Stage: suite, Namespace: c.Namespace, Subscription: c.Subscription, Name: c.Name}
-				DeferCleanup(s.Remove, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: c.Namespace}})
+				s := suite.In(c.Namespace, c.Subscription, c.Name)
+				DeferCleanup(s.RemoveNamespace)
 				playPools(s, c)
 				fixtures = append(fixtures, s)
 			}
@@ -67,8 +64,8 @@ var _ = Describe("A new release", func() {
 		Expect(*newRelease).To(MatchRegexp(`^v\d+\.\d+\.\d+$`), "name a release, such as v2.1.0")
 		folder := filepath.Join(releases, *newRelease)
 		Expect(folder).NotTo(BeAnExistingFile(), "what a release left is never rewritten")
-		awaitDeletions()
-		install(fixture.Must(env.OwnCRDs()), true)
+		suite.AwaitDeletions()
+		install(fixture.OwnCRDs(), true)
 
 		fixtures := build()
 		Expect(os.MkdirAll(folder, 0o755)).To(Succeed())

@@ -8,7 +8,6 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -19,7 +18,6 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
-	"github.com/capaz-project/capaz/v2/test/harness/shared"
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
@@ -42,8 +40,6 @@ var _ = BeforeSuite(func() {
 	})
 })
 
-func capzCRDs() env.CRDs { return fixture.Must(env.CAPZCRDs(shared.Path("capz", "crds"))) }
-
 // install puts CRDs in place, and waits until the API server validates by the last of them: only ours
 // accept a pool template that has no sku.
 func install(crds env.CRDs, ours bool) {
@@ -56,20 +52,10 @@ func install(crds env.CRDs, ours bool) {
 	}).Should(Equal(ours))
 }
 
-// awaitDeletions waits until the fixtures that have ended are gone.
-func awaitDeletions() {
-	GinkgoHelper()
-	Eventually(func() ([]corev1.Namespace, error) {
-		var list corev1.NamespaceList
-		err := suite.Client.List(ctx, &list)
-		return list.Items, err
-	}).WithPolling(fixture.Pace.Soon()).Should(HaveEach(HaveField("DeletionTimestamp", BeNil())))
-}
+// fieldsOf gives access to an object's fields by path.
+func fieldsOf(object *unstructured.Unstructured) azuresim.Resource { return object.Object }
 
-// view shows an object's fields by path.
-func view(object *unstructured.Unstructured) azuresim.Resource { return object.Object }
-
-// azureObjects lists the provider's objects in a scene.
+// azureObjects lists the provider's objects in a fixture.
 func azureObjects(s *fixture.Fixture) (found env.Objects) {
 	GinkgoHelper()
 	for _, kind := range infraKinds {
@@ -92,12 +78,12 @@ var infraKinds = strings.Fields(`AzureCluster AzureMachine AzureMachinePool Azur
 func unready(s *fixture.Fixture) (left []string) {
 	GinkgoHelper()
 	for _, object := range azureObjects(s) {
-		o := view(object)
+		o := fieldsOf(object)
 		external := object.GetAnnotations()["cluster.x-k8s.io/managed-by"] != ""
 		recorded := fixture.Must(record.Read(object)).Provisioned()
 		ownsNothing := object.GetKind() == infrav1.AzureManagedClusterKind || object.GetKind() == infrav1.AzureMachinePoolMachineKind
 		confirmed := o.At("status.conditions") == nil || stack.State(object) == "Ready" && o.Text("status.conditions.0.reason") != ""
-		if seen, told := o.At("status.observedGeneration").(int64); told && seen != object.GetGeneration() {
+		if observed, found := o.At("status.observedGeneration").(int64); found && observed != object.GetGeneration() {
 			confirmed = false
 		}
 		if o.At("status.ready") != true || !external && (!confirmed || !recorded && !ownsNothing) {
@@ -107,7 +93,7 @@ func unready(s *fixture.Fixture) (left []string) {
 	return left
 }
 
-// expectReadyAsFound waits until capaz has looked at every scene, and sees that it changed nothing in Azure and replaced no machine.
+// expectReadyAsFound waits until capaz has reconciled every fixture, and checks that it changed nothing in Azure and replaced no machine.
 func expectReadyAsFound(fixtures ...*fixture.Fixture) {
 	GinkgoHelper()
 	for _, s := range fixtures {
@@ -120,5 +106,5 @@ func expectReadyAsFound(fixtures ...*fixture.Fixture) {
 		Expect(s.Azure.Writes(s.Subscription)).To(BeEmpty(), s.Name)
 	}
 	Expect(suite.Manager.Proxy.Requests(func(r faultproxy.Request) bool { return r.Verb == "delete" })).To(BeEmpty(), "a machine was replaced")
-	Expect(suite.Manager.Errors()).To(BeEmpty())
+	Expect(suite.ManagerErrors()).To(BeEmpty())
 }

@@ -14,17 +14,17 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
-var _ = Describe("Access to AKS clusters", Label("inline"), func() {
+var _ = Describe("Access to AKS clusters", Label("aso"), func() {
 	const skip = "reconcile-policy: skip"
 
 	DescribeTable("is not borrowed from another namespace, which is known by", func(build func()) {
 		build()
-		guest := suite.NewFixture()
-		guest.Subscription, guest.Name = s.Subscription, "guest"
+		guest := otherTenant("guest")
 		guest.ASOCredential("aso-credential")
 		azure.ForgetRequests(s.Subscription)
 
-		owner, inside := guest.ASOOwner(), "owner: {armId: "+s.AKS()+"}, "
+		owner := guest.ASOOwner()
+		inside := "owner: {armId: " + s.AKS() + "}, "
 		plane := guest.ASOControlPlane(owner,
 			fixture.Resources(
 				fixture.Manifest("ManagedCluster", "demo", "owner: {armId: "+s.Group()+"}, location: westus2", skip)))
@@ -42,12 +42,12 @@ var _ = Describe("Access to AKS clusters", Label("inline"), func() {
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 	},
 		Entry("its tag", func() { seedAKS(s.AKS(), map[string]any{"capaz_owner": s.Namespace + "/demo"}) }),
-		Entry("its record", func() { runningInline(inlineManifests{}) }),
+		Entry("its record", func() { runningASO(asoManifests{}) }),
 	)
 
 	It("is not there for deleting a pool in a cluster that has become another namespace's", func() {
 		seedAKS(s.AKS(), map[string]any{})
-		a := runningInline(inlineManifests{
+		a := runningASO(asoManifests{
 			cluster: []string{s.GroupManifest("", skip)}, plane: []string{s.AKSManifest("", skip)},
 		})
 		change(s.AKS(), func(r azuresim.Resource) { r.SetTag("capaz_owner", "elsewhere/other") })
@@ -75,18 +75,19 @@ var _ = Describe("Access to AKS clusters", Label("inline"), func() {
 	})
 
 	It("is a token that a new manager renews while Resource Manager is down", func() {
-		runningInline(inlineManifests{
+		runningASO(asoManifests{
 			plane: []string{s.AKSManifest("aadProfile: {managed: true}, disableLocalAccounts: true")},
 		})
 		first := userIn("demo-kubeconfig").Token
 		s.WhileHalted(func() {
 			azure.Refuse(requests(http.MethodGet, ""), azuresim.GatewayTimeout())
-			s.Annotate(inlineSecret("demo-kubeconfig"), infrav1.RenewAtAnnotation, "2000-01-01T00:00:00Z")
+			s.Annotate(secretNamed("demo-kubeconfig"), infrav1.RenewAtAnnotation, "2000-01-01T00:00:00Z")
 		})
 		Eventually(userIn).WithArguments("demo-kubeconfig").ShouldNot(HaveField("Token", first))
 	})
 
-	It("does not go into a Secret that ASO wrote for another cluster", func() {
+	// Only a real garbage collector leaves alone what is owned by a kind that it has never seen.
+	It("does not go into a Secret that ASO wrote for another cluster", onServer, func() {
 		theirs := &corev1.Secret{ObjectMeta: s.Named("shared"), StringData: map[string]string{"id": "theirs"}}
 		theirs.Labels = map[string]string{capi.ClusterNameLabel: "other"}
 		theirs.OwnerReferences = []metav1.OwnerReference{{

@@ -11,17 +11,7 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
-// seedAKS makes an AKS cluster by hand, with pools named as the scene's.
-func seedAKS(id string, tags map[string]any) {
-	GinkgoHelper()
-	seed(azuresim.Resource{"id": id, "tags": tags, "identity": map[string]any{"type": "SystemAssigned"},
-		"properties": map[string]any{"kubernetesVersion": "1.33.2", "dnsPrefix": "demo", "agentPoolProfiles": []any{
-			map[string]any{"name": "system", "mode": "System", "count": 3, "vmSize": "Standard_D2s_v3"},
-			map[string]any{"name": "user", "mode": "User", "count": 1, "vmSize": "Standard_D2s_v3"},
-		}}})
-}
-
-var _ = Describe("What is whose in AKS", Label("managed", "inline"), func() {
+var _ = Describe("Ownership in AKS", Label("managed", "aso"), func() {
 	const skip, detach = "reconcile-policy: skip", "reconcile-policy: detach-on-delete"
 	elsewhere := map[string]any{"capaz_owner": "elsewhere/other"}
 	expectUntouched := func() {
@@ -46,9 +36,9 @@ var _ = Describe("What is whose in AKS", Label("managed", "inline"), func() {
 		expectUntouched()
 	})
 
-	It("keeps inline objects out of a cluster that was made for another Cluster", func() {
+	It("keeps objects of the ASO kinds out of a cluster that was made for another Cluster", func() {
 		seedAKS(s.AKS(), elsewhere)
-		a := newInline(inlineManifests{})
+		a := newASO(asoManifests{})
 		s.ExpectUnready(a.plane, infrav1.NotOwnedReason, "elsewhere/other")
 		s.ExpectUnready(a.system, infrav1.NotOwnedReason, "elsewhere/other")
 		s.ExpectUnready(a.user, infrav1.NotOwnedReason, "elsewhere/other")
@@ -64,50 +54,49 @@ var _ = Describe("What is whose in AKS", Label("managed", "inline"), func() {
 		seedAKS(theirs, map[string]any{})
 		a.deleteAll()
 		Expect(namesOf(azuresim.ManagedClusters)).To(ConsistOf("theirs"))
-		Eventually(s.Events).Should(ContainElement(And(HavePrefix("LeftInAzure"), ContainSubstring("AKS cluster theirs"))))
+		expectLeft("AKS cluster theirs")
 	})
 
 	It("gives an adopted cluster to no second control plane, of either API", func() {
 		seedAKS(s.AKS(), map[string]any{})
 		a := runningManaged("", "")
 
-		second := suite.NewFixture()
-		second.Subscription, second.Name = s.Subscription, "copy"
+		second := otherTenant("copy")
 		second.ASOCredential("aso-credential")
 		owner := second.ManagedOwner("spec: {controlPlaneRef: {name: demo}}")
 		fixture.Create(second, second.Object(infrav1.GroupVersion.String(), infrav1.AzureManagedControlPlaneKind, "demo", owner, fixture.Spec(
 			"{version: v1.33.2, location: westus2, resourceGroupName: demo, identityRef: {name: identity}, subscriptionID: '"+s.Subscription+"'}")))
-		typed := &infrav1.AzureManagedControlPlane{ObjectMeta: second.Named("demo")}
-		second.Name = "inline"
-		inline := second.ASOControlPlane(second.ASOOwner(),
+		managed := &infrav1.AzureManagedControlPlane{ObjectMeta: second.Named("demo")}
+		second.Name = "aso"
+		aso := second.ASOControlPlane(second.ASOOwner(),
 			fixture.Resources(fixture.Manifest("ManagedCluster", "demo", "owner: {armId: "+s.Group()+"}, location: westus2")))
 
-		second.ExpectUnready(typed, infrav1.NotOwnedReason, "another control plane")
-		second.ExpectUnready(inline, infrav1.NotOwnedReason, "another control plane")
-		second.Remove(typed, inline)
-		second.ExpectGone(typed, inline)
+		second.ExpectUnready(managed, infrav1.NotOwnedReason, "another control plane")
+		second.ExpectUnready(aso, infrav1.NotOwnedReason, "another control plane")
+		second.Remove(managed, aso)
+		second.ExpectGone(managed, aso)
 		a.expectReady()
 		expectUntouched()
 	})
 
-	It("makes an inline cluster and pool that were there before match", func() {
+	It("makes a cluster and pool that were there before match their manifests", func() {
 		seedAKS(s.AKS(), map[string]any{})
-		newInline(inlineManifests{plane: []string{s.AKSManifest("tags: {team: blue}")}})
+		newASO(asoManifests{plane: []string{s.AKSManifest("tags: {team: blue}")}})
 		Eventually(inAzure(s.AKS(), "tags")).Should(HaveKeyWithValue("team", "blue"))
 		Eventually(inAzure(s.AgentPool("system"), "properties.count")).Should(BeEquivalentTo(1))
 	})
 
-	DescribeTable("leaves a detached inline cluster its network and identity, in a group that is", func(policy ...string) {
+	DescribeTable("leaves a detached cluster its network and identity, in a group that is", func(policy ...string) {
 		identity := fixture.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2")
-		a := runningInline(inlineManifests{
-			cluster: append(inlineNetwork(), s.GroupManifest("", policy...), identity),
+		a := runningASO(asoManifests{
+			cluster: append(asoNetwork(), s.GroupManifest("", policy...), identity),
 			plane:   []string{s.AKSManifest("", detach)},
-			system:  []string{s.PoolManifest("system", "System", inlineSubnet)},
-			user:    []string{s.PoolManifest("user", "User", inlineSubnet)},
+			system:  []string{s.PoolManifest("system", "System", asoSubnet)},
+			user:    []string{s.PoolManifest("user", "User", asoSubnet)},
 		})
 		a.deleteInOrder()
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
-		Eventually(s.Events).Should(ContainElement(And(HavePrefix("LeftInAzure"), ContainSubstring("AKS cluster demo still runs"))))
+		expectLeft("AKS cluster demo still runs")
 	},
 		Entry("managed"),
 		Entry("detached", detach),
@@ -115,16 +104,16 @@ var _ = Describe("What is whose in AKS", Label("managed", "inline"), func() {
 
 	It("deletes the managed pools of a skipped cluster after the control plane has gone", func() {
 		seedAKS(s.AKS(), map[string]any{"capaz_owner": s.Namespace + "/other"})
-		a := runningInline(inlineManifests{cluster: []string{s.GroupManifest("", skip)}, plane: []string{s.AKSManifest("", skip)}})
+		a := runningASO(asoManifests{cluster: []string{s.GroupManifest("", skip)}, plane: []string{s.AKSManifest("", skip)}})
 		s.Remove(a.plane)
 		s.ExpectGone(a.plane)
 		a.deleteInOrder()
 		Expect(namesOf(azuresim.AgentPools)).To(ConsistOf("system"))
 	})
 
-	It("keeps the taints and noProxy hosts that AKS adds to an inline cluster", func() {
+	It("keeps the taints and noProxy hosts that AKS adds to a cluster of the ASO kinds", func() {
 		const spot = "kubernetes.azure.com/scalesetpriority=spot:NoSchedule"
-		a := runningInline(inlineManifests{
+		a := runningASO(asoManifests{
 			plane: []string{s.AKSManifest("httpProxyConfig: {httpProxy: 'http://proxy.example.com:1', noProxy: [example.org]}")},
 			user:  []string{s.PoolManifest("user", "User", "scaleSetPriority: Spot, nodeTaints: ['a=b:NoSchedule']")},
 		})

@@ -8,13 +8,13 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/manager"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
-	"github.com/capaz-project/capaz/v2/test/harness/shared"
 )
 
-var _ = Describe("The CRDs of the inline AKS API", Label("inline"), func() {
-	It("can come as CAPZ's, go and come back as ours, beside a self-managed cluster", func() {
+var _ = Describe("The CRDs of the ASO kinds", Label("aso"), func() {
+	It("can come as CAPZ's, go and come back as ours, beside a self-managed cluster", onServer, Label("full"), func() {
 		names := []string{infrav1.AzureASOManagedClusterKind, infrav1.AzureASOManagedControlPlaneKind, infrav1.AzureASOManagedMachinePoolKind}
-		own, capz := fixture.Must(env.OwnCRDs()), fixture.Must(env.CAPZCRDs(shared.Path("capz", "crds"))).Only(names...)
+		own := fixture.OwnCRDs()
+		capz := fixture.CAPZCRDs().Only(names...)
 		suite := fixture.NewSuite(fixture.Setup{
 			CRDs:    []env.CRDs{own.Only("AzureCluster", "AzureMachine", "AzureClusterIdentity"), fixture.ClusterAPI()},
 			Options: manager.Options{Features: manager.Features{ASOAPI: true}},
@@ -23,12 +23,12 @@ var _ = Describe("The CRDs of the inline AKS API", Label("inline"), func() {
 		neighbour := other.Cluster("")
 		other.ExpectReady(neighbour)
 		other.Settle()
-		undisturbed := len(suite.Azure.Writes(other.Subscription)) + len(suite.Manager.Writes(other.Namespace))
+		undisturbed := len(suite.Azure.Writes(other.Subscription)) + len(other.KubernetesWrites())
 
 		By("running on CAPZ's, which have no conditions")
 		Expect(suite.InstallCRDs(ctx, capz)).To(Succeed())
 		s = suite.NewFixture()
-		a := newInline(inlineManifests{})
+		a := newASO(asoManifests{})
 		Eventually(func() bool {
 			return fixture.Fresh(s, a.cluster).Status.Ready && fixture.Fresh(s, a.system).Status.Ready && fixture.Fresh(s, a.user).Status.Ready
 		}).Should(BeTrue())
@@ -36,14 +36,14 @@ var _ = Describe("The CRDs of the inline AKS API", Label("inline"), func() {
 
 		By("deleting them")
 		Expect(suite.RemoveCRDs(ctx, capz)).To(Succeed())
-		Eventually(func() []string { return fixture.Fresh(s, a.credential).Finalizers }).Should(BeEmpty())
+		Eventually(finalizersOf(a.credential)).Should(BeEmpty())
 		Expect(suite.Azure.Writes(s.Subscription)).To(BeEmpty())
 
 		By("adopting what was left")
 		Expect(suite.InstallCRDs(ctx, own.Only(names...))).To(Succeed())
-		s.Remove(a.credential, a.owner, a.machinePool(a.system), a.machinePool(a.user))
-		newInline(inlineManifests{}).expectReady()
+		s.Remove(a.credential, a.owner, machinePoolOf(a.system), machinePoolOf(a.user))
+		newASO(asoManifests{}).expectReady()
 		Expect(suite.Azure.Writes(s.Subscription)).To(BeEmpty())
-		Expect(len(suite.Azure.Writes(other.Subscription)) + len(suite.Manager.Writes(other.Namespace))).To(Equal(undisturbed))
+		Expect(len(suite.Azure.Writes(other.Subscription)) + len(other.KubernetesWrites())).To(Equal(undisturbed))
 	})
 })

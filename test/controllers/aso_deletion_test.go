@@ -5,20 +5,18 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
-var _ = Describe("Deletion with the inline AKS API", Label("inline"), func() {
+var _ = Describe("Deleting an AKS cluster of the ASO kinds", Label("aso"), func() {
 	const skip, detach = "reconcile-policy: skip", "reconcile-policy: detach-on-delete"
 
 	DescribeTable("ends, leaves nothing and creates nothing",
-		func(remove func(*inlineAKS)) {
-			a := runningInline(inlineManifests{})
+		func(remove func(*asoAKS)) {
+			a := runningASO(asoManifests{})
 			remove(a)
 			s.ExpectGone(a.objects()...)
 			Expect(namesOf()).To(BeEmpty())
@@ -26,27 +24,27 @@ var _ = Describe("Deletion with the inline AKS API", Label("inline"), func() {
 			s.Remove(a.credential)
 			s.ExpectGone(a.credential)
 		},
-		Entry("in Cluster API's order", func(a *inlineAKS) {
+		Entry("in Cluster API's order", func(a *asoAKS) {
 			a.deleteInOrder()
-			Expect(deletes().IDs()).To(Equal([]string{inlineID(), s.Group()}))
+			Expect(deletes().IDs()).To(Equal([]string{s.AKS(), s.Group()}))
 		}),
-		Entry("with everything at once, the credential first, and a restart on the way", func(a *inlineAKS) {
+		Entry("with everything at once, the credential first, and a restart on the way", func(a *asoAKS) {
 			hold := azure.Hold(requests(http.MethodDelete, azuresim.ManagedClusters))
 			s.Remove(a.credential, a.owner, a.plane, a.cluster, a.system, a.user)
 			s.ExpectUnready(a.plane, infrav1.DeletingReason, "AKS cluster demo")
-			suite.WhileHalted(func() {})
-			Consistently(func() []string { return fixture.Fresh(s, a.credential).Finalizers }).ShouldNot(BeEmpty())
+			s.RestartControllers()
+			Consistently(finalizersOf(a.credential)).ShouldNot(BeEmpty())
 			hold.Lift()
 		}),
-		Entry("with the namespace", func(*inlineAKS) { s.Remove(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}}) }),
-		Entry("after the AKS cluster was deleted by hand", func(a *inlineAKS) {
-			Expect(azure.Delete(inlineID())).To(Succeed())
+		Entry("with the namespace", onServer, func(*asoAKS) { s.RemoveNamespace() }),
+		Entry("after the AKS cluster was deleted by hand", func(a *asoAKS) {
+			Expect(azure.Delete(s.AKS())).To(Succeed())
 			s.Resync(a.objects()...)
 			s.ExpectUnready(a.plane, infrav1.ResourceGoneReason, "AKS cluster demo")
 			s.ExpectUnready(a.user, infrav1.WaitingForControlPlaneReason)
 			a.deleteInOrder()
 		}),
-		Entry("while the group is being deleted by hand", func(a *inlineAKS) {
+		Entry("while the group is being deleted by hand", func(a *asoAKS) {
 			finish := fixture.Must(azure.DeleteSlowly(s.Group()))
 			s.Remove(a.owner, a.system, a.user)
 			s.ExpectUnready(a.plane, infrav1.AzureBusyReason, "ResourceGroupBeingDeleted")
@@ -55,7 +53,7 @@ var _ = Describe("Deletion with the inline AKS API", Label("inline"), func() {
 	)
 
 	It("keeps the last system pool, and the group of a running cluster", func() {
-		a := runningInline(inlineManifests{})
+		a := runningASO(asoManifests{})
 		s.SetResources(a.system, s.PoolManifest("system", "User", ""))
 		s.ExpectUnready(a.system, infrav1.LastSystemPoolReason)
 		s.Remove(a.system, a.cluster)
@@ -69,10 +67,10 @@ var _ = Describe("Deletion with the inline AKS API", Label("inline"), func() {
 	})
 
 	It("never writes to a group and network that it is told to skip", func() {
-		a := newInline(inlineManifests{
-			cluster: append(inlineNetwork(skip), s.GroupManifest("", skip)),
-			system:  []string{s.PoolManifest("system", "System", inlineSubnet)},
-			user:    []string{s.PoolManifest("user", "User", inlineSubnet)},
+		a := newASO(asoManifests{
+			cluster: append(asoNetwork(skip), s.GroupManifest("", skip)),
+			system:  []string{s.PoolManifest("system", "System", asoSubnet)},
+			user:    []string{s.PoolManifest("user", "User", asoSubnet)},
 		})
 		s.ExpectUnready(a.cluster, infrav1.ResourceNotFoundReason)
 		network := azuresim.Resource{"id": s.ID(azuresim.VirtualNetworks, "net"), "location": "westus2"}
@@ -82,12 +80,12 @@ var _ = Describe("Deletion with the inline AKS API", Label("inline"), func() {
 		a.expectReady()
 
 		a.deleteInOrder()
-		Expect(azure.Writes(s.Subscription).IDs()).To(HaveEach(inlineID()))
+		Expect(azure.Writes(s.Subscription).IDs()).To(HaveEach(s.AKS()))
 		Expect(namesOf()).To(ConsistOf("demo", "net", "nodes"))
 	})
 
 	It("leaves a detached cluster with its pools and group, also when the edit was never applied", func() {
-		a := runningInline(inlineManifests{})
+		a := runningASO(asoManifests{})
 		s.SetResources(a.plane, s.AKSManifest("unknownReference: {armId: a}", detach))
 		s.ExpectUnready(a.plane, infrav1.InvalidSpecReason)
 		a.deleteInOrder()
@@ -96,25 +94,25 @@ var _ = Describe("Deletion with the inline AKS API", Label("inline"), func() {
 	})
 
 	It("follows the deletion policy of the AzureASOManagedCluster", func() {
-		a := runningInline(inlineManifests{})
+		a := runningASO(asoManifests{})
 		s.Annotate(a.cluster, infrav1.DeletionPolicyAnnotation, infrav1.DeletionPolicyKeepAll)
 		a.deleteInOrder()
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 	})
 
 	It("deletes a pool's other resources, but does not wait for a subnet that AKS holds", func() {
-		network := inlineNetwork()
-		a := runningInline(inlineManifests{
+		network := asoNetwork()
+		a := runningASO(asoManifests{
 			cluster: []string{s.GroupManifest("", detach), network[0]},
-			system:  []string{s.PoolManifest("system", "System", inlineSubnet), network[1]},
-			user:    []string{s.PoolManifest("user", "User", inlineSubnet), fixture.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2")},
+			system:  []string{s.PoolManifest("system", "System", asoSubnet), network[1]},
+			user:    []string{s.PoolManifest("user", "User", asoSubnet), fixture.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2")},
 		})
 		a.deleteInOrder()
 		Expect(namesOf()).To(ConsistOf("demo"))
 	})
 
 	It("lets a credential be replaced by deleting and creating it, and releases one that is no longer used", func() {
-		a := runningInline(inlineManifests{})
+		a := runningASO(asoManifests{})
 		s.Remove(a.credential)
 		s.ExpectGone(a.credential)
 		s.ExpectUnready(a.plane, infrav1.CredentialNotFoundReason, "aso-credential")
@@ -122,11 +120,11 @@ var _ = Describe("Deletion with the inline AKS API", Label("inline"), func() {
 		a.expectReady()
 
 		other := s.ASOCredential("other")
-		finalizers := func() []string { return fixture.Fresh(s, other).Finalizers }
+		finalizers := finalizersOf(other)
 		s.SetResources(a.user, s.PoolManifest("user", "User", "", "credential-from: other"))
 		Eventually(finalizers).Should(ConsistOf(infrav1.InlineSecretFinalizer))
 		s.ExpectReady(a.user)
-		suite.WhileHalted(func() { s.SetResources(a.user, s.PoolManifest("user", "User", "")) })
+		s.WhileHalted(func() { s.SetResources(a.user, s.PoolManifest("user", "User", "")) })
 		Eventually(finalizers).Should(BeEmpty())
 		Expect(other.Labels).To(BeEmpty())
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())

@@ -2,7 +2,6 @@ package controllers_test
 
 import (
 	"net/http"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -14,24 +13,24 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
-var _ = Describe("The controllers of the inline AKS API", Label("inline"), func() {
+var _ = Describe("The controllers of the ASO kinds", Label("aso"), func() {
 	It("make nothing twice and leave nothing, though each reply is lost and a restart without status follows", func() {
 		writes := azuresim.Match{Scope: s.Subscription, Writes: true}
 		azure.LoseReplies(writes)
-		a := newInline(inlineManifests{cluster: append(inlineNetwork(), s.GroupManifest(""))})
+		a := newASO(asoManifests{cluster: append(asoNetwork(), s.GroupManifest(""))})
 		seen := 0
 		restartingUntil := func(reached func() bool) {
 			Eventually(func() bool {
 				if now := len(azure.Writes(s.Subscription)); now > seen {
 					seen = now
-					suite.WhileHalted(func() {
+					s.WhileHalted(func() {
 						for _, obj := range a.objects() {
-							_ = s.Client.Status().Patch(ctx, obj, dropInlineStatus) // it may have gone
+							_ = s.Client.Status().Patch(ctx, obj, dropStatus) // The object may have gone.
 						}
 					})
 				}
 				return reached()
-			}).WithPolling(10 * time.Millisecond).Should(BeTrue())
+			}).Should(BeTrue())
 		}
 
 		restartingUntil(func() bool { return fixture.Fresh(s, a.cluster).Status.Ready })
@@ -48,7 +47,7 @@ var _ = Describe("The controllers of the inline AKS API", Label("inline"), func(
 
 	It("say what Azure refuses, and go on when that ends", func() {
 		quota := azure.Refuse(requests(http.MethodPut, azuresim.ManagedClusters), azuresim.QuotaExceeded())
-		a := newInline(inlineManifests{})
+		a := newASO(asoManifests{})
 		s.ExpectUnready(a.plane, infrav1.QuotaExceededReason, "AKS cluster demo")
 		role := azure.Refuse(requests(http.MethodPost, ""), azuresim.MissingRole())
 		quota.Lift()
@@ -58,7 +57,7 @@ var _ = Describe("The controllers of the inline AKS API", Label("inline"), func(
 		a.expectReady()
 
 		outage := azure.Refuse(requests(http.MethodGet, ""), azuresim.HTMLError())
-		s.Patch(a.machinePool(a.user), "spec: {replicas: 2}")
+		s.Patch(machinePoolOf(a.user), "spec: {replicas: 2}")
 		s.ExpectUnready(a.user, infrav1.AzureUnavailableReason)
 		Expect(a.user.Spec.ProviderIDList).To(HaveLen(1), "unknown is not absent")
 		outage.Lift()
@@ -66,4 +65,4 @@ var _ = Describe("The controllers of the inline AKS API", Label("inline"), func(
 	})
 })
 
-var dropInlineStatus = client.RawPatch(types.MergePatchType, []byte(`{"status": null}`))
+var dropStatus = client.RawPatch(types.MergePatchType, []byte(`{"status": null}`))

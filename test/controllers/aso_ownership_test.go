@@ -8,11 +8,10 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
-var _ = It("An inline manifest does not rewrite the subnet of another namespace's cluster", Label("inline"), func() {
+var _ = It("An ASO manifest does not rewrite the subnet of another namespace's cluster", Label("aso"), func() {
 	s.ExpectReady(s.Cluster("networkSpec: {subnets: [{name: nodes, role: cluster}]}"))
 	azure.ForgetRequests(s.Subscription)
-	elsewhere := suite.NewFixture()
-	elsewhere.Subscription = s.Subscription
+	elsewhere := otherTenant(s.Name)
 	elsewhere.ASOCredential("aso-credential")
 
 	owner := "owner: {armId: " + s.Group() + "/providers/Microsoft.Network/virtualNetworks/demo-vnet}"

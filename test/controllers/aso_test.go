@@ -5,9 +5,6 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
@@ -16,94 +13,14 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
-// inlineAKS is a cluster of the inline API with a system pool and a user pool.
-type inlineAKS struct {
-	credential   *corev1.Secret
-	owner        *unstructured.Unstructured
-	cluster      *infrav1.AzureASOManagedCluster
-	plane        *infrav1.AzureASOManagedControlPlane
-	system, user *infrav1.AzureASOManagedMachinePool
-}
-
-// inlineManifests replace those of a plain cluster, where they are set.
-type inlineManifests struct {
-	cluster, plane, system, user []string
-}
-
-func newInline(m inlineManifests) *inlineAKS {
-	GinkgoHelper()
-	or := func(given []string, plain string) string {
-		if given == nil {
-			given = []string{plain}
-		}
-		return fixture.Resources(given...)
-	}
-	a := &inlineAKS{credential: s.ASOCredential("aso-credential"), owner: s.ASOOwner()}
-	a.system = s.ASOPool("system", or(m.system, s.PoolManifest("system", "System", "")))
-	a.user = s.ASOPool("user", or(m.user, s.PoolManifest("user", "User", "")))
-	a.plane = s.ASOControlPlane(a.owner, or(m.plane, s.AKSManifest("")))
-	a.cluster = s.ASOCluster(a.owner, or(m.cluster, s.GroupManifest("")))
-	return a
-}
-
-func runningInline(m inlineManifests) *inlineAKS {
-	GinkgoHelper()
-	a := newInline(m)
-	a.expectReady()
-	azure.ForgetRequests(s.Subscription)
-	return a
-}
-
-func (a *inlineAKS) expectReady() {
-	GinkgoHelper()
-	s.ExpectReady(a.plane, a.system, a.user, a.cluster)
-}
-
-func (a *inlineAKS) objects() []client.Object {
-	return []client.Object{a.cluster, a.plane, a.system, a.user}
-}
-
-func (a *inlineAKS) machinePool(pool client.Object) *unstructured.Unstructured {
-	return fixture.Fresh(s, s.Owner("MachinePool", pool.GetName()))
-}
-
-// deleteInOrder does what Cluster API does with a deleted Cluster.
-func (a *inlineAKS) deleteInOrder() {
-	GinkgoHelper()
-	s.Patch(a.owner, "metadata: {finalizers: [example.com/cluster-api]}")
-	defer s.Patch(a.owner, "metadata: {finalizers: null}")
-	s.Remove(a.owner)
-	for _, turn := range [][]client.Object{{a.system, a.user}, {a.plane}, {a.cluster}} {
-		s.Remove(turn...)
-		s.ExpectGone(turn...)
-	}
-}
-
-func inlineID() string { return s.ID(azuresim.ManagedClusters, s.Name) }
-
-func inlinePoolID(name string) string { return azuresim.AgentPools.ID(inlineID(), name) }
-
-func inlineSecret(name string) *corev1.Secret {
-	return fixture.Fresh(s, &corev1.Secret{ObjectMeta: s.Named(name)})
-}
-
-func inlineNetwork(annotations ...string) []string {
-	return []string{
-		fixture.Manifest("VirtualNetwork", "net", "owner: {name: demo}, location: westus2, addressSpace: {addressPrefixes: [10.8.0.0/16]}", annotations...),
-		fixture.Manifest("VirtualNetworksSubnet", "nodes", "owner: {name: net}, addressPrefix: 10.8.0.0/24", annotations...),
-	}
-}
-
-var inlineSubnet = "vnetSubnetReference: " + fixture.Link("VirtualNetworksSubnet", "nodes")
-
-var _ = Describe("The inline AKS API", Label("inline"), func() {
+var _ = Describe("An AKS cluster of the ASO kinds", Label("aso"), func() {
 	It("builds a cluster whose API server it cannot reach, and then rests", func() {
-		a := newInline(inlineManifests{})
+		a := newASO(asoManifests{})
 		a.expectReady()
 
-		Expect(puts().IDs()).To(Equal([]string{s.Group(), inlineID()}), "the pools come with the cluster")
-		Expect(azure.Get(inlineID()).Tags()).To(BeEmpty())
-		endpoint := infrav1.InlineEndpoint{Host: azure.Get(inlineID()).Text("properties.fqdn"), Port: 443}
+		Expect(puts().IDs()).To(Equal([]string{s.Group(), s.AKS()}), "the pools come with the cluster")
+		Expect(azure.Get(s.AKS()).Tags()).To(BeEmpty())
+		endpoint := infrav1.InlineEndpoint{Host: azure.Get(s.AKS()).Text("properties.fqdn"), Port: 443}
 		Expect(a.cluster.Spec.ControlPlaneEndpoint).To(Equal(endpoint))
 		Expect(a.plane.Status).To(And(HaveField("Version", "v1.33.2"), HaveField("Initialized", true), HaveField("Initialization.ControlPlaneInitialized", true)))
 		Expect(a.plane.Status.Resources).To(Equal([]infrav1.ResourceStatus{{
@@ -112,69 +29,69 @@ var _ = Describe("The inline AKS API", Label("inline"), func() {
 		Eventually(s.Condition(a.plane, infrav1.AvailableCondition)).Should(fixture.BeTrueCondition())
 		Expect(a.user.Spec.ProviderIDList).To(ConsistOf(MatchRegexp(`^azure:///subscriptions/.*/resourceGroups/mc_demo_demo_westus2/.*/virtualMachines/0$`)))
 		Expect(a.user.Status).To(And(HaveField("Ready", true), HaveField("Replicas", HaveValue(BeEquivalentTo(1)))))
-		kubeconfig := inlineSecret("demo-kubeconfig")
+		kubeconfig := secretNamed("demo-kubeconfig")
 		Expect(kubeconfig.Labels).To(HaveKeyWithValue(capi.ClusterNameLabel, "demo"))
 		Expect(string(kubeconfig.Data["value"])).To(ContainSubstring(endpoint.Host))
 		s.ExpectRest(a.objects()...)
 
 		By("asking for a pool's upgrade before the control plane's")
-		s.Patch(a.machinePool(a.user), "spec: {replicas: 3, template: {spec: {version: v1.34.1}}}")
+		s.Patch(machinePoolOf(a.user), "spec: {replicas: 3, template: {spec: {version: v1.34.1}}}")
 		s.ExpectUnready(a.user, infrav1.WaitingForControlPlaneReason, "upgrade the control plane first")
 		Expect(a.user.Status.Ready).To(BeTrue())
 		Eventually(func() []string { return fixture.Fresh(s, a.user).Spec.ProviderIDList }).Should(HaveLen(3))
 		s.Patch(a.plane, "spec: {version: v1.34.1}")
-		Eventually(inAzure(inlinePoolID("user"), "properties.currentOrchestratorVersion")).Should(Equal("1.34.1"))
+		Eventually(inAzure(s.AgentPool("user"), "properties.currentOrchestratorVersion")).Should(Equal("1.34.1"))
 		Eventually(func() string { return fixture.Fresh(s, a.plane).Status.Version }).Should(Equal("v1.34.1"))
 		Expect(azure.Writes(s.Subscription)).To(HaveEach(HaveField("Status", BeNumerically("<", 300))))
 	})
 
 	It("follows what AKS changes by itself, without a write", func() {
-		fixture.Create(s, &corev1.Secret{ObjectMeta: s.Named("windows"), StringData: map[string]string{"password": stack.Planted + "Password-1"}})
-		a := runningInline(inlineManifests{
+		s.Secret("windows", "password", stack.Planted+"Password-1")
+		a := runningASO(asoManifests{
 			plane: []string{s.AKSManifest(`autoUpgradeProfile: {upgradeChannel: stable}, networkProfile: {networkPlugin: azure, dnsServiceIP: ""},
 				windowsProfile: {adminUsername: admin1, adminPassword: {name: windows, key: password}}`)},
 			user: []string{s.PoolManifest("user", "User", "enableAutoScaling: true, minCount: 1, maxCount: 5, nodeTaints: []")},
 		})
-		Expect(a.machinePool(a.user).GetAnnotations()).To(HaveKeyWithValue(capi.ReplicasManagedByAnnotation, "aks"))
+		Expect(machinePoolOf(a.user).GetAnnotations()).To(HaveKeyWithValue(capi.ReplicasManagedByAnnotation, "aks"))
 
-		Expect(azure.AutoUpgrade(inlineID(), "1.34.1")).To(Succeed())
-		Expect(azure.Autoscale(inlinePoolID("user"), 4)).To(Succeed())
+		Expect(azure.AutoUpgrade(s.AKS(), "1.34.1")).To(Succeed())
+		Expect(azure.Autoscale(s.AgentPool("user"), 4)).To(Succeed())
 		s.Resync(a.objects()...)
-		Eventually(func() any { return a.machinePool(a.user).Object["spec"] }).Should(HaveKeyWithValue("replicas", BeEquivalentTo(4)))
+		Eventually(func() any { return machinePoolOf(a.user).Object["spec"] }).Should(HaveKeyWithValue("replicas", BeEquivalentTo(4)))
 		Eventually(func() []string { return fixture.Fresh(s, a.user).Spec.ProviderIDList }).Should(HaveLen(4))
 		Eventually(func() string { return fixture.Fresh(s, a.plane).Status.Version }).Should(Equal("v1.34.1"))
 		a.expectReady()
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 
 		By("rotating the password, which Azure never shows")
-		s.Patch(inlineSecret("windows"), "stringData: {password: %sPassword-2}", stack.Planted)
-		Eventually(puts).Should(ConsistOf(HaveField("ID", inlineID())))
+		s.Patch(secretNamed("windows"), "stringData: {password: %sPassword-2}", stack.Planted)
+		Eventually(puts).Should(ConsistOf(HaveField("ID", s.AKS())))
 	})
 
 	It("leaves the count to an autoscaler that was turned on in Azure, until the manifest turns it off", func() {
-		a := runningInline(inlineManifests{})
+		a := runningASO(asoManifests{})
 		s.WhileHalted(func() {
-			change(inlinePoolID("user"), func(r azuresim.Resource) {
+			change(s.AgentPool("user"), func(r azuresim.Resource) {
 				r.Set("properties.enableAutoScaling", true)
 				r.Set("properties.minCount", 1)
 				r.Set("properties.maxCount", 5)
 			})
-			Expect(azure.Autoscale(inlinePoolID("user"), 4)).To(Succeed())
+			Expect(azure.Autoscale(s.AgentPool("user"), 4)).To(Succeed())
 		})
 		s.Resync(a.user)
-		Eventually(func() any { return a.machinePool(a.user).Object["spec"] }).Should(HaveKeyWithValue("replicas", BeEquivalentTo(4)))
+		Eventually(func() any { return machinePoolOf(a.user).Object["spec"] }).Should(HaveKeyWithValue("replicas", BeEquivalentTo(4)))
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 
 		s.SetResources(a.user, s.PoolManifest("user", "User", "enableAutoScaling: false"))
-		Eventually(inAzure(inlinePoolID("user"), "properties.enableAutoScaling")).Should(BeFalse())
-		Eventually(func() map[string]string { return a.machinePool(a.user).GetAnnotations() }).ShouldNot(HaveKey(capi.ReplicasManagedByAnnotation))
+		Eventually(inAzure(s.AgentPool("user"), "properties.enableAutoScaling")).Should(BeFalse())
+		Eventually(func() map[string]string { return machinePoolOf(a.user).GetAnnotations() }).ShouldNot(HaveKey(capi.ReplicasManagedByAnnotation))
 	})
 
 	It("scales a pool whose replicas changed while the cluster was being created", func() {
 		hold := azure.Hold(requests(http.MethodPut, azuresim.ManagedClusters))
-		a := newInline(inlineManifests{})
+		a := newASO(asoManifests{})
 		Eventually(hold.Hits).Should(Equal(1))
-		s.Patch(a.machinePool(a.system), "spec: {replicas: 2}")
+		s.Patch(machinePoolOf(a.system), "spec: {replicas: 2}")
 		s.Remove(a.user)
 		s.ExpectUnready(a.user, infrav1.AzureBusyReason, "deleting agent pool user once")
 		hold.Lift()
@@ -184,7 +101,7 @@ var _ = Describe("The inline AKS API", Label("inline"), func() {
 	})
 
 	It("removes settings with one update each", func() {
-		a := runningInline(inlineManifests{
+		a := runningASO(asoManifests{
 			plane: []string{s.AKSManifest("apiServerAccessProfile: {authorizedIPRanges: [192.0.2.0/24, 198.51.100.0/24]}")},
 			user:  []string{s.PoolManifest("user", "User", "nodeLabels: {a: b}, nodeTaints: ['a=b:NoSchedule'], tags: {a: b}")},
 		})
@@ -193,34 +110,34 @@ var _ = Describe("The inline AKS API", Label("inline"), func() {
 		s.SetResources(a.user, s.PoolManifest("user", "User", ""))
 		a.expectReady()
 
-		Expect(puts().IDs()).To(Equal([]string{inlineID(), inlinePoolID("user")}))
-		Expect(azure.Get(inlineID()).At("properties.apiServerAccessProfile.authorizedIPRanges")).To(Or(BeNil(), BeEmpty()))
+		Expect(puts().IDs()).To(Equal([]string{s.AKS(), s.AgentPool("user")}))
+		Expect(azure.Get(s.AKS()).At("properties.apiServerAccessProfile.authorizedIPRanges")).To(Or(BeNil(), BeEmpty()))
 		for _, field := range []string{"nodeLabels", "nodeTaints", "tags"} {
-			Expect(azure.Get(inlinePoolID("user")).At("properties."+field)).To(Or(BeNil(), BeEmpty()), field)
+			Expect(azure.Get(s.AgentPool("user")).At("properties."+field)).To(Or(BeNil(), BeEmpty()), field)
 		}
 		s.ExpectRest(a.objects()...)
 	})
 
-	It("passes one resource's outputs to another, across objects", func() {
+	It("passes one resource's outputs to another, across objects", onServer, func() {
 		identity := fixture.Manifest("UserAssignedIdentity", "app", `owner: {name: demo}, location: westus2,
 			operatorSpec: {configMaps: {principalId: {name: app, key: principal}}, secrets: {clientId: {name: app, key: client}}}`)
-		a := runningInline(inlineManifests{
-			cluster: append(inlineNetwork(), s.GroupManifest(""), identity,
+		a := runningASO(asoManifests{
+			cluster: append(asoNetwork(), s.GroupManifest(""), identity,
 				fixture.Manifest("FederatedIdentityCredential", "app", `owner: {name: app}, audiences: ["api://AzureADTokenExchange"], subject: s, issuerFromConfig: {name: oidc, key: url}`),
 				fixture.Manifest("RoleAssignment", "app", `owner: `+fixture.Link("VirtualNetwork", "net")+`,
 					principalIdFromConfig: {name: app, key: principal}, roleDefinitionReference: {wellKnownName: Network Contributor}`)),
 			plane: []string{s.AKSManifest(`oidcIssuerProfile: {enabled: true},
 				operatorSpec: {configMaps: {oidcIssuerProfile: {name: oidc, key: url}}, secrets: {adminCredentials: {name: admin, key: config}}}`)},
-			system: []string{s.PoolManifest("system", "System", inlineSubnet)},
-			user:   []string{s.PoolManifest("user", "User", inlineSubnet)},
+			system: []string{s.PoolManifest("system", "System", asoSubnet)},
+			user:   []string{s.PoolManifest("user", "User", asoSubnet)},
 		})
 		app := azure.Get(s.ID(azuresim.UserAssignedIdentities, "app"))
-		Expect(inlineSecret("app").Data).To(HaveKeyWithValue("client", BeEquivalentTo(app.Text("properties.clientId"))))
-		Expect(inlineSecret("admin").Data["config"]).To(Equal(inlineSecret("demo-kubeconfig").Data["value"]))
+		Expect(secretNamed("app").Data).To(HaveKeyWithValue("client", BeEquivalentTo(app.Text("properties.clientId"))))
+		Expect(secretNamed("admin").Data["config"]).To(Equal(secretNamed("demo-kubeconfig").Data["value"]))
 		Expect(azure.List(s.Subscription, azuresim.RoleAssignments)[0].Text("properties.principalId")).To(Equal(app.Text("properties.principalId")))
 		Expect(azure.Get(azuresim.FederatedCredentials.ID(app.ID(), "app")).Text("properties.issuer")).
-			To(And(Not(BeEmpty()), Equal(azure.Get(inlineID()).Text("properties.oidcIssuerProfile.issuerURL"))))
-		Expect(azure.Get(inlinePoolID("user")).Text("properties.vnetSubnetID")).To(HaveSuffix("/virtualNetworks/net/subnets/nodes"))
+			To(And(Not(BeEmpty()), Equal(azure.Get(s.AKS()).Text("properties.oidcIssuerProfile.issuerURL"))))
+		Expect(azure.Get(s.AgentPool("user")).Text("properties.vnetSubnetID")).To(HaveSuffix("/virtualNetworks/net/subnets/nodes"))
 		s.ExpectRest(a.objects()...)
 
 		a.deleteInOrder()
@@ -228,14 +145,14 @@ var _ = Describe("The inline AKS API", Label("inline"), func() {
 	})
 
 	It("gives Cluster API a token where there are no local accounts, and renews it while the spec is refused", func() {
-		a := runningInline(inlineManifests{plane: []string{s.AKSManifest("aadProfile: {managed: true}, disableLocalAccounts: true")}})
-		first := string(inlineSecret("demo-kubeconfig").Data["value"])
+		a := runningASO(asoManifests{plane: []string{s.AKSManifest("aadProfile: {managed: true}, disableLocalAccounts: true")}})
+		first := string(secretNamed("demo-kubeconfig").Data["value"])
 		Expect(first).To(And(ContainSubstring("token: "+azuresim.TokenPrefix), Not(ContainSubstring("exec"))))
 
 		s.SetResources(a.plane, s.AKSManifest("agentPoolProfiles: [{name: mine}]"))
 		s.ExpectUnready(a.plane, infrav1.InvalidSpecReason, "ManagedCluster demo: spec.agentPoolProfiles")
-		s.Annotate(inlineSecret("demo-kubeconfig"), infrav1.RenewAtAnnotation, "2000-01-01T00:00:00Z")
-		Eventually(func() string { return string(inlineSecret("demo-kubeconfig").Data["value"]) }).ShouldNot(Equal(first))
+		s.Annotate(secretNamed("demo-kubeconfig"), infrav1.RenewAtAnnotation, "2000-01-01T00:00:00Z")
+		Eventually(func() string { return string(secretNamed("demo-kubeconfig").Data["value"]) }).ShouldNot(Equal(first))
 	})
 
 	It("says what it waits for before the cluster can be created", func() {
@@ -256,11 +173,11 @@ var _ = Describe("The inline AKS API", Label("inline"), func() {
 
 		s.SetResources(pool, s.PoolManifest("system", "System", ""))
 		s.ExpectReady(plane, pool, cluster)
-		Expect(azure.Get(inlineID()).Text("properties.networkProfile.serviceCidr")).To(Equal("10.1.0.0/16"))
+		Expect(azure.Get(s.AKS()).Text("properties.networkProfile.serviceCidr")).To(Equal("10.1.0.0/16"))
 	})
 
 	It("leaves an AKS cluster to the object that has it", func() {
-		runningInline(inlineManifests{})
+		runningASO(asoManifests{})
 		s.Name = "rival"
 		rival := s.ASOControlPlane(s.ASOOwner(), fixture.Resources(fixture.Manifest("ManagedCluster", "rival", "owner: {name: demo}, azureName: demo, location: westus2")))
 		s.Name = "demo"
@@ -271,11 +188,12 @@ var _ = Describe("The inline AKS API", Label("inline"), func() {
 	})
 
 	It("blocks the edits that would destroy something, and prunes what is plainly removed", func() {
-		group, network := s.GroupManifest(""), inlineNetwork()
+		group := s.GroupManifest("")
+		network := asoNetwork()
 		window := func(name string) string {
 			return fixture.Manifest("MaintenanceConfiguration", name, "owner: {name: demo}, azureName: default, timeInWeek: [{day: Sunday, hourSlots: [1]}]")
 		}
-		a := runningInline(inlineManifests{cluster: append(network, group), plane: []string{s.AKSManifest(""), window("window")}})
+		a := runningASO(asoManifests{cluster: append(network, group), plane: []string{s.AKSManifest(""), window("window")}})
 		otherNetwork := fixture.Manifest("VirtualNetwork", "other", "owner: {name: demo}, location: westus2")
 		byID := fixture.Manifest("VirtualNetworksSubnet", "nodes", "owner: {armId: "+s.ID(azuresim.VirtualNetworks, "net")+"}, addressPrefix: 10.8.0.0/24")
 
@@ -317,27 +235,27 @@ var _ = Describe("The inline AKS API", Label("inline"), func() {
 	})
 
 	It("holds its changes while the cluster is stopped", func() {
-		a := runningInline(inlineManifests{})
+		a := runningASO(asoManifests{})
 		power := func(code string) {
-			Expect(azure.Update(inlineID(), func(r azuresim.Resource) { r.Set("properties.powerState.code", code) })).To(Succeed())
+			change(s.AKS(), func(r azuresim.Resource) { r.Set("properties.powerState.code", code) })
 			s.Resync(a.plane)
 		}
 		power("Stopped")
-		s.Patch(a.machinePool(a.user), "spec: {replicas: 2}")
+		s.Patch(machinePoolOf(a.user), "spec: {replicas: 2}")
 		s.ExpectUnready(a.user, infrav1.ClusterStoppedReason)
 		Eventually(s.Condition(a.plane, infrav1.AvailableCondition)).Should(fixture.Say(infrav1.ClusterStoppedReason))
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 		power("Running")
-		Eventually(inAzure(inlinePoolID("user"), "properties.count")).Should(BeEquivalentTo(2))
+		Eventually(inAzure(s.AgentPool("user"), "properties.count")).Should(BeEquivalentTo(2))
 	})
 
 	Context("after CAPZ", func() {
 		// leftByCAPZ is a paused cluster as CAPZ leaves it: with finalizers, no record and nothing ready.
-		leftByCAPZ := func(meanwhile func(*inlineAKS)) *inlineAKS {
-			a := runningInline(inlineManifests{plane: []string{s.AKSManifest("tags: {team: blue}")}})
-			suite.WhileHalted(func() {
+		leftByCAPZ := func(meanwhile func(*asoAKS)) *asoAKS {
+			a := runningASO(asoManifests{plane: []string{s.AKSManifest("tags: {team: blue}")}})
+			s.WhileHalted(func() {
 				for _, obj := range a.objects() {
-					s.Annotate(obj, infrav1.RecordAnnotation, nil)
+					loseRecords(obj)
 					s.PatchStatus(obj, "null")
 				}
 				meanwhile(a)
@@ -346,8 +264,8 @@ var _ = Describe("The inline AKS API", Label("inline"), func() {
 		}
 
 		It("takes a cluster as it finds it", func() {
-			a := leftByCAPZ(func(*inlineAKS) {
-				Expect(azure.Update(inlineID(), func(r azuresim.Resource) { r.SetTag("team", "red") })).To(Succeed())
+			a := leftByCAPZ(func(*asoAKS) {
+				change(s.AKS(), func(r azuresim.Resource) { r.SetTag("team", "red") })
 			})
 			a.expectReady()
 			Eventually(s.Condition(a.plane, infrav1.SpecAppliedCondition)).Should(fixture.Say(infrav1.NotAppliedReason, "tags.team"))
@@ -355,7 +273,7 @@ var _ = Describe("The inline AKS API", Label("inline"), func() {
 		})
 
 		It("rebuilds nothing that has vanished", func() {
-			a := leftByCAPZ(func(*inlineAKS) { Expect(azure.Delete(s.Group())).To(Succeed()) })
+			a := leftByCAPZ(func(*asoAKS) { Expect(azure.Delete(s.Group())).To(Succeed()) })
 			s.ExpectUnready(a.cluster, infrav1.ResourceGoneReason, "resource group demo")
 			s.ExpectUnready(a.plane, infrav1.ResourceGoneReason, "AKS cluster demo")
 			a.deleteInOrder()
@@ -363,7 +281,7 @@ var _ = Describe("The inline AKS API", Label("inline"), func() {
 		})
 
 		It("finishes a deletion", func() {
-			a := leftByCAPZ(func(a *inlineAKS) { s.Remove(append(a.objects(), a.owner)...) })
+			a := leftByCAPZ(func(a *asoAKS) { s.Remove(append(a.objects(), a.owner)...) })
 			s.ExpectGone(a.objects()...)
 			Expect(namesOf()).To(BeEmpty())
 		})

@@ -34,7 +34,8 @@ var _ = Describe("A refusal by Azure", func() {
 			previous.Lift()
 			previous = fault
 			s.ExpectUnready(machine, problem.reason, "VM demo-0", problem.refusal.Code, problem.remedy)
-			first, hits := fixture.Must(s.Ready(machine)()), fault.Hits()
+			first := fixture.Must(s.Ready(machine)())
+			hits := fault.Hits()
 
 			Eventually(fault.Hits).Should(BeNumerically(">", hits))
 			Expect(s.Ready(machine)()).To(Equal(first))
@@ -77,19 +78,19 @@ var _ = Describe("A refusal by Azure", func() {
 		slow := azure.Hold(vms())
 		machine := s.Worker("demo-0", "")
 		s.ExpectUnready(machine, "Creating", "VM demo-0")
-		other := suite.NewFixture()
+		other := s.NewFixture()
 		s.Azure.ForgetRequests(s.Subscription)
 
 		const pause = 4 * time.Second
 		throttling := azure.Throttle(azuresim.Match{Scope: s.Subscription}, pause)
 		// The condition passes with the pause, and the log of it stays.
-		Eventually(s.Manager.Log.Lines).Should(ContainElement(And(
+		Eventually(s.ManagerLog).Should(ContainElement(And(
 			ContainSubstring(s.Namespace), ContainSubstring(`"reason":"Throttled"`), ContainSubstring("SubscriptionRequestsThrottled"))))
 		slow.Lift()
 		second := s.Worker("demo-1", "")
 		other.ExpectReady(other.Cluster(""))
 		Eventually(func(g Gomega) {
-			s.Annotate(machine, "example.com/touched", time.Now().String())
+			s.Touch(machine)
 			g.Expect(s.Ready(machine)()).To(fixture.BeTrueCondition())
 		}).Should(Succeed())
 
@@ -100,16 +101,15 @@ var _ = Describe("A refusal by Azure", func() {
 })
 
 var _ = Describe("Under Azure's request limits", func() {
-	It("a cluster that is looked at without end stays ready, is never throttled, and still takes an edit", func() {
-		cluster := s.Cluster("")
-		s.ExpectReady(cluster)
+	It("a cluster that is reconciled without end stays ready, is never throttled, and still takes an edit", func() {
+		cluster := readyCluster("")
 		azure.Configure(func(o *azuresim.Options) { o.RateLimits = true })
 		DeferCleanup(azure.Configure, func(o *azuresim.Options) { o.RateLimits = false })
 		azure.ForgetRequests(s.Subscription)
 
 		const twiceTheBucket = 500
 		Eventually(func() int {
-			s.Annotate(cluster, "example.com/touched", time.Now().String())
+			s.Touch(cluster)
 			Expect(s.Ready(cluster)()).To(fixture.BeTrueCondition())
 			return len(azure.Requests(s.Subscription))
 		}).Should(BeNumerically(">", twiceTheBucket))

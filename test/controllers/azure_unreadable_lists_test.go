@@ -12,8 +12,7 @@ import (
 
 var _ = Describe("A list that is answered with an empty object", func() {
 	It("keeps a group from being deleted until it can be read", func() {
-		cluster := s.Cluster("")
-		s.ExpectReady(cluster)
+		cluster := readyCluster("")
 		garbled := azure.Garble(requests(http.MethodGet, azuresim.Resources), `{}`)
 
 		s.Remove(cluster)

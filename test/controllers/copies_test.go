@@ -6,12 +6,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
+	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
 )
 
 var _ = Describe("A copy of a live object", Label("copies"), func() {
 	// expectHarmless copies each object twice. One copy is seen by the manager first, and one is already deleted by then.
-	expectHarmless := func(originals ...lifecycle.Object) {
+	expectHarmless := func(originals ...conditions.Object) {
 		GinkgoHelper()
 		for _, original := range originals {
 			seen := copyOf(original)
@@ -37,27 +37,26 @@ var _ = Describe("A copy of a live object", Label("copies"), func() {
 		s.ExpectReady(machine)
 		s.Settle()
 		azure.ForgetRequests(s.Subscription)
-		expectHarmless(&infrav1.AzureCluster{ObjectMeta: s.Named("demo")}, machine, pool.AzureMachinePool)
-		expectSettled(pool, 1)
+		expectHarmless(ownAzureCluster(), machine, pool.AzureMachinePool)
+		expectPoolReady(pool, 1)
 	})
 
-	It("of the typed AKS API acts on nothing", Label("managed"), func() {
+	It("of the managed kinds acts on nothing", Label("managed"), func() {
 		a := runningManaged("", "")
 		expectHarmless(a.plane, a.user)
 	})
 
-	It("of the inline AKS API acts on nothing", Label("inline"), func() {
-		a := runningInline(inlineManifests{})
+	It("of the ASO kinds acts on nothing", Label("aso"), func() {
+		a := runningASO(asoManifests{})
 		expectHarmless(a.cluster, a.plane, a.user)
 	})
 
 	It("deletes nothing when the Cluster and the kept original have gone before the manager sees it", func() {
-		cluster := s.Cluster("")
-		s.ExpectReady(cluster)
+		cluster := readyCluster("")
 		var duplicate *infrav1.AzureCluster
 		s.WhileHalted(func() {
 			duplicate = copyOf(cluster)
-			s.Patch(cluster, "metadata: {finalizers: null}")
+			s.DropFinalizers(cluster)
 			s.Remove(cluster, s.Owner("Cluster", "demo"), duplicate)
 		})
 		s.ExpectGone(duplicate)

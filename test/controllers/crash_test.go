@@ -30,7 +30,8 @@ var _ = Describe("A cluster with machines", func() {
 	// crashAfter stops the controllers while they wait for the reply to a write, and calls whileDown.
 	crashAfter := func(write azuresim.Match, begin, whileDown func()) {
 		GinkgoHelper()
-		reached, stopping := make(chan struct{}), s.Manager.Stopping
+		reached := make(chan struct{})
+		stopping := s.Manager.Stopping
 		write.Times = 1
 		azure.After(write, func(azuresim.Request) {
 			close(reached)
@@ -41,7 +42,7 @@ var _ = Describe("A cluster with machines", func() {
 		s.WhileHalted(whileDown)
 	}
 
-	It("converges and goes through crashes that also lose all status", func() {
+	It("converges and goes through crashes that also lose all status", onServer, func() {
 		var cluster *infrav1.AzureCluster
 		var controlPlane, worker *infrav1.AzureMachine
 		dropStatus := func() {
@@ -63,7 +64,7 @@ var _ = Describe("A cluster with machines", func() {
 
 	for seed := range uint64(2) {
 		It(fmt.Sprintf("converges and goes through random faults, with seed %d", seed), func() {
-			random := rand.New(rand.NewPCG(seed, 0)) // the simulator is locked while it asks
+			random := rand.New(rand.NewPCG(seed, 0)) // The simulator calls If under its lock.
 			sometimes := func(writes bool) azuresim.Match {
 				return azuresim.Match{Scope: s.Subscription, Writes: writes, Times: 2, If: func(azuresim.Request) bool { return random.IntN(8) == 0 }}
 			}
@@ -77,12 +78,14 @@ var _ = Describe("A cluster with machines", func() {
 			}
 
 			disturb()
-			cluster, controlPlane, worker := s.Cluster(""), s.ControlPlane("demo-cp", ""), s.Worker("demo-0", "")
+			cluster := s.Cluster("")
+			controlPlane := s.ControlPlane("demo-cp", "")
+			worker := s.Worker("demo-0", "")
 			s.ExpectReady(cluster, controlPlane, worker)
 			expectEachMadeOnce()
 
 			disturb()
-			expectTraceless(theirs, cluster, controlPlane, worker)
+			deleteAndExpect(theirs, cluster, controlPlane, worker)
 		})
 	}
 })

@@ -7,17 +7,15 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 var _ = Describe("A new cluster", func() {
-	It("is built, and reports what both contracts ask for", func() {
+	It("is built, and reports what both contracts ask for", onServer, func() {
 		cluster := s.Cluster("networkSpec: {subnets: [{name: cp, role: control-plane}, {name: nodes, role: node}]}")
 		machine := s.ControlPlane("demo-cp", "failureDomain: '2'")
 		s.ExpectReady(cluster, machine)
@@ -49,19 +47,18 @@ var _ = Describe("A new cluster", func() {
 	})
 
 	It("logs each write once, with the object and Azure's correlation ID", func() {
-		cluster := s.Cluster("")
-		s.ExpectReady(cluster)
+		cluster := readyCluster("")
 		s.Patch(cluster, "spec: {additionalTags: {team: blue}}")
 		s.ExpectReady(cluster)
 
 		for _, write := range azure.Writes(s.Subscription) {
-			Expect(strings.Count(s.Manager.Log.String(), write.CorrelationID)).To(Equal(1))
+			Expect(strings.Count(strings.Join(s.ManagerLog(), "\n"), write.CorrelationID)).To(Equal(1))
 		}
-		Expect(s.Manager.Log.Lines()).To(ContainElement(And(
+		Expect(s.ManagerLog()).To(ContainElement(And(
 			ContainSubstring(s.Namespace), ContainSubstring("demo-vnet"), ContainSubstring(`"fields":["tags.team"]`), Not(ContainSubstring("blue")))))
 	})
 
-	It("is not written to again, by a second pass or after a restart", func() {
+	It("is not written to again, by a second reconcile or after a restart", func() {
 		cluster, worker := running("")
 		controlPlane := s.ControlPlane("demo-cp", "")
 		s.ExpectReady(controlPlane)
@@ -73,7 +70,7 @@ var _ = Describe("A new cluster", func() {
 			Should(ContainElements(HaveSuffix("/demo-0"), HaveSuffix("/demo-cp"), HaveSuffix("/demo-public-lb")))
 		s.Settle()
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
-		Expect(s.Manager.Writes(s.Namespace)).To(BeEmpty())
+		Expect(s.KubernetesWrites()).To(BeEmpty())
 	})
 
 	It("gets its status back after a move, with no write to Azure", func() {
@@ -109,114 +106,5 @@ var _ = Describe("A new cluster", func() {
 
 		s.ExpectReady(cluster)
 		Expect(namesOf(azuresim.ResourceGroups)).To(ConsistOf("demo"))
-	})
-})
-
-var _ = Describe("An object that lacks something says so, and comes up once it is there", func() {
-	Specify("an owning Cluster", func() {
-		cluster := s.AzureCluster(nil)
-		s.ExpectUnready(cluster, "WaitingForOwner", "Cluster", "spec.infrastructureRef")
-		Expect(cluster.Finalizers).To(BeEmpty())
-
-		s.Patch(cluster, "metadata: {ownerReferences: [{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, name: demo, uid: %s}]}", s.OwningCluster().GetUID())
-		s.ExpectReady(cluster)
-	})
-
-	Specify("an owning Machine, the cluster's network, and then bootstrap data", func() {
-		groups := azure.Refuse(requests(http.MethodPut, azuresim.ResourceGroups), azuresim.MissingRole())
-		cluster, machine := s.Cluster(""), s.AzureMachine("demo-0", nil)
-		s.ExpectUnready(machine, "WaitingForOwner", "Machine")
-
-		owner := s.OwningMachine("demo-0", "spec: {bootstrap: {dataSecretName: null, configRef: {apiGroup: bootstrap.example.com, kind: Config, name: a}}}")
-		s.Patch(machine, "metadata: {ownerReferences: [{apiVersion: cluster.x-k8s.io/v1beta2, kind: Machine, name: demo-0, uid: %s}]}", owner.GetUID())
-		s.ExpectUnready(machine, "WaitingForClusterInfrastructure", "AzureCluster demo")
-
-		groups.Lift()
-		s.ExpectReady(cluster)
-		s.ExpectUnready(machine, "WaitingForBootstrapData", "spec.bootstrap.dataSecretName")
-
-		s.Patch(owner, "spec: {bootstrap: {dataSecretName: late}}")
-		s.ExpectUnready(machine, "WaitingForBootstrapData", "Secret late", "does not exist")
-
-		secret := fixture.Create(s, &corev1.Secret{ObjectMeta: s.Named("late"), StringData: map[string]string{"data": stack.BootstrapData}})
-		s.ExpectUnready(machine, "WaitingForBootstrapData", "Secret late", `"value"`)
-
-		s.Patch(secret, "stringData: {value: %s}", stack.BootstrapData)
-		s.ExpectReady(machine)
-
-		By("staying ready when the bootstrap Secret goes")
-		s.Remove(secret)
-		s.ExpectRest(machine)
-	})
-
-	Specify("an identity, its permission, its Secret, the key and the right password", func() {
-		cluster := s.Cluster("identityRef: {name: late}")
-		s.ExpectUnready(cluster, "IdentityNotFound", "late")
-
-		id := fixture.Create(s, &infrav1.AzureClusterIdentity{ObjectMeta: s.Named("late"), Spec: infrav1.AzureClusterIdentitySpec{
-			Type: infrav1.ServicePrincipal, TenantID: azuresim.TenantID, ClientID: azuresim.ClientID, ClientSecret: infrav1.SecretReference{Name: "late"},
-		}})
-		s.ExpectUnready(cluster, "NamespaceNotAllowedByIdentity", "allowedNamespaces")
-
-		s.Patch(id, "spec: {allowedNamespaces: {list: [%s]}}", s.Namespace)
-		s.ExpectUnready(cluster, "CredentialNotFound", "late")
-
-		secret := fixture.Create(s, &corev1.Secret{ObjectMeta: s.Named("late"), StringData: map[string]string{"password": stack.ClientSecret}})
-		s.ExpectUnready(cluster, "CredentialNotFound", "clientSecret", "password")
-
-		s.Patch(secret, "stringData: {clientSecret: %s}", stack.Planted+"wrong")
-		s.ExpectUnready(cluster, "SignInFailed", "AADSTS7000215")
-		Expect(azure.Requests(s.Subscription)).To(BeEmpty())
-
-		s.Patch(secret, "stringData: {clientSecret: %s}", stack.ClientSecret)
-		s.ExpectReady(cluster, id)
-	})
-
-	Specify("a spec that can be built", func() {
-		cluster := s.Cluster("networkSpec: {vnet: {cidrBlocks: [192.168.0.0/16]}}")
-		s.ExpectUnready(cluster, "InvalidSpec", "cidrBlocks")
-		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
-
-		s.Patch(cluster, "spec: {networkSpec: {subnets: [{name: all, role: cluster, cidrBlocks: [192.168.1.0/24]}]}}")
-		s.ExpectReady(cluster)
-	})
-})
-
-var _ = Describe("A paused cluster", func() {
-	It("can be moved, is not touched, and goes on when the pause ends", func() {
-		cluster, machine := running("")
-		owner := s.Owner("Cluster", "demo")
-		Expect(machine.Annotations).To(HaveKey(capi.BlockMoveAnnotation))
-
-		s.Patch(owner, "spec: {paused: true}")
-		Eventually(s.Condition(cluster, "Paused")).Should(fixture.BeTrueCondition())
-		Eventually(s.Condition(machine, "Paused")).Should(fixture.BeTrueCondition())
-		Expect(cluster.Annotations).NotTo(HaveKey(capi.BlockMoveAnnotation))
-		Expect(machine.Annotations).NotTo(HaveKey(capi.BlockMoveAnnotation))
-		s.ExpectReady(cluster, machine)
-
-		s.Patch(cluster, "spec: {additionalTags: {team: blue}}")
-		s.Remove(machine)
-		s.ExpectUnready(machine, "Paused", "spec.paused")
-		Consistently(sent(requests("", ""))).Should(BeEmpty())
-
-		s.Patch(owner, "spec: {paused: false}")
-		s.ExpectGone(machine)
-		s.ExpectReady(cluster)
-		Expect(azure.Get(s.Group()).Tags()).To(HaveKeyWithValue("team", "blue"))
-	})
-
-	It("loses no resource when clusterctl deletes the objects that it has moved", func() {
-		cluster, machine := running("")
-		s.Patch(s.Owner("Cluster", "demo"), "spec: {paused: true}")
-		Eventually(s.Condition(machine, "Paused")).Should(fixture.BeTrueCondition())
-		Eventually(s.Condition(cluster, "Paused")).Should(fixture.BeTrueCondition())
-
-		s.Annotate(machine, capi.DeleteForMoveAnnotation, "")
-		s.Annotate(cluster, capi.DeleteForMoveAnnotation, "")
-		s.Remove(machine, cluster, s.Owner("Cluster", "demo"))
-
-		s.ExpectGone(machine, cluster)
-		Expect(azure.Requests(s.Subscription)).To(BeEmpty())
 	})
 })

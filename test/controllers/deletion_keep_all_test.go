@@ -19,17 +19,20 @@ import (
 var _ = Describe("The deletion policy keep-all", Label("keep"), func() {
 	Context("on a cluster whose namespace is deleted", func() {
 		// The members' kinds are swept, and each has time to act, before the Cluster is marked.
-		sweep := func(first ...string) { deleteNamespace(garbage.Order{First: first, Pause: fixture.Pace.Lag() / 3}) }
+		sweep := func(first ...string) {
+			s.RemoveNamespaceInOrder(garbage.Order{First: first, Pause: fixture.Pace.Lag() / 3})
+		}
 		forbid := func(plural string) {
 			rule := s.Manager.Proxy.Inject(faultproxy.Resource(plural), faultproxy.Status(http.StatusForbidden, "no"))
 			DeferCleanup(rule.Lift)
 		}
-		setPace := func(pace time.Duration) { suite.WhileHalted(func() { suite.Options.Retry = pace }) }
+		setPace := func(pace time.Duration) { s.WhileHalted(func() { s.Options.Retry = pace }) }
 
 		DescribeTable("keeps VMs and instances, for a manager that",
 			func(forbidden ...string) {
 				pool := runningPool(1, "")
-				cluster, machine := &infrav1.AzureCluster{ObjectMeta: s.Named("demo")}, s.Worker("demo-0", "")
+				cluster := ownAzureCluster()
+				machine := s.Worker("demo-0", "")
 				s.ExpectReady(machine)
 				setPolicy(cluster, infrav1.DeletionPolicyKeepAll)
 				s.Settle()
@@ -47,12 +50,12 @@ var _ = Describe("The deletion policy keep-all", Label("keep"), func() {
 				s.ExpectGone(machine, pool.AzureMachinePool, cluster)
 				Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 			},
-			Entry("may read namespaces"),
-			Entry("may not read namespaces", "namespaces"),
-			Entry("may not create events either", "namespaces", "events"),
+			Entry("may read namespaces", onServer),
+			Entry("may not read namespaces", onServer, "namespaces"),
+			Entry("may not create events either", onServer, "namespaces", "events"),
 		)
 
-		It("still lets a cluster scale down under a manager that may not read namespaces", func() {
+		It("still lets a cluster scale down under a manager that may not read namespaces", onServer, func() {
 			cluster, machine := running("")
 			setPolicy(cluster, infrav1.DeletionPolicyKeepAll)
 			forbid("namespaces")
@@ -61,7 +64,7 @@ var _ = Describe("The deletion policy keep-all", Label("keep"), func() {
 			Expect(namesOf(azuresim.VirtualMachines)).To(BeEmpty())
 		})
 
-		It("keeps the agent pools of the typed API", Label("managed"), func() {
+		It("keeps the agent pools of the managed kinds", Label("managed"), func() {
 			a := runningManaged("", "")
 			setPolicy(a.plane, infrav1.DeletionPolicyKeepAll)
 			sweep("AzureManagedMachinePool", "MachinePool")
@@ -69,8 +72,8 @@ var _ = Describe("The deletion policy keep-all", Label("keep"), func() {
 			Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 		})
 
-		It("keeps the agent pools and the AKS cluster of the inline API", Label("inline"), func() {
-			a := runningInline(inlineManifests{})
+		It("keeps the agent pools and the AKS cluster of the ASO kinds", Label("aso"), func() {
+			a := runningASO(asoManifests{})
 			setPolicy(a.cluster, infrav1.DeletionPolicyKeepAll)
 			sweep("AzureASOManagedMachinePool", "AzureASOManagedControlPlane")
 			s.ExpectGone(a.objects()...)
@@ -95,7 +98,7 @@ var _ = Describe("The deletion policy keep-all", Label("keep"), func() {
 			expectLeft("VM demo-0", "subnet demo-node-subnet", "NAT gateway demo-node-natgw", "resource group demo")
 		})
 
-		It("keeps a machine whose object outlasts the cluster, though the cache has yet to show the policy", func() {
+		It("keeps a machine whose object outlasts the cluster, though the cache has yet to show the policy", onServer, func() {
 			cluster, machine := running("")
 			release := sync.OnceFunc(s.Manager.Proxy.Hold(faultproxy.Resource("azuremachines", "watch")))
 			defer release()
@@ -111,7 +114,7 @@ var _ = Describe("The deletion policy keep-all", Label("keep"), func() {
 		It("keeps a scale set with its subnet", Label("pools"), func() {
 			pool := runningPool(1, "")
 			setPolicy(pool.AzureMachinePool, infrav1.DeletionPolicyKeepAll)
-			deleteCluster(pool.AzureMachinePool, &infrav1.AzureCluster{ObjectMeta: s.Named("demo")})
+			deleteCluster(pool.AzureMachinePool, ownAzureCluster())
 			Expect(pool.Instances()).To(HaveLen(1))
 			Expect(namesOf(azuresim.Subnets, azuresim.LoadBalancers)).To(ConsistOf("demo-node-subnet"))
 		})
@@ -127,7 +130,7 @@ var _ = Describe("The deletion policy keep-all", Label("keep"), func() {
 		It("keeps an agent pool that has lost its record", Label("managed"), func() {
 			a := runningManaged("", "")
 			s.WhileHalted(func() {
-				s.Annotate(a.user, infrav1.RecordAnnotation, nil)
+				loseRecords(a.user)
 				setPolicy(a.user, infrav1.DeletionPolicyKeepAll)
 				s.Remove(a.user)
 			})
@@ -135,8 +138,8 @@ var _ = Describe("The deletion policy keep-all", Label("keep"), func() {
 			Expect(deletes()).To(BeEmpty())
 		})
 
-		It("keeps what a control plane lists beside its detached AKS cluster", Label("inline"), func() {
-			a := runningInline(inlineManifests{plane: []string{
+		It("keeps what a control plane lists beside its detached AKS cluster", Label("aso"), func() {
+			a := runningASO(asoManifests{plane: []string{
 				s.AKSManifest("", "reconcile-policy: detach-on-delete"),
 				fixture.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2"),
 			}})
@@ -144,8 +147,8 @@ var _ = Describe("The deletion policy keep-all", Label("keep"), func() {
 			Expect(deletes()).To(BeEmpty())
 		})
 
-		It("keeps a detached inline pool with its AKS cluster", Label("inline"), func() {
-			a := runningInline(inlineManifests{user: []string{s.PoolManifest("user", "User", "", "reconcile-policy: detach-on-delete")}})
+		It("keeps a detached pool of the ASO kinds with its AKS cluster", Label("aso"), func() {
+			a := runningASO(asoManifests{user: []string{s.PoolManifest("user", "User", "", "reconcile-policy: detach-on-delete")}})
 			a.deleteInOrder()
 			Expect(deletes()).To(BeEmpty())
 		})
@@ -155,7 +158,7 @@ var _ = Describe("The deletion policy keep-all", Label("keep"), func() {
 		a := runningManaged("", "")
 		pool := s.Pool("workers", 1, "")
 		pool.MoveTo(azuresim.ScaleSets.ID(azure.NodeGroup(s.AKS()), "workers"))
-		expectSettled(pool, 1)
+		expectPoolReady(pool, 1)
 		s.WhileHalted(func() {
 			setPolicy(a.plane, infrav1.DeletionPolicyKeepAll)
 			s.Remove(a.plane)

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
+	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 	"github.com/capaz-project/capaz/v2/test/harness/garbage"
@@ -35,16 +35,15 @@ func deletionSeeds() (all []uint64) {
 	return all
 }
 
-// drawnCluster is a cluster whose surroundings, policies and order of deletion come from a seed.
-type drawnCluster struct {
-	scene  *fixture.Fixture
+// randomCluster is a cluster whose surroundings, policies and order of deletion come from a seed.
+type randomCluster struct {
 	random *rand.Rand
-	// story says what was drawn, for a failure's message.
-	story []string
+	// choices says what was drawn, for a failure's message.
+	choices []string
 
-	// home has the cluster's policy. Each member comes with the resource that stands for it.
-	home    lifecycle.Object
-	members []drawnMember
+	// parent has the cluster's policy. Each member comes with the resource that stands for it.
+	parent  conditions.Object
+	members []randomMember
 	network string
 
 	// ours is what the cluster made, and protected is what must be there at the end.
@@ -53,55 +52,51 @@ type drawnCluster struct {
 	mayLeave bool
 }
 
-type drawnMember struct {
-	lifecycle.Object
+type randomMember struct {
+	conditions.Object
 	resource string
 }
 
-func (c *drawnCluster) oneIn(n int, what string) bool {
+func (c *randomCluster) oneIn(n int, what string) bool {
 	drawn := c.random.IntN(n) == 0
 	if drawn {
-		c.story = append(c.story, what)
+		c.choices = append(c.choices, what)
 	}
 	return drawn
 }
 
-func idsInAzure() (ids []string) {
-	for _, r := range azure.List(s.Subscription) {
-		ids = append(ids, r.ID())
-	}
-	return ids
-}
-
 // create makes the objects, of each API in turn.
-func (c *drawnCluster) create(seedNumber uint64) {
-	inline := seedNumber%3 == 2
-	if !inline && c.oneIn(3, "a borrowed group") {
+func (c *randomCluster) create(seedNumber uint64) {
+	aso := seedNumber%3 == 2
+	if !aso && c.oneIn(3, "a borrowed group") {
 		seed(azuresim.Resource{"id": s.Group(), "location": "westus2"})
 		c.protected = idsInAzure()
 	}
 	switch seedNumber % 3 {
 	case 0:
-		c.home, c.network = s.Cluster(""), s.ID(azuresim.VirtualNetworks, "demo-vnet")
+		c.parent = s.Cluster("")
+		c.network = s.ID(azuresim.VirtualNetworks, "demo-vnet")
 		pool := s.Pool("workers", 1, "orchestrationMode: "+[]string{"Uniform", "Flexible"}[c.random.IntN(2)])
-		c.members = []drawnMember{
+		c.members = []randomMember{
 			{s.Worker("demo-0", "allocatePublicIP: true"), s.ID(azuresim.VirtualMachines, "demo-0")},
 			{s.ControlPlane("demo-cp", ""), s.ID(azuresim.VirtualMachines, "demo-cp")},
 			{pool.AzureMachinePool, pool.ScaleSet},
 		}
 	case 1:
 		a := newManaged("", "")
-		c.home, c.network = a.plane, s.ID(azuresim.VirtualNetworks, "demo")
-		c.members = []drawnMember{{a.system, s.AgentPool("system")}, {a.user, s.AgentPool("user")}}
+		c.parent = a.plane
+		c.network = s.ID(azuresim.VirtualNetworks, "demo")
+		c.members = []randomMember{{a.system, s.AgentPool("system")}, {a.user, s.AgentPool("user")}}
 	default:
-		a := newInline(inlineManifests{cluster: append(inlineNetwork(), s.GroupManifest(""))})
-		c.home, c.network = a.cluster, s.ID(azuresim.VirtualNetworks, "net")
-		c.members = []drawnMember{{a.system, s.AgentPool("system")}, {a.user, s.AgentPool("user")}, {a.plane, s.AKS()}}
+		a := newASO(asoManifests{cluster: append(asoNetwork(), s.GroupManifest(""))})
+		c.parent = a.cluster
+		c.network = s.ID(azuresim.VirtualNetworks, "net")
+		c.members = []randomMember{{a.system, s.AgentPool("system")}, {a.user, s.AgentPool("user")}, {a.plane, s.AKS()}}
 	}
 }
 
-func (c *drawnCluster) objects() []client.Object {
-	objects := []client.Object{c.home}
+func (c *randomCluster) objects() []client.Object {
+	objects := []client.Object{c.parent}
 	for _, m := range c.members {
 		objects = append(objects, m.Object)
 	}
@@ -109,8 +104,8 @@ func (c *drawnCluster) objects() []client.Object {
 }
 
 // surround draws the policies, and all that others put in and around the cluster.
-func (c *drawnCluster) surround() {
-	s.ExpectReady(c.home)
+func (c *randomCluster) surround() {
+	s.ExpectReady(c.parent)
 	for _, m := range c.members {
 		s.ExpectReady(m.Object)
 	}
@@ -119,8 +114,8 @@ func (c *drawnCluster) surround() {
 
 	policies := []infrav1.DeletionPolicy{"", "", "", infrav1.DeletionPolicyKeepGroup, infrav1.DeletionPolicyKeepAll, infrav1.DeletionPolicyDeleteGroup}
 	policy := policies[c.random.IntN(len(policies))]
-	c.story = append(c.story, fmt.Sprintf("the policy %q", policy))
-	setPolicy(c.home, policy)
+	c.choices = append(c.choices, fmt.Sprintf("the policy %q", policy))
+	setPolicy(c.parent, policy)
 	switch policy {
 	case infrav1.DeletionPolicyKeepAll:
 		c.protect(c.ours...)
@@ -136,7 +131,8 @@ func (c *drawnCluster) surround() {
 	theirs := func(what string, r azuresim.Resource) {
 		if c.oneIn(5, what) {
 			seed(r)
-			if c.mayLeave = true; policy != infrav1.DeletionPolicyDeleteGroup || borrowed && what == "a database" {
+			c.mayLeave = true
+			if policy != infrav1.DeletionPolicyDeleteGroup || borrowed && what == "a database" {
 				c.protect(r.ID())
 			}
 		}
@@ -145,17 +141,17 @@ func (c *drawnCluster) surround() {
 	theirs("someone's subnet", theirSubnet(c.network, "10.8.200.0/24"))
 	if nodeGroup := azure.NodeGroup(s.AKS()); nodeGroup != "" {
 		theirs("a database among the nodes", database(nodeGroup))
-	} else if !borrowed { // there it would hold the deletion up
+	} else if !borrowed { // In a borrowed group, the interface would block the deletion.
 		theirs("someone's interface", theirInterface(s.Group(), nodeSubnet()))
 	}
 	if c.oneIn(5, "a neighbour") {
 		before := idsInAzure()
-		neighbour()
+		neighbourCluster()
 		c.protect(slices.DeleteFunc(idsInAzure(), func(id string) bool { return slices.Contains(before, id) })...)
 	}
 	if c.oneIn(2, "a volume") {
 		seed(volume("pvc-1"))
-		if policy != infrav1.DeletionPolicyKeepAll { // which does not look into Azure
+		if policy != infrav1.DeletionPolicyKeepAll { // keep-all reads nothing in Azure, so it cannot name the volume.
 			c.ours = append(c.ours, volume("pvc-1").ID())
 		}
 		if borrowed || slices.Contains(c.protected, s.Group()) || slices.Contains(c.protected, database(s.Group()).ID()) {
@@ -164,12 +160,13 @@ func (c *drawnCluster) surround() {
 	}
 }
 
-func (c *drawnCluster) protect(ids ...string) {
-	c.protected, c.mayLeave = append(c.protected, ids...), true
+func (c *randomCluster) protect(ids ...string) {
+	c.protected = append(c.protected, ids...)
+	c.mayLeave = true
 }
 
 // remove deletes the namespace, or the Cluster and then each object in any order.
-func (c *drawnCluster) remove() {
+func (c *randomCluster) remove() {
 	objects := c.objects()
 	if c.oneIn(3, "a copy") {
 		objects = append(objects, copyOf(objects[c.random.IntN(len(objects))]))
@@ -177,31 +174,29 @@ func (c *drawnCluster) remove() {
 	miss := azuresim.Match{Scope: s.Subscription, Method: http.MethodGet, NoPolls: true, Skip: c.random.IntN(30), Times: 1}
 	azure.Refuse(miss, notFound())
 	if c.oneIn(2, "the namespace is deleted") {
-		deleteNamespace(garbage.Order{Seed: 1 + c.random.Int64N(1<<30), Pause: fixture.Pace.Soon()})
+		s.RemoveNamespaceInOrder(garbage.Order{Seed: 1 + c.random.Int64N(1<<30), Pause: fixture.Pace.Soon()})
 		return
 	}
 	c.random.Shuffle(len(objects), func(i, j int) { objects[i], objects[j] = objects[j], objects[i] })
 	s.Remove(append([]client.Object{s.Owner("Cluster", "demo")}, objects...)...)
 }
 
-func (c *drawnCluster) check() {
+func (c *randomCluster) check() {
 	s.ExpectGone(c.objects()...)
-	story := strings.Join(c.story, ", ")
+	choices := strings.Join(c.choices, ", ")
 	for _, id := range c.protected {
-		Expect(azure.Exists(id)).To(BeTrue(), "%s is gone, with %s", id, story)
+		Expect(azure.Exists(id)).To(BeTrue(), "%s is gone, with %s", id, choices)
 	}
 	// The log has the whole IDs, and takes them even when the namespace takes no event.
-	told := strings.ToLower(strings.Join(slices.DeleteFunc(s.Manager.Log.Lines(), func(line string) bool {
-		return !strings.Contains(line, "Leaving resources in Azure") || !strings.Contains(line, s.Namespace)
-	}), "\n"))
+	logged := strings.ToLower(strings.Join(s.Logged("Leaving resources in Azure", s.Namespace)(), "\n"))
 	for _, id := range slices.DeleteFunc(c.ours, func(id string) bool { return !azure.Exists(id) }) {
-		Expect(c.mayLeave).To(BeTrue(), "%s is left for no reason, with %s", id, story)
-		Expect(strings.Contains(told, strings.ToLower(namedAs(id))+`"`)).To(BeTrue(), "%s is left unnamed, with %s", id, story)
+		Expect(c.mayLeave).To(BeTrue(), "%s is left for no reason, with %s", id, choices)
+		Expect(strings.Contains(logged, strings.ToLower(reportedAs(id))+`"`)).To(BeTrue(), "%s is left unnamed, with %s", id, choices)
 	}
 }
 
-// namedAs is the resource by which a person knows one that is only a part of it.
-func namedAs(id string) string {
+// reportedAs is the resource by which a person knows one that is only a part of it.
+func reportedAs(id string) string {
 	parts := strings.Split(id, "/")
 	switch {
 	case strings.HasPrefix(strings.ToLower(parts[4]), "mc_"):
@@ -214,23 +209,14 @@ func namedAs(id string) string {
 	return id
 }
 
-var _ = Describe("Clusters of every kind, deleted at random", Label("random"), func() {
-	// Most of a deletion is waiting, so several seeds run side by side.
-	for seeds := range slices.Chunk(deletionSeeds(), 6) {
-		It(fmt.Sprintf("lose nothing foreign or kept, and leave nothing unnamed, with the seeds %v", seeds), func() {
-			var clusters []*drawnCluster
-			for _, number := range seeds {
-				s = suite.NewFixture()
-				c := &drawnCluster{scene: s, random: rand.New(rand.NewPCG(number, 12)), story: []string{fmt.Sprint("seed ", number)}}
-				c.create(number)
-				clusters = append(clusters, c)
-			}
-			for _, phase := range []func(*drawnCluster){(*drawnCluster).surround, (*drawnCluster).remove, (*drawnCluster).check} {
-				for _, c := range clusters {
-					s = c.scene
-					phase(c)
-				}
-			}
+var _ = Describe("A cluster of any kind that is deleted at random", Label("random"), func() {
+	for _, number := range deletionSeeds() {
+		It(fmt.Sprintf("loses nothing foreign or kept, and leaves nothing unnamed, with seed %d", number), func() {
+			c := &randomCluster{random: rand.New(rand.NewPCG(number, 12))}
+			c.create(number)
+			c.surround()
+			c.remove()
+			c.check()
 		})
 	}
 })

@@ -5,8 +5,6 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
@@ -24,7 +22,7 @@ var _ = Describe("Deletion", func() {
 	// removeOwners is what deleting the Cluster comes to: the garbage collector takes it from there.
 	removeOwners := func() { s.Remove(s.Owner("Machine", "demo-0"), s.Owner("Cluster", "demo")) }
 	awaitHold := func() {
-		Eventually(func() []string { return fixture.Fresh(s, s.Credential).Finalizers }).ShouldNot(BeEmpty())
+		Eventually(finalizersOf(s.Credential)).ShouldNot(BeEmpty())
 	}
 
 	Context("of a running cluster", func() {
@@ -47,7 +45,7 @@ var _ = Describe("Deletion", func() {
 			Entry("the resource group, after the Cluster", func() {
 				azure.Before(azuresim.Match{Scope: s.Subscription, Method: http.MethodDelete, Times: 1}, func(azuresim.Request) { _ = azure.Delete(s.Group()) })
 			}),
-			Entry("the resource group, which is still going", func() {
+			Entry("the resource group, which is still being deleted", func() {
 				finish := fixture.Must(azure.DeleteSlowly(s.Group()))
 				removeOwners()
 				s.ExpectUnready(cluster, "Deleting", "resource group demo")
@@ -60,14 +58,13 @@ var _ = Describe("Deletion", func() {
 				s.Remove(s.Owner("Cluster", "demo"))
 				s.ExpectGone(cluster)
 			}),
-			Entry("the namespace", func() { s.Remove(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}}) }),
+			Entry("the namespace", onServer, func() { s.RemoveNamespace() }),
 			Entry("everything, while the manager was down", func() {
 				s.WhileHalted(func() { s.Remove(s.Credential, s.Identity, s.Bootstrap, s.Owner("Cluster", "demo"), cluster, machine) })
 			}),
 			Entry("the records", func() {
 				s.WhileHalted(func() {
-					s.Annotate(cluster, infrav1.RecordAnnotation, nil)
-					s.Annotate(machine, infrav1.RecordAnnotation, nil)
+					loseRecords(cluster, machine)
 					s.Remove(s.Owner("Cluster", "demo"), cluster, machine)
 				})
 			}),
@@ -83,10 +80,11 @@ var _ = Describe("Deletion", func() {
 
 		It("creates nothing more once the Cluster is marked, though the objects' turn has not come", func() {
 			quota := azure.Refuse(requests(http.MethodPut, azuresim.VirtualMachines), azuresim.QuotaExceeded())
-			late, owner := s.Worker("demo-1", ""), s.Owner("Cluster", "demo")
+			late := s.Worker("demo-1", "")
+			owner := s.Owner("Cluster", "demo")
 			s.ExpectUnready(late, "QuotaExceeded")
 			s.Patch(owner, "metadata: {finalizers: [example.com/slow]}")
-			DeferCleanup(func() { s.Patch(owner, "metadata: {finalizers: null}") })
+			DeferCleanup(func() { s.DropFinalizers(owner) })
 
 			s.Remove(owner)
 			s.ExpectUnready(late, "Deleting", "Cluster demo")
@@ -103,7 +101,7 @@ var _ = Describe("Deletion", func() {
 				Expect(record.Write(cluster, r)).To(Succeed())
 				Expect(s.Client.Update(ctx, cluster)).To(Succeed())
 			})
-			Eventually(func() (*record.Record, error) { return record.Read(fixture.Fresh(s, cluster)) }).Should(HaveField("Deleting()", false))
+			Eventually(recordOf(cluster)).Should(HaveField("Deleting()", false))
 		})
 
 		It("of a stopped VM ends, though its extension cannot be deleted", func() {
@@ -180,7 +178,7 @@ var _ = Describe("Deletion", func() {
 
 				s.ExpectGone(machine, cluster)
 				Expect(namesOf()).To(ConsistOf("demo", "pvc-1"))
-				Eventually(s.Events).Should(ContainElement(And(HavePrefix("LeftInAzure"), ContainSubstring("disk pvc-1"))))
+				expectLeft("disk pvc-1")
 			})
 
 			It("keeps everything, but still lets a cluster scale down", func() {
@@ -197,10 +195,10 @@ var _ = Describe("Deletion", func() {
 
 				s.ExpectGone(machine, cluster)
 				Expect(azure.Snapshot(s.Subscription).Diff(before)).To(BeEmpty())
-				Eventually(s.Events).Should(ContainElement(And(HavePrefix("LeftInAzure"), ContainSubstring("VM demo-0"))))
+				expectLeft("VM demo-0")
 			})
 
-			It("keeps everything though the cache has yet to show the policy", func() {
+			It("keeps everything though the cache has yet to show the policy", onServer, func() {
 				defer s.Manager.Proxy.Hold(faultproxy.Resource("azureclusters", "watch"))()
 				s.Annotate(cluster, infrav1.DeletionPolicyAnnotation, "keep-all")
 				removeOwners()
@@ -269,8 +267,8 @@ var _ = Describe("Deletion", func() {
 		}
 		awaitRecords := func() {
 			GinkgoHelper()
-			Eventually(func() (*record.Record, error) { return record.Read(fixture.Fresh(s, machine)) }).Should(HaveField("KeptWithCluster()", true))
-			Eventually(func() (*record.Record, error) { return record.Read(fixture.Fresh(s, pool)) }).Should(HaveField("KeptWithCluster()", true))
+			Eventually(recordOf(machine)).Should(HaveField("KeptWithCluster()", true))
+			Eventually(recordOf(pool)).Should(HaveField("KeptWithCluster()", true))
 		}
 
 		BeforeEach(func() {
@@ -278,7 +276,8 @@ var _ = Describe("Deletion", func() {
 			cluster = s.AzureCluster(s.OwningCluster(), "metadata: {annotations: {cluster.x-k8s.io/managed-by: ''}}",
 				"spec: {resourceGroup: demo, networkSpec: {vnet: {name: theirs}, subnets: [{name: nodes, role: node}]}}")
 			s.PatchStatus(cluster, "{ready: true}")
-			machine, pool = s.Worker("demo-0", "subnetName: nodes"), s.Pool("workers", 1, "template: {subnetName: nodes}").AzureMachinePool
+			machine = s.Worker("demo-0", "subnetName: nodes")
+			pool = s.Pool("workers", 1, "template: {subnetName: nodes}").AzureMachinePool
 			s.ExpectReady(machine, pool)
 		})
 
@@ -293,7 +292,7 @@ var _ = Describe("Deletion", func() {
 			expectKept()
 		})
 
-		It("keeps them though the cache has yet to show that it has gone", func() {
+		It("keeps them though the cache has yet to show that it has gone", onServer, func() {
 			keepAll()
 			awaitRecords()
 			defer s.Manager.Proxy.Hold(faultproxy.Resource("azureclusters", "watch"))()
@@ -308,68 +307,5 @@ var _ = Describe("Deletion", func() {
 		s.ExpectUnready(cluster, "SignInFailed")
 		s.Remove(cluster)
 		s.ExpectGone(cluster)
-	})
-})
-
-var _ = Describe("What has vanished from Azure", func() {
-	It("is reported and not rebuilt, if it is the group", func() {
-		cluster, machine := running("")
-		Expect(azure.Delete(s.Group())).To(Succeed())
-		s.Annotate(cluster, "example.com/touched", "")
-
-		s.ExpectUnready(cluster, "ResourceGone", "resource group demo", "Delete the Cluster")
-		s.ExpectUnready(machine, "ResourceGone", "VM demo-0")
-
-		By("not even once status and record are lost, one after the other")
-		s.WhileHalted(func() { s.PatchStatus(cluster, "null") })
-		s.ExpectUnready(cluster, "ResourceGone")
-		s.WhileHalted(func() {
-			s.PatchStatus(cluster, "{ready: true, conditions: null}")
-			s.Annotate(cluster, infrav1.RecordAnnotation, nil)
-		})
-		s.ExpectUnready(cluster, "ResourceGone")
-		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
-	})
-
-	It("fails the machine if it is the VM, whose leftovers go with the Machine", func() {
-		_, machine := running("")
-		Expect(azure.DeleteVMOnly(s.ID(azuresim.VirtualMachines, "demo-0"))).To(Succeed())
-		s.Annotate(machine, "example.com/touched", "")
-
-		s.ExpectUnready(machine, "ResourceGone", "VM demo-0", "Delete the Machine")
-		Expect(machine.Status).To(And(
-			HaveField("Ready", false), HaveField("VMState", infrav1.ProvisioningStateDeleted), HaveField("FailureReason", infrav1.UpdateMachineError)))
-		Expect(namesOf(azuresim.Disks, azuresim.NetworkInterfaces)).To(HaveLen(3))
-
-		By("also after kubectl replace has taken all but the status")
-		s.Patch(machine, "{metadata: {annotations: null, finalizers: null}, spec: {providerID: null}}")
-		s.ExpectUnready(machine, "ResourceGone")
-		Expect(machine.Finalizers).To(ConsistOf(infrav1.MachineFinalizer))
-
-		s.Remove(machine)
-		s.ExpectGone(machine)
-		Expect(namesOf(azuresim.Disks, azuresim.NetworkInterfaces)).To(BeEmpty())
-		Expect(puts()).To(BeEmpty())
-	})
-
-	It("is ready again if it was only a read that lagged", func() {
-		_, machine := running("")
-		lag := azure.Refuse(requests(http.MethodGet, azuresim.VirtualMachines), azuresim.Error{Status: http.StatusNotFound, Code: "ResourceNotFound"})
-		s.Annotate(machine, "example.com/touched", "")
-		s.ExpectUnready(machine, "ResourceGone")
-
-		lag.Lift()
-		s.ExpectReady(machine)
-		Expect(machine.Status).To(And(HaveField("Ready", true), HaveField("FailureReason", BeEmpty())))
-	})
-
-	It("is made again if it is a lesser part", func() {
-		cluster, _ := running("")
-		gateway, subnet := s.ID(azuresim.NATGateways, "demo-node-natgw"), azuresim.Subnets.ID(s.ID(azuresim.VirtualNetworks, "demo-vnet"), "demo-node-subnet")
-		Expect(azure.DetachAndDelete(gateway)).To(Succeed())
-		s.Annotate(cluster, "example.com/touched", "")
-
-		Eventually(inAzure(subnet, "properties.natGateway.id")).Should(Equal(gateway))
-		s.ExpectReady(cluster)
 	})
 })

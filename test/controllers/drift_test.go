@@ -11,18 +11,6 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
-func change(id string, edit func(azuresim.Resource)) {
-	GinkgoHelper()
-	Expect(azure.Update(id, edit)).To(Succeed())
-}
-
-func namesIn(id, path string) (names []string) {
-	for _, item := range azure.Get(id).Items(path) {
-		names = append(names, item.Name())
-	}
-	return names
-}
-
 var _ = Describe("A resource that others write to as well", func() {
 	const (
 		subnets = "networkSpec: {subnets: [{name: cp, role: control-plane}, {name: nodes, role: node, securityGroup: {securityRules: [%s]}}]}"
@@ -62,8 +50,10 @@ var _ = Describe("A resource that others write to as well", func() {
 
 	It("keeps their tags, routes, pools and inbound NAT rules while our tags come and go", func() {
 		s.ExpectReady(s.ControlPlane("demo-cp", ""))
-		balancer, routes := s.ID(azuresim.LoadBalancers, "demo-public-lb"), s.ID(azuresim.RouteTables, "demo-node-routetable")
-		nic, vm := s.ID(azuresim.NetworkInterfaces, "demo-0-nic"), s.ID(azuresim.VirtualMachines, "demo-0")
+		balancer := s.ID(azuresim.LoadBalancers, "demo-public-lb")
+		routes := s.ID(azuresim.RouteTables, "demo-node-routetable")
+		nic := s.ID(azuresim.NetworkInterfaces, "demo-0-nic")
+		vm := s.ID(azuresim.VirtualMachines, "demo-0")
 		const pools = "properties.ipConfigurations.0.properties.loadBalancerBackendAddressPools"
 		change(balancer, func(r azuresim.Resource) {
 			r.Append("properties.backendAddressPools", map[string]any{"name": "theirs"})
@@ -118,7 +108,7 @@ var _ = Describe("A resource that others write to as well", func() {
 		controlPlane := s.ID(azuresim.SecurityGroups, "demo-controlplane-nsg")
 		s.WhileHalted(func() {
 			change(controlPlane, func(r azuresim.Resource) { r.Set(source, "203.0.113.0/24") })
-			s.Annotate(cluster, infrav1.RecordAnnotation, nil)
+			loseRecords(cluster)
 		})
 		Eventually(s.Condition(cluster, "SpecApplied")).Should(fixture.Say("NotApplied", "allow_ssh", "narrowed"))
 		s.ExpectReady(cluster)
@@ -161,7 +151,7 @@ var _ = Describe("A resource that others write to as well", func() {
 	It("shows in Ready when they stop the VM, until they start it", func() {
 		vm := s.ID(azuresim.VirtualMachines, "demo-0")
 		Expect(azure.SetPowerState(vm, azuresim.Deallocated)).To(Succeed())
-		s.Annotate(machine, "example.com/touched", "")
+		s.Touch(machine)
 		s.ExpectUnready(machine, "VMStopped", "deallocated")
 
 		Expect(azure.SetPowerState(vm, azuresim.Running)).To(Succeed())

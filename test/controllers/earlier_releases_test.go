@@ -4,7 +4,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
@@ -28,7 +27,7 @@ var _ = Describe("What an earlier release made", func() {
 		)
 		cluster := s.Cluster("networkSpec: {nodeOutboundLB: {name: demo}, subnets: [{name: nodes, role: node, id: " + subnet + "}]}")
 		s.ExpectReady(cluster, s.Worker("old", ""))
-		s.WhileHalted(func() { s.Annotate(cluster, infrav1.RecordAnnotation, nil) })
+		s.WhileHalted(func() { loseRecords(cluster) })
 
 		s.Patch(cluster, "spec: {additionalTags: {team: blue}}")
 		s.ExpectReady(cluster, s.Worker("new", ""))
@@ -44,10 +43,10 @@ var _ = Describe("What an earlier release made", func() {
 	It("keeps the zones of a public IP that would now be made in others", func() {
 		id := s.ID(azuresim.PublicIPs, "pip-demo-apiserver")
 		address := oldResource(id, azuresim.Resource{"publicIPAllocationMethod": "Static"})
-		address["zones"], address["sku"] = []string{"1", "2", "3"}, azuresim.Resource{"name": "Standard"}
+		address["zones"] = []string{"1", "2", "3"}
+		address["sku"] = azuresim.Resource{"name": "Standard"}
 		seed(oldResource(s.Group(), nil), address)
-		cluster := s.Cluster("networkSpec: {apiServerLB: {availabilityZones: ['2']}}")
-		s.ExpectReady(cluster)
+		cluster := readyCluster("networkSpec: {apiServerLB: {availabilityZones: ['2']}}")
 		Expect(azure.Writes(id)).To(BeEmpty())
 
 		s.Patch(cluster, "spec: {additionalTags: {team: blue}}")

@@ -8,8 +8,8 @@ import (
 	. "github.com/onsi/gomega"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
+	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
@@ -18,8 +18,10 @@ import (
 var _ = Describe("A cluster's resource group", Label("guard"), func() {
 	It("stays for a database, even one with the group's tags, and keeps its volumes but nothing else of the cluster's", func() {
 		cluster, machine := running("")
-		orders, address := database(s.Group()), azuresim.Resource{"id": s.ID(azuresim.PublicIPs, "reserved")}
-		orders["tags"], address["tags"] = azure.Get(s.Group())["tags"], azure.Get(s.Group())["tags"]
+		orders := database(s.Group())
+		address := azuresim.Resource{"id": s.ID(azuresim.PublicIPs, "reserved")}
+		orders["tags"] = azure.Get(s.Group())["tags"]
+		address["tags"] = azure.Get(s.Group())["tags"]
 		seed(orders, address, volume("pvc-1"))
 		seedBalancer(s.ID(azuresim.NetworkInterfaces, "demo-0-nic"))
 
@@ -38,8 +40,7 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 	})
 
 	It("stays for a volume that someone else's VM has attached", func() {
-		cluster := s.Cluster("")
-		s.ExpectReady(cluster)
+		cluster := readyCluster("")
 		seed(volume("pvc-1"))
 		seed(theirVM(s.ID(azuresim.Disks, "pvc-1")))
 
@@ -49,8 +50,7 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 	})
 
 	It("stays with the network that someone has put a subnet in, and with what an interface in it uses", func() {
-		cluster := s.Cluster("")
-		s.ExpectReady(cluster)
+		cluster := readyCluster("")
 		seed(theirSubnet(s.ID(azuresim.VirtualNetworks, "demo-vnet"), "10.200.0.0/24"), theirInterface(s.Group(), nodeSubnet()))
 
 		deleteCluster(cluster)
@@ -59,8 +59,7 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 	})
 
 	It("stays for a backup of a volume, which has the volume's tags", func() {
-		cluster := s.Cluster("")
-		s.ExpectReady(cluster)
+		cluster := readyCluster("")
 		backup := volume("pvc-1")
 		backup["id"] = s.Group() + "/providers/Microsoft.Compute/snapshots/nightly"
 		seed(backup)
@@ -70,8 +69,7 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 	})
 
 	It("loses the cloud provider's private link service before its load balancer, and keeps what someone's uses", func() {
-		cluster := s.Cluster("")
-		s.ExpectReady(cluster)
+		cluster := readyCluster("")
 		seedBalancer()
 		service := func(name, frontend string, tags map[string]any) azuresim.Resource {
 			r := azuresim.Resource{"id": s.Group() + "/providers/Microsoft.Network/privateLinkServices/" + name, "tags": tags}
@@ -89,8 +87,7 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 	})
 
 	It("stays with the subnet that someone's database is delegated into", func() {
-		cluster := s.Cluster("")
-		s.ExpectReady(cluster)
+		cluster := readyCluster("")
 		seed(database(s.Group()))
 		change(nodeSubnet(), func(r azuresim.Resource) {
 			r.Append("properties.serviceAssociationLinks", map[string]any{"properties": map[string]any{"link": database(s.Group()).ID()}})
@@ -101,9 +98,8 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 	})
 
 	It("keeps a neighbour's load balancer whose pool has bare addresses in our network", func() {
-		cluster := s.Cluster("")
-		s.ExpectReady(cluster)
-		neighbour()
+		cluster := readyCluster("")
+		neighbourCluster()
 		seedBalancer()
 		change(s.ID(azuresim.LoadBalancers, "kubernetes"), func(r azuresim.Resource) {
 			r.Items("properties.backendAddressPools")[0].Set("properties.virtualNetwork.id", s.ID(azuresim.VirtualNetworks, "demo-vnet"))
@@ -116,33 +112,34 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 	It("goes whole ahead of a Flexible pool that CAPZ made", Label("pools"), func() {
 		pool := runningPool(1, "orchestrationMode: Flexible")
 		removeOwnerTagsOfNodes()
-		deleteCluster(&infrav1.AzureCluster{ObjectMeta: s.Named("demo")}, pool.AzureMachinePool)
+		deleteCluster(ownAzureCluster(), pool.AzureMachinePool)
 		Expect(namesOf()).To(BeEmpty())
 	})
 
 	DescribeTable("goes whole ahead of what CAPZ made, if its record has yet to be verified",
-		func(build func() lifecycle.Object) {
+		func(build func() conditions.Object) {
 			member := build()
 			s.Annotate(member, capi.PausedAnnotation, "true")
 			Eventually(s.Condition(member, infrav1.PausedCondition)).Should(fixture.BeTrueCondition())
 			removeOwnerTagsOfNodes()
-			s.WhileHalted(func() { forge(s, member) }) // which leaves it as an upgrade does
+			s.WhileHalted(func() { forge(s, member) }) // An upgrade leaves a record unsigned too.
 			DeferCleanup(func() { s.Annotate(member, capi.PausedAnnotation, nil) })
 
-			deleteCluster(&infrav1.AzureCluster{ObjectMeta: s.Named("demo")})
+			deleteCluster(ownAzureCluster())
 			Expect(namesOf()).To(BeEmpty())
 		},
-		Entry("a machine", func() lifecycle.Object {
+		Entry("a machine", func() conditions.Object {
 			_, machine := running("")
 			return machine
 		}),
-		Entry("a Flexible pool", Label("pools"), func() lifecycle.Object {
+		Entry("a Flexible pool", Label("pools"), func() conditions.Object {
 			return runningPool(1, "orchestrationMode: Flexible").AzureMachinePool
 		}),
 	)
 
 	It("stays for a database that has the group's tags, beside a pool that has the group's name", Label("pools"), func() {
-		cluster, pool := s.Cluster(""), s.Pool(s.Name, 1, "").AzureMachinePool
+		cluster := s.Cluster("")
+		pool := s.Pool(s.Name, 1, "").AzureMachinePool
 		s.ExpectReady(cluster, pool)
 		theirs := database(s.Group())
 		theirs["tags"] = azure.Get(s.Group())["tags"]
@@ -153,8 +150,7 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 	})
 
 	It("stays with the DNS zone that someone has put a record in", func() {
-		cluster := s.Cluster("networkSpec: {apiServerLB: {type: Internal}}")
-		s.ExpectReady(cluster)
+		cluster := readyCluster("networkSpec: {apiServerLB: {type: Internal}}")
 		seed(azuresim.Resource{"id": azuresim.CNAMERecords.ID(azure.List(s.Subscription, azuresim.PrivateDNSZones)[0].ID(), "shop")})
 
 		deleteCluster(cluster)
@@ -163,8 +159,7 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 	})
 
 	It("waits, with one steady reason, for someone's interface in another group that uses a subnet", func() {
-		cluster := s.Cluster("")
-		s.ExpectReady(cluster)
+		cluster := readyCluster("")
 		nic := theirInterface(azuresim.GroupID(s.Subscription, "admin"), nodeSubnet())
 		seed(nic)
 		s.Remove(cluster)
@@ -180,14 +175,13 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 		Expect(namesOf()).To(ConsistOf("admin"))
 	})
 
-	It("is not deleted while a kind that could have resources in it cannot be read", func() {
-		cluster := s.Cluster("")
-		s.ExpectReady(cluster)
+	It("is not deleted while a kind that could have resources in it cannot be read", onServer, func() {
+		cluster := readyCluster("")
 		unreadable := faultproxy.Resource("azureasomanagedclusters")
 		forbidden := s.Manager.Proxy.Inject(unreadable, faultproxy.Status(http.StatusForbidden, "no"))
 		defer forbidden.Lift()
 		s.Manager.Proxy.Cut(unreadable)
-		Eventually(s.Manager.Log.String).Should(ContainSubstring("azureasomanagedclusters.infrastructure.cluster.x-k8s.io is forbidden"))
+		Eventually(s.Logged("azureasomanagedclusters.infrastructure.cluster.x-k8s.io is forbidden")).ShouldNot(BeEmpty())
 		s.Remove(cluster)
 
 		s.ExpectUnready(cluster, infrav1.WaitingForCRDReason, "cannot tell who else uses resource group demo", "azureasomanagedclusters")
@@ -242,10 +236,10 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 		})
 	})
 
-	Context("of the inline API", Label("inline"), func() {
+	Context("of the ASO kinds", Label("aso"), func() {
 		It("stays for a database and loses the rest, and one warning names all that stays for each cause", func() {
 			identity := fixture.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2", "reconcile-policy: detach-on-delete")
-			a := runningInline(inlineManifests{cluster: append(inlineNetwork(), s.GroupManifest(""), identity)})
+			a := runningASO(asoManifests{cluster: append(asoNetwork(), s.GroupManifest(""), identity)})
 			seed(database(s.Group()))
 
 			a.deleteInOrder()
@@ -255,9 +249,8 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 
 		It("stays when its manifest leaves the spec while another cluster lives in it", func() {
 			spare := fixture.Manifest("ResourceGroup", "spare", "location: westus2")
-			a := runningInline(inlineManifests{cluster: []string{s.GroupManifest(""), spare}})
-			guest := suite.NewFixture()
-			guest.Subscription, guest.Name = s.Subscription, "guest"
+			a := runningASO(asoManifests{cluster: []string{s.GroupManifest(""), spare}})
+			guest := otherTenant("guest")
 			guest.ExpectReady(guest.Cluster("resourceGroup: spare"), guest.Worker("guest-0", ""))
 
 			s.SetResources(a.cluster, s.GroupManifest(""))
@@ -268,13 +261,10 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 			Expect(namesOf(azuresim.ResourceGroups, azuresim.VirtualMachines)).To(ConsistOf("spare", "guest-0"))
 		})
 
-		It("stays for an inline neighbour whose resources have no tags, and are too new for the group's list", func() {
-			cluster := s.Cluster("")
-			s.ExpectReady(cluster)
-			azure.Configure(func(o *azuresim.Options) { o.ListLag = time.Hour })
-			DeferCleanup(func() { azure.Configure(func(o *azuresim.Options) { o.ListLag = 0 }) })
-			guest := suite.NewFixture()
-			guest.Subscription, guest.Name = s.Subscription, "guest"
+		It("stays for a neighbour of the ASO kinds whose resources have no tags, and are too new for the group's list", func() {
+			cluster := readyCluster("")
+			setListLag(time.Hour)
+			guest := otherTenant("guest")
 			guest.ASOCredential("aso-credential")
 			theirs := guest.ASOCluster(guest.ASOOwner(),
 				fixture.Resources(fixture.Manifest("UserAssignedIdentity", "app", "owner: {armId: "+s.Group()+"}, location: westus2")))
@@ -287,21 +277,27 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 	})
 })
 
-var _ = It("An AKS cluster stays, with all it may need, for a database in its node resource group", Label("guard", "managed"), func() {
-	a := runningManaged("", "")
-	seed(database(azure.NodeGroup(s.AKS())))
-	deleteCluster(a.user, a.system, a.plane)
-	Expect(deletes()).To(BeEmpty())
-	expectLeft("AKS cluster demo", "flexibleServers orders", "agent pool system", "virtual network demo", "resource group demo")
-})
+var _ = DescribeTable("A Service's address with the Cluster's name stays beside a cluster of the same name, which is known by its", Label("guard"),
+	func(addSameName func()) {
+		seed(database(s.Group()))
+		cluster := readyCluster("")
+		addSameName()
+		seed(serviceAddress("demo-web", "demo"))
 
-var _ = DescribeTable("An AKS cluster's node resource group", Label("guard", "managed"),
-	func(path string, tags map[string]any, stays bool) {
-		a := runningManaged("", "")
-		seed(azuresim.Resource{"id": azure.NodeGroup(s.AKS()) + "/providers/" + path, "tags": tags})
-		deleteCluster(a.user, a.system, a.plane)
-		Expect(azure.Exists(s.AKS())).To(Equal(stays))
+		deleteCluster(cluster)
+		Expect(namesOf(azuresim.PublicIPs)).To(ConsistOf("demo-web"))
+		expectLeft("nothing proves", "public IP demo-web")
 	},
-	Entry("goes with an alert rule", "Microsoft.Insights/metricAlerts/cpu", nil, false),
-	Entry("stays for another cluster's address", "Microsoft.Network/publicIPAddresses/api", map[string]any{"capaz_owner": "elsewhere/other"}, true),
+	Entry("claim", func() {
+		twin := otherTenant(s.Name)
+		twin.ASOCredential("aso-credential")
+		twin.ExpectUnready(twin.ASOCluster(twin.ASOOwner(), fixture.Resources(
+			fixture.Manifest("UserAssignedIdentity", "app", "owner: {armId: "+s.Group()+"}, location: westus2"))),
+			infrav1.WaitingForControlPlaneReason)
+	}),
+	Entry("tag", func() {
+		seed(azuresim.Resource{"id": s.ID(azuresim.RouteTables, "theirs"), "tags": map[string]any{
+			"sigs.k8s.io_cluster-api-provider-azure_cluster_demo": "owned",
+		}})
+	}),
 )

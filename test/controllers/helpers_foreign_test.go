@@ -1,22 +1,14 @@
 package controllers_test
 
 import (
-	"net/http"
+	"fmt"
 
 	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/harness/fixture"
-	"github.com/capaz-project/capaz/v2/test/harness/garbage"
 )
 
-// What others put beside a cluster, and how specs take a cluster apart.
-
+// serviceRule has the form of the names that the cloud provider derives from a Service's UID.
 const serviceRule = "a0123456789abcdef0123456789abcde"
 
 func database(group string) azuresim.Resource {
@@ -40,7 +32,8 @@ func serviceAddress(name, clusterName string) azuresim.Resource {
 // seedBalancer makes the cloud provider's load balancer and its address, under the name that it has by default.
 func seedBalancer(interfaces ...string) {
 	GinkgoHelper()
-	address, balancer := serviceAddress("kubernetes-web", "kubernetes"), azuresim.Resource{"id": s.ID(azuresim.LoadBalancers, "kubernetes")}
+	address := serviceAddress("kubernetes-web", "kubernetes")
+	balancer := azuresim.Resource{"id": s.ID(azuresim.LoadBalancers, "kubernetes")}
 	balancer.Append("properties.frontendIPConfigurations", map[string]any{
 		"name": serviceRule, "properties": map[string]any{"publicIPAddress": map[string]any{"id": address.ID()}},
 	})
@@ -76,83 +69,39 @@ func theirSubnet(network, prefix string) azuresim.Resource {
 	return azuresim.Resource{"id": azuresim.Subnets.ID(network, "theirs"), "properties": map[string]any{"addressPrefix": prefix}}
 }
 
-// removeOwnerTagsOfNodes makes the machines and pools look as CAPZ made them.
+// theirNetwork seeds a network without tags, with the subnets cp and nodes, and returns its ID.
+func theirNetwork(group, name, prefix string) string {
+	GinkgoHelper()
+	id := azuresim.VirtualNetworks.ID(azuresim.GroupID(s.Subscription, group), name)
+	network := azuresim.Resource{"id": id}
+	network.Set("properties.addressSpace.addressPrefixes", []string{prefix + ".0.0/16"})
+	for i, name := range []string{"cp", "nodes"} {
+		network.Append("properties.subnets", map[string]any{"name": name, "properties": map[string]any{"addressPrefix": fmt.Sprintf("%s.%d.0/24", prefix, i)}})
+	}
+	seed(network)
+	return id
+}
+
+// seedAKS makes an AKS cluster by hand, with pools named as the fixture's.
+func seedAKS(id string, tags map[string]any) {
+	GinkgoHelper()
+	seed(azuresim.Resource{"id": id, "tags": tags, "identity": map[string]any{"type": "SystemAssigned"},
+		"properties": map[string]any{"kubernetesVersion": "1.33.2", "dnsPrefix": "demo", "agentPoolProfiles": []any{
+			map[string]any{"name": "system", "mode": "System", "count": 3, "vmSize": "Standard_D2s_v3"},
+			map[string]any{"name": "user", "mode": "User", "count": 1, "vmSize": "Standard_D2s_v3"},
+		}}})
+}
+
+// removeOwnerTags makes the resources of some types, or all of them, look as CAPZ made them.
+func removeOwnerTags(types ...azuresim.Type) {
+	GinkgoHelper()
+	for _, resource := range azure.List(s.Subscription, types...) {
+		change(resource.ID(), func(r azuresim.Resource) { r.Remove("tags.capaz_owner") })
+	}
+}
+
+// removeOwnerTagsOfNodes is removeOwnerTags for the resources of machines and pools.
 func removeOwnerTagsOfNodes() {
 	GinkgoHelper()
-	types := []azuresim.Type{azuresim.ScaleSets, azuresim.VirtualMachines, azuresim.NetworkInterfaces, azuresim.Disks}
-	for _, r := range azure.List(s.Subscription, types...) {
-		change(r.ID(), func(r azuresim.Resource) { r.Remove("tags.capaz_owner") })
-	}
-}
-
-func nodeSubnet() string {
-	return azuresim.Subnets.ID(s.ID(azuresim.VirtualNetworks, "demo-vnet"), "demo-node-subnet")
-}
-
-// neighbour is a ready cluster of another namespace in the scene's group.
-func neighbour() (*fixture.Fixture, *infrav1.AzureCluster) {
-	GinkgoHelper()
-	guest := suite.NewFixture()
-	guest.Subscription, guest.Name = s.Subscription, "guest"
-	cluster := guest.Cluster("resourceGroup: demo")
-	guest.ExpectReady(cluster)
-	return guest, cluster
-}
-
-// copyOf stores an object again under another name, as people do with kubectl get, sed and kubectl create.
-func copyOf[T client.Object](original T) T {
-	GinkgoHelper()
-	obj, _ := fixture.Fresh(s, original).DeepCopyObject().(T)
-	obj.SetName(original.GetName() + "-copy")
-	obj.SetResourceVersion("")
-	return fixture.Create(s, obj)
-}
-
-func setPolicy(obj client.Object, policy infrav1.DeletionPolicy) {
-	GinkgoHelper()
-	s.Annotate(obj, infrav1.DeletionPolicyAnnotation, policy)
-}
-
-// deleteCluster marks the Cluster, and then deletes each object when the one before it has gone, as Cluster API does.
-func deleteCluster(inOrder ...client.Object) {
-	GinkgoHelper()
-	owner := s.Owner("Cluster", s.Name)
-	s.Patch(owner, "metadata: {finalizers: [example.com/cluster-api]}")
-	defer s.Patch(owner, "metadata: {finalizers: null}")
-	s.Remove(owner)
-	for _, obj := range inOrder {
-		s.Remove(obj)
-		s.ExpectGone(obj)
-	}
-}
-
-// deleteAheadOf has the cluster decide on its group while a member still lives, and then deletes the member too.
-func deleteAheadOf(member, cluster client.Object) {
-	GinkgoHelper()
-	s.Remove(s.Owner("Cluster", s.Name), cluster)
-	Eventually(deletes).ShouldNot(BeEmpty())
-	s.Remove(member)
-	s.ExpectGone(member, cluster)
-}
-
-func deleteNamespace(order garbage.Order) {
-	GinkgoHelper()
-	Expect(garbage.SetOrder(ctx, s.Client, s.Namespace, order)).To(Succeed())
-	s.Remove(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}})
-}
-
-// expectLeft waits for one LeftInAzure warning that has all the words.
-func expectLeft(words ...string) {
-	GinkgoHelper()
-	matcher := HavePrefix("LeftInAzure: ")
-	for _, word := range words {
-		matcher = And(matcher, ContainSubstring(word))
-	}
-	Eventually(s.Events).Should(ContainElement(matcher))
-}
-
-func deletes() azuresim.Log { return sent(requests(http.MethodDelete, ""))() }
-
-func notFound() azuresim.Error {
-	return azuresim.Error{Status: http.StatusNotFound, Code: "ResourceNotFound"}
+	removeOwnerTags(azuresim.ScaleSets, azuresim.VirtualMachines, azuresim.NetworkInterfaces, azuresim.Disks)
 }

@@ -24,14 +24,14 @@ var _ = Describe("An AzureMachine whose Machine is removed by force", func() {
 		s.Remove(s.Owner("Machine", machine.Name))
 		Eventually(owners).Should(ConsistOf(HaveField("Kind", "Machine")))
 
-		s.Patch(s.Owner("Machine", machine.Name), "metadata: {finalizers: null}")
+		s.DropFinalizers(s.Owner("Machine", machine.Name))
 		s.ExpectGone(machine)
 		Expect(namesOf(azuresim.VirtualMachines)).To(BeEmpty())
 	})
 
 	It("says so if the manager did not see it, and goes with its VM as soon as the Cluster is being deleted", func() {
 		s.WhileHalted(func() {
-			s.Patch(s.Owner("Machine", machine.Name), "metadata: {finalizers: null}")
+			s.DropFinalizers(s.Owner("Machine", machine.Name))
 			s.Remove(s.Owner("Machine", machine.Name))
 			Eventually(owners).Should(ConsistOf(HaveField("Kind", "Cluster")))
 		})
@@ -40,7 +40,7 @@ var _ = Describe("An AzureMachine whose Machine is removed by force", func() {
 
 		cluster := s.Owner("Cluster", s.Name)
 		s.Patch(cluster, "metadata: {finalizers: [example.com/cluster-api]}")
-		defer s.Patch(cluster, "metadata: {finalizers: null}")
+		defer s.DropFinalizers(cluster)
 		s.Remove(cluster)
 		s.ExpectGone(machine)
 		Expect(namesOf(azuresim.VirtualMachines)).To(BeEmpty())

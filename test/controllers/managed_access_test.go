@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
@@ -19,20 +18,14 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
-func userIn(secretName string) *clientcmdapi.AuthInfo {
-	GinkgoHelper()
-	config := fixture.Must(clientcmd.Load(fixture.Fresh(s, &corev1.Secret{ObjectMeta: s.Named(secretName)}).Data["value"]))
-	return config.AuthInfos[config.Contexts[config.CurrentContext].AuthInfo]
-}
-
-var _ = Describe("The way in to an AKS cluster of the typed API", Label("managed"), func() {
-	It("is in Secrets that are mended, and that follow a rotation of certificates", func() {
+var _ = Describe("Access to an AKS cluster of the managed kinds", Label("managed"), func() {
+	It("is in Secrets that are repaired, and that follow a rotation of certificates", func() {
 		a := runningManaged("aadProfile: {managed: true, adminGroupObjectIDs: [11111111-1111-1111-1111-111111111111]}", "")
 		Expect(userIn("demo-kubeconfig").ClientKeyData).NotTo(BeEmpty())
 		Expect(userIn("demo-kubeconfig-user").Exec.Command).To(Equal("kubelogin"))
-		authority := fixture.Fresh(s, &corev1.Secret{ObjectMeta: s.Named("demo-ca")})
+		authority := secretNamed("demo-ca")
 		Expect(authority.Data).To(HaveKeyWithValue("tls.crt", ContainSubstring("BEGIN CERTIFICATE")))
-		kubeconfig := fixture.Fresh(s, &corev1.Secret{ObjectMeta: s.Named("demo-kubeconfig")})
+		kubeconfig := secretNamed("demo-kubeconfig")
 		Expect(kubeconfig.Labels).To(HaveKeyWithValue(capi.ClusterNameLabel, "demo"))
 		Expect(metav1.IsControlledBy(kubeconfig, a.plane)).To(BeTrue())
 
@@ -46,7 +39,7 @@ var _ = Describe("The way in to an AKS cluster of the typed API", Label("managed
 	})
 
 	It("never overwrites a Secret that is someone else's", func() {
-		theirs := fixture.Create(s, &corev1.Secret{ObjectMeta: s.Named("demo-kubeconfig"), StringData: map[string]string{"value": "theirs"}})
+		theirs := s.Secret("demo-kubeconfig", "value", "theirs")
 		a := newManaged("", "")
 		s.ExpectUnready(a.plane, infrav1.SecretTakenReason, "demo-kubeconfig")
 		Expect(fixture.Fresh(s, theirs).Data).To(HaveKeyWithValue("value", BeEquivalentTo("theirs")))
@@ -54,7 +47,7 @@ var _ = Describe("The way in to an AKS cluster of the typed API", Label("managed
 		a.expectReady()
 	})
 
-	It("is a token without local accounts, which is renewed whatever else is stuck", func() {
+	It("is a token without local accounts, which is renewed whatever else is stuck", onServer, func() {
 		lifetime := func(d time.Duration) { azure.Configure(func(o *azuresim.Options) { o.TokenLifetime = d }) }
 		lifetime(6 * time.Second)
 		DeferCleanup(lifetime, time.Hour)
@@ -87,7 +80,7 @@ var _ = Describe("The way in to an AKS cluster of the typed API", Label("managed
 		expectRenewal()
 	})
 
-	It("is not needed for any change in Azure, and what does need it is reported apart", func() {
+	It("is not needed for any change in Azure, and what does need it is reported apart", onServer, func() {
 		azure.SetAPIServer(s.Subscription, azuresim.APIServer{URL: "https://127.0.0.1:1"})
 		a := runningManaged("apiServerAccessProfile: {enablePrivateCluster: true, enablePrivateClusterPublicFQDN: false}", "")
 		Expect(a.plane.Spec.ControlPlaneEndpoint.Host).To(ContainSubstring(".privatelink."))

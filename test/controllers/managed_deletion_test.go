@@ -12,27 +12,10 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
-// deleteAll deletes the given objects in order, and then all the rest. It sees that they go and that nothing is created.
-func (a *managedAKS) deleteAll(first ...client.Object) {
-	GinkgoHelper()
-	created := len(puts())
-	s.Remove(append(first, a.owner)...)
-	s.ExpectGone(a.plane, a.cluster)
-	s.Remove(a.user, a.system)
-	s.ExpectGone(a.user, a.system)
-	Expect(puts()).To(HaveLen(created))
-}
-
-var _ = Describe("Deleting an AKS cluster of the typed API", Label("managed"), func() {
-	It("asks for no pool's deletion when Cluster API takes the cluster apart", func() {
+var _ = Describe("Deleting an AKS cluster of the managed kinds", Label("managed"), func() {
+	It("asks for no pool's deletion when Cluster API takes the cluster apart", onServer, func() {
 		a := runningManaged("extensions: [{name: flux, extensionType: microsoft.flux}]", "")
-		s.Patch(a.owner, "metadata: {finalizers: [example.com/cluster-api]}")
-		s.Remove(a.owner)
-		for _, turn := range [][]client.Object{{a.system, a.user}, {a.plane}, {a.cluster}} {
-			s.Remove(turn...)
-			s.ExpectGone(turn...)
-		}
-		s.Patch(a.owner, "metadata: {finalizers: null}")
+		deleteClusterInTurns([]client.Object{a.system, a.user}, []client.Object{a.plane}, []client.Object{a.cluster})
 		Expect(azure.Writes(s.Subscription).IDs()).To(Equal([]string{s.Group()}))
 		Expect(azure.List(s.Subscription)).To(BeEmpty())
 	})
@@ -76,9 +59,10 @@ var _ = Describe("Deleting an AKS cluster of the typed API", Label("managed"), f
 	})
 
 	It("deletes a pool whose object went while the cluster was being created with it", func() {
-		network, creation := azure.Hold(requests(http.MethodPut, azuresim.VirtualNetworks)), azure.Hold(requests(http.MethodPut, azuresim.ManagedClusters))
+		network := azure.Hold(requests(http.MethodPut, azuresim.VirtualNetworks))
+		creation := azure.Hold(requests(http.MethodPut, azuresim.ManagedClusters))
 		a := newManaged("", "")
-		Eventually(func() []string { return fixture.Fresh(s, a.user).Finalizers }).ShouldNot(BeEmpty())
+		Eventually(finalizersOf(a.user)).ShouldNot(BeEmpty())
 		network.Lift()
 		Eventually(func() bool { return azure.Exists(s.AgentPool("user")) }).Should(BeTrue())
 		s.Remove(a.user)
@@ -102,7 +86,7 @@ var _ = Describe("Deleting an AKS cluster of the typed API", Label("managed"), f
 
 	DescribeTable("by hand is never undone, and the objects can still go", func(id func() string) {
 		a := runningManaged("", "")
-		s.WhileHalted(func() { Expect(azure.Delete(id())).To(Succeed()) }) // no pass has seen the cluster and is yet to look for its pool
+		s.WhileHalted(func() { Expect(azure.Delete(id())).To(Succeed()) }) // With the controllers running, one could read the cluster before this and its pool after.
 		s.Patch(a.plane, "spec: {additionalTags: {a: b}}")
 		s.Patch(machinePoolOf(a.user), "spec: {replicas: 2}")
 		s.ExpectUnready(a.plane, infrav1.ResourceGoneReason, "not rebuilt")
@@ -122,9 +106,7 @@ var _ = Describe("Deleting an AKS cluster of the typed API", Label("managed"), f
 	It("finds everything from the spec when CAPZ has left no record", func() {
 		a := runningManaged("virtualNetwork: {resourceGroup: network}", "")
 		s.WhileHalted(func() {
-			for _, obj := range []client.Object{a.plane, a.system, a.user} {
-				s.Annotate(obj, infrav1.RecordAnnotation, nil)
-			}
+			loseRecords(a.plane, a.system, a.user)
 			s.Remove(a.user, a.plane)
 		})
 		a.deleteAll()
@@ -136,6 +118,6 @@ var _ = Describe("Deleting an AKS cluster of the typed API", Label("managed"), f
 		s.Annotate(a.plane, infrav1.DeletionPolicyAnnotation, infrav1.DeletionPolicyKeepAll)
 		a.deleteAll()
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
-		Eventually(s.Events).Should(ContainElement(And(HavePrefix("LeftInAzure"), ContainSubstring("AKS cluster demo"))))
+		expectLeft("AKS cluster demo")
 	})
 })

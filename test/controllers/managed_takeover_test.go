@@ -3,17 +3,15 @@ package controllers_test
 import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
-	"github.com/capaz-project/capaz/v2/test/harness/shared"
 )
 
-var _ = Describe("The typed AKS API on CAPZ's CRDs", Label("managed"), func() {
-	It("is off with the MachinePool gate, runs with it, and takes over what CAPZ stored without a write", func() {
-		capz := fixture.Must(env.CAPZCRDs(shared.Path("capz", "crds")))
+var _ = Describe("The managed kinds on CAPZ's CRDs", Label("managed"), func() {
+	It("are off without the MachinePool gate, run with it, and take over what CAPZ stored without a write", onServer, Label("full"), func() {
+		capz := fixture.CAPZCRDs()
 		suite := fixture.NewSuite(fixture.Setup{CRDs: []env.CRDs{fixture.ClusterAPI(), capz.Only(infrav1.AzureClusterIdentityKind,
 			infrav1.AzureManagedClusterKind, infrav1.AzureManagedControlPlaneKind, infrav1.AzureManagedMachinePoolKind)}})
 		s = suite.NewFixture()
@@ -21,7 +19,7 @@ var _ = Describe("The typed AKS API on CAPZ's CRDs", Label("managed"), func() {
 		s.ExpectReady(s.Identity)
 		Consistently(s.Ready(a.plane)).Should(BeZero())
 
-		s.WhileHalted(func() { suite.Options.Features.MachinePool = true })
+		s.WhileHalted(func() { s.Options.Features.MachinePool = true })
 		s.ExpectReady(a.plane, a.system, a.user)
 		Eventually(func() bool { return fixture.Fresh(s, a.cluster).Status.Ready }).Should(BeTrue())
 		a.expectRest()
@@ -31,9 +29,7 @@ var _ = Describe("The typed AKS API on CAPZ's CRDs", Label("managed"), func() {
 			s.Patch(a.plane, `spec: {dnsPrefix: demo, nodeResourceGroupName: MC_demo_demo_westus2, sku: {tier: Free}, oidcIssuerProfile: {enabled: false},
 				virtualNetwork: {name: demo, resourceGroup: demo, subnet: {name: demo}}}`)
 			s.Patch(a.user, "spec: {subnetName: demo}")
-			for _, obj := range []client.Object{a.plane, a.system, a.user} {
-				s.Annotate(obj, infrav1.RecordAnnotation, nil)
-			}
+			loseRecords(a.plane, a.system, a.user)
 		})
 		Eventually(func() map[string]string { return fixture.Fresh(s, a.plane).Annotations }).Should(HaveKey(infrav1.RecordAnnotation))
 		s.Settle()

@@ -6,7 +6,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
@@ -15,52 +14,8 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
-// managedAKS is a cluster of the typed API with a system pool and a user pool.
-type managedAKS struct {
-	owner        *unstructured.Unstructured
-	cluster      *infrav1.AzureManagedCluster
-	plane        *infrav1.AzureManagedControlPlane
-	system, user *infrav1.AzureManagedMachinePool
-}
-
-// newManaged takes the inside of a YAML flow mapping for each spec.
-func newManaged(planeSpec, userSpec string) *managedAKS {
-	GinkgoHelper()
-	a := &managedAKS{owner: s.ManagedOwner()}
-	a.user = s.ManagedPool("user", infrav1.PoolModeUser, "spec: {"+userSpec+"}")
-	a.system = s.ManagedPool("system", infrav1.PoolModeSystem)
-	a.plane, a.cluster = s.ManagedControlPlane(a.owner, "spec: {"+planeSpec+"}"), s.ManagedCluster(a.owner)
-	return a
-}
-
-func runningManaged(planeSpec, userSpec string) *managedAKS {
-	GinkgoHelper()
-	a := newManaged(planeSpec, userSpec)
-	a.expectReady()
-	azure.ForgetRequests(s.Subscription)
-	return a
-}
-
-func (a *managedAKS) expectReady() {
-	GinkgoHelper()
-	s.ExpectReady(a.plane, a.system, a.user, a.cluster)
-}
-
-func (a *managedAKS) expectRest() {
-	GinkgoHelper()
-	s.ExpectRest(a.plane, a.system, a.user)
-}
-
-func machinePoolOf(pool client.Object) *unstructured.Unstructured {
-	return fixture.Fresh(s, s.Owner("MachinePool", pool.GetName()))
-}
-
 func setVersion(pool client.Object, version string) {
 	s.Patch(machinePoolOf(pool), "spec: {template: {spec: {version: %s}}}", version)
-}
-
-func nodesOf(pool *infrav1.AzureManagedMachinePool) func() []string {
-	return func() []string { return fixture.Fresh(s, pool).Spec.ProviderIDList }
 }
 
 func userIdentity(name string) string {
@@ -69,11 +24,11 @@ func userIdentity(name string) string {
 	return "identity: {type: UserAssigned, userAssignedIdentityResourceID: " + id + "}"
 }
 
-var _ = Describe("An AKS cluster of the typed API", Label("managed"), func() {
-	It("comes up with its pools in one write, tells Cluster API all it needs, and rests", func() {
+var _ = Describe("An AKS cluster of the managed kinds", Label("managed"), func() {
+	It("comes up with its pools in one write, tells Cluster API all it needs, and rests", onServer, func() {
 		network := azure.Hold(requests(http.MethodPut, azuresim.VirtualNetworks))
 		a := newManaged("oidcIssuerProfile: {enabled: true}", "scaleSetPriority: Spot, taints: [{key: a, value: b, effect: NoSchedule}]")
-		Eventually(func() []string { return fixture.Fresh(s, a.user).Finalizers }).Should(ConsistOf(infrav1.ClusterFinalizer))
+		Eventually(finalizersOf(a.user)).Should(ConsistOf(infrav1.ClusterFinalizer))
 		s.ExpectUnready(a.user, infrav1.WaitingForControlPlaneReason, "AzureManagedControlPlane demo")
 		network.Lift()
 		a.expectReady()
@@ -93,7 +48,7 @@ var _ = Describe("An AKS cluster of the typed API", Label("managed"), func() {
 			To(HaveKeyWithValue("oidc-issuer-profile-url", And(Not(BeEmpty()), Equal(a.plane.Status.OIDCIssuerProfile.IssuerURL))))
 
 		a.expectRest()
-		Expect(sent(requests(http.MethodPost, ""))()).To(BeEmpty(), "the kubeconfig is not fetched at each pass")
+		Expect(sent(requests(http.MethodPost, ""))()).To(BeEmpty(), "the kubeconfig is not fetched at each reconcile")
 		Expect(s.Condition(a.plane, infrav1.SpecAppliedCondition)()).To(fixture.BeTrueCondition())
 		Expect(s.Condition(a.user, infrav1.SpecAppliedCondition)()).To(fixture.BeTrueCondition())
 	})
@@ -209,7 +164,8 @@ var _ = Describe("An AKS cluster of the typed API", Label("managed"), func() {
 
 	It("joins and leaves a fleet, adds and removes extensions, and touches nobody else's", func() {
 		fleet := azuresim.Fleets.ID(azuresim.GroupID(s.Subscription, "theirs"), "fleet")
-		member, flux := azuresim.FleetMembers.ID(fleet, "demo"), azuresim.ClusterExtensions.ID(s.AKS(), "flux")
+		member := azuresim.FleetMembers.ID(fleet, "demo")
+		flux := azuresim.ClusterExtensions.ID(s.AKS(), "flux")
 		a := newManaged("fleetsMember: {managerName: fleet, managerResourceGroup: theirs}, extensions: [{name: flux, extensionType: microsoft.flux}]", "")
 		s.ExpectUnready(a.plane, infrav1.ResourceNotFoundReason, "fleet member demo")
 		s.ExpectReady(a.system, a.user, a.cluster)
@@ -223,11 +179,11 @@ var _ = Describe("An AKS cluster of the typed API", Label("managed"), func() {
 
 		s.Patch(a.plane, "spec: {fleetsMember: null, extensions: null}")
 		s.ExpectReady(a.plane)
-		Expect(sent(requests(http.MethodDelete, ""))().IDs()).To(ConsistOf(member, flux))
+		Expect(deletes().IDs()).To(ConsistOf(member, flux))
 	})
 
 	It("applies patches after all other fields, at the preview version, and names one that it cannot", func() {
-		fixture.Create(s, &corev1.Secret{ObjectMeta: s.Named("windows"), StringData: map[string]string{"password": "planted-secret-Password-1"}})
+		s.Secret("windows", "password", "planted-secret-Password-1")
 		a := newManaged(`enablePreviewFeatures: true, asoManagedClusterPatches: ['{"spec": {"sku": {"tier": "Standard"}}}',
 			'spec: {windowsProfile: {adminUsername: ops, adminPassword: {name: windows, key: password}}}']`,
 			`asoManagedClustersAgentPoolPatches: ['{"spec": {"upgradeSettings": {"maxSurge": "50%"}}}']`)
@@ -312,7 +268,7 @@ var _ = Describe("An AKS cluster of the typed API", Label("managed"), func() {
 	})
 
 	It("reports Resource Health's verdict under its feature gate", func() {
-		restart := func(on bool) { s.WhileHalted(func() { suite.Options.Features.AKSResourceHealth = on }) }
+		restart := func(on bool) { s.WhileHalted(func() { s.Options.Features.AKSResourceHealth = on }) }
 		restart(true)
 		DeferCleanup(restart, false)
 		a := runningManaged("", "")
@@ -320,7 +276,7 @@ var _ = Describe("An AKS cluster of the typed API", Label("managed"), func() {
 		Expect(health()).To(fixture.BeTrueCondition())
 
 		Expect(azure.SetHealth(s.AKS(), azuresim.Health{State: "Unavailable", ReasonType: "Platform Initiated", Summary: "A rack is down."})).To(Succeed())
-		s.Annotate(a.plane, "example.com/touched", "once")
+		s.Touch(a.plane)
 		s.ExpectUnready(a.plane, "PlatformInitiated", "A rack is down.")
 		Expect(health()).To(HaveField("Severity", infrav1.ConditionSeverityError))
 

@@ -6,7 +6,6 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
@@ -23,7 +22,7 @@ var _ = Describe("A password", func() {
 	}
 	// replaceKey waits until the object has a new key, so that all else about it is as before.
 	replaceKey := func(obj client.Object) {
-		key := fixture.Fresh(s, &corev1.Secret{ObjectMeta: s.Named("demo-capaz-key")})
+		key := secretNamed("demo-capaz-key")
 		Expect(key.OwnerReferences).To(ConsistOf(HaveField("Kind", "Cluster")), "a move would leave it behind")
 		s.Remove(key)
 		Eventually(func() error { return s.Client.Get(ctx, client.ObjectKeyFromObject(key), key) }).Should(Succeed())
@@ -36,7 +35,7 @@ var _ = Describe("A password", func() {
 		s.ExpectReady(machine)
 		id := azuresim.VMExtensions.ID(s.ID(azuresim.VirtualMachines, "demo-0"), "join")
 		writes := sent(azuresim.Match{Scope: s.Subscription, ID: id, Method: http.MethodPut})
-		s.WhileHalted(func() {})
+		s.RestartControllers()
 		s.ExpectRest(machine)
 		before := hashesOf(machine, id)
 
@@ -51,18 +50,19 @@ var _ = Describe("A password", func() {
 
 	It("in a pool leaves none either, and a new key replaces no instance", Label("pools"), func() {
 		pool := runningPool(1, "template: {"+fmt.Sprintf(extension, "hunter2")+"}")
-		revision, instances := inAzure(pool.ScaleSet, "tags.capaz_model"), pool.InstanceIDs()
+		revision := inAzure(pool.ScaleSet, "tags.capaz_model")
+		instances := pool.InstanceIDs()
 		before := revision()
 
 		replaceKey(pool.AzureMachinePool)
 		Eventually(revision).ShouldNot(Equal(before))
-		expectSettled(pool, 1)
+		expectPoolReady(pool, 1)
 		Expect(pool.InstanceIDs()).To(Equal(instances))
 	})
 
-	It("in an input leaves none either", Label("inline"), func() {
-		input := fixture.Create(s, &corev1.Secret{ObjectMeta: s.Named("windows"), StringData: map[string]string{"password": "hunter2"}})
-		a := runningInline(inlineManifests{plane: []string{
+	It("in an input leaves none either", Label("aso"), func() {
+		input := s.Secret("windows", "password", "hunter2")
+		a := runningASO(asoManifests{plane: []string{
 			s.AKSManifest("windowsProfile: {adminUsername: admin, adminPassword: {name: windows, key: password}}"),
 		}})
 		before := hashesOf(a.plane, s.AKS())

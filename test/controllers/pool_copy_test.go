@@ -1,9 +1,10 @@
 package controllers_test
 
 import (
+	"time"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
@@ -13,8 +14,8 @@ var _ = Describe("A copy of an AzureMachinePoolMachine", Label("pools"), func() 
 	var pool *fixture.Pool
 	BeforeEach(func() { pool = runningPool(1, "") })
 
-	// copyOf keeps the labels, the finalizer and the owners.
-	copyOf := func(original, name string) *infrav1.AzureMachinePoolMachine {
+	// copyMember keeps the labels, the finalizer and the owners.
+	copyMember := func(original, name string) *infrav1.AzureMachinePoolMachine {
 		GinkgoHelper()
 		obj := fixture.Fresh(s, poolMember(original))
 		obj.Name, obj.UID, obj.ResourceVersion = name, "", ""
@@ -31,9 +32,9 @@ var _ = Describe("A copy of an AzureMachinePoolMachine", Label("pools"), func() 
 	}
 
 	It("says what it is, counts for nothing, and goes without the instance", func() {
-		copied := copyOf("workers-0", "a-copy")
+		copied := copyMember("workers-0", "a-copy")
 		s.ExpectUnready(copied, "NotOwned", "a copy of AzureMachinePoolMachine workers-0")
-		Eventually(s.Objects).WithArguments(ctx, s.Namespace, "Machine").Should(HaveLen(2))
+		Eventually(s.Machines).Should(HaveLen(2))
 		expectUnharmed("workers-0")
 		Expect(fixture.Fresh(s, copied).Status).To(And(HaveField("Ready", false), HaveField("Initialization", BeZero())))
 		Expect(fixture.Fresh(s, s.Owner("Machine", "a-copy")).GetDeletionTimestamp()).To(BeNil())
@@ -44,16 +45,17 @@ var _ = Describe("A copy of an AzureMachinePoolMachine", Label("pools"), func() 
 	})
 
 	It("takes nothing along when it is deleted before the manager has seen it", func() {
-		s.WhileHalted(func() { s.Remove(copyOf("workers-0", "workers-00")) })
+		s.WhileHalted(func() { s.Remove(copyMember("workers-0", "workers-00")) })
 		s.ExpectGone(poolMember("workers-00"))
 		expectUnharmed("workers-0")
 	})
 
 	It("that was ready keeps its Machine for as long as the instance needs its Node", func() {
-		copied, machine := poolMember("workers-00"), s.Owner("Machine", "workers-00")
+		copied := poolMember("workers-00")
+		machine := s.Owner("Machine", "workers-00")
 		s.WhileHalted(func() {
-			s.PatchStatus(copyOf("workers-0", copied.Name), "{ready: true, initialization: {provisioned: true}}")
-			Eventually(s.Objects).WithArguments(ctx, s.Namespace, "Machine").Should(And(
+			s.PatchStatus(copyMember("workers-0", copied.Name), "{ready: true, initialization: {provisioned: true}}")
+			Eventually(s.Machines).Should(And(
 				HaveLen(2), HaveEach(HaveField("Object", HaveKeyWithValue("spec", HaveKey("providerID"))))))
 		})
 		s.ExpectUnready(copied, "NotOwned")
@@ -70,13 +72,13 @@ var _ = Describe("A copy of an AzureMachinePoolMachine", Label("pools"), func() 
 
 	It("is the later of two that are not named after the instance", func() {
 		s.WhileHalted(func() {
-			first := copyOf("workers-0", "z-first")
-			s.Patch(poolMember("workers-0"), "metadata: {finalizers: null}")
+			copyMember("workers-0", "z-first")
+			s.DropFinalizers(poolMember("workers-0"))
 			s.Remove(s.Owner("Machine", "workers-0"))
 			s.ExpectGone(poolMember("workers-0"), s.Owner("Machine", "workers-0"))
 			// Creation times are in whole seconds.
-			Eventually(func() int64 { return metav1.Now().Unix() }).Should(BeNumerically(">", first.CreationTimestamp.Unix()))
-			copyOf("z-first", "a-later")
+			s.Wait(time.Second)
+			copyMember("z-first", "a-later")
 		})
 		s.ExpectUnready(poolMember("a-later"), "NotOwned", "z-first")
 		expectUnharmed("z-first")

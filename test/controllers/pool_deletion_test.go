@@ -5,14 +5,11 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
@@ -23,19 +20,13 @@ var _ = Describe("The deletion of a pool", Label("pools"), func() {
 		GinkgoHelper()
 		s.ExpectGone(pool.AzureMachinePool)
 		Eventually(pool.Members).Should(BeEmpty())
-		Eventually(s.Objects).WithArguments(ctx, s.Namespace, "Machine").Should(BeEmpty())
+		Eventually(s.Machines).Should(BeEmpty())
 		Expect(azure.List(s.Subscription, azuresim.ScaleSets, azuresim.RoleAssignments)).To(BeEmpty())
 		Expect(puts()).To(BeEmpty())
 	}
-	azureCluster := func() *infrav1.AzureCluster { return &infrav1.AzureCluster{ObjectMeta: s.Named("demo")} }
 
 	It("drains first, and brings no member back while Azure is slow", func() {
-		creations := func() []faultproxy.Request {
-			return s.Manager.Proxy.Requests(func(r faultproxy.Request) bool {
-				return r.Namespace == s.Namespace && r.Verb == "create" && r.Resource == "azuremachinepoolmachines"
-			})
-		}
-		before := len(creations())
+		before := len(s.KubernetesWrites())
 		slow := azure.Hold(requests(http.MethodDelete, azuresim.ScaleSets))
 		pool.HoldDrains(true)
 		s.Remove(pool.AzureMachinePool)
@@ -48,7 +39,7 @@ var _ = Describe("The deletion of a pool", Label("pools"), func() {
 		slow.Lift()
 
 		expectNothingLeft()
-		Expect(creations()).To(HaveLen(before))
+		Expect(s.KubernetesWrites()[before:]).NotTo(ContainElement(MatchRegexp(`(?i)^create AzureMachinePoolMachine`)))
 		Expect(azure.Writes(s.Subscription)).To(HaveLen(2), "the role assignment, and the scale set whole")
 	})
 
@@ -80,24 +71,24 @@ var _ = Describe("The deletion of a pool", Label("pools"), func() {
 			s.Remove(s.Owner("Cluster", "demo"))
 		}),
 		Entry("the AzureCluster, which waits", func() {
-			s.Remove(azureCluster())
-			s.ExpectUnready(azureCluster(), "WaitingForMachines", "AzureMachinePools")
+			s.Remove(ownAzureCluster())
+			s.ExpectUnready(ownAzureCluster(), "WaitingForMachines", "AzureMachinePools")
 		}),
 		Entry("the Secrets and the identity", func() {
-			Eventually(func() []string { return fixture.Fresh(s, s.Credential).Finalizers }).ShouldNot(BeEmpty())
+			Eventually(finalizersOf(s.Credential)).ShouldNot(BeEmpty())
 			s.Remove(s.Bootstrap, s.Credential, s.Identity)
 		}),
-		Entry("the namespace", func() { s.Remove(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}}) }),
+		Entry("the namespace", onServer, func() { s.RemoveNamespace() }),
 		Entry("the record", func() {
 			s.WhileHalted(func() {
-				s.Annotate(pool.AzureMachinePool, infrav1.RecordAnnotation, nil)
+				loseRecords(pool.AzureMachinePool)
 				s.Remove(pool.AzureMachinePool)
 			})
 		}),
 	)
 
 	It("of one Machine needs no valid cluster", func() {
-		s.Patch(azureCluster(), "spec: {identityRef: null}")
+		s.Patch(ownAzureCluster(), "spec: {identityRef: null}")
 		Eventually(s.Ready(pool.AzureMachinePool)).Should(HaveField("Message", ContainSubstring("identityRef")))
 		s.Remove(s.Owner("Machine", "workers-0"))
 		s.ExpectGone(s.Owner("Machine", "workers-0"))
@@ -117,7 +108,7 @@ var _ = Describe("The deletion of a pool", Label("pools"), func() {
 			s.Annotate(kept(), infrav1.DeletionPolicyAnnotation, "keep-all")
 			owner := s.Owner(kind, name)
 			s.Patch(owner, "metadata: {finalizers: [example.com/hold]}")
-			DeferCleanup(func() { s.Patch(s.Owner(kind, name), "metadata: {finalizers: null}") })
+			DeferCleanup(func() { s.DropFinalizers(s.Owner(kind, name)) })
 			s.Remove(owner, s.Owner("Machine", "workers-0"))
 			s.ExpectUnready(pool.AzureMachinePool, "Deleting", kind+" "+name+" is being deleted")
 
@@ -126,7 +117,7 @@ var _ = Describe("The deletion of a pool", Label("pools"), func() {
 			Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 		},
 		EntryDescription("from the %[1]s"),
-		Entry(nil, "Cluster", "demo", func() client.Object { return azureCluster() }),
+		Entry(nil, "Cluster", "demo", func() client.Object { return ownAzureCluster() }),
 		Entry(nil, "MachinePool", "workers", func() client.Object { return pool.AzureMachinePool }),
 	)
 

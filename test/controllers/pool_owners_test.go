@@ -8,14 +8,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
-
-func poolMember(name string) *infrav1.AzureMachinePoolMachine {
-	return &infrav1.AzureMachinePoolMachine{ObjectMeta: s.Named(name)}
-}
 
 var _ = Describe("The owners of an AzureMachinePoolMachine", Label("pools"), func() {
 	ownersOf := func(obj client.Object) func() []string {
@@ -27,12 +22,13 @@ var _ = Describe("The owners of an AzureMachinePoolMachine", Label("pools"), fun
 		}
 	}
 
-	It("are restored, and keep it through a foreground deletion until its node is drained", func() {
+	It("are restored, and keep it through a foreground deletion until its node is drained", onServer, func() {
 		name := strings.Repeat("too-long-for-a-label-", 3) + "nodes"
 		s.Cluster("")
-		pool, member := s.Pool(name, 1, "template: {osDisk: {osType: Windows}}"), poolMember(name+"-0")
+		pool := s.Pool(name, 1, "template: {osDisk: {osType: Windows}}")
+		member := poolMember(name + "-0")
 		pool.MoveTo(s.ID(azuresim.ScaleSets, "win-nodes"))
-		expectSettled(pool, 1)
+		expectPoolReady(pool, 1)
 		s.Patch(member, "metadata: {ownerReferences: null}")
 		s.Resync(pool.AzureMachinePool)
 		Eventually(ownersOf(member)).Should(ConsistOf("AzureMachinePool", "Cluster", "Machine"))
@@ -52,13 +48,15 @@ var _ = Describe("The owners of an AzureMachinePoolMachine", Label("pools"), fun
 	})
 
 	It("do not keep it once its pool and its Machine are removed by force, except during a pause", func() {
-		pool, member, machine := runningPool(1, ""), poolMember("workers-0"), s.Owner("Machine", "workers-0")
+		pool := runningPool(1, "")
+		member := poolMember("workers-0")
+		machine := s.Owner("Machine", "workers-0")
 		Eventually(ownersOf(member)).Should(ContainElement("Machine"))
 		pool.HoldDrains(true)
 		s.WhileHalted(func() {
 			s.Patch(s.Owner("Cluster", "demo"), "spec: {paused: true}")
-			s.Patch(pool.AzureMachinePool, "metadata: {finalizers: null}")
-			s.Patch(machine, "metadata: {finalizers: null}")
+			s.DropFinalizers(pool.AzureMachinePool)
+			s.DropFinalizers(machine)
 			s.Remove(pool.Owner)
 			Eventually(ownersOf(member)).Should(ConsistOf("Cluster"))
 		})
@@ -67,7 +65,7 @@ var _ = Describe("The owners of an AzureMachinePoolMachine", Label("pools"), fun
 
 		s.Patch(s.Owner("Cluster", "demo"), "spec: {paused: false}")
 		s.ExpectGone(member)
-		Eventually(s.Events).Should(ContainElement(And(HavePrefix("LeftInAzure"), ContainSubstring("workers is gone"))))
+		expectLeft("workers is gone")
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 	})
 })

@@ -8,7 +8,6 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
@@ -18,40 +17,21 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
-const vmProfile = "properties.virtualMachineProfile."
-
-// runningPool returns the pool "workers" of a new cluster, with all of its nodes ready.
-func runningPool(replicas int, spec string) *fixture.Pool {
-	GinkgoHelper()
-	s.Cluster("")
-	pool := s.Pool("workers", replicas, spec)
-	expectSettled(pool, replicas)
-	azure.ForgetRequests(s.Subscription)
-	return pool
-}
-
-// expectSettled waits until the pool is ready and has this many instances, all with a ready node.
-func expectSettled(pool *fixture.Pool, replicas int) {
-	GinkgoHelper()
-	Eventually(func(g Gomega) {
-		g.Expect(s.Ready(pool.AzureMachinePool)()).To(fixture.BeTrueCondition())
-		g.Expect(s.Condition(pool.AzureMachinePool, infrav1.NodeHealthyCondition)()).To(fixture.BeTrueCondition())
-		g.Expect(pool.Spec.ProviderIDList).To(HaveLen(replicas))
-		g.Expect(pool.Instances()).To(HaveLen(replicas))
-		g.Expect(pool.Members()).To(HaveLen(replicas))
-	}).Should(Succeed())
-}
-
-func scale(pool *fixture.Pool, replicas int) { s.Patch(pool.Owner, "spec: {replicas: %d}", replicas) }
-
 // rotateToken changes the bootstrap data, and waits until the pool has read it.
 func rotateToken(n int) string {
 	GinkgoHelper()
-	reads := func() int {
-		return len(s.Manager.Proxy.Requests(func(r faultproxy.Request) bool { return r.Namespace == s.Namespace && r.Name == "bootstrap" }))
+	data := fmt.Sprint(stack.BootstrapData, n)
+	rotate := func() { s.Patch(s.Bootstrap, "stringData: {value: %s}", data) }
+	if s.Manager == nil {
+		// A virtual suite shows no reads, and does all that is due in any wait.
+		rotate()
+		s.Wait(0)
+		return data
 	}
-	data, before := fmt.Sprint(stack.BootstrapData, n), reads()
-	s.Patch(s.Bootstrap, "stringData: {value: %s}", data)
+	isRead := func(r faultproxy.Request) bool { return r.Namespace == s.Namespace && r.Name == "bootstrap" }
+	reads := func() int { return len(s.Manager.Proxy.Requests(isRead)) }
+	before := reads()
+	rotate()
 	Eventually(reads).Should(BeNumerically(">", before))
 	return data
 }
@@ -80,7 +60,7 @@ var _ = Describe("A pool", Label("pools"), func() {
 				HaveField("Ready", true), HaveField("LatestModelApplied", HaveValue(BeTrue())),
 				HaveField("InstanceName", first.ComputerName), HaveField("NodeRef.Name", strings.ToLower(first.ComputerName)),
 			))
-			Expect(fixture.Fresh(s, &corev1.Secret{ObjectMeta: s.Named("workers-azure-json")}).Data).To(HaveKey("worker-node-azure.json"))
+			Expect(secretNamed("workers-azure-json").Data).To(HaveKey("worker-node-azure.json"))
 			Expect(fixture.Fresh(s, s.Identity).Finalizers).To(ContainElement(infrav1.MachinePoolsIdentityFinalizer))
 
 			s.ExpectRest(pool.AzureMachinePool)
@@ -88,7 +68,7 @@ var _ = Describe("A pool", Label("pools"), func() {
 
 			By("sending only the capacity to scale out")
 			scale(pool, 4)
-			expectSettled(pool, 4)
+			expectPoolReady(pool, 4)
 			Expect(azure.Writes(s.Subscription)).To(ConsistOf(HaveField("Body", And(HaveLen(1), HaveKey("sku")))))
 
 			By("deleting no instance before its node is drained")
@@ -100,11 +80,11 @@ var _ = Describe("A pool", Label("pools"), func() {
 			Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 			Expect(pool.Spec.ProviderIDList).To(HaveLen(4))
 			pool.HoldDrains(false)
-			expectSettled(pool, 2)
+			expectPoolReady(pool, 2)
 			Expect(pool.InstanceIDs()).To(Equal(newest))
 			Expect(azure.Writes(s.Subscription)).NotTo(ContainElement(HaveField("Method", http.MethodPatch)))
 		},
-		Entry(nil, "Uniform", azuresim.ScaleSetVMs),
+		Entry(nil, onServer, "Uniform", azuresim.ScaleSetVMs),
 		Entry(nil, "Flexible", azuresim.VirtualMachines),
 	)
 
@@ -117,7 +97,7 @@ var _ = Describe("A pool", Label("pools"), func() {
 		Expect(pool.Finalizers).To(BeEmpty())
 
 		s.Patch(owner, "spec: {template: {spec: {bootstrap: {dataSecretName: bootstrap}}}}")
-		expectSettled(pool, 1)
+		expectPoolReady(pool, 1)
 		Expect(pool.Instances()).To(ConsistOf(HaveField("CustomData", stack.BootstrapData)))
 
 		By("staying ready without the Secret, and adding no instance that could not join")
@@ -145,7 +125,7 @@ var _ = Describe("A pool", Label("pools"), func() {
 			lost := pool.Instances()[1]
 			lose(lost, "workers-"+lost.InstanceID)
 			s.ExpectGone(s.Owner("Machine", "workers-"+lost.InstanceID))
-			expectSettled(pool, 2)
+			expectPoolReady(pool, 2)
 			Expect(pool.InstanceIDs()).To(And(ContainElement("0"), Not(ContainElement(lost.InstanceID))))
 		}
 	})
@@ -189,16 +169,16 @@ var _ = Describe("A pool", Label("pools"), func() {
 		s.ExpectUnready(pool.AzureMachinePool, "WorkloadClusterUnreachable", "RemoteConnectionProbe")
 
 		By("or only the Machines tell of it")
-		pool.Blind(true)
-		Eventually(s.Objects).WithArguments(ctx, s.Namespace, "Machine").Should(HaveEach(HaveField("Object", WithTransform(json.Marshal, ContainSubstring("ConnectionDown")))))
+		pool.Disconnect(true)
+		Eventually(s.Machines).Should(HaveEach(HaveField("Object", WithTransform(json.Marshal, ContainSubstring("ConnectionDown")))))
 		s.Resync(pool.AzureMachinePool)
 		s.PatchStatus(s.Owner("Cluster", "demo"), fmt.Sprintf(probe, "True"))
 		s.ExpectUnready(pool.AzureMachinePool, "ScaleSetScalingDown", "must reach the workload cluster")
 		Expect(pool.InstanceIDs()).To(HaveLen(3))
 		Expect(s.Events()).NotTo(ContainElement(HavePrefix("RemovingInstance")))
 
-		pool.Blind(false)
-		expectSettled(pool, 1)
+		pool.Disconnect(false)
+		expectPoolReady(pool, 1)
 	})
 
 	It("loses only the bad instance when one fails the scale set", func() {
@@ -212,7 +192,7 @@ var _ = Describe("A pool", Label("pools"), func() {
 		Eventually(pool.InstanceIDs).Should(ContainElement("3"), "the failed instance is replaced")
 
 		failing.Lift()
-		expectSettled(pool, 3)
+		expectPoolReady(pool, 3)
 		Expect(pool.InstanceIDs()).To(ContainElements("0", "1"))
 		Expect(azure.Deleted(pool.ScaleSet)).To(BeZero())
 	})
@@ -237,7 +217,7 @@ var _ = Describe("A pool", Label("pools"), func() {
 				Eventually(pool.Instances).Should(HaveLen(n))
 				Expect(pool.Instances()[n-1].CustomData).To(Equal(data))
 			}
-			expectSettled(pool, 13)
+			expectPoolReady(pool, 13)
 			Expect(pool.InstanceIDs()).To(ContainElements("0", "12"))
 			Expect(sent(requests(http.MethodPatch, ""))()).To(HaveLen(12))
 			Expect(azure.Writes(s.Subscription)).To(HaveEach(HaveField("Status", BeNumerically("<", 300))))
@@ -253,18 +233,18 @@ var _ = Describe("A pool", Label("pools"), func() {
 				Expect(azure.SetCapacity(pool.ScaleSet, n)).To(Succeed())
 				Expect(pool.Instances()[n-1].CustomData).To(Equal(data))
 			}
-			expectSettled(pool, 13)
+			expectPoolReady(pool, 13)
 			Expect(fixture.Fresh(s, pool.Owner).Object["spec"]).To(HaveKeyWithValue("replicas", BeEquivalentTo(13)))
 			Expect(pool.InstanceIDs()).To(ContainElements("0", "12"))
 
 			By("not undoing a scale-in, nor replacing instances for a new spec")
 			Expect(azure.SetCapacity(pool.ScaleSet, 2)).To(Succeed())
-			expectSettled(pool, 2)
+			expectPoolReady(pool, 2)
 			Expect(sent(requests(http.MethodPatch, ""))()).To(HaveEach(HaveField("Body", Not(HaveKey("sku")))))
 			Expect(azure.Writes(s.Subscription)).NotTo(ContainElement(HaveField("Status", http.StatusBadRequest)))
 			s.Patch(pool.AzureMachinePool, "spec: {template: {vmSize: Standard_D4s_v3}}")
 			Eventually(s.Condition(pool.AzureMachinePool, infrav1.ScaleSetModelUpdatedCondition)).Should(fixture.Say("ScaleSetModelOutOfDate", "2 of 2", "autoscaler"))
-			expectSettled(pool, 2)
+			expectPoolReady(pool, 2)
 			Expect(pool.InstanceIDs()).To(Equal([]string{"0", "1"}))
 		})
 
@@ -277,7 +257,7 @@ var _ = Describe("A pool", Label("pools"), func() {
 				}
 				scale(pool, 10)
 			})
-			expectSettled(pool, 10)
+			expectPoolReady(pool, 10)
 			Expect(azure.ModelsInUse(pool.ScaleSet)).To(Equal(10))
 
 			refusal := azure.Refuse(azuresim.Match{Scope: s.Subscription, Action: "manualupgrade"}, azuresim.MissingRole())
@@ -285,7 +265,7 @@ var _ = Describe("A pool", Label("pools"), func() {
 			scale(pool, 11)
 			s.ExpectUnready(pool.AzureMachinePool, "NotAuthorized", "only ten in use")
 			refusal.Lift()
-			expectSettled(pool, 11)
+			expectPoolReady(pool, 11)
 			Expect(pool.InstanceIDs()).To(ContainElements("0", "10"))
 		})
 	})
@@ -301,14 +281,14 @@ var _ = Describe("A pool beside an AKS cluster", Label("pools"), func() {
 		s.ExpectReady(plane)
 		nodeGroup := azure.NodeGroup(s.AKS())
 		pool.MoveTo(azuresim.ScaleSets.ID(nodeGroup, "workers"))
-		expectSettled(pool, 1)
+		expectPoolReady(pool, 1)
 
 		Expect(pool.Spec.ProviderIDList).To(ConsistOf(ContainSubstring("/resourceGroups/mc_demo_demo_westus2/")))
 		address := azure.Get(pool.ScaleSet).Items(vmProfile + "networkProfile.networkInterfaceConfigurations")[0].Items("properties.ipConfigurations")[0]
 		Expect(address.Text("properties.subnet.id")).To(HaveSuffix("/resourceGroups/demo/providers/Microsoft.Network/virtualNetworks/demo/subnets/demo"))
 		Expect(address.Items("properties.loadBalancerBackendAddressPools")).To(ConsistOf(
 			HaveKeyWithValue("id", HaveSuffix("/loadBalancers/kubernetes/backendAddressPools/aksOutboundBackendPool"))))
-		Expect(fixture.Fresh(s, &corev1.Secret{ObjectMeta: s.Named("workers-azure-json")}).Data["azure.json"]).To(ContainSubstring(`"resourceGroup": "MC_demo_demo_westus2"`))
+		Expect(secretNamed("workers-azure-json").Data["azure.json"]).To(ContainSubstring(`"resourceGroup": "MC_demo_demo_westus2"`))
 
 		s.Remove(pool.AzureMachinePool)
 		s.ExpectGone(pool.AzureMachinePool)

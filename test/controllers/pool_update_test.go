@@ -1,30 +1,17 @@
 package controllers_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
-	"os"
-	"strings"
 	"sync/atomic"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
-	"github.com/capaz-project/capaz/v2/test/harness/shared"
 )
-
-// expectReplaced waits until none of the instances is left, and the pool is ready with as many others.
-func expectReplaced(pool *fixture.Pool, old []string) {
-	GinkgoHelper()
-	Eventually(pool.InstanceIDs).ShouldNot(ContainElement(BeElementOf(old)))
-	expectSettled(pool, len(old))
-}
 
 var _ = Describe("A change to a pool", Label("pools"), func() {
 	const bigger = "spec: {template: {vmSize: Standard_D4s_v3}}"
@@ -59,7 +46,7 @@ var _ = Describe("A change to a pool", Label("pools"), func() {
 
 			Eventually(s.Condition(pool.AzureMachinePool, infrav1.ScaleSetModelUpdatedCondition)).Should(fixture.BeTrueCondition())
 			Expect(pool.InstanceIDs()).NotTo(ContainElement(BeElementOf(old)))
-			expectSettled(pool, 3)
+			expectPoolReady(pool, 3)
 			for _, instance := range pool.Instances() {
 				Expect(azure.Get(instance.ID).Text(path)).To(HaveSuffix(want))
 			}
@@ -74,7 +61,8 @@ var _ = Describe("A change to a pool", Label("pools"), func() {
 	)
 
 	It("replaces nothing for tags or for what others add, and keeps that through a change that does", func() {
-		ours, theirs := s.ID(azuresim.UserAssignedIdentities, "ours"), s.ID(azuresim.UserAssignedIdentities, "theirs")
+		ours := s.ID(azuresim.UserAssignedIdentities, "ours")
+		theirs := s.ID(azuresim.UserAssignedIdentities, "theirs")
 		s.ExpectReady(s.Cluster(""))
 		balancer := s.ID(azuresim.LoadBalancers, "kubernetes")
 		backends := azuresim.BackendPools.ID(balancer, "kubernetes")
@@ -83,7 +71,7 @@ var _ = Describe("A change to a pool", Label("pools"), func() {
 		pool := s.Pool("workers", 1, fmt.Sprintf(`{identity: UserAssigned, userAssignedIdentities: [{providerID: %s}], template: {
   terminateNotificationTimeout: 5, dataDisks: [{nameSuffix: data, diskSizeGB: 16}],
   vmExtensions: [{name: CustomScript, publisher: Microsoft.Azure.Extensions, version: '2.1', settings: {a: b}, protectedSettings: {c: d}}]}}`, ours))
-		expectSettled(pool, 1)
+		expectPoolReady(pool, 1)
 
 		Expect(azure.AddExtension(pool.ScaleSet, azuresim.MonitorAgent())).To(Succeed())
 		change(pool.ScaleSet, func(set azuresim.Resource) {
@@ -97,7 +85,7 @@ var _ = Describe("A change to a pool", Label("pools"), func() {
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 		s.Patch(pool.AzureMachinePool, "spec: {additionalTags: {team: blue}}")
 		Eventually(inAzure(pool.ScaleSet, "tags.team")).Should(Equal("blue"))
-		expectSettled(pool, 1)
+		expectPoolReady(pool, 1)
 		Expect(pool.InstanceIDs()).To(ConsistOf("0"))
 
 		s.Patch(pool.AzureMachinePool, `spec: {identity: SystemAssigned, userAssignedIdentities: null, additionalTags: null, template: {
@@ -125,7 +113,7 @@ var _ = Describe("A change to a pool", Label("pools"), func() {
 		s.ExpectUnready(pool.AzureMachinePool, "NoCapacity")
 
 		s.Patch(pool.AzureMachinePool, "spec: {template: {vmSize: Standard_D2s_v3}}")
-		expectSettled(pool, 2)
+		expectPoolReady(pool, 2)
 		failing.Lift()
 		Expect(pool.InstanceIDs()).To(Equal([]string{"0", "1"}))
 	})
@@ -157,7 +145,7 @@ var _ = Describe("A change to a pool", Label("pools"), func() {
 
 	It("reaches only new instances under SkipMachinePoolModelReconciliation", func() {
 		skip := func(on bool) {
-			s.WhileHalted(func() { suite.Options.Features.SkipMachinePoolModelReconciliation = on })
+			s.WhileHalted(func() { s.Options.Features.SkipMachinePoolModelReconciliation = on })
 		}
 		pool := runningPool(1, "")
 		skip(true)
@@ -165,84 +153,10 @@ var _ = Describe("A change to a pool", Label("pools"), func() {
 		s.Patch(pool.AzureMachinePool, bigger)
 		Eventually(s.Condition(pool.AzureMachinePool, infrav1.ScaleSetModelUpdatedCondition)).Should(fixture.Say("ScaleSetModelOutOfDate", "1 of 1", "not replaced"))
 		scale(pool, 2)
-		expectSettled(pool, 2)
+		expectPoolReady(pool, 2)
 		Expect(pool.Members()).To(HaveExactElements(
 			And(HaveField("Name", "workers-0"), HaveField("Status.LatestModelApplied", HaveValue(BeFalse()))),
 			HaveField("Status.LatestModelApplied", HaveValue(BeTrue())),
 		))
-	})
-})
-
-var _ = Describe("A pool as CAPZ was recorded making it", Label("pools"), func() {
-	var recording struct {
-		Given, After env.Objects
-		Writes       []struct {
-			ID   string
-			Body azuresim.Resource
-		}
-	}
-	specOf := func(objects env.Objects, kind string) string {
-		for _, object := range objects {
-			if object.GetKind() == kind {
-				return string(fixture.Must(json.Marshal(object.Object["spec"])))
-			}
-		}
-		return ""
-	}
-	BeforeEach(func() {
-		text := strings.ReplaceAll(string(fixture.Must(os.ReadFile(shared.Path("capz", "recorded", "pool.json")))), azuresim.SubscriptionID, s.Subscription)
-		Expect(json.Unmarshal([]byte(text), &recording)).To(Succeed())
-		s.Name = "pool"
-		s.Patch(s.Bootstrap, `stringData: {value: "#cloud-config\n"}`)
-		s.ExpectReady(s.Cluster("networkSpec: {subnets: [{name: control-plane-subnet, role: control-plane}, {name: node-subnet, role: node}]}"))
-	})
-	theirs := func() azuresim.Resource { return recording.Writes[len(recording.Writes)-1].Body }
-
-	It("gets the same request, provider ID and azure.json", func() {
-		pool := s.Pool("pool-mp-0", 2, specOf(recording.Given, "AzureMachinePool"))
-		expectSettled(pool, 2)
-
-		ours := sent(requests(http.MethodPut, azuresim.ScaleSets))()[0]
-		Expect(ours.ID).To(Equal(recording.Writes[len(recording.Writes)-1].ID))
-		ours.Body.Remove("tags.capaz_owner")
-		ours.Body.Remove("tags.capaz_model")
-		Expect(json.Marshal(ours.Body)).To(MatchJSON(fixture.Must(json.Marshal(theirs()))))
-		Expect(specOf(recording.After, "AzureMachinePool")).To(ContainSubstring(`"providerID":%q`, pool.Spec.ProviderID))
-		secret := fixture.Fresh(s, &corev1.Secret{ObjectMeta: s.Named("pool-mp-0-azure-json")})
-		for _, object := range recording.After {
-			if object.GetName() == secret.Name {
-				var recorded corev1.Secret
-				Expect(json.Unmarshal(fixture.Must(json.Marshal(object)), &recorded)).To(Succeed())
-				Expect(string(secret.Data["azure.json"])).To(Equal(strings.NewReplacer(azuresim.SubscriptionID, s.Subscription,
-					"s3cret", string(s.Credential.Data["clientSecret"])).Replace(string(recorded.Data["azure.json"]))))
-			}
-		}
-	})
-
-	It("is taken over with no write, whatever CAPZ left undone, and rolls only when its spec changes", func() {
-		set := theirs()
-		set["id"] = s.ID(azuresim.ScaleSets, "pool-mp-0")
-		seed(set)
-		change(set.ID(), func(set azuresim.Resource) {
-			set.Set("tags.capz-custom-data-hash", "stale")
-			set.Set(vmProfile+"storageProfile.imageReference", azuresim.Resource{"publisher": "cncf-upstream", "offer": "capi", "sku": "ubuntu-2204-gen1", "version": "134.1.20250101"})
-		})
-		azure.ForgetRequests(s.Subscription)
-		owner := s.OwningMachinePool("pool-mp-0", 2)
-		pool := s.AzureMachinePool("pool-mp-0", owner, fixture.Spec(specOf(recording.After, "AzureMachinePool")),
-			"spec: {template: {securityProfile: {securityType: TrustedLaunch}}}")
-		expectSettled(pool, 2)
-		Expect(s.Condition(pool.AzureMachinePool, infrav1.SpecAppliedCondition)()).To(fixture.Say("NotApplied", "instance 0, 1", "securityType"))
-
-		By("taking the manifest again, without what CAPZ filled in")
-		s.Patch(pool.AzureMachinePool, "spec: {template: {sshPublicKey: '', networkInterfaces: null, diagnostics: null}}")
-		expectSettled(pool, 2)
-		s.Settle()
-		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
-
-		s.Patch(owner, "spec: {template: {spec: {version: v1.35.0}}}")
-		expectReplaced(pool, []string{"0", "1"})
-		Expect(azure.Get(set.ID()).At(vmProfile + "storageProfile.imageReference")).To(ConsistOf(HaveSuffix("/1.35.0")))
-		Expect(azure.Get(set.ID()).At(vmProfile + "securityProfile")).To(BeNil())
 	})
 })

@@ -2,7 +2,6 @@ package controllers_test
 
 import (
 	"fmt"
-	"net/http"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -47,22 +46,23 @@ func claiming(ownedWith string, ids ...string) (entries []record.Entry) {
 	return entries
 }
 
-// forgeOnOwnerlessMachine leaves an unverified claim, since that machine gets no pass that would check it.
+// forgeOnOwnerlessMachine leaves an unverified claim, since that machine gets no reconcile that would check it.
 func forgeOnOwnerlessMachine(id string) {
 	GinkgoHelper()
 	ownerless := s.AzureMachine("ownerless", nil)
 	forge(s, ownerless, claiming("", id)...)
-	DeferCleanup(setPolicy, ownerless, infrav1.DeletionPolicyKeepAll) // it has no identity to delete with
+	DeferCleanup(setPolicy, ownerless, infrav1.DeletionPolicyKeepAll) // It has no identity to delete with.
 }
 
 var _ = Describe("A forged record", func() {
 	const unbacked = "neither the spec nor Azure's tags back it"
 
 	DescribeTable("deletes nothing of others', and all that is the objects' own",
-		func(passFirst bool) {
+		func(reconcileFirst bool) {
 			network := theirNetwork("theirs", "theirs", "10.5")
 			group := azuresim.GroupID(s.Subscription, "theirs")
-			disk, table := azuresim.Disks.ID(group, "ledger"), azuresim.RouteTables.ID(group, "routes")
+			disk := azuresim.Disks.ID(group, "ledger")
+			table := azuresim.RouteTables.ID(group, "routes")
 			seed(azuresim.Resource{"id": disk}, azuresim.Resource{"id": table})
 			before := azure.Snapshot(s.Subscription)
 			cluster, machine := running("networkSpec: {vnet: {name: theirs, resourceGroup: theirs}, " +
@@ -71,11 +71,11 @@ var _ = Describe("A forged record", func() {
 			s.WhileHalted(func() {
 				forge(s, machine, claiming(s.ID(azuresim.NetworkInterfaces, "demo-0-nic"), disk)...)
 				forge(s, cluster, claiming(s.Group(), group, table, azuresim.Subnets.ID(network, "nodes"))...)
-				if !passFirst {
+				if !reconcileFirst {
 					s.Remove(machine, cluster)
 				}
 			})
-			if passFirst {
+			if reconcileFirst {
 				expectLeft(unbacked, "disk ledger")
 				s.ExpectReady(cluster, machine)
 				s.Remove(machine, cluster)
@@ -85,7 +85,7 @@ var _ = Describe("A forged record", func() {
 			expectLeft(unbacked, "route table routes", "subnet nodes")
 		},
 		Entry("if the objects live on for a while", true),
-		Entry("if they are deleted at once", false),
+		Entry("if they are deleted at once", onServer, false),
 	)
 
 	It("does not give a machine the disk whose name it has", func() {
@@ -188,13 +188,13 @@ var _ = Describe("A forged record", func() {
 			forgeWith(s, cluster, func(r *record.Record) { r.Pin("other", r.Place()) })
 			s.Remove(cluster)
 		})
-		s.ExpectGone(&infrav1.AzureCluster{ObjectMeta: s.Named(s.Name)})
+		s.ExpectGone(ownAzureCluster())
 		Expect(deletes()).To(BeEmpty())
 	})
 
 	It("does not retire an instance of another Cluster's scale set while the pool cannot be planned", func() {
 		pool := runningPool(2, "")
-		s.Patch(&infrav1.AzureCluster{ObjectMeta: s.Named(s.Name)}, "spec: {identityRef: null}")
+		s.Patch(ownAzureCluster(), "spec: {identityRef: null}")
 		Eventually(s.Ready(pool.AzureMachinePool)).Should(HaveField("Message", ContainSubstring("identityRef")))
 		change(pool.ScaleSet, func(r azuresim.Resource) {
 			r["tags"] = map[string]any{converge.ClusterTagPrefix + "other": "owned"}
@@ -214,21 +214,20 @@ var _ = Describe("A forged record", func() {
 		machine := s.ControlPlane("demo-cp", "")
 		s.ExpectReady(s.Cluster(""), machine)
 		rule := azure.List(s.Subscription, azuresim.InboundNATRules)[0].ID()
-		elsewhere := suite.NewFixture()
-		elsewhere.Subscription, elsewhere.Name = s.Subscription, "guest"
+		elsewhere := otherTenant("guest")
 
-		var namesake *infrav1.AzureMachine
+		var sameName *infrav1.AzureMachine
 		s.WhileHalted(func() {
-			namesake = elsewhere.AzureMachine("demo-cp", nil)
-			elsewhere.Patch(namesake, "metadata: {finalizers: [%s]}", infrav1.MachineFinalizer)
-			forgeWith(elsewhere, namesake, func(r *record.Record) {
+			sameName = elsewhere.AzureMachine("demo-cp", nil)
+			elsewhere.Patch(sameName, "metadata: {finalizers: [%s]}", infrav1.MachineFinalizer)
+			forgeWith(elsewhere, sameName, func(r *record.Record) {
 				r.Pin(elsewhere.Name, record.Place{Cloud: arm.Public.Name, Subscription: s.Subscription, Group: s.Name})
 				r.SignedInAs(record.Ref{Namespace: elsewhere.Namespace, Name: elsewhere.Identity.Name})
 				r.Inherit(record.Entry{ID: arm.ID(rule), Guest: true})
 			})
-			elsewhere.Remove(namesake)
+			elsewhere.Remove(sameName)
 		})
-		elsewhere.ExpectGone(namesake)
+		elsewhere.ExpectGone(sameName)
 		Expect(deletes()).To(BeEmpty())
 	})
 
@@ -247,8 +246,7 @@ var _ = Describe("A forged record", func() {
 		Eventually(azure.Exists).WithArguments(subnet).Should(BeFalse())
 		s.ExpectRest(cluster)
 
-		guest := suite.NewFixture()
-		guest.Subscription, guest.Name = s.Subscription, "guest"
+		guest := otherTenant("guest")
 		guest.ExpectReady(guest.Cluster(fmt.Sprintf(borrowed, withOurs)))
 		azure.ForgetRequests(s.Subscription)
 		s.Annotate(cluster, infrav1.RecordAnnotation, old)
@@ -257,14 +255,13 @@ var _ = Describe("A forged record", func() {
 		Expect(deletes()).To(BeEmpty())
 	})
 
-	It("does not pass a namesake's resource off as kept, to get at its Service address", func() {
+	It("does not pass the resource of a cluster of the same name off as kept, to get at its Service address", func() {
 		theirs := azuresim.Resource{"id": s.ID(azuresim.RouteTables, "routes"), "tags": map[string]any{
 			converge.ClusterTagPrefix + s.Name: "owned",
 		}}
 		address := serviceAddress("demo-api", s.Name)
 		seed(theirs, address)
-		cluster := s.Cluster("")
-		s.ExpectReady(cluster)
+		cluster := readyCluster("")
 		s.WhileHalted(func() {
 			forgeWith(s, cluster, func(r *record.Record) { r.Release(arm.ID(theirs.ID()), "it is kept") })
 			s.Remove(s.Owner("Cluster", s.Name), cluster)
@@ -276,8 +273,7 @@ var _ = Describe("A forged record", func() {
 	It("does not take over a subnet that another cluster lists, though the spec names it", func() {
 		s.ExpectReady(s.Cluster("networkSpec: {subnets: [{name: spare, role: cluster}]}"))
 		subnet := azuresim.Subnets.ID(s.ID(azuresim.VirtualNetworks, "demo-vnet"), "spare")
-		guest := suite.NewFixture()
-		guest.Subscription, guest.Name = s.Subscription, "guest"
+		guest := otherTenant("guest")
 		cluster := guest.Cluster("networkSpec: {vnet: {name: demo-vnet, resourceGroup: demo}, subnets: [{name: spare, role: cluster}]}")
 		guest.ExpectReady(cluster)
 		s.WhileHalted(func() {
@@ -288,13 +284,12 @@ var _ = Describe("A forged record", func() {
 		Expect(azure.Exists(subnet)).To(BeTrue())
 	})
 
-	It("does not get the AKS cluster of a paused control plane whose own record is unverified", Label("inline"), func() {
-		a := runningInline(inlineManifests{})
+	It("does not get the AKS cluster of a paused control plane whose own record is unverified", Label("aso"), func() {
+		a := runningASO(asoManifests{})
 		s.Patch(a.owner, "spec: {paused: true}")
 		Eventually(s.Condition(a.plane, infrav1.PausedCondition)).Should(fixture.BeTrueCondition())
-		forge(s, a.plane) // which leaves it as an upgrade does
-		elsewhere := suite.NewFixture()
-		elsewhere.Subscription = s.Subscription
+		forge(s, a.plane) // An upgrade leaves a record unsigned too.
+		elsewhere := otherTenant(s.Name)
 		elsewhere.ASOCredential("aso-credential")
 
 		var twin *infrav1.AzureASOManagedControlPlane
@@ -310,10 +305,10 @@ var _ = Describe("A forged record", func() {
 		a.expectReady()
 	})
 
-	It("deletes nothing that an inline object's manifests do not name", Label("inline"), func() {
+	It("deletes nothing that an object's ASO manifests do not name", Label("aso"), func() {
 		network := theirNetwork("theirs", "theirs", "10.5")
 		before := azure.Snapshot(s.Subscription)
-		a := runningInline(inlineManifests{})
+		a := runningASO(asoManifests{})
 		s.WhileHalted(func() {
 			forge(s, a.cluster, claiming("", network)...)
 			forge(s, a.plane, claiming("", azuresim.GroupID(s.Subscription, "theirs"))...)
@@ -327,28 +322,26 @@ var _ = Describe("A forged record", func() {
 	})
 
 	It("neither stops another namespace's cluster nor keeps its resources", func() {
-		elsewhere := suite.NewFixture()
+		elsewhere := s.NewFixture()
 		older := elsewhere.AzureCluster(nil)
 		cluster, machine := running("")
 		s.WhileHalted(func() {
-			for _, resource := range azure.List(s.Subscription) { // as after a takeover from CAPZ
-				change(resource.ID(), func(r azuresim.Resource) { r.Remove("tags.capaz_owner") })
-			}
-			s.Annotate(cluster, infrav1.RecordAnnotation, nil)
+			removeOwnerTags()
+			loseRecords(cluster)
 			forge(elsewhere, older, claiming("", idsInAzure()...)...)
 		})
 		s.ExpectRest(cluster, machine)
 		s.ExpectReady(cluster, machine)
-		expectTraceless(nil, cluster, machine)
+		deleteAndExpect(nil, cluster, machine)
 	})
 
 	It("does not take the name of another namespace's agent pool", Label("managed"), func() {
-		elsewhere := suite.NewFixture()
+		elsewhere := s.NewFixture()
 		squatter := elsewhere.ManagedPool("squatter", infrav1.PoolModeUser)
 		forge(elsewhere, squatter, claiming("", s.AKS(), s.AgentPool("user"))...)
 
 		runningManaged("", "")
 		Expect(azure.Exists(s.AgentPool("user"))).To(BeTrue())
-		Expect(sent(requests(http.MethodDelete, ""))()).To(BeEmpty())
+		Expect(deletes()).To(BeEmpty())
 	})
 })

@@ -3,9 +3,7 @@ package controllers_test
 import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 )
 
@@ -17,17 +15,13 @@ var _ = Describe("A system-assigned identity's default role", func() {
 		}
 		return found
 	}
-	loseRecords := func(objects ...client.Object) {
-		for _, object := range objects {
-			s.Annotate(object, infrav1.RecordAnnotation, nil)
-		}
-	}
 
 	It("stays on what the cluster uses, and goes with the machine or pool, though every record is lost", func() {
 		shared := azuresim.GroupID(s.Subscription, "shared")
 		seed(azuresim.Resource{"id": shared, "location": "westus2"})
 		cluster := s.Cluster("networkSpec: {vnet: {resourceGroup: shared}}")
-		first, pool := s.Worker("demo-0", identity), s.Pool("workers", 1, identity)
+		first := s.Worker("demo-0", identity)
+		pool := s.Pool("workers", 1, identity)
 		s.ExpectReady(cluster, first, pool.AzureMachinePool)
 		network := azuresim.VirtualNetworks.ID(shared, "demo-vnet")
 		used := []string{
@@ -70,12 +64,11 @@ var _ = Describe("A system-assigned identity's default role", func() {
 	})
 
 	It("is on the subscription in a cluster that was adopted", func() {
-		cluster := s.Cluster("")
-		s.ExpectReady(cluster)
+		cluster := readyCluster("")
 		s.WhileHalted(func() {
 			loseRecords(cluster)
 			for _, resource := range azure.List(s.Subscription, azuresim.ResourceGroups, azuresim.VirtualNetworks, azuresim.LoadBalancers) {
-				Expect(azure.Update(resource.ID(), func(r azuresim.Resource) { r.Remove("tags.capaz_role_scope") })).To(Succeed())
+				change(resource.ID(), func(r azuresim.Resource) { r.Remove("tags.capaz_role_scope") })
 			}
 		})
 		s.ExpectReady(s.Worker("demo-0", identity))

@@ -11,7 +11,7 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
 )
 
-var _ = Describe("An object whose spec cannot be stored", Label("doubt"), func() {
+var _ = Describe("An object whose spec cannot be stored", onServer, func() {
 	// refuse stands for an admission policy that forbids a change to one field.
 	refuse := func(plural, path string) *faultproxy.Rule {
 		s.AllowErrors("a policy forbids")
@@ -23,9 +23,11 @@ var _ = Describe("An object whose spec cannot be stored", Label("doubt"), func()
 	}
 
 	It("is not stored as ready, until it has its endpoint or provider ID", func() {
-		endpoint, providerID := refuse("azureclusters", "/spec/controlPlaneEndpoint"), refuse("azuremachines", "/spec/providerID")
+		endpoint := refuse("azureclusters", "/spec/controlPlaneEndpoint")
+		providerID := refuse("azuremachines", "/spec/providerID")
 		unready := And(HaveField("Ready", false), HaveField("Initialization.Provisioned", false))
-		cluster, machine := s.Cluster(""), s.Worker("demo-0", "")
+		cluster := s.Cluster("")
+		machine := s.Worker("demo-0", "")
 
 		s.ExpectUnready(cluster, infrav1.FailedReason, "a policy forbids")
 		Expect(cluster.Status).To(unready)

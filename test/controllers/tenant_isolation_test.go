@@ -10,18 +10,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
+	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 var _ = Describe("Among tenants", func() {
-	// addEveryKind adds to a scene with a cluster what makes each controller ask Azure.
-	addEveryKind := func(in *fixture.Fixture, suffix string) []lifecycle.Object {
+	// addEveryKind adds to a fixture with a cluster what makes each controller ask Azure.
+	addEveryKind := func(in *fixture.Fixture, suffix string) []conditions.Object {
 		GinkgoHelper()
 		identity := in.ID(azuresim.UserAssignedIdentities, "nodes")
 		seed(azuresim.Resource{"id": identity})
-		objects := []lifecycle.Object{
+		objects := []conditions.Object{
 			in.Worker("machine"+suffix,
 				"{identity: UserAssigned, userAssignedIdentities: [{providerID: 'azure://"+identity+"'}]}"),
 			in.Pool("pool"+suffix, 1, "").AzureMachinePool,
@@ -30,13 +30,13 @@ var _ = Describe("Among tenants", func() {
 		in.Name = "plain" + suffix
 		objects = append(objects, in.Cluster(""))
 
-		in.Name = "typed" + suffix
+		in.Name = "managed" + suffix
 		owner := in.ManagedOwner()
 		in.ManagedCluster(owner)
 		in.ManagedPool("system", infrav1.PoolModeSystem)
 		objects = append(objects, in.ManagedControlPlane(owner))
 
-		in.Name = "inline" + suffix
+		in.Name = "aso" + suffix
 		owner = in.ASOOwner()
 		in.ASOPool("system", fixture.Resources(in.PoolManifest("system", "System", "")))
 		return append(objects,
@@ -44,13 +44,11 @@ var _ = Describe("Among tenants", func() {
 			in.ASOControlPlane(owner, fixture.Resources(in.AKSManifest(""))))
 	}
 
-	It("objects of every kind are built while Azure and Entra hang for others, who say what they wait for", func() {
-		usual := suite.Options
-		suite.WhileHalted(func() {
-			suite.Options.ClusterWorkers, suite.Options.MachineWorkers, suite.Options.PoolWorkers = 1, 1, 1
-		})
-		DeferCleanup(suite.WhileHalted, func() { suite.Options = usual })
-		other := suite.NewFixture()
+	It("objects of every kind are built while Azure and Entra hang for others, who say what they wait for", onServer, func() {
+		usual := s.Options
+		s.WhileHalted(func() { s.SetWorkers(1) })
+		DeferCleanup(s.WhileHalted, func() { s.Options = usual })
+		other := s.NewFixture()
 		for _, in := range []*fixture.Fixture{s, other} {
 			in.ASOCredential("aso-credential")
 			in.ExpectReady(in.Cluster(""))
@@ -63,7 +61,7 @@ var _ = Describe("Among tenants", func() {
 		By("Entra not answering a stranger who names the other's subscription")
 		const strangerID = "99999999-9999-9999-9999-999999999999"
 		DeferCleanup(azure.Hang(azuresim.Match{Type: azuresim.Tokens, ClientID: strangerID}).Lift)
-		stranger := suite.NewFixture()
+		stranger := s.NewFixture()
 		stranger.Patch(stranger.Identity, "spec: {clientID: %s}", strangerID)
 		stranger.Name = "stranger"
 		intruder := stranger.Cluster("subscriptionID: " + other.Subscription)
@@ -88,7 +86,8 @@ var _ = Describe("Among tenants", func() {
 			`{"value":[],"nextLink":"`+link+`"}`)
 		bug := azure.Before(azuresim.Match{ID: s.ID(azuresim.NetworkInterfaces, "broken-nic")},
 			func(azuresim.Request) { panic("a bug") })
-		pool, broken := s.Pool("pool", 1, "").AzureMachinePool, s.Worker("broken", "")
+		pool := s.Pool("pool", 1, "").AzureMachinePool
+		broken := s.Worker("broken", "")
 		s.ExpectUnready(pool, infrav1.AzureUnavailableReason, "EndlessList", "circle")
 		s.ExpectUnready(broken, infrav1.FailedReason, "capaz has a bug")
 
@@ -98,13 +97,13 @@ var _ = Describe("Among tenants", func() {
 		s.ExpectUnready(s.ManagedControlPlane(s.ManagedOwner()), infrav1.ThrottledReason, "this resource")
 
 		s.Name = "demo"
-		s.Annotate(pool, "example.com/touched", "now")
+		s.Touch(pool)
 		s.ExpectReady(s.Worker("sound", ""))
 		Expect(endless.Hits()).To(Equal(2))
 		bug.Lift()
 		s.ExpectReady(broken)
 
-		// The pauses would outlast the scene's deletion.
+		// The pauses would outlast the fixture's deletion.
 		s.WhileHalted(func() { azure.LiftFaults(s.Subscription) })
 	})
 })

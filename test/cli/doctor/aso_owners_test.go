@@ -12,6 +12,7 @@ import (
 
 	"github.com/capaz-project/capaz/v2/internal/cli/doctor"
 	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 var _ = Describe("ASO objects that a takeover leaves in place", func() {
@@ -41,7 +42,7 @@ var _ = Describe("ASO objects that a takeover leaves in place", func() {
 	}
 
 	It("are found where they would go with a cluster, with what would be lost", func() {
-		install(toy("ResourceGroup", "resources.azure.com", "v1api20200601"))
+		install(fixture.SchemalessCRD("resources.azure.com", "ResourceGroup", "v1api20200601"))
 		deploy(usualName, capazImage, "", "a")
 
 		kept := group("kept", ofCAPZ, "")
@@ -56,17 +57,17 @@ var _ = Describe("ASO objects that a takeover leaves in place", func() {
 		group("safe", under(group("released", marks, "")), "")
 
 		By("having the garbage collector take one already, which only ASO's finalizer holds")
-		going := group("going", ofCAPZ+", finalizers: [serviceoperator.azure.com/finalizer]", "")
-		group("next", under(going), "")
-		Expect(server.Client.Delete(ctx, going)).To(Succeed())
-		defer patch(going, `"finalizers": null`)
+		deleted := group("deleted", ofCAPZ+", finalizers: [serviceoperator.azure.com/finalizer]", "")
+		group("next", under(deleted), "")
+		Expect(server.Client.Delete(ctx, deleted)).To(Succeed())
+		defer patch(deleted, `"finalizers": null`)
 
 		others := []any{
 			finding(doctor.Warning, reason, "holder", "their Azure resources stay: ResourceGroup spared"),
 			finding(doctor.Warning, reason, "target", "refer to it"),
 			finding(doctor.Error, reason, "direct", "Cluster one", "in Azure: ResourceGroup direct"),
 			finding(doctor.Error, reason, "linked", "Secret link", "in Azure: ResourceGroup linked"),
-			finding(doctor.Error, reason, "next", "ResourceGroup going", "in Azure: ResourceGroup next"),
+			finding(doctor.Error, reason, "next", "ResourceGroup deleted", "in Azure: ResourceGroup next"),
 		}
 		Expect(findings("leftovers")).To(ConsistOf(append(others, finding(doctor.Error, reason, "kept",
 			"in Azure: ResourceGroup database, ResourceGroup unclaimed, ResourceGroup rows",

@@ -14,6 +14,7 @@ import (
 
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 var _ = Describe("The tool", func() {
@@ -48,7 +49,7 @@ var _ = Describe("The tool", func() {
 		It("a namespace that does not exist", func() { fails(admin, "namespace typo does not exist", "-n", "typo") })
 		It("a wrong token", func() { fails(admin, "does not accept your credentials", "--token="+planted) })
 		It("a server that is down", func() {
-			address := must(env.FreeAddress(ctx)).String()
+			address := fixture.Must(env.FreeAddress(ctx)).String()
 			fails(userOf(&rest.Config{Host: "https://me:" + planted + "@" + address}), "cannot reach the API server at "+address)
 		})
 		It("a server that does not answer", func() {
@@ -68,7 +69,7 @@ var _ = Describe("The tool", func() {
 	})
 
 	It("signs in through a credential plugin", func() {
-		kubeconfig := must(clientcmd.LoadFromFile(admin.Kubeconfig))
+		kubeconfig := fixture.Must(clientcmd.LoadFromFile(admin.Kubeconfig))
 		const version = "client.authentication.k8s.io/v1"
 		kubeconfig.AuthInfos["local"] = &clientcmdapi.AuthInfo{Exec: &clientcmdapi.ExecConfig{
 			APIVersion: version, InteractiveMode: clientcmdapi.NeverExecInteractiveMode, Command: "echo",
@@ -80,9 +81,9 @@ var _ = Describe("The tool", func() {
 
 	It("works as a kubectl plugin, with kubectl's flags and its own exit code", func() {
 		plugins := GinkgoT().TempDir()
-		Expect(os.Symlink(must(env.Program("capaz")), filepath.Join(plugins, "kubectl-capaz"))).To(Succeed())
+		Expect(os.Symlink(fixture.Must(env.Program("capaz")), filepath.Join(plugins, "kubectl-capaz"))).To(Succeed())
 		kubectl := func(args ...string) (string, int) {
-			command := exec.Command(must(env.Asset("kubectl")), append([]string{"capaz"}, args...)...)
+			command := exec.Command(fixture.Must(env.Asset("kubectl")), append([]string{"capaz"}, args...)...)
 			command.Env = []string{"PATH=" + plugins}
 			out, _ := command.CombinedOutput()
 			return string(out), command.ProcessState.ExitCode()

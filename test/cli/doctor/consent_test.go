@@ -1,8 +1,6 @@
 package doctor_test
 
 import (
-	"os/exec"
-	"path/filepath"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -10,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 
 	"github.com/capaz-project/capaz/v2/internal/cli/doctor"
-	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 var _ = Describe("Consents", func() {
@@ -26,7 +24,7 @@ apiVersion: v1
 kind: Secret
 metadata: {name: %s, %s}
 stringData: {AZURE_SUBSCRIPTION_ID: a, AZURE_TENANT_ID: b, AZURE_CLIENT_ID: %s, UNUSED: ` + planted + `}`
-		inline = `
+		asoCluster = `
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: AzureASOManagedCluster
 metadata: {name: %s}
@@ -35,13 +33,15 @@ spec: {resources: [{apiVersion: resources.azure.com/v1api20200601, kind: Resourc
 	var system, owner, clientID string
 
 	manager := func(args string) {
-		home := namespace
+		own := namespace
 		namespace = system
 		deploy(usualName, capzImage, args)
-		namespace = home
+		namespace = own
 	}
 	BeforeEach(func() {
-		system, owner, clientID = must(server.NewNamespace(ctx, "system")), must(server.NewNamespace(ctx, "owner")), string(uuid.NewUUID())
+		system = fixture.Must(server.NewNamespace(ctx, "system"))
+		owner = fixture.Must(server.NewNamespace(ctx, "owner"))
+		clientID = string(uuid.NewUUID())
 		create(identity, "theirs", owner, clientID, "{list: ["+owner+"]}", "type: WorkloadIdentity")
 		create(identity, "workload", namespace, clientID, "{}", "type: WorkloadIdentity")
 		create(azureCluster, "workload", "workload", "", "")
@@ -56,9 +56,9 @@ spec: {resources: [{apiVersion: resources.azure.com/v1api20200601, kind: Resourc
 		create(identity, "file", namespace, clientID, "{}", "type: ServicePrincipalCertificate, certPath: /certs/..data/a.pem")
 		create(azureCluster, "file", "file", "", "")
 		create(credential, "own", "", clientID)
-		create(inline, "inline", "serviceoperator.azure.com/credential-from: own")
+		create(asoCluster, "inline", "serviceoperator.azure.com/credential-from: own")
 		create(credential, "aso-controller-settings", "namespace: "+system+", annotations: {consent.infrastructure.cluster.x-k8s.io/teams: a}", uuid.NewUUID())
-		create(inline, "global", "")
+		create(asoCluster, "global", "")
 		open := uuid.NewUUID()
 		create(identity, "template", owner, open, "{}", "type: WorkloadIdentity")
 		create(identity, "template", namespace, open, "{}", "type: WorkloadIdentity")
@@ -73,10 +73,7 @@ spec: {resources: [{apiVersion: resources.azure.com/v1api20200601, kind: Resourc
 		))
 		for line := range strings.Lines(run("doctor", "-n", namespace, only("identities")).Stdout) {
 			if _, command, found := strings.Cut(line, "run: "); found {
-				shell := exec.Command("/bin/sh", "-c", command)
-				shell.Env = []string{"PATH=" + filepath.Dir(must(env.Asset("kubectl"))), "KUBECONFIG=" + server.Kubeconfig, "HOME=" + GinkgoT().TempDir()}
-				output, err := shell.CombinedOutput()
-				Expect(err).NotTo(HaveOccurred(), "%s: %s", command, output)
+				fixture.RunKubectl(server.User, command)
 			}
 		}
 		Expect(findings("identities")).To(BeEmpty())

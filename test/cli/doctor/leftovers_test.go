@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/v2/internal/cli/doctor"
-	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 var _ = Describe("What CAPZ and ASO installed", func() {
@@ -31,7 +31,7 @@ var _ = Describe("What CAPZ and ASO installed", func() {
 	leftovers := func() []doctor.Finding { return findings("leftovers", "-A") }
 
 	BeforeEach(func() {
-		install(append(toy("ResourceGroup", "resources.azure.com", "v1api20200601"), toy("NodeNetworkConfig", "acn.azure.com", "v1")...))
+		install(append(fixture.SchemalessCRD("resources.azure.com", "ResourceGroup", "v1api20200601"), fixture.SchemalessCRD("acn.azure.com", "NodeNetworkConfig", "v1")...))
 		create(admission, "ValidatingWebhookConfiguration", webhooks, namespace, "capz-webhook-service", "Fail", "azuremanagedclusters")
 		create("apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: %s, %s}", asoRole, provider)
 		deploy(aso, "example.com/azureserviceoperator:v2.19.0", "")
@@ -60,7 +60,7 @@ var _ = Describe("What CAPZ and ASO installed", func() {
 		operator := []any{leftBy("ASO", aso), leftBy("ASO", asoRole), leftBy("ASO", asoCRD)}
 		Expect(leftovers()).To(ConsistOf(append(append(operator, always...), leftBy("ASO", "one-aso-secret"), leftBy("ASO", "aso-controller-settings"))))
 
-		By("sparing the Secrets of an inline manifest")
+		By("sparing the Secrets of an ASO manifest")
 		create(`
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: AzureASOManagedCluster
@@ -74,7 +74,7 @@ spec:
 		Expect(leftovers()).To(ConsistOf(append(operator, always...)))
 
 		By("sparing the Secret of a template, and a certificate that capaz mounts")
-		install(must(env.OwnCRDs()).Only("AzureASOManagedClusterTemplate"))
+		install(fixture.OwnCRDs().Only("AzureASOManagedClusterTemplate"))
 		create(secret, "two-aso-secret", "labels: {two: owned}")
 		create(secret, "cert", "annotations: {cert-manager.io/certificate-name: capz-serving-cert}")
 		Expect(leftovers()).To(ContainElements(leftBy("ASO", "two-aso-secret"), leftBy("CAPZ", "cert")))

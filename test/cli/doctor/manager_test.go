@@ -14,38 +14,9 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/cli/doctor"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 	"github.com/capaz-project/capaz/v2/test/harness/process"
 )
-
-const (
-	usualName  = "capz-controller-manager"
-	capazImage = "example.com/capaz:v2.3.4"
-	capzImage  = "example.com/cluster-api-azure-controller:v1.26.0"
-	digest     = "example.com/payload@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
-)
-
-// deploy makes a Deployment with running pods. They have no address, so the API server relays nothing to them.
-func deploy(name, image, args string, pods ...string) {
-	GinkgoHelper()
-	container := `{name: manager, image: "` + image + `", args: [` + args + `], env: [{name: MY_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}]}`
-	labels := "{cluster.x-k8s.io/provider: infrastructure-azure}"
-	if name == "capi-provider" {
-		labels = "{}"
-	}
-	create(`
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: %s, labels: %s}
-spec:
-  selector: {matchLabels: {app: %[1]s}}
-  template:
-    metadata: {labels: {app: %[1]s}}
-    spec: {serviceAccountName: account, containers: [%[3]s]}
-`, name, labels, container)
-	for _, pod := range pods {
-		create("apiVersion: v1\nkind: Pod\nmetadata: {name: %s, labels: {app: %s}}\nspec: {containers: [%s]}\nstatus: {phase: Running}", pod, name, container)
-	}
-}
 
 // relay answers for a pod's port, as the API server's proxy would.
 func relay(podAndPort string, answer http.HandlerFunc) {
@@ -67,8 +38,8 @@ func from(m *process.Manager) http.HandlerFunc {
 // startManager starts one for the spec's namespace. No spec gives it a Cluster's objects, so it has no work in Azure.
 func startManager(user env.User, flags ...string) *process.Manager {
 	GinkgoHelper()
-	nowhere := "HTTPS_PROXY=http://" + must(env.FreeAddress(ctx)).String()
-	m := must(process.Start(ctx, user, []string{nowhere}, append(flags, "--namespace="+namespace)...))
+	nowhere := "HTTPS_PROXY=http://" + fixture.Must(env.FreeAddress(ctx)).String()
+	m := fixture.Must(process.Start(ctx, user, []string{nowhere}, append(flags, "--namespace="+namespace)...))
 	DeferCleanup(func() { m.Kill() })
 	return m
 }
@@ -92,7 +63,7 @@ var _ = Describe("A running manager", func() {
 		leader := startManager(server.User, elect...)
 		Eventually(leader.Status).WithContext(ctx).Should(HaveField("Leading", true))
 		standby := startManager(server.User, elect...)
-		version := must(leader.Status(ctx)).Version
+		version := fixture.Must(leader.Status(ctx)).Version
 
 		deploy(usualName, digest, "--leader-elect, '--health-addr=:9555'", "a", "b")
 		relay("a:9555", from(standby))
@@ -115,7 +86,7 @@ var _ = Describe("A running manager", func() {
 	It("has nothing found in a healthy installation, and tells of what it cannot read and cannot use", func() {
 		all := []string{"*"}
 		name := "system:serviceaccount:" + namespace + ":account"
-		account := must(server.NewUser(ctx, name, env.Role{Namespace: namespace, Rules: []rbacv1.PolicyRule{
+		account := fixture.Must(server.NewUser(ctx, name, env.Role{Namespace: namespace, Rules: []rbacv1.PolicyRule{
 			{APIGroups: []string{""}, Resources: []string{"events", "secrets", "configmaps"}, Verbs: all},
 			{APIGroups: []string{"coordination.k8s.io", "infrastructure.cluster.x-k8s.io"}, Resources: all, Verbs: all},
 		}}))
@@ -136,7 +107,7 @@ var _ = Describe("A running manager", func() {
 			finding(doctor.Error, "CredentialNotFound", "azure", "create it with the key clientSecret"),
 		))
 
-		must(server.Grant(ctx, name, env.Role{Namespace: namespace, Rules: []rbacv1.PolicyRule{{APIGroups: []string{"cluster.x-k8s.io"}, Resources: all, Verbs: all}}}))
+		fixture.Must(server.Grant(ctx, name, env.Role{Namespace: namespace, Rules: []rbacv1.PolicyRule{{APIGroups: []string{"cluster.x-k8s.io"}, Resources: all, Verbs: all}}}))
 		create(secret, "azure", "")
 		Eventually(func() []doctor.Finding { return examineAs(admin, "-n", namespace).Findings }).Should(BeEmpty())
 		result := run("doctor", "-n", namespace)

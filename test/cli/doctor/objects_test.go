@@ -13,55 +13,16 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/cli/doctor"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
-
-const (
-	secret = `
-apiVersion: v1
-kind: Secret
-metadata: {name: %s, annotations: {copy: ` + planted + `}, %s}
-stringData: {clientSecret: ` + planted + `}`
-
-	servicePrincipal = `
-apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
-kind: AzureClusterIdentity
-metadata: {name: %s}
-spec:
-  type: ServicePrincipal
-  tenantID: 99999999-2222-3333-4444-555555555555
-  clientID: 88888888-2222-3333-4444-555555555555
-  clientSecret: {name: %[1]s}
-  allowedNamespaces: %s`
-
-	azureCluster = `
-apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
-kind: AzureCluster
-metadata: {name: %[1]s, %[3]s}
-spec: {location: westus2, identityRef: {kind: AzureClusterIdentity, name: %[2]s}}
-%[4]s`
-
-	azureMachine = `
-apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
-kind: AzureMachine
-metadata: {name: %s, %s}
-spec: {vmSize: Standard_B2s, osDisk: {osType: Linux}}
-status: %s`
-
-	ready = `{ready: true, conditions: [{type: Ready, status: "True", lastTransitionTime: "2020-01-01T00:00:00Z"}]}`
-)
-
-func unready(reason, severity string, age time.Duration) string {
-	return fmt.Sprintf(`{conditions: [{type: Ready, status: "False", reason: %s, severity: %s, message: "as\e[2J Azure\nsays", lastTransitionTime: %q}]}`,
-		reason, severity, time.Now().Add(-age).UTC().Format(time.RFC3339))
-}
 
 var _ = Describe("A cluster with no CRD", func() {
 	It("has every check made, and every shipped kind listed as not served", func() {
-		Expect(bare.Skipped).To(BeEmpty())
-		Expect(bare.Findings).To(ConsistOf(HaveField("Reason", "NotInstalled"), HaveField("Reason", "NoKindServed"), HaveField("Reason", "ClusterAPIMissing")))
-		Expect(bare.Kinds).To(HaveEach(HaveField("Served", false)))
-		for _, crd := range must(env.OwnCRDs()) {
-			Expect(bare.Kinds).To(ContainElement(HaveField("Kind", crd.Spec.Names.Kind)))
+		Expect(reportWithoutCRDs.Skipped).To(BeEmpty())
+		Expect(reportWithoutCRDs.Findings).To(ConsistOf(HaveField("Reason", "NotInstalled"), HaveField("Reason", "NoKindServed"), HaveField("Reason", "ClusterAPIMissing")))
+		Expect(reportWithoutCRDs.Kinds).To(HaveEach(HaveField("Served", false)))
+		for _, crd := range fixture.OwnCRDs() {
+			Expect(reportWithoutCRDs.Kinds).To(ContainElement(HaveField("Kind", crd.Spec.Names.Kind)))
 		}
 	})
 })
@@ -95,7 +56,7 @@ var _ = Describe("Objects that are not ready", func() {
 	})
 
 	It("fit on a screen when there are a thousand, and are all in the JSON", func() {
-		machine := must(env.ParseObjects(fmt.Appendf(nil, azureMachine, "any", "", unready("QuotaExceeded", "Warning", 0)))).In(namespace)[0]
+		machine := fixture.Must(env.ParseObjects(fmt.Appendf(nil, azureMachine, "any", "", unready("QuotaExceeded", "Warning", 0)))).In(namespace)[0]
 		var creating errgroup.Group
 		creating.SetLimit(8)
 		for i := range 1000 {
@@ -126,12 +87,12 @@ var _ = Describe("Identities", func() {
 		create(azureCluster, "refused", "good", "", "status: "+unready("SignInFailed", "Warning", 0))
 		create(azureCluster, "orphan", "absent", "", "")
 
-		home := namespace
-		namespace = must(server.NewNamespace(ctx, "far"))
+		own := namespace
+		namespace = fixture.Must(server.NewNamespace(ctx, "far"))
 		far := namespace
 		create(secret, "far", "")
 		create(servicePrincipal, "far", "{selector: {matchLabels: {team: a}}}")
-		namespace = home
+		namespace = own
 		create(azureCluster, "stranger", "far, namespace: "+far, "", "")
 
 		Expect(findings("identities")).To(ConsistOf(
@@ -160,12 +121,12 @@ spec: {infrastructureRef: {apiGroup: ` + infra + `, kind: %s, name: any}}`
 	})
 
 	DescribeTable("are found in ClusterClasses", func(version, field, worker string) {
-		install(must(env.ClusterAPICRDs()).Only("ClusterClass").Serving(version))
-		install(must(env.OwnCRDs()).Only("AzureManagedClusterTemplate"))
+		install(fixture.Must(env.ClusterAPICRDs()).Only("ClusterClass").Serving(version))
+		install(fixture.OwnCRDs().Only("AzureManagedClusterTemplate"))
 		ref := func(group, kind string) string {
 			return fmt.Sprintf("{%s: {apiVersion: %s/v1beta1, kind: %s, name: any}}", field, group, kind)
 		}
-		class := must(env.ParseObjects(fmt.Appendf(nil, `
+		class := fixture.Must(env.ParseObjects(fmt.Appendf(nil, `
 apiVersion: cluster.x-k8s.io/%s
 kind: ClusterClass
 metadata: {name: class}

@@ -13,13 +13,15 @@ import (
 
 	"github.com/capaz-project/capaz/v2/internal/cli/doctor"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+	"github.com/capaz-project/capaz/v2/test/harness/repo"
 )
 
 // installOverlay puts the Deployment and the roles of a folder of config in the spec's namespace.
 func installOverlay(folder string) {
 	GinkgoHelper()
-	built := must(exec.Command(must(env.Tool("kustomize")), "build", env.Path("config", folder)).Output())
-	objects := slices.DeleteFunc(must(env.ParseObjects(bytes.ReplaceAll(built, []byte("capz-system"), []byte(namespace)))), func(o *unstructured.Unstructured) bool {
+	built := fixture.Must(exec.Command(fixture.Must(env.Tool("kustomize")), "build", repo.Path("config", folder)).Output())
+	objects := slices.DeleteFunc(fixture.Must(env.ParseObjects(bytes.ReplaceAll(built, []byte("capz-system"), []byte(namespace)))), func(o *unstructured.Unstructured) bool {
 		return o.GetKind() != "Deployment" && o.GroupVersionKind().Group != rbacv1.GroupName
 	})
 	for _, object := range objects {
@@ -76,7 +78,7 @@ var _ = Describe("The caller's permissions", func() {
 	It("decide which checks are skipped, and the others are made", func() {
 		create(servicePrincipal, "azure", "{selector: {matchLabels: {team: a}}}")
 		create(azureCluster, "one", "azure", "", "status: "+unready("QuotaExceeded", "Warning", 0))
-		tenant := must(server.NewUser(ctx, "tenant", env.Role{Namespace: namespace, Rules: []rbacv1.PolicyRule{
+		tenant := fixture.Must(server.NewUser(ctx, "tenant", env.Role{Namespace: namespace, Rules: []rbacv1.PolicyRule{
 			{APIGroups: []string{"infrastructure.cluster.x-k8s.io"}, Resources: []string{"*"}, Verbs: []string{"get", "list"}},
 		}}))
 

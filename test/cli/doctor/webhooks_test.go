@@ -1,34 +1,13 @@
 package doctor_test
 
 import (
-	"strings"
-
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capaz-project/capaz/v2/internal/cli/doctor"
-	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
-
-// toy is a CRD that takes any content, and stores the first version.
-func toy(kind, group string, versions ...string) env.CRDs {
-	plural := strings.ToLower(kind) + "s"
-	crd := &apiextensionsv1.CustomResourceDefinition{
-		ObjectMeta: metav1.ObjectMeta{Name: plural + "." + group},
-		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
-			Group: group, Scope: apiextensionsv1.NamespaceScoped, Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: kind, Plural: plural},
-		},
-	}
-	for i, version := range versions {
-		crd.Spec.Versions = append(crd.Spec.Versions, apiextensionsv1.CustomResourceDefinitionVersion{
-			Name: version, Served: true, Storage: i == 0,
-			Schema: &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}},
-		})
-	}
-	return env.CRDs{crd}
-}
 
 func convertedBy(service string) func(*apiextensionsv1.CustomResourceDefinition) {
 	return func(crd *apiextensionsv1.CustomResourceDefinition) {
@@ -43,9 +22,9 @@ var _ = Describe("A conversion webhook", func() {
 	const group = "bootstrap.cluster.x-k8s.io"
 
 	It("is tried, and found out when it dies", func() {
-		hook := must(server.StartConversionWebhook(func(map[string]any) {}))
+		hook := fixture.Must(server.StartConversionWebhook(func(map[string]any) {}))
 		DeferCleanup(hook.Close)
-		install(toy("Boot", group, "v2", "v1").Edited(hook.Converts))
+		install(fixture.SchemalessCRD(group, "Boot", "v2", "v1").Edited(hook.Converts))
 		create("apiVersion: %s/v2\nkind: Boot\nmetadata: {name: one}", group)
 		Expect(findings("conversion-webhooks")).To(BeEmpty())
 
@@ -58,28 +37,15 @@ var _ = Describe("A conversion webhook", func() {
 	})
 
 	It("is found out by its Service before there is anything to convert", func() {
-		install(toy("Twin", group, "v2", "v1").Edited(convertedBy("gone")))
-		install(toy("AzureSingle", "infrastructure.cluster.x-k8s.io", "v1").Edited(convertedBy("capz-webhook-service")))
-		install(toy("OtherCloud", "infrastructure.cluster.x-k8s.io", "v2", "v1").Edited(convertedBy("gone")))
+		install(fixture.SchemalessCRD(group, "Twin", "v2", "v1").Edited(convertedBy("gone")))
+		install(fixture.SchemalessCRD("infrastructure.cluster.x-k8s.io", "AzureSingle", "v1").Edited(convertedBy("capz-webhook-service")))
+		install(fixture.SchemalessCRD("infrastructure.cluster.x-k8s.io", "OtherCloud", "v2", "v1").Edited(convertedBy("gone")))
 		Expect(findings("conversion-webhooks")).To(ConsistOf(
 			finding(doctor.Error, "ConversionFailing", "twins."+group, namespace+"/gone does not exist"),
 			finding(doctor.Warning, "ConversionUnserved", "azuresingles.infrastructure.cluster.x-k8s.io", "capaz takeover"),
 		))
 	})
 })
-
-// admission is for a resource that no spec writes, so the API server never calls it.
-const admission = `
-apiVersion: admissionregistration.k8s.io/v1
-kind: %s
-metadata: {name: %s, labels: {cluster.x-k8s.io/provider: infrastructure-azure}}
-webhooks:
-- name: hook.example.com
-  clientConfig: {service: {namespace: %s, name: %s}}
-  failurePolicy: %s
-  rules: [{apiGroups: [infrastructure.cluster.x-k8s.io], apiVersions: ["*"], operations: [UPDATE], resources: [%s]}]
-  sideEffects: None
-  admissionReviewVersions: [v1]`
 
 var _ = Describe("An admission webhook", func() {
 	It("is reported if it fails closed on our kinds and nothing serves it", func() {

@@ -1,4 +1,4 @@
-package preview_test
+package plan_test
 
 import (
 	"fmt"
@@ -53,7 +53,8 @@ func limitSpecs() {
 		with := func(variables ...string) dryrun.Result {
 			return planned(s, reader, tool.Call{Environ: append(variables, "AZURE_TENANT_ID="+azuresim.TenantID, "AZURE_CLIENT_ID="+operator, "PATH=")}, 3)
 		}
-		password, china := "AZURE_CLIENT_SECRET="+stack.ClientSecret, "AZURE_AUTHORITY_HOST="+arm.China.Authority
+		password := "AZURE_CLIENT_SECRET=" + stack.ClientSecret
+		china := "AZURE_AUTHORITY_HOST=" + arm.China.Authority
 		s.WhileHalted(func() {
 			s.Patch(s.Identity, "spec: {type: WorkloadIdentity, clientSecret: null}")
 			Expect(run(as(reader, tool.Call{Environ: []string{"PATH="}}), "-n", s.Namespace).Stderr).NotTo(ContainSubstring("Signing in"), "nothing uses the identity yet")
@@ -80,27 +81,30 @@ func limitSpecs() {
 		By("an edit of a template that a ClusterClass may use")
 		const template = "spec: {template: {spec: {version: %s}}}"
 		const kind = infrav1.AzureASOManagedControlPlaneKind + "Template"
-		first := s.Object(ours, kind, "class", nil, fmt.Sprintf(template, "v1.33.1"))
+		first := s.Object(infraVersion, kind, "class", nil, fmt.Sprintf(template, "v1.33.1"))
 		Expect(planned(s, s.User, piped(first), 0, "--live", "-f", "-").Gaps).To(BeEmpty())
 		fixture.Create(s, first)
-		Expect(plannedOver(s, s.Object(ours, kind, "class", nil, fmt.Sprintf(template, "v1.34.1"))).Gaps).To(ConsistOf(HavePrefix(kind)))
+		Expect(plannedOver(s, s.Object(infraVersion, kind, "class", nil, fmt.Sprintf(template, "v1.34.1"))).Gaps).To(ConsistOf(HavePrefix(kind)))
 
 		By("a namespace that the manager does not handle")
-		deployment := must(env.ParseObjects(fmt.Appendf(nil, `{apiVersion: apps/v1, kind: Deployment, metadata: {name: capz-controller-manager}, spec: {
+		deployment := fixture.Must(env.ParseObjects(fmt.Appendf(nil, `{apiVersion: apps/v1, kind: Deployment, metadata: {name: capz-controller-manager}, spec: {
 			selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: manager, image: capaz,
 			args: ["--namespace=%s"]}]}}}}`, s.Namespace))).In(s.Namespace)
 		Expect(s.Apply(ctx, deployment...)).To(Succeed())
 		defer s.Remove(deployment[0])
-		here, elsewhere := s.Object("v1", "ConfigMap", "here", nil), s.Object("v1", "ConfigMap", "elsewhere", nil)
+		here := s.Object("v1", "ConfigMap", "here", nil)
+		elsewhere := s.Object("v1", "ConfigMap", "elsewhere", nil)
 		elsewhere.SetNamespace("default")
 		Expect(plannedOver(s, here, elsewhere).Gaps).To(ConsistOf(HavePrefix("namespace default")))
 	})
 
-	It("reports a visit that runs out of time", func() {
+	It("reports a reconcile that runs out of time", func() {
 		s.ExpectReady(s.Cluster(""))
 		options := suite.Options
-		options.Namespace, options.ReconcileTimeout, options.Preview = s.Namespace, time.Nanosecond, &dryrun.Board{}
-		m := must(inprocess.Start(reader, suite.Azure, options))
+		options.Namespace = s.Namespace
+		options.ReconcileTimeout = time.Nanosecond
+		options.Preview = &dryrun.Board{}
+		m := fixture.Must(inprocess.Start(reader, suite.Azure, options))
 		defer func() { Expect(m.Stop()).To(Succeed()) }()
 		Eventually(func() dryrun.Result {
 			result, _ := options.Preview.Result(ctx)
@@ -116,7 +120,7 @@ func limitSpecs() {
 	})
 
 	It("prints an object's text as text", func() {
-		edit := s.Object(ours, "AzureCluster", s.Name, nil, `spec: {additionalTags: {"a\e[2K\nb": c}}`)
+		edit := s.Object(infraVersion, "AzureCluster", s.Name, nil, `spec: {additionalTags: {"a\e[2K\nb": c}}`)
 		s.ExpectReady(s.Cluster(""))
 		Expect(run(as(s.User, piped(edit)), "--live", "--server-side", "-f", "-").Stdout).To(And(ContainSubstring("[2K"), Not(ContainSubstring("\x1b"))))
 	})

@@ -1,11 +1,9 @@
-package preview_test
+package plan_test
 
 import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	. "github.com/onsi/ginkgo/v2"
@@ -28,71 +26,6 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/tool"
 )
 
-var ours, core = infrav1.GroupVersion.String(), capi.Group + "/v1beta2"
-
-// spelled is a write in a form that a prediction and the manager's log have in common.
-func spelled(action, id string, fields []string) string {
-	return fmt.Sprint(action, " ", strings.ToLower(id), " ", slices.Compact(slices.Sorted(slices.Values(fields))))
-}
-
-func predicted(changes []converge.Change) (writes []string) {
-	for _, c := range changes {
-		var fields []string
-		for _, f := range c.Fields {
-			fields = append(fields, f.Path)
-		}
-		if c.Effect == converge.Run {
-			writes = append(writes, spelled(c.Detail, c.ID.String(), nil))
-		} else if c.Effect.Writes() {
-			writes = append(writes, spelled(strings.TrimSuffix(string(c.Effect), "e")+"ing", c.ID.String(), fields))
-		}
-	}
-	return writes
-}
-
-// written is what the manager has written in a scene's subscription since the last call.
-func written(s *fixture.Fixture) func() []string {
-	seen := map[string]bool{}
-	return func() (writes []string) {
-		for i, line := range s.Manager.Log.Lines() {
-			entry := decoded[struct {
-				Msg, Action, Resource, Refused string
-				Fields                         []string
-			}](line)
-			if at := fmt.Sprint(i, line); entry.Msg == "Azure write" && entry.Refused == "" && strings.Contains(entry.Resource, s.Subscription) && !seen[at] {
-				writes, seen[at] = append(writes, spelled(entry.Action, entry.Resource, entry.Fields)), true
-			}
-		}
-		return writes
-	}
-}
-
-// planned runs capaz plan for a scene, and sees that it has stored nothing, there or in Azure.
-func planned(s *fixture.Fixture, user env.User, call tool.Call, code int, args ...string) dryrun.Result {
-	GinkgoHelper()
-	versions := func() (all []string) {
-		for _, obj := range must(s.Objects(ctx, s.Namespace)) {
-			// The stand-ins for Cluster API and the garbage collector may still be at work on these.
-			if obj.GetKind() != "Machine" && !strings.HasSuffix(obj.GetName(), "-azure-json") {
-				all = append(all, fmt.Sprint(stack.Name(obj), " ", obj.GetGeneration()))
-			}
-		}
-		return all
-	}
-	s.Settle()
-	before, writes := versions(), len(s.Azure.Writes(s.Subscription))
-	result := run(as(user, call), append(args, "-o", "json", "-n", s.Namespace)...)
-	Expect(result.Code).To(Equal(code))
-	Expect(versions()).To(Equal(before))
-	Expect(s.Azure.Writes(s.Subscription)).To(HaveLen(writes))
-	return decoded[dryrun.Result](result.Stdout)
-}
-
-func plannedOver(s *fixture.Fixture, objects ...*unstructured.Unstructured) dryrun.Result {
-	GinkgoHelper()
-	return planned(s, s.User, piped(objects...), 3, "--live", "--server-side", "-f", "-")
-}
-
 func haveField(path string, from, to any) OmegaMatcher {
 	return ContainElement(HaveField("Fields", ContainElement(converge.Field{Path: path, From: from, To: to})))
 }
@@ -108,13 +41,13 @@ func planSpecs() {
 	})
 	azureCluster := func(owner client.Object, layers ...string) *unstructured.Unstructured {
 		base := fmt.Sprintf("spec: {location: westus2, subscriptionID: %q, identityRef: {kind: AzureClusterIdentity, name: identity}}", s.Subscription)
-		return s.Object(ours, "AzureCluster", s.Name, owner, append([]string{base}, layers...)...)
+		return s.Object(infraVersion, "AzureCluster", s.Name, owner, append([]string{base}, layers...)...)
 	}
 
-	It("foretells a new cluster's resources, with the cluster and without", func() {
+	It("predicts a new cluster's resources, with the cluster and without", func() {
 		const private = `spec: {bastionSpec: {azureBastion: {}}, networkSpec: {apiServerLB: {type: Internal}}}`
 		manifest := []*unstructured.Unstructured{
-			s.Object(core, "Cluster", s.Name, nil, "spec: {infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: AzureCluster, name: demo}}"),
+			s.Object(coreVersion, "Cluster", s.Name, nil, "spec: {infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: AzureCluster, name: demo}}"),
 			azureCluster(nil, private),
 		}
 		live := plannedOver(s, manifest...)
@@ -129,13 +62,14 @@ func planSpecs() {
 		Expect(planned(s, reader, tool.Call{}, 0).Objects).To(HaveEach(HaveField("State", dryrun.Matches)))
 	})
 
-	It("foretells the writes that follow an edit, field by field", func() {
+	It("predicts the writes that follow an edit, field by field", func() {
 		const subnets = `spec: {additionalTags: {team: %s}, networkSpec: {subnets: [{name: cp, role: control-plane},
 			{name: nodes, role: node, securityGroup: {securityRules: [{name: web, description: web, direction: Inbound, protocol: Tcp, priority: 3000,
 				source: '*', sourcePorts: '*', destination: '*', destinationPorts: '%d'}]}}, %s]}}`
 		owner := s.OwningCluster()
 		Expect(s.Apply(ctx, azureCluster(owner, fmt.Sprintf(subnets, "blue", 80, "{name: old, role: node, cidrBlocks: [10.7.0.0/16]}")))).To(Succeed())
-		cluster, machine := fixture.Fresh(s, &infrav1.AzureCluster{ObjectMeta: s.Named(s.Name)}), s.Worker("demo-0", "subnetName: nodes")
+		cluster := fixture.Fresh(s, &infrav1.AzureCluster{ObjectMeta: s.Named(s.Name)})
+		machine := s.Worker("demo-0", "subnetName: nodes")
 		pool := s.Pool("workers", 1, "template: {subnetName: nodes}")
 		s.ExpectReady(cluster, machine, pool.AzureMachinePool)
 		s.Settle()
@@ -144,9 +78,9 @@ func planSpecs() {
 		By("changing a rule, dropping a subnet, adding another and an extension, and scaling out")
 		edits := []*unstructured.Unstructured{
 			azureCluster(owner, fmt.Sprintf(subnets, "blue", 443, "{name: new, role: node, cidrBlocks: [10.8.0.0/16]}")),
-			s.Object(ours, "AzureMachine", "demo-0", nil, `spec: {additionalTags: {role: web}, vmExtensions: [
+			s.Object(infraVersion, "AzureMachine", "demo-0", nil, `spec: {additionalTags: {role: web}, vmExtensions: [
 				{name: CustomScript, publisher: Microsoft.Azure.Extensions, version: '2.1', protectedSettings: {commandToExecute: planted-secret-command}}]}`),
-			s.Object(core, "MachinePool", "workers", nil, "spec: {replicas: 2}"),
+			s.Object(coreVersion, "MachinePool", "workers", nil, "spec: {replicas: 2}"),
 		}
 		changes := azureChanges(plannedOver(s, edits...))
 		Expect(changes).To(And(
@@ -159,7 +93,7 @@ func planSpecs() {
 		Expect(predicted(changes)).To(ConsistOf(writes()))
 
 		By("warning of a rollout")
-		result := plannedOver(s, s.Object(ours, "AzureMachinePool", "workers", nil, "spec: {template: {vmSize: Standard_D4s_v3}}"))
+		result := plannedOver(s, s.Object(infraVersion, "AzureMachinePool", "workers", nil, "spec: {template: {vmSize: Standard_D4s_v3}}"))
 		Expect(azureChanges(result)).To(haveField("sku.name", "Standard_D2s_v3", "Standard_D4s_v3"))
 		Expect(result.Objects).To(ContainElement(HaveField("Notes", ContainElement(ContainSubstring("instances would then be replaced")))))
 	})
@@ -168,7 +102,7 @@ func planSpecs() {
 		const tags = "spec: {additionalTags: {team: blue, %s}}"
 		owner := s.OwningCluster()
 		first := azureCluster(owner, fmt.Sprintf(tags, "cost: low"))
-		first.SetAnnotations(map[string]string{corev1.LastAppliedConfigAnnotation: string(must(first.MarshalJSON()))})
+		first.SetAnnotations(map[string]string{corev1.LastAppliedConfigAnnotation: string(fixture.Must(first.MarshalJSON()))})
 		fixture.Create(s, first)
 		s.ExpectReady(&infrav1.AzureCluster{ObjectMeta: s.Named(s.Name)}, s.Worker("demo-0", ""))
 
@@ -190,8 +124,9 @@ func planSpecs() {
 		Expect(refused.Stderr).To(HaveSuffix(`would not be applied: strict decoding error: unknown field "spec.locaton"` + "\n"))
 	})
 
-	It("foretells deletions", func() {
-		cluster, machine := s.Cluster("location: westus"), s.ControlPlane("demo-0", "identity: SystemAssigned")
+	It("predicts deletions", func() {
+		cluster := s.Cluster("location: westus")
+		machine := s.ControlPlane("demo-0", "identity: SystemAssigned")
 		s.ExpectReady(cluster, machine)
 		for _, obj := range []client.Object{machine, cluster} {
 			var changes []converge.Change
@@ -205,47 +140,49 @@ func planSpecs() {
 		}
 	})
 
-	It("foretells edits through both AKS APIs", func() {
+	It("predicts edits through both AKS APIs", func() {
 		owner := s.ManagedOwner()
-		plane, agents := s.ManagedControlPlane(owner), s.ManagedPool("system", infrav1.PoolModeSystem)
+		plane := s.ManagedControlPlane(owner)
+		agents := s.ManagedPool("system", infrav1.PoolModeSystem)
 
-		inline := suite.NewFixture()
-		inlineWrites, inlineOwner := written(inline), inline.ASOOwner()
-		inline.ASOCredential("aso-credential")
-		home := inline.ASOCluster(inlineOwner, fixture.Resources(inline.GroupManifest("")))
-		inlinePlane := inline.ASOControlPlane(inlineOwner, fixture.Resources(inline.AKSManifest("")))
-		inlinePool := inline.ASOPool("system", fixture.Resources(inline.PoolManifest("system", "System", "")))
+		aso := suite.NewFixture()
+		asoWrites := written(aso)
+		asoOwner := aso.ASOOwner()
+		aso.ASOCredential("aso-credential")
+		asoCluster := aso.ASOCluster(asoOwner, fixture.Resources(aso.GroupManifest("")))
+		asoPlane := aso.ASOControlPlane(asoOwner, fixture.Resources(aso.AKSManifest("")))
+		asoPool := aso.ASOPool("system", fixture.Resources(aso.PoolManifest("system", "System", "")))
 		s.ExpectReady(plane, agents)
-		inline.ExpectReady(home, inlinePlane, inlinePool)
+		aso.ExpectReady(asoCluster, asoPlane, asoPool)
 		writes()
-		inlineWrites()
+		asoWrites()
 
 		edits := []*unstructured.Unstructured{
-			s.Object(ours, infrav1.AzureManagedControlPlaneKind, s.Name, nil, "spec: {sku: {tier: Standard}}"),
-			s.Object(core, "MachinePool", agents.Name, nil, "spec: {replicas: 3}"),
+			s.Object(infraVersion, infrav1.AzureManagedControlPlaneKind, s.Name, nil, "spec: {sku: {tier: Standard}}"),
+			s.Object(coreVersion, "MachinePool", agents.Name, nil, "spec: {replicas: 3}"),
 		}
 		changes := azureChanges(plannedOver(s, edits...))
 		Expect(changes).To(And(haveField("sku.tier", "Free", "Standard"), haveField("count", 1.0, 3.0)))
 		Expect(s.Apply(ctx, edits...)).To(Succeed())
 
-		edit := inline.Object(ours, infrav1.AzureASOManagedClusterKind, inline.Name, nil, fixture.Resources(
-			inline.GroupManifest("tags: {team: blue}"), fixture.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2")))
-		inlineChanges := azureChanges(plannedOver(inline, edit))
-		Expect(inlineChanges).To(HaveLen(2))
-		Expect(inline.Apply(ctx, edit)).To(Succeed())
+		edit := aso.Object(infraVersion, infrav1.AzureASOManagedClusterKind, aso.Name, nil, fixture.Resources(
+			aso.GroupManifest("tags: {team: blue}"), fixture.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2")))
+		asoChanges := azureChanges(plannedOver(aso, edit))
+		Expect(asoChanges).To(HaveLen(2))
+		Expect(aso.Apply(ctx, edit)).To(Succeed())
 
 		Eventually(func() []string { return fixture.Fresh(s, agents).Spec.ProviderIDList }).Should(HaveLen(3))
 		s.ExpectReady(plane, agents)
-		inline.ExpectReady(home)
+		aso.ExpectReady(asoCluster)
 		Expect(predicted(changes)).To(ConsistOf(writes()))
-		Expect(predicted(inlineChanges)).To(ConsistOf(inlineWrites()))
+		Expect(predicted(asoChanges)).To(ConsistOf(asoWrites()))
 	})
 
 	It("signs in as the operator where the identity is the pod's, with the manager's settings", func() {
 		s.WhileHalted(func() {
 			s.Patch(s.Identity, "spec: {type: UserAssignedMSI, clientID: 77777777-2222-3333-4444-555555555555, clientSecret: null}")
 			cluster := s.Cluster("subscriptionID: null")
-			deployment := must(env.ParseObjects(fmt.Appendf(nil, `{apiVersion: apps/v1, kind: Deployment, metadata: {name: capz-controller-manager}, spec: {
+			deployment := fixture.Must(env.ParseObjects(fmt.Appendf(nil, `{apiVersion: apps/v1, kind: Deployment, metadata: {name: capz-controller-manager}, spec: {
 				selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: manager, image: capaz,
 				args: ["--feature-gates=APIServerILB=true"], env: [{name: AZURE_SUBSCRIPTION_ID, value: %s}]}]}}}}`, s.Subscription))).In(s.Namespace)
 			Expect(s.Apply(ctx, deployment...)).To(Succeed())
@@ -260,13 +197,13 @@ func planSpecs() {
 			Expect(planned(s, reader, noTools, 3).Objects).To(ContainElement(HaveField("Halts", ContainElement(HaveField("Message", ContainSubstring("run az login"))))))
 
 			By("using the Azure CLI")
-			token := must(s.Azure.Credential(azuresim.ClientID).GetToken(ctx, policy.TokenRequestOptions{Scopes: []string{arm.Public.Audience + "/.default"}}))
+			token := fixture.Must(s.Azure.Credential(azuresim.ClientID).GetToken(ctx, policy.TokenRequestOptions{Scopes: []string{arm.Public.Audience + "/.default"}}))
 			script := fmt.Sprintf("#!/bin/sh\necho '{\"accessToken\": %q, \"expires_on\": %d}'\n", token.Token, token.ExpiresOn.Unix())
 			Expect(os.WriteFile(filepath.Join(path, "az"), []byte(script), 0o700)).To(Succeed())
 			Expect(azureChanges(planned(s, reader, noTools, 3))).To(creates("demo-public-lb-internal"))
 
 			By("using the environment, as someone who may see one namespace only")
-			tenant := must(s.NewUser(ctx, "tenant", env.Role{Namespace: s.Namespace, Rules: []rbacv1.PolicyRule{
+			tenant := fixture.Must(s.NewUser(ctx, "tenant", env.Role{Namespace: s.Namespace, Rules: []rbacv1.PolicyRule{
 				{APIGroups: []string{"", capi.Group, infrav1.GroupVersion.Group}, Resources: []string{"*"}, Verbs: []string{"get", "list"}},
 			}}))
 			principal := tool.Call{Environ: []string{"AZURE_TENANT_ID=" + azuresim.TenantID, "AZURE_CLIENT_ID=" + azuresim.ClientID, "AZURE_CLIENT_SECRET=" + stack.ClientSecret}}

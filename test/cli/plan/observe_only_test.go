@@ -1,4 +1,4 @@
-package preview_test
+package plan_test
 
 import (
 	"context"
@@ -28,7 +28,6 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 	"github.com/capaz-project/capaz/v2/test/harness/inprocess"
 	"github.com/capaz-project/capaz/v2/test/harness/recording"
-	"github.com/capaz-project/capaz/v2/test/harness/shared"
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 	"github.com/capaz-project/capaz/v2/test/harness/tool"
 )
@@ -37,7 +36,7 @@ func observeSpecs() {
 	cases := map[string]recording.Case{}
 
 	BeforeAll(func() {
-		crds := must(env.CAPZCRDs(shared.Path("capz", "crds")))
+		crds := fixture.CAPZCRDs()
 		Eventually(func() (env.Objects, error) { return suite.Objects(ctx, metav1.NamespaceAll, "AzureClusterIdentity") }).Should(BeEmpty())
 		suite.Halt()
 		Expect(suite.InstallCRDs(ctx, crds)).To(Succeed())
@@ -50,8 +49,8 @@ func observeSpecs() {
 	It("finds nothing to write to what CAPZ has built, tries no write, and comes to rest", func() {
 		options := suite.Options
 		options.Preview = &dryrun.Board{Namespaces: recording.All}
-		// Nothing stands between these controllers and the API server but a proxy that takes notes.
-		m := must(inprocess.Start(reader, suite.Azure, options))
+		// The proxy in front of these controllers records every write that they try.
+		m := fixture.Must(inprocess.Start(reader, suite.Azure, options))
 		defer func() { Expect(m.Stop()).To(Succeed()) }()
 
 		var result dryrun.Result
@@ -68,7 +67,7 @@ func observeSpecs() {
 		last := -1
 		Eventually(func() bool {
 			was := last
-			last = len(suite.Azure.Requests(cases["standard"].Subscription)) + len(suite.Azure.Requests(cases[recording.InlineAKS].Subscription))
+			last = len(suite.Azure.Requests(cases["standard"].Subscription)) + len(suite.Azure.Requests(cases[recording.ASOCase].Subscription))
 			return last == was
 		}).WithPolling(fixture.Pace.Lag()).Should(BeTrue(), "it keeps reading what matches")
 		Expect(m.Proxy.Requests(func(r faultproxy.Request) bool {
@@ -95,7 +94,7 @@ func observeSpecs() {
 
 	It("tells what it would write from what it would leave, in its log, on its endpoint and in gauges", func() {
 		c := cases["standard"]
-		s := &fixture.Fixture{Stage: suite, Namespace: c.Namespace, Subscription: c.Subscription, Name: c.Name}
+		s := suite.In(c.Namespace, c.Subscription, c.Name)
 		Expect(s.Azure.Update(s.ID(azuresim.SecurityGroups, "standard-controlplane-nsg"), func(r azuresim.Resource) {
 			r.Set("properties.securityRules.allow_ssh.properties.sourceAddressPrefix", "203.0.113.0/24")
 			r.SetTag("Name", "renamed")
@@ -103,7 +102,7 @@ func observeSpecs() {
 		table := s.Azure.List(s.Group(), azuresim.RouteTables)[0].ID()
 		Expect(s.Azure.DetachAndDelete(table)).To(Succeed())
 
-		m := must(s.StartManagerAs(ctx, reader, nil, "--observe-only", "--leader-elect", "--namespace="+s.Namespace,
+		m := fixture.Must(s.StartManagerAs(ctx, reader, nil, "--observe-only", "--leader-elect", "--namespace="+s.Namespace,
 			"--insecure-diagnostics=false", "--reconciler-requeue=600ms"))
 		base := strings.Replace(strings.TrimSuffix(m.MetricsURL(), "/metrics"), "http:", "https:", 1)
 		token := tokenFor(s, "/preview", "/metrics")
@@ -130,7 +129,8 @@ func observeSpecs() {
 		Expect(fetch(m.ProbeURL("/preview"), token)).Error().To(MatchError(ContainSubstring("404")))
 
 		By("logging a report once, however often the other manager writes the object")
-		cluster, reads := c.Stored("AzureCluster")[0].DeepCopy(), len(s.Azure.Requests(table))
+		cluster := c.Stored("AzureCluster")[0].DeepCopy()
+		reads := len(s.Azure.Requests(table))
 		for i := range 5 {
 			s.Annotate(cluster, "example.com/touched", fmt.Sprint(i))
 		}
@@ -140,7 +140,7 @@ func observeSpecs() {
 		By("showing what a deletion would take")
 		s.Remove(c.Stored("AzureMachine")[0].DeepCopy())
 		Eventually(changes).Should(ContainElement(And(HaveField("Effect", converge.Delete), HaveField("Type", BeEquivalentTo(azuresim.VirtualMachines)))))
-		foretold := predicted(must(changes()))
+		expected := predicted(fixture.Must(changes()))
 
 		Expect(m.Stop()).To(Succeed())
 		Expect(m.Errors()).To(BeEmpty())
@@ -156,23 +156,24 @@ func observeSpecs() {
 		Eventually(func() []string {
 			made = append(made, writes()...)
 			return made
-		}).Should(ContainElements(foretold))
+		}).Should(ContainElements(expected))
 		s.Settle()
-		Expect(append(made, writes()...)).To(ConsistOf(foretold))
+		Expect(append(made, writes()...)).To(ConsistOf(expected))
 	})
 }
 
 func tokenFor(s *fixture.Fixture, paths ...string) string {
 	GinkgoHelper()
-	account, request := fixture.Create(s, &corev1.ServiceAccount{ObjectMeta: s.Named("viewer")}), &authenticationv1.TokenRequest{}
-	must(s.Grant(ctx, "system:serviceaccount:"+s.Namespace+":viewer", env.Role{Rules: []rbacv1.PolicyRule{{NonResourceURLs: paths, Verbs: []string{"get"}}}}))
+	account := fixture.Create(s, &corev1.ServiceAccount{ObjectMeta: s.Named("viewer")})
+	request := &authenticationv1.TokenRequest{}
+	fixture.Must(s.Grant(ctx, "system:serviceaccount:"+s.Namespace+":viewer", env.Role{Rules: []rbacv1.PolicyRule{{NonResourceURLs: paths, Verbs: []string{"get"}}}}))
 	Expect(s.Client.SubResource("token").Create(ctx, account, request)).To(Succeed())
 	return request.Status.Token
 }
 
 // fetch does not verify the manager's certificate, which it makes for itself.
 func fetch(url, token string) (string, error) {
-	request := must(http.NewRequestWithContext(ctx, http.MethodGet, url, http.NoBody))
+	request := fixture.Must(http.NewRequestWithContext(ctx, http.MethodGet, url, http.NoBody))
 	request.Header.Set("Authorization", "Bearer "+token)
 	c := http.Client{Timeout: time.Minute, Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, DisableKeepAlives: true}}
 	response, err := c.Do(request)

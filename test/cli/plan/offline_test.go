@@ -1,4 +1,4 @@
-package preview_test
+package plan_test
 
 import (
 	"os"
@@ -12,13 +12,19 @@ import (
 
 	"github.com/capaz-project/capaz/v2/internal/cli/plan/offline"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+	"github.com/capaz-project/capaz/v2/test/harness/repo"
 	"github.com/capaz-project/capaz/v2/test/harness/shared"
 	"github.com/capaz-project/capaz/v2/test/harness/tool"
 )
 
-func example(name string) string { return string(must(os.ReadFile(env.Path("examples", name)))) }
+func example(name string) string {
+	return string(fixture.Must(os.ReadFile(repo.Path("examples", name))))
+}
 
-func testdata(name string) string { return string(must(os.ReadFile(filepath.Join("testdata", name)))) }
+func testdata(name string) string {
+	return string(fixture.Must(os.ReadFile(filepath.Join("testdata", name))))
+}
 
 func planOffline(text string, args ...string) tool.Result {
 	GinkgoHelper()
@@ -37,13 +43,13 @@ func edited(text string, pairs ...string) string {
 
 var _ = Describe("capaz plan -f", func() {
 	It("draws the examples as a tree", func() {
-		result := run(tool.Call{}, "-f", env.Path("examples"))
+		result := run(tool.Call{}, "-f", repo.Path("examples"))
 		Expect(result.Code).To(BeZero())
 		Expect(result.Stdout).To(Equal(testdata("examples.txt")))
 	})
 
 	It("plans each of CAPZ's templates", func() {
-		for _, file := range must(filepath.Glob(shared.Path("capz", "templates", "*.yaml"))) {
+		for _, file := range fixture.Must(filepath.Glob(shared.Path("capz", "templates", "*.yaml"))) {
 			args := []string{"-o", "json", "--feature-gates=EdgeZone=true", "-f", file}
 			if strings.Contains(file, "apiserver-ilb") {
 				args = append(args, "--feature-gates=APIServerILB=true")
@@ -65,14 +71,14 @@ var _ = Describe("capaz plan -f", func() {
 		plain := planOffline(text).Stdout
 		for _, saved := range []string{
 			"\ufeff" + windows, strings.ReplaceAll(text, "\n", "\r"), "---\n# nothing\n---\n" + text + "\n---\n", text + "---\n" + text,
-			must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)),
+			fixture.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)),
 		} {
 			Expect(planOffline(saved).Stdout).To(Equal(plain))
 		}
-		Expect(run(piped(must(env.ParseObjects([]byte(text)))...), "-f", "-").Stdout).To(Equal(plain))
+		Expect(run(piped(fixture.Must(env.ParseObjects([]byte(text)))...), "-f", "-").Stdout).To(Equal(plain))
 	})
 
-	It("passes over the kinds of another provider in the same group", func() {
+	It("ignores the kinds of another provider in the same group", func() {
 		const other = "---\n{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureStackHCICluster, metadata: {name: other}}\n"
 		Expect(planOffline(example("cluster.yaml") + other)).To(Equal(planOffline(example("cluster.yaml"))))
 	})
@@ -143,7 +149,7 @@ var _ = Describe("capaz plan -f", func() {
 			3, "it refers to AzureMachineTemplate hello-control-plane, which is not in these files"),
 		Entry("a pool without its cluster", example, "machinepool.yaml", nil, 3, `spec.clusterName is "hello", and these files have no such Cluster`),
 		Entry("AKS without a system pool", example, "aks.yaml", []string{"mode: System", "mode: User"}, 3, "AKS needs a system pool"),
-		Entry("an inline pool at odds with its MachinePool", example, "aks-inline.yaml", []string{"      mode: System", "      count: 5\n      mode: System"},
+		Entry("an ASO pool at odds with its MachinePool", example, "aks-inline.yaml", []string{"      mode: System", "      count: 5\n      mode: System"},
 			3, `spec.count is "5", but the MachinePool's spec.replicas is "2"`),
 		Entry("a missing class", testdata, "class.yaml", []string{"classRef: {name: standard}", "classRef: {name: other}"},
 			0, "cannot be known offline without ClusterClass other"),
@@ -164,7 +170,7 @@ var _ = Describe("capaz plan -f", func() {
 			Expect(result.Stdout).To(ContainSubstring(words))
 			Expect(result.Code).To(Equal(3))
 		},
-		Entry("namesakes in two namespaces", func() []string {
+		Entry("clusters of the same name in two namespaces", func() []string {
 			return []string{example("cluster.yaml"), strings.ReplaceAll(example("cluster.yaml"), "namespace: default", "namespace: other")}
 		}, "AzureCluster other/hello: resource group hello belongs to AzureCluster default/hello"),
 		Entry("an identity that is not for the namespace", func() []string {

@@ -1,4 +1,4 @@
-package preview_test
+package plan_test
 
 import (
 	"encoding/json"
@@ -16,12 +16,12 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
-func guardSpecs() {
+func readOnlySpecs() {
 	It("refuse every write, whatever asks for one", func() {
 		s := suite.NewFixture()
 		config := rest.CopyConfig(s.Config)
 		config.Wrap(dryrun.ReadOnly)
-		c := must(client.New(config, client.Options{}))
+		c := fixture.Must(client.New(config, client.Options{}))
 		secret := &corev1.Secret{}
 		Expect(c.Get(ctx, client.ObjectKeyFromObject(s.Bootstrap), secret)).To(Succeed())
 		Expect([]error{
@@ -31,7 +31,8 @@ func guardSpecs() {
 		Expect(fixture.Fresh(s, s.Bootstrap).ResourceVersion).To(Equal(secret.ResourceVersion))
 
 		azure := arm.NewConnector(arm.Options{Transport: s.Azure, ReadOnly: true}).Client(arm.Public, s.Azure.Credential(azuresim.ClientID))
-		group, body := arm.ID(s.Group()), json.RawMessage(`{"location": "westus2"}`)
+		group := arm.ID(s.Group())
+		body := json.RawMessage(`{"location": "westus2"}`)
 		failure := func(_ arm.Receipt, err error) error { return err }
 		Expect([]error{
 			failure(azure.Put(ctx, group, body, arm.Live{})), failure(azure.Patch(ctx, group, body, arm.Live{})), failure(azure.Delete(ctx, group)),

@@ -26,16 +26,16 @@ func referenceTo(o *object) metav1.OwnerReference {
 	return metav1.OwnerReference{APIVersion: o.GetAPIVersion(), Kind: o.GetKind(), Name: o.GetName(), UID: o.GetUID()}
 }
 
-func (s *site) setOwners(o *object, owners ...metav1.OwnerReference) {
+func (s *capzCluster) setOwners(o *object, owners ...metav1.OwnerReference) {
 	GinkgoHelper()
 	s.Patch(o, "metadata: {ownerReferences: %s}", fixture.Must(json.Marshal(owners)))
 }
 
 // ownChild adds a resource under one of CAPZ's, through an ASO object that is not CAPZ's.
-func (s *site) ownChild(kind string, parent *object, properties map[string]any) string {
+func (s *capzCluster) ownChild(kind string, parent *object, properties map[string]any) string {
 	GinkgoHelper()
 	k := asoKindNamed(kind)
-	id := k.inAzure.ID(view(parent).Text("status.id"), "mine")
+	id := k.inAzure.ID(fieldsOf(parent).Text("status.id"), "mine")
 	Expect(s.Azure.Seed(azuresim.Resource{"id": id, "properties": properties})).To(Succeed())
 	Expect(s.Apply(ctx, parse("{apiVersion: %s, kind: %s, metadata: {name: mine}, spec: {owner: {name: %s}}}",
 		k.stored().GroupVersion(), kind, parent.GetName()).In(s.Namespace)...)).To(Succeed())
@@ -56,11 +56,11 @@ func ownersBeyondASO() (owners []string) {
 	return owners
 }
 
-// describeKept carries the story on with clusters of each API, from which the user's own ASO objects hang.
-func describeKept() {
+// describeRemainingASOObjects carries the story on with clusters of each API, from which the user's own ASO objects hang.
+func describeRemainingASOObjects() {
 	Context("with ASO objects that stay", func() {
 		var (
-			self, typed, inline *site
+			selfManaged, managed, aso *capzCluster
 			// theirs are the resources of the user's own ASO objects.
 			theirs []string
 			// before has the owners that each ASO object had under CAPZ.
@@ -69,24 +69,25 @@ func describeKept() {
 
 		BeforeAll(func() {
 			installCAPZ(nil)
-			self = load("borrowed-network", nil)
-			typed, inline = load(recording.TypedAKS, nil), load(recording.InlineAKS, nil)
-			_, direct := self.ownGateway("mine", nil)
+			selfManaged = load("borrowed-network", nil)
+			managed = load(recording.ManagedCase, nil)
+			aso = load(recording.ASOCase, nil)
+			_, direct := selfManaged.ownGateway("mine", nil)
 			pool := map[string]any{"mode": "User", "count": 1, "vmSize": "Standard_D2s_v3"}
 			theirs = []string{
 				direct,
-				typed.ownChild("ManagedClustersAgentPool", typed.aso("ManagedCluster", typed.Name), maps.Clone(pool)),
-				inline.ownChild("ManagedClustersAgentPool", inline.aso("ManagedCluster", inline.Name), pool),
+				managed.ownChild("ManagedClustersAgentPool", managed.aso("ManagedCluster", managed.Name), maps.Clone(pool)),
+				aso.ownChild("ManagedClustersAgentPool", aso.aso("ManagedCluster", aso.Name), pool),
 			}
 
 			By("hanging one from the Cluster by way of a ConfigMap")
-			link := fixture.Create(self.Fixture, self.Object("v1", "ConfigMap", "link", nil))
-			self.setOwners(link, referenceTo(self.get(clusterKind, self.Name)))
-			gateway, linked := self.ownGateway("linked", nil)
-			self.setOwners(gateway, referenceTo(link))
+			link := fixture.Create(selfManaged.Fixture, selfManaged.Object("v1", "ConfigMap", "link", nil))
+			selfManaged.setOwners(link, referenceTo(selfManaged.get(clusterKind, selfManaged.Name)))
+			gateway, linked := selfManaged.ownGateway("linked", nil)
+			selfManaged.setOwners(gateway, referenceTo(link))
 			theirs = append(theirs, linked)
 
-			for _, s := range fixtures {
+			for _, s := range loaded {
 				s.found = s.Azure.Snapshot(s.Subscription)
 			}
 			for _, o := range asoObjects() {
@@ -97,25 +98,25 @@ func describeKept() {
 		It("releases them from their clusters, and CAPZ takes its own up again when the user turns back", func() {
 			expectStop(takeover("--apply"), "--manifest infrastructure-components.yaml")
 			Expect(ownersBeyondASO()).To(BeEmpty())
-			Expect(typed.aso("ManagedCluster", typed.Name).GetOwnerReferences()).To(
+			Expect(managed.aso("ManagedCluster", managed.Name).GetOwnerReferences()).To(
 				ConsistOf(HaveField("Kind", "ResourceGroup")))
 
 			installCAPZ(nil)
-			for _, s := range fixtures {
+			for _, s := range loaded {
 				s.Patch(s.get(clusterKind, s.Name), "{metadata: {annotations: null}, spec: {paused: null}}")
 			}
 			play()
-			for _, o := range []*object{self.aso("ResourceGroup", self.Name), typed.aso("ManagedCluster", typed.Name)} {
+			for _, o := range []*object{selfManaged.aso("ResourceGroup", selfManaged.Name), managed.aso("ManagedCluster", managed.Name)} {
 				Expect(o.GetOwnerReferences()).To(ContainElement(HaveField("Controller", HaveValue(BeTrue()))))
 				Expect(o.GetAnnotations()).To(HaveKeyWithValue(policy, "manage"))
 			}
-			By("playing CAPZ, which applies the inline manifests again, and the user, who lifts their skip")
+			By("playing CAPZ, which applies the ASO manifests again, and the user, who lifts their skip")
 			for _, kind := range []string{"ResourceGroup", "ManagedCluster"} {
-				o := inline.aso(kind, inline.Name)
-				inline.setOwners(o, before[o.GetUID()]...)
-				inline.Annotate(o, policy, nil)
+				o := aso.aso(kind, aso.Name)
+				aso.setOwners(o, before[o.GetUID()]...)
+				aso.Annotate(o, policy, nil)
 			}
-			applyControllers(inline.Namespace)
+			applyControllers(aso.Namespace)
 
 			Expect(takeover("--apply", "--manifest=components.yaml").Code).To(BeZero())
 			Expect(ownersBeyondASO()).To(BeEmpty())
@@ -124,7 +125,7 @@ func describeKept() {
 
 		It("repairs the owners that an earlier takeover left and the doctor finds, even with ASO removed", func() {
 			for _, o := range asoObjects() {
-				s := fixtures[o.GetNamespace()]
+				s := loaded[o.GetNamespace()]
 				s.Patch(o, "metadata: {annotations: {%s: null}, labels: {%s: null}}", madeFor, adoptionLabel)
 				s.setOwners(o, before[o.GetUID()]...)
 			}
@@ -139,24 +140,25 @@ func describeKept() {
 					HaveField("Message", And(ContainSubstring(owner), ContainSubstring(lost))))))
 			}
 
-			operator, webhooks := named(installation(), "Deployment", asoName), named(installation(),
+			operator := named(installation(), "Deployment", asoName)
+			webhooks := named(installation(),
 				"ValidatingWebhookConfiguration", "azureserviceoperator-validating-webhook-configuration")
 			Expect(suite.Delete(ctx, operator.DeepCopy())).To(Succeed())
 			play()
-			expectStop(withoutWriting("--apply"), "ASO has no pod")
+			expectStop(takeoverWithoutWrites("--apply"), "ASO has no pod")
 			Expect(suite.Delete(ctx, webhooks)).To(Succeed())
 			// The API server calls a webhook for a moment after its configuration has gone.
-			Eventually(suite.Client.Patch).WithArguments(ctx, self.aso("NatGateway", "mine"),
+			Eventually(suite.Client.Patch).WithArguments(ctx, selfManaged.aso("NatGateway", "mine"),
 				merge(`{"metadata": {"labels": {"probe": "yes"}}}`), client.DryRunAll).Should(Succeed())
 
-			Expect(withoutWriting().Stdout).To(ContainSubstring(
-				"release ResourceGroup " + self.Namespace + "/borrowed-network from AzureCluster borrowed-network"))
+			Expect(takeoverWithoutWrites().Stdout).To(ContainSubstring(
+				"release ResourceGroup " + selfManaged.Namespace + "/borrowed-network from AzureCluster borrowed-network"))
 			result := takeover("--apply")
 			Expect(result.Code).To(BeZero())
 			Expect(result.Stderr).To(ContainSubstring("save capaz-takeover-backup"))
 			Expect(result.Stderr).NotTo(ContainSubstring("pause Cluster"))
 			Expect(ownersBeyondASO()).To(BeEmpty())
-			Expect(withoutWriting("--apply").Code).To(BeZero())
+			Expect(takeoverWithoutWrites("--apply").Code).To(BeZero())
 
 			Expect(suite.Apply(ctx, operator)).To(Succeed())
 			play()
@@ -164,37 +166,37 @@ func describeKept() {
 		})
 
 		It("still knows whose a released object is, and hands on what ASO wrote for it when it goes", func() {
-			issuer := typed.get(corev1.SchemeGroupVersion.WithKind("ConfigMap"), "aks-typed-aso-oidc-issuer-profile")
-			typed.setOwners(issuer, referenceTo(typed.aso("ManagedCluster", typed.Name)))
-			mine := typed.aso("ManagedClustersAgentPool", "mine")
-			typed.Annotate(mine, policy, "detach-on-delete")
-			typed.Remove(mine)
-			gateway, id := typed.ownGateway("mine", nil)
+			issuer := managed.get(corev1.SchemeGroupVersion.WithKind("ConfigMap"), "aks-typed-aso-oidc-issuer-profile")
+			managed.setOwners(issuer, referenceTo(managed.aso("ManagedCluster", managed.Name)))
+			mine := managed.aso("ManagedClustersAgentPool", "mine")
+			managed.Annotate(mine, policy, "detach-on-delete")
+			managed.Remove(mine)
+			gateway, id := managed.ownGateway("mine", nil)
 			theirs = append(theirs, id)
 
 			Expect(takeover("--apply").Stderr).To(MatchRegexp(`give ConfigMap \S+ to AzureManagedControlPlane`))
-			Expect(list(asoKindNamed("ManagedCluster").stored(), client.InNamespace(typed.Namespace))).To(BeEmpty())
-			Expect(typed.aso("NatGateway", "mine")).To(Equal(gateway))
+			Expect(list(asoKindNamed("ManagedCluster").stored(), client.InNamespace(managed.Namespace))).To(BeEmpty())
+			Expect(managed.aso("NatGateway", "mine")).To(Equal(gateway))
 		})
 
 		It("leaves the user's objects and resources when the Clusters are deleted with keep-all", func() {
 			kept := asoObjects()
 			By("hanging one more from a cluster, to see that the garbage collector is at work")
-			bait, baited := self.ownGateway("bait", nil)
-			self.setOwners(bait, referenceTo(self.azure(infrav1.AzureClusterKind, self.Name)))
-			for _, s := range fixtures {
+			probe, probeID := selfManaged.ownGateway("probe", nil)
+			selfManaged.setOwners(probe, referenceTo(selfManaged.azure(infrav1.AzureClusterKind, selfManaged.Name)))
+			for _, s := range loaded {
 				for _, o := range s.azureObjects() {
 					s.Annotate(o, infrav1.DeletionPolicyAnnotation, string(infrav1.DeletionPolicyKeepAll))
 				}
 			}
 
-			deleteClusters(self, typed, inline)
-			self.ExpectGone(&corev1.ConfigMap{ObjectMeta: self.Named("link")})
+			deleteClusters(selfManaged, managed, aso)
+			selfManaged.ExpectGone(&corev1.ConfigMap{ObjectMeta: selfManaged.Named("link")})
 			play()
-			Expect(suite.Azure.Exists(baited)).To(BeFalse())
+			Expect(suite.Azure.Exists(probeID)).To(BeFalse())
 			Expect(asoObjects()).To(Equal(kept))
 			Expect(theirs).To(HaveEach(Satisfy(suite.Azure.Exists)))
-			Expect(withoutWriting("--apply").Code).To(BeZero())
+			Expect(takeoverWithoutWrites("--apply").Code).To(BeZero())
 			expectNoLeftovers(HaveField("Reason", "ASOInUse"))
 		})
 	})

@@ -1,8 +1,6 @@
 package takeover_test
 
 import (
-	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,10 +8,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	appsv1 "k8s.io/api/apps/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -21,13 +16,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/cli/doctor"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 	"github.com/capaz-project/capaz/v2/test/harness/recording"
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
-	"github.com/capaz-project/capaz/v2/test/harness/tool"
 )
 
 const (
@@ -46,11 +39,11 @@ var (
 	providerKind = schema.GroupVersionKind{Group: "clusterctl.cluster.x-k8s.io", Version: "v1alpha3", Kind: "Provider"}
 	secretKind   = schema.GroupVersionKind{Version: "v1", Kind: "Secret"}
 
-	// fixtures are the clusters that exist, by namespace.
-	fixtures = map[string]*site{}
+	// loaded are the clusters that exist, by namespace.
+	loaded = map[string]*capzCluster{}
 )
 
-func view(o *object) azuresim.Resource { return o.Object }
+func fieldsOf(o *object) azuresim.Resource { return o.Object }
 
 func merge(text string) client.Patch { return client.RawPatch(types.MergePatchType, []byte(text)) }
 
@@ -72,67 +65,8 @@ func list(kind schema.GroupVersionKind, options ...client.ListOption) (found env
 	return found
 }
 
-func deployment() *appsv1.Deployment {
-	GinkgoHelper()
-	d := &appsv1.Deployment{}
-	Expect(suite.Client.Get(ctx, client.ObjectKey{Namespace: stack.Namespace, Name: managerName}, d)).To(Succeed())
-	return d
-}
-
-// installation is CAPZ and its ASO, but for CRDs.
-func installation() env.Objects {
-	GinkgoHelper()
-	const webhook = `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: %s-validating-webhook-configuration},
-  webhooks: [{name: stand-in.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: %q, caBundle: %s},
-    rules: [{apiGroups: [%s], apiVersions: ["*"], resources: ["*"], operations: [UPDATE]}]}]}`
-	authority := base64.StdEncoding.EncodeToString(suite.Authority.Cert)
-	objects := slices.Concat(fixture.Must(env.ReadObjects("testdata/capz.yaml")),
-		parse(webhook, "capz", admission.URL+"/capz", authority, infrav1.GroupVersion.Group),
-		parse(webhook, "azureserviceoperator", admission.URL+"/aso", authority, "resources.azure.com, network.azure.com, containerservice.azure.com"))
-	for _, o := range objects {
-		o.SetLabels(map[string]string{providerLabel: "infrastructure-azure", "clusterctl.cluster.x-k8s.io": ""})
-	}
-	return objects
-}
-
-// installed names what exists of the installation, and of ASO's CRDs.
-func installed() (names []string) {
-	GinkgoHelper()
-	for _, o := range installation() {
-		if err := suite.Client.Get(ctx, client.ObjectKeyFromObject(o), o); err == nil {
-			names = append(names, stack.Name(o))
-		}
-	}
-	for _, crd := range asoCRDs() {
-		if err := suite.Client.Get(ctx, client.ObjectKeyFromObject(crd), crd); err == nil {
-			names = append(names, crd.Name)
-		}
-	}
-	return names
-}
-
-// sharedWithCapaz is what stays of an installation.
-var sharedWithCapaz = []string{"Deployment/" + managerName, "ServiceAccount/capz-manager", "Secret/capz-manager-bootstrap-credentials", "Provider/infrastructure-azure"}
-
-// installCAPZ replaces whichever manager runs.
-func installCAPZ(crds env.CRDs) {
-	GinkgoHelper()
-	suite.Halt()
-	capazRuns = false
-	certificates := schemaless(schema.GroupVersionKind{Group: "cert-manager.io", Version: "v1", Kind: "Certificate"})
-	Expect(suite.InstallCRDs(ctx, crds, asoCRDs(), env.CRDs{schemaless(providerKind), certificates})).To(Succeed())
-	Expect(suite.Delete(ctx, installation()[0])).To(Succeed())
-	Expect(suite.Apply(ctx, installation()...)).To(Succeed())
-	play()
-}
-
-func withWebhook(crd *apiextensionsv1.CustomResourceDefinition) {
-	metav1.SetMetaDataAnnotation(&crd.ObjectMeta, "cert-manager.io/inject-ca-from", "capz-system/capz-serving-cert")
-	conversion.Converts(crd)
-}
-
-// site is a cluster that CAPZ has built.
-type site struct {
+// capzCluster is a cluster that CAPZ has built.
+type capzCluster struct {
 	*fixture.Fixture
 	kinds []string
 	// found is its subscription before the takeover.
@@ -140,7 +74,7 @@ type site struct {
 }
 
 // load gives a case a namespace and a subscription of its own. Edit may be nil.
-func load(name string, edit func(*recording.Case)) *site {
+func load(name string, edit func(*recording.Case)) *capzCluster {
 	GinkgoHelper()
 	c := recording.Of(name).In(fixture.Must(suite.NewNamespace(ctx, name)), string(uuid.NewUUID()))
 	if edit != nil {
@@ -148,13 +82,13 @@ func load(name string, edit func(*recording.Case)) *site {
 	}
 	Expect(c.Load(ctx, suite.Stack)).To(Succeed())
 	Expect(recording.Create(ctx, suite.Server, c.ASOObjects)).To(Succeed())
-	s := &site{Fixture: &fixture.Fixture{Stage: suite, Name: name, Namespace: c.Namespace, Subscription: c.Subscription}, found: suite.Azure.Snapshot(c.Subscription)}
+	s := &capzCluster{Fixture: suite.In(c.Namespace, c.Subscription, name), found: suite.Azure.Snapshot(c.Subscription)}
 	for _, o := range c.After {
 		if kind := o.GetKind(); strings.HasPrefix(kind, "Azure") && kind != infrav1.AzureClusterIdentityKind && !slices.Contains(s.kinds, kind) {
 			s.kinds = append(s.kinds, kind)
 		}
 	}
-	fixtures[s.Namespace] = s
+	loaded[s.Namespace] = s
 	applyControllers(s.Namespace)
 	play()
 	return s
@@ -171,18 +105,18 @@ func annotate(o *object, name, value string) {
 	o.SetAnnotations(annotations)
 }
 
-func (s *site) get(kind schema.GroupVersionKind, name string) *object {
+func (s *capzCluster) get(kind schema.GroupVersionKind, name string) *object {
 	GinkgoHelper()
 	return fixture.Fresh(s.Fixture, s.Object(kind.GroupVersion().String(), kind.Kind, name, nil))
 }
 
-func (s *site) aso(kind, name string) *object { return s.get(asoKindNamed(kind).stored(), name) }
+func (s *capzCluster) aso(kind, name string) *object { return s.get(asoKindNamed(kind).stored(), name) }
 
-func (s *site) azure(kind, name string) *object {
+func (s *capzCluster) azure(kind, name string) *object {
 	return s.get(infrav1.GroupVersion.WithKind(kind), name)
 }
 
-func (s *site) azureObjects() (found env.Objects) {
+func (s *capzCluster) azureObjects() (found env.Objects) {
 	GinkgoHelper()
 	for _, kind := range s.kinds {
 		found = append(found, list(infrav1.GroupVersion.WithKind(kind), client.InNamespace(s.Namespace))...)
@@ -191,7 +125,7 @@ func (s *site) azureObjects() (found env.Objects) {
 }
 
 // ownGateway adds a NAT gateway to the cluster's group, through an ASO object that is not CAPZ's.
-func (s *site) ownGateway(name string, tags map[string]string) (*object, string) {
+func (s *capzCluster) ownGateway(name string, tags map[string]string) (*object, string) {
 	GinkgoHelper()
 	id := s.ID(azuresim.NATGateways, name)
 	Expect(s.Azure.Seed(azuresim.Resource{"id": id, "location": "westus2", "tags": tags})).To(Succeed())
@@ -203,38 +137,19 @@ func (s *site) ownGateway(name string, tags map[string]string) (*object, string)
 
 func expectAzureAsFound() {
 	GinkgoHelper()
-	for _, s := range fixtures {
+	for _, s := range loaded {
 		Expect(s.Azure.Snapshot(s.Subscription).Diff(s.found)).To(BeEmpty(), s.Name)
 		Expect(s.Azure.Writes(s.Subscription)).To(BeEmpty(), s.Name)
 	}
 }
 
-// examine asks capaz doctor, without the checks that need a manager in a pod or are not about the takeover.
-func examine() (doctor.Report, tool.Result) {
+// expectReconciled waits until capaz itself has found the clusters ready.
+func expectReconciled(clusters ...*capzCluster) {
 	GinkgoHelper()
-	result := fixture.Must(tool.Call{Dir: folder, Args: []string{
-		"doctor", "--kubeconfig=kubeconfig", "--skip=manager,controllers,permissions,identities,readiness", "-o", "json",
-	}}.Run(ctx))
-	var report doctor.Report
-	Expect(json.Unmarshal([]byte(result.Stdout), &report)).To(Succeed(), result.Stderr)
-	Expect(report.Managers).To(ConsistOf(HaveField("Product", BeEquivalentTo("capaz"))))
-	return report, result
-}
-
-func expectNoLeftovers(but ...OmegaMatcher) {
-	GinkgoHelper()
-	report, result := examine()
-	Expect(report.Findings).To(ConsistOf(but))
-	Expect(result.Code).To(BeZero(), result.Stdout)
-}
-
-// expectTakenUp waits until capaz itself has found the clusters ready.
-func expectTakenUp(sites ...*site) {
-	GinkgoHelper()
-	for _, s := range sites {
+	for _, s := range clusters {
 		Eventually(func() (left []string) {
 			for _, o := range s.azureObjects() {
-				unpaused := slices.ContainsFunc(view(o).Items("status.conditions"), func(c azuresim.Resource) bool { return c["type"] == "Paused" && c["status"] == "False" })
+				unpaused := slices.ContainsFunc(fieldsOf(o).Items("status.conditions"), func(c azuresim.Resource) bool { return c["type"] == "Paused" && c["status"] == "False" })
 				if !unpaused || stack.State(o) != "Ready" {
 					left = append(left, stack.Name(o)+" "+stack.State(o))
 				}
@@ -245,22 +160,22 @@ func expectTakenUp(sites ...*site) {
 }
 
 // deleteClusters plays Cluster API, which holds a Cluster until its parts have gone.
-func deleteClusters(sites ...*site) {
+func deleteClusters(clusters ...*capzCluster) {
 	GinkgoHelper()
-	for _, s := range sites {
+	for _, s := range clusters {
 		cluster := s.get(clusterKind, s.Name)
 		s.Patch(cluster, "{metadata: {finalizers: [example.com/hold]}, spec: {paused: null}}")
 		Expect(s.Delete(ctx, append(env.Objects{cluster}, s.azureObjects()...)...)).To(Succeed())
 	}
-	for _, s := range sites {
+	for _, s := range clusters {
 		Eventually(func() string { return stack.Tree(s.azureObjects()) }).WithPolling(fixture.Pace.Soon()).Should(BeEmpty(), s.Name)
-		s.Patch(s.get(clusterKind, s.Name), "metadata: {finalizers: null}")
-		delete(fixtures, s.Namespace)
+		s.DropFinalizers(s.get(clusterKind, s.Name))
+		delete(loaded, s.Namespace)
 	}
 }
 
 // inAzure names what the subscription holds.
-func (s *site) inAzure() (names []string) {
+func (s *capzCluster) inAzure() (names []string) {
 	for id := range s.Azure.Snapshot(s.Subscription) {
 		_, path, _ := strings.Cut(id, "/resourceGroups/")
 		group, rest, _ := strings.Cut(path, "/providers/")

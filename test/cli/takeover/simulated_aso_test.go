@@ -7,7 +7,6 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 const asoFinalizer, storageVersion = "serviceoperator.azure.com/finalizer", "v1storage"
@@ -49,26 +49,10 @@ func (k asoKind) stored() schema.GroupVersionKind {
 
 func asoCRDs() (crds env.CRDs) {
 	for _, k := range asoKinds {
-		crds = append(crds, schemaless(k.stored(), k.versions...))
+		versions := append([]string{storageVersion}, k.versions...)
+		crds = append(crds, fixture.SchemalessCRD(k.stored().Group, k.name, versions...)...)
 	}
 	return crds.Edited(conversion.Converts)
-}
-
-func schemaless(stored schema.GroupVersionKind, others ...string) *apiextensionsv1.CustomResourceDefinition {
-	plural := strings.ToLower(stored.Kind) + "s"
-	crd := &apiextensionsv1.CustomResourceDefinition{
-		ObjectMeta: metav1.ObjectMeta{Name: plural + "." + stored.Group},
-		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
-			Group: stored.Group, Scope: apiextensionsv1.NamespaceScoped, Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: stored.Kind, Plural: plural},
-		},
-	}
-	for _, version := range append([]string{stored.Version}, others...) {
-		crd.Spec.Versions = append(crd.Spec.Versions, apiextensionsv1.CustomResourceDefinitionVersion{
-			Name: version, Served: true, Storage: version == stored.Version,
-			Schema: &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}},
-		})
-	}
-	return crd
 }
 
 func asoObjects() (all env.Objects) {
@@ -93,16 +77,17 @@ func playASO() {
 				return !slices.ContainsFunc(living, func(l *object) bool { return l.GetUID() == ref.UID })
 			}
 			// Other owners go only with their cluster, and asking after every write would be slow.
-			return fixtures[o.GetNamespace()] == nil && hasGone(o.GetNamespace(), ref)
+			return loaded[o.GetNamespace()] == nil && hasGone(o.GetNamespace(), ref)
 		}
 		owners := o.GetOwnerReferences()
 		orphaned := len(owners) > 0 && len(slices.DeleteFunc(owners, lost)) == 0
 		if orphaned {
 			Expect(suite.Client.Delete(ctx, o)).To(Succeed())
 		}
-		id := view(o).Text("status.id")
+		id := fieldsOf(o).Text("status.id")
 		if !orphaned && o.GetDeletionTimestamp() == nil {
-			if living = append(living, o); id == "" {
+			living = append(living, o)
+			if id == "" {
 				observe(o, living)
 			}
 			continue
@@ -124,17 +109,19 @@ func hasGone(namespace string, ref metav1.OwnerReference) bool {
 
 func observe(o *object, known env.Objects) {
 	GinkgoHelper()
-	kind, spec := asoKindNamed(o.GetKind()), view(o)
-	name, parent := cmp.Or(spec.Text("spec.azureName"), o.GetName()), spec.Text("spec.owner.armId")
+	kind := asoKindNamed(o.GetKind())
+	spec := fieldsOf(o)
+	name := cmp.Or(spec.Text("spec.azureName"), o.GetName())
+	parent := spec.Text("spec.owner.armId")
 	for _, owner := range known {
 		if owner.GetKind() == kind.owner && owner.GetNamespace() == o.GetNamespace() && owner.GetName() == spec.Text("spec.owner.name") {
-			parent = view(owner).Text("status.id")
+			parent = fieldsOf(owner).Text("status.id")
 			o.SetOwnerReferences(append(o.GetOwnerReferences(), metav1.OwnerReference{
 				APIVersion: owner.GetAPIVersion(), Kind: owner.GetKind(), Name: owner.GetName(), UID: owner.GetUID(),
 			}))
 		}
 	}
-	id := azuresim.GroupID(fixtures[o.GetNamespace()].Subscription, name)
+	id := azuresim.GroupID(loaded[o.GetNamespace()].Subscription, name)
 	if kind.inAzure != azuresim.ResourceGroups {
 		id = kind.inAzure.ID(parent, name)
 	}

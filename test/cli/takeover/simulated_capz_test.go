@@ -30,18 +30,18 @@ import (
 // The stand-ins act after each of the tool's writes and before it is answered. That is sooner than any real
 // controller could, so whatever a wrong order of writes can set off does happen.
 var (
-	turn sync.Mutex
+	simulation sync.Mutex
 	// capzRuns and asoRuns are set while they have a pod, which then also serves their webhooks.
 	capzRuns, asoRuns atomic.Bool
 	capazRuns         bool
-	// stuck keeps CAPZ from heeding a pause, and its pod from ending.
+	// stuck keeps CAPZ from acting on a pause, and its pod from ending.
 	stuck atomic.Bool
 
 	admission  *httptest.Server
 	conversion *env.ConversionWebhook
 )
 
-func startStandIns() {
+func startWebhooks() {
 	conversion = fixture.Must(suite.StartConversionWebhook(func(map[string]any) {}))
 	DeferCleanup(conversion.Close)
 
@@ -53,7 +53,8 @@ func startStandIns() {
 			http.Error(w, "no pod", http.StatusServiceUnavailable)
 			return
 		}
-		review.Request, review.Response = nil, &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true}
+		review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true}
+		review.Request = nil
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(review) // The API server may have left.
 	}))
@@ -63,21 +64,23 @@ func startStandIns() {
 	DeferCleanup(admission.Close)
 }
 
+// reacting forwards a request of the tool, and lets CAPZ and ASO react to it before it is answered.
 func reacting(forward http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		path, writes := r.URL.Path, r.Method != http.MethodGet && !r.URL.Query().Has("dryRun")
+		path := r.URL.Path
+		writes := r.Method != http.MethodGet && !r.URL.Query().Has("dryRun")
 		if !writes && !strings.HasSuffix(path, "/pods") {
 			forward.ServeHTTP(w, r)
 			return
 		}
 		defer GinkgoRecover()
-		turn.Lock()
-		defer turn.Unlock()
+		simulation.Lock()
+		defer simulation.Unlock()
 		answer := httptest.NewRecorder()
 		forward.ServeHTTP(answer, r)
 		switch {
 		case !writes:
-			endPod() // so it is there for one more look
+			endPod() // The pod ends only after a list, so the tool has to wait for it.
 		case strings.Contains(path, "/deployments"):
 			playDeployments()
 		case strings.Contains(path, ".azure.com"), strings.Contains(path, "/clusters/"):
@@ -94,8 +97,8 @@ func reacting(forward http.Handler) http.Handler {
 // play gives every stand-in a turn.
 func play() {
 	GinkgoHelper()
-	turn.Lock()
-	defer turn.Unlock()
+	simulation.Lock()
+	defer simulation.Unlock()
 	playDeployments()
 	playCAPZ()
 	playASO()
@@ -126,7 +129,8 @@ func playDeployments() {
 			Expect(capzRuns.Load()).To(BeFalse(), "capaz was started beside CAPZ")
 			capazRuns = true
 			suite.Resume()
-		case !ours && !capzRuns.Swap(true):
+		case !ours && !capzRuns.Load():
+			capzRuns.Store(true)
 			Expect(suite.Client.Create(ctx, capzPod())).To(Succeed())
 		}
 	}
@@ -149,19 +153,19 @@ func playCAPZ() {
 		return
 	}
 	all := asoObjects()
-	for _, s := range fixtures {
-		paused := view(s.get(clusterKind, s.Name)).At("spec.paused") == true
+	for _, s := range loaded {
+		paused := fieldsOf(s.get(clusterKind, s.Name)).At("spec.paused") == true
 		if !paused {
 			s.adopt(all)
 		}
 		for _, owner := range s.azureObjects() {
-			heeded := true
+			appliedToAll := true
 			for _, o := range all {
 				if metav1.IsControlledBy(o, owner) {
-					heeded = steer(o, owner, paused) && heeded
+					appliedToAll = applyPause(o, owner, paused) && appliedToAll
 				}
 			}
-			if _, blocks := owner.GetAnnotations()[blockMove]; paused && heeded && blocks {
+			if _, blocks := owner.GetAnnotations()[blockMove]; paused && appliedToAll && blocks {
 				s.Annotate(owner, blockMove, nil)
 			}
 		}
@@ -173,7 +177,7 @@ const adoptionLabel = "sigs.k8s.io_cluster-api-provider-azure_owned"
 
 // adopt is how CAPZ, outside a pause, takes up an ASO object that has the adoption label. No spec has it
 // take up an agent pool, whose controller would be another.
-func (s *site) adopt(all env.Objects) {
+func (s *capzCluster) adopt(all env.Objects) {
 	GinkgoHelper()
 	for _, o := range all {
 		labelled := o.GetNamespace() == s.Namespace && o.GetLabels()[adoptionLabel] == s.Name
@@ -189,10 +193,10 @@ func (s *site) adopt(all env.Objects) {
 	}
 }
 
-// applied is the start of what CAPZ applies for an inline manifest.
+// applied is the start of what CAPZ applies for an ASO manifest.
 func applied(o *object) *object { return migrate.Reference(o.GroupVersionKind(), o) }
 
-// applyControllers makes the controller reference of each inline manifest's object a field that only CAPZ has applied.
+// applyControllers makes the controller reference of each ASO manifest's object a field that only CAPZ has applied.
 func applyControllers(namespace string) {
 	GinkgoHelper()
 	for _, o := range asoObjects() {
@@ -205,13 +209,14 @@ func applyControllers(namespace string) {
 	}
 }
 
-// steer reports whether it could.
-func steer(o, owner *object, paused bool) bool {
+// applyPause does to one ASO object what CAPZ does when its owner is paused or unpaused. It reports whether it could.
+func applyPause(o, owner *object, paused bool) bool {
 	GinkgoHelper()
-	before, annotations := o.DeepCopy(), o.GetAnnotations()
+	before := o.DeepCopy()
+	annotations := o.GetAnnotations()
 	saved, isSaved := annotations[prePause]
-	switch inline := strings.HasPrefix(owner.GetKind(), "AzureASO"); {
-	case inline && paused:
+	switch aso := strings.HasPrefix(owner.GetKind(), "AzureASO"); {
+	case aso && paused:
 		if strings.Contains(string(fixture.Must(json.Marshal(owner.Object["spec"]))), "detach-on-delete") {
 			return false
 		}
@@ -219,9 +224,10 @@ func steer(o, owner *object, paused bool) bool {
 		paused := applied(o)
 		annotate(paused, policy, "skip")
 		return suite.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(paused), client.FieldOwner("capz-manager")) == nil
-	case !inline && paused && !isSaved:
-		annotations[prePause], annotations[policy] = annotations[policy], "skip"
-	case !inline && !paused && isSaved:
+	case !aso && paused && !isSaved:
+		annotations[prePause] = annotations[policy]
+		annotations[policy] = "skip"
+	case !aso && !paused && isSaved:
 		annotations[policy] = saved
 		delete(annotations, prePause)
 	default:

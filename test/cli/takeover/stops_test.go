@@ -3,8 +3,6 @@ package takeover_test
 import (
 	"encoding/json"
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -18,12 +16,11 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
-// meanwhile merges YAML into an object until the spec ends.
-func meanwhile(s *site, o *object, format string, args ...any) {
+// patchForSpec merges YAML into an object until the spec ends.
+func patchForSpec(s *capzCluster, o *object, format string, args ...any) {
 	GinkgoHelper()
 	before := o.DeepCopy()
 	s.Patch(o, format, args...)
@@ -36,57 +33,44 @@ func meanwhile(s *site, o *object, format string, args ...any) {
 	DeferCleanup(func() { Expect(suite.Client.Patch(ctx, o, merge(string(undo)))).To(Succeed()) })
 }
 
-// followRemedy runs the kubectl command that a stop has printed.
-func followRemedy(stops string) {
-	GinkgoHelper()
-	remedy := exec.Command("sh", "-c", regexp.MustCompile(`kubectl .*`).FindString(stops))
-	remedy.Dir, remedy.Env = folder, []string{"KUBECONFIG=" + suite.Kubeconfig, "HOME=" + folder, "PATH=" + filepath.Dir(fixture.Must(env.Asset("kubectl")))}
-	Expect(remedy.CombinedOutput()).To(ContainSubstring("patched"))
-}
-
-func component(name string) *object {
-	GinkgoHelper()
-	o := named(installation(), "Deployment", name)
-	Expect(suite.Client.Get(ctx, client.ObjectKeyFromObject(o), o)).To(Succeed())
-	return o
-}
-
 // describeStops has each spec disturb the story's clusters, and put them back.
-func describeStops(sites func() (borrowed, typed, inline *site)) {
+func describeStops(clusters func() (borrowed, managed, aso *capzCluster)) {
 	Context("stops before any change", func() {
-		var borrowed, typed, inline *site
-		BeforeEach(func() { borrowed, typed, inline = sites() })
+		var borrowed, managed, aso *capzCluster
+		BeforeEach(func() { borrowed, managed, aso = clusters() })
 
 		stopped := func(words ...string) string {
 			GinkgoHelper()
-			result := withoutWriting("--apply")
+			result := takeoverWithoutWrites("--apply")
 			expectStop(result, words...)
 			return result.Stdout
 		}
-		// confirmed sees that the stops give way to the flags which they print.
+		// confirmed checks that the stops give way to the flags which they print.
 		confirmed := func(stops string) {
 			GinkgoHelper()
 			flags := strings.Fields(strings.Join(regexp.MustCompile(`--confirm \S+`).FindAllString(stops, -1), " "))
-			Expect(withoutWriting(append(flags, "--manifest=no-crds.yaml")...).Code).To(BeZero())
+			Expect(takeoverWithoutWrites(append(flags, "--manifest=no-crds.yaml")...).Code).To(BeZero())
 		}
-		ownedTag := func(s *site) string { return "sigs.k8s.io_cluster-api-provider-azure_cluster_" + s.Name }
+		ownedTag := func(s *capzCluster) string { return "sigs.k8s.io_cluster-api-provider-azure_cluster_" + s.Name }
 
 		It("at a policy that Azure's tags do not show", func() {
-			meanwhile(borrowed, borrowed.aso("ResourceGroup", borrowed.Name), "status: {tags: null}")
-			meanwhile(typed, typed.aso("VirtualNetwork", typed.Name), "metadata: {annotations: {%s: skip}}", policy)
-			meanwhile(typed, typed.aso("ManagedClustersAgentPool", "aks-typed-user"), "metadata: {annotations: {%s: detach-on-delete}}", policy)
+			patchForSpec(borrowed, borrowed.aso("ResourceGroup", borrowed.Name), "status: {tags: null}")
+			patchForSpec(managed, managed.aso("VirtualNetwork", managed.Name), "metadata: {annotations: {%s: skip}}", policy)
+			patchForSpec(managed, managed.aso("ManagedClustersAgentPool", "aks-typed-user"), "metadata: {annotations: {%s: detach-on-delete}}", policy)
 			confirmed(stopped(
 				"CAPZ would delete resource group borrowed-network", "az tag update --operation merge --resource-id "+borrowed.Group()+" --tags "+ownedTag(borrowed)+"=owned",
 				"CAPZ would keep virtual network aks-typed", "deletion-policy=keep-all"))
 		})
 
 		It("at a subnet that an earlier run has recorded, and that CAPZ would now keep", func() {
-			subnet, owner := borrowed.aso("VirtualNetworksSubnet", "theirs-nodes"), borrowed.azure(infrav1.AzureClusterKind, borrowed.Name)
-			earlier, recorded := &record.Record{}, owner.DeepCopy()
-			earlier.Inherit(record.Entry{ID: arm.ID(view(subnet).Text("status.id")), Guest: true})
+			subnet := borrowed.aso("VirtualNetworksSubnet", "theirs-nodes")
+			owner := borrowed.azure(infrav1.AzureClusterKind, borrowed.Name)
+			earlier := &record.Record{}
+			recorded := owner.DeepCopy()
+			earlier.Inherit(record.Entry{ID: arm.ID(fieldsOf(subnet).Text("status.id")), Guest: true})
 			Expect(record.Write(recorded, earlier)).To(Succeed())
-			meanwhile(borrowed, owner, "metadata: {annotations: %s}", fixture.Must(json.Marshal(recorded.GetAnnotations())))
-			meanwhile(borrowed, subnet, "metadata: {annotations: {%s: detach-on-delete}}", prePause)
+			patchForSpec(borrowed, owner, "metadata: {annotations: %s}", fixture.Must(json.Marshal(recorded.GetAnnotations())))
+			patchForSpec(borrowed, subnet, "metadata: {annotations: {%s: detach-on-delete}}", prePause)
 			confirmed(stopped("CAPZ would keep subnet nodes", infrav1.RecordAnnotation+"-`"))
 		})
 
@@ -95,15 +79,15 @@ func describeStops(sites func() (borrowed, typed, inline *site)) {
 			endpoint.SetKind("PrivateEndpoint")
 			endpoint.SetResourceVersion("")
 			endpoint.SetFinalizers(nil)
-			view(endpoint).Set("status.id", borrowed.ID(azuresim.PrivateEndpoints, "dropped"))
+			fieldsOf(endpoint).Set("status.id", borrowed.ID(azuresim.PrivateEndpoints, "dropped"))
 			DeferCleanup(borrowed.Remove, fixture.Create(borrowed.Fixture, endpoint))
-			meanwhile(typed, typed.get(secretKind, "aks-typed-aso-secret"), "{metadata: {labels: null}, stringData: {AZURE_CLIENT_ID: 77777777-2222-3333-4444-555555555555}}")
+			patchForSpec(managed, managed.get(secretKind, "aks-typed-aso-secret"), "{metadata: {labels: null}, stringData: {AZURE_CLIENT_ID: 77777777-2222-3333-4444-555555555555}}")
 			confirmed(stopped("private endpoint dropped has left the spec", "which is another client"))
 		})
 
 		It("at work that is under way", func() {
-			meanwhile(typed, typed.aso("ManagedCluster", typed.Name), "metadata: {annotations: {serviceoperator.azure.com/poller-resume-token: some}}")
-			meanwhile(inline, inline.aso("ManagedClustersAgentPool", "aks-inline-user"), "status: null")
+			patchForSpec(managed, managed.aso("ManagedCluster", managed.Name), "metadata: {annotations: {serviceoperator.azure.com/poller-resume-token: some}}")
+			patchForSpec(aso, aso.aso("ManagedClustersAgentPool", "aks-inline-user"), "status: null")
 			leaving := borrowed.Object(infrav1.GroupVersion.String(), "AzureMachine", "leaving", nil,
 				"{metadata: {finalizers: [example.com/hold]}, spec: {vmSize: Standard_D2s_v3, osDisk: {osType: Linux}}}")
 			borrowed.Remove(fixture.Create(borrowed.Fixture, leaving))
@@ -112,35 +96,35 @@ func describeStops(sites func() (borrowed, typed, inline *site)) {
 		})
 
 		It("at annotations that only the ASO object has, with a command that carries them over", func() {
-			meanwhile(inline, inline.azure(infrav1.AzureASOManagedMachinePoolKind, "aks-inline-user"), "%s",
+			patchForSpec(aso, aso.azure(infrav1.AzureASOManagedMachinePoolKind, "aks-inline-user"), "%s",
 				fixture.Resources(fixture.Manifest("ManagedClustersAgentPool", "aks-inline-user", "owner: {name: aks-inline}, azureName: user")))
-			meanwhile(inline, inline.aso("ManagedClustersAgentPool", "aks-inline-user"), "metadata: {annotations: {%s: skip}}", policy)
+			patchForSpec(aso, aso.aso("ManagedClustersAgentPool", "aks-inline-user"), "metadata: {annotations: {%s: skip}}", policy)
 			followRemedy(stopped(`the reconcile policy "skip" and the credential "credential-of-aso"`))
 			confirmed("")
 		})
 
-		It("at a policy that inline manifests get from their namespace", func() {
-			namespace := parse("{apiVersion: v1, kind: Namespace, metadata: {name: %s}}", inline.Namespace)[0]
-			meanwhile(inline, fixture.Fresh(inline.Fixture, namespace), "metadata: {annotations: {%s: detach-on-delete}}", policy)
-			confirmed(stopped("ManagedCluster " + inline.Namespace + `/aks-inline has the reconcile policy "detach-on-delete"`))
+		It("at a policy that ASO manifests get from their namespace", func() {
+			namespace := parse("{apiVersion: v1, kind: Namespace, metadata: {name: %s}}", aso.Namespace)[0]
+			patchForSpec(aso, fixture.Fresh(aso.Fixture, namespace), "metadata: {annotations: {%s: detach-on-delete}}", policy)
+			confirmed(stopped("ManagedCluster " + aso.Namespace + `/aks-inline has the reconcile policy "detach-on-delete"`))
 		})
 
 		It("at manifests and patches that capaz cannot translate", func() {
-			plane := inline.azure(infrav1.AzureASOManagedControlPlaneKind, inline.Name)
-			meanwhile(inline, plane, "%s", fixture.Resources(string(fixture.Must(json.Marshal(view(plane).Items("spec.resources")[0]))),
+			plane := aso.azure(infrav1.AzureASOManagedControlPlaneKind, aso.Name)
+			patchForSpec(aso, plane, "%s", fixture.Resources(string(fixture.Must(json.Marshal(fieldsOf(plane).Items("spec.resources")[0]))),
 				"{apiVersion: keyvault.azure.com/v1api20230701, kind: Vault, metadata: {name: vault}, spec: {}}"))
-			meanwhile(typed, typed.azure(infrav1.AzureManagedControlPlaneKind, typed.Name), `spec: {asoManagedClusterPatches: ['{}', '{"spec": {"azureName": "other"}}']}`)
+			patchForSpec(managed, managed.azure(infrav1.AzureManagedControlPlaneKind, managed.Name), `spec: {asoManagedClusterPatches: ['{}', '{"spec": {"azureName": "other"}}']}`)
 			stopped(`"Vault" of group "keyvault.azure.com" is not supported`, "spec.asoManagedClusterPatches[1]: spec.azureName is not supported")
 		})
 
 		It("at a credential that only ASO's account may use, or that leads elsewhere", func() {
-			meanwhile(inline, inline.get(secretKind, "credential-of-aso"), "{data: {AZURE_CLIENT_SECRET: null}, stringData: {AZURE_SUBSCRIPTION_ID: %s}}", typed.Subscription)
-			confirmed(stopped("system:serviceaccount:capz-system:capz-manager", "but capaz reads its manifest as /subscriptions/"+typed.Subscription))
+			patchForSpec(aso, aso.get(secretKind, "credential-of-aso"), "{data: {AZURE_CLIENT_SECRET: null}, stringData: {AZURE_SUBSCRIPTION_ID: %s}}", managed.Subscription)
+			confirmed(stopped("system:serviceaccount:capz-system:capz-manager", "but capaz reads its manifest as /subscriptions/"+managed.Subscription))
 		})
 
 		It("at someone's own ASO object whose resource capaz would take", func() {
 			gateway, id := borrowed.ownGateway("claimed", map[string]string{ownedTag(borrowed): "owned"})
-			meanwhile(typed, typed.aso("ManagedClustersAgentPool", "aks-typed-user"), "metadata: {ownerReferences: null}")
+			patchForSpec(managed, managed.aso("ManagedClustersAgentPool", "aks-typed-user"), "metadata: {ownerReferences: null}")
 			confirmed(stopped("/claimed is not CAPZ's", "/aks-typed-user is not CAPZ's"))
 			borrowed.Remove(gateway)
 			play()
@@ -148,7 +132,7 @@ func describeStops(sites func() (borrowed, typed, inline *site)) {
 		})
 
 		It("at GitOps, and at versions that only CAPZ can read", func() {
-			meanwhile(borrowed, component(managerName), "metadata: {labels: {kustomize.toolkit.fluxcd.io/name: providers}}")
+			patchForSpec(borrowed, component(managerName), "metadata: {labels: {kustomize.toolkit.fluxcd.io/name: providers}}")
 			crd := &apiextensionsv1.CustomResourceDefinition{}
 			Expect(suite.Client.Get(ctx, client.ObjectKey{Name: "azureclustertemplates." + infrav1.GroupVersion.Group}, crd)).To(Succeed())
 			crd.Spec.Versions = append(crd.Spec.Versions, crd.Spec.Versions[0])
@@ -175,7 +159,7 @@ func describeStops(sites func() (borrowed, typed, inline *site)) {
 		})
 
 		It("at Argo CD, a missing credential, and an ASO object that is being deleted", func() {
-			meanwhile(borrowed, component(managerName), "metadata: {annotations: {argocd.argoproj.io/tracking-id: providers}}")
+			patchForSpec(borrowed, component(managerName), "metadata: {annotations: {argocd.argoproj.io/tracking-id: providers}}")
 			confirmed(stopped("Argo CD keeps up"))
 
 			leaving := borrowed.aso("NatGateway", borrowed.Name+"-node-natgw-1")
@@ -183,10 +167,10 @@ func describeStops(sites func() (borrowed, typed, inline *site)) {
 			leaving.SetResourceVersion("")
 			borrowed.Remove(fixture.Create(borrowed.Fixture, leaving))
 			defer borrowed.Patch(leaving, "metadata: {finalizers: null}")
-			credential := inline.get(secretKind, "credential-of-aso")
-			inline.Remove(credential)
+			credential := aso.get(secretKind, "credential-of-aso")
+			aso.Remove(credential)
 			credential.SetResourceVersion("")
-			defer fixture.Create(inline.Fixture, credential)
+			defer fixture.Create(aso.Fixture, credential)
 			stopped("/leaving, or its owner, is being deleted", "/credential-of-aso does not exist")
 		})
 
@@ -211,16 +195,16 @@ func describeStops(sites func() (borrowed, typed, inline *site)) {
 				}
 			}
 			write("elsewhere.yaml", strings.ReplaceAll(manager, "namespace: capz-system", "namespace: elsewhere"))
-			expectStop(withoutWriting("--apply", "--manifest=elsewhere.yaml", "--first=no/such"), "--target-namespace capz-system", `--first is "no/such"`)
+			expectStop(takeoverWithoutWrites("--apply", "--manifest=elsewhere.yaml", "--first=no/such"), "--target-namespace capz-system", `--first is "no/such"`)
 			write("invalid.yaml", strings.ReplaceAll(manager, "containerPort: 9440", "containerPort: 94400"))
-			expectStop(withoutWriting("--apply", "--manifest=invalid.yaml"), "the API server would not run "+image, "94400")
+			expectStop(takeoverWithoutWrites("--apply", "--manifest=invalid.yaml"), "the API server would not run "+image, "94400")
 		})
 	})
 }
 
 var _ = DescribeTable("capaz takeover refuses", func(manifest string, code int, message string, args ...string) {
 	write("given.yaml", manifest)
-	result := withoutWriting(append(args, "--apply", "--manifest=given.yaml")...)
+	result := takeoverWithoutWrites(append(args, "--apply", "--manifest=given.yaml")...)
 	Expect(result.Stderr).To(ContainSubstring(message))
 	Expect(result.Code).To(Equal(code))
 },

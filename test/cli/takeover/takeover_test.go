@@ -22,61 +22,21 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 	"github.com/capaz-project/capaz/v2/test/harness/recording"
-	"github.com/capaz-project/capaz/v2/test/harness/shared"
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
-var hookedKinds = strings.Fields("AzureCluster AzureClusterTemplate AzureClusterIdentity AzureMachine AzureMachineTemplate AzureMachinePool AzureMachinePoolMachine")
+var kindsWithWebhook = strings.Fields("AzureCluster AzureClusterTemplate AzureClusterIdentity AzureMachine AzureMachineTemplate AzureMachinePool AzureMachinePoolMachine")
 
-// withGuestSubnet has CAPZ make the nodes' subnet in the borrowed network.
-func withGuestSubnet(c *recording.Case) {
-	annotate(named(c.ASOObjects, "VirtualNetworksSubnet", "theirs-nodes"), policy, "manage")
-	for _, r := range c.AzureAfter {
-		if r.Name() == "nodes" {
-			r.Set("properties.natGateway.id", azuresim.NATGateways.ID(azuresim.GroupID(c.Subscription, c.Name), c.Name+"-node-natgw-1"))
-		}
-	}
-}
-
-// whatIsTheirs is all of the borrowed network that CAPZ did not make.
-var whatIsTheirs = []string{"network", "network virtualNetworks/theirs", "network virtualNetworks/theirs/subnets/cp"}
-
-// withFleet has CAPZ join someone's fleet, and once apply a tag that the spec has lost since.
-func withFleet(c *recording.Case) {
-	group := azuresim.GroupID(c.Subscription, "theirs")
-	fleet := azuresim.Fleets.ID(group, "fleet")
-	c.AzureAfter[0].SetTag("stale", "yes")
-	c.AzureAfter = append(c.AzureAfter, azuresim.Resource{"id": group}, azuresim.Resource{"id": fleet}, azuresim.Resource{
-		"id":         azuresim.FleetMembers.ID(fleet, c.Name),
-		"properties": map[string]any{"group": "default", "clusterResourceId": azuresim.ManagedClusters.ID(azuresim.GroupID(c.Subscription, c.Name), c.Name)},
-	})
-	view(c.Stored(infrav1.AzureManagedControlPlaneKind)[0]).Set("spec.fleetsMember", map[string]any{"managerName": "fleet", "managerResourceGroup": "theirs"})
-	annotate(named(c.ASOObjects, "ResourceGroup", c.Name), "sigs.k8s.io/cluster-api-provider-azure-last-applied-tags", `{"team": "blue", "stale": "yes"}`)
-
-	member := named(c.ASOObjects, "VirtualNetwork", c.Name).DeepCopy()
-	member.SetGroupVersionKind(asoKindNamed("FleetsMember").stored())
-	view(member).Set("spec", map[string]any{"owner": map[string]any{"armId": fleet}})
-	c.ASOObjects = append(c.ASOObjects, member)
-}
-
-// withKeptGroup detaches the group, with which CAPZ cannot pause, and has ASO write a Secret.
-func withKeptGroup(c *recording.Case) {
-	annotate(named(c.ASOObjects, "ResourceGroup", c.Name), policy, "detach-on-delete")
-	annotate(&object{Object: view(c.Stored(infrav1.AzureASOManagedClusterKind)[0]).Items("spec.resources")[0]}, policy, "detach-on-delete")
-	view(c.Stored(infrav1.AzureASOManagedControlPlaneKind)[0]).Items("spec.resources")[0].Set("spec.operatorSpec.secrets.adminCredentials",
-		map[string]any{"name": "admin", "key": "value"})
-	c.ASOObjects = append(c.ASOObjects, parse(`{apiVersion: v1, kind: Secret, metadata: {name: admin,
-  ownerReferences: [{apiVersion: containerservice.azure.com/v1api20240901, kind: ManagedCluster, name: %s}]}}`, c.Name).In(c.Namespace)...)
-}
-
-// The specs tell one story, since a management cluster is dear to build.
+// The specs tell one story, since a management cluster is costly to build.
 var _ = Describe("capaz takeover", Ordered, func() {
-	var borrowed, typed, inline *site
+	var borrowed, managed, aso *capzCluster
 
 	BeforeAll(func() {
-		capz := fixture.Must(env.CAPZCRDs(shared.Path("capz", "crds")))
-		installCAPZ(slices.Concat(capz.Without(hookedKinds...), capz.Only(hookedKinds...).Edited(withWebhook)))
-		borrowed, typed, inline = load("borrowed-network", withGuestSubnet), load(recording.TypedAKS, withFleet), load(recording.InlineAKS, withKeptGroup)
+		capz := fixture.CAPZCRDs()
+		installCAPZ(slices.Concat(capz.Without(kindsWithWebhook...), capz.Only(kindsWithWebhook...).Edited(withWebhook)))
+		borrowed = load("borrowed-network", withGuestSubnet)
+		managed = load(recording.ManagedCase, withFleet)
+		aso = load(recording.ASOCase, withKeptGroup)
 		borrowed.Patch(borrowed.get(clusterKind, borrowed.Name), "spec: {paused: true}")
 		By("leaving the mark of a takeover that was turned back")
 		borrowed.Annotate(borrowed.aso("VirtualNetworksSubnet", "theirs-nodes"), "infrastructure.cluster.x-k8s.io/capaz-detached", "true")
@@ -85,7 +45,7 @@ var _ = Describe("capaz takeover", Ordered, func() {
 
 	It("is tested against an ASO that deletes in Azure what a deleted object manages", func() {
 		for stated, survives := range map[string]bool{"manage": false, "skip": true} {
-			gateway, id := borrowed.ownGateway("bait", nil)
+			gateway, id := borrowed.ownGateway("probe", nil)
 			borrowed.Annotate(gateway, policy, stated)
 			borrowed.Remove(gateway)
 			play()
@@ -97,7 +57,7 @@ var _ = Describe("capaz takeover", Ordered, func() {
 	})
 
 	It("lists the steps and what each would touch, and changes nothing", func() {
-		result := withoutWriting("--manifest=components.yaml", "-o", "json")
+		result := takeoverWithoutWrites("--manifest=components.yaml", "-o", "json")
 		Expect(result.Code).To(BeZero())
 		var report migrate.Report
 		Expect(json.Unmarshal([]byte(result.Stdout), &report)).To(Succeed())
@@ -115,20 +75,20 @@ var _ = Describe("capaz takeover", Ordered, func() {
 	})
 
 	It("would leave an ASO that did not come with CAPZ", func() {
-		meanwhile(typed, component(asoName), "metadata: {labels: null}")
-		Expect(withoutWriting().Stdout).To(And(ContainSubstring("Remove ASO\n   nothing to do"), ContainSubstring("it did not come with CAPZ")))
+		patchForSpec(managed, component(asoName), "metadata: {labels: null}")
+		Expect(takeoverWithoutWrites().Stdout).To(And(ContainSubstring("Remove ASO\n   nothing to do"), ContainSubstring("it did not come with CAPZ")))
 	})
 
-	describeStops(func() (*site, *site, *site) { return borrowed, typed, inline })
-	describeConsent(func() (*site, *site) { return borrowed, typed })
+	describeStops(func() (*capzCluster, *capzCluster, *capzCluster) { return borrowed, managed, aso })
+	describeConsent(func() (*capzCluster, *capzCluster) { return borrowed, managed })
 
 	It("bounds its wait for CAPZ, and says what it is for", func() {
 		stuck.Store(true)
 		defer stuck.Store(false)
 		defer os.Remove(filepath.Join(folder, "early.yaml"))
-		expectStop(takeover("--apply", "--timeout=100ms", "--backup=early.yaml"), "CAPZ has heeded the pause", "AzureManagedControlPlane "+typed.Namespace)
+		expectStop(takeover("--apply", "--timeout=100ms", "--backup=early.yaml"), "CAPZ has heeded the pause", "AzureManagedControlPlane "+managed.Namespace)
 		Expect(*deployment().Spec.Replicas).To(BeEquivalentTo(2))
-		for _, s := range []*site{typed, inline} {
+		for _, s := range []*capzCluster{managed, aso} {
 			s.Patch(s.get(clusterKind, s.Name), "{metadata: {annotations: null}, spec: {paused: null}}")
 		}
 	})
@@ -138,7 +98,7 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		disowned := false
 		last, interruptions := interrupted(func() {
 			expectAzureAsFound()
-			disowned = disowned || slices.ContainsFunc(list(asoKindNamed("ManagedCluster").stored(), client.InNamespace(inline.Namespace)),
+			disowned = disowned || slices.ContainsFunc(list(asoKindNamed("ManagedCluster").stored(), client.InNamespace(aso.Namespace)),
 				func(o *object) bool { return metav1.GetControllerOf(o) == nil })
 			if first == nil {
 				first = fixture.Must(os.ReadFile(filepath.Join(folder, "capaz-takeover-backup.yaml")))
@@ -146,7 +106,7 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		}, "--apply")
 		expectStop(last, "capaz takeover --apply --manifest infrastructure-components.yaml")
 		Expect(interruptions).To(BeNumerically(">", 60))
-		Expect(disowned).To(BeTrue(), "a pause takes the controller off the objects of inline manifests")
+		Expect(disowned).To(BeTrue(), "a pause takes the controller off the objects of ASO manifests")
 		expectAzureAsFound()
 		Expect(os.ReadFile(filepath.Join(folder, "capaz-takeover-backup.yaml"))).To(Equal(first))
 	})
@@ -157,7 +117,7 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		Expect(fixture.Must(os.Stat(path)).Mode().Perm()).To(BeEquivalentTo(0o600))
 		saved := fixture.Must(env.ReadObjects(path))
 		Expect(named(saved, "VirtualNetworksSubnet", "theirs-nodes").GetAnnotations()).To(HaveKeyWithValue(prePause, "manage"))
-		Expect(view(named(saved, "Deployment", managerName)).At("spec.replicas")).To(BeEquivalentTo(2))
+		Expect(fieldsOf(named(saved, "Deployment", managerName)).At("spec.replicas")).To(BeEquivalentTo(2))
 		Expect(named(saved, "Secret", "credential-of-aso").Object).To(HaveKey("data"))
 		Expect(named(saved, "AzureMachine", "borrowed-network-cp-0").GetOwnerReferences()).To(BeEmpty())
 		for _, o := range saved {
@@ -169,40 +129,40 @@ var _ = Describe("capaz takeover", Ordered, func() {
 	})
 
 	It("keeps the other Clusters paused while the first is not ready", func() {
-		refusal := suite.Azure.Refuse(azuresim.Match{ID: typed.AKS()}, azuresim.MissingRole())
+		refusal := suite.Azure.Refuse(azuresim.Match{ID: managed.AKS()}, azuresim.MissingRole())
 		defer refusal.Lift()
-		last, _ := interrupted(expectAzureAsFound, "--apply", "--manifest=components.yaml", "--first="+typed.Namespace+"/"+typed.Name, "--timeout=1s")
-		expectStop(last, "AzureManagedControlPlane "+typed.Namespace, "--confirm Cluster/"+typed.Namespace+"/"+typed.Name)
-		expectStop(withoutWriting("--apply", "--timeout=1ms"), "capaz has Cluster "+typed.Namespace)
-		Expect(view(inline.get(clusterKind, inline.Name)).At("spec.paused")).To(BeTrue())
+		last, _ := interrupted(expectAzureAsFound, "--apply", "--manifest=components.yaml", "--first="+managed.Namespace+"/"+managed.Name, "--timeout=1s")
+		expectStop(last, "AzureManagedControlPlane "+managed.Namespace, "--confirm Cluster/"+managed.Namespace+"/"+managed.Name)
+		expectStop(takeoverWithoutWrites("--apply", "--timeout=1ms"), "capaz has Cluster "+managed.Namespace)
+		Expect(fieldsOf(aso.get(clusterKind, aso.Name)).At("spec.paused")).To(BeTrue())
 	})
 
 	It("unpauses what it paused, and capaz takes that up with no write to Azure", func() {
 		last, _ := interrupted(expectAzureAsFound, "--apply")
 		Expect(last.Code).To(BeZero())
-		for _, s := range fixtures {
+		for _, s := range loaded {
 			cluster := s.get(clusterKind, s.Name)
 			Expect(migrate.Paused(cluster)).To(Equal(s == borrowed), s.Name)
 			Expect(cluster.GetAnnotations()).To(BeEmpty())
 		}
 		borrowed.Patch(borrowed.get(clusterKind, borrowed.Name), "spec: {paused: false}")
-		expectTakenUp(borrowed, typed, inline)
+		expectReconciled(borrowed, managed, aso)
 		borrowed.Settle()
 		expectAzureAsFound()
-		plane := &infrav1.AzureManagedControlPlane{ObjectMeta: typed.Named(typed.Name)}
-		Expect(typed.Condition(plane, infrav1.SpecAppliedCondition)()).To(HaveField("Message", ContainSubstring("tags.stale")))
+		plane := &infrav1.AzureManagedControlPlane{ObjectMeta: managed.Named(managed.Name)}
+		Expect(managed.Condition(plane, infrav1.SpecAppliedCondition)()).To(HaveField("Message", ContainSubstring("tags.stale")))
 	})
 
-	It("has removed CAPZ and ASO, and kept what the inline manifests may need", func() {
+	It("has removed CAPZ and ASO, and kept what the ASO manifests may need", func() {
 		Eventually(installed).Should(ConsistOf(append(slices.Clone(sharedWithCapaz), "Secret/aso-controller-settings")))
 		var crd apiextensionsv1.CustomResourceDefinition
 		Expect(suite.Client.Get(ctx, client.ObjectKey{Name: "azureclusters.infrastructure.cluster.x-k8s.io"}, &crd)).To(Succeed())
 		Expect(crd.Spec.Conversion).To(HaveValue(Equal(apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.NoneConverter})))
 		Expect(crd.Annotations).NotTo(HaveKey(HavePrefix("cert-manager.io")))
 
-		Expect(list(secretKind, client.InNamespace(typed.Namespace))).NotTo(ContainElement(WithTransform(stack.Name, ContainSubstring("-aso-"))))
-		Expect(metav1.GetControllerOf(inline.get(secretKind, "admin"))).To(HaveField("Kind", infrav1.AzureASOManagedControlPlaneKind))
-		issuer := typed.get(corev1.SchemeGroupVersion.WithKind("ConfigMap"), "aks-typed-aso-oidc-issuer-profile")
+		Expect(list(secretKind, client.InNamespace(managed.Namespace))).NotTo(ContainElement(WithTransform(stack.Name, ContainSubstring("-aso-"))))
+		Expect(metav1.GetControllerOf(aso.get(secretKind, "admin"))).To(HaveField("Kind", infrav1.AzureASOManagedControlPlaneKind))
+		issuer := managed.get(corev1.SchemeGroupVersion.WithKind("ConfigMap"), "aks-typed-aso-oidc-issuer-profile")
 		Expect(issuer.GetOwnerReferences()).To(ConsistOf(HaveField("Kind", infrav1.AzureManagedControlPlaneKind)))
 		expectNoLeftovers()
 	})
@@ -227,20 +187,20 @@ var _ = Describe("capaz takeover", Ordered, func() {
 	})
 
 	It("has nothing left to do", func() {
-		Expect(withoutWriting("--apply", "--manifest=components.yaml").Code).To(BeZero())
+		Expect(takeoverWithoutWrites("--apply", "--manifest=components.yaml").Code).To(BeZero())
 		Expect(filepath.Glob(filepath.Join(folder, "*backup*"))).To(HaveLen(1))
 	})
 
 	describeLateConsent()
 
 	It("leaves capaz to delete what CAPZ would have deleted, and to keep what it would have kept", func() {
-		deleteClusters(borrowed, typed, inline)
+		deleteClusters(borrowed, managed, aso)
 		Expect(borrowed.inAzure()).To(ConsistOf(whatIsTheirs))
-		Expect(typed.inAzure()).To(ConsistOf("theirs", "theirs fleets/fleet"))
-		Expect(inline.inAzure()).To(ConsistOf("aks-inline"))
+		Expect(managed.inAzure()).To(ConsistOf("theirs", "theirs fleets/fleet"))
+		Expect(aso.inAzure()).To(ConsistOf("aks-inline"))
 	})
 
-	var mixed *site
+	var mixed *capzCluster
 
 	It("touches no ASO object while CAPZ has a pod", func() {
 		installCAPZ(nil)
@@ -249,7 +209,7 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		mixed.found = mixed.Azure.Snapshot(mixed.Subscription)
 		By("leaving the mark of an attempt that was given up, whose backup is out of date")
 		mixed.Annotate(mixed.get(clusterKind, mixed.Name), migrate.PausedByAnnotation, "takeover")
-		Expect(withoutWriting().Stdout).To(ContainSubstring("save capaz-takeover-backup.2.yaml"))
+		Expect(takeoverWithoutWrites().Stdout).To(ContainSubstring("save capaz-takeover-backup.2.yaml"))
 		mixed.Patch(mixed.get(clusterKind, mixed.Name), "{metadata: {annotations: null}, spec: {paused: true}}")
 		play()
 
@@ -278,8 +238,8 @@ var _ = Describe("capaz takeover", Ordered, func() {
 	It("deletes no owner of someone's ASO object that is created at the last moment", func() {
 		subnet := mixed.aso("VirtualNetworksSubnet", "pool-vnet-node-subnet")
 		late := parse("{apiVersion: network.azure.com/v1api20201101, kind: VirtualNetworksSubnet, metadata: {name: late}, spec: {azureName: %s, owner: {name: %s}}}",
-			view(subnet).Text("spec.azureName"), view(subnet).Text("spec.owner.name")).In(mixed.Namespace)
-		// The step has made its survey when it looks for what ASO wrote.
+			fieldsOf(subnet).Text("spec.azureName"), fieldsOf(subnet).Text("spec.owner.name")).In(mixed.Namespace)
+		// The step has listed the ASO objects when it looks for what ASO wrote.
 		defer proxy.Inject(faultproxy.Resource("configmaps", "list"), func(forward http.Handler, _ <-chan struct{}) http.Handler {
 			return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				defer GinkgoRecover()
@@ -292,7 +252,7 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		expectStop(takeover("--apply"), "/late has just come to depend on")
 		play()
 		expectAzureAsFound()
-		Expect(view(mixed.aso("VirtualNetworksSubnet", "late")).At("status.id")).To(Equal(view(subnet).At("status.id")))
+		Expect(fieldsOf(mixed.aso("VirtualNetworksSubnet", "late")).At("status.id")).To(Equal(fieldsOf(subnet).At("status.id")))
 
 		mixed.Annotate(late[0], policy, "skip")
 		mixed.Remove(late[0])
@@ -301,10 +261,11 @@ var _ = Describe("capaz takeover", Ordered, func() {
 
 	It("deletes no object that is put back under manage at the last moment, by itself or with its owner", func() {
 		first := func(r faultproxy.Request) bool { return r.Verb == "delete" }
-		subnet, gateway := mixed.aso("VirtualNetworksSubnet", "pool-vnet-node-subnet"), mixed.aso("NatGateway", "pool-node-natgw-1")
+		subnet := mixed.aso("VirtualNetworksSubnet", "pool-vnet-node-subnet")
+		gateway := mixed.aso("NatGateway", "pool-node-natgw-1")
 		for i, moment := range []faultproxy.Match{first, faultproxy.Resource("natgateways", "delete")} {
 			o := []*object{subnet, gateway}[i]
-			// With ASO's owner alone, as a paused inline manifest's object has, it would be collected along with that.
+			// With ASO's owner alone, as a paused ASO manifest's object has, it would be collected along with that.
 			owners := o.GetOwnerReferences()
 			ofASO := slices.DeleteFunc(o.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.Controller != nil })
 			proxy.InjectTimes(1, moment, func(forward http.Handler, _ <-chan struct{}) http.Handler {
@@ -322,7 +283,8 @@ var _ = Describe("capaz takeover", Ordered, func() {
 
 	It("leaves ASO to objects that are not CAPZ's, with those of CAPZ's that own them, until they have gone", func() {
 		s := mixed
-		gateway, id := s.aso("NatGateway", "mine"), s.ID(azuresim.NATGateways, "mine")
+		gateway := s.aso("NatGateway", "mine")
+		id := s.ID(azuresim.NATGateways, "mine")
 		s.PlayPool("pool-mp-0", fixture.Fresh(s.Fixture, s.Owner("MachinePool", "pool-mp-0")))
 		s.Patch(s.get(clusterKind, s.Name), "metadata: {annotations: {%s: takeover}}", migrate.PausedByAnnotation)
 		result := takeoverReading(strings.NewReader(kustomized("default")), "--apply", "--manifest", "-")
@@ -336,7 +298,7 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		Expect(asoObjects()).To(HaveLen(2))
 		Expect(s.aso("ResourceGroup", s.Name).GetAnnotations()).To(HaveKeyWithValue(policy, "skip"))
 		Expect(s.aso("NatGateway", "mine")).To(Equal(gateway))
-		Expect(withoutWriting("--apply").Code).To(BeZero())
+		Expect(takeoverWithoutWrites("--apply").Code).To(BeZero())
 		expectNoLeftovers(HaveField("Reason", "ASOInUse"))
 
 		s.Annotate(gateway, policy, "detach-on-delete")
@@ -352,7 +314,7 @@ var _ = Describe("capaz takeover", Ordered, func() {
 
 	It("cleans up after a plain clusterctl upgrade, and tells the running capaz what it could not know", func() {
 		ours := deployment()
-		installCAPZ(fixture.Must(env.OwnCRDs()).Only("AzureClusterIdentity").Edited(withWebhook))
+		installCAPZ(fixture.OwnCRDs().Only("AzureClusterIdentity").Edited(withWebhook))
 		s := load("borrowed-network", withGuestSubnet)
 
 		By("upgrading, which leaves CRDs and ClusterRoles")
@@ -364,12 +326,12 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		ours.ResourceVersion, ours.UID = "", ""
 		Expect(suite.Client.Create(ctx, ours)).To(Succeed())
 		play()
-		expectTakenUp(s)
+		expectReconciled(s)
 		s.Remove(s.aso("NatGateway", s.Name+"-node-natgw-1"))
 
 		By("finding objects that only the dead webhook could convert")
 		Expect(suite.InstallCRDs(ctx, asoCRDs().Only("VirtualNetwork").Serving("v1api20201101", storageVersion))).To(Succeed())
-		result := withoutWriting("--apply")
+		result := takeoverWithoutWrites("--apply")
 		expectStop(result, "kubectl patch crd virtualnetworks.network.azure.com")
 		followRemedy(result.Stdout)
 		Eventually(s.Client.Get).WithArguments(ctx, client.ObjectKey{Namespace: s.Namespace, Name: "theirs"},
@@ -377,14 +339,14 @@ var _ = Describe("capaz takeover", Ordered, func() {
 
 		Expect(takeover("--apply").Code).To(BeZero())
 		Eventually(installed).Should(ConsistOf(sharedWithCapaz))
-		expectTakenUp(s)
+		expectReconciled(s)
 		s.Settle()
 		expectAzureAsFound()
-		Expect(withoutWriting("--apply").Code).To(BeZero())
+		Expect(takeoverWithoutWrites("--apply").Code).To(BeZero())
 		expectNoLeftovers()
 		deleteClusters(s)
 		Expect(s.inAzure()).To(ConsistOf(whatIsTheirs))
 	})
 
-	describeKept()
+	describeRemainingASOObjects()
 })

@@ -26,18 +26,19 @@ var _ = Describe("CRDs that are removed, installed and broken in random order", 
 	seeds, _ := strconv.ParseUint(os.Getenv("CAPAZ_SEEDS"), 10, 64)
 	for seed := range max(seeds, 1) {
 		It(fmt.Sprintf("leave every object ready, Azure whole and no goroutine behind, with seed %d", seed+1), func() {
-			c := churn{sites: sites{newSite(shippedRoles), newSite(oneRole)}, random: rand.New(rand.NewPCG(seed+1, 0)), faults: map[string][]*faultproxy.Rule{}}
+			c := randomRun{tenants: tenants{newTenant(shippedRoles), newTenant(oneRole)}, random: rand.New(rand.NewPCG(seed+1, 0)), faults: map[string][]*faultproxy.Rule{}}
 			for _, kind := range allKinds {
-				c.each(func(s *site) { s.expectState(kind, "Ready") })
+				c.each(func(t *tenant) { t.expectState(kind, "Ready") })
 			}
 			Eventually(c.openWatches).Should(HaveEach(1))
-			c.expectSilence()
-			goroutines, watches := controllerGoroutines(), c.openWatches()
+			c.expectQuiet()
+			goroutines := controllerGoroutines()
+			watches := c.openWatches()
 
-			// The troubles begin while the clusters are being built.
-			c.each(func(s *site) {
-				s.Azure.Delay(azuresim.Match{Scope: s.Subscription}, fixture.Pace.Soon())
-				s.apply()
+			// The faults begin while the clusters are being built.
+			c.each(func(t *tenant) {
+				t.Azure.Delay(azuresim.Match{Scope: t.Subscription}, fixture.Pace.Soon())
+				t.apply()
 			})
 			for range 16 {
 				time.Sleep(time.Duration(c.random.Int64N(int64(fixture.Pace.Lag()))))
@@ -45,46 +46,46 @@ var _ = Describe("CRDs that are removed, installed and broken in random order", 
 			}
 
 			for _, kind := range allKinds {
-				c.mend(kind)
+				c.repair(kind)
 			}
 			for len(c.removed) > 0 {
 				c.restore(c.removed[0])
 			}
-			c.each(func(s *site) {
-				Eventually(s.leaving).Should(BeEmpty())
-				s.apply()
+			c.each(func(t *tenant) {
+				Eventually(t.beingDeleted).Should(BeEmpty())
+				t.apply()
 			})
-			c.each(func(s *site) {
-				s.ExpectReady(s.cluster, s.machine, s.Identity)
-				Expect(s.Azure.Writes(s.Subscription).Matching(azuresim.Match{Method: http.MethodDelete})).To(BeEmpty())
-				for id := range s.Azure.Snapshot(s.Subscription) {
-					Expect(s.Azure.Created(id)).To(BeNumerically("<=", 1), id)
-					Expect(s.Azure.Deleted(id)).To(BeZero(), id)
+			c.each(func(t *tenant) {
+				t.ExpectReady(t.cluster, t.machine, t.Identity)
+				Expect(t.Azure.Writes(t.Subscription).Matching(azuresim.Match{Method: http.MethodDelete})).To(BeEmpty())
+				for id := range t.Azure.Snapshot(t.Subscription) {
+					Expect(t.Azure.Created(id)).To(BeNumerically("<=", 1), id)
+					Expect(t.Azure.Deleted(id)).To(BeZero(), id)
 				}
 			})
-			c.expectSilence()
+			c.expectQuiet()
 			Eventually(controllerGoroutines).Should(BeNumerically("<=", goroutines))
 			Eventually(c.openWatches).Should(Equal(watches))
 		})
 	}
 })
 
-// churn is the state of one random run.
-type churn struct {
-	sites
+// randomRun is the state of one random run.
+type randomRun struct {
+	tenants
 	random  *rand.Rand
 	removed []string
 	faults  map[string][]*faultproxy.Rule
 }
 
-func (c *churn) step() {
+func (c *randomRun) step() {
 	GinkgoHelper()
 	kind := allKinds[c.random.IntN(len(allKinds))]
 	switch roll := c.random.IntN(4); {
 	case slices.Contains(c.removed, kind):
 		c.restore(kind)
 	case c.faults[kind] != nil:
-		c.mend(kind)
+		c.repair(kind)
 	case roll < 2:
 		By("removing " + kind)
 		startRemoving(kind)
@@ -92,14 +93,14 @@ func (c *churn) step() {
 	default:
 		By("breaking " + kind)
 		fault := []faultproxy.Fault{forbidden, faultproxy.Status(http.StatusInternalServerError, "conversion webhook for "+kind+" failed")}[roll-2]
-		for _, s := range c.sites {
-			c.faults[kind] = append(c.faults[kind], s.fail(kind, fault))
+		for _, t := range c.tenants {
+			c.faults[kind] = append(c.faults[kind], t.fail(kind, fault))
 		}
 	}
 }
 
-func (c *churn) mend(kind string) {
-	By("mending " + kind)
+func (c *randomRun) repair(kind string) {
+	By("repairing " + kind)
 	for _, rule := range c.faults[kind] {
 		rule.Lift()
 	}
@@ -107,29 +108,29 @@ func (c *churn) mend(kind string) {
 }
 
 // restore installs a CRD again and applies the objects, as a GitOps tool would.
-func (c *churn) restore(kind string) {
+func (c *randomRun) restore(kind string) {
 	GinkgoHelper()
 	By("restoring " + kind)
 	remove(kind)
 	// Cluster API's finalizers keep its CRDs until their dependents are marked. No manager sets them here.
-	for _, s := range c.sites {
-		Eventually(s.unmarkedOrphans).Should(BeEmpty())
-		s.expectState(kind, "Absent")
+	for _, t := range c.tenants {
+		Eventually(t.unmarkedOrphans).Should(BeEmpty())
+		t.expectState(kind, "Absent")
 	}
 	c.awaitPolls(kind)
 	install(usual.Only(kind))
 	c.removed = slices.DeleteFunc(c.removed, func(k string) bool { return k == kind })
-	c.each((*site).apply)
+	c.each((*tenant).apply)
 }
 
-func (s *site) leaving() ([]*unstructured.Unstructured, error) {
-	objects, err := s.Objects(ctx, s.Namespace)
+func (t *tenant) beingDeleted() ([]*unstructured.Unstructured, error) {
+	objects, err := t.Objects(ctx, t.Namespace)
 	return slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool { return o.GetDeletionTimestamp() == nil }), err
 }
 
 // unmarkedOrphans are the objects that the garbage collector has yet to delete.
-func (s *site) unmarkedOrphans() (names []string, err error) {
-	objects, err := s.Objects(ctx, s.Namespace)
+func (t *tenant) unmarkedOrphans() (names []string, err error) {
+	objects, err := t.Objects(ctx, t.Namespace)
 	exists := func(owner metav1.OwnerReference) bool {
 		return slices.ContainsFunc(objects, func(o *unstructured.Unstructured) bool { return o.GetUID() == owner.UID })
 	}
@@ -141,10 +142,10 @@ func (s *site) unmarkedOrphans() (names []string, err error) {
 	return names, err
 }
 
-func (all sites) openWatches() (open []int) {
-	for _, s := range all {
+func (all tenants) openWatches() (open []int) {
+	for _, t := range all {
 		for _, kind := range allKinds {
-			open = append(open, s.Manager.Proxy.Open(watchesOf(kind)))
+			open = append(open, t.Manager.Proxy.Open(watchesOf(kind)))
 		}
 	}
 	return open
@@ -155,7 +156,7 @@ func controllerGoroutines() (count int) {
 	var dump bytes.Buffer
 	Expect(pprof.Lookup("goroutine").WriteTo(&dump, 2)).To(Succeed())
 	for stack := range strings.SplitSeq(dump.String(), "\n\n") {
-		ours := strings.Contains(stack, "capaz/v2/internal/") || strings.Contains(stack, "controller-runtime/pkg/") || strings.Contains(stack, "util/workqueue")
+		ours := strings.Contains(stack, "capaz-project/capaz/") || strings.Contains(stack, "controller-runtime/pkg/") || strings.Contains(stack, "util/workqueue")
 		if ours && !strings.Contains(stack, "capaz/v2/test/") {
 			count++
 		}

@@ -6,36 +6,32 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/manager"
-	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
-	"github.com/capaz-project/capaz/v2/test/harness/shared"
 )
 
-// expectUntouched sees that no controller has taken up the site's cluster.
-func (s *site) expectUntouched() {
+// expectUntouched checks that no controller has taken up the tenant's cluster.
+func (t *tenant) expectUntouched() {
 	GinkgoHelper()
-	Expect(fixture.Fresh(s.Fixture, s.cluster)).To(And(HaveField("Status.Conditions", BeEmpty()), HaveField("Finalizers", BeEmpty())))
-	Expect(fixture.Fresh(s.Fixture, s.machine)).To(And(HaveField("Status.Conditions", BeEmpty()), HaveField("Finalizers", BeEmpty())))
-	Expect(s.Objects(ctx, s.Namespace, "Secret")).To(HaveLen(2))
-	Expect(s.Azure.Requests(s.Subscription)).To(BeEmpty())
+	Expect(fixture.Fresh(t.Fixture, t.cluster)).To(And(HaveField("Status.Conditions", BeEmpty()), HaveField("Finalizers", BeEmpty())))
+	Expect(fixture.Fresh(t.Fixture, t.machine)).To(And(HaveField("Status.Conditions", BeEmpty()), HaveField("Finalizers", BeEmpty())))
+	Expect(t.Objects(ctx, t.Namespace, "Secret")).To(HaveLen(2))
+	Expect(t.Azure.Requests(t.Subscription)).To(BeEmpty())
 }
 
 var _ = Describe("A manager's share of the objects", func() {
 	It("is one namespace, outside which it asks only for CRDs", func() {
-		outside := newSite(shippedRoles)
-		outside.Halt()
+		outside := newIdleTenant()
 		outside.apply()
 
 		all := running()
-		all.expectSilence()
+		all.expectQuiet()
 		outside.expectUntouched()
-		all.each(func(s *site) {
-			Expect(s.Manager.Proxy.Requests(func(r faultproxy.Request) bool {
-				return r.Resource != "" && r.Namespace != s.Namespace
+		all.each(func(t *tenant) {
+			Expect(t.Manager.Proxy.Requests(func(r faultproxy.Request) bool {
+				return r.Resource != "" && r.Namespace != t.Namespace
 			})).To(HaveEach(HaveField("Resource", "customresourcedefinitions")))
 		})
 	})
@@ -44,47 +40,20 @@ var _ = Describe("A manager's share of the objects", func() {
 		label := func(value string) string {
 			return fmt.Sprintf("metadata: {labels: {%s: %s}}", capi.WatchFilterLabel, value)
 		}
-		blue := newSite(shippedRoles, func(o *manager.Options) { o.Namespace, o.WatchFilter = "", "blue" })
-		green, plain := newSite(shippedRoles), newSite(shippedRoles)
-		blue.labels, green.labels = label("blue"), label("green")
-		others := sites{green, plain}
-		others.each((*site).Halt)
-		others.each((*site).apply)
+		blue := newTenant(shippedRoles, func(o *manager.Options) { o.Namespace, o.WatchFilter = "", "blue" })
+		green := newIdleTenant()
+		plain := newIdleTenant()
+		blue.labels = label("blue")
+		green.labels = label("green")
+		others := tenants{green, plain}
+		others.each((*tenant).apply)
 
-		sites{blue}.build().expectSilence()
-		others.each((*site).expectUntouched)
+		tenants{blue}.build().expectQuiet()
+		others.each((*tenant).expectUntouched)
 
 		By("taking up objects that get the label")
 		green.labels = blue.labels
-		sites{green}.build()
+		tenants{green}.build()
 		plain.expectUntouched()
-	})
-})
-
-var _ = Describe("Under CAPZ's CRDs, which prune the status fields that capaz adds, a cluster", func() {
-	It("is built, gets no write at rest or after a restart, and is deleted", func() {
-		install(fixture.Must(env.CAPZCRDs(shared.Path("capz", "crds"))).Only(azureCluster, azureMachine, template, identity))
-		all := running()
-		all.each((*site).expectAdopted)
-		all.expectSilence()
-		all.each(func(s *site) {
-			Expect(s.cluster.Status).To(And(HaveField("Ready", true), HaveField("Initialization", BeZero()),
-				HaveField("FailureDomains.Shape", infrav1.FailureDomainsMap), HaveField("FailureDomains.Items", HaveLen(3))))
-			s.ExpectRest(s.cluster, s.machine)
-			s.WhileHalted(func() { s.Azure.ForgetRequests(s.Subscription) })
-		})
-		all.each(func(s *site) {
-			Eventually(s.Azure.Requests).WithArguments(s.Subscription).Should(ContainElement(HaveField("ID", s.vm())))
-		})
-		all.expectSilence()
-		all.each(func(s *site) {
-			Expect(s.Manager.Writes(s.Namespace)).To(BeEmpty())
-			Expect(s.Azure.Writes(s.Subscription)).To(BeEmpty())
-			s.Remove(s.Owner(cluster, s.Name), s.Identity, s.Credential)
-		})
-		all.each(func(s *site) {
-			s.ExpectGone(s.machine, s.cluster, s.Identity, s.Credential)
-			Expect(s.Azure.List(s.Subscription)).To(BeEmpty())
-		})
 	})
 })

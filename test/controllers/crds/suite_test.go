@@ -1,11 +1,12 @@
 // Package crds_test runs the real controllers in process while CRDs come, go, break and change version.
 //
-// CRDs belong to the whole API server, so specs take turns on one. Within a spec, sites in
-// different namespaces, each with controllers of its own, meet the same events side by side.
+// CRDs belong to the whole API server, so specs take turns on one. Within a spec, tenants in different namespaces meet
+// the same events side by side, each with controllers of its own. The suite runs under the race detector.
 package crds_test
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -29,7 +30,7 @@ func TestCRDs(t *testing.T) {
 	RunSpecs(t, "CRDs")
 }
 
-// The kinds of a site's objects.
+// The kinds of a tenant's objects.
 const (
 	cluster      = "Cluster"
 	machine      = "Machine"
@@ -46,20 +47,31 @@ var (
 	server *stack.Stack
 	// usual are the CRDs of allKinds that each spec starts with.
 	usual env.CRDs
+	// usualRevisions has, by kind, the revision that each of those had when it was last installed.
+	usualRevisions = map[string]string{}
 )
 
 var _ = BeforeSuite(func() {
 	server = fixture.Must(stack.Start(ctx, azuresim.Options{}))
 	DeferCleanup(server.Stop)
 	Expect(infrav1.AddToScheme(server.Client.Scheme())).To(Succeed())
-	usual = slices.Concat(fixture.Must(env.OwnCRDs()), fixture.ClusterAPI()).Only(allKinds...)
+	usual = slices.Concat(fixture.OwnCRDs(), fixture.ClusterAPI()).Only(allKinds...)
 })
 
+// Installing a CRD is costly, so only those that the last spec has changed are put back.
 var _ = BeforeEach(func() {
+	var changed []string
 	for _, kind := range allKinds {
-		Eventually(terminating).WithArguments(kind).Should(BeFalse(), "an earlier spec left CRD %s behind", kind)
+		Eventually(storedCRD).WithArguments(kind).Should(HaveField("DeletionTimestamp", BeNil()),
+			"an earlier spec left CRD %s behind", kind)
+		if revisionOf(kind) != usualRevisions[kind] {
+			changed = append(changed, kind)
+		}
 	}
-	install(usual)
+	install(usual.Only(changed...))
+	for _, kind := range changed {
+		usualRevisions[kind] = revisionOf(kind)
+	}
 })
 
 func install(crds ...env.CRDs) {
@@ -78,8 +90,8 @@ func startRemoving(kinds ...string) {
 	Expect(server.DeleteCRDs(ctx, usual.Only(kinds...))).To(Succeed())
 }
 
-// standIn is a CRD in Cluster API's group, at its versions, whose objects may hold anything.
-func standIn(kind string) env.CRDs {
+// schemaless is a CRD in Cluster API's group, at its versions, whose objects may hold anything.
+func schemaless(kind string) env.CRDs {
 	return usual.Only(cluster).Edited(func(crd *apiextensionsv1.CustomResourceDefinition) {
 		crd.Spec.Names = apiextensionsv1.CustomResourceDefinitionNames{Kind: kind, Plural: strings.ToLower(kind) + "s"}
 		crd.Name = crd.Spec.Names.Plural + "." + crd.Spec.Group
@@ -95,9 +107,17 @@ func definitionOf(kind string) *apiextensionsv1.CustomResourceDefinition {
 
 func crdOf(kind string) string { return definitionOf(kind).Name }
 
-func terminating(kind string) (bool, error) {
-	var crd metav1.PartialObjectMetadata
+// storedCRD is empty if the CRD is not installed.
+func storedCRD(kind string) (*metav1.PartialObjectMetadata, error) {
+	crd := &metav1.PartialObjectMetadata{}
 	crd.SetGroupVersionKind(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"))
-	err := server.Client.Get(ctx, client.ObjectKey{Name: crdOf(kind)}, &crd)
-	return crd.DeletionTimestamp != nil, client.IgnoreNotFound(err)
+	err := server.Client.Get(ctx, client.ObjectKey{Name: crdOf(kind)}, crd)
+	return crd, client.IgnoreNotFound(err)
+}
+
+// revisionOf changes when a CRD is removed or replaced, and when its spec or labels are edited.
+func revisionOf(kind string) string {
+	GinkgoHelper()
+	crd := fixture.Must(storedCRD(kind))
+	return fmt.Sprint(crd.UID, crd.Generation, crd.Labels)
 }

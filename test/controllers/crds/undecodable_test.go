@@ -11,33 +11,32 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/controller/dryrun"
 	"github.com/capaz-project/capaz/v2/internal/manager"
-	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
-	"github.com/capaz-project/capaz/v2/test/harness/shared"
 )
 
-// raw names one of the site's objects in a form that holds any value.
-func (s *site) raw(kind, name string) *unstructured.Unstructured {
+// raw names one of the tenant's objects in a form that holds any value.
+func (t *tenant) raw(kind, name string) *unstructured.Unstructured {
 	if kind == machine {
-		return s.Owner(kind, name)
+		return t.Owner(kind, name)
 	}
-	return s.Object(infrav1.GroupVersion.String(), kind, name, nil)
+	return t.Object(infrav1.GroupVersion.String(), kind, name, nil)
 }
 
 // change retries, since the API server takes a moment to follow a new schema.
-func (s *site) change(kind, name, patch string) {
+func (t *tenant) change(kind, name, patch string) {
 	GinkgoHelper()
-	Eventually(s.Client.Patch).WithArguments(ctx, s.raw(kind, name), client.RawPatch(types.MergePatchType, []byte(patch))).
+	Eventually(t.Client.Patch).WithArguments(ctx, t.raw(kind, name), client.RawPatch(types.MergePatchType, []byte(patch))).
 		Should(Succeed())
 }
 
-func (s *site) expectInvalid(kind, name string, words ...string) {
+func (t *tenant) expectInvalid(kind, name string, words ...string) {
 	GinkgoHelper()
 	Eventually(func() (ready infrav1.Condition) {
-		conditions, _, _ := unstructured.NestedSlice(fixture.Fresh(s.Fixture, s.raw(kind, name)).Object, "status", "conditions")
+		conditions, _, _ := unstructured.NestedSlice(fixture.Fresh(t.Fixture, t.raw(kind, name)).Object, "status", "conditions")
 		if len(conditions) > 0 {
 			first := conditions[0].(map[string]any)
-			ready.Type, ready.Status = first["type"].(string), metav1.ConditionStatus(first["status"].(string))
+			ready.Type = first["type"].(string)
+			ready.Status = metav1.ConditionStatus(first["status"].(string))
 			ready.Reason, _ = first["reason"].(string)
 			ready.Message, _ = first["message"].(string)
 		}
@@ -45,21 +44,21 @@ func (s *site) expectInvalid(kind, name string, words ...string) {
 	}).Should(And(HaveField("Type", infrav1.ReadyCondition), fixture.Say(infrav1.InvalidSpecReason, words...)))
 }
 
-func (s *site) expectEvent(words string) {
+func (t *tenant) expectEvent(words string) {
 	GinkgoHelper()
-	Eventually(s.Events).Should(ContainElement(And(ContainSubstring(infrav1.InvalidSpecReason), ContainSubstring(words))))
+	Eventually(t.Events).Should(ContainElement(And(ContainSubstring(infrav1.InvalidSpecReason), ContainSubstring(words))))
 }
 
 var _ = Describe("An object that does not decode", func() {
-	var ours, theirs *site
+	var ours, theirs *tenant
 	BeforeEach(func() {
-		install(fixture.Must(env.CAPZCRDs(shared.Path("capz", "crds"))).Only(azureCluster, azureMachine, template, identity))
-		ours, theirs = newSite(shippedRoles, func(o *manager.Options) { o.Namespace = "" }), newSite(shippedRoles)
-		theirs.Halt() // one manager serves both
+		install(fixture.CAPZCRDs().Only(azureCluster, azureMachine, template, identity))
+		ours = newTenant(shippedRoles, func(o *manager.Options) { o.Namespace = "" })
+		theirs = newIdleTenant()
 	})
 
 	It("fails alone, says so, holds what it uses, and is deleted once corrected", func() {
-		sites{ours}.build()
+		tenants{ours}.build()
 		vm := ours.machine.Name
 		ours.change(azureMachine, vm, `{"spec": {"spotVMOptions": {"maxPrice": "1e-999999999"}}}`)
 		ours.expectInvalid(azureMachine, vm, "does nothing for it", "spec.spotVMOptions.maxPrice", `"0.05"`)
@@ -67,8 +66,8 @@ var _ = Describe("An object that does not decode", func() {
 		ours.expectEvent("spec.template.spec.spotVMOptions.maxPrice")
 
 		By("building and deleting another namespace's cluster, after a restart")
-		ours.WhileHalted(func() {})
-		sites{theirs}.build()
+		ours.RestartControllers()
+		tenants{theirs}.build()
 		theirs.Remove(theirs.Owner(cluster, theirs.Name), theirs.Identity, theirs.Credential)
 		theirs.ExpectGone(theirs.machine, theirs.cluster, theirs.Identity, theirs.Credential)
 		Expect(theirs.Azure.List(theirs.Subscription)).To(BeEmpty())
@@ -86,7 +85,7 @@ var _ = Describe("An object that does not decode", func() {
 		ours.expectInvalid(azureMachine, vm, "its deletion waits", "spec.spotVMOptions.maxPrice")
 		ours.ExpectUnready(ours.cluster, infrav1.WaitingForMachinesReason)
 		ours.ExpectUnready(ours.Identity, infrav1.IdentityInUseReason, "AzureMachine "+ours.Namespace+"/"+vm)
-		sites{ours}.expectSilence()
+		tenants{ours}.expectQuiet()
 		Expect(ours.Azure.Writes(ours.Subscription)).To(BeEmpty())
 
 		ours.change(azureMachine, vm, `{"spec": {"spotVMOptions": null}}`)
@@ -95,20 +94,21 @@ var _ = Describe("An object that does not decode", func() {
 	})
 
 	It("holds up its dependents, which name it, and all go on once it is corrected", func() {
-		sites{ours}.build()
+		tenants{ours}.build()
 		const jitter = "spec.cloudProviderConfigOverrides.backOffs.cloudProviderBackoffJitter"
 		ours.change(azureCluster, ours.Name,
 			`{"spec": {"cloudProviderConfigOverrides": {"backOffs": {"cloudProviderBackoffJitter": "1e999999999"}}}}`)
 		ours.expectInvalid(azureCluster, ours.Name, jitter)
 		ours.ExpectUnready(ours.machine, infrav1.InvalidSpecReason, "AzureCluster "+ours.Namespace+"/"+ours.Name, jitter)
-		sites{ours}.expectSilence()
+		tenants{ours}.expectQuiet()
 
-		By("showing it in a preview")
-		board := &dryrun.Board{}
-		theirs.Options.Namespace, theirs.Options.Preview = ours.Namespace, board
+		By("showing it in a dry run")
+		reports := &dryrun.Board{}
+		theirs.Options.Namespace = ours.Namespace
+		theirs.Options.Preview = reports
 		theirs.Resume()
 		Eventually(func() []dryrun.Report {
-			result, _ := board.Result(ctx)
+			result, _ := reports.Result(ctx)
 			return result.Objects
 		}).Should(ContainElement(And(
 			HaveField("Kind", azureCluster),
@@ -119,7 +119,7 @@ var _ = Describe("An object that does not decode", func() {
 		ours.ExpectReady(ours.cluster, ours.machine)
 
 		By("doing the same for one of Cluster API's kinds")
-		install(standIn(machine))
+		install(schemaless(machine))
 		ours.change(machine, ours.machine.Name, `{"spec": {"version": 1}}`)
 		ours.ExpectUnready(ours.machine, infrav1.InvalidSpecReason, "Machine "+ours.Namespace, "spec.version")
 		ours.expectEvent("does nothing for it until it is corrected: spec.version")

@@ -18,26 +18,26 @@ var _ = Describe("Cluster API's version", func() {
 		core := usual.Only(cluster, machine).Edited(hook.Converts)
 		DeferCleanup(remove, cluster, machine) // A CRD remembers each version that it has stored.
 		install(core.Serving("v1beta1"))
-		all := sites{newSite(shippedRoles), newSite(oneRole)}
+		all := tenants{newTenant(shippedRoles), newTenant(oneRole)}
 		DeferCleanup(hook.Dead.Store, false)
 		scaleUp := func(name, version string) {
 			GinkgoHelper()
-			all.each(func(s *site) {
-				s.version = version
-				s.expectState(cluster, "Ready", version)
-				s.expectState(machine, "Ready", version)
-				s.ExpectReady(s.applyMachine(name, nil))
+			all.each(func(t *tenant) {
+				t.version = version
+				t.expectState(cluster, "Ready", version)
+				t.expectState(machine, "Ready", version)
+				t.ExpectReady(t.applyMachine(name, nil))
 			})
 		}
 
-		all.each(func(s *site) { s.version = "v1beta1" })
+		all.each(func(t *tenant) { t.version = "v1beta1" })
 		all.build()
 
 		By("staying with v1beta1 while the new version's webhook is not up")
 		hook.Dead.Store(true)
 		install(core.Serving("v1beta1", "v1beta2"))
-		all.each(func(s *site) {
-			Eventually(s.Manager.Proxy.Requests).WithArguments(watchesOf(machine).At("v1beta2")).ShouldNot(BeEmpty())
+		all.each(func(t *tenant) {
+			Eventually(t.Manager.Proxy.Requests).WithArguments(watchesOf(machine).At("v1beta2")).ShouldNot(BeEmpty())
 		})
 		scaleUp("demo-1", "v1beta1")
 
@@ -49,11 +49,11 @@ var _ = Describe("Cluster API's version", func() {
 		install(core.Serving("v1beta2"))
 		scaleUp("demo-3", "v1beta2")
 
-		all.each(func(s *site) {
-			s.ExpectReady(s.cluster, s.machine)
-			Expect(s.Azure.Writes(s.Subscription).IDs()).To(HaveEach(MatchRegexp(`/demo-[123]`)))
-			Expect(s.logged(infrav1.WaitingForCRDReason, "demo-0")()).To(BeEmpty())
-			Expect(s.logged("Controller changed state", "Stopping")()).To(BeEmpty())
+		all.each(func(t *tenant) {
+			t.ExpectReady(t.cluster, t.machine)
+			Expect(t.Azure.Writes(t.Subscription).IDs()).To(HaveEach(MatchRegexp(`/demo-[123]`)))
+			Expect(t.Logged(infrav1.WaitingForCRDReason, "demo-0")()).To(BeEmpty())
+			Expect(t.Logged("Controller changed state", "Stopping")()).To(BeEmpty())
 		})
 	})
 })
@@ -65,16 +65,18 @@ var _ = Describe("An AzureCluster's failure domains", func() {
 			crd.Labels = map[string]string{capi.ContractV1beta2Label: infrav1.GroupVersion.Version}
 		})
 	}
-	expectShape := func(s *site, shape infrav1.FailureDomainsShape) {
+	expectShape := func(t *tenant, shape infrav1.FailureDomainsShape) {
 		GinkgoHelper()
-		Eventually(func() infrav1.FailureDomains { return fixture.Fresh(s.Fixture, s.cluster).Status.FailureDomains }).Should(And(
+		Eventually(func() infrav1.FailureDomains { return fixture.Fresh(t.Fixture, t.cluster).Status.FailureDomains }).Should(And(
 			HaveField("Shape", shape), HaveField("Names()", ConsistOf("1", "2", "3")), HaveField("Items", HaveEach(HaveField("ControlPlane", true)))))
 	}
 
 	It("have the shape that the CRD's label asks for, or the flag where the CRD may not be read", func() {
 		flagged := func(o *manager.Options) { o.FailureDomainsAsList = true }
-		all := sites{newSite(shippedRoles, flagged), newSite(oneRole, flagged), newSite(oneRole)}.build()
-		byLabel, byFlag, byDefault := all[0], all[1], all[2]
+		all := tenants{newTenant(shippedRoles, flagged), newTenant(oneRole, flagged), newTenant(oneRole)}.build()
+		byLabel := all[0]
+		byFlag := all[1]
+		byDefault := all[2]
 		expectShape(byLabel, asMap)
 		expectShape(byFlag, asList)
 		expectShape(byDefault, asMap)
@@ -90,7 +92,7 @@ var _ = Describe("An AzureCluster's failure domains", func() {
 		expectShape(byFlag, asMap)
 		expectShape(byDefault, asList)
 
-		all.expectSilence()
-		all.each((*site).expectAdopted)
+		all.expectQuiet()
+		all.each((*tenant).expectAdopted)
 	})
 })

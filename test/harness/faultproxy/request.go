@@ -61,7 +61,8 @@ func parse(r *http.Request) Request {
 	parts := strings.Split(strings.Trim(r.URL.Path, "/"), "/")
 	next := func() (part string) {
 		if len(parts) > 0 {
-			part, parts = parts[0], parts[1:]
+			part = parts[0]
+			parts = parts[1:]
 		}
 		return part
 	}
@@ -69,7 +70,8 @@ func parse(r *http.Request) Request {
 	request := Request{Query: r.URL.Query()}
 	if r.Header.Get("Content-Type") == "application/json-patch+json" {
 		body, _ := io.ReadAll(r.Body) // the server refuses one that was cut short
-		request.JSONPatch, r.Body = string(body), io.NopCloser(bytes.NewReader(body))
+		request.JSONPatch = string(body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
 	}
 	switch next() {
 	case "apis":
@@ -80,9 +82,12 @@ func parse(r *http.Request) Request {
 	}
 	request.Version = next()
 	if len(parts) > 2 && parts[0] == "namespaces" {
-		request.Namespace, parts = parts[1], parts[2:]
+		request.Namespace = parts[1]
+		parts = parts[2:]
 	}
-	request.Resource, request.Name, request.Subresource = next(), next(), next()
+	request.Resource = next()
+	request.Name = next()
+	request.Subresource = next()
 
 	switch {
 	case request.Resource == "":

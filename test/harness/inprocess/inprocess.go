@@ -11,6 +11,8 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/go-logr/logr/funcr"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	ctrlmanager "sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
@@ -40,8 +42,16 @@ func Start(user env.User, azure *azuresim.Simulator, options manager.Options) (*
 	}
 	m := &Manager{Proxy: proxy}
 	options.Transport = azure
+	// In a dry run the manager refuses its own writes before they are sent. Its client gets a connection without that
+	// guard, so that the proxy shows every write that a controller tries.
+	httpClient, err := rest.HTTPClientFor(proxy.Config)
+	if err != nil {
+		proxy.Close()
+		return nil, err
+	}
 	mgr, err := manager.New(proxy.Config, ctrlmanager.Options{
 		Logger:  funcr.NewJSON(func(line string) { fmt.Fprintln(&m.Log, line) }, funcr.Options{}),
+		Client:  client.Options{HTTPClient: httpClient},
 		Metrics: metricsserver.Options{BindAddress: "0"},
 	}, options)
 	if err != nil {

@@ -33,9 +33,10 @@ func (c Case) Capture(ctx context.Context, s *stack.Stack) Case {
 		}
 	}
 	c.AzureAfter = slices.DeleteFunc(s.Azure.List(c.Subscription), func(r azuresim.Resource) bool {
+		// Seeding a parent also makes the children in its body, and the instances of a scale set.
 		parent := path.Dir(path.Dir(r.ID()))
-		inline := strings.Contains(fmt.Sprint(s.Azure.Get(parent)), "id:"+r.ID()+" ")
-		return inline || strings.HasSuffix(path.Dir(parent), "/virtualMachineScaleSets") // seeding makes the instances
+		embedded := strings.Contains(fmt.Sprint(s.Azure.Get(parent)), "id:"+r.ID()+" ")
+		return embedded || strings.HasSuffix(path.Dir(parent), "/virtualMachineScaleSets")
 	})
 	return c
 }

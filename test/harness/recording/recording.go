@@ -27,15 +27,15 @@ import (
 
 // The AKS cases are not recordings: they are written from what CAPZ and ASO are known to store and send.
 const (
-	TypedAKS  = "aks-typed"
-	InlineAKS = "aks-inline"
+	ManagedCase = "aks-typed"
+	ASOCase     = "aks-inline"
 )
 
 var (
 	// SelfManaged names the recordings of CAPZ, which are part of the reference material.
 	SelfManaged = []string{"standard", "minimal", "hosted", "dual-stack", "machine-options", "private", "borrowed-network", "pool"}
 	// All names every case.
-	All = append(slices.Clone(SelfManaged), TypedAKS, InlineAKS)
+	All = append(slices.Clone(SelfManaged), ManagedCase, ASOCase)
 
 	//go:embed aks/*.yaml
 	written embed.FS
@@ -78,7 +78,7 @@ func Of(name string) Case {
 	return c.In(c.Namespace, c.Subscription)
 }
 
-// nestBastionSettings mends a slip of the recorder's stand-in for ASO, which left out a level that Azure has.
+// nestBastionSettings corrects a mistake of the recorder's stand-in for ASO, which left out a level that Azure has.
 func nestBastionSettings(resource azuresim.Resource) {
 	if !strings.Contains(resource.ID(), "/bastionHosts/") {
 		return

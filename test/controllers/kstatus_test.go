@@ -2,7 +2,6 @@ package controllers_test
 
 import (
 	"net/http"
-	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -34,9 +33,11 @@ var _ = Describe("To kstatus, which Flux uses,", func() {
 	Specify("an object is current only while Azure matches it", func() {
 		var cluster *infrav1.AzureCluster
 		var machine *infrav1.AzureMachine
-		balancer, vm := azure.Hold(requests(http.MethodPut, azuresim.LoadBalancers)), azure.Hold(requests(http.MethodPut, azuresim.VirtualMachines))
+		balancer := azure.Hold(requests(http.MethodPut, azuresim.LoadBalancers))
+		vm := azure.Hold(requests(http.MethodPut, azuresim.VirtualMachines))
 		s.WhileHalted(func() {
-			cluster, machine = s.Cluster(""), s.Worker("demo-0", "")
+			cluster = s.Cluster("")
+			machine = s.Worker("demo-0", "")
 			s.Patch(s.Identity, "spec: {allowedNamespaces: {list: [%s]}}", s.Namespace)
 			expect(kstatus.InProgressStatus, cluster, machine, s.Identity)
 		})
@@ -73,27 +74,5 @@ var _ = Describe("To kstatus, which Flux uses,", func() {
 		expect(kstatus.CurrentStatus, cluster)
 		Consistently(func() string { return fixture.Fresh(s, cluster).ResourceVersion }).Should(Equal(cluster.ResourceVersion))
 		Expect(cluster.Status.Ready).To(BeTrue())
-	})
-})
-
-var _ = Describe("A VM that lacks a listed identity", func() {
-	It("says so in VMIdentitiesReady, stays ready, and recovers", func() {
-		id, vm := azuresim.UserAssignedIdentities.ID(azuresim.GroupID(s.Subscription, "identities"), "nodes"), s.ID(azuresim.VirtualMachines, "demo-0")
-		seed(azuresim.Resource{"id": id})
-		cluster, machine := s.Cluster(""), s.Worker("demo-0", "{identity: UserAssigned, userAssignedIdentities: [{providerID: 'azure://"+id+"'}]}")
-		s.ExpectReady(cluster, machine)
-		identities := s.Condition(machine, infrav1.VMIdentitiesReadyCondition)
-
-		Expect(azure.Update(vm, func(r azuresim.Resource) { r.Set("identity", azuresim.Resource{"type": "None"}) })).To(Succeed())
-		s.Resync(machine)
-		Eventually(identities).Should(fixture.Say("UserAssignedIdentityMissing", "nodes", "replace the machine"))
-		s.ExpectReady(machine)
-		s.ExpectRest(machine)
-
-		Expect(azure.Update(vm, func(r azuresim.Resource) {
-			r.Set("identity", azuresim.Resource{"type": "UserAssigned", "userAssignedIdentities": azuresim.Resource{strings.ToLower(id): azuresim.Resource{}}})
-		})).To(Succeed())
-		s.Resync(machine)
-		Eventually(identities).Should(BeZero())
 	})
 })

@@ -8,7 +8,7 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
-// startWebhook stands in for Cluster API's conversion webhook, for the fields that sites use.
+// startWebhook stands in for Cluster API's conversion webhook, for the fields that tenants use.
 func startWebhook() *env.ConversionWebhook {
 	GinkgoHelper()
 	hook := fixture.Must(server.StartConversionWebhook(spellBothWays))
@@ -20,9 +20,11 @@ func startWebhook() *env.ConversionWebhook {
 func spellBothWays(object map[string]any) {
 	spec, _ := object["spec"].(map[string]any)
 	if ref, ok := spec["infrastructureRef"].(map[string]any); ok {
-		ref["apiGroup"], ref["apiVersion"] = infrav1.GroupVersion.Group, infrav1.GroupVersion.String()
+		ref["apiGroup"] = infrav1.GroupVersion.Group
+		ref["apiVersion"] = infrav1.GroupVersion.String()
 	}
 	if status, _ := object["status"].(map[string]any); status["infrastructureReady"] == true || status["initialization"] != nil {
-		status["infrastructureReady"], status["initialization"] = true, map[string]any{"infrastructureProvisioned": true}
+		status["infrastructureReady"] = true
+		status["initialization"] = map[string]any{"infrastructureProvisioned": true}
 	}
 }

@@ -1,0 +1,42 @@
+package controllers_test
+
+import (
+	"net/http"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/test/azuresim"
+	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+	"github.com/capaz-project/capaz/v2/test/harness/fixture"
+)
+
+var _ = Describe("An event that comes during a reconcile", onServer, func() {
+	var machine *infrav1.AzureMachine
+	reads := func() azuresim.Log { return sent(requests(http.MethodGet, azuresim.VirtualMachines))() }
+	BeforeEach(func() { _, machine = running("") })
+
+	It("causes no other if it is that of our own patch, even ahead of the answer", func() {
+		release := s.Manager.Proxy.Hold(func(r faultproxy.Request) bool { return r.Namespace == s.Namespace && r.Subresource == "status" })
+		defer release()
+		s.PatchStatus(machine, "{addresses: null}")
+		Eventually(func() []infrav1.MachineAddress { return fixture.Fresh(s, machine).Status.Addresses }).ShouldNot(BeEmpty())
+		s.Settle()
+
+		release()
+		Consistently(reads).Should(HaveLen(1))
+	})
+
+	It("causes another if it is someone else's", func() {
+		proceed := make(chan struct{})
+		holding := azure.After(azuresim.Match{Scope: s.Subscription, Type: azuresim.VirtualMachines, Times: 1}, func(azuresim.Request) { <-proceed })
+		s.Touch(machine)
+		Eventually(holding.Hits).Should(Equal(1))
+		s.Touch(machine)
+		s.Settle()
+
+		close(proceed)
+		Eventually(reads).Should(HaveLen(2))
+	})
+})
