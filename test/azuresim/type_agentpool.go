@@ -7,6 +7,9 @@ import (
 	"slices"
 )
 
+// AgentPools are the node pools of a managed cluster.
+const AgentPools Type = ManagedClusters + "/agentPools"
+
 const (
 	poolCount          = "properties.count"
 	poolVersion        = "properties.orchestratorVersion"

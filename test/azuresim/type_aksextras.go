@@ -7,7 +7,17 @@ import (
 	"slices"
 )
 
+// The types that are attached to managed clusters.
+const (
+	MaintenanceConfigurations Type = ManagedClusters + "/maintenanceConfigurations"
+	Fleets                    Type = "Microsoft.ContainerService/fleets"
+	FleetMembers              Type = Fleets + "/members"
+	ClusterExtensions         Type = "Microsoft.KubernetesConfiguration/extensions"
+)
+
 const memberCluster = "properties.clusterResourceId"
+
+func init() { register(aksExtraTypes) }
 
 // aksExtraTypes is what is attached to managed clusters without being part of their one operation at a time.
 func aksExtraTypes() []*resourceType {

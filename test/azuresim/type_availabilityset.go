@@ -2,6 +2,11 @@ package azuresim
 
 import "net/http"
 
+// AvailabilitySets spread VMs over fault domains.
+const AvailabilitySets Type = "Microsoft.Compute/availabilitySets"
+
+func init() { register(availabilitySetTypes) }
+
 func availabilitySetTypes() []*resourceType {
 	const faultDomains, updateDomains = "properties.platformFaultDomainCount", "properties.platformUpdateDomainCount"
 	return []*resourceType{{

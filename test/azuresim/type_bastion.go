@@ -2,7 +2,12 @@ package azuresim
 
 import "strings"
 
+// BastionHosts give access to the VMs of a network.
+const BastionHosts Type = "Microsoft.Network/bastionHosts"
+
 const bastionConfigurations Type = BastionHosts + "/bastionHostIpConfigurations"
+
+func init() { register(bastionTypes) }
 
 func bastionTypes() []*resourceType {
 	return []*resourceType{{

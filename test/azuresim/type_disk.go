@@ -5,6 +5,11 @@ import (
 	"strings"
 )
 
+// Disks are managed disks.
+const Disks Type = "Microsoft.Compute/disks"
+
+func init() { register(diskTypes) }
+
 func diskTypes() []*resourceType {
 	accepted := answer{status: http.StatusAccepted, state: stateUpdating, async: true, location: true, retryAfter: 2}
 	return []*resourceType{{

@@ -2,6 +2,11 @@ package azuresim
 
 import "net/http"
 
+// VMExtensions are the extensions of a VM.
+const VMExtensions Type = VirtualMachines + "/extensions"
+
+func init() { register(extensionTypes) }
+
 func extensionTypes() []*resourceType {
 	return []*resourceType{{
 		name: VMExtensions, provider: compute, tracked: true, names: usualNames,

@@ -5,6 +5,11 @@ import (
 	"regexp"
 )
 
+// ResourceGroups hold all other resources.
+const ResourceGroups Type = "Microsoft.Resources/resourceGroups"
+
+func init() { register(groupTypes) }
+
 func groupTypes() []*resourceType {
 	protocol := synchronous(http.StatusCreated)
 	protocol.remove = answer{status: http.StatusAccepted, location: true, retryAfter: 15}

@@ -6,10 +6,19 @@ import (
 	"strings"
 )
 
+// The types of managed identities and their rights.
+const (
+	UserAssignedIdentities Type = "Microsoft.ManagedIdentity/userAssignedIdentities"
+	FederatedCredentials   Type = UserAssignedIdentities + "/federatedIdentityCredentials"
+	RoleAssignments        Type = "Microsoft.Authorization/roleAssignments"
+)
+
 const (
 	principalID = "properties.principalId"
 	roleID      = "properties.roleDefinitionId"
 )
+
+func init() { register(identityTypes) }
 
 func identityTypes() []*resourceType {
 	return []*resourceType{{

@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// ScaleSetVMs are the instances of Uniform scale sets. Those of Flexible ones are VirtualMachines.
+const ScaleSetVMs Type = ScaleSets + "/virtualMachines"
+
 const (
 	instanceNICs = "properties.networkProfileConfiguration.networkInterfaceConfigurations"
 	latestModel  = "properties.latestModelApplied"

@@ -5,6 +5,13 @@ import (
 	"slices"
 )
 
+// The types of a load balancer that requests can name.
+const (
+	LoadBalancers   Type = "Microsoft.Network/loadBalancers"
+	BackendPools    Type = LoadBalancers + "/backendAddressPools"
+	InboundNATRules Type = LoadBalancers + "/inboundNatRules"
+)
+
 const (
 	frontends       Type = LoadBalancers + "/frontendIPConfigurations"
 	balancingRules  Type = LoadBalancers + "/loadBalancingRules"
@@ -14,6 +21,8 @@ const (
 
 	frontendID = "properties.frontendIPConfiguration.id"
 )
+
+func init() { register(loadBalancerTypes) }
 
 func loadBalancerTypes() []*resourceType {
 	prompt := networkProtocol(0, 10)

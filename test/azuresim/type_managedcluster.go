@@ -10,6 +10,9 @@ import (
 	"strings"
 )
 
+// ManagedClusters are AKS clusters.
+const ManagedClusters Type = "Microsoft.ContainerService/managedClusters"
+
 const (
 	clusterVersion        = "properties.kubernetesVersion"
 	currentClusterVersion = "properties.currentKubernetesVersion"
@@ -28,6 +31,8 @@ const (
 
 // outboundSources are the ways in which a cluster's load balancer gets its addresses. It has one of them.
 var outboundSources = []string{"managedOutboundIPs", "outboundIPs", "outboundIPPrefixes"}
+
+func init() { register(managedClusterTypes) }
 
 func managedClusterTypes() []*resourceType {
 	return []*resourceType{{

@@ -4,11 +4,16 @@ import (
 	"strings"
 )
 
+// NetworkInterfaces are NICs.
+const NetworkInterfaces Type = "Microsoft.Network/networkInterfaces"
+
 const (
 	nicConfigurations Type = NetworkInterfaces + "/ipConfigurations"
 
 	publicIPDeleteOption = "properties.publicIPAddress.properties.deleteOption"
 )
+
+func init() { register(networkInterfaceTypes) }
 
 func networkInterfaceTypes() []*resourceType {
 	protocol := networkProtocol(0, 10)

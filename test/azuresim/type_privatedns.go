@@ -7,7 +7,20 @@ import (
 	"strings"
 )
 
+// The types of Private DNS.
+const (
+	PrivateDNSZones Type = "Microsoft.Network/privateDnsZones"
+	PrivateDNSLinks Type = PrivateDNSZones + "/virtualNetworkLinks"
+	ARecords        Type = PrivateDNSZones + "/A"
+	AAAARecords     Type = PrivateDNSZones + "/AAAA"
+	CNAMERecords    Type = PrivateDNSZones + "/CNAME"
+	// AllRecords is the list of a zone's record sets of all types.
+	AllRecords Type = PrivateDNSZones + "/ALL"
+)
+
 const linkedNetwork = "properties.virtualNetwork.id"
+
+func init() { register(privateDNSTypes) }
 
 func privateDNSTypes() []*resourceType {
 	accepted := answer{status: http.StatusAccepted, state: stateUpdating, async: true, location: true, retryAfter: 30}

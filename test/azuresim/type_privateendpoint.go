@@ -5,12 +5,17 @@ import (
 	"strconv"
 )
 
+// PrivateEndpoints connect a subnet to a private link service.
+const PrivateEndpoints Type = "Microsoft.Network/privateEndpoints"
+
 const (
 	endpointConnections       Type = PrivateEndpoints + "/privateLinkServiceConnections"
 	manualEndpointConnections Type = PrivateEndpoints + "/manualPrivateLinkServiceConnections"
 
 	endpointNIC = "properties.networkInterfaces.0.id"
 )
+
+func init() { register(privateEndpointTypes) }
 
 func privateEndpointTypes() []*resourceType {
 	connections := func(name Type, status, description string) *resourceType {

@@ -5,6 +5,12 @@ import (
 	"regexp"
 )
 
+// The types of public addresses, and of the gateways that use them.
+const (
+	PublicIPs   Type = "Microsoft.Network/publicIPAddresses"
+	NATGateways Type = "Microsoft.Network/natGateways"
+)
+
 const dnsLabel = "properties.dnsSettings.domainNameLabel"
 
 var (
@@ -15,6 +21,8 @@ var (
 
 	withPublicIP = reference{path: "properties.publicIPAddress", target: PublicIPs, back: shownAs("ipConfiguration"), taken: publicIPTaken}
 )
+
+func init() { register(publicIPTypes) }
 
 func publicIPTypes() []*resourceType {
 	return []*resourceType{{

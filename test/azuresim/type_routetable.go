@@ -1,5 +1,13 @@
 package azuresim
 
+// The types of route tables and their routes.
+const (
+	RouteTables Type = "Microsoft.Network/routeTables"
+	Routes      Type = RouteTables + "/routes"
+)
+
+func init() { register(routeTableTypes) }
+
 func routeTableTypes() []*resourceType {
 	return []*resourceType{{
 		name: RouteTables, provider: network, protocol: networkProtocol(2, 2), tracked: true, names: usualNames,

@@ -10,6 +10,9 @@ import (
 	"strings"
 )
 
+// ScaleSets are scale sets in either orchestration mode.
+const ScaleSets Type = "Microsoft.Compute/virtualMachineScaleSets"
+
 const (
 	capacityPath      = "sku.capacity"
 	orchestrationMode = "properties.orchestrationMode"
@@ -27,6 +30,8 @@ const (
 	// protectedPrefix and an extension's name is where a scale set hides that extension's protected settings.
 	protectedPrefix = "protectedSettings/"
 )
+
+func init() { register(scaleSetTypes) }
 
 func scaleSetTypes() []*resourceType {
 	var fixed []immutable

@@ -5,11 +5,19 @@ import (
 	"strings"
 )
 
+// The types of security groups and their rules.
+const (
+	SecurityGroups Type = "Microsoft.Network/networkSecurityGroups"
+	SecurityRules  Type = SecurityGroups + "/securityRules"
+)
+
 // The four things that a rule matches. Each has a field for one value and a field, named in the plural, for several.
 var ruleMatches = map[string]string{
 	"sourcePortRange": "sourcePortRanges", "destinationPortRange": "destinationPortRanges",
 	"sourceAddressPrefix": "sourceAddressPrefixes", "destinationAddressPrefix": "destinationAddressPrefixes",
 }
+
+func init() { register(securityGroupTypes) }
 
 func securityGroupTypes() []*resourceType {
 	emptyLists := Resource{}

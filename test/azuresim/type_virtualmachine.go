@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// VirtualMachines are VMs, including those of Flexible scale sets.
+const VirtualMachines Type = "Microsoft.Compute/virtualMachines"
+
 const (
 	vmSizePath = "properties.hardwareProfile.vmSize"
 	vmNICs     = "properties.networkProfile.networkInterfaces"
@@ -17,6 +20,8 @@ const (
 	customData = osProfile + ".customData"
 	password   = osProfile + ".adminPassword"
 )
+
+func init() { register(virtualMachineTypes) }
 
 func virtualMachineTypes() []*resourceType {
 	var fixed []immutable

@@ -5,12 +5,21 @@ import (
 	"slices"
 )
 
+// The types of a virtual network that requests can name.
+const (
+	VirtualNetworks Type = "Microsoft.Network/virtualNetworks"
+	Subnets         Type = VirtualNetworks + "/subnets"
+	Peerings        Type = VirtualNetworks + "/virtualNetworkPeerings"
+)
+
 const (
 	delegations Type = Subnets + "/delegations"
 
 	addressSpace  = "properties.addressSpace.addressPrefixes"
 	remoteNetwork = "properties.remoteVirtualNetwork.id"
 )
+
+func init() { register(virtualNetworkTypes) }
 
 func virtualNetworkTypes() []*resourceType {
 	return []*resourceType{{

@@ -2,63 +2,20 @@ package azuresim
 
 import (
 	"regexp"
-	"slices"
 	"sync"
 )
 
 // Type is a Resource Manager type.
 type Type string
 
-// The types that requests can name.
+// The types that name no stored resource. Each of the others is declared in its own type_*.go.
 const (
-	ResourceGroups         Type = "Microsoft.Resources/resourceGroups"
-	VirtualNetworks        Type = "Microsoft.Network/virtualNetworks"
-	Subnets                Type = VirtualNetworks + "/subnets"
-	Peerings               Type = VirtualNetworks + "/virtualNetworkPeerings"
-	SecurityGroups         Type = "Microsoft.Network/networkSecurityGroups"
-	SecurityRules          Type = SecurityGroups + "/securityRules"
-	RouteTables            Type = "Microsoft.Network/routeTables"
-	Routes                 Type = RouteTables + "/routes"
-	PublicIPs              Type = "Microsoft.Network/publicIPAddresses"
-	NATGateways            Type = "Microsoft.Network/natGateways"
-	LoadBalancers          Type = "Microsoft.Network/loadBalancers"
-	BackendPools           Type = LoadBalancers + "/backendAddressPools"
-	InboundNATRules        Type = LoadBalancers + "/inboundNatRules"
-	NetworkInterfaces      Type = "Microsoft.Network/networkInterfaces"
-	BastionHosts           Type = "Microsoft.Network/bastionHosts"
-	PrivateEndpoints       Type = "Microsoft.Network/privateEndpoints"
-	PrivateDNSZones        Type = "Microsoft.Network/privateDnsZones"
-	PrivateDNSLinks        Type = PrivateDNSZones + "/virtualNetworkLinks"
-	ARecords               Type = PrivateDNSZones + "/A"
-	AAAARecords            Type = PrivateDNSZones + "/AAAA"
-	CNAMERecords           Type = PrivateDNSZones + "/CNAME"
-	AvailabilitySets       Type = "Microsoft.Compute/availabilitySets"
-	VirtualMachines        Type = "Microsoft.Compute/virtualMachines"
-	VMExtensions           Type = VirtualMachines + "/extensions"
-	Disks                  Type = "Microsoft.Compute/disks"
-	UserAssignedIdentities Type = "Microsoft.ManagedIdentity/userAssignedIdentities"
-	RoleAssignments        Type = "Microsoft.Authorization/roleAssignments"
-
-	ScaleSets Type = "Microsoft.Compute/virtualMachineScaleSets"
-	// ScaleSetVMs are the instances of Uniform scale sets. Those of Flexible ones are VirtualMachines.
-	ScaleSetVMs Type = ScaleSets + "/virtualMachines"
-
-	ManagedClusters           Type = "Microsoft.ContainerService/managedClusters"
-	AgentPools                Type = ManagedClusters + "/agentPools"
-	MaintenanceConfigurations Type = ManagedClusters + "/maintenanceConfigurations"
-	Fleets                    Type = "Microsoft.ContainerService/fleets"
-	FleetMembers              Type = Fleets + "/members"
-	ClusterExtensions         Type = "Microsoft.KubernetesConfiguration/extensions"
-	FederatedCredentials      Type = UserAssignedIdentities + "/federatedIdentityCredentials"
-
 	// AvailabilityStatuses is Resource Health, under a resource.
 	AvailabilityStatuses Type = "Microsoft.ResourceHealth/availabilityStatuses"
 	// Tags is the Tags API, under a group or a resource.
 	Tags Type = "Microsoft.Resources/tags"
 	// Resources is the generic list of a group or a subscription.
 	Resources Type = "Microsoft.Resources/resources"
-	// AllRecords is the list of a private DNS zone's record sets of all types.
-	AllRecords Type = PrivateDNSZones + "/ALL"
 	// SKUs is the list of Compute's resource SKUs.
 	SKUs Type = "Microsoft.Compute/skus"
 	// Tokens stands for requests for a token. A Match applies to those only if it names this type.
@@ -129,13 +86,17 @@ type immutable struct {
 
 type typeTable map[string]*resourceType
 
+// registered are the functions that make the rows of the table.
+var registered []func() []*resourceType
+
+// register adds types to the simulator. Each type_*.go calls it from init.
+func register(rows func() []*resourceType) { registered = append(registered, rows) }
+
 var modelledTypes = sync.OnceValue(func() typeTable {
-	rows := slices.Concat(
-		groupTypes(), virtualNetworkTypes(), securityGroupTypes(), routeTableTypes(), publicIPTypes(),
-		loadBalancerTypes(), networkInterfaceTypes(), bastionTypes(), privateEndpointTypes(), privateDNSTypes(),
-		diskTypes(), availabilitySetTypes(), virtualMachineTypes(), extensionTypes(), identityTypes(),
-		scaleSetTypes(), managedClusterTypes(), aksExtraTypes(),
-	)
+	var rows []*resourceType
+	for _, makeRows := range registered {
+		rows = append(rows, makeRows()...)
+	}
 	table := typeTable{}
 	for _, row := range rows {
 		table[key(string(row.name))] = row
