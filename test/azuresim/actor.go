@@ -24,7 +24,7 @@ func (s *Simulator) Seed(resources ...Resource) error {
 	if err := w.seedAll(sorted); err != nil {
 		return fmt.Errorf("seeding: %w", err)
 	}
-	w.impose()
+	w.commitUnchecked()
 	return nil
 }
 
@@ -65,7 +65,8 @@ func (w *write) seed(doc Resource) *Error {
 	if group := w.find(a.groupID()); group != nil {
 		location = cmp.Or(location, group.doc.Text("location"))
 	}
-	if doc["location"] = cmp.Or(location, defaultLocation); w.types.of(a.typ).provider == privateDNS {
+	doc["location"] = cmp.Or(location, defaultLocation)
+	if w.types.of(a.typ).provider == privateDNS {
 		doc["location"] = "global"
 	}
 	state := doc.State()
@@ -78,8 +79,8 @@ func (w *write) seed(doc Resource) *Error {
 	return nil
 }
 
-// impose ends a test's write, which nothing refuses and which takes no time.
-func (w *write) impose() {
+// commitUnchecked ends a test's write, which nothing refuses and which takes no time.
+func (w *write) commitUnchecked() {
 	if len(w.stored) == 0 {
 		return
 	}
@@ -133,7 +134,7 @@ func (s *Simulator) Update(id string, change func(Resource)) error {
 		if err := w.applyBody(r.address, doc.clone()); err != nil {
 			return err
 		}
-		w.impose()
+		w.commitUnchecked()
 		return nil
 	})
 }
@@ -145,7 +146,7 @@ func (s *Simulator) Delete(id string) error {
 		if err := s.checkDeletable(r); err != nil {
 			return err
 		}
-		return s.demolish(r, byTest)
+		return s.removeUnused(r, byTest)
 	})
 }
 
@@ -191,7 +192,8 @@ func (s *Simulator) UpdateSlowly(id string) (finish func(), err error) {
 			return err
 		}
 		op := s.newOperation(nil, r)
-		op.affected, op.hold = []*resource{r}, hold
+		op.affected = []*resource{r}
+		op.hold = hold
 		s.start(op, stateUpdating)
 		return nil
 	})
@@ -201,7 +203,8 @@ func (s *Simulator) UpdateSlowly(id string) (finish func(), err error) {
 func (s *Simulator) Fail(id string, cause Error) error {
 	return s.withResource(id, func(r *resource) *Error {
 		op := s.newOperation(nil, r)
-		op.affected, op.failure = []*resource{r}, cause.about(Request{ID: r.id})
+		op.affected = []*resource{r}
+		op.failure = cause.about(Request{ID: r.id})
 		s.start(op, stateUpdating)
 		s.finish(op)
 		s.touch(r)

@@ -77,7 +77,8 @@ func (s *Simulator) SetCapacity(scaleSet string, capacity int) error {
 		op := set.operation
 		if op == nil {
 			op = s.newOperation(nil, set)
-			op.affected, op.due = []*resource{set}, s.now.Add(s.durationOf(ScaleSets))
+			op.affected = []*resource{set}
+			op.due = s.now.Add(s.durationOf(ScaleSets))
 			s.start(op, stateUpdating)
 		}
 		s.setCapacity(set, capacity)

@@ -13,76 +13,76 @@ import (
 )
 
 var _ = Describe("Someone else", func() {
-	var w *world
-	BeforeEach(func() { w = withNetwork(Options{}) })
+	var f *fixture
+	BeforeEach(func() { f = withNetwork(Options{}) })
 
 	It("seeds a child before its parent, and types that are not modelled", func() {
 		account := Type("Microsoft.Storage/storageAccounts").ID(group, "logs")
-		Expect(w.Seed(with(ruleBody("ssh", 100), "id", SecurityRules.ID(nsg, "ssh")))).To(Succeed())
-		Expect(w.SeedJSON(fmt.Appendf(nil, `[{"id": %q, "tags": {"a": "b"}}, {"id": %q}]`, nsg, account))).To(Succeed())
-		Expect(w.get(nsg).Body.At("properties.securityRules.ssh.properties.priority")).To(BeEquivalentTo(100))
-		Expect(ids(w.get(group + "/resources").Body.Items("value"))).To(ConsistOf(vnet, nsg, account))
+		Expect(f.Seed(with(ruleBody("ssh", 100), "id", SecurityRules.ID(nsg, "ssh")))).To(Succeed())
+		Expect(f.SeedJSON(fmt.Appendf(nil, `[{"id": %q, "tags": {"a": "b"}}, {"id": %q}]`, nsg, account))).To(Succeed())
+		Expect(f.get(nsg).Body.At("properties.securityRules.ssh.properties.priority")).To(BeEquivalentTo(100))
+		Expect(ids(f.get(group + "/resources").Body.Items("value"))).To(ConsistOf(vnet, nsg, account))
 	})
 
 	It("seeds nothing if one resource is malformed", func() {
-		Expect(w.Seed(Resource{"id": nsg}, Resource{"id": nsg + "/securityRules"})).To(MatchError(ContainSubstring("is not the ID")))
-		Expect(w.Exists(nsg)).To(BeFalse())
+		Expect(f.Seed(Resource{"id": nsg}, Resource{"id": nsg + "/securityRules"})).To(MatchError(ContainSubstring("is not the ID")))
+		Expect(f.Exists(nsg)).To(BeFalse())
 	})
 
 	It("adds and removes children through their parent", func() {
-		Expect(w.Update(vnet, func(r Resource) {
+		Expect(f.Update(vnet, func(r Resource) {
 			r.Remove("properties.subnets.nodes")
 			r.Append("properties.subnets", with(subnetBody("10.0.9.0/24"), "name", "theirs"))
 		})).To(Succeed())
-		Expect(ids(w.List(group, Subnets))).To(ConsistOf(Subnets.ID(vnet, "theirs")))
-		Expect(w.Update(nsg, func(Resource) {})).To(MatchError(ErrNotFound))
+		Expect(ids(f.List(group, Subnets))).To(ConsistOf(Subnets.ID(vnet, "theirs")))
+		Expect(f.Update(nsg, func(Resource) {})).To(MatchError(ErrNotFound))
 	})
 
 	It("cannot delete what is in use without detaching it", func() {
-		w.mustPut(nsg, located())
-		w.mustPut(subnet, with(subnetBody("10.0.0.0/24"), "properties.networkSecurityGroup.id", nsg))
-		Expect(w.Delete(nsg)).To(MatchError(ContainSubstring("InUseNetworkSecurityGroupCannotBeDeleted")))
-		Expect(w.DetachAndDelete(nsg)).To(Succeed())
-		Expect(w.Get(subnet).At("properties.networkSecurityGroup")).To(BeNil())
-		Expect(w.Deleted(nsg)).To(BeZero())
+		f.mustPut(nsg, located())
+		f.mustPut(subnet, with(subnetBody("10.0.0.0/24"), "properties.networkSecurityGroup.id", nsg))
+		Expect(f.Delete(nsg)).To(MatchError(ContainSubstring("InUseNetworkSecurityGroupCannotBeDeleted")))
+		Expect(f.DetachAndDelete(nsg)).To(Succeed())
+		Expect(f.Get(subnet).At("properties.networkSecurityGroup")).To(BeNil())
+		Expect(f.Deleted(nsg)).To(BeZero())
 	})
 
 	It("deletes only a VM", func() {
-		w.machine("properties.storageProfile.osDisk.deleteOption", "Delete")
-		Expect(w.DeleteVMOnly(vm)).To(Succeed())
-		Expect(ids(w.List(group, VirtualMachines, Disks, NetworkInterfaces))).To(ConsistOf(disk, nic))
+		f.machine("properties.storageProfile.osDisk.deleteOption", "Delete")
+		Expect(f.DeleteVMOnly(vm)).To(Succeed())
+		Expect(ids(f.List(group, VirtualMachines, Disks, NetworkInterfaces))).To(ConsistOf(disk, nic))
 	})
 
 	It("deletes a group slowly, and a client can join in", func() {
-		finish, err := w.DeleteSlowly(group)
+		finish, err := f.DeleteSlowly(group)
 		Expect(err).NotTo(HaveOccurred())
-		poll := w.delete(group).Header.Get("Location")
-		Expect(w.get(poll).Status).To(Equal(202))
+		poll := f.delete(group).Header.Get("Location")
+		Expect(f.get(poll).Status).To(Equal(202))
 		finish()
-		Expect(w.get(poll).Status).To(Equal(200))
-		Expect(w.Tree("")).To(BeEmpty())
+		Expect(f.get(poll).Status).To(Equal(200))
+		Expect(f.Tree("")).To(BeEmpty())
 	})
 
 	It("leaves a resource Failed, which cannot be referred to until it is written again", func() {
-		Expect(w.Fail(subnet, Error{Code: "InternalServerError"})).To(Succeed())
-		Expect(w.put(nic, nicBody())).To(beRefused(400, "ReferencedResourceNotProvisioned"))
-		w.mustPut(subnet, w.Get(subnet))
-		Expect(w.put(nic, nicBody())).To(beAccepted())
+		Expect(f.Fail(subnet, Error{Code: "InternalServerError"})).To(Succeed())
+		Expect(f.put(nic, nicBody())).To(beRefused(400, "ReferencedResourceNotProvisioned"))
+		f.mustPut(subnet, f.Get(subnet))
+		Expect(f.put(nic, nicBody())).To(beAccepted())
 	})
 
 	It("sees in a snapshot what changed, and not who passed through", func() {
-		before := w.Snapshot(group)
-		w.mustPut(nic, nicBody())
-		Expect(w.Snapshot(vnet).Diff(before)).To(ConsistOf("removed " + group))
-		w.delete(nic)
-		Expect(w.Snapshot(group)).To(Equal(before))
-		w.mustPut(subnet, subnetBody("10.0.0.0/23"))
-		Expect(w.Snapshot(group).Diff(before)).To(ConsistOf(HavePrefix("changed " + subnet)))
+		before := f.Snapshot(group)
+		f.mustPut(nic, nicBody())
+		Expect(f.Snapshot(vnet).Diff(before)).To(ConsistOf("removed " + group))
+		f.delete(nic)
+		Expect(f.Snapshot(group)).To(Equal(before))
+		f.mustPut(subnet, subnetBody("10.0.0.0/23"))
+		Expect(f.Snapshot(group).Diff(before)).To(ConsistOf(HavePrefix("changed " + subnet)))
 	})
 
 	It("prints a tree", func() {
-		w.machine()
-		Expect("\n" + w.Tree(SubscriptionID)).To(Equal(`
+		f.machine()
+		Expect("\n" + f.Tree(SubscriptionID)).To(Equal(`
 resourceGroups/demo
 ├── disks/vm-os
 ├── virtualMachines/vm (Standard_D2s_v3, running)
@@ -94,9 +94,9 @@ resourceGroups/demo
 
 	It("gets the same Azure from the same requests", func() {
 		twin := withNetwork(Options{})
-		w.machine()
+		f.machine()
 		twin.machine()
-		Expect(twin.List("")).To(Equal(w.List("")))
+		Expect(twin.List("")).To(Equal(f.List("")))
 	})
 
 	It("can look on while clients write in parallel", func() {
@@ -104,14 +104,14 @@ resourceGroups/demo
 		for i := range 20 {
 			clients.Go(func() {
 				defer GinkgoRecover()
-				w.mustPut(NetworkInterfaces.ID(group, fmt.Sprint("nic", i)), nicBody())
-				w.get(vnet)
-				w.Snapshot("")
+				f.mustPut(NetworkInterfaces.ID(group, fmt.Sprint("nic", i)), nicBody())
+				f.get(vnet)
+				f.Snapshot("")
 			})
 		}
 		clients.Wait()
 		addresses := map[string]bool{}
-		for _, r := range w.List(group, NetworkInterfaces) {
+		for _, r := range f.List(group, NetworkInterfaces) {
 			addresses[r.Text(configuration+"privateIPAddress")] = true
 		}
 		Expect(addresses).To(HaveLen(20))
@@ -121,7 +121,7 @@ resourceGroups/demo
 // BenchmarkMachine is a new simulator and nine requests: a network, a VM, and the deletion of their group.
 func BenchmarkMachine(b *testing.B) {
 	for b.Loop() {
-		w := newWorld(Options{})
+		f := newFixture(Options{})
 		for _, step := range []struct {
 			method, id string
 			body       Resource
@@ -130,7 +130,7 @@ func BenchmarkMachine(b *testing.B) {
 			{http.MethodPut, subnet, subnetBody("10.0.0.0/24")}, {http.MethodPut, nic, nicBody()}, {http.MethodPut, vm, vmBody()},
 			{http.MethodGet, vnet, nil}, {http.MethodGet, nic, nil}, {http.MethodGet, vm, nil}, {http.MethodDelete, group, nil},
 		} {
-			if got, err := w.try(step.method, step.id, step.body); err != nil || got.Status >= 300 {
+			if got, err := f.try(step.method, step.id, step.body); err != nil || got.Status >= 300 {
 				b.Fatal(step.method, step.id, err, got.Raw)
 			}
 		}

@@ -55,7 +55,8 @@ func checkFixed(r *resource, old Resource, fields []string) *Error {
 }
 
 func checkCluster(w *write, r *resource, old Resource) *Error {
-	cluster, group := r.doc, r.doc.Text(nodeGroupName)
+	cluster := r.doc
+	group := r.doc.Text(nodeGroupName)
 	switch pools := w.childrenOf(r.id, AgentPools); {
 	case len(pools) == 0:
 		return aksError("InvalidParameter", "Required parameter agentPoolProfiles is missing (null).")
@@ -70,7 +71,7 @@ func checkCluster(w *write, r *resource, old Resource) *Error {
 	case old == nil && w.find(nodeGroupOf(r)) != nil:
 		return aksError("InvalidParameter", "The node resource group '%s' exists already. AKS must create it.", group)
 	}
-	return cmp.Or(checkFixed(r, old, fixedInCluster), checkClusterAccess(cluster, old), checkClusterNetwork(r, old), w.checkClusterUpgrade(r, old))
+	return firstRefusal(checkFixed(r, old, fixedInCluster), checkClusterAccess(cluster, old), checkClusterNetwork(r, old), w.checkClusterUpgrade(r, old))
 }
 
 func checkClusterAccess(cluster, old Resource) *Error {
@@ -107,7 +108,8 @@ func checkClusterNetwork(r *resource, old Resource) *Error {
 }
 
 func checkPool(w *write, r *resource, old Resource) *Error {
-	pool, names := r.doc.object("properties"), linuxPoolNames
+	pool := r.doc.object("properties")
+	names := linuxPoolNames
 	windows := pool.is("osType", "Windows")
 	if windows {
 		names = windowsPoolNames
@@ -124,16 +126,19 @@ func checkPool(w *write, r *resource, old Resource) *Error {
 	case old.is(poolMode, "System") && !slices.ContainsFunc(w.childrenOf(r.parent, AgentPools), isSystemPool):
 		return lastSystemPool()
 	}
-	return cmp.Or(checkFixed(r, old, fixedInPool), checkPoolCount(r, old), checkPoolMarks(r), w.checkPoolSize(r, old),
+	return firstRefusal(checkFixed(r, old, fixedInPool), checkPoolCount(r, old), checkPoolMarks(r), w.checkPoolSize(r, old),
 		w.checkPoolSubnets(r, old), w.checkPoolVersion(r, old))
 }
 
 func checkPoolCount(r *resource, old Resource) *Error {
-	pool, fewest := r.doc.object("properties"), 0
+	pool := r.doc.object("properties")
+	fewest := 0
 	if isSystemPool(r) {
 		fewest = 1
 	}
-	count, least, most := pool.number("count"), pool.number("minCount"), pool.number("maxCount")
+	count := pool.number("count")
+	least := pool.number("minCount")
+	most := pool.number("maxCount")
 	switch autoscaled := r.doc.flag(poolAutoscaling); {
 	case count < fewest || count > maxCapacity:
 		return aksError("InvalidParameter", "The value of parameter agentPoolProfile.count is invalid. It must be from %d to %d.", fewest, maxCapacity)
@@ -162,7 +167,8 @@ func checkPoolMarks(r *resource) *Error {
 }
 
 func (w *write) checkPoolSize(r *resource, old Resource) *Error {
-	pool, location := r.doc.object("properties"), w.locationOf(r)
+	pool := r.doc.object("properties")
+	location := w.locationOf(r)
 	size, known := w.vmSize(pool.Text("vmSize"))
 	outside := func(zone string) bool { return !slices.Contains(size.usableZones(location), zone) }
 	switch {

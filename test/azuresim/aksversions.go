@@ -105,7 +105,8 @@ func upgradeNotAllowed(from, to release) *Error {
 }
 
 func (w *write) checkClusterUpgrade(r *resource, old Resource) *Error {
-	from, to := releaseAt(old, currentClusterVersion), releaseAt(r.doc, currentClusterVersion)
+	from := releaseAt(old, currentClusterVersion)
+	to := releaseAt(r.doc, currentClusterVersion)
 	if old == nil || from == to {
 		return nil
 	}
@@ -121,7 +122,8 @@ func (w *write) checkClusterUpgrade(r *resource, old Resource) *Error {
 }
 
 func (w *write) checkPoolVersion(r *resource, old Resource) *Error {
-	from, to := releaseAt(old, currentPoolVersion), releaseAt(r.doc, currentPoolVersion)
+	from := releaseAt(old, currentPoolVersion)
+	to := releaseAt(r.doc, currentPoolVersion)
 	if to.compare(from) < 0 {
 		return upgradeNotAllowed(from, to)
 	}

@@ -19,7 +19,7 @@ type call struct {
 	address address
 	cloud   Cloud
 	polled  *operation
-	// rejected is why Resource Manager does not pass the request on, if it does not.
+	// rejected is set if Resource Manager refuses the request before any provider sees it.
 	rejected *Error
 }
 
@@ -43,14 +43,18 @@ func (s *Simulator) receive(cloud Cloud, request *http.Request, body []byte) *ca
 	malformed := c.parse(request, body)
 
 	defer s.enter()()
-	c.Time, c.Type = s.now, s.types.of(c.address.typ).name
+	c.Time = s.now
+	c.Type = s.types.of(c.address.typ).name
 	c.CorrelationID = cmp.Or(request.Header.Get("X-Ms-Correlation-Request-Id"), s.newGUID())
 	c.ClientID, c.rejected = s.authenticate(request.Header.Get("Authorization"), cloud, c.address.subscription)
-	c.rejected = cmp.Or(c.rejected, malformed)
-	if c.Poll = c.Method == http.MethodGet && isPollingURL(c.address); c.Poll {
+	c.rejected = firstRefusal(c.rejected, malformed)
+	c.Poll = c.Method == http.MethodGet && isPollingURL(c.address)
+	if c.Poll {
 		c.Query = nil
 		if op := s.operations[c.address.name]; op != nil && signed(query) {
-			c.polled, c.ID, c.Type = op, op.resource.id, op.resource.typ
+			c.polled = op
+			c.ID = op.resource.id
+			c.Type = op.resource.typ
 		}
 	}
 	return c
@@ -60,7 +64,9 @@ func (c *call) parse(request *http.Request, body []byte) *Error {
 	var ok bool
 	c.address, ok = parseAddress(c.ID)
 	if target, named := parseAddress(c.address.parent); c.Method == http.MethodPost && c.address.name == "" && named {
-		c.Action, c.ID, c.address = c.address.typ.leaf(), target.id, target
+		c.Action = c.address.typ.leaf()
+		c.ID = target.id
+		c.address = target
 	}
 	switch {
 	case !ok || strings.Contains(key(request.URL.RawPath), "%2f"):
@@ -95,7 +101,8 @@ func (s *Simulator) answer(c *call) *reply {
 		answer = s.withFaults(c.Request, func() *reply { return s.withRateLimits(c, s.route) })
 	}
 	if answer != nil {
-		c.Status, c.Code = answer.status, answer.code
+		c.Status = answer.status
+		c.Code = answer.code
 		answer.header.Set("X-Ms-Correlation-Request-Id", c.CorrelationID)
 		answer.header.Set("X-Ms-Request-Id", s.newGUID())
 	}
@@ -107,11 +114,12 @@ func (s *Simulator) answer(c *call) *reply {
 }
 
 func (s *Simulator) route(c *call) (*reply, *Error) {
-	a, reads := c.address, c.Method == http.MethodGet
+	a := c.address
+	reads := c.Method == http.MethodGet
 	if c.Poll {
 		return s.poll(c)
 	}
-	if err := cmp.Or(s.checkGroup(c), s.checkInstanceAddress(c)); err != nil {
+	if err := firstRefusal(s.checkGroup(c), s.checkInstanceAddress(c)); err != nil {
 		return nil, err
 	}
 	switch {
@@ -158,13 +166,14 @@ func (s *Simulator) post(c *call) (*reply, *Error) {
 	return act(s, c, r)
 }
 
-// checkGroup refuses any request under a missing group, and writes under one that is going.
+// checkGroup refuses any request under a missing group, and writes under one that is being deleted.
 func (s *Simulator) checkGroup(c *call) *Error {
 	a := c.address
 	if a.group == "" {
 		return nil
 	}
-	group, itself := s.find(a.groupID()), a.typ.is(ResourceGroups)
+	group := s.find(a.groupID())
+	itself := a.typ.is(ResourceGroups)
 	switch {
 	case group == nil && !itself:
 		return groupNotFound(a)

@@ -1,7 +1,6 @@
 package azuresim
 
 import (
-	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -9,7 +8,8 @@ import (
 
 // checkEnvelope refuses a bad name, location, tag or zone.
 func (w *write) checkEnvelope(v version) *Error {
-	t, location := v.kind, v.doc.Text("location")
+	t := v.kind
+	location := v.doc.Text("location")
 	if t.names != nil && v.old == nil && !t.names.MatchString(v.name) {
 		return networkError("InvalidResourceName", "Resource name %s is invalid. It must match %s.", v.name, t.names)
 	}
@@ -30,7 +30,7 @@ func (w *write) checkEnvelope(v version) *Error {
 		return gatewayError(http.StatusConflict, "Invalid"+strings.TrimSuffix(kind, "Type")+"Location",
 			"The resource '%s' already exists in location '%s' and cannot be created in location '%s'.", v.name, was, location)
 	}
-	return cmp.Or(checkTags(t, v.doc["tags"]), checkZones(v.resource, location))
+	return firstRefusal(checkTags(t, v.doc["tags"]), checkZones(v.resource, location))
 }
 
 func checkZones(r *resource, location string) *Error {

@@ -17,168 +17,168 @@ var _ = Describe("Virtual machines", func() {
 		dataDisks = "properties.storageProfile.dataDisks"
 		size      = "properties.hardwareProfile.vmSize"
 	)
-	var w *world
-	BeforeEach(func() { w = withNetwork(Options{NICHold: AzureNICHold}) })
+	var f *fixture
+	BeforeEach(func() { f = withNetwork(Options{NICHold: AzureNICHold}) })
 	extension := VMExtensions.ID(vm, "check")
 	dataDisk := func(lun int) Resource { return named("vm-data", "lun", lun, "createOption", "Empty", "diskSizeGB", 64) }
 	statuses := func() (codes []string) {
-		for _, status := range w.get(vm + "/instanceView").Body.Items("statuses") {
+		for _, status := range f.get(vm + "/instanceView").Body.Items("statuses") {
 			codes = append(codes, status.Text("code"))
 		}
 		return codes
 	}
 
 	It("create their disks, which take their tags and outlive them", func() {
-		w.machine(dataDisks, []any{dataDisk(0)}, "tags.a", "b")
-		data := w.Get(Disks.ID(group, "vm-data"))
+		f.machine(dataDisks, []any{dataDisk(0)}, "tags.a", "b")
+		data := f.Get(Disks.ID(group, "vm-data"))
 		Expect(data.Text("managedBy")).To(Equal(vm))
 		Expect(data.Tags()).To(Equal(map[string]string{"a": "b"}))
-		Expect(w.Created(disk)).To(Equal(1))
-		w.delete(vm)
-		Expect(w.Get(disk).Text("properties.diskState")).To(Equal("Unattached"))
-		Expect(w.put(vm, vmBody())).To(beRefused(409, "ConflictingUserInput"))
-		Expect(w.delete(nic)).To(beAccepted())
+		Expect(f.Created(disk)).To(Equal(1))
+		f.delete(vm)
+		Expect(f.Get(disk).Text("properties.diskState")).To(Equal("Unattached"))
+		Expect(f.put(vm, vmBody())).To(beRefused(409, "ConflictingUserInput"))
+		Expect(f.delete(nic)).To(beAccepted())
 	})
 
 	It("can leave their disks untagged, and hold their NIC against another VM after any deletion", func() {
-		w.Configure(func(o *Options) { o.Variants = Variants{UntaggedDisks: true, HoldEveryNIC: true} })
-		w.machine("tags.a", "b")
-		Expect(w.Get(disk).Tags()).To(BeEmpty())
-		w.delete(vm)
-		w.delete(disk)
-		Expect(w.put(VirtualMachines.ID(group, "other"), vmBody())).To(beRefused(400, "NicReservedForAnotherVm"))
-		Expect(w.put(vm, vmBody())).To(beAccepted())
+		f.Configure(func(o *Options) { o.Variants = Variants{UntaggedDisks: true, HoldEveryNIC: true} })
+		f.machine("tags.a", "b")
+		Expect(f.Get(disk).Tags()).To(BeEmpty())
+		f.delete(vm)
+		f.delete(disk)
+		Expect(f.put(VirtualMachines.ID(group, "other"), vmBody())).To(beRefused(400, "NicReservedForAnotherVm"))
+		Expect(f.put(vm, vmBody())).To(beAccepted())
 	})
 
 	It("have no resource for an ephemeral disk", func() {
-		w.machine(osDisk+".diffDiskSettings.option", "Local")
-		Expect(w.List(group, Disks)).To(BeEmpty())
+		f.machine(osDisk+".diffDiskSettings.option", "Local")
+		Expect(f.List(group, Disks)).To(BeEmpty())
 	})
 
 	It("take along what deleteOption says, perhaps later", func() {
-		w.Configure(func(o *Options) { o.Variants.DeleteOptionLag = time.Second })
-		w.mustPut(ip, ipBody())
-		w.mustPut(nic, with(nicBody(), configuration+"publicIPAddress", with(Resource{"id": ip}, "properties.deleteOption", "Delete")))
-		w.mustPut(vm, with(vmBody(), osDisk+".deleteOption", "Delete", "properties.networkProfile.networkInterfaces.0.properties.deleteOption", "Delete"))
-		w.delete(vm)
-		Expect(w.Running(group)).To(ConsistOf(disk, nic))
-		w.clock.Step(2 * time.Second)
-		Expect(ids(w.List(group))).To(ConsistOf(group, vnet, subnet))
+		f.Configure(func(o *Options) { o.Variants.DeleteOptionLag = time.Second })
+		f.mustPut(ip, ipBody())
+		f.mustPut(nic, with(nicBody(), configuration+"publicIPAddress", with(Resource{"id": ip}, "properties.deleteOption", "Delete")))
+		f.mustPut(vm, with(vmBody(), osDisk+".deleteOption", "Delete", "properties.networkProfile.networkInterfaces.0.properties.deleteOption", "Delete"))
+		f.delete(vm)
+		Expect(f.Running(group)).To(ConsistOf(disk, nic))
+		f.clock.Step(2 * time.Second)
+		Expect(ids(f.List(group))).To(ConsistOf(group, vnet, subnet))
 	})
 
 	It("never return secrets, and do not let custom data change", func() {
-		w.machine()
-		w.mustPut(extension, extensionBody())
-		read := w.get(vm + "?api-version=2025-04-01&$expand=instanceView")
+		f.machine()
+		f.mustPut(extension, extensionBody())
+		read := f.get(vm + "?api-version=2025-04-01&$expand=instanceView")
 		Expect(read.Raw).NotTo(Or(ContainSubstring("hush"), ContainSubstring("c2VjcmV0")))
 		Expect(read.Body.Text("resources.check.id")).To(Equal(extension))
-		Expect(w.put(vm, read.Body)).To(beAccepted())
-		Expect(w.put(vm, vmBody())).To(beAccepted())
-		refused := w.put(vm, with(vmBody(), "properties.osProfile.customData", "b3RoZXI="))
+		Expect(f.put(vm, read.Body)).To(beAccepted())
+		Expect(f.put(vm, vmBody())).To(beAccepted())
+		refused := f.put(vm, with(vmBody(), "properties.osProfile.customData", "b3RoZXI="))
 		Expect(refused).To(beRefused(409, "PropertyChangeNotAllowed"))
 		Expect(refused.Body.Text("error.target")).To(Equal("customData"))
-		Expect(w.put(vm, with(vmBody(), "zones", []string{"2"}))).To(beRefused(409, "PropertyChangeNotAllowed"))
+		Expect(f.put(vm, with(vmBody(), "zones", []string{"2"}))).To(beRefused(409, "PropertyChangeNotAllowed"))
 	})
 
 	It("are listed with their power state only for a whole subscription, and then without tags", func() {
-		w.machine("tags.team", "blue")
+		f.machine("tags.team", "blue")
 		const list = "/providers/Microsoft.Compute/virtualMachines?api-version=2025-04-01"
-		Expect(w.get(group + list + "&$expand=instanceView")).To(beRefused(400, "InvalidParameter"))
-		listed := w.get("/subscriptions/" + SubscriptionID + list + "&statusOnly=true").Body.Items("value")
+		Expect(f.get(group + list + "&$expand=instanceView")).To(beRefused(400, "InvalidParameter"))
+		listed := f.get("/subscriptions/" + SubscriptionID + list + "&statusOnly=true").Body.Items("value")
 		Expect(listed).To(HaveLen(1))
 		Expect(listed[0].Text("properties.instanceView.statuses.1.code")).To(Equal("PowerState/running"))
 		Expect(listed[0].Tags()).To(BeEmpty())
 	})
 
 	It("merge a PATCH", func() {
-		w.machine("tags.old", "x")
-		patched := w.send(http.MethodPatch, vm, with(Resource{}, size, "Standard_D4s_v3", "tags.new", "y")).Body
+		f.machine("tags.old", "x")
+		patched := f.send(http.MethodPatch, vm, with(Resource{}, size, "Standard_D4s_v3", "tags.new", "y")).Body
 		Expect(patched.Text(size)).To(Equal("Standard_D4s_v3"))
 		Expect(patched.Text(osDisk + ".managedDisk.id")).To(Equal(disk))
 		Expect(patched.Tags()).To(Equal(map[string]string{"new": "y"}))
 	})
 
 	It("show their power state, and take no extension while stopped", func() {
-		w.machine()
+		f.machine()
 		Expect(statuses()).To(Equal([]string{"ProvisioningState/succeeded", "PowerState/running"}))
-		Expect(w.SetPowerState(vm, Deallocated)).To(Succeed())
+		Expect(f.SetPowerState(vm, Deallocated)).To(Succeed())
 		Expect(statuses()).To(ContainElement("PowerState/deallocated"))
-		Expect(w.put(extension, extensionBody())).To(beRefused(409, "OperationNotAllowed"))
+		Expect(f.put(extension, extensionBody())).To(beRefused(409, "OperationNotAllowed"))
 	})
 
 	It("stay Failed after a failed creation, and hold their NIC once deleted", func() {
-		w.FailOperations(Match{Type: VirtualMachines, Times: 1}, AllocationFailed())
-		polled := w.get(w.machine().operation())
+		f.FailOperations(Match{Type: VirtualMachines, Times: 1}, AllocationFailed())
+		polled := f.get(f.machine().operation())
 		Expect(polled).To(beRefused(200, "AllocationFailed"))
 		Expect(polled.Body.Text("status")).To(Equal("Failed"))
-		Expect(w.get(vm).Body.State()).To(Equal("Failed"))
+		Expect(f.get(vm).Body.State()).To(Equal("Failed"))
 		Expect(statuses()).To(Equal([]string{"ProvisioningState/failed/AllocationFailed"}))
-		w.Configure(func(o *Options) { o.Variants.NoCauseInInstanceView = true })
+		f.Configure(func(o *Options) { o.Variants.NoCauseInInstanceView = true })
 		Expect(statuses()).To(Equal([]string{"ProvisioningState/failed"}))
 
-		w.delete(vm)
-		Expect(w.delete(nic)).To(beRefused(400, "NicReservedForAnotherVm"))
-		w.clock.Step(AzureNICHold)
-		Expect(w.delete(nic)).To(beAccepted())
+		f.delete(vm)
+		Expect(f.delete(nic)).To(beRefused(400, "NicReservedForAnotherVm"))
+		f.clock.Step(AzureNICHold)
+		Expect(f.delete(nic)).To(beAccepted())
 	})
 
 	It("recover from a failed creation by another PUT", func() {
-		w.FailOperations(Match{Type: VirtualMachines, Times: 1}, AllocationFailed())
-		w.machine()
-		w.mustPut(vm, vmBody())
-		Expect(w.PowerState(vm)).To(Equal(Running))
-		Expect(w.Created(vm)).To(Equal(1))
+		f.FailOperations(Match{Type: VirtualMachines, Times: 1}, AllocationFailed())
+		f.machine()
+		f.mustPut(vm, vmBody())
+		Expect(f.PowerState(vm)).To(Equal(Running))
+		Expect(f.Created(vm)).To(Equal(1))
 	})
 
 	It("fail with their extension, until it is removed", func() {
-		w.machine()
-		w.FailOperations(Match{Type: VMExtensions, Method: http.MethodPut}, ExtensionFailed())
-		Expect(w.get(w.mustPut(extension, extensionBody()).operation()).Body.Text("error.message")).To(ContainSubstring("'check'"))
+		f.machine()
+		f.FailOperations(Match{Type: VMExtensions, Method: http.MethodPut}, ExtensionFailed())
+		Expect(f.get(f.mustPut(extension, extensionBody()).operation()).Body.Text("error.message")).To(ContainSubstring("'check'"))
 		Expect(statuses()).To(Equal([]string{"ProvisioningState/failed/VMExtensionProvisioningError", "PowerState/running"}))
-		w.delete(extension)
-		Expect(w.Get(vm).State()).To(Equal("Succeeded"))
+		f.delete(extension)
+		Expect(f.Get(vm).State()).To(Equal("Succeeded"))
 	})
 
 	It("keep their availability set from being deleted", func() {
 		set := AvailabilitySets.ID(group, "set")
-		w.mustPut(set, located("sku.name", "Aligned"))
-		w.machine("properties.availabilitySet.id", set)
-		Expect(w.Get(set).Text("properties.virtualMachines.0.id")).To(HaveSuffix("/virtualMachines/VM"))
-		Expect(w.delete(set)).To(beRefused(409, "OperationNotAllowed"))
+		f.mustPut(set, located("sku.name", "Aligned"))
+		f.machine("properties.availabilitySet.id", set)
+		Expect(f.Get(set).Text("properties.virtualMachines.0.id")).To(HaveSuffix("/virtualMachines/VM"))
+		Expect(f.delete(set)).To(beRefused(409, "OperationNotAllowed"))
 	})
 
 	It("are given the IDs of the identities that they name", func() {
 		identity := UserAssignedIdentities.ID(GroupID(SubscriptionID, "other"), "nodes")
-		Expect(w.Seed(Resource{"id": identity})).To(Succeed())
-		created := w.machine("identity", Resource{"type": "UserAssigned", "userAssignedIdentities": Resource{identity: Resource{}}})
+		Expect(f.Seed(Resource{"id": identity})).To(Succeed())
+		created := f.machine("identity", Resource{"type": "UserAssigned", "userAssignedIdentities": Resource{identity: Resource{}}})
 		Expect(created.Body.At("identity.userAssignedIdentities")).To(
-			HaveKeyWithValue(identity, HaveKeyWithValue("clientId", w.Get(identity).Text("properties.clientId"))))
+			HaveKeyWithValue(identity, HaveKeyWithValue("clientId", f.Get(identity).Text("properties.clientId"))))
 	})
 
 	It("get a principal, to which a role can be assigned once it has replicated", func() {
-		w.Configure(func(o *Options) { o.PrincipalLag = time.Minute })
-		principal := w.machine("identity.type", "SystemAssigned").Body.Text("identity.principalId")
+		f.Configure(func(o *Options) { o.PrincipalLag = time.Minute })
+		principal := f.machine("identity.type", "SystemAssigned").Body.Text("identity.principalId")
 		scope := "/subscriptions/" + SubscriptionID
 		assignment := RoleAssignments.ID(scope, ClientID)
 		grant := func(principal string) Resource {
 			return with(Resource{}, "properties.principalId", principal,
 				"properties.roleDefinitionId", scope+"/providers/Microsoft.Authorization/roleDefinitions/"+TenantID)
 		}
-		Expect(w.put(assignment, grant(principal))).To(beRefused(400, "PrincipalNotFound"))
-		w.clock.Step(time.Minute)
-		Expect(w.put(assignment, grant(principal)).Status).To(Equal(201))
-		Expect(w.put(RoleAssignments.ID(scope, TenantID), grant(principal))).To(beRefused(409, "RoleAssignmentExists"))
-		Expect(w.put(assignment, grant(TenantID))).To(beRefused(400, "RoleAssignmentUpdateNotPermitted"))
-		Expect(w.put(RoleAssignments.ID(group, ClientID), grant(principal))).To(beRefused(400, "RoleAssignmentUpdateNotPermitted"))
-		w.delete(group)
-		Expect(ids(w.List(SubscriptionID))).To(ConsistOf(assignment))
+		Expect(f.put(assignment, grant(principal))).To(beRefused(400, "PrincipalNotFound"))
+		f.clock.Step(time.Minute)
+		Expect(f.put(assignment, grant(principal)).Status).To(Equal(201))
+		Expect(f.put(RoleAssignments.ID(scope, TenantID), grant(principal))).To(beRefused(409, "RoleAssignmentExists"))
+		Expect(f.put(assignment, grant(TenantID))).To(beRefused(400, "RoleAssignmentUpdateNotPermitted"))
+		Expect(f.put(RoleAssignments.ID(group, ClientID), grant(principal))).To(beRefused(400, "RoleAssignmentUpdateNotPermitted"))
+		f.delete(group)
+		Expect(ids(f.List(SubscriptionID))).To(ConsistOf(assignment))
 	})
 
 	DescribeTable("are refused, and leave no disk", func(status int, code string, changes ...any) {
-		w.mustPut(nic, nicBody())
-		Expect(w.put(vm, with(vmBody(), changes...))).To(beRefused(status, code))
-		Expect(ids(w.List(group))).To(ConsistOf(group, vnet, subnet, nic))
-		Expect(w.Created(disk)).To(BeZero())
+		f.mustPut(nic, nicBody())
+		Expect(f.put(vm, with(vmBody(), changes...))).To(beRefused(status, code))
+		Expect(ids(f.List(group))).To(ConsistOf(group, vnet, subnet, nic))
+		Expect(f.Created(disk)).To(BeZero())
 	},
 		Entry("for an unknown size", 400, "InvalidParameter", size, "Standard_Nothing"),
 		Entry("for a restricted size", 409, "SkuNotAvailable", size, SizeRestricted),
@@ -196,35 +196,35 @@ var _ = Describe("Virtual machines", func() {
 	)
 
 	It("have their tags changed through the Tags API, perhaps asynchronously", func() {
-		w.machine("tags", Resource{"Keep": "1", "go": "2", "stay": "3"})
+		f.machine("tags", Resource{"Keep": "1", "go": "2", "stay": "3"})
 		change := func(operation string, tags Resource) response {
-			return w.send(http.MethodPatch, Tags.ID(vm, "default"), with(Resource{"operation": operation}, "properties.tags", tags))
+			return f.send(http.MethodPatch, Tags.ID(vm, "default"), with(Resource{"operation": operation}, "properties.tags", tags))
 		}
 		change("Merge", Resource{"keep": "4"})
-		w.Configure(func(o *Options) { o.Variants.AsyncTags = true })
+		f.Configure(func(o *Options) { o.Variants.AsyncTags = true })
 		accepted := change("Delete", Resource{"GO": "2", "stay": "another value"})
 		Expect(accepted.Status).To(Equal(202))
-		Expect(w.get(accepted.Header.Get("Location")).Body.At("properties.tags")).To(HaveLen(2))
-		Expect(w.Get(vm).Tags()).To(Equal(map[string]string{"Keep": "4", "stay": "3"}))
+		Expect(f.get(accepted.Header.Get("Location")).Body.At("properties.tags")).To(HaveLen(2))
+		Expect(f.Get(vm).Tags()).To(Equal(map[string]string{"Keep": "4", "stay": "3"}))
 	})
 })
 
 var _ = Describe("The list of SKUs", func() {
-	list := func(w *world, location string) response {
-		return w.get("/subscriptions/" + SubscriptionID + "/providers/Microsoft.Compute/skus?api-version=2021-07-01&$filter=location+eq+'" + location + "'")
+	list := func(f *fixture, location string) response {
+		return f.get("/subscriptions/" + SubscriptionID + "/providers/Microsoft.Compute/skus?api-version=2021-07-01&$filter=location+eq+'" + location + "'")
 	}
 
 	It("has zones in some regions only, and the Aligned availability set", func() {
-		w := newWorld(Options{})
+		f := newFixture(Options{})
 		const zones = "value." + SizeDefault + ".locationInfo.0.zones"
-		Expect(list(w, "westus2").Body.At(zones)).To(ConsistOf("1", "2", "3"))
-		Expect(list(w, "westus").Body.At(zones)).To(BeEmpty())
-		Expect(list(w, "westcentralus").Body.Text("value.Aligned.capabilities.MaximumPlatformFaultDomainCount.value")).To(Equal("2"))
-		Expect(list(w, "nowhere").Body.At("value")).To(BeEmpty())
+		Expect(list(f, "westus2").Body.At(zones)).To(ConsistOf("1", "2", "3"))
+		Expect(list(f, "westus").Body.At(zones)).To(BeEmpty())
+		Expect(list(f, "westcentralus").Body.Text("value.Aligned.capabilities.MaximumPlatformFaultDomainCount.value")).To(Equal("2"))
+		Expect(list(f, "nowhere").Body.At("value")).To(BeEmpty())
 	})
 
 	It("takes sizes of the test's own, and padding", func() {
-		got := list(newWorld(Options{SKUPadding: 2 << 20, VMSizes: []VMSize{{Name: "Mine", VCPUs: 3, MemoryGB: 0.75}}}), "westus2")
+		got := list(newFixture(Options{SKUPadding: 2 << 20, VMSizes: []VMSize{{Name: "Mine", VCPUs: 3, MemoryGB: 0.75}}}), "westus2")
 		Expect(len(got.Raw)).To(BeNumerically("~", 2<<20, 100<<10))
 		Expect(got.Body.Text("value.Mine.capabilities.MemoryGB.value")).To(Equal("0.75"))
 	})

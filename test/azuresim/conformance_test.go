@@ -63,7 +63,7 @@ func load(into any, path ...string) {
 
 // replay sends a recording's requests to a simulator. Each operation runs until the recording shows that it had ended.
 type replay struct {
-	*world
+	*fixture
 	exchanges []exchange
 	urls      map[string]string // the simulator's polling URLs and links, by the recorded path
 	byURL     map[string]*Fault
@@ -72,7 +72,7 @@ type replay struct {
 
 func newReplay(name string, options Options) *replay {
 	options.RetryAfterScale = 1
-	r := &replay{world: newWorld(options), urls: map[string]string{}, byURL: map[string]*Fault{}, byID: map[string]*Fault{}}
+	r := &replay{fixture: newFixture(options), urls: map[string]string{}, byURL: map[string]*Fault{}, byID: map[string]*Fault{}}
 	load(&r.exchanges, "azure", "exchanges", name+".json")
 	seen := map[string]bool{}
 	for _, e := range r.exchanges {
@@ -100,7 +100,8 @@ func (r *replay) end(id string) {
 }
 
 func (r *replay) run(e exchange) response {
-	path, target := e.path(), e.URL
+	path := e.path()
+	target := e.URL
 	if polled, ok := r.urls[e.poll()]; ok {
 		target = polled
 		if e.Status != http.StatusAccepted && e.ended() {
@@ -127,7 +128,8 @@ func (r *replay) run(e exchange) response {
 	}
 	for _, name := range []string{"Location", "Azure-AsyncOperation"} {
 		if recorded := (exchange{URL: e.Headers[name]}); e.Method != http.MethodGet && strings.HasPrefix(got.Header.Get(name), "https") {
-			r.urls[recorded.poll()], r.byURL[recorded.poll()] = got.Header.Get(name), hold
+			r.urls[recorded.poll()] = got.Header.Get(name)
+			r.byURL[recorded.poll()] = hold
 		}
 	}
 	return got
@@ -154,7 +156,8 @@ func flatten(path string, value any, into map[string]string) {
 			flatten(fmt.Sprintf("%s[%d]", path, i), element, into)
 		}
 	default:
-		if into[path] = strings.ToLower(fmt.Sprintf("%#v", value)); unrepeatable.MatchString(path) {
+		into[path] = strings.ToLower(fmt.Sprintf("%#v", value))
+		if unrepeatable.MatchString(path) {
 			into[path] = fmt.Sprintf("a %T", value)
 		}
 	}
@@ -173,7 +176,8 @@ func differences(e exchange, got response) []string {
 			found = append(found, "adds header "+name)
 		}
 	}
-	want, have := map[string]string{}, map[string]string{}
+	want := map[string]string{}
+	have := map[string]string{}
 	flatten("", e.ResponseBody, want)
 	if got.Body != nil {
 		flatten("", map[string]any(got.Body), have)
@@ -284,40 +288,40 @@ var _ = Describe("What CAPZ was recorded doing", func() {
 	DescribeTable("can be seeded backwards, written again and deleted", func(name string) {
 		var c recorded
 		load(&c, "capz", "recorded", name+".json")
-		w := newWorld(Options{})
+		f := newFixture(Options{})
 		slices.Reverse(c.AzureAfter)
-		Expect(w.Seed(c.AzureAfter...)).To(Succeed())
+		Expect(f.Seed(c.AzureAfter...)).To(Succeed())
 		for _, r := range c.AzureAfter {
-			Expect(w.Get(r.ID()).Tags()).To(Equal(r.Tags()), r.ID())
-			Expect(w.Exists(r.ID())).To(BeTrue(), r.ID())
+			Expect(f.Get(r.ID()).Tags()).To(Equal(r.Tags()), r.ID())
+			Expect(f.Exists(r.ID())).To(BeTrue(), r.ID())
 		}
-		for _, machine := range w.List("", VirtualMachines) {
-			Expect(w.Get(machine.Text("properties.networkProfile.networkInterfaces.0.id")).Text("properties.virtualMachine.id")).
+		for _, machine := range f.List("", VirtualMachines) {
+			Expect(f.Get(machine.Text("properties.networkProfile.networkInterfaces.0.id")).Text("properties.virtualMachine.id")).
 				To(Equal(machine.ID()))
-			Expect(w.put(machine.ID(), machine)).To(beAccepted())
+			Expect(f.put(machine.ID(), machine)).To(beAccepted())
 		}
-		Expect(w.delete(GroupID(SubscriptionID, name))).To(beAccepted())
-		Expect(w.List(GroupID(SubscriptionID, name))).To(BeEmpty())
+		Expect(f.delete(GroupID(SubscriptionID, name))).To(beAccepted())
+		Expect(f.List(GroupID(SubscriptionID, name))).To(BeEmpty())
 	}, cases)
 
 	DescribeTable("is accepted request by request", func(name string) {
 		var c recorded
 		load(&c, "capz", "recorded", name+".json")
-		w := newWorld(Options{})
-		Expect(w.Seed(c.AzureBefore...)).To(Succeed())
+		f := newFixture(Options{})
+		Expect(f.Seed(c.AzureBefore...)).To(Succeed())
 		// CAPZ had these made by another program, whose requests were not recorded.
 		for _, r := range c.AzureAfter {
 			if slices.Contains([]Type{ResourceGroups, VirtualNetworks, Subnets}, Type(r.Text("type"))) {
-				Expect(w.Seed(r)).To(Succeed())
+				Expect(f.Seed(r)).To(Succeed())
 			}
 		}
 		Expect(c.Writes).NotTo(BeEmpty())
 		for _, write := range c.Writes {
-			Expect(w.send(write.Method, write.ID+"?api-version="+write.APIVersion, write.Body)).To(beAccepted(), write.ID)
+			Expect(f.send(write.Method, write.ID+"?api-version="+write.APIVersion, write.Body)).To(beAccepted(), write.ID)
 		}
 		for _, r := range c.AzureAfter {
 			if r.Text("type") == string(Disks) && !strings.Contains(r.Name(), "ephemeral") {
-				Expect(w.Exists(r.ID())).To(BeTrue(), r.ID())
+				Expect(f.Exists(r.ID())).To(BeTrue(), r.ID())
 			}
 		}
 	}, cases)

@@ -1,13 +1,13 @@
 package azuresim
 
 import (
-	"cmp"
 	"net/http"
 	"slices"
 )
 
 func (s *Simulator) delete(c *call) (*reply, *Error) {
-	a, t := c.address, s.types.of(c.address.typ)
+	a := c.address
+	t := s.types.of(c.address.typ)
 	first := t.protocol.remove
 	if first.status == 0 {
 		return nil, unsupported(c.Method, a)
@@ -21,11 +21,12 @@ func (s *Simulator) delete(c *call) (*reply, *Error) {
 	}
 	answer := newReply(first.status, nil)
 	if op := s.unit(r).operation; op != nil && op.deletes && op.resource == r {
-		// The same deletion, which this client now waits for too.
-		op.host, op.apiVersion = c.Host, c.APIVersion
+		// A deletion is running already, so this client polls the same one.
+		op.host = c.Host
+		op.apiVersion = c.APIVersion
 		return s.announce(answer, op, first), nil
 	}
-	if err := cmp.Or(s.checkNotBusy(c, t, r), s.checkConditions(c, t, r), s.checkDeletable(r)); err != nil {
+	if err := firstRefusal(s.checkNotBusy(c, t, r), s.checkConditions(c, t, r), s.checkDeletable(r)); err != nil {
 		return nil, err
 	}
 	c.Applied = true
@@ -52,7 +53,7 @@ func (s *Simulator) deleteMissing(a address) (*reply, *Error) {
 	return newReply(http.StatusNoContent, nil), nil
 }
 
-// checkDeletable leaves a group alone: what blocks its deletion shows only at the end.
+// checkDeletable never refuses a group, because what blocks its deletion shows only when the operation ends.
 func (s *Simulator) checkDeletable(r *resource) *Error {
 	if r.typ == ResourceGroups {
 		return nil
@@ -65,8 +66,9 @@ func (s *Simulator) checkDeletable(r *resource) *Error {
 
 func (s *Simulator) newDeletion(c *call, r *resource, by author) *operation {
 	op := s.newOperation(c, r)
-	op.deletes, op.affected = true, []*resource{r}
-	op.finish = func() *Error { return s.demolish(r, by) }
+	op.deletes = true
+	op.affected = []*resource{r}
+	op.finish = func() *Error { return s.removeUnused(r, by) }
 	return op
 }
 
@@ -77,8 +79,8 @@ func (s *Simulator) startDeletion(op *operation) {
 	}
 }
 
-// demolish removes a resource. Of a group it removes all that nothing outside uses, and fails if any is left.
-func (s *Simulator) demolish(r *resource, by author) *Error {
+// removeUnused removes a resource. Of a group it removes all that nothing outside uses, and fails if any is left.
+func (s *Simulator) removeUnused(r *resource, by author) *Error {
 	for progress := r.typ == ResourceGroups; progress; {
 		progress = false
 		var blocked *Error
@@ -103,23 +105,23 @@ func (s *Simulator) demolish(r *resource, by author) *Error {
 	return nil
 }
 
-// remove takes a resource and all under it out of the store, and asks no questions.
+// remove takes a resource and all under it out of the store, with nothing checked.
 func (s *Simulator) remove(r *resource, by author) {
 	s.touch(r)
-	going := s.subtree(r)
+	removed := s.subtree(r)
 	if r.typ == ResourceGroups {
-		going = s.inScope(r.id) // with role assignments on things that the simulator does not hold
+		removed = s.inScope(r.id) // with role assignments on things that the simulator does not hold
 	}
-	for _, each := range going {
+	for _, each := range removed {
 		s.drop(each)
 	}
-	for _, each := range going {
-		s.buried(each, by)
+	for _, each := range removed {
+		s.afterRemoval(each, by)
 	}
 }
 
-// buried tidies up after a resource that has left the store for good.
-func (s *Simulator) buried(r *resource, by author) {
+// afterRemoval tidies up after a resource that has left the store for good.
+func (s *Simulator) afterRemoval(r *resource, by author) {
 	if by == byRequest {
 		s.journal.deleted[key(r.id)]++
 	}

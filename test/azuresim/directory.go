@@ -146,7 +146,8 @@ func (c shortcut) GetToken(_ context.Context, options policy.TokenRequestOptions
 }
 
 func (s *Simulator) issueToken(tenant, client, resource string) (value string, lifetime time.Duration) {
-	value, lifetime = TokenPrefix+s.newGUID(), cmp.Or(s.options.TokenLifetime, 3599*time.Second)
+	value = TokenPrefix + s.newGUID()
+	lifetime = cmp.Or(s.options.TokenLifetime, 3599*time.Second)
 	if fixed := s.directory.principals[key(client)].ClusterToken; fixed != "" && resource == AKSAudience {
 		value = fixed
 	}

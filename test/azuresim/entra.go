@@ -1,7 +1,6 @@
 package azuresim
 
 import (
-	"cmp"
 	"crypto"
 	"crypto/rsa"
 	"crypto/sha256"
@@ -30,9 +29,12 @@ func (s *Simulator) serveEntra(cloud Cloud, request *http.Request, body []byte) 
 		return discoverInstance(request.URL.Query().Get("authorization_endpoint"))
 	case path == discoveryPath:
 		defer s.enter()()
-		return cmp.Or(s.checkTenant(tenant), newReply(http.StatusOK, Resource{
+		if refused := s.checkTenant(tenant); refused != nil {
+			return refused
+		}
+		return newReply(http.StatusOK, Resource{
 			"issuer": base + "v2.0", "authorization_endpoint": base + "oauth2/v2.0/authorize", "token_endpoint": base + tokenPath,
-		}))
+		})
 	case path == tokenPath && request.Method == http.MethodPost:
 		form, _ := url.ParseQuery(string(body)) // what cannot be read counts as missing
 		signIn := SignIn{Host: cloud.Authority, TenantID: tenant, ClientID: form.Get("client_id"), Method: methodOf(form)}
@@ -73,12 +75,16 @@ func (s *Simulator) signIn(entry SignIn, raw *http.Request, handle func() *reply
 	}
 	leave := s.enter()
 	answer := s.withFaults(request, handle)
-	if entry.Time = s.now; answer != nil {
-		entry.Status, entry.Code = answer.status, answer.code
+	entry.Time = s.now
+	if answer != nil {
+		entry.Status = answer.status
+		entry.Code = answer.code
 	}
 	s.journal.signIns = append(s.journal.signIns, entry)
 	leave()
-	request.Time, request.Status, request.Code = entry.Time, entry.Status, entry.Code
+	request.Time = entry.Time
+	request.Status = entry.Status
+	request.Code = entry.Code
 	s.runHooks(afterRequest, request)
 	return answer
 }
@@ -100,7 +106,8 @@ func (s *Simulator) grant(cloud Cloud, signIn SignIn, form url.Values, endpoint 
 		return refused
 	}
 	p := s.directory.principals[key(signIn.ClientID)]
-	secret, assertion := form.Get("client_secret"), form.Get("client_assertion")
+	secret := form.Get("client_secret")
+	assertion := form.Get("client_assertion")
 	deny := func(code int, message string) *reply {
 		return s.aadsts(http.StatusUnauthorized, "invalid_client", code, message, signIn.ClientID)
 	}
@@ -129,7 +136,9 @@ func (s *Simulator) grant(cloud Cloud, signIn SignIn, form url.Values, endpoint 
 
 // aadsts has new identifiers and a time in every message, as Entra's errors do.
 func (s *Simulator) aadsts(status int, kind string, code int, format string, args ...any) *reply {
-	trace, correlation, at := s.newGUID(), s.newGUID(), s.now.UTC().Format("2006-01-02 15:04:05Z")
+	trace := s.newGUID()
+	correlation := s.newGUID()
+	at := s.now.UTC().Format("2006-01-02 15:04:05Z")
 	name := "AADSTS" + strconv.Itoa(code)
 	r := newReply(status, Resource{
 		"error": kind, "error_codes": []int{code}, "timestamp": at, "trace_id": trace, "correlation_id": correlation,
@@ -162,7 +171,8 @@ func jwtPart(jwt string, index int) Resource {
 }
 
 func signedBy(p Principal, jwt, endpoint string) bool {
-	claims, dot := jwtPart(jwt, 1), strings.LastIndex(jwt, ".")
+	claims := jwtPart(jwt, 1)
+	dot := strings.LastIndex(jwt, ".")
 	signature, err := base64.RawURLEncoding.DecodeString(jwt[dot+1:])
 	audiences := append(claims.texts("aud"), claims.Text("aud"))
 	if err != nil || !slices.Contains(audiences, endpoint) || !claims.is("iss", p.ClientID) || !claims.is("sub", p.ClientID) {
@@ -187,7 +197,8 @@ func (s *Simulator) serveManagedIdentity(request *http.Request) *reply {
 	signIn := SignIn{Host: request.Host, ClientID: query.Get("client_id"), Method: WithManagedIdentity, Resource: query.Get("resource")}
 	identity, found := s.managedIdentity(signIn.ClientID, query.Get("mi_res_id"))
 	if found {
-		signIn.TenantID, signIn.ClientID = identity.TenantID, identity.ClientID
+		signIn.TenantID = identity.TenantID
+		signIn.ClientID = identity.ClientID
 	}
 	return s.signIn(signIn, request, func() *reply {
 		switch {

@@ -37,7 +37,8 @@ func must[T any](value T, err error) T {
 }
 
 func newCertificate() *x509.Certificate {
-	key, template := must(signingKey()), &x509.Certificate{NotAfter: time.Now().Add(time.Hour)}
+	key := must(signingKey())
+	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour)}
 	return must(x509.ParseCertificate(must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))))
 }
 
@@ -69,20 +70,20 @@ func createNSG(credential azcore.TokenCredential, options azcore.ClientOptions) 
 
 var _ = Describe("Signing in with the Azure SDK", func() {
 	var (
-		w       *world
+		f       *fixture
 		options azcore.ClientOptions
 	)
 	BeforeEach(func() {
-		w = withNetwork(Options{})
-		options = sdkOptions(w.Client(), cloud.AzurePublic)
-		w.SetPrincipal(Principal{ClientID: ClientID, Secrets: []string{"right"}, ExpiredSecrets: []string{"old"}, FederatedTokens: []string{"jwt"}})
+		f = withNetwork(Options{})
+		options = sdkOptions(f.Client(), cloud.AzurePublic)
+		f.SetPrincipal(Principal{ClientID: ClientID, Secrets: []string{"right"}, ExpiredSecrets: []string{"old"}, FederatedTokens: []string{"jwt"}})
 	})
 	works := func(credential azcore.TokenCredential, client string, method SignInMethod) {
 		GinkgoHelper()
 		Expect(must(createNSG(credential, options)).State()).To(Equal("Succeeded"))
-		Expect(w.SignIns(client)).To(ContainElement(And(HaveField("Method", method), HaveField("Status", 200))))
-		Expect(w.Requests(nsg)).To(HaveEach(HaveField("ClientID", client)))
-		Expect(w.RefusedHosts()).To(BeEmpty())
+		Expect(f.SignIns(client)).To(ContainElement(And(HaveField("Method", method), HaveField("Status", 200))))
+		Expect(f.Requests(nsg)).To(HaveEach(HaveField("ClientID", client)))
+		Expect(f.RefusedHosts()).To(BeEmpty())
 	}
 	fails := func(credential azcore.TokenCredential, text string) {
 		GinkgoHelper()
@@ -92,8 +93,8 @@ var _ = Describe("Signing in with the Azure SDK", func() {
 	DescribeTable("takes a secret", func(c cloud.Configuration, hosts Cloud) {
 		options.Cloud = c
 		works(withSecret(options, TenantID, ClientID, "right"), ClientID, WithSecret)
-		Expect(w.SignIns("")).To(ConsistOf(HaveField("Host", hosts.Authority)))
-		Expect(w.Requests(nsg)).To(HaveEach(HaveField("Host", hosts.ResourceManager)))
+		Expect(f.SignIns("")).To(ConsistOf(HaveField("Host", hosts.Authority)))
+		Expect(f.Requests(nsg)).To(HaveEach(HaveField("Host", hosts.ResourceManager)))
 	},
 		Entry("in the public cloud", cloud.AzurePublic, Public),
 		Entry("in China", cloud.AzureChina, China),
@@ -115,7 +116,7 @@ var _ = Describe("Signing in with the Azure SDK", func() {
 		credential := must(azidentity.NewClientCertificateCredential(TenantID, ClientID, []*x509.Certificate{certificate}, must(signingKey()),
 			&azidentity.ClientCertificateCredentialOptions{ClientOptions: options}))
 		fails(credential, "AADSTS700027")
-		w.SetPrincipal(Principal{ClientID: ClientID, Certificates: []*x509.Certificate{certificate}})
+		f.SetPrincipal(Principal{ClientID: ClientID, Certificates: []*x509.Certificate{certificate}})
 		works(credential, ClientID, WithCertificate)
 	})
 
@@ -129,28 +130,28 @@ var _ = Describe("Signing in with the Azure SDK", func() {
 	})
 
 	It("takes a managed identity", func() {
-		GinkgoT().Setenv("IDENTITY_ENDPOINT", w.IdentityEndpoint())
+		GinkgoT().Setenv("IDENTITY_ENDPOINT", f.IdentityEndpoint())
 		GinkgoT().Setenv("IDENTITY_HEADER", IdentityHeader)
 		client := rand.Text() // the SDK caches these tokens for the whole process
 		credential := must(azidentity.NewManagedIdentityCredential(
 			&azidentity.ManagedIdentityCredentialOptions{ClientOptions: options, ID: azidentity.ClientID(client)}))
 		fails(credential, "Unable to load the proper Managed Identity")
-		w.SetPrincipal(Principal{ClientID: client, ManagedIdentity: true})
+		f.SetPrincipal(Principal{ClientID: client, ManagedIdentity: true})
 		works(credential, client, WithManagedIdentity)
 	})
 
 	It("honours the tokens of a removed principal until they expire", func() {
 		credential := withSecret(options, TenantID, ClientID, "right")
 		works(credential, ClientID, WithSecret)
-		w.RemovePrincipal(ClientID)
+		f.RemovePrincipal(ClientID)
 		works(credential, ClientID, WithSecret)
-		w.ExpireTokens(ClientID)
+		f.ExpireTokens(ClientID)
 		fails(credential, "ExpiredAuthenticationToken")
 	})
 
 	It("is struck only by faults that name tokens", func() {
-		w.Refuse(Match{}, Locked())
-		outage := w.Refuse(Match{Type: Tokens}, HTMLError())
+		f.Refuse(Match{}, Locked())
+		outage := f.Refuse(Match{Type: Tokens}, HTMLError())
 		credential := withSecret(options, TenantID, ClientID, "right")
 		fails(credential, "500 Internal Server Error")
 		outage.Lift()
@@ -158,17 +159,17 @@ var _ = Describe("Signing in with the Azure SDK", func() {
 	})
 
 	It("checks the token, its audience and its tenant", func() {
-		as := func(header string) response { return w.send(http.MethodGet, group, nil, "Authorization", header) }
+		as := func(header string) response { return f.send(http.MethodGet, group, nil, "Authorization", header) }
 		Expect(as("")).To(beRefused(401, "AuthenticationFailed"))
 		Expect(as("Bearer forged")).To(beRefused(401, "InvalidAuthenticationToken"))
-		Expect(as("Bearer " + w.tokenFor(ClientID, China))).To(beRefused(401, "InvalidAuthenticationTokenAudience"))
-		w.SetTenant(SubscriptionID, "another")
-		Expect(w.get(group)).To(beRefused(401, "InvalidAuthenticationTokenTenant"))
+		Expect(as("Bearer " + f.tokenFor(ClientID, China))).To(beRefused(401, "InvalidAuthenticationTokenAudience"))
+		f.SetTenant(SubscriptionID, "another")
+		Expect(f.get(group)).To(beRefused(401, "InvalidAuthenticationTokenTenant"))
 	})
 
 	It("knows no other host", func() {
-		Expect(w.try(http.MethodGet, "https://elsewhere.invalid/", nil)).Error().To(MatchError(ContainSubstring("not one of Azure's hosts")))
-		Expect(w.RefusedHosts()).To(ConsistOf("elsewhere.invalid"))
+		Expect(f.try(http.MethodGet, "https://elsewhere.invalid/", nil)).Error().To(MatchError(ContainSubstring("not one of Azure's hosts")))
+		Expect(f.RefusedHosts()).To(ConsistOf("elsewhere.invalid"))
 	})
 
 	Context("through the proxy", func() {
@@ -177,14 +178,15 @@ var _ = Describe("Signing in with the Azure SDK", func() {
 			client *http.Client
 		)
 		BeforeEach(func() {
-			Expect(w.Start()).To(Succeed())
-			DeferCleanup(w.Close)
+			Expect(f.Start()).To(Succeed())
+			DeferCleanup(f.Close)
 			env = map[string]string{}
-			for _, variable := range w.Env() {
+			for _, variable := range f.Env() {
 				name, value, _ := strings.Cut(variable, "=")
 				env[name] = value
 			}
-			proxy, roots := must(url.Parse(env["HTTPS_PROXY"])), x509.NewCertPool()
+			proxy := must(url.Parse(env["HTTPS_PROXY"]))
+			roots := x509.NewCertPool()
 			Expect(roots.AppendCertsFromPEM(must(os.ReadFile(env["SSL_CERT_FILE"])))).To(BeTrue())
 			client = &http.Client{Transport: &http.Transport{
 				Proxy: func(r *http.Request) (*url.URL, error) {
@@ -206,9 +208,9 @@ var _ = Describe("Signing in with the Azure SDK", func() {
 
 		It("serves Azure's hosts under its own authority, and can break a connection", func() {
 			credential := withSecret(options, TenantID, ClientID, "right")
-			w.LoseReplies(Match{Times: 1})
+			f.LoseReplies(Match{Times: 1})
 			Expect(createNSG(credential, options)).Error().To(HaveOccurred())
-			Expect(w.Exists(nsg)).To(BeTrue())
+			Expect(f.Exists(nsg)).To(BeTrue())
 			works(credential, ClientID, WithSecret)
 		})
 
@@ -216,20 +218,20 @@ var _ = Describe("Signing in with the Azure SDK", func() {
 			GinkgoT().Setenv("IDENTITY_ENDPOINT", env["IDENTITY_ENDPOINT"])
 			GinkgoT().Setenv("IDENTITY_HEADER", env["IDENTITY_HEADER"])
 			id := rand.Text()
-			w.SetPrincipal(Principal{ClientID: id, ManagedIdentity: true})
+			f.SetPrincipal(Principal{ClientID: id, ManagedIdentity: true})
 			works(must(azidentity.NewManagedIdentityCredential(
 				&azidentity.ManagedIdentityCredentialOptions{ClientOptions: options, ID: azidentity.ClientID(id)})), id, WithManagedIdentity)
 		})
 
 		It("refuses and notes any other host", func() {
 			Expect(client.Get("https://elsewhere.invalid:6443/")).Error().To(MatchError(ContainSubstring("Forbidden")))
-			Expect(w.RefusedHosts()).To(ConsistOf("elsewhere.invalid:6443"))
+			Expect(f.RefusedHosts()).To(ConsistOf("elsewhere.invalid:6443"))
 		})
 
 		It("leaves nothing behind when it is closed", func() {
-			Expect(w.Close()).To(Succeed())
+			Expect(f.Close()).To(Succeed())
 			Expect(env["SSL_CERT_FILE"]).NotTo(BeAnExistingFile())
-			Expect(w.get(group).Status).To(Equal(200))
+			Expect(f.get(group).Status).To(Equal(200))
 		})
 	})
 })

@@ -165,3 +165,13 @@ func notFound(a address) *Error {
 	err.Status = http.StatusNotFound
 	return err
 }
+
+// firstRefusal returns the first error that is not nil, since Azure reports only one.
+func firstRefusal(errs ...*Error) *Error {
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

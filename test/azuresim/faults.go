@@ -177,7 +177,9 @@ func (s *Simulator) Lag(m Match, d time.Duration) *Fault {
 
 // ExpirePolls answers the polling URLs of operations, running or not, with 404. The operations go on.
 func (s *Simulator) ExpirePolls(m Match) *Fault {
-	m.OnlyPolls, m.Method, m.Writes = true, "", false
+	m.OnlyPolls = true
+	m.Method = ""
+	m.Writes = false
 	return s.Refuse(m, *operationNotFound())
 }
 
@@ -216,7 +218,8 @@ func (f *Fault) strikes(at stage, r Request) bool {
 	if f.stage != at || spent || !f.match.fits(r) {
 		return false
 	}
-	if f.seen++; f.seen <= f.match.Skip {
+	f.seen++
+	if f.seen <= f.match.Skip {
 		return false
 	}
 	f.hits++
@@ -251,7 +254,8 @@ func (s *Simulator) withFaults(r Request, handle func() *reply) *reply {
 	fault := s.strike(onArrival, r)
 	if fault == nil {
 		answer := handle()
-		if fault = s.strike(onReply, r); fault == nil {
+		fault = s.strike(onReply, r)
+		if fault == nil {
 			return answer
 		}
 	}

@@ -48,14 +48,17 @@ func parseAddress(path string) (address, bool) {
 		return address{}, false
 	}
 	a := address{id: strings.Join(segments, "/")}
-	namespaced, parentEnd := false, 1
+	namespaced := false
+	parentEnd := 1
 	for i := 1; i < len(segments); i += 2 {
-		word, name := segments[i], ""
+		word := segments[i]
+		name := ""
 		if i+1 < len(segments) {
 			name = segments[i+1]
 		}
 		if strings.EqualFold(word, "providers") && i+2 < len(segments) {
-			a.typ, namespaced = Type(name), true
+			a.typ = Type(name)
+			namespaced = true
 			continue
 		}
 		if !namespaced {
@@ -113,8 +116,8 @@ const (
 	firstNameSegment = 8
 )
 
-// shoutGroup upper-cases the group's name in an ID.
-func shoutGroup(id string) string {
+// upperCaseGroup upper-cases the group's name in an ID.
+func upperCaseGroup(id string) string {
 	segments := strings.Split(id, "/")
 	if len(segments) > groupSegment {
 		segments[groupSegment] = strings.ToUpper(segments[groupSegment])
@@ -122,9 +125,9 @@ func shoutGroup(id string) string {
 	return strings.Join(segments, "/")
 }
 
-// shoutNames upper-cases every name in an ID, as Azure does in some back-references.
-func shoutNames(id string) string {
-	segments := strings.Split(shoutGroup(id), "/")
+// upperCaseNames upper-cases every name in an ID, as Azure does in some back-references.
+func upperCaseNames(id string) string {
+	segments := strings.Split(upperCaseGroup(id), "/")
 	for i := firstNameSegment; i < len(segments); i += 2 {
 		segments[i] = strings.ToUpper(segments[i])
 	}

@@ -42,7 +42,8 @@ func (s *Simulator) PowerState(id string) PowerState {
 
 // vmState takes in the VM's extensions: it is Updating while one is written, and Failed when one has failed.
 func (s *Simulator) vmState(vm *resource) (state string, cause *Error) {
-	state, cause = s.stateOf(vm), vm.failure
+	state = s.stateOf(vm)
+	cause = vm.failure
 	if state == stateDeleting {
 		return state, nil
 	}
@@ -54,7 +55,8 @@ func (s *Simulator) vmState(vm *resource) (state string, cause *Error) {
 			return stateUpdating, nil
 		}
 		if extension.state == stateFailed {
-			state, cause = stateFailed, extension.failure
+			state = stateFailed
+			cause = extension.failure
 		}
 	}
 	return state, cause
@@ -72,7 +74,7 @@ func (s *Simulator) getInstanceView(c *call) (*reply, *Error) {
 // statusOf is an entry of a subscription's list with statusOnly, which has neither tags nor profiles.
 func (s *Simulator) statusOf(vm *resource) Resource {
 	return Resource{
-		"id": shoutGroup(vm.id), "name": vm.name, "type": string(vm.typ), "location": vm.doc["location"],
+		"id": upperCaseGroup(vm.id), "name": vm.name, "type": string(vm.typ), "location": vm.doc["location"],
 		"properties": Resource{"vmId": vm.doc.At("properties.vmId"), "instanceView": s.instanceView(vm)},
 	}
 }
@@ -114,13 +116,15 @@ func (s *Simulator) extensionView(r *resource) Resource {
 func (s *Simulator) provisioningStatus(state string, cause *Error) Resource {
 	status := Resource{"code": "ProvisioningState/" + key(state), "level": "Info", "displayStatus": state}
 	if state == stateSucceeded || state == stateFailed {
-		status["displayStatus"], status["time"] = "Provisioning "+key(state), timestamp(s.now)
+		status["displayStatus"] = "Provisioning " + key(state)
+		status["time"] = timestamp(s.now)
 	}
 	if state == stateFailed {
 		status["level"] = "Error"
 	}
 	if cause != nil && !s.options.Variants.NoCauseInInstanceView {
-		status["code"], status["message"] = "ProvisioningState/failed/"+cause.Code, cause.Message
+		status["code"] = "ProvisioningState/failed/" + cause.Code
+		status["message"] = cause.Message
 	}
 	return status
 }

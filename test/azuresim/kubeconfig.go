@@ -41,7 +41,8 @@ func (s *Simulator) apiServerOf(cluster *resource) APIServer {
 	longest := -1
 	for scope, candidate := range s.apiServers {
 		if within(cluster.id, scope) && len(scope) > longest {
-			server, longest = candidate, len(scope)
+			server = candidate
+			longest = len(scope)
 		}
 	}
 	server.URL = cmp.Or(server.URL, "https://"+cmp.Or(cluster.doc.Text("properties.privateFQDN"), cluster.doc.Text("properties.fqdn"))+":443")
@@ -50,7 +51,8 @@ func (s *Simulator) apiServerOf(cluster *resource) APIServer {
 		server.CA = certificate
 	}
 	if server.ClientCertificate == nil && server.Token == "" {
-		server.ClientCertificate, server.ClientKey = certificate, privateKey
+		server.ClientCertificate = certificate
+		server.ClientKey = privateKey
 		server.Token = TokenPrefix + cluster.doc.Text("properties.resourceUID")
 	}
 	return server
@@ -99,11 +101,13 @@ func (s *Simulator) kubeconfig(cluster *resource, account string, credentials Re
 	if cluster.power == "" {
 		return nil, aksError("BadRequest", "Cluster %s has no credentials yet. Its provisioning state is %s.", cluster.name, cluster.state)
 	}
-	server, user := s.apiServerOf(cluster), account+"_"+cluster.group+"_"+cluster.name
+	server := s.apiServerOf(cluster)
+	user := account + "_" + cluster.group + "_" + cluster.name
 	if credentials == nil {
 		credentials = Resource{}
 		if server.ClientCertificate != nil {
-			credentials["client-certificate-data"], credentials["client-key-data"] = server.ClientCertificate, server.ClientKey
+			credentials["client-certificate-data"] = server.ClientCertificate
+			credentials["client-key-data"] = server.ClientKey
 		}
 		if server.Token != "" {
 			credentials["token"] = server.Token

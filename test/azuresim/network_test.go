@@ -13,66 +13,68 @@ import (
 )
 
 var _ = Describe("Network", func() {
-	var w *world
+	var f *fixture
 	BeforeEach(func() {
-		w = withNetwork(Options{})
-		w.mustPut(ip, with(ipBody(), "zones", []string{"1", "2", "3"}, "properties.dnsSettings.domainNameLabel", "taken"))
-		w.mustPut(lb, lbBody())
-		w.mustPut(InboundNATRules.ID(lb, "ssh"), natRuleBody(22))
-		w.mustPut(nsg, located("properties.securityRules", []any{ruleBody("ssh", 100)}))
+		f = withNetwork(Options{})
+		f.mustPut(ip, with(ipBody(), "zones", []string{"1", "2", "3"}, "properties.dnsSettings.domainNameLabel", "taken"))
+		f.mustPut(lb, lbBody())
+		f.mustPut(InboundNATRules.ID(lb, "ssh"), natRuleBody(22))
+		f.mustPut(nsg, located("properties.securityRules", []any{ruleBody("ssh", 100)}))
 	})
-	vary := func(v Variants) { w.Configure(func(o *Options) { o.Variants = v }) }
+	vary := func(v Variants) { f.Configure(func(o *Options) { o.Variants = v }) }
 
 	It("finds a resource in any case and answers in the case of its creation", func() {
-		Expect(w.get(strings.ToUpper(subnet)).Body.ID()).To(Equal(subnet))
-		w.mustPut(nic, with(nicBody(), configuration+"subnet.id", strings.ToUpper(subnet)))
-		Expect(w.Get(nic).Text(configuration + "subnet.id")).To(Equal(subnet))
-		Expect(w.Get(subnet).Text("properties.ipConfigurations.0.id")).
+		Expect(f.get(strings.ToUpper(subnet)).Body.ID()).To(Equal(subnet))
+		f.mustPut(nic, with(nicBody(), configuration+"subnet.id", strings.ToUpper(subnet)))
+		Expect(f.Get(nic).Text(configuration + "subnet.id")).To(Equal(subnet))
+		Expect(f.Get(subnet).Text("properties.ipConfigurations.0.id")).
 			To(HaveSuffix("/resourceGroups/DEMO/providers/Microsoft.Network/networkInterfaces/NIC/ipConfigurations/FIRST"))
 		vary(Variants{UpperCaseReferences: true})
-		Expect(w.Get(nic).Text(configuration + "subnet.id")).To(ContainSubstring("/DEMO/"))
+		Expect(f.Get(nic).Text(configuration + "subnet.id")).To(ContainSubstring("/DEMO/"))
 	})
 
 	It("lists a private zone's record sets of all types with its SOA record, and not its links", func() {
 		zone := PrivateDNSZones.ID(group, "demo.internal")
-		Expect(w.get(zone + "/ALL")).To(HaveField("Status", http.StatusNotFound))
+		Expect(f.get(zone + "/ALL")).To(HaveField("Status", http.StatusNotFound))
 
-		w.mustPut(zone, Resource{"location": "global"})
-		Expect(w.get(zone + "/ALL").Body.Items("value")).To(HaveLen(1))
-		soa := w.get(zone + "/ALL").Body.Items("value")[0]
+		f.mustPut(zone, Resource{"location": "global"})
+		Expect(f.get(zone + "/ALL").Body.Items("value")).To(HaveLen(1))
+		soa := f.get(zone + "/ALL").Body.Items("value")[0]
 		Expect(soa).To(And(HaveKeyWithValue("name", "@"), HaveKeyWithValue("type", string(PrivateDNSZones)+"/SOA")))
 		Expect(soa.Text("properties.fqdn")).To(Equal("demo.internal."))
 		Expect(soa.Text("properties.soaRecord.host")).To(Equal("azureprivatedns.net"))
 
-		address, alias, text := ARecords.ID(zone, "api"), CNAMERecords.ID(zone, "www"), zone+"/TXT/note"
-		w.mustPut(address, Resource{})
-		w.mustPut(alias, Resource{})
-		Expect(w.Seed(Resource{"id": text})).To(Succeed())
-		w.mustPut(PrivateDNSLinks.ID(zone, "net"), with(Resource{"location": "global"},
+		address := ARecords.ID(zone, "api")
+		alias := CNAMERecords.ID(zone, "www")
+		text := zone + "/TXT/note"
+		f.mustPut(address, Resource{})
+		f.mustPut(alias, Resource{})
+		Expect(f.Seed(Resource{"id": text})).To(Succeed())
+		f.mustPut(PrivateDNSLinks.ID(zone, "net"), with(Resource{"location": "global"},
 			"properties.virtualNetwork.id", vnet, "properties.registrationEnabled", false))
 
-		w.Configure(func(o *Options) { o.PageSize = 3 })
-		first := w.get(zone + "/ALL").Body
+		f.Configure(func(o *Options) { o.PageSize = 3 })
+		first := f.get(zone + "/ALL").Body
 		Expect(ids(first.Items("value"))).To(Equal([]string{address, alias, soa.ID()}))
-		Expect(ids(w.get(first.Text("nextLink")).Body.Items("value"))).To(Equal([]string{text}))
-		Expect(w.Get(zone).At("properties.numberOfRecordSets")).To(BeEquivalentTo(4))
+		Expect(ids(f.get(first.Text("nextLink")).Body.Items("value"))).To(Equal([]string{text}))
+		Expect(f.Get(zone).At("properties.numberOfRecordSets")).To(BeEquivalentTo(4))
 	})
 
 	It("shows children inline and by URL, and replaces them and the tags on a PUT", func() {
-		Expect(w.get(SecurityRules.ID(nsg, "ssh")).Body.At("properties.priority")).To(BeEquivalentTo(100))
-		w.mustPut(SecurityRules.ID(nsg, "theirs"), ruleBody("theirs", 500))
-		w.mustPut(nsg, with(w.get(nsg).Body, "tags.a", "b"))
-		Expect(w.Get(nsg).Items("properties.securityRules")).To(HaveLen(2))
-		w.mustPut(nsg, located())
-		Expect(w.Get(nsg).Items("properties.securityRules")).To(BeEmpty())
-		Expect(w.Get(nsg).Tags()).To(BeEmpty())
-		Expect(w.Deleted(SecurityRules.ID(nsg, "theirs"))).To(Equal(1))
+		Expect(f.get(SecurityRules.ID(nsg, "ssh")).Body.At("properties.priority")).To(BeEquivalentTo(100))
+		f.mustPut(SecurityRules.ID(nsg, "theirs"), ruleBody("theirs", 500))
+		f.mustPut(nsg, with(f.get(nsg).Body, "tags.a", "b"))
+		Expect(f.Get(nsg).Items("properties.securityRules")).To(HaveLen(2))
+		f.mustPut(nsg, located())
+		Expect(f.Get(nsg).Items("properties.securityRules")).To(BeEmpty())
+		Expect(f.Get(nsg).Tags()).To(BeEmpty())
+		Expect(f.Deleted(SecurityRules.ID(nsg, "theirs"))).To(Equal(1))
 	})
 
 	DescribeTable("subnets that a network's PUT leaves out", func(version string, list any, variants Variants, kept bool) {
 		vary(variants)
-		w.mustPut(vnet+"?api-version="+version, with(networkBody("10.0.0.0/16"), "properties.subnets", list))
-		Expect(w.Exists(subnet)).To(Equal(kept))
+		f.mustPut(vnet+"?api-version="+version, with(networkBody("10.0.0.0/16"), "properties.subnets", list))
+		Expect(f.Exists(subnet)).To(Equal(kept))
 	},
 		Entry("go in old API versions", "2023-05-01", nil, Variants{}, false),
 		Entry("stay in new ones", "2023-09-01", nil, Variants{}, true),
@@ -82,41 +84,41 @@ var _ = Describe("Network", func() {
 
 	It("drops the peerings and tags that a PUT leaves out, or keeps them", func() {
 		peering := Peerings.ID(vnet, "hub")
-		Expect(w.Seed(Resource{"id": peering}, with(networkBody("10.0.0.0/16"), "id", vnet, "tags.a", "b"))).To(Succeed())
+		Expect(f.Seed(Resource{"id": peering}, with(networkBody("10.0.0.0/16"), "id", vnet, "tags.a", "b"))).To(Succeed())
 		vary(Variants{KeepOmittedPeerings: true, KeepOmittedTags: true})
-		Expect(w.mustPut(vnet, networkBody("10.0.0.0/16")).Body.Tags()).To(HaveKey("a"))
-		Expect(w.Exists(peering)).To(BeTrue())
+		Expect(f.mustPut(vnet, networkBody("10.0.0.0/16")).Body.Tags()).To(HaveKey("a"))
+		Expect(f.Exists(peering)).To(BeTrue())
 		vary(Variants{})
-		Expect(w.mustPut(vnet, networkBody("10.0.0.0/16")).Body.Tags()).To(BeEmpty())
-		Expect(w.Exists(peering)).To(BeFalse())
+		Expect(f.mustPut(vnet, networkBody("10.0.0.0/16")).Body.Tags()).To(BeEmpty())
+		Expect(f.Exists(peering)).To(BeFalse())
 	})
 
 	It("turns off default outbound access in the newest API versions only", func() {
 		const field = "properties.defaultOutboundAccess"
-		Expect(w.mustPut(Subnets.ID(vnet, "a"), subnetBody("10.0.1.0/24")).Body.At(field)).To(BeNil())
-		Expect(w.mustPut(Subnets.ID(vnet, "b")+"?api-version=2026-05-01", subnetBody("10.0.2.0/24")).Body.At(field)).To(BeFalse())
+		Expect(f.mustPut(Subnets.ID(vnet, "a"), subnetBody("10.0.1.0/24")).Body.At(field)).To(BeNil())
+		Expect(f.mustPut(Subnets.ID(vnet, "b")+"?api-version=2026-05-01", subnetBody("10.0.2.0/24")).Body.At(field)).To(BeFalse())
 	})
 
 	It("shares an etag between a parent and its children, and keeps it if nothing changes", func() {
-		read := w.get(lb)
+		read := f.get(lb)
 		etag := read.Header.Get("ETag")
-		Expect(w.put(lb, read.Body, "If-Match", etag).Body.Text("etag")).To(Equal(etag))
-		w.mustPut(InboundNATRules.ID(lb, "other"), natRuleBody(2201))
-		Expect(w.put(lb, read.Body, "If-Match", etag)).To(beRefused(412, "PreconditionFailed"))
-		Expect(w.send(http.MethodDelete, lb, nil, "If-Match", etag)).To(beRefused(412, "PreconditionFailed"))
-		Expect(w.put(RouteTables.ID(group, "new"), located(), "If-Match", etag)).To(beRefused(412, "PreconditionFailed"))
-		Expect(w.put(nsg, located(), "If-None-Match", "*")).To(beRefused(412, "PreconditionFailed"))
+		Expect(f.put(lb, read.Body, "If-Match", etag).Body.Text("etag")).To(Equal(etag))
+		f.mustPut(InboundNATRules.ID(lb, "other"), natRuleBody(2201))
+		Expect(f.put(lb, read.Body, "If-Match", etag)).To(beRefused(412, "PreconditionFailed"))
+		Expect(f.send(http.MethodDelete, lb, nil, "If-Match", etag)).To(beRefused(412, "PreconditionFailed"))
+		Expect(f.put(RouteTables.ID(group, "new"), located(), "If-Match", etag)).To(beRefused(412, "PreconditionFailed"))
+		Expect(f.put(nsg, located(), "If-None-Match", "*")).To(beRefused(412, "PreconditionFailed"))
 		vary(Variants{IgnoreIfNoneMatch: true})
-		Expect(w.put(nsg, located(), "If-None-Match", "*")).To(beAccepted())
+		Expect(f.put(nsg, located(), "If-None-Match", "*")).To(beAccepted())
 	})
 
 	It("hands out the first free address, keeps it on an update, and runs out", func() {
-		w.mustPut(subnet, with(Resource{}, "properties.addressPrefixes", []string{"10.0.0.0/29"}))
-		create := func(name string) response { return w.put(NetworkInterfaces.ID(group, name), nicBody()) }
+		f.mustPut(subnet, with(Resource{}, "properties.addressPrefixes", []string{"10.0.0.0/29"}))
+		create := func(name string) response { return f.put(NetworkInterfaces.ID(group, name), nicBody()) }
 		address := func(name string) string { return create(name).Body.Text(configuration + "privateIPAddress") }
 		Expect([]string{address("a"), address("b"), address("c")}).To(Equal([]string{"10.0.0.4", "10.0.0.5", "10.0.0.6"}))
 		Expect(create("d")).To(beRefused(400, "SubnetIsFull"))
-		w.delete(NetworkInterfaces.ID(group, "a"))
+		f.delete(NetworkInterfaces.ID(group, "a"))
 		Expect([]string{address("c"), address("d")}).To(Equal([]string{"10.0.0.6", "10.0.0.4"}))
 	})
 
@@ -127,12 +129,13 @@ var _ = Describe("Network", func() {
 	static := func(addr string) Resource {
 		return with(nicBody(), configuration+"privateIPAllocationMethod", "Static", configuration+"privateIPAddress", addr)
 	}
-	otherIP, otherNIC := PublicIPs.ID(group, "other"), NetworkInterfaces.ID(group, "other")
+	otherIP := PublicIPs.ID(group, "other")
+	otherNIC := NetworkInterfaces.ID(group, "other")
 	DescribeTable("refuses, and changes nothing", func(id string, body Resource, status int, code string) {
-		w.mustPut(nic, with(nicBody(), configuration+"loadBalancerBackendAddressPools", []any{Resource{"id": BackendPools.ID(lb, "pool")}}))
-		before := w.List("")
-		Expect(w.put(id, body)).To(beRefused(status, code))
-		Expect(w.List("")).To(Equal(before))
+		f.mustPut(nic, with(nicBody(), configuration+"loadBalancerBackendAddressPools", []any{Resource{"id": BackendPools.ID(lb, "pool")}}))
+		before := f.List("")
+		Expect(f.put(id, body)).To(beRefused(status, code))
+		Expect(f.List("")).To(Equal(before))
 	},
 		Entry("a missing group", SecurityGroups.ID(GroupID(SubscriptionID, "no"), "x"), located(), 404, "ResourceGroupNotFound"),
 		Entry("a missing parent", Subnets.ID(VirtualNetworks.ID(group, "no"), "x"), Resource{}, 404, "ResourceNotFound"),
@@ -169,67 +172,69 @@ var _ = Describe("Network", func() {
 	)
 
 	It("keeps what is in use until its user has gone", func() {
-		table, gateway := RouteTables.ID(group, "table"), NATGateways.ID(group, "gateway")
-		w.mustPut(table, located())
-		w.mustPut(gateway, located())
-		w.mustPut(subnet, with(subnetBody("10.0.0.0/24"), "properties.routeTable.id", table, "properties.natGateway.id", gateway))
-		Expect(w.delete(table)).To(beRefused(400, "InUseRouteTableCannotBeDeleted"))
-		Expect(w.delete(gateway)).To(beRefused(400, "InUseNatGatewayCannotBeDeleted"))
-		w.mustPut(subnet, subnetBody("10.0.0.0/24"))
-		Expect(w.delete(table).Status).To(Equal(202))
-		Expect(w.delete(table).Status).To(Equal(204))
+		table := RouteTables.ID(group, "table")
+		gateway := NATGateways.ID(group, "gateway")
+		f.mustPut(table, located())
+		f.mustPut(gateway, located())
+		f.mustPut(subnet, with(subnetBody("10.0.0.0/24"), "properties.routeTable.id", table, "properties.natGateway.id", gateway))
+		Expect(f.delete(table)).To(beRefused(400, "InUseRouteTableCannotBeDeleted"))
+		Expect(f.delete(gateway)).To(beRefused(400, "InUseNatGatewayCannotBeDeleted"))
+		f.mustPut(subnet, subnetBody("10.0.0.0/24"))
+		Expect(f.delete(table).Status).To(Equal(202))
+		Expect(f.delete(table).Status).To(Equal(204))
 	})
 
 	It("can let a NAT rule go from under a NIC", func() {
 		rule := InboundNATRules.ID(lb, "ssh")
-		w.mustPut(nic, with(nicBody(), configuration+"loadBalancerInboundNatRules", []any{Resource{"id": rule}}))
-		Expect(w.delete(rule)).To(beRefused(400, "InUseInboundNatRuleCannotBeDeleted"))
+		f.mustPut(nic, with(nicBody(), configuration+"loadBalancerInboundNatRules", []any{Resource{"id": rule}}))
+		Expect(f.delete(rule)).To(beRefused(400, "InUseInboundNatRuleCannotBeDeleted"))
 		vary(Variants{DetachLoadBalancerMembers: true})
-		Expect(w.delete(rule)).To(beAccepted())
-		Expect(w.Get(nic).Items(configuration + "loadBalancerInboundNatRules")).To(BeEmpty())
+		Expect(f.delete(rule)).To(beAccepted())
+		Expect(f.Get(nic).Items(configuration + "loadBalancerInboundNatRules")).To(BeEmpty())
 	})
 
 	It("connects peerings, and wants the surviving half deleted before they meet again", func() {
 		hub := VirtualNetworks.ID(GroupID(SubscriptionID, "hub"), "hub")
-		ours, theirs := Peerings.ID(vnet, "to-hub"), Peerings.ID(hub, "back")
+		ours := Peerings.ID(vnet, "to-hub")
+		theirs := Peerings.ID(hub, "back")
 		to := func(id string) Resource { return with(Resource{}, "properties.remoteVirtualNetwork.id", id) }
-		state := func() string { return w.Get(theirs).Text("properties.peeringState") }
-		Expect(w.Seed(with(networkBody("10.0.0.0/8"), "id", hub))).To(Succeed())
-		Expect(w.put(theirs, to(vnet))).To(beRefused(400, "VnetAddressSpacesOverlap"))
-		w.mustPut(hub, networkBody("10.9.0.0/16"))
-		w.mustPut(theirs, to(vnet))
+		state := func() string { return f.Get(theirs).Text("properties.peeringState") }
+		Expect(f.Seed(with(networkBody("10.0.0.0/8"), "id", hub))).To(Succeed())
+		Expect(f.put(theirs, to(vnet))).To(beRefused(400, "VnetAddressSpacesOverlap"))
+		f.mustPut(hub, networkBody("10.9.0.0/16"))
+		f.mustPut(theirs, to(vnet))
 		Expect(state()).To(Equal("Initiated"))
-		w.mustPut(ours, to(hub))
+		f.mustPut(ours, to(hub))
 		Expect(state()).To(Equal("Connected"))
-		w.delete(vnet)
-		w.mustPut(vnet, networkBody("10.0.0.0/16"))
+		f.delete(vnet)
+		f.mustPut(vnet, networkBody("10.0.0.0/16"))
 		Expect(state()).To(Equal("Disconnected"))
-		Expect(w.put(ours, to(hub))).To(beRefused(400, "RemotePeeringIsDisconnected"))
-		w.delete(theirs)
-		Expect(w.put(ours, to(hub))).To(beAccepted())
+		Expect(f.put(ours, to(hub))).To(beRefused(400, "RemotePeeringIsDisconnected"))
+		f.delete(theirs)
+		Expect(f.put(ours, to(hub))).To(beAccepted())
 	})
 
 	It("gives a private endpoint a NIC that goes with it", func() {
 		endpoint := PrivateEndpoints.ID(group, "endpoint")
-		w.mustPut(endpoint, located("properties.subnet.id", subnet, "properties.customNetworkInterfaceName", "nic",
+		f.mustPut(endpoint, located("properties.subnet.id", subnet, "properties.customNetworkInterfaceName", "nic",
 			"properties.ipConfigurations", []any{named("a", "properties.privateIPAddress", "10.0.0.9")},
 			"properties.manualPrivateLinkServiceConnections", []any{named("service")}))
-		Expect(w.Get(nic).Text(configuration + "privateIPAddress")).To(Equal("10.0.0.9"))
-		Expect(w.delete(nic)).To(beRefused(400, "NicInUseWithPrivateEndpoint"))
-		w.delete(endpoint)
-		Expect(w.Exists(nic)).To(BeFalse())
+		Expect(f.Get(nic).Text(configuration + "privateIPAddress")).To(Equal("10.0.0.9"))
+		Expect(f.delete(nic)).To(beRefused(400, "NicInUseWithPrivateEndpoint"))
+		f.delete(endpoint)
+		Expect(f.Exists(nic)).To(BeFalse())
 	})
 
 	It("adds the tags of a policy, and changes tags alone by PATCH", func() {
-		w.Configure(func(o *Options) { o.PolicyTags, o.OperationDuration = map[string]string{"cost.centre": "7"}, time.Hour })
-		patched := w.send(http.MethodPatch, nsg, Resource{"tags": Resource{"a": "b"}}).Body
+		f.Configure(func(o *Options) { o.PolicyTags, o.OperationDuration = map[string]string{"cost.centre": "7"}, time.Hour })
+		patched := f.send(http.MethodPatch, nsg, Resource{"tags": Resource{"a": "b"}}).Body
 		Expect(patched.Tags()).To(Equal(map[string]string{"a": "b", "cost.centre": "7"}))
 		Expect(patched.State()).To(Equal("Succeeded"))
 		Expect(patched.Items("properties.securityRules")).To(HaveLen(1))
 	})
 
 	It("survives any value of the wrong JSON type, and a refusal leaves no trace", func() {
-		w.machine()
+		f.machine()
 		var paths func(prefix string, value any) []string
 		paths = func(prefix string, value any) (found []string) {
 			if list, ok := value.([]any); ok && len(list) > 0 {
@@ -242,14 +247,14 @@ var _ = Describe("Network", func() {
 			return found
 		}
 		for _, id := range []string{vm, nic, lb, vnet, ip} {
-			good := w.Get(id)
+			good := f.Get(id)
 			for _, path := range paths("", map[string]any(good)) {
 				for _, bad := range []any{"text", []any{7}, Resource{"id": 7}} {
-					before := w.Snapshot("")
-					if w.put(id, with(with(Resource{}, "copy", good).Items("copy")[0], path, bad)).Status >= 400 {
-						Expect(w.Snapshot("").Diff(before)).To(BeEmpty(), path)
+					before := f.Snapshot("")
+					if f.put(id, with(with(Resource{}, "copy", good).Items("copy")[0], path, bad)).Status >= 400 {
+						Expect(f.Snapshot("").Diff(before)).To(BeEmpty(), path)
 					} else {
-						Expect(w.Seed(good)).To(Succeed())
+						Expect(f.Seed(good)).To(Succeed())
 					}
 				}
 			}

@@ -27,7 +27,8 @@ func nodeBalancerOf(cluster *resource) string {
 
 func nodeTags(cluster *resource) map[string]string {
 	tags := cluster.doc.Tags()
-	tags["aks-managed-cluster-name"], tags["aks-managed-cluster-rg"] = cluster.name, cluster.group
+	tags["aks-managed-cluster-name"] = cluster.name
+	tags["aks-managed-cluster-rg"] = cluster.group
 	return tags
 }
 
@@ -36,7 +37,8 @@ func (s *Simulator) provideMissing(cluster *resource, by author, id string, doc 
 	if r := s.find(id); r != nil {
 		return r
 	}
-	doc["id"], doc["location"] = id, cluster.doc["location"]
+	doc["id"] = id
+	doc["location"] = cluster.doc["location"]
 	doc.setDefault("tags", nodeTags(cluster))
 	return s.provide(by, doc)
 }
@@ -48,7 +50,8 @@ func (s *Simulator) provideNodeGroup(cluster *resource, by author) {
 	if !cluster.doc.is(clusterNetwork+".outboundType", "loadBalancer") {
 		return
 	}
-	name, balancer := serialOf(cluster, "outbound"), nodeBalancerOf(cluster)
+	name := serialOf(cluster, "outbound")
+	balancer := nodeBalancerOf(cluster)
 	address := cluster.doc.Text(clusterBalancer + ".outboundIPs.publicIPs.0.id")
 	if s.find(address) == nil {
 		address = PublicIPs.ID(group, name)
@@ -66,9 +69,9 @@ func (s *Simulator) provideNodeGroup(cluster *resource, by author) {
 	}})
 }
 
-// revealNodeGroup adds to a cluster what it shows only once it is ready: outbound addresses and the identities that
+// reportNodeGroup adds to a cluster what it shows only once it is ready: outbound addresses and the identities that
 // AKS has made for kubelets and add-ons.
-func revealNodeGroup(s *Simulator, cluster *resource) {
+func reportNodeGroup(s *Simulator, cluster *resource) {
 	cluster.power = Running
 	for _, frontend := range s.childrenOf(nodeBalancerOf(cluster), frontends) {
 		cluster.doc.setDefault(clusterBalancer+".effectiveOutboundIPs", []any{frontend.doc.At("properties.publicIPAddress")})
@@ -111,11 +114,13 @@ func (s *Simulator) provideNodes(pool *resource, lead *operation, by author) {
 		if pool.doc.is("properties.osType", "Windows") {
 			name = "aks" + pool.name
 		}
-		if set = s.provideMissing(cluster, by, ScaleSets.ID(nodeGroupOf(cluster), name), s.nodeModel(cluster, pool, name, by)); set == nil {
+		set = s.provideMissing(cluster, by, ScaleSets.ID(nodeGroupOf(cluster), name), s.nodeModel(cluster, pool, name, by))
+		if set == nil {
 			return
 		}
 	}
-	pool.peer, set.peer = set, pool
+	pool.peer = set
+	set.peer = pool
 	tagScaleSet(cluster, pool)
 
 	count := pool.doc.number(poolCount)

@@ -42,7 +42,8 @@ func (s *Simulator) NextCompletion() (at time.Time, ok bool) {
 	defer s.enter()()
 	for _, op := range s.running {
 		if !op.held() && (!ok || op.due.Before(at)) {
-			at, ok = op.due, true
+			at = op.due
+			ok = true
 		}
 	}
 	return at, ok
@@ -67,7 +68,8 @@ func (s *Simulator) newOperation(c *call, r *resource) *operation {
 		started: s.now, due: s.now, status: statusInProgress,
 	}
 	if c != nil {
-		op.host, op.apiVersion = c.Host, c.APIVersion
+		op.host = c.Host
+		op.apiVersion = c.APIVersion
 	}
 	s.operations[op.id] = op
 	return op
@@ -88,7 +90,8 @@ func (s *Simulator) schedule(op *operation, c *call, duration time.Duration) {
 	if fault := s.strike(onOperationFailure, c.Request); fault != nil {
 		op.failure = fault.err.about(c.Request)
 	}
-	op.due, op.hold = s.now.Add(duration), s.strike(onOperationHold, c.Request)
+	op.due = s.now.Add(duration)
+	op.hold = s.strike(onOperationHold, c.Request)
 }
 
 // start cancels the operation that the resource had.
@@ -98,7 +101,8 @@ func (s *Simulator) start(op *operation, state string) {
 		s.retire(older, statusCanceled, &older.provider.canceled)
 	}
 	for _, r := range op.affected {
-		r.state, r.failure = state, nil
+		r.state = state
+		r.failure = nil
 	}
 	unit.operation = op
 	s.running = append(s.running, op)
@@ -111,7 +115,8 @@ func (s *Simulator) alongside(lead, op *operation, state string) {
 		s.finish(op)
 		return
 	}
-	op.due, op.hold = lead.due, lead.hold
+	op.due = lead.due
+	op.hold = lead.hold
 }
 
 func (op *operation) held() bool {
@@ -145,7 +150,8 @@ func (s *Simulator) finishDueOperations() {
 }
 
 func (s *Simulator) finish(op *operation) {
-	failure, finish := op.failure, op.finish
+	failure := op.failure
+	finish := op.finish
 	if failure == nil {
 		s.retire(op, statusSucceeded, nil)
 		if finish != nil {
@@ -165,9 +171,11 @@ func (s *Simulator) retire(op *operation, status string, failure *Error) {
 	}
 	op.end(status, failure, s.now)
 	for _, r := range op.affected {
-		r.state, r.failure = stateSucceeded, nil
+		r.state = stateSucceeded
+		r.failure = nil
 		if status == statusFailed && r.typ != ResourceGroups {
-			r.state, r.failure = stateFailed, failure
+			r.state = stateFailed
+			r.failure = failure
 		}
 	}
 	if status != statusSucceeded && op.abandoned != nil {
@@ -176,5 +184,8 @@ func (s *Simulator) retire(op *operation, status string, failure *Error) {
 }
 
 func (op *operation) end(status string, failure *Error, at time.Time) {
-	op.status, op.failure, op.ended, op.finish = status, failure, at, nil
+	op.status = status
+	op.failure = failure
+	op.ended = at
+	op.finish = nil
 }

@@ -75,10 +75,12 @@ func (s *Simulator) poll(c *call) (*reply, *Error) {
 
 // pollStatus answers an Azure-AsyncOperation URL, where a failure too is 200.
 func (s *Simulator) pollStatus(op *operation) *reply {
-	p, running := op.provider, op.status == statusInProgress
+	p := op.provider
+	running := op.status == statusInProgress
 	body := Resource{"status": op.status}
 	if p.timedOperations {
-		body["name"], body["startTime"] = op.id, timestamp(op.started)
+		body["name"] = op.id
+		body["startTime"] = timestamp(op.started)
 		if !running {
 			body["endTime"] = timestamp(op.ended)
 		}
@@ -93,7 +95,8 @@ func (s *Simulator) pollStatus(op *operation) *reply {
 		return newReply(http.StatusOK, body)
 	}
 	if len(op.progress) > 0 {
-		body["status"], op.progress = op.progress[0], op.progress[min(1, len(op.progress)-1):]
+		body["status"] = op.progress[0]
+		op.progress = op.progress[min(1, len(op.progress)-1):]
 	}
 	r := s.pending(op, p.pollStatus, body)
 	if p.pollStatus == http.StatusAccepted {

@@ -122,7 +122,8 @@ var containerService = &provider{
 }
 
 func clusterBusy(running *operation) *Error {
-	verb, subject := "update", "managed cluster"
+	verb := "update"
+	subject := "managed cluster"
 	if running.deletes {
 		verb = "delete"
 	} else if running.resource.state == stateCreating {

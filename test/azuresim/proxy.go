@@ -200,7 +200,8 @@ func newCertificate() (tls.Certificate, []byte, error) {
 	if err != nil {
 		return tls.Certificate{}, nil, err
 	}
-	from, until := time.Now().Add(-time.Hour), time.Now().AddDate(0, 1, 0)
+	from := time.Now().Add(-time.Hour)
+	until := time.Now().AddDate(0, 1, 0)
 	authority := &x509.Certificate{
 		Subject: pkix.Name{CommonName: "azuresim authority"}, NotBefore: from, NotAfter: until,
 		IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,

@@ -8,7 +8,8 @@ import (
 )
 
 func (s *Simulator) put(c *call, doc Resource) (*reply, *Error) {
-	a, t := c.address, s.types.of(c.address.typ)
+	a := c.address
+	t := s.types.of(c.address.typ)
 	if t.protocol.update.status == 0 {
 		return nil, unsupported(c.Method, a)
 	}
@@ -89,12 +90,14 @@ func (s *Simulator) lagBehind(c *call, r *resource) {
 	if fault := s.strike(onCreation, c.Request); fault != nil {
 		lag = fault.duration
 	}
-	r.readableAt, r.listedAt = s.now.Add(lag), s.now.Add(max(lag, s.options.ListLag))
+	r.readableAt = s.now.Add(lag)
+	r.listedAt = s.now.Add(max(lag, s.options.ListLag))
 }
 
 // acknowledge starts the operation of an accepted write, if its type has one, and gives the first reply.
 func (s *Simulator) acknowledge(c *call, w *write, first answer) *reply {
-	r, v := w.stored[0].resource, c.view()
+	r := w.stored[0].resource
+	v := c.view()
 	protocol := r.kind.protocol
 	v.firstReply = true
 
@@ -146,7 +149,8 @@ func (s *Simulator) startPut(c *call, w *write, first answer) (*operation, answe
 
 	if (trivial || protocol.prompt) && op.failure == nil && op.over(s.now) {
 		s.finish(op)
-		first.retryAfter, first.async = 0, !protocol.quiet
+		first.retryAfter = 0
+		first.async = !protocol.quiet
 	}
 	if r.typ == VirtualMachines && first.status == http.StatusOK && s.options.Variants.UnannouncedVMUpdates {
 		first.async = false
@@ -166,7 +170,7 @@ func (w *write) succeed() {
 func (s *Simulator) patch(c *call) (*reply, *Error) {
 	r := s.find(c.address.id)
 	if r == nil {
-		return nil, cmp.Or(s.checkParent(c.address), s.missing(c.address))
+		return nil, firstRefusal(s.checkParent(c.address), s.missing(c.address))
 	}
 	if r.kind.merge != nil {
 		doc := Resource{"tags": c.Body["tags"]}

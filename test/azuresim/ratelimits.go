@@ -16,7 +16,8 @@ var (
 	// By subscription and principal.
 	subscriptionLimits = map[string]limit{"reads": {250, 25}, "writes": {200, 10}, "deletes": {200, 10}}
 	// By subscription.
-	networkReads, networkWrites = limit{10000, 10000.0 / 300}, limit{1000, 1000.0 / 300}
+	networkReads  = limit{10000, 10000.0 / 300}
+	networkWrites = limit{1000, 1000.0 / 300}
 	// By VM, instance or scale set.
 	vmLimits = map[string]limit{
 		"PutVM": {12, 4.0 / 60}, "UpdateVM": {12, 4.0 / 60}, "DeleteVM": {12, 4.0 / 60},
@@ -25,8 +26,10 @@ var (
 	// By subscription.
 	scaleSetLists = limit{1080, 360.0 / 60}
 	// By managed cluster or agent pool, and then by subscription.
-	aksPuts, aksGets    = limit{20, 1.0 / 60}, limit{60, 1}
-	aksPolls, aksOthers = limit{200, 2}, limit{60, 1}
+	aksPuts   = limit{20, 1.0 / 60}
+	aksGets   = limit{60, 1}
+	aksPolls  = limit{200, 2}
+	aksOthers = limit{60, 1}
 )
 
 type bucket struct {
@@ -44,7 +47,8 @@ func (s *Simulator) take(name string, l limit) (left int, wait time.Duration) {
 		b = &bucket{tokens: l.size, at: s.now}
 		s.buckets[key(name)] = b
 	}
-	b.tokens, b.at = min(l.size, b.tokens+s.now.Sub(b.at).Seconds()*l.refill), s.now
+	b.tokens = min(l.size, b.tokens+s.now.Sub(b.at).Seconds()*l.refill)
+	b.at = s.now
 	if b.tokens < 1 {
 		return 0, time.Duration(math.Ceil((1-b.tokens)/l.refill)) * time.Second
 	}
@@ -120,14 +124,18 @@ func (s *Simulator) limitProvider(c *call, remaining http.Header) *Error {
 }
 
 func (s *Simulator) limitAKS(c *call) *Error {
-	name, l := c.address.subscription+"/aks", aksOthers
+	name := c.address.subscription + "/aks"
+	l := aksOthers
 	switch {
 	case c.Poll:
-		name, l = name+"/polls", aksPolls
+		name = name + "/polls"
+		l = aksPolls
 	case c.Method == http.MethodPut && (c.Type == ManagedClusters || c.Type == AgentPools):
-		name, l = c.ID+"/put", aksPuts
+		name = c.ID + "/put"
+		l = aksPuts
 	case c.Method == http.MethodGet && c.Type == ManagedClusters && c.address.name != "":
-		name, l = c.ID+"/get", aksGets
+		name = c.ID + "/get"
+		l = aksGets
 	}
 	_, wait := s.take(name, l)
 	if wait == 0 {

@@ -18,7 +18,7 @@ type view struct {
 	firstReply   bool // to the PUT itself
 }
 
-// newest is the view of a test.
+// newest is the view that a test gets.
 var newest = view{apiVersion: "9999"}
 
 func (c *call) view() view {
@@ -27,8 +27,11 @@ func (c *call) view() view {
 
 // render is a resource as a reader gets it.
 func (s *Simulator) render(r *resource, v view) Resource {
-	t, doc := r.kind, r.doc.clone()
-	doc["id"], doc["name"], doc["type"] = r.id, r.name, string(r.typ)
+	t := r.kind
+	doc := r.doc.clone()
+	doc["id"] = r.id
+	doc["name"] = r.name
+	doc["type"] = string(r.typ)
 	doc.setDefault("properties", Resource{})
 	properties := doc.object("properties")
 	if !t.stateless {
@@ -99,7 +102,8 @@ func (s *Simulator) get(c *call) (*reply, *Error) {
 }
 
 func (s *Simulator) list(c *call) (*reply, *Error) {
-	a, generic := c.address, c.address.typ.is(Resources)
+	a := c.address
+	generic := c.address.typ.is(Resources)
 	if !generic && !s.types.models(a.typ) {
 		return nil, unsupported(c.Method, a)
 	}
@@ -161,7 +165,7 @@ func (s *Simulator) summary(r *resource, c *call) Resource {
 	delete(doc, "etag")
 	delete(doc, "eTag")
 	if r.typ == Disks {
-		doc["id"] = shoutGroup(r.id)
+		doc["id"] = upperCaseGroup(r.id)
 	}
 	if r.nested() {
 		doc["name"] = s.root(r).name + "/" + r.name

@@ -70,7 +70,8 @@ func busyWith(r *replay, id string, body Resource) {
 
 // startAtContent passes over the empty page with which the simulator starts a list.
 func startAtContent(r *replay, e exchange) {
-	r.urls[e.path()], r.byURL[e.path()] = r.get(e.URL).Body.Text("nextLink"), r.Hold(Match{Name: "nothing"})
+	r.urls[e.path()] = r.get(e.URL).Body.Text("nextLink")
+	r.byURL[e.path()] = r.Hold(Match{Name: "nothing"})
 }
 
 func followLink(r *replay, e exchange) {
@@ -245,7 +246,9 @@ var recordings = map[string]recording{
 		skip: map[int]string{6: "AKS's own 404, in the moment before Resource Manager learns of a deletion, is not modelled"},
 	},
 	"errors-in-use": {before: map[int]step{0: func(r *replay, _ exchange) {
-		machine, adapter, address := r.exchanges[0].got(), r.exchanges[1].got(), r.exchanges[2].got()
+		machine := r.exchanges[0].got()
+		adapter := r.exchanges[1].got()
+		address := r.exchanges[2].got()
 		machine.Set("properties.storageProfile.osDisk.managedDisk.id", r.exchanges[3].path()) // the source masked the group in one only
 		seedNetwork(r, adapter.Text(configuration+"subnet.id"), "southcentralus", "10.0.0.0/24")
 		r.seed(machine, adapter, address, Resource{"id": adapter.Text("properties.networkSecurityGroup.id")})

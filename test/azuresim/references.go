@@ -117,7 +117,7 @@ func (w *write) checkReference(r *resource, via *reference, id string, isNew boo
 	return w.checkReady(r, target)
 }
 
-// checkReady refuses a new reference to something that is going or, within Network, not yet Succeeded.
+// checkReady refuses a new reference to something that is being deleted or, within Network, not yet Succeeded.
 func (w *write) checkReady(r, target *resource) *Error {
 	const code, format = "ReferencedResourceNotProvisioned", "Cannot proceed with operation because resource %s used by " +
 		"resource %s is not in Succeeded state. Resource is in %s state."
@@ -140,11 +140,11 @@ func (w *write) checkReady(r, target *resource) *Error {
 	return networkError(code, format, target.id, r.owner(), state)
 }
 
-// checkUnused refuses to let resources go while one that stays refers to any of them.
-func (s *Simulator) checkUnused(going []*resource) *Error {
-	for _, r := range going {
+// checkUnused refuses to delete resources while one that stays refers to any of them.
+func (s *Simulator) checkUnused(removed []*resource) *Error {
+	for _, r := range removed {
 		for _, l := range s.usersOf(r) {
-			if l.via.weak || slices.Contains(going, l.user) || s.letsGo(r, l.user) {
+			if l.via.weak || slices.Contains(removed, l.user) || s.dropsReference(r, l.user) {
 				continue
 			}
 			if r.kind.inUse == nil {
@@ -156,8 +156,8 @@ func (s *Simulator) checkUnused(going []*resource) *Error {
 	return nil
 }
 
-// letsGo tells whether a user simply loses its reference when r is deleted.
-func (s *Simulator) letsGo(r, user *resource) bool {
+// dropsReference tells whether a user simply loses its reference when r is deleted.
+func (s *Simulator) dropsReference(r, user *resource) bool {
 	return s.options.Variants.DetachLoadBalancerMembers && user.typ == nicConfigurations &&
 		(r.typ == BackendPools || r.typ == InboundNATRules)
 }
@@ -198,12 +198,13 @@ func withoutReference(doc Resource, path []string, id string) {
 
 func (s *Simulator) renderReferences(r *resource, doc Resource) {
 	for _, l := range s.usersOf(r) {
-		back, id := l.via.back, l.user.id
+		back := l.via.back
+		id := l.user.id
 		if back.parent {
 			id = l.user.parent
 		}
 		if back.shout {
-			id = shoutNames(id)
+			id = upperCaseNames(id)
 		}
 		if back.single {
 			doc.Set(back.path, Resource{"id": id})
@@ -213,6 +214,6 @@ func (s *Simulator) renderReferences(r *resource, doc Resource) {
 		}
 	}
 	if s.options.Variants.UpperCaseReferences {
-		r.kind.eachReference(doc, func(_ *reference, holder Resource) { holder["id"] = shoutGroup(holder.ID()) })
+		r.kind.eachReference(doc, func(_ *reference, holder Resource) { holder["id"] = upperCaseGroup(holder.ID()) })
 	}
 }

@@ -1,7 +1,6 @@
 package azuresim
 
 import (
-	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -29,7 +28,7 @@ func checkScaleSet(w *write, r *resource, old Resource) *Error {
 	if err := checkOrchestration(r); err != nil || flexible(r) && set.At(vmProfile) == nil && set.At("sku") == nil {
 		return err
 	}
-	return cmp.Or(w.checkModel(r, old), w.checkModelCount(r))
+	return firstRefusal(w.checkModel(r, old), w.checkModelCount(r))
 }
 
 // checkOrchestration refuses what only the other mode has.
@@ -79,12 +78,13 @@ func (w *write) checkModel(r *resource, old Resource) *Error {
 	if old != nil {
 		sample.hidden.setDefaultKey(password, "unknown") // a set that was seeded from a read has none
 	}
-	return cmp.Or(w.checkOSProfile(sample, nil), checkModelNICs(r, size), checkVMDisks(sample.doc, size),
+	return firstRefusal(w.checkOSProfile(sample, nil), checkModelNICs(r, size), checkVMDisks(sample.doc, size),
 		checkVMSecurity(sample.doc, size), checkModelExtensions(set))
 }
 
 func checkModelNICs(r *resource, size VMSize) *Error {
-	nics, primaries := r.doc.Items(modelNICs), 0
+	nics := r.doc.Items(modelNICs)
+	primaries := 0
 	for _, nic := range nics {
 		configurations := nic.Items("properties.ipConfigurations")
 		switch {

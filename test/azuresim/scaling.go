@@ -38,7 +38,8 @@ func (s *store) countedInstances(set *resource) []*resource {
 // adjustInstances adds or removes instances to meet the capacity. They are ready, or gone, when lead ends, or at once
 // if it is nil.
 func (s *Simulator) adjustInstances(set *resource, lead *operation, by author) {
-	instances, capacity := s.countedInstances(set), min(set.doc.number(capacityPath), maxCapacity)
+	instances := s.countedInstances(set)
+	capacity := min(set.doc.number(capacityPath), maxCapacity)
 	for _, r := range instances {
 		set.ordinal = max(set.ordinal, r.ordinal+1)
 		if r.typ == ScaleSetVMs && r.model != set.model && !set.doc.is("properties.upgradePolicy.mode", "Manual") {
@@ -46,7 +47,7 @@ func (s *Simulator) adjustInstances(set *resource, lead *operation, by author) {
 		}
 	}
 	for len(instances) > max(capacity, 0) {
-		surplus := nextToGo(instances)
+		surplus := nextToRemove(instances)
 		instances = slices.DeleteFunc(instances, func(r *resource) bool { return r == surplus })
 		deletion := s.newDeletion(nil, surplus, by)
 		surplus.leaving = true // the capacity is lower already
@@ -56,7 +57,7 @@ func (s *Simulator) adjustInstances(set *resource, lead *operation, by author) {
 	var failure *Error
 	for _, r := range instances {
 		if s.options.Variants.FailedInstancesFailUpdates {
-			failure = cmp.Or(failure, r.failure)
+			failure = firstRefusal(failure, r.failure)
 		}
 	}
 	if len(instances) < capacity && set.doc.flag("properties.overprovision") {
@@ -65,11 +66,12 @@ func (s *Simulator) adjustInstances(set *resource, lead *operation, by author) {
 	for range capacity - len(instances) {
 		if r := s.addInstance(set, emptiestZone(set, instances), by); r != nil {
 			instances = append(instances, r)
-			failure = cmp.Or(failure, s.boot(set, r, lead))
+			bootFailure := s.boot(set, r, lead)
+			failure = firstRefusal(failure, bootFailure)
 		}
 	}
 	if lead != nil {
-		lead.failure = cmp.Or(lead.failure, failure)
+		lead.failure = firstRefusal(lead.failure, failure)
 	}
 }
 
@@ -85,8 +87,8 @@ func countByZone(instances []*resource) map[string]int {
 	return counts
 }
 
-// nextToGo is the newest instance of the fullest zone.
-func nextToGo(instances []*resource) *resource {
+// nextToRemove is the newest instance of the fullest zone.
+func nextToRemove(instances []*resource) *resource {
 	counts := countByZone(instances)
 	return slices.MaxFunc(instances, func(a, b *resource) int {
 		return cmp.Or(cmp.Compare(counts[zoneOf(a)], counts[zoneOf(b)]), cmp.Compare(a.ordinal, b.ordinal))
@@ -95,7 +97,8 @@ func nextToGo(instances []*resource) *resource {
 
 // emptiestZone is the zones of a new instance: one, or none.
 func emptiestZone(set *resource, instances []*resource) []string {
-	zones, counts := set.doc.texts("zones"), countByZone(instances)
+	zones := set.doc.texts("zones")
+	counts := countByZone(instances)
 	if len(zones) == 0 {
 		return nil
 	}
@@ -112,7 +115,8 @@ func (s *Simulator) addInstance(set *resource, zones []string, by author) *resou
 	}
 	r := s.provide(by, docs...)
 	if r != nil {
-		r.ordinal, r.model = ordinal, set.model
+		r.ordinal = ordinal
+		r.model = set.model
 	}
 	return r
 }
@@ -134,7 +138,8 @@ func (s *Simulator) boot(set, r *resource, lead *operation) *Error {
 	}
 	op.abandoned = func() {
 		if failure != nil && failure.Code == ExtensionFailed().Code && op.status == statusFailed {
-			r.power, r.bootFailed = Running, true
+			r.power = Running
+			r.bootFailed = true
 		}
 	}
 	s.alongside(lead, op, stateCreating)
@@ -148,7 +153,8 @@ func joinScaleSet(w *write, v version, _ *operation) {
 		return
 	}
 	if v.typ == VirtualMachines {
-		v.ordinal, v.model = set.ordinal, set.model
+		v.ordinal = set.ordinal
+		v.model = set.model
 	}
 	set.ordinal = max(set.ordinal, v.ordinal+1)
 	if count := len(w.countedInstances(set)); count > set.doc.number(capacityPath) {
@@ -168,7 +174,8 @@ func (s *Simulator) leaveScaleSet(r *resource) {
 	}
 	failed := func(other *resource) bool { return other.state == stateFailed }
 	if r.gone && set.state == stateFailed && !slices.ContainsFunc(s.instancesOf(set), failed) {
-		set.state, set.failure = stateSucceeded, nil
+		set.state = stateSucceeded
+		set.failure = nil
 	}
 }
 
@@ -194,7 +201,8 @@ func (s *Simulator) setCapacity(set *resource, capacity int) {
 
 // chosenInstances is those that the body of an action names.
 func (s *Simulator) chosenInstances(c *call, set *resource) ([]*resource, *Error) {
-	ids, all := c.Body.texts("instanceIds"), s.instancesOf(set)
+	ids := c.Body.texts("instanceIds")
+	all := s.instancesOf(set)
 	if len(ids) == 0 {
 		return nil, missingParameter("instanceIds")
 	}
@@ -215,12 +223,13 @@ func (s *Simulator) chosenInstances(c *call, set *resource) ([]*resource, *Error
 // actOnInstances starts the operation of a scale set in which something is done to each of some instances.
 func (s *Simulator) actOnInstances(c *call, set *resource, act func(r *resource, lead *operation)) (*reply, *Error) {
 	chosen, err := s.chosenInstances(c, set)
-	if err = cmp.Or(s.checkNotBusy(c, set.kind, set), err); err != nil {
+	if err := firstRefusal(s.checkNotBusy(c, set.kind, set), err); err != nil {
 		return nil, err
 	}
 	c.Applied = true
 	lead := s.newOperation(c, set)
-	lead.affected, lead.bodiless = []*resource{set}, true
+	lead.affected = []*resource{set}
+	lead.bodiless = true
 	s.schedule(lead, c, s.durationOf(ScaleSetVMs))
 	s.start(lead, stateUpdating)
 	for _, r := range chosen {
@@ -246,7 +255,8 @@ func upgradeInstances(s *Simulator, c *call, set *resource) (*reply, *Error) {
 	}
 	return s.actOnInstances(c, set, func(r *resource, lead *operation) {
 		op := s.newOperation(nil, r)
-		op.affected, op.failure = []*resource{r}, lead.failure
+		op.affected = []*resource{r}
+		op.failure = lead.failure
 		op.finish = func() *Error {
 			s.applyModel(set, r)
 			powerOn(s, r)

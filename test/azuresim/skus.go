@@ -166,7 +166,8 @@ func padding(bytes int, location string) []Resource {
 	var entries []Resource
 	for each := 0; bytes > 0; bytes -= each {
 		entry := VMSize{Name: fmt.Sprintf("Standard_Padding%d_v1", len(entries)), VCPUs: 2, MemoryGB: 8}.entry(location)
-		if entries = append(entries, entry); each == 0 {
+		entries = append(entries, entry)
+		if each == 0 {
 			each = len(encode(entry))
 		}
 	}
@@ -193,13 +194,17 @@ func capabilityList(capabilities map[string]string) []Resource {
 
 func (v VMSize) entry(location string) Resource {
 	capabilities := maps.Clone(usualCapabilities)
-	capabilities["vCPUs"], capabilities["vCPUsAvailable"] = strconv.Itoa(v.VCPUs), strconv.Itoa(v.VCPUs)
+	capabilities["vCPUs"] = strconv.Itoa(v.VCPUs)
+	capabilities["vCPUsAvailable"] = strconv.Itoa(v.VCPUs)
 	capabilities["MemoryGB"] = strconv.FormatFloat(v.MemoryGB, 'f', -1, 64)
 	maps.Copy(capabilities, v.Capabilities)
 
-	zones, size := v.zones(location), strings.TrimPrefix(v.Name, "Standard_")
+	zones := v.zones(location)
+	size := strings.TrimPrefix(v.Name, "Standard_")
 	entry := skuEntry("virtualMachines", v.Name, location, zones, capabilities)
-	entry["tier"], entry["size"], entry["family"] = "Standard", size, "standard"+strings.ReplaceAll(size, "_", "")+"Family"
+	entry["tier"] = "Standard"
+	entry["size"] = size
+	entry["family"] = "standard" + strings.ReplaceAll(size, "_", "") + "Family"
 	if !v.NoUltraSSD && len(zones) > 0 {
 		entry["locationInfo"] = []Resource{{"location": location, "zones": zones, "zoneDetails": []Resource{
 			{"Name": zones, "capabilities": capabilityList(map[string]string{"UltraSSDAvailable": "True"})},

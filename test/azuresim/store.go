@@ -94,7 +94,8 @@ func (s *store) drop(r *resource) {
 }
 
 func removeFrom[T any](index map[string][]T, at string, unwanted func(T) bool) {
-	if index[at] = slices.DeleteFunc(index[at], unwanted); len(index[at]) == 0 {
+	index[at] = slices.DeleteFunc(index[at], unwanted)
+	if len(index[at]) == 0 {
 		delete(index, at)
 	}
 }

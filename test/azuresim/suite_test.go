@@ -39,31 +39,31 @@ var (
 	disk   = Disks.ID(group, "vm-os")
 )
 
-// world is a simulator on a virtual clock, and a bare client of it.
-type world struct {
+// fixture is a simulator on a virtual clock, and a bare client of it.
+type fixture struct {
 	*Simulator
 	clock *clocktesting.FakeClock
 	token string
 }
 
-func newWorld(options Options) *world {
+func newFixture(options Options) *fixture {
 	clock := clocktesting.NewFakeClock(time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC))
 	options.Clock = clock
-	w := &world{Simulator: New(options), clock: clock}
-	w.token = w.tokenFor(ClientID, Public)
-	return w
+	f := &fixture{Simulator: New(options), clock: clock}
+	f.token = f.tokenFor(ClientID, Public)
+	return f
 }
 
-// withNetwork is a world with a group, a network and a subnet.
-func withNetwork(options Options) *world {
+// withNetwork is a fixture with a group, a network and a subnet.
+func withNetwork(options Options) *fixture {
 	GinkgoHelper()
-	w := newWorld(options)
-	Expect(w.Seed(with(networkBody("10.0.0.0/16"), "id", vnet), with(subnetBody("10.0.0.0/24"), "id", subnet))).To(Succeed())
-	return w
+	f := newFixture(options)
+	Expect(f.Seed(with(networkBody("10.0.0.0/16"), "id", vnet), with(subnetBody("10.0.0.0/24"), "id", subnet))).To(Succeed())
+	return f
 }
 
-func (w *world) tokenFor(client string, cloud Cloud) string {
-	token, err := w.Credential(client).GetToken(context.Background(),
+func (f *fixture) tokenFor(client string, cloud Cloud) string {
+	token, err := f.Credential(client).GetToken(context.Background(),
 		policy.TokenRequestOptions{Scopes: []string{"https://" + cloud.Audience + "//.default"}})
 	if err != nil {
 		panic(err)
@@ -85,7 +85,7 @@ func (r response) operation() string { return r.Header.Get("Azure-AsyncOperation
 func (r response) GomegaString() string { return fmt.Sprint(r.Status, " ", r.Raw) }
 
 // try takes an ID, with or without a query, or a whole URL. The headers are pairs of name and value.
-func (w *world) try(method, target string, body any, headers ...string) (response, error) {
+func (f *fixture) try(method, target string, body any, headers ...string) (response, error) {
 	if !strings.HasPrefix(target, "https://") {
 		target = "https://" + Public.ResourceManager + target
 	}
@@ -100,12 +100,12 @@ func (w *world) try(method, target string, body any, headers ...string) (respons
 	if err != nil {
 		return response{}, err
 	}
-	request.Header.Set("Authorization", "Bearer "+w.token)
+	request.Header.Set("Authorization", "Bearer "+f.token)
 	request.Header.Set("Content-Type", "application/json")
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
-	got, err := w.Client().Do(request)
+	got, err := f.Client().Do(request)
 	if err != nil {
 		return response{}, err
 	}
@@ -118,45 +118,45 @@ func (w *world) try(method, target string, body any, headers ...string) (respons
 	return r, err
 }
 
-func (w *world) send(method, target string, body any, headers ...string) response {
+func (f *fixture) send(method, target string, body any, headers ...string) response {
 	GinkgoHelper()
-	r, err := w.try(method, target, body, headers...)
+	r, err := f.try(method, target, body, headers...)
 	Expect(err).NotTo(HaveOccurred())
 	return r
 }
 
-func (w *world) get(target string) response {
+func (f *fixture) get(target string) response {
 	GinkgoHelper()
-	return w.send(http.MethodGet, target, nil)
+	return f.send(http.MethodGet, target, nil)
 }
 
-func (w *world) delete(target string) response {
+func (f *fixture) delete(target string) response {
 	GinkgoHelper()
-	return w.send(http.MethodDelete, target, nil)
+	return f.send(http.MethodDelete, target, nil)
 }
 
-func (w *world) put(target string, body Resource, headers ...string) response {
+func (f *fixture) put(target string, body Resource, headers ...string) response {
 	GinkgoHelper()
-	return w.send(http.MethodPut, target, body, headers...)
+	return f.send(http.MethodPut, target, body, headers...)
 }
 
-func (w *world) mustPut(target string, body Resource) response {
+func (f *fixture) mustPut(target string, body Resource) response {
 	GinkgoHelper()
-	r := w.put(target, body)
+	r := f.put(target, body)
 	Expect(r).To(beAccepted())
 	return r
 }
 
-func (w *world) statusOf(started response) string {
+func (f *fixture) statusOf(started response) string {
 	GinkgoHelper()
-	return w.get(started.operation()).Body.Text("status")
+	return f.get(started.operation()).Body.Text("status")
 }
 
 // machine creates a NIC and a VM.
-func (w *world) machine(changes ...any) response {
+func (f *fixture) machine(changes ...any) response {
 	GinkgoHelper()
-	w.mustPut(nic, nicBody())
-	return w.mustPut(vm, with(vmBody(), changes...))
+	f.mustPut(nic, nicBody())
+	return f.mustPut(vm, with(vmBody(), changes...))
 }
 
 func beAccepted() types.GomegaMatcher { return HaveField("Status", BeNumerically("<", 300)) }

@@ -69,7 +69,7 @@ func (s *Simulator) serveTags(c *call) (*reply, *Error) {
 		return newReply(http.StatusOK, tagsDocument(r)), nil
 	}
 	tags, err := changedTags(c, r.doc.object("tags").clone())
-	if err = cmp.Or(err, checkTags(r.kind, map[string]any(tags))); err != nil {
+	if err := firstRefusal(err, checkTags(r.kind, map[string]any(tags))); err != nil {
 		return nil, err
 	}
 	r.doc.Set("tags", tags)
@@ -89,7 +89,8 @@ func (s *Simulator) serveTags(c *call) (*reply, *Error) {
 }
 
 func changedTags(c *call, tags Resource) (Resource, *Error) {
-	given, operation := c.Body.object("properties.tags").clone(), key(c.Body.Text("operation"))
+	given := c.Body.object("properties.tags").clone()
+	operation := key(c.Body.Text("operation"))
 	switch {
 	case c.Method == http.MethodPut, c.Method == http.MethodDelete, operation == "replace":
 		return given, nil

@@ -64,7 +64,8 @@ func agentPoolType() *resourceType {
 			cluster, _ := parseAddress(a.parent)
 			err := aksError("NotFound", "Could not find the agentpool: %s in subscription: %s, resourceGroup: %s, resourceName: %s.",
 				a.name, a.subscription, a.group, cluster.name)
-			err.Status, err.Subcode = http.StatusNotFound, "GetAgentPool_NotFound_HCPServerError"
+			err.Status = http.StatusNotFound
+			err.Subcode = "GetAgentPool_NotFound_HCPServerError"
 			return err.withDetail("Unspecified", "rpc error: code = NotFound desc = Agent Pool not found")
 		},
 	}
@@ -91,7 +92,8 @@ func mergePool(_ *write, doc, old Resource) {
 }
 
 func completePool(w *write, r *resource, _ Resource) *Error {
-	pool, network := r.doc.object("properties"), w.find(r.parent).doc.object(clusterNetwork)
+	pool := r.doc.object("properties")
+	network := w.find(r.parent).doc.object(clusterNetwork)
 	if pool.number("osDiskSizeGB") == 0 {
 		pool.Set("osDiskSizeGB", 128)
 	}
@@ -102,9 +104,11 @@ func completePool(w *write, r *resource, _ Resource) *Error {
 	case network.is("networkPlugin", "azure") && !network.is("networkPluginMode", "overlay"):
 		maxPods = 30
 	}
-	system, image := "Ubuntu", "AKSUbuntu-2204gen2containerd-202601.07.0"
+	system := "Ubuntu"
+	image := "AKSUbuntu-2204gen2containerd-202601.07.0"
 	if pool.is("osType", "Windows") {
-		system, image = "Windows2022", "AKSWindows-2022-containerd-20348.4529.251212"
+		system = "Windows2022"
+		image = "AKSWindows-2022-containerd-20348.4529.251212"
 	}
 	pool.fillFrom(Resource{
 		"count": cmp.Or(pool.number("minCount"), 1), "vmSize": SizeDefault, "maxPods": maxPods, "osSKU": system, "nodeImageVersion": image,

@@ -57,13 +57,15 @@ func vmOfModel(set *resource, ordinal int) Resource {
 
 // completeInstance takes from the model all that a new instance was not seeded with.
 func completeInstance(w *write, r *resource, old Resource) *Error {
-	set, outdated := w.find(r.parent), r.doc.At(latestModel) == false
+	set := w.find(r.parent)
+	outdated := r.doc.At(latestModel) == false
 	r.doc.Remove(latestModel)
 	if old != nil {
 		return nil
 	}
 	r.ordinal, _ = strconv.Atoi(r.name) // only a test can give another name
-	if r.model = set.model; outdated {
+	r.model = set.model
+	if outdated {
 		r.model = 0
 	}
 	r.doc.setDefault("properties.vmId", w.newGUID())
@@ -116,14 +118,16 @@ func (s *Simulator) applyModel(set, r *resource) {
 		r.hidden[customData] = set.hidden[modelCustomData]
 	}
 	s.unlink(r)
-	r.doc, r.model = doc, set.model
+	r.doc = doc
+	r.model = set.model
 	s.link(r)
 	s.touch(r)
 }
 
 func renderInstance(s *Simulator, r *resource, doc Resource, v view) {
 	set := s.find(r.parent)
-	doc["name"], doc["instanceId"] = set.name+"_"+r.name, r.name
+	doc["name"] = set.name + "_" + r.name
+	doc["instanceId"] = r.name
 	for _, shared := range []string{"location", "tags", "identity"} {
 		doc.Set(shared, set.doc[shared])
 	}

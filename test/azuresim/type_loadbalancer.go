@@ -94,7 +94,8 @@ func loadBalancerTypes() []*resourceType {
 }
 
 func checkFrontend(w *write, r *resource, _ Resource) *Error {
-	ip, private := w.find(r.doc.Text("properties.publicIPAddress.id")), r.doc.Text(subnetID) != ""
+	ip := w.find(r.doc.Text("properties.publicIPAddress.id"))
+	private := r.doc.Text(subnetID) != ""
 	if (ip != nil) == private {
 		return networkError("FrontendIPConfigurationMustHaveSubnetOrPublicIP",
 			"Frontend IP configuration %s must reference either a subnet or a public IP address.", r.id)

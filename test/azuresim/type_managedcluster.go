@@ -58,7 +58,7 @@ func managedClusterTypes() []*resourceType {
 		complete:  completeCluster,
 		check:     checkCluster,
 		carryOut:  carryOutCluster,
-		succeeded: revealNodeGroup,
+		succeeded: reportNodeGroup,
 		render:    renderCluster,
 		actions:   map[string]action{"listclusteradmincredential": listAdminCredential, "listclusterusercredential": listUserCredential},
 		deleting: func(_ *Simulator, _ *resource, op *operation) {
@@ -120,7 +120,12 @@ func completeCluster(w *write, r *resource, old Resource) *Error {
 	profiles := cluster.Items(poolProfiles)
 	cluster.Remove(poolProfiles)
 	dropEmpties(cluster)
-	return cmp.Or(w.resolveClusterVersion(r), w.completeIdentity(r, old), w.completeKubeletIdentity(r), w.placePools(r, profiles, old))
+	// A test's write is never refused, so each step runs although one before it has failed.
+	versionErr := w.resolveClusterVersion(r)
+	identityErr := w.completeIdentity(r, old)
+	kubeletErr := w.completeKubeletIdentity(r)
+	poolsErr := w.placePools(r, profiles, old)
+	return firstRefusal(versionErr, identityErr, kubeletErr, poolsErr)
 }
 
 var autoscalerDefaults = Resource{
@@ -141,7 +146,8 @@ func dropEmpties(doc Resource) {
 				delete(doc, name)
 			}
 		case map[string]any:
-			if dropEmpties(value); len(value) == 0 && slices.Contains([]string{"tags", "nodeLabels", "config", "addonProfiles"}, name) {
+			dropEmpties(value)
+			if len(value) == 0 && slices.Contains([]string{"tags", "nodeLabels", "config", "addonProfiles"}, name) {
 				delete(doc, name)
 			}
 		}
@@ -178,7 +184,8 @@ func completeClusterNetwork(cluster Resource) {
 }
 
 func (w *write) completeEndpoints(r *resource) {
-	cluster, location := r.doc, r.doc.Text("location")
+	cluster := r.doc
+	location := r.doc.Text("location")
 	uid := cluster.Text("properties.resourceUID")
 	label := key(cmp.Or(cluster.Text("properties.dnsPrefix"), cluster.Text("properties.fqdnSubdomain"), r.name)) + "-" + digest(uid)[:8]
 	cluster.setDefault("properties.fqdn", label+".hcp."+location+"."+aksDomain)

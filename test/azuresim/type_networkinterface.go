@@ -17,7 +17,8 @@ func init() { register(networkInterfaceTypes) }
 
 func networkInterfaceTypes() []*resourceType {
 	protocol := networkProtocol(0, 10)
-	protocol.prompt, protocol.quiet = true, true
+	protocol.prompt = true
+	protocol.quiet = true
 	return []*resourceType{{
 		name: NetworkInterfaces, provider: network, protocol: protocol, tracked: true, names: usualNames,
 		defaults: Resource{
@@ -54,7 +55,7 @@ func networkInterfaceTypes() []*resourceType {
 		complete: completeNICConfiguration,
 		removed: func(s *Simulator, r *resource, by author) {
 			if r.hidden[publicIPDeleteOption] == "Delete" && s.find(r.parent) == nil {
-				s.takeAlong(r.doc.Text("properties.publicIPAddress.id"), by)
+				s.deleteAttached(r.doc.Text("properties.publicIPAddress.id"), by)
 			}
 		},
 	}}

@@ -135,10 +135,16 @@ func completeScaleSet(w *write, r *resource, old Resource) *Error {
 func (w *write) completeModel(r *resource) {
 	set := r.doc
 	set.setDefault(vmProfile+".timeCreated", timestamp(w.now))
-	osType, diskSize, name, agent := "Linux", 30, "linuxConfiguration", Resource{"disablePasswordAuthentication": false, "enableVMAgentPlatformUpdates": true}
+	osType := "Linux"
+	diskSize := 30
+	name := "linuxConfiguration"
+	agent := Resource{"disablePasswordAuthentication": false, "enableVMAgentPlatformUpdates": true}
 	if set.is(modelOSDisk+".osType", "Windows") || set.At(modelOSProfile+".windowsConfiguration") != nil ||
 		strings.Contains(set.Text(modelImage+".offer"), "Windows") {
-		osType, diskSize, name, agent = "Windows", 127, "windowsConfiguration", Resource{"enableAutomaticUpdates": true}
+		osType = "Windows"
+		diskSize = 127
+		name = "windowsConfiguration"
+		agent = Resource{"enableAutomaticUpdates": true}
 	}
 	agent["provisionVMAgent"] = true
 	if profile := set.object(modelOSProfile); profile != nil {

@@ -99,14 +99,18 @@ func completeVM(w *write, r *resource, old Resource) *Error {
 	windows := vm.is(osDisk+".osType", "Windows") || vm.At(osProfile+".windowsConfiguration") != nil ||
 		strings.Contains(vm.Text(vmImage+".offer"), "Windows")
 	completeOSProfile(vm.object(osProfile), windows)
-	return cmp.Or(w.completeIdentity(r, old), w.completeDisks(r, old, windows))
+	// A test's write is never refused, so the disks are completed although the identity has failed.
+	identityErr := w.completeIdentity(r, old)
+	disksErr := w.completeDisks(r, old, windows)
+	return firstRefusal(identityErr, disksErr)
 }
 
 func completeOSProfile(profile Resource, windows bool) {
 	if profile == nil {
 		return
 	}
-	name, defaults := "linuxConfiguration", Resource{"disablePasswordAuthentication": false, "patchSettings": Resource{"patchMode": "ImageDefault"}}
+	name := "linuxConfiguration"
+	defaults := Resource{"disablePasswordAuthentication": false, "patchSettings": Resource{"patchMode": "ImageDefault"}}
 	if windows {
 		name, defaults = "windowsConfiguration", Resource{
 			"enableAutomaticUpdates": true, "enableVMAgentPlatformUpdates": true, "patchSettings": Resource{"patchMode": "AutomaticByOS"},
@@ -124,7 +128,8 @@ func (w *write) completeIdentity(r *resource, old Resource) *Error {
 		delete(r.doc, "identity")
 		return nil
 	}
-	kinds, assigned := key(identity.Text("type")), identity.object("userAssignedIdentities")
+	kinds := key(identity.Text("type"))
+	assigned := identity.object("userAssignedIdentities")
 	if w.by == byRequest {
 		delete(identity, "principalId")
 		delete(identity, "tenantId")
@@ -154,9 +159,11 @@ func (w *write) completeIdentity(r *resource, old Resource) *Error {
 // completeDisks fills in the VM's disks and creates those that it does not attach.
 func (w *write) completeDisks(r *resource, old Resource, windows bool) *Error {
 	vm := r.doc
-	osType, size := "Linux", 30
+	osType := "Linux"
+	size := 30
 	if windows {
-		osType, size = "Windows", 127
+		osType = "Windows"
+		size = 127
 	}
 	suffix := strings.ReplaceAll(vm.Text("properties.vmId"), "-", "")
 	if w.by == byTest && vm.At(osDisk) == nil {
@@ -262,16 +269,18 @@ func attachmentsOf(vm Resource) []attachment {
 func releaseAttachments(s *Simulator, vm *resource, by author) {
 	for _, each := range attachmentsOf(vm.doc) {
 		if each.options.is("deleteOption", "Delete") {
-			s.takeAlong(each.id, by)
+			s.deleteAttached(each.id, by)
 		} else if r := s.find(each.id); r != nil && r.typ == NetworkInterfaces && (vm.power == "" || s.options.Variants.HoldEveryNIC) {
-			r.reservedFor, r.reservedUntil = vm.id, s.now.Add(s.options.NICHold)
+			r.reservedFor = vm.id
+			r.reservedUntil = s.now.Add(s.options.NICHold)
 		}
 	}
 }
 
-// takeAlong deletes what deleteOption ties to something that has just gone.
-func (s *Simulator) takeAlong(id string, by author) {
-	r, lag := s.find(id), s.options.Variants.DeleteOptionLag
+// deleteAttached deletes what deleteOption ties to something that has just gone.
+func (s *Simulator) deleteAttached(id string, by author) {
+	r := s.find(id)
+	lag := s.options.Variants.DeleteOptionLag
 	switch {
 	case r == nil:
 	case lag == 0:

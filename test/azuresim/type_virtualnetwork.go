@@ -217,11 +217,13 @@ func checkPeering(w *write, r *resource, old Resource) *Error {
 
 func renderPeering(s *Simulator, r *resource, doc Resource, _ view) {
 	remote := s.find(r.doc.Text(remoteNetwork))
-	state, level := "Initiated", "RemoteNotInSync"
+	state := "Initiated"
+	level := "RemoteNotInSync"
 	if remote == nil || r.peer != nil && r.peer.gone {
 		state = "Disconnected"
 	} else if r.peer != nil {
-		state, level = "Connected", "FullyInSync"
+		state = "Connected"
+		level = "FullyInSync"
 	}
 	doc.Set("properties.peeringState", state)
 	doc.Set("properties.peeringSyncLevel", level)

@@ -1,7 +1,6 @@
 package azuresim
 
 import (
-	"cmp"
 	"encoding/base64"
 	"net/http"
 	"slices"
@@ -16,7 +15,7 @@ func checkVM(w *write, r *resource, old Resource) *Error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(w.checkPlacement(r), w.checkOSProfile(r, old), w.checkVMNICs(r, size), checkVMDisks(r.doc, size), checkVMSecurity(r.doc, size))
+	return firstRefusal(w.checkPlacement(r), w.checkOSProfile(r, old), w.checkVMNICs(r, size), checkVMDisks(r.doc, size), checkVMSecurity(r.doc, size))
 }
 
 // checkSize looks up the size of a VM or scale set, which must be on offer in its zones if it is a new one.
@@ -34,7 +33,8 @@ func (w *write) checkSize(r *resource, name, before string) (VMSize, *Error) {
 }
 
 func (w *write) checkPlacement(r *resource) *Error {
-	set, zones := w.find(r.doc.Text("properties.availabilitySet.id")), r.doc.list("zones")
+	set := w.find(r.doc.Text("properties.availabilitySet.id"))
+	zones := r.doc.list("zones")
 	switch {
 	case len(zones) > 1:
 		return invalidParameter("zones", "A virtual machine can be in one availability zone only.")
@@ -59,7 +59,8 @@ func (w *write) checkOSProfile(r *resource, old Resource) *Error {
 		}
 		return nil
 	}
-	profile, longest := r.doc.object(osProfile), 64
+	profile := r.doc.object(osProfile)
+	longest := 64
 	windows := r.doc.is(osDisk+".osType", "Windows")
 	if windows {
 		longest = 15
@@ -87,7 +88,8 @@ func (w *write) checkOSProfile(r *resource, old Resource) *Error {
 }
 
 func (w *write) checkVMNICs(r *resource, size VMSize) *Error {
-	nics, primaries := r.doc.Items(vmNICs), 0
+	nics := r.doc.Items(vmNICs)
+	primaries := 0
 	for _, each := range nics {
 		nic := w.find(each.ID())
 		if nic == nil {
@@ -134,7 +136,8 @@ func checkVMDisks(vm Resource, size VMSize) *Error {
 			return invalidParameter("osDisk.caching", "Ephemeral OS disk is supported with caching ReadOnly only.")
 		}
 	}
-	disks, luns := vm.Items(dataDisks), map[int]bool{}
+	disks := vm.Items(dataDisks)
+	luns := map[int]bool{}
 	if most := size.count("MaxDataDiskCount"); len(disks) > most {
 		return notAllowed("The maximum number of data disks allowed to be attached to a VM of this size is %d.", most)
 	}

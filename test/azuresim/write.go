@@ -37,7 +37,7 @@ type version struct {
 	old, oldHidden Resource
 }
 
-// apply has place put bodies in the store, then completes and checks them. On a refusal nothing has changed.
+// apply calls place to put bodies in the store, and then completes and checks them. On a refusal nothing has changed.
 func (w *write) apply(place func() *Error) (err *Error) {
 	defer func() {
 		switch cause := recover().(type) {
@@ -91,12 +91,14 @@ func (w *write) place(a address, doc Resource) *Error {
 	return nil
 }
 
-// spelled is an address in the case of its parent and type.
+// spelled returns an address with the upper and lower case of its stored parent and of its type.
 func (w *write) spelled(a address, t *resourceType) address {
 	if parent := w.find(a.parent); parent != nil {
-		a.parent, a.group = parent.id, parent.group
+		a.parent = parent.id
+		a.group = parent.group
 	}
-	a.typ, a.id = t.name, t.name.ID(a.parent, a.name)
+	a.typ = t.name
+	a.id = t.name.ID(a.parent, a.name)
 	switch t.name {
 	case ResourceGroups:
 		a.id = a.groupID()
@@ -149,7 +151,8 @@ func (w *write) absorb(r *resource, doc Resource) {
 		delete(doc, "tags")
 	}
 	w.normalizeReferences(t, doc)
-	r.doc, r.hidden = doc, hidden
+	r.doc = doc
+	r.hidden = hidden
 }
 
 func (w *write) absorbEnvelope(r *resource, doc Resource) {
@@ -220,7 +223,7 @@ func (w *write) settle() *Error {
 		return nil
 	}
 	for _, v := range w.stored {
-		if err := cmp.Or(w.checkEnvelope(v), w.checkReferences(v.resource, v.old)); err != nil {
+		if err := firstRefusal(w.checkEnvelope(v), w.checkReferences(v.resource, v.old)); err != nil {
 			return err
 		}
 	}
@@ -239,7 +242,10 @@ func (w *write) settle() *Error {
 func (w *write) completeAll() (first *Error) {
 	for i := 0; i < len(w.stored); i++ { //nolint:intrange // The list grows meanwhile.
 		if v := w.stored[i]; v.kind.complete != nil {
-			w.edit(v.resource, func() { first = cmp.Or(first, v.kind.complete(w, v.resource, v.old)) })
+			w.edit(v.resource, func() {
+				err := v.kind.complete(w, v.resource, v.old)
+				first = firstRefusal(first, err)
+			})
 		}
 	}
 	return first
@@ -253,12 +259,14 @@ func (w *write) rollBack() {
 
 // changed tells whether the write altered anything at all, and anything but tags.
 func (w *write) changed() (anything, beyondTags bool) {
-	anything, beyondTags = len(w.dropped) > 0, len(w.dropped) > 0
+	anything = len(w.dropped) > 0
+	beyondTags = len(w.dropped) > 0
 	for _, v := range w.stored {
 		for _, doc := range []Resource{v.doc, v.old} {
 			for name := range doc {
 				if !reflect.DeepEqual(v.doc[name], v.old[name]) {
-					anything, beyondTags = true, beyondTags || name != "tags"
+					anything = true
+					beyondTags = beyondTags || name != "tags"
 				}
 			}
 		}
@@ -282,7 +290,7 @@ func (w *write) commit() {
 		}
 	}
 	for _, r := range w.dropped {
-		w.buried(r, w.by)
+		w.afterRemoval(r, w.by)
 	}
 }
 
