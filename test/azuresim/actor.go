@@ -12,10 +12,10 @@ import (
 // ErrNotFound is wrapped by the methods that need a resource to exist.
 var ErrNotFound = errors.New("no such resource")
 
-// Seed puts resources into Azure as they are, Succeeded unless they say Failed, with the server's defaults added and nothing checked. Each
-// needs only an "id". They may come in any order, with children inline or apart, and may be of types that are not
-// modelled. A missing group or parent is made up; a missing location is the group's, else westus2. Seeding something
-// that exists replaces its body and keeps its children.
+// Seed puts resources into Azure as they are, Succeeded unless they say Failed, with the server's defaults added and
+// nothing checked. Each needs only an "id". They may come in any order, with children inline or apart, and may be of
+// types that are not modelled. A missing group or parent is made up; a missing location is the group's, else westus2.
+// Seeding something that exists replaces its body and keeps its children.
 func (s *Simulator) Seed(resources ...Resource) error {
 	defer s.enter()()
 	sorted := slices.Clone(resources)
@@ -188,7 +188,8 @@ func (s *Simulator) DeleteSlowly(id string) (finish func(), err error) {
 func (s *Simulator) UpdateSlowly(id string) (finish func(), err error) {
 	hold := &Fault{simulator: s}
 	return hold.Lift, s.withResource(id, func(r *resource) *Error {
-		if err := s.checkNotBusy(&call{Request: Request{Method: http.MethodPut, ID: id}, address: r.address}, r.kind, r); err != nil {
+		put := &call{Request: Request{Method: http.MethodPut, ID: id}, address: r.address}
+		if err := s.checkNotBusy(put, r.kind, r); err != nil {
 			return err
 		}
 		op := s.newOperation(nil, r)

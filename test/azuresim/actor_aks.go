@@ -29,8 +29,8 @@ func (s *Simulator) Autoscale(agentPool string, count int) error {
 	return s.Update(agentPool, func(pool Resource) { pool.Set(poolCount, count) })
 }
 
-// AutoUpgrade moves a managed cluster and all its pools to a version such as 1.34.2 at once, as an upgrade channel does.
-// What was asked for as a minor version alone stays in that form.
+// AutoUpgrade moves a managed cluster and all its pools to a version such as 1.34.2 at once, as an upgrade channel
+// does. What was asked for as a minor version alone stays in that form.
 func (s *Simulator) AutoUpgrade(cluster, version string) error {
 	target, ok := parseRelease(version)
 	if !ok || target.alias {
@@ -73,15 +73,23 @@ func (s *Simulator) getHealth(c *call) (*reply, *Error) {
 	if err != nil {
 		return nil, err
 	}
-	health := Health{State: "Available", Summary: "There aren't any known Azure platform problems affecting this resource."}
+	health := Health{
+		State: "Available", Summary: "There aren't any known Azure platform problems affecting this resource.",
+	}
 	if r.health != nil {
 		health = *r.health
 	}
 	return newReply(http.StatusOK, Resource{
-		"id": AvailabilityStatuses.ID(key(r.id), "current"), "name": "current", "type": "Microsoft.ResourceHealth/AvailabilityStatuses",
+		"id":       AvailabilityStatuses.ID(key(r.id), "current"),
+		"name":     "current",
+		"type":     "Microsoft.ResourceHealth/AvailabilityStatuses",
 		"location": s.locationOf(r), "properties": Resource{
-			"availabilityState": health.State, "title": health.State, "summary": health.Summary, "reasonType": health.ReasonType,
-			"reasonChronicity": "Persistent", "reportedTime": timestamp(s.now),
+			"availabilityState": health.State,
+			"title":             health.State,
+			"summary":           health.Summary,
+			"reasonType":        health.ReasonType,
+			"reasonChronicity":  "Persistent",
+			"reportedTime":      timestamp(s.now),
 		},
 	}), nil
 }

@@ -29,8 +29,14 @@ func (s *Simulator) Instances(scaleSet string) []Instance {
 	for _, r := range s.instancesOf(set) {
 		state, _ := s.vmState(r)
 		instances = append(instances, Instance{
-			ID: r.id, InstanceID: r.name, ComputerName: r.doc.Text(osProfile + ".computerName"), State: state, Power: r.power,
-			Booted: r.power != "" && !r.bootFailed, LatestModel: r.model == set.model, CustomData: customDataOf(r),
+			ID:           r.id,
+			InstanceID:   r.name,
+			ComputerName: r.doc.Text(osProfile + ".computerName"),
+			State:        state,
+			Power:        r.power,
+			Booted:       r.power != "" && !r.bootFailed,
+			LatestModel:  r.model == set.model,
+			CustomData:   customDataOf(r),
 		})
 	}
 	return instances

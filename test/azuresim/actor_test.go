@@ -25,7 +25,8 @@ var _ = Describe("Someone else", func() {
 	})
 
 	It("seeds nothing if one resource is malformed", func() {
-		Expect(f.Seed(Resource{"id": nsg}, Resource{"id": nsg + "/securityRules"})).To(MatchError(ContainSubstring("is not the ID")))
+		Expect(f.Seed(Resource{"id": nsg}, Resource{"id": nsg + "/securityRules"})).
+			To(MatchError(ContainSubstring("is not the ID")))
 		Expect(f.Exists(nsg)).To(BeFalse())
 	})
 
@@ -127,8 +128,13 @@ func BenchmarkMachine(b *testing.B) {
 			body       Resource
 		}{
 			{http.MethodPut, group, located()}, {http.MethodPut, vnet, networkBody("10.0.0.0/16")},
-			{http.MethodPut, subnet, subnetBody("10.0.0.0/24")}, {http.MethodPut, nic, nicBody()}, {http.MethodPut, vm, vmBody()},
-			{http.MethodGet, vnet, nil}, {http.MethodGet, nic, nil}, {http.MethodGet, vm, nil}, {http.MethodDelete, group, nil},
+			{http.MethodPut, subnet, subnetBody("10.0.0.0/24")},
+			{http.MethodPut, nic, nicBody()},
+			{http.MethodPut, vm, vmBody()},
+			{http.MethodGet, vnet, nil},
+			{http.MethodGet, nic, nil},
+			{http.MethodGet, vm, nil},
+			{http.MethodDelete, group, nil},
 		} {
 			if got, err := f.try(step.method, step.id, step.body); err != nil || got.Status >= 300 {
 				b.Fatal(step.method, step.id, err, got.Raw)

@@ -62,7 +62,8 @@ func assignAddress(w *write, r *resource, old Resource) *Error {
 			}
 		}
 	}
-	return networkError("SubnetIsFull", "Subnet %s with address prefix %s does not have enough capacity for 1 IP addresses.", subnet.name, prefixes[0])
+	return networkError("SubnetIsFull",
+		"Subnet %s with address prefix %s does not have enough capacity for 1 IP addresses.", subnet.name, prefixes[0])
 }
 
 func firstUsable(prefix netip.Prefix) netip.Addr {
@@ -79,13 +80,15 @@ func checkStaticAddress(r, subnet *resource, prefixes []netip.Prefix, used map[n
 	i := slices.IndexFunc(prefixes, func(prefix netip.Prefix) bool { return prefix.Contains(addr) })
 	switch {
 	case err != nil || i < 0:
-		return networkError("PrivateIPAddressNotInSubnet", "Private static IP address %s does not belong to the range of subnet %s.", text, subnet.id)
+		return networkError("PrivateIPAddressNotInSubnet",
+			"Private static IP address %s does not belong to the range of subnet %s.", text, subnet.id)
 	case addr.Less(firstUsable(prefixes[i])) || !prefixes[i].Contains(addr.Next()):
-		return networkError("PrivateIPAddressInReservedRange", "Private static IP address %s falls within reserved IP range of "+
-			"subnet prefix %s.", text, prefixes[i])
+		return networkError("PrivateIPAddressInReservedRange",
+			"Private static IP address %s falls within reserved IP range of subnet prefix %s.", text, prefixes[i])
 	case used[addr] != nil:
-		return networkError("PrivateIPAddressInUse", "IP configuration %s is using the private IP address %s which is already "+
-			"allocated to resource %s.", r.id, text, used[addr].id)
+		return networkError("PrivateIPAddressInUse",
+			"IP configuration %s is using the private IP address %s which is already allocated to resource %s.",
+			r.id, text, used[addr].id)
 	}
 	return nil
 }

@@ -34,9 +34,12 @@ func properties(r Resource, changes ...any) Resource {
 }
 
 func clusterBody(changes ...any) Resource {
-	return properties(properties(located("identity.type", "SystemAssigned"), "dnsPrefix", "aks", "kubernetesVersion", "1.33.2",
+	return properties(properties(located("identity.type", "SystemAssigned"), "dnsPrefix", "aks",
+		"kubernetesVersion", "1.33.2",
 		"networkProfile.serviceCidr", "172.16.0.0/16", "networkProfile.dnsServiceIP", "172.16.0.10",
-		"agentPoolProfiles", []any{named("system", "mode", "System", "count", 1, "vmSize", SizeDefault, "vnetSubnetID", subnet)}), changes...)
+		"agentPoolProfiles", []any{
+			named("system", "mode", "System", "count", 1, "vmSize", SizeDefault, "vnetSubnetID", subnet),
+		}), changes...)
 }
 
 func poolBody(changes ...any) Resource {
@@ -80,7 +83,8 @@ var _ = Describe("Creating a managed cluster", func() {
 		hold.Lift()
 		Expect(f.NodeGroup(cluster)).To(Equal(nodeGroup))
 		Expect(f.Exists(f.Get(cluster).Text("properties.identityProfile.kubeletidentity.resourceId"))).To(BeTrue())
-		Expect(f.Exists(BackendPools.ID(LoadBalancers.ID(nodeGroup, "kubernetes"), "aksOutboundBackendPool"))).To(BeTrue())
+		Expect(f.Exists(BackendPools.ID(LoadBalancers.ID(nodeGroup, "kubernetes"), "aksOutboundBackendPool"))).
+			To(BeTrue())
 		sets := f.get(nodeGroup + "/providers/" + string(ScaleSets)).Body.Items("value")
 		Expect(ids(sets)).To(Equal([]string{f.ScaleSetOf(systemPool)}))
 		Expect(sets[0].Tags()).To(HaveKeyWithValue("aks-managed-poolName", "system"))
@@ -96,13 +100,15 @@ var _ = Describe("Creating a managed cluster", func() {
 	})
 
 	It("gives a private cluster a private name, and a public one unless told not to", func() {
-		got := f.mustPut(cluster, clusterBody("apiServerAccessProfile.enablePrivateCluster", true, "oidcIssuerProfile.enabled", true)).Body
+		got := f.mustPut(cluster,
+			clusterBody("apiServerAccessProfile.enablePrivateCluster", true, "oidcIssuerProfile.enabled", true)).Body
 		Expect(got.Text("properties.privateFQDN")).To(ContainSubstring(".privatelink.westus2."))
 		Expect(got.Text("properties.fqdn")).To(ContainSubstring(".hcp.westus2."))
 		Expect(got.Text("properties.oidcIssuerProfile.issuerURL")).To(ContainSubstring(TenantID))
 		Expect(f.updateCluster("apiServerAccessProfile.enablePrivateClusterPublicFQDN", false).Body.At("properties")).
 			To(And(HaveKey("privateFQDN"), Not(HaveKey("fqdn"))))
-		Expect(f.updateCluster("oidcIssuerProfile.enabled", false)).To(beRefused(400, "OIDCIssuerFeatureCannotBeDisabled"))
+		Expect(f.updateCluster("oidcIssuerProfile.enabled", false)).
+			To(beRefused(400, "OIDCIssuerFeatureCannotBeDisabled"))
 	})
 
 	It("takes a kubelet identity that exists, beside a user-assigned one of its own", func() {
@@ -111,7 +117,8 @@ var _ = Describe("Creating a managed cluster", func() {
 		Expect(f.put(cluster, body)).To(beRefused(400, "InvalidParameter"))
 		client := f.mustPut(identity, located()).Body.Text("properties.clientId")
 		Expect(f.put(cluster, body).Status).To(Equal(400))
-		f.mustPut(cluster, with(body, "identity", Resource{"type": "UserAssigned", "userAssignedIdentities": Resource{identity: Resource{}}}))
+		f.mustPut(cluster, with(body, "identity",
+			Resource{"type": "UserAssigned", "userAssignedIdentities": Resource{identity: Resource{}}}))
 		Expect(f.Get(cluster).Text("properties.identityProfile.kubeletidentity.clientId")).To(Equal(client))
 	})
 
@@ -157,18 +164,23 @@ var _ = Describe("A managed cluster", func() {
 		const ranges = "apiServerAccessProfile.authorizedIPRanges"
 		f.mustPut(cluster, properties(located("tags.a", "1"), ranges, []string{"192.0.2.0/24"},
 			"addonProfiles.azurepolicy", Resource{"enabled": true, "config": Resource{"a": "1"}}))
-		Expect(f.updatePool(userPool, "nodeLabels.a", "1", "nodeTaints", []string{"a=b:NoSchedule"}, "tags.a", "1")).To(beAccepted())
+		Expect(f.updatePool(userPool, "nodeLabels.a", "1", "nodeTaints", []string{"a=b:NoSchedule"}, "tags.a", "1")).
+			To(beAccepted())
 		before := f.Snapshot("")
 		f.mustPut(cluster, clusterBody())
 		f.mustPut(cluster, f.get(cluster).Body)
 		f.mustPut(userPool, poolBody("osDiskSizeGB", 0))
 		Expect(f.Snapshot("").Diff(before)).To(BeEmpty())
 
-		Expect(f.updatePool(userPool, "nodeLabels.b", "2").Body.At("properties.nodeLabels")).To(Equal(map[string]any{"b": "2"}))
-		f.mustPut(cluster, properties(located("tags", Resource{}), ranges, []string{}, "addonProfiles.azurepolicy.config", Resource{}))
-		Expect(f.updatePool(userPool, "nodeLabels", Resource{}, "nodeTaints", []string{}, "tags", Resource{})).To(beAccepted())
+		Expect(f.updatePool(userPool, "nodeLabels.b", "2").Body.At("properties.nodeLabels")).
+			To(Equal(map[string]any{"b": "2"}))
+		f.mustPut(cluster,
+			properties(located("tags", Resource{}), ranges, []string{}, "addonProfiles.azurepolicy.config", Resource{}))
+		Expect(f.updatePool(userPool, "nodeLabels", Resource{}, "nodeTaints", []string{}, "tags", Resource{})).
+			To(beAccepted())
 		Expect(f.get(cluster).Raw).NotTo(MatchRegexp(`"(tags|nodeLabels|nodeTaints|authorizedIPRanges|config)"`))
-		Expect(f.Get(cluster).At("properties.addonProfiles.azurepolicy")).To(And(HaveKeyWithValue("enabled", true), HaveKey("identity")))
+		Expect(f.Get(cluster).At("properties.addonProfiles.azurepolicy")).
+			To(And(HaveKeyWithValue("enabled", true), HaveKey("identity")))
 	})
 
 	It("runs one operation at a time, though it is Succeeded while a pool is busy", func() {
@@ -187,7 +199,8 @@ var _ = Describe("A managed cluster", func() {
 		Expect(f.updateCluster()).To(beAccepted())
 	})
 
-	It("can be deleted while it is busy, takes no pool write meanwhile, and takes its node resource group along", func() {
+	It("can be deleted while it is busy, takes no pool write meanwhile, "+
+		"and takes its node resource group along", func() {
 		Expect(f.delete(systemPool)).To(beRefused(400, "OperationNotAllowed"))
 		Expect(f.updatePool(systemPool, "mode", "User")).To(beRefused(400, "OperationNotAllowed"))
 		f.Delay(Match{}, time.Minute)
@@ -219,7 +232,8 @@ var _ = Describe("A managed cluster", func() {
 
 	It("has as many nodes as a pool's count, whoever changes which", func() {
 		set := f.ScaleSetOf(userPool)
-		Expect(f.updatePool(userPool, "count", 3, "enableAutoScaling", true, "minCount", 0, "maxCount", 9).Body.State()).To(Equal("Scaling"))
+		scaled := f.updatePool(userPool, "count", 3, "enableAutoScaling", true, "minCount", 0, "maxCount", 9)
+		Expect(scaled.Body.State()).To(Equal("Scaling"))
 		Expect(f.Instances(set)).To(HaveLen(3))
 		Expect(f.Autoscale(userPool, 5)).To(Succeed())
 		Expect(f.Instances(set)).To(HaveLen(5))
@@ -229,7 +243,8 @@ var _ = Describe("A managed cluster", func() {
 	})
 
 	It("adds a label and a taint to a spot pool", func() {
-		got := f.mustPut(AgentPools.ID(cluster, "spot"), poolBody("scaleSetPriority", "Spot", "nodeTaints", []string{})).Body
+		got := f.mustPut(AgentPools.ID(cluster, "spot"),
+			poolBody("scaleSetPriority", "Spot", "nodeTaints", []string{})).Body
 		Expect(got.At("properties.nodeLabels")).To(HaveKeyWithValue("kubernetes.azure.com/scalesetpriority", "spot"))
 		Expect(got.At("properties.nodeTaints")).To(ConsistOf("kubernetes.azure.com/scalesetpriority=spot:NoSchedule"))
 	})
@@ -248,25 +263,30 @@ var _ = Describe("A managed cluster", func() {
 		Entry("an older patch", cluster, "OperationNotAllowed", "kubernetesVersion", "1.33.1"),
 		Entry("the minor version after next", cluster, "OperationNotAllowed", "kubernetesVersion", "1.35.0"),
 		Entry("an older pool", userPool, "OperationNotAllowed", "orchestratorVersion", "1.32"),
-		Entry("a pool ahead of the control plane", userPool, "NodePoolMcVersionIncompatible", "orchestratorVersion", "1.33.3"),
+		Entry("a pool ahead of the control plane", userPool, "NodePoolMcVersionIncompatible",
+			"orchestratorVersion", "1.33.3"),
 	)
 
 	It("upgrades its control plane alone, until a pool trails by three minor versions", func() {
-		Expect(f.updateCluster("kubernetesVersion", "1.33").Body.Text("properties.currentKubernetesVersion")).To(Equal("1.33.2"))
+		Expect(f.updateCluster("kubernetesVersion", "1.33").Body.Text("properties.currentKubernetesVersion")).
+			To(Equal("1.33.2"))
 		for _, minor := range []string{"1.34", "1.35", "1.36"} {
 			got := f.updateCluster("kubernetesVersion", minor).Body
-			Expect([]string{got.State(), got.Text("properties.currentKubernetesVersion")}).To(Equal([]string{"Upgrading", minor + ".5"}))
+			Expect([]string{got.State(), got.Text("properties.currentKubernetesVersion")}).
+				To(Equal([]string{"Upgrading", minor + ".5"}))
 		}
 		Expect(f.updateCluster("kubernetesVersion", "1.37")).To(beRefused(400, "NodePoolMcVersionIncompatible"))
 		Expect(f.Get(userPool).Text("properties.currentOrchestratorVersion")).To(Equal("1.33.2"))
-		Expect(f.updatePool(userPool, "orchestratorVersion", "1.36").Body.Text("properties.currentOrchestratorVersion")).To(Equal("1.36.5"))
+		upgraded := f.updatePool(userPool, "orchestratorVersion", "1.36")
+		Expect(upgraded.Body.Text("properties.currentOrchestratorVersion")).To(Equal("1.36.5"))
 	})
 
 	It("offers only the versions that the options list, and goes on running another", func() {
 		f.Configure(func(o *Options) { o.KubernetesVersions = []string{"1.34.1", "1.34.3"} })
 		Expect(f.updateCluster()).To(beAccepted())
 		Expect(f.updateCluster("kubernetesVersion", "1.34.2")).To(beRefused(400, "K8sVersionNotSupported"))
-		Expect(f.updateCluster("kubernetesVersion", "1.34").Body.Text("properties.currentKubernetesVersion")).To(Equal("1.34.3"))
+		Expect(f.updateCluster("kubernetesVersion", "1.34").Body.Text("properties.currentKubernetesVersion")).
+			To(Equal("1.34.3"))
 	})
 
 	It("upgrades by itself, after which the old version is a downgrade", func() {
@@ -274,7 +294,8 @@ var _ = Describe("A managed cluster", func() {
 		Expect(f.AutoUpgrade(cluster, "1.34.2")).To(Succeed())
 		Expect(f.Get(cluster).Text("properties.kubernetesVersion")).To(Equal("1.34.2"))
 		Expect(f.Get(userPool).At("properties")).
-			To(And(HaveKeyWithValue("orchestratorVersion", "1.34"), HaveKeyWithValue("currentOrchestratorVersion", "1.34.2")))
+			To(And(HaveKeyWithValue("orchestratorVersion", "1.34"),
+				HaveKeyWithValue("currentOrchestratorVersion", "1.34.2")))
 		Expect(f.put(cluster, clusterBody())).To(beRefused(400, "OperationNotAllowed"))
 	})
 
@@ -299,15 +320,20 @@ var _ = Describe("A managed cluster", func() {
 	It("hands out kubeconfigs, which is no write, for the API server that a test names", func() {
 		f.ForgetRequests("")
 		config := f.kubeconfig("Admin")
-		Expect(config.Text("clusters.0.cluster.server")).To(Equal("https://" + f.Get(cluster).Text("properties.fqdn") + ":443"))
-		Expect(tls.X509KeyPair(decoded(config.Text("users.0.user.client-certificate-data")), decoded(config.Text("users.0.user.client-key-data")))).
+		Expect(config.Text("clusters.0.cluster.server")).
+			To(Equal("https://" + f.Get(cluster).Text("properties.fqdn") + ":443"))
+		Expect(tls.X509KeyPair(decoded(config.Text("users.0.user.client-certificate-data")),
+			decoded(config.Text("users.0.user.client-key-data")))).
 			Error().NotTo(HaveOccurred())
 		Expect(f.Writes("")).To(BeEmpty())
 
 		f.SetAPIServer(SubscriptionID, APIServer{URL: "https://127.0.0.1:1"})
 		f.SetAPIServer(group, APIServer{URL: "https://127.0.0.1:2", CA: []byte("authority"), Token: "local"})
 		config = f.kubeconfig("User")
-		Expect(config.At("clusters.0.cluster")).To(Equal(map[string]any{"server": "https://127.0.0.1:2", "certificate-authority-data": encoded("authority")}))
+		Expect(config.At("clusters.0.cluster")).
+			To(Equal(map[string]any{
+				"server": "https://127.0.0.1:2", "certificate-authority-data": encoded("authority"),
+			}))
 		Expect(config.At("users.0.user")).To(Equal(map[string]any{"token": "local"}))
 	})
 
@@ -338,7 +364,8 @@ var _ = Describe("A managed cluster", func() {
 		status := AvailabilityStatuses.ID(cluster, "current")
 		Expect(f.get(status).Body.Text("properties.availabilityState")).To(Equal("Available"))
 		Expect(f.SetHealth(cluster, Health{State: "Degraded", ReasonType: "Unplanned"})).To(Succeed())
-		Expect(f.get(status).Body.At("properties")).To(And(HaveKeyWithValue("availabilityState", "Degraded"), HaveKeyWithValue("reasonType", "Unplanned")))
+		Expect(f.get(status).Body.At("properties")).
+			To(And(HaveKeyWithValue("availabilityState", "Degraded"), HaveKeyWithValue("reasonType", "Unplanned")))
 	})
 
 	It("takes extensions and maintenance windows, which go with it", func() {
@@ -348,7 +375,8 @@ var _ = Describe("A managed cluster", func() {
 		Expect(f.statusOf(f.mustPut(extension, body))).To(Equal("Succeeded"))
 		Expect(f.get(extension).Raw).To(And(ContainSubstring("microsoft.flux"), Not(ContainSubstring("hush"))))
 		Expect(f.put(extension, properties(body, "version", "1.2.3"))).To(beRefused(400, "InvalidParameter"))
-		Expect(f.put(window, properties(Resource{}, "maintenanceWindow.durationHours", 1))).To(beRefused(400, "InvalidParameter"))
+		Expect(f.put(window, properties(Resource{}, "maintenanceWindow.durationHours", 1))).
+			To(beRefused(400, "InvalidParameter"))
 		Expect(f.put(window, properties(Resource{}, "maintenanceWindow.durationHours", 4)).Status).To(Equal(200))
 		Expect(f.delete(cluster)).To(beAccepted())
 		Expect(f.List("", ClusterExtensions, MaintenanceConfigurations)).To(BeEmpty())

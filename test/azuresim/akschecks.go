@@ -19,10 +19,12 @@ var (
 	taints           = regexp.MustCompile(`^[^=:]+(=[^=:]*)?:(NoSchedule|PreferNoSchedule|NoExecute)$`)
 
 	// Both are under "properties".
-	fixedInCluster = strings.Fields(`dnsPrefix fqdnSubdomain nodeResourceGroup enableRBAC diskEncryptionSetID
-		linuxProfile.adminUsername linuxProfile.ssh.publicKeys apiServerAccessProfile.enablePrivateCluster
-		networkProfile.serviceCidr networkProfile.dnsServiceIP networkProfile.loadBalancerSku`)
-	fixedInPool = strings.Fields(`type vmSize vnetSubnetID podSubnetID availabilityZones osType osDiskType osDiskSizeGB maxPods
+	fixedInCluster = strings.Fields(`
+		dnsPrefix fqdnSubdomain nodeResourceGroup enableRBAC diskEncryptionSetID linuxProfile.adminUsername
+		linuxProfile.ssh.publicKeys apiServerAccessProfile.enablePrivateCluster networkProfile.serviceCidr
+		networkProfile.dnsServiceIP networkProfile.loadBalancerSku`)
+	fixedInPool = strings.Fields(`
+		type vmSize vnetSubnetID podSubnetID availabilityZones osType osDiskType osDiskSizeGB maxPods
 		scaleSetPriority spotMaxPrice enableNodePublicIP nodePublicIPPrefixID enableEncryptionAtHost enableUltraSSD
 		kubeletConfig linuxOSConfig`)
 )
@@ -64,14 +66,18 @@ func checkCluster(w *write, r *resource, old Resource) *Error {
 		return aksError("MustDefineAtLeastOneSystemPool", "Must define at least one system pool.")
 	case cluster.At("identity") == nil && cluster.Text("properties.servicePrincipalProfile.clientId") == "":
 		return aksError("InvalidParameter", "Required parameter servicePrincipalProfile is missing (null).")
-	case !dnsPrefixes.MatchString(cmp.Or(cluster.Text("properties.dnsPrefix"), cluster.Text("properties.fqdnSubdomain"))):
-		return aksError("InvalidParameter", "The value of parameter dnsPrefix is invalid. It must match %s.", dnsPrefixes)
+	case !dnsPrefixes.MatchString(cmp.Or(cluster.Text("properties.dnsPrefix"),
+		cluster.Text("properties.fqdnSubdomain"))):
+		return aksError("InvalidParameter",
+			"The value of parameter dnsPrefix is invalid. It must match %s.", dnsPrefixes)
 	case len(group) > maxNodeGroupName || !w.types.of(ResourceGroups).names.MatchString(group):
-		return aksError("InvalidParameter", "The node resource group name '%s' is invalid. Its maximum length is %d.", group, maxNodeGroupName)
+		return aksError("InvalidParameter",
+			"The node resource group name '%s' is invalid. Its maximum length is %d.", group, maxNodeGroupName)
 	case old == nil && w.find(nodeGroupOf(r)) != nil:
 		return aksError("InvalidParameter", "The node resource group '%s' exists already. AKS must create it.", group)
 	}
-	return firstRefusal(checkFixed(r, old, fixedInCluster), checkClusterAccess(cluster, old), checkClusterNetwork(r, old), w.checkClusterUpgrade(r, old))
+	return firstRefusal(checkFixed(r, old, fixedInCluster), checkClusterAccess(cluster, old),
+		checkClusterNetwork(r, old), w.checkClusterUpgrade(r, old))
 }
 
 func checkClusterAccess(cluster, old Resource) *Error {
@@ -85,7 +91,8 @@ func checkClusterAccess(cluster, old Resource) *Error {
 		return aksError("OIDCIssuerFeatureCannotBeDisabled", "OIDC issuer feature cannot be disabled.")
 	case cluster.flag("properties.securityProfile.workloadIdentity.enabled") && !cluster.flag(oidcIssuer+".enabled"):
 		return aksError("BadRequest", "Enabling workload identity requires enabling the OIDC issuer.")
-	case cluster.flag(apiServerAccess+".enablePrivateCluster") && cluster.At(apiServerAccess+".authorizedIPRanges") != nil:
+	case cluster.flag(apiServerAccess+".enablePrivateCluster") &&
+		cluster.At(apiServerAccess+".authorizedIPRanges") != nil:
 		return aksError("BadRequest", "Authorized IP ranges cannot be used with a private cluster.")
 	}
 	return nil
@@ -93,12 +100,16 @@ func checkClusterAccess(cluster, old Resource) *Error {
 
 func checkClusterNetwork(r *resource, old Resource) *Error {
 	profile := r.doc.object(clusterNetwork)
-	services, _ := netip.ParsePrefix(profile.Text("serviceCidr")) // what is malformed contains nothing, and is in nothing
+	// What is malformed contains nothing, and is in nothing.
+	services, _ := netip.ParsePrefix(profile.Text("serviceCidr"))
 	dns, _ := netip.ParseAddr(profile.Text("dnsServiceIP"))
-	sources := slices.DeleteFunc(slices.Clone(outboundSources), func(source string) bool { return r.doc.object(clusterBalancer)[source] == nil })
+	sources := slices.DeleteFunc(slices.Clone(outboundSources), func(source string) bool {
+		return r.doc.object(clusterBalancer)[source] == nil
+	})
 	switch {
 	case !services.Contains(dns):
-		return aksError("InvalidParameter", "The dnsServiceIP %s is not within the serviceCidr %s.", profile.Text("dnsServiceIP"), profile.Text("serviceCidr"))
+		return aksError("InvalidParameter", "The dnsServiceIP %s is not within the serviceCidr %s.",
+			profile.Text("dnsServiceIP"), profile.Text("serviceCidr"))
 	case len(sources) > 1:
 		return aksError("InvalidLoadBalancerProfile", "Only one of %s may be given.", strings.Join(sources, ", "))
 	case profile.is("networkPluginMode", "overlay") && profile.is("networkPlugin", "azure"):
@@ -122,11 +133,13 @@ func checkPool(w *write, r *resource, old Resource) *Error {
 	case isSystemPool(r) && (windows || isSpotPool(r)):
 		return aksError("InvalidParameter", "System pool '%s' must be Linux and cannot be Spot.", r.name)
 	case windows && w.find(r.parent).doc.is(clusterNetwork+".networkPlugin", "kubenet"):
-		return aksError("AzureCNIOnlyForWindows", "Windows agent pools can only be added to AKS clusters using Azure-CNI.")
+		return aksError("AzureCNIOnlyForWindows",
+			"Windows agent pools can only be added to AKS clusters using Azure-CNI.")
 	case old.is(poolMode, "System") && !slices.ContainsFunc(w.childrenOf(r.parent, AgentPools), isSystemPool):
 		return lastSystemPool()
 	}
-	return firstRefusal(checkFixed(r, old, fixedInPool), checkPoolCount(r, old), checkPoolMarks(r), w.checkPoolSize(r, old),
+	return firstRefusal(checkFixed(r, old, fixedInPool), checkPoolCount(r, old), checkPoolMarks(r),
+		w.checkPoolSize(r, old),
 		w.checkPoolSubnets(r, old), w.checkPoolVersion(r, old))
 }
 
@@ -141,13 +154,18 @@ func checkPoolCount(r *resource, old Resource) *Error {
 	most := pool.number("maxCount")
 	switch autoscaled := r.doc.flag(poolAutoscaling); {
 	case count < fewest || count > maxCapacity:
-		return aksError("InvalidParameter", "The value of parameter agentPoolProfile.count is invalid. It must be from %d to %d.", fewest, maxCapacity)
+		return aksError("InvalidParameter",
+			"The value of parameter agentPoolProfile.count is invalid. It must be from %d to %d.", fewest, maxCapacity)
 	case !autoscaled && (pool["minCount"] != nil || pool["maxCount"] != nil):
-		return aksError("InvalidParameter", "minCount and maxCount of agent pool '%s' can be set only with enableAutoScaling.", r.name)
-	case autoscaled && (pool["minCount"] == nil || pool["maxCount"] == nil || least < fewest || least > most || most > maxCapacity):
-		return aksError("InvalidParameter", "Agent pool '%s' has autoscaling on and needs a valid minCount and maxCount.", r.name)
+		return aksError("InvalidParameter",
+			"minCount and maxCount of agent pool '%s' can be set only with enableAutoScaling.", r.name)
+	case autoscaled &&
+		(pool["minCount"] == nil || pool["maxCount"] == nil || least < fewest || least > most || most > maxCapacity):
+		return aksError("InvalidParameter",
+			"Agent pool '%s' has autoscaling on and needs a valid minCount and maxCount.", r.name)
 	case autoscaled && old == nil && (count < least || count > most):
-		return aksError("InvalidParameter", "The count of agent pool '%s' must be between minCount and maxCount.", r.name)
+		return aksError("InvalidParameter",
+			"The count of agent pool '%s' must be between minCount and maxCount.", r.name)
 	}
 	return nil
 }
@@ -155,7 +173,8 @@ func checkPoolCount(r *resource, old Resource) *Error {
 func checkPoolMarks(r *resource) *Error {
 	for _, name := range slices.Sorted(maps.Keys(r.doc.object("properties.nodeLabels"))) {
 		if strings.HasPrefix(name, "kubernetes.azure.com/") && (name != spotLabel || !isSpotPool(r)) {
-			return aksError("InvalidParameter", "Invalid node label key %s. The prefix kubernetes.azure.com is reserved.", name)
+			return aksError("InvalidParameter",
+				"Invalid node label key %s. The prefix kubernetes.azure.com is reserved.", name)
 		}
 	}
 	for _, taint := range r.doc.texts("properties.nodeTaints") {
@@ -174,14 +193,18 @@ func (w *write) checkPoolSize(r *resource, old Resource) *Error {
 	switch {
 	case old != nil:
 	case !known || size.Restricted:
-		return aksError("BadRequest", "The VM size of %s is not allowed in your subscription in location '%s'.", pool.Text("vmSize"), location)
+		return aksError("BadRequest",
+			"The VM size of %s is not allowed in your subscription in location '%s'.", pool.Text("vmSize"), location)
 	case slices.ContainsFunc(pool.texts("availabilityZones"), outside):
-		return aksError("AvailabilityZoneNotSupported", "The zones %v of agent pool '%s' are not supported for %s in location '%s'.",
+		return aksError("AvailabilityZoneNotSupported",
+			"The zones %v of agent pool '%s' are not supported for %s in location '%s'.",
 			pool.texts("availabilityZones"), r.name, size.Name, location)
 	case isSystemPool(r) && (size.VCPUs < 2 || size.MemoryGB < 4):
-		return aksError("SystemPoolSkuTooLow", "System node pool must use VM sku with more than 2 cores and 4GB memory.")
+		return aksError("SystemPoolSkuTooLow",
+			"System node pool must use VM sku with more than 2 cores and 4GB memory.")
 	case pool.is("osDiskType", "Ephemeral") && !size.has("EphemeralOSDiskSupported"):
-		return aksError("VMSizeDoesNotSupportEphemeralOS", "The Virtual Machine size %s does not support Ephemeral OS disk.", size.Name)
+		return aksError("VMSizeDoesNotSupportEphemeralOS",
+			"The Virtual Machine size %s does not support Ephemeral OS disk.", size.Name)
 	}
 	return nil
 }
@@ -192,10 +215,13 @@ func (w *write) checkPoolSubnets(r *resource, old Resource) *Error {
 		id := r.doc.Text(path)
 		switch subnet := w.find(id); {
 		case id == "" || old != nil:
-		case subnet == nil || subnet.typ != Subnets || w.locationOf(subnet) != w.locationOf(r) || w.root(subnet).state == stateDeleting:
-			return aksError("InvalidParameter", "The subnet %s of agent pool '%s' was not found in location '%s'.", id, r.name, w.locationOf(r))
+		case subnet == nil || subnet.typ != Subnets || w.locationOf(subnet) != w.locationOf(r) ||
+			w.root(subnet).state == stateDeleting:
+			return aksError("InvalidParameter",
+				"The subnet %s of agent pool '%s' was not found in location '%s'.", id, r.name, w.locationOf(r))
 		case overlap(services, prefixesOf(subnet.doc)):
-			return aksError("ServiceCidrOverlapExistingSubnetsCidr", "The specified service CIDR %s is conflicted with an existing subnet CIDR %s.",
+			return aksError("ServiceCidrOverlapExistingSubnetsCidr",
+				"The specified service CIDR %s is conflicted with an existing subnet CIDR %s.",
 				services[0], prefixesOf(subnet.doc)[0])
 		}
 	}

@@ -74,7 +74,8 @@ func (s *Simulator) resolve(asked string, running ...release) (release, bool) {
 }
 
 func (w *write) resolveClusterVersion(r *resource) *Error {
-	r.doc.Set(clusterVersion, cmp.Or(r.doc.Text(clusterVersion), r.doc.Text(currentClusterVersion), defaultKubernetesVersion))
+	r.doc.Set(clusterVersion,
+		cmp.Or(r.doc.Text(clusterVersion), r.doc.Text(currentClusterVersion), defaultKubernetesVersion))
 	current, ok := w.resolve(r.doc.Text(clusterVersion), releaseAt(r.doc, currentClusterVersion))
 	if !ok {
 		return versionNotSupported("K8sVersionNotSupported", r.doc.Text(clusterVersion))
@@ -85,8 +86,10 @@ func (w *write) resolveClusterVersion(r *resource) *Error {
 
 func (w *write) resolvePoolVersion(r *resource) *Error {
 	cluster := w.find(r.parent).doc
-	r.doc.Set(poolVersion, cmp.Or(r.doc.Text(poolVersion), r.doc.Text(currentPoolVersion), cluster.Text(clusterVersion)))
-	current, ok := w.resolve(r.doc.Text(poolVersion), releaseAt(r.doc, currentPoolVersion), releaseAt(cluster, currentClusterVersion))
+	r.doc.Set(poolVersion,
+		cmp.Or(r.doc.Text(poolVersion), r.doc.Text(currentPoolVersion), cluster.Text(clusterVersion)))
+	current, ok := w.resolve(r.doc.Text(poolVersion), releaseAt(r.doc, currentPoolVersion),
+		releaseAt(cluster, currentClusterVersion))
 	if !ok {
 		return versionNotSupported("AgentPoolK8sVersionNotSupported", r.doc.Text(poolVersion))
 	}
@@ -95,8 +98,9 @@ func (w *write) resolvePoolVersion(r *resource) *Error {
 }
 
 func versionNotSupported(code, asked string) *Error {
-	return aksError(code, "Version %s is not supported in this region. Please use [az aks get-versions] command to get the "+
-		"supported version list in this region.", asked)
+	return aksError(code,
+		"Version %s is not supported in this region. Please use [az aks get-versions] command to get the "+
+			"supported version list in this region.", asked)
 }
 
 func upgradeNotAllowed(from, to release) *Error {
@@ -134,6 +138,7 @@ func checkSkew(pool, controlPlane release) *Error {
 	if pool.compare(controlPlane) <= 0 && pool.minor >= controlPlane.minor-maxPoolSkew {
 		return nil
 	}
-	return aksError("NodePoolMcVersionIncompatible", "Node pool version %s and control plane version %s are incompatible. For more "+
-		"information, please check https://aka.ms/version-skew-policy", pool, controlPlane)
+	return aksError("NodePoolMcVersionIncompatible",
+		"Node pool version %s and control plane version %s are incompatible. For more "+
+			"information, please check https://aka.ms/version-skew-policy", pool, controlPlane)
 }

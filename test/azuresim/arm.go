@@ -37,8 +37,14 @@ func (s *Simulator) serveResourceManager(cloud Cloud, request *http.Request, bod
 func (s *Simulator) receive(cloud Cloud, request *http.Request, body []byte) *call {
 	query := request.URL.Query()
 	c := &call{cloud: cloud, Request: Request{
-		Host: cloud.ResourceManager, Method: request.Method, ID: request.URL.Path, APIVersion: query.Get("api-version"), Query: query,
-		IfMatch: request.Header.Get("If-Match"), IfNoneMatch: request.Header.Get("If-None-Match"), UserAgent: request.UserAgent(),
+		Host:        cloud.ResourceManager,
+		Method:      request.Method,
+		ID:          request.URL.Path,
+		APIVersion:  query.Get("api-version"),
+		Query:       query,
+		IfMatch:     request.Header.Get("If-Match"),
+		IfNoneMatch: request.Header.Get("If-None-Match"),
+		UserAgent:   request.UserAgent(),
 	}}
 	malformed := c.parse(request, body)
 
@@ -70,18 +76,23 @@ func (c *call) parse(request *http.Request, body []byte) *Error {
 	}
 	switch {
 	case !ok || strings.Contains(key(request.URL.RawPath), "%2f"):
-		return gatewayError(http.StatusBadRequest, "InvalidRequestUri", "The request URI '%s' is not valid.", request.URL.EscapedPath())
+		return gatewayError(http.StatusBadRequest, "InvalidRequestUri",
+			"The request URI '%s' is not valid.", request.URL.EscapedPath())
 	case c.APIVersion == "":
 		return gatewayError(http.StatusBadRequest, "MissingApiVersionParameter",
 			"The api-version query parameter (?api-version=) is required for all requests.")
 	case !apiVersionPattern.MatchString(c.APIVersion):
-		return gatewayError(http.StatusBadRequest, "InvalidApiVersionParameter", "The api-version '%s' is invalid.", c.APIVersion)
+		return gatewayError(http.StatusBadRequest, "InvalidApiVersionParameter", "The api-version '%s' is invalid.",
+			c.APIVersion)
 	case len(body) > maxBody:
-		return gatewayError(http.StatusRequestEntityTooLarge, "RequestEntityTooLarge", "The request content size exceeds the maximum size of 4 MB.")
-	case c.Method != http.MethodPut && c.Method != http.MethodPatch && (c.Method != http.MethodPost || !c.IsWrite() || len(body) == 0):
+		return gatewayError(http.StatusRequestEntityTooLarge, "RequestEntityTooLarge",
+			"The request content size exceeds the maximum size of 4 MB.")
+	case c.Method != http.MethodPut && c.Method != http.MethodPatch &&
+		(c.Method != http.MethodPost || !c.IsWrite() || len(body) == 0):
 		return nil
 	case !strings.HasPrefix(request.Header.Get("Content-Type"), "application/json"):
-		return gatewayError(http.StatusUnsupportedMediaType, "UnsupportedMediaType", "Only 'application/json' is supported.")
+		return gatewayError(http.StatusUnsupportedMediaType, "UnsupportedMediaType",
+			"Only 'application/json' is supported.")
 	case json.Unmarshal(body, &c.Body) != nil || c.Body == nil:
 		return invalidContent("it is not a JSON object.")
 	}
@@ -95,7 +106,8 @@ func (s *Simulator) answer(c *call) *reply {
 	if c.rejected != nil {
 		answer = c.rejected.reply()
 		if answer.status == http.StatusUnauthorized {
-			answer.header.Set("WWW-Authenticate", `Bearer authorization_uri="https://`+c.cloud.Authority+`/", error="invalid_token"`)
+			answer.header.Set("WWW-Authenticate",
+				`Bearer authorization_uri="https://`+c.cloud.Authority+`/", error="invalid_token"`)
 		}
 	} else {
 		answer = s.withFaults(c.Request, func() *reply { return s.withRateLimits(c, s.route) })
@@ -202,7 +214,8 @@ func (s *Simulator) checkParent(a address) *Error {
 // missing is the 404 for an address that holds nothing.
 func (s *Simulator) missing(a address) *Error {
 	switch t := s.types.of(a.typ); {
-	case t.name == Disks && s.journal.deleted[key(a.id)] > 0: // Resource Manager is late to learn of it, so Compute answers
+	// Resource Manager is late to learn of it, so Compute answers.
+	case t.name == Disks && s.journal.deleted[key(a.id)] > 0:
 		return refusal(http.StatusNotFound, "NotFound", "Disk %s is not found.", a.name)
 	case t.missing != nil:
 		return t.missing(a)

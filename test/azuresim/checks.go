@@ -22,13 +22,16 @@ func (w *write) checkEnvelope(v version) *Error {
 	}
 	switch was := v.old.Text("location"); {
 	case location == "":
-		return gatewayError(http.StatusBadRequest, "LocationRequired", "The location property is required for this definition.")
-	case (t.provider == privateDNS) != (location == "global") || location != "global" && !slices.Contains(regions, location):
+		return gatewayError(http.StatusBadRequest, "LocationRequired",
+			"The location property is required for this definition.")
+	case (t.provider == privateDNS) != (location == "global") ||
+		location != "global" && !slices.Contains(regions, location):
 		return gatewayError(http.StatusBadRequest, "LocationNotAvailableFor"+kind,
 			"The provided location '%s' is not available for resource type '%s'.", location, t.name)
 	case was != "" && was != location:
 		return gatewayError(http.StatusConflict, "Invalid"+strings.TrimSuffix(kind, "Type")+"Location",
-			"The resource '%s' already exists in location '%s' and cannot be created in location '%s'.", v.name, was, location)
+			"The resource '%s' already exists in location '%s' and cannot be created in location '%s'.",
+			v.name, was, location)
 	}
 	return firstRefusal(checkTags(t, v.doc["tags"]), checkZones(v.resource, location))
 }

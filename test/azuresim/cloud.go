@@ -15,9 +15,17 @@ type Cloud struct {
 
 // The clouds that the simulator serves.
 var (
-	Public       = Cloud{"login.microsoftonline.com", "management.azure.com", "management.core.windows.net", "cloudapp.azure.com"}
-	China        = Cloud{"login.chinacloudapi.cn", "management.chinacloudapi.cn", "management.core.chinacloudapi.cn", "cloudapp.chinacloudapi.cn"}
-	USGovernment = Cloud{"login.microsoftonline.us", "management.usgovcloudapi.net", "management.core.usgovcloudapi.net", "cloudapp.usgovcloudapi.net"}
+	Public = Cloud{
+		"login.microsoftonline.com", "management.azure.com", "management.core.windows.net", "cloudapp.azure.com",
+	}
+	China = Cloud{
+		"login.chinacloudapi.cn", "management.chinacloudapi.cn", "management.core.chinacloudapi.cn",
+		"cloudapp.chinacloudapi.cn",
+	}
+	USGovernment = Cloud{
+		"login.microsoftonline.us", "management.usgovcloudapi.net", "management.core.usgovcloudapi.net",
+		"cloudapp.usgovcloudapi.net",
+	}
 
 	clouds = []Cloud{Public, China, USGovernment}
 )
@@ -41,12 +49,14 @@ func (c Cloud) accepts(resource string) bool {
 const defaultLocation = "westus2"
 
 var (
-	zonalRegions = strings.Fields(`australiaeast brazilsouth canadacentral centralindia centralus eastasia eastus eastus2
-		francecentral germanywestcentral israelcentral italynorth japaneast koreacentral mexicocentral northeurope norwayeast
-		polandcentral qatarcentral southafricanorth southcentralus southeastasia spaincentral swedencentral switzerlandnorth
-		uaenorth uksouth westeurope westus2 westus3 chinanorth3 usgovvirginia`)
-	plainRegions = strings.Fields(`australiacentral australiasoutheast canadaeast japanwest koreasouth northcentralus
-		southindia ukwest westcentralus westindia westus chinaeast chinaeast2 chinaeast3 chinanorth chinanorth2 usgovarizona
+	zonalRegions = strings.Fields(`
+		australiaeast brazilsouth canadacentral centralindia centralus eastasia eastus eastus2 francecentral
+		germanywestcentral israelcentral italynorth japaneast koreacentral mexicocentral northeurope norwayeast
+		polandcentral qatarcentral southafricanorth southcentralus southeastasia spaincentral swedencentral
+		switzerlandnorth uaenorth uksouth westeurope westus2 westus3 chinanorth3 usgovvirginia`)
+	plainRegions = strings.Fields(`
+		australiacentral australiasoutheast canadaeast japanwest koreasouth northcentralus southindia ukwest
+		westcentralus westindia westus chinaeast chinaeast2 chinaeast3 chinanorth chinanorth2 usgovarizona
 		usgovtexas`)
 	regions = slices.Concat(zonalRegions, plainRegions)
 )

@@ -20,7 +20,9 @@ var _ = Describe("Virtual machines", func() {
 	var f *fixture
 	BeforeEach(func() { f = withNetwork(Options{NICHold: AzureNICHold}) })
 	extension := VMExtensions.ID(vm, "check")
-	dataDisk := func(lun int) Resource { return named("vm-data", "lun", lun, "createOption", "Empty", "diskSizeGB", 64) }
+	dataDisk := func(lun int) Resource {
+		return named("vm-data", "lun", lun, "createOption", "Empty", "diskSizeGB", 64)
+	}
 	statuses := func() (codes []string) {
 		for _, status := range f.get(vm + "/instanceView").Body.Items("statuses") {
 			codes = append(codes, status.Text("code"))
@@ -58,8 +60,10 @@ var _ = Describe("Virtual machines", func() {
 	It("take along what deleteOption says, perhaps later", func() {
 		f.Configure(func(o *Options) { o.Variants.DeleteOptionLag = time.Second })
 		f.mustPut(ip, ipBody())
-		f.mustPut(nic, with(nicBody(), configuration+"publicIPAddress", with(Resource{"id": ip}, "properties.deleteOption", "Delete")))
-		f.mustPut(vm, with(vmBody(), osDisk+".deleteOption", "Delete", "properties.networkProfile.networkInterfaces.0.properties.deleteOption", "Delete"))
+		f.mustPut(nic, with(nicBody(), configuration+"publicIPAddress",
+			with(Resource{"id": ip}, "properties.deleteOption", "Delete")))
+		f.mustPut(vm, with(vmBody(), osDisk+".deleteOption", "Delete",
+			"properties.networkProfile.networkInterfaces.0.properties.deleteOption", "Delete"))
 		f.delete(vm)
 		Expect(f.Running(group)).To(ConsistOf(disk, nic))
 		f.clock.Step(2 * time.Second)
@@ -133,8 +137,10 @@ var _ = Describe("Virtual machines", func() {
 	It("fail with their extension, until it is removed", func() {
 		f.machine()
 		f.FailOperations(Match{Type: VMExtensions, Method: http.MethodPut}, ExtensionFailed())
-		Expect(f.get(f.mustPut(extension, extensionBody()).operation()).Body.Text("error.message")).To(ContainSubstring("'check'"))
-		Expect(statuses()).To(Equal([]string{"ProvisioningState/failed/VMExtensionProvisioningError", "PowerState/running"}))
+		Expect(f.get(f.mustPut(extension, extensionBody()).operation()).Body.Text("error.message")).
+			To(ContainSubstring("'check'"))
+		Expect(statuses()).
+			To(Equal([]string{"ProvisioningState/failed/VMExtensionProvisioningError", "PowerState/running"}))
 		f.delete(extension)
 		Expect(f.Get(vm).State()).To(Equal("Succeeded"))
 	})
@@ -150,7 +156,8 @@ var _ = Describe("Virtual machines", func() {
 	It("are given the IDs of the identities that they name", func() {
 		identity := UserAssignedIdentities.ID(GroupID(SubscriptionID, "other"), "nodes")
 		Expect(f.Seed(Resource{"id": identity})).To(Succeed())
-		created := f.machine("identity", Resource{"type": "UserAssigned", "userAssignedIdentities": Resource{identity: Resource{}}})
+		created := f.machine("identity",
+			Resource{"type": "UserAssigned", "userAssignedIdentities": Resource{identity: Resource{}}})
 		Expect(created.Body.At("identity.userAssignedIdentities")).To(
 			HaveKeyWithValue(identity, HaveKeyWithValue("clientId", f.Get(identity).Text("properties.clientId"))))
 	})
@@ -169,7 +176,8 @@ var _ = Describe("Virtual machines", func() {
 		Expect(f.put(assignment, grant(principal)).Status).To(Equal(201))
 		Expect(f.put(RoleAssignments.ID(scope, TenantID), grant(principal))).To(beRefused(409, "RoleAssignmentExists"))
 		Expect(f.put(assignment, grant(TenantID))).To(beRefused(400, "RoleAssignmentUpdateNotPermitted"))
-		Expect(f.put(RoleAssignments.ID(group, ClientID), grant(principal))).To(beRefused(400, "RoleAssignmentUpdateNotPermitted"))
+		Expect(f.put(RoleAssignments.ID(group, ClientID), grant(principal))).
+			To(beRefused(400, "RoleAssignmentUpdateNotPermitted"))
 		f.delete(group)
 		Expect(ids(f.List(SubscriptionID))).To(ConsistOf(assignment))
 	})
@@ -183,22 +191,33 @@ var _ = Describe("Virtual machines", func() {
 		Entry("for an unknown size", 400, "InvalidParameter", size, "Standard_Nothing"),
 		Entry("for a restricted size", 409, "SkuNotAvailable", size, SizeRestricted),
 		Entry("for a restricted zone", 409, "SkuNotAvailable", size, SizeGPU, "zones", []string{"3"}),
-		Entry("for an ephemeral disk that the size lacks", 400, "NotSupported", size, SizeArm64, osDisk+".diffDiskSettings.option", "Local"),
-		Entry("for premium storage that the size lacks", 409, "OperationNotAllowed", size, SizeFeatureless, osDisk+".managedDisk.storageAccountType", "Premium_LRS"),
-		Entry("for confidential computing that the size lacks", 400, "BadRequest", "properties.securityProfile.securityType", "ConfidentialVM"),
-		Entry("for a LUN used twice", 400, "InvalidParameter", dataDisks, []any{dataDisk(1), with(dataDisk(1), "name", "other")}),
-		Entry("for too much custom data", 400, "InvalidParameter", "properties.osProfile.customData", strings.Repeat("A", 87384)),
-		Entry("for a long Windows name", 400, "InvalidParameter", osDisk+".osType", "Windows", "properties.osProfile.computerName", "sixteen-letters1"),
+		Entry("for an ephemeral disk that the size lacks", 400, "NotSupported", size, SizeArm64,
+			osDisk+".diffDiskSettings.option", "Local"),
+		Entry("for premium storage that the size lacks", 409, "OperationNotAllowed", size, SizeFeatureless,
+			osDisk+".managedDisk.storageAccountType", "Premium_LRS"),
+		Entry("for confidential computing that the size lacks", 400, "BadRequest",
+			"properties.securityProfile.securityType", "ConfidentialVM"),
+		Entry("for a LUN used twice", 400, "InvalidParameter", dataDisks,
+			[]any{dataDisk(1), with(dataDisk(1), "name", "other")}),
+		Entry("for too much custom data", 400, "InvalidParameter", "properties.osProfile.customData",
+			strings.Repeat("A", 87384)),
+		Entry("for a long Windows name", 400, "InvalidParameter", osDisk+".osType", "Windows",
+			"properties.osProfile.computerName", "sixteen-letters1"),
 		Entry("for no way to log in", 400, "InvalidParameter", "properties.osProfile.adminPassword", nil),
-		Entry("for a missing availability set", 404, "NotFound", "properties.availabilitySet.id", AvailabilitySets.ID(group, "no")),
+		Entry("for a missing availability set", 404, "NotFound", "properties.availabilitySet.id",
+			AvailabilitySets.ID(group, "no")),
 		Entry("for a missing identity", 400, "FailedIdentityOperation", "identity",
-			Resource{"type": "UserAssigned", "userAssignedIdentities": Resource{UserAssignedIdentities.ID(group, "none"): Resource{}}}),
+			Resource{
+				"type":                   "UserAssigned",
+				"userAssignedIdentities": Resource{UserAssignedIdentities.ID(group, "none"): Resource{}},
+			}),
 	)
 
 	It("have their tags changed through the Tags API, perhaps asynchronously", func() {
 		f.machine("tags", Resource{"Keep": "1", "go": "2", "stay": "3"})
 		change := func(operation string, tags Resource) response {
-			return f.send(http.MethodPatch, Tags.ID(vm, "default"), with(Resource{"operation": operation}, "properties.tags", tags))
+			return f.send(http.MethodPatch, Tags.ID(vm, "default"),
+				with(Resource{"operation": operation}, "properties.tags", tags))
 		}
 		change("Merge", Resource{"keep": "4"})
 		f.Configure(func(o *Options) { o.Variants.AsyncTags = true })
@@ -211,7 +230,8 @@ var _ = Describe("Virtual machines", func() {
 
 var _ = Describe("The list of SKUs", func() {
 	list := func(f *fixture, location string) response {
-		return f.get("/subscriptions/" + SubscriptionID + "/providers/Microsoft.Compute/skus?api-version=2021-07-01&$filter=location+eq+'" + location + "'")
+		return f.get("/subscriptions/" + SubscriptionID +
+			"/providers/Microsoft.Compute/skus?api-version=2021-07-01&$filter=location+eq+'" + location + "'")
 	}
 
 	It("has zones in some regions only, and the Aligned availability set", func() {
@@ -219,12 +239,15 @@ var _ = Describe("The list of SKUs", func() {
 		const zones = "value." + SizeDefault + ".locationInfo.0.zones"
 		Expect(list(f, "westus2").Body.At(zones)).To(ConsistOf("1", "2", "3"))
 		Expect(list(f, "westus").Body.At(zones)).To(BeEmpty())
-		Expect(list(f, "westcentralus").Body.Text("value.Aligned.capabilities.MaximumPlatformFaultDomainCount.value")).To(Equal("2"))
+		Expect(list(f, "westcentralus").Body.Text("value.Aligned.capabilities.MaximumPlatformFaultDomainCount.value")).
+			To(Equal("2"))
 		Expect(list(f, "nowhere").Body.At("value")).To(BeEmpty())
 	})
 
 	It("takes sizes of the test's own, and padding", func() {
-		got := list(newFixture(Options{SKUPadding: 2 << 20, VMSizes: []VMSize{{Name: "Mine", VCPUs: 3, MemoryGB: 0.75}}}), "westus2")
+		got := list(newFixture(Options{
+			SKUPadding: 2 << 20, VMSizes: []VMSize{{Name: "Mine", VCPUs: 3, MemoryGB: 0.75}},
+		}), "westus2")
 		Expect(len(got.Raw)).To(BeNumerically("~", 2<<20, 100<<10))
 		Expect(got.Body.Text("value.Mine.capabilities.MemoryGB.value")).To(Equal("0.75"))
 	})

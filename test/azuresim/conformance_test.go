@@ -72,7 +72,12 @@ type replay struct {
 
 func newReplay(name string, options Options) *replay {
 	options.RetryAfterScale = 1
-	r := &replay{fixture: newFixture(options), urls: map[string]string{}, byURL: map[string]*Fault{}, byID: map[string]*Fault{}}
+	r := &replay{
+		fixture: newFixture(options),
+		urls:    map[string]string{},
+		byURL:   map[string]*Fault{},
+		byID:    map[string]*Fault{},
+	}
 	load(&r.exchanges, "azure", "exchanges", name+".json")
 	seen := map[string]bool{}
 	for _, e := range r.exchanges {
@@ -127,7 +132,8 @@ func (r *replay) run(e exchange) response {
 		r.byID[path] = hold
 	}
 	for _, name := range []string{"Location", "Azure-AsyncOperation"} {
-		if recorded := (exchange{URL: e.Headers[name]}); e.Method != http.MethodGet && strings.HasPrefix(got.Header.Get(name), "https") {
+		recorded := (exchange{URL: e.Headers[name]})
+		if e.Method != http.MethodGet && strings.HasPrefix(got.Header.Get(name), "https") {
 			r.urls[recorded.poll()] = got.Header.Get(name)
 			r.byURL[recorded.poll()] = hold
 		}
@@ -137,10 +143,10 @@ func (r *replay) run(e exchange) response {
 
 // unrepeatable matches the fields whose values Azure draws or words anew. Only their JSON type is compared.
 var unrepeatable = regexp.MustCompile(`(?i)\.(etag|resourceGuid|message|description|ipAddress|macAddress|dnsName|` +
-	`internalDomainNameSuffix|vmId|uniqueId|exactVersion|(principal|tenant|client|object|placementGroup)Id|resourceUID|\w*fqdn|nodeImageVersion|` +
-	`\w*time\w*Created|(start|end)?Time|` +
-	`(created|updated)(On|By)|nextLink|disk(IOPS|MBps)ReadWrite)$|^\.name$|(osDisk|disks\[0\])\.name$|managedDisk\.id$|` +
-	`effectiveOutboundIPs\[0\]\.id$|kubeconfigs\[0\]\.value$`)
+	`internalDomainNameSuffix|vmId|uniqueId|exactVersion|(principal|tenant|client|object|placementGroup)Id|` +
+	`resourceUID|\w*fqdn|nodeImageVersion|\w*time\w*Created|(start|end)?Time|` +
+	`(created|updated)(On|By)|nextLink|disk(IOPS|MBps)ReadWrite)$|^\.name$|(osDisk|disks\[0\])\.name$|` +
+	`managedDisk\.id$|effectiveOutboundIPs\[0\]\.id$|kubeconfigs\[0\]\.value$`)
 
 func flatten(path string, value any, into map[string]string) {
 	switch value := value.(type) {
@@ -281,7 +287,9 @@ var _ = Describe("What CAPZ was recorded doing", func() {
 		}
 	}
 	cases := []TableEntry{}
-	for _, name := range []string{"borrowed-network", "dual-stack", "hosted", "machine-options", "minimal", "pool", "private", "standard"} {
+	for _, name := range []string{
+		"borrowed-network", "dual-stack", "hosted", "machine-options", "minimal", "pool", "private", "standard",
+	} {
 		cases = append(cases, Entry(name, name))
 	}
 
@@ -296,7 +304,8 @@ var _ = Describe("What CAPZ was recorded doing", func() {
 			Expect(f.Exists(r.ID())).To(BeTrue(), r.ID())
 		}
 		for _, machine := range f.List("", VirtualMachines) {
-			Expect(f.Get(machine.Text("properties.networkProfile.networkInterfaces.0.id")).Text("properties.virtualMachine.id")).
+			Expect(f.Get(machine.Text("properties.networkProfile.networkInterfaces.0.id")).Text(
+				"properties.virtualMachine.id")).
 				To(Equal(machine.ID()))
 			Expect(f.put(machine.ID(), machine)).To(beAccepted())
 		}
@@ -317,7 +326,8 @@ var _ = Describe("What CAPZ was recorded doing", func() {
 		}
 		Expect(c.Writes).NotTo(BeEmpty())
 		for _, write := range c.Writes {
-			Expect(f.send(write.Method, write.ID+"?api-version="+write.APIVersion, write.Body)).To(beAccepted(), write.ID)
+			Expect(f.send(write.Method, write.ID+"?api-version="+write.APIVersion, write.Body)).
+				To(beAccepted(), write.ID)
 		}
 		for _, r := range c.AzureAfter {
 			if r.Text("type") == string(Disks) && !strings.Contains(r.Name(), "ephemeral") {

@@ -96,8 +96,10 @@ func (s *Simulator) removeUnused(r *resource, by author) *Error {
 			progress = true
 		}
 		if blocked != nil && !progress {
-			return refusal(http.StatusConflict, "ResourceGroupDeletionBlocked", "Deletion of resource group '%s' failed as some "+
-				"resources could not be deleted. The provisioning state of the resource group will be rolled back.", r.name).
+			return refusal(http.StatusConflict, "ResourceGroupDeletionBlocked",
+				"Deletion of resource group '%s' failed as some "+
+					"resources could not be deleted. The provisioning state of the resource group will be "+
+					"rolled back.", r.name).
 				withDetail(blocked.Code, "%s", blocked.Message)
 		}
 	}

@@ -75,8 +75,10 @@ type token struct {
 
 func newDirectory() directory {
 	return directory{
-		principals: map[string]Principal{}, tenants: map[string]bool{TenantID: true}, subscriptions: map[string]string{},
-		tokens: map[string]*token{}, objects: map[string]time.Time{},
+		principals:    map[string]Principal{},
+		tenants:       map[string]bool{TenantID: true},
+		subscriptions: map[string]string{},
+		tokens:        map[string]*token{}, objects: map[string]time.Time{},
 	}
 }
 
@@ -151,7 +153,12 @@ func (s *Simulator) issueToken(tenant, client, resource string) (value string, l
 	if fixed := s.directory.principals[key(client)].ClusterToken; fixed != "" && resource == AKSAudience {
 		value = fixed
 	}
-	s.directory.tokens[value] = &token{tenant: tenant, client: client, resource: resource, expires: time.Now().Add(lifetime)}
+	s.directory.tokens[value] = &token{
+		tenant:   tenant,
+		client:   client,
+		resource: resource,
+		expires:  time.Now().Add(lifetime),
+	}
 	return value, lifetime
 }
 
@@ -178,17 +185,23 @@ func (s *Simulator) authenticate(authorization string, cloud Cloud, subscription
 	t := s.directory.tokens[strings.TrimPrefix(authorization, "Bearer ")]
 	switch tenant := s.directory.subscriptions[key(subscription)]; {
 	case !strings.HasPrefix(authorization, "Bearer "):
-		return refuse("AuthenticationFailed", "Authentication failed. The 'Authorization' header is missing or malformed.")
+		return refuse("AuthenticationFailed",
+			"Authentication failed. The 'Authorization' header is missing or malformed.")
 	case t == nil:
 		return refuse("InvalidAuthenticationToken", "The access token is invalid.")
 	case time.Now().After(t.expires):
-		return refuse("ExpiredAuthenticationToken", "The access token expiry UTC time is earlier than current UTC time.")
+		return refuse("ExpiredAuthenticationToken",
+			"The access token expiry UTC time is earlier than current UTC time.")
 	case !cloud.accepts(t.resource):
-		return refuse("InvalidAuthenticationTokenAudience", "The access token has been obtained for wrong audience or resource "+
-			"'%s'. It should exactly match with one of the allowed audiences 'https://%s/'.", t.resource, cloud.Audience)
+		return refuse("InvalidAuthenticationTokenAudience",
+			"The access token has been obtained for wrong audience or resource "+
+				"'%s'. It should exactly match with one of the allowed audiences 'https://%s/'.",
+			t.resource, cloud.Audience)
 	case tenant != "" && tenant != t.tenant:
-		return refuse("InvalidAuthenticationTokenTenant", "The access token is from the wrong issuer 'https://sts.windows.net/%s/'. "+
-			"It must match the tenant 'https://sts.windows.net/%s/' associated with this subscription.", t.tenant, tenant)
+		return refuse("InvalidAuthenticationTokenTenant",
+			"The access token is from the wrong issuer 'https://sts.windows.net/%s/'. "+
+				"It must match the tenant 'https://sts.windows.net/%s/' associated with this subscription.",
+			t.tenant, tenant)
 	}
 	return t.client, nil
 }

@@ -33,11 +33,18 @@ func (s *Simulator) serveEntra(cloud Cloud, request *http.Request, body []byte) 
 			return refused
 		}
 		return newReply(http.StatusOK, Resource{
-			"issuer": base + "v2.0", "authorization_endpoint": base + "oauth2/v2.0/authorize", "token_endpoint": base + tokenPath,
+			"issuer":                 base + "v2.0",
+			"authorization_endpoint": base + "oauth2/v2.0/authorize",
+			"token_endpoint":         base + tokenPath,
 		})
 	case path == tokenPath && request.Method == http.MethodPost:
 		form, _ := url.ParseQuery(string(body)) // what cannot be read counts as missing
-		signIn := SignIn{Host: cloud.Authority, TenantID: tenant, ClientID: form.Get("client_id"), Method: methodOf(form)}
+		signIn := SignIn{
+			Host:     cloud.Authority,
+			TenantID: tenant,
+			ClientID: form.Get("client_id"),
+			Method:   methodOf(form),
+		}
 		for scope := range strings.FieldsSeq(form.Get("scope")) {
 			if resource, ok := strings.CutSuffix(scope, "/.default"); ok {
 				signIn.Resource = resource
@@ -56,19 +63,29 @@ func discoverInstance(authorizationEndpoint string) *reply {
 			return newReply(http.StatusOK, Resource{
 				"tenant_discovery_endpoint": "https://" + cloud.Authority + "/" + tenant + "/" + discoveryPath,
 				"metadata": []Resource{{
-					"preferred_network": cloud.Authority, "preferred_cache": cloud.Authority, "aliases": []string{cloud.Authority},
+					"preferred_network": cloud.Authority,
+					"preferred_cache":   cloud.Authority,
+					"aliases":           []string{cloud.Authority},
 				}},
 			})
 		}
 	}
 	return newReply(http.StatusBadRequest, Resource{
-		"error": "invalid_instance", "error_description": "AADSTS50049: Unknown or invalid instance.", "error_codes": []int{50049},
+		"error":             "invalid_instance",
+		"error_description": "AADSTS50049: Unknown or invalid instance.",
+		"error_codes":       []int{50049},
 	})
 }
 
 // signIn runs a request for a token past the hooks and faults, and logs it.
 func (s *Simulator) signIn(entry SignIn, raw *http.Request, handle func() *reply) *reply {
-	request := Request{Host: entry.Host, Method: raw.Method, Type: Tokens, ClientID: entry.ClientID, UserAgent: raw.UserAgent()}
+	request := Request{
+		Host:      entry.Host,
+		Method:    raw.Method,
+		Type:      Tokens,
+		ClientID:  entry.ClientID,
+		UserAgent: raw.UserAgent(),
+	}
 	s.runHooks(beforeRequest, request)
 	if s.hang(raw.Context(), request) {
 		return nil
@@ -94,8 +111,9 @@ func (s *Simulator) checkTenant(tenant string) *reply {
 	case s.directory.tenants[key(tenant)]:
 		return nil
 	case guidPattern.MatchString(tenant) || strings.Contains(tenant, "."):
-		return s.aadsts(http.StatusBadRequest, "invalid_tenant", 90002, "Tenant '%s' not found. Check to make sure you have the "+
-			"correct tenant ID and are signing into the correct cloud.", tenant)
+		return s.aadsts(http.StatusBadRequest, "invalid_tenant", 90002,
+			"Tenant '%s' not found. Check to make sure you have the "+
+				"correct tenant ID and are signing into the correct cloud.", tenant)
 	}
 	return s.aadsts(http.StatusBadRequest, "invalid_tenant", 900023,
 		"Specified tenant identifier '%s' is neither a valid DNS name, nor a valid external domain.", tenant)
@@ -113,17 +131,22 @@ func (s *Simulator) grant(cloud Cloud, signIn SignIn, form url.Values, endpoint 
 	}
 	switch method := signIn.Method; {
 	case form.Get("grant_type") != "client_credentials":
-		return s.aadsts(http.StatusBadRequest, "unsupported_grant_type", 70003, "The app requested an unsupported grant type.")
+		return s.aadsts(http.StatusBadRequest, "unsupported_grant_type", 70003,
+			"The app requested an unsupported grant type.")
 	case p.TenantID != key(signIn.TenantID):
-		return s.aadsts(http.StatusBadRequest, "unauthorized_client", 700016, "Application with identifier '%s' was not found in "+
-			"the directory '%s'. You may have sent your authentication request to the wrong tenant.", signIn.ClientID, signIn.TenantID)
+		return s.aadsts(http.StatusBadRequest, "unauthorized_client", 700016,
+			"Application with identifier '%s' was not found in "+
+				"the directory '%s'. You may have sent your authentication request to the wrong tenant.",
+			signIn.ClientID, signIn.TenantID)
 	case method == WithSecret && slices.Contains(p.ExpiredSecrets, secret):
 		return deny(7000222, "The provided client secret keys for app '%s' are expired.")
 	case method == WithSecret && !slices.Contains(p.Secrets, secret):
-		return deny(7000215, "Invalid client secret provided. Ensure the secret being sent in the request is the client secret "+
-			"value, not the client secret ID, for a secret added to app '%s'.")
+		return deny(7000215,
+			"Invalid client secret provided. Ensure the secret being sent in the request is the client secret "+
+				"value, not the client secret ID, for a secret added to app '%s'.")
 	case method == WithCertificate && !signedBy(p, assertion, endpoint):
-		return deny(700027, "The certificate used to sign the client assertion is not registered on application '%s', or has expired.")
+		return deny(700027,
+			"The certificate used to sign the client assertion is not registered on application '%s', or has expired.")
 	case method == WithFederatedToken && !slices.Contains(p.FederatedTokens, assertion):
 		return deny(70021, "No matching federated identity record found for presented assertion on application '%s'.")
 	case !cloud.accepts(signIn.Resource) && signIn.Resource != AKSAudience:
@@ -131,7 +154,8 @@ func (s *Simulator) grant(cloud Cloud, signIn SignIn, form url.Values, endpoint 
 			"The resource principal named %s was not found in the tenant named %s.", signIn.Resource, signIn.TenantID)
 	}
 	value, lifetime := s.issueToken(p.TenantID, p.ClientID, signIn.Resource)
-	return newReply(http.StatusOK, Resource{"access_token": value, "token_type": "Bearer", "expires_in": wholeSeconds(lifetime)})
+	return newReply(http.StatusOK,
+		Resource{"access_token": value, "token_type": "Bearer", "expires_in": wholeSeconds(lifetime)})
 }
 
 // aadsts has new identifiers and a time in every message, as Entra's errors do.
@@ -175,7 +199,8 @@ func signedBy(p Principal, jwt, endpoint string) bool {
 	dot := strings.LastIndex(jwt, ".")
 	signature, err := base64.RawURLEncoding.DecodeString(jwt[dot+1:])
 	audiences := append(claims.texts("aud"), claims.Text("aud"))
-	if err != nil || !slices.Contains(audiences, endpoint) || !claims.is("iss", p.ClientID) || !claims.is("sub", p.ClientID) {
+	if err != nil || !slices.Contains(audiences, endpoint) || !claims.is("iss", p.ClientID) ||
+		!claims.is("sub", p.ClientID) {
 		return false
 	}
 	digest := sha256.Sum256([]byte(jwt[:dot]))
@@ -194,7 +219,12 @@ func signedBy(p Principal, jwt, endpoint string) bool {
 // serveManagedIdentity is the endpoint that IDENTITY_ENDPOINT names.
 func (s *Simulator) serveManagedIdentity(request *http.Request) *reply {
 	query := request.URL.Query()
-	signIn := SignIn{Host: request.Host, ClientID: query.Get("client_id"), Method: WithManagedIdentity, Resource: query.Get("resource")}
+	signIn := SignIn{
+		Host:     request.Host,
+		ClientID: query.Get("client_id"),
+		Method:   WithManagedIdentity,
+		Resource: query.Get("resource"),
+	}
 	identity, found := s.managedIdentity(signIn.ClientID, query.Get("mi_res_id"))
 	if found {
 		signIn.TenantID = identity.TenantID
@@ -203,9 +233,11 @@ func (s *Simulator) serveManagedIdentity(request *http.Request) *reply {
 	return s.signIn(signIn, request, func() *reply {
 		switch {
 		case request.Header.Get("X-Identity-Header") != IdentityHeader:
-			return newReply(http.StatusUnauthorized, Resource{"statusCode": 401, "message": "X-IDENTITY-HEADER is missing or wrong."})
+			return newReply(http.StatusUnauthorized,
+				Resource{"statusCode": 401, "message": "X-IDENTITY-HEADER is missing or wrong."})
 		case !found:
-			return newReply(http.StatusBadRequest, Resource{"statusCode": 400, "message": "Unable to load the proper Managed Identity."})
+			return newReply(http.StatusBadRequest,
+				Resource{"statusCode": 400, "message": "Unable to load the proper Managed Identity."})
 		}
 		value, lifetime := s.issueToken(identity.TenantID, identity.ClientID, signIn.Resource)
 		return newReply(http.StatusOK, Resource{

@@ -47,13 +47,15 @@ func sdkOptions(transport policy.Transporter, c cloud.Configuration) azcore.Clie
 }
 
 func withSecret(options azcore.ClientOptions, tenant, client, secret string) azcore.TokenCredential {
-	return must(azidentity.NewClientSecretCredential(tenant, client, secret, &azidentity.ClientSecretCredentialOptions{ClientOptions: options}))
+	return must(azidentity.NewClientSecretCredential(tenant, client, secret,
+		&azidentity.ClientSecretCredentialOptions{ClientOptions: options}))
 }
 
 // createNSG goes through the SDK's own pipeline and poller.
 func createNSG(credential azcore.TokenCredential, options azcore.ClientOptions) (Resource, error) {
 	ctx := context.Background()
-	pipeline := must(armruntime.NewPipeline("test", "v0.0.0", credential, runtime.PipelineOptions{}, &arm.ClientOptions{ClientOptions: options}))
+	pipeline := must(armruntime.NewPipeline("test", "v0.0.0", credential, runtime.PipelineOptions{},
+		&arm.ClientOptions{ClientOptions: options}))
 	endpoint := options.Cloud.Services[cloud.ResourceManager].Endpoint
 	request := must(runtime.NewRequest(ctx, http.MethodPut, runtime.JoinPaths(endpoint, nsg)+"?api-version=2025-03-01"))
 	Expect(runtime.MarshalAsJSON(request, located())).To(Succeed())
@@ -76,7 +78,12 @@ var _ = Describe("Signing in with the Azure SDK", func() {
 	BeforeEach(func() {
 		f = withNetwork(Options{})
 		options = sdkOptions(f.Client(), cloud.AzurePublic)
-		f.SetPrincipal(Principal{ClientID: ClientID, Secrets: []string{"right"}, ExpiredSecrets: []string{"old"}, FederatedTokens: []string{"jwt"}})
+		f.SetPrincipal(Principal{
+			ClientID:        ClientID,
+			Secrets:         []string{"right"},
+			ExpiredSecrets:  []string{"old"},
+			FederatedTokens: []string{"jwt"},
+		})
 	})
 	works := func(credential azcore.TokenCredential, client string, method SignInMethod) {
 		GinkgoHelper()
@@ -113,7 +120,8 @@ var _ = Describe("Signing in with the Azure SDK", func() {
 
 	It("takes a certificate once it is registered", func() {
 		certificate := newCertificate()
-		credential := must(azidentity.NewClientCertificateCredential(TenantID, ClientID, []*x509.Certificate{certificate}, must(signingKey()),
+		credential := must(azidentity.NewClientCertificateCredential(TenantID, ClientID,
+			[]*x509.Certificate{certificate}, must(signingKey()),
 			&azidentity.ClientCertificateCredentialOptions{ClientOptions: options}))
 		fails(credential, "AADSTS700027")
 		f.SetPrincipal(Principal{ClientID: ClientID, Certificates: []*x509.Certificate{certificate}})
@@ -122,7 +130,8 @@ var _ = Describe("Signing in with the Azure SDK", func() {
 
 	It("takes a federated token", func() {
 		presenting := func(token string) azcore.TokenCredential {
-			return must(azidentity.NewClientAssertionCredential(TenantID, ClientID, func(context.Context) (string, error) { return token, nil },
+			return must(azidentity.NewClientAssertionCredential(TenantID, ClientID,
+				func(context.Context) (string, error) { return token, nil },
 				&azidentity.ClientAssertionCredentialOptions{ClientOptions: options}))
 		}
 		fails(presenting("other"), "AADSTS70021")
@@ -168,7 +177,8 @@ var _ = Describe("Signing in with the Azure SDK", func() {
 	})
 
 	It("knows no other host", func() {
-		Expect(f.try(http.MethodGet, "https://elsewhere.invalid/", nil)).Error().To(MatchError(ContainSubstring("not one of Azure's hosts")))
+		Expect(f.try(http.MethodGet, "https://elsewhere.invalid/", nil)).Error().
+			To(MatchError(ContainSubstring("not one of Azure's hosts")))
 		Expect(f.RefusedHosts()).To(ConsistOf("elsewhere.invalid"))
 	})
 
@@ -220,7 +230,8 @@ var _ = Describe("Signing in with the Azure SDK", func() {
 			id := rand.Text()
 			f.SetPrincipal(Principal{ClientID: id, ManagedIdentity: true})
 			works(must(azidentity.NewManagedIdentityCredential(
-				&azidentity.ManagedIdentityCredentialOptions{ClientOptions: options, ID: azidentity.ClientID(id)})), id, WithManagedIdentity)
+				&azidentity.ManagedIdentityCredentialOptions{ClientOptions: options, ID: azidentity.ClientID(id)})), id,
+				WithManagedIdentity)
 		})
 
 		It("refuses and notes any other host", func() {

@@ -9,7 +9,8 @@ import (
 
 // Error is a refusal by Azure, or the failure of an operation.
 //
-// In the messages of an injected one, {id}, {name}, {subscription}, {client} and {action} stand for those of the request.
+// In the messages of an injected one, {id}, {name}, {subscription}, {client} and {action} stand for those of
+// the request.
 type Error struct {
 	Status  int // the HTTP status; not used for a failed operation
 	Code    string
@@ -56,8 +57,9 @@ func (e *Error) reply() *reply {
 		r.body = e.document()
 	}
 	if e.HTML {
-		r.body = []byte("<html>\r\n<head><title>" + e.Message + "</title></head>\r\n<body>\r\n<center><h1>" + e.Message +
-			"</h1></center>\r\n</body>\r\n</html>\r\n")
+		r.body = []byte(
+			"<html>\r\n<head><title>" + e.Message + "</title></head>\r\n<body>\r\n<center><h1>" + e.Message +
+				"</h1></center>\r\n</body>\r\n</html>\r\n")
 		r.header.Set("Content-Type", "text/html")
 	}
 	if e.Gateway {
@@ -121,11 +123,17 @@ func missingParameter(name string) *Error {
 }
 
 func entityNotFound(target string) *Error {
-	return &Error{Status: http.StatusNotFound, Code: "NotFound", Message: "The entity was not found in this Azure location.", Target: target}
+	return &Error{
+		Status:  http.StatusNotFound,
+		Code:    "NotFound",
+		Message: "The entity was not found in this Azure location.",
+		Target:  target,
+	}
 }
 
 func invalidContent(format string, args ...any) *Error {
-	return gatewayError(http.StatusBadRequest, "InvalidRequestContent", "The request content was invalid: "+format, args...)
+	return gatewayError(http.StatusBadRequest, "InvalidRequestContent",
+		"The request content was invalid: "+format, args...)
 }
 
 func notAllowed(format string, args ...any) *Error {
@@ -143,16 +151,19 @@ func alreadyExists(a address) *Error {
 }
 
 func unsupported(method string, a address) *Error {
-	return gatewayError(http.StatusMethodNotAllowed, "UnsupportedOperation", "The simulator does not model %s on %s.", method, a.id)
+	return gatewayError(http.StatusMethodNotAllowed, "UnsupportedOperation",
+		"The simulator does not model %s on %s.", method, a.id)
 }
 
 func groupNotFound(a address) *Error {
-	return gatewayError(http.StatusNotFound, "ResourceGroupNotFound", "Resource group '%s' could not be found.", a.group)
+	return gatewayError(http.StatusNotFound, "ResourceGroupNotFound",
+		"Resource group '%s' could not be found.", a.group)
 }
 
 func resourceNotFound(a address) *Error {
-	return gatewayError(http.StatusNotFound, "ResourceNotFound", "The Resource '%s' under resource group '%s' was not found. "+
-		"For more details please go to https://aka.ms/ARMResourceNotFoundFix", a.local(), a.group)
+	return gatewayError(http.StatusNotFound, "ResourceNotFound",
+		"The Resource '%s' under resource group '%s' was not found. "+
+			"For more details please go to https://aka.ms/ARMResourceNotFoundFix", a.local(), a.group)
 }
 
 func parentNotFound(_, parent address) *Error {

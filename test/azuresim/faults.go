@@ -155,7 +155,8 @@ func (s *Simulator) FailOperations(m Match, err Error) *Fault {
 }
 
 // FailNewInstances fails the creation of instances, and with it the operation that asked for them. Each instance counts
-// as a PUT of its scale set. With [ExtensionFailed] the instance runs, though it has not booted; otherwise it has no power.
+// as a PUT of its scale set. With [ExtensionFailed] the instance runs, though it has not booted; otherwise it
+// has no power.
 func (s *Simulator) FailNewInstances(m Match, err Error) *Fault {
 	return s.inject(&Fault{match: m, stage: onNewInstance, err: &err})
 }

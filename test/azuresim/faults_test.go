@@ -18,7 +18,8 @@ var _ = Describe("Faults", func() {
 
 	It("strike after Skip requests, Times times", func() {
 		fault := f.Refuse(Match{Method: http.MethodGet, Skip: 1, Times: 2}, ServerTimeout())
-		Expect([]int{f.get(vnet).Status, f.get(vnet).Status, f.get(vnet).Status, f.get(vnet).Status}).To(Equal([]int{200, 503, 503, 200}))
+		Expect([]int{f.get(vnet).Status, f.get(vnet).Status, f.get(vnet).Status, f.get(vnet).Status}).
+			To(Equal([]int{200, 503, 503, 200}))
 		Expect(fault.Hits()).To(Equal(2))
 	})
 
@@ -27,7 +28,8 @@ var _ = Describe("Faults", func() {
 		Expect(f.put(group+"2", located())).To(beAccepted())
 		Expect(f.get(vnet).Status).To(Equal(200))
 		Expect(f.delete(vnet).Body.Text("error.message")).To(And(
-			ContainSubstring(ClientID), ContainSubstring("Microsoft.Network/virtualNetworks/delete"), ContainSubstring(vnet)))
+			ContainSubstring(ClientID), ContainSubstring("Microsoft.Network/virtualNetworks/delete"),
+			ContainSubstring(vnet)))
 		f.LiftFaults("another-subscription")
 		Expect(f.delete(vnet).Status).To(Equal(403))
 		f.LiftFaults(SubscriptionID)
@@ -92,7 +94,8 @@ var _ = Describe("Faults", func() {
 		}
 		Expect(f.delete(nsg)).To(beRefused(504, "GatewayTimeout"))
 		Expect(f.Exists(nsg)).To(BeFalse())
-		Expect(f.Writes(group)).To(HaveExactElements(HaveField("Applied", false), HaveField("Applied", true), HaveField("Applied", true)))
+		Expect(f.Writes(group)).
+			To(HaveExactElements(HaveField("Applied", false), HaveField("Applied", true), HaveField("Applied", true)))
 	})
 
 	It("let another writer in between a read and a write", func() {
@@ -106,7 +109,8 @@ var _ = Describe("Faults", func() {
 	It("stop a client after a write has taken effect", func() {
 		ctx, crash := context.WithCancel(context.Background())
 		f.After(Match{Writes: true}, func(Request) { crash() })
-		request, err := http.NewRequestWithContext(ctx, http.MethodDelete, "https://management.azure.com"+vnet+"?api-version=2025-03-01", nil)
+		request, err := http.NewRequestWithContext(ctx, http.MethodDelete,
+			"https://management.azure.com"+vnet+"?api-version=2025-03-01", nil)
 		Expect(err).NotTo(HaveOccurred())
 		request.Header.Set("Authorization", "Bearer "+f.token)
 		Expect(f.RoundTrip(request)).Error().To(MatchError(context.Canceled))
@@ -123,7 +127,8 @@ var _ = Describe("The request log", func() {
 		Expect(f.Requests("another")[0].String()).To(HaveSuffix("404 ResourceGroupNotFound"))
 		Expect(f.Writes("")).To(ConsistOf(And(
 			HaveField("Type", SecurityGroups), HaveField("APIVersion", "2025-03-01"), HaveField("Status", 201),
-			HaveField("ClientID", ClientID), HaveField("Host", "management.azure.com"), HaveField("Time", f.clock.Now()),
+			HaveField("ClientID", ClientID), HaveField("Host", "management.azure.com"), HaveField("Time",
+				f.clock.Now()),
 			HaveField("Body", located("tags.a", "b")),
 		)))
 		Expect(f.Created(vnet)).To(BeZero())

@@ -84,17 +84,26 @@ func (s *Simulator) instanceView(vm *resource) Resource {
 	doc.Append("statuses", s.provisioningStatus(s.vmState(vm)))
 	if vm.typ == ScaleSetVMs {
 		doc.fillFrom(Resource{
-			"placementGroupId": s.find(vm.parent).doc.At("properties.uniqueId"), "platformUpdateDomain": vm.ordinal % 5, "platformFaultDomain": 0,
+			"placementGroupId":     s.find(vm.parent).doc.At("properties.uniqueId"),
+			"platformUpdateDomain": vm.ordinal % 5,
+			"platformFaultDomain":  0,
 		})
 	}
 	if vm.power != "" {
-		doc.Append("statuses", Resource{"code": "PowerState/" + string(vm.power), "level": "Info", "displayStatus": "VM " + string(vm.power)})
+		doc.Append("statuses", Resource{
+			"code":          "PowerState/" + string(vm.power),
+			"level":         "Info",
+			"displayStatus": "VM " + string(vm.power),
+		})
 	}
 	if vm.power == Running {
 		doc.Set("computerName", vm.doc.At(osProfile+".computerName"))
 		doc.Set("vmAgent", Resource{"vmAgentVersion": "2.12.0.2", "statuses": []any{Resource{
-			"code": "ProvisioningState/succeeded", "level": "Info", "displayStatus": "Ready", "message": "Guest Agent is running",
-			"time": timestamp(s.now),
+			"code":          "ProvisioningState/succeeded",
+			"level":         "Info",
+			"displayStatus": "Ready",
+			"message":       "Guest Agent is running",
+			"time":          timestamp(s.now),
 		}}})
 	}
 	for _, disk := range append(vm.doc.Items(osDisk), vm.doc.Items(dataDisks)...) {
@@ -109,7 +118,8 @@ func (s *Simulator) instanceView(vm *resource) Resource {
 func (s *Simulator) extensionView(r *resource) Resource {
 	return Resource{
 		"name": r.name, "type": r.doc.Text("properties.publisher") + "." + r.doc.Text("properties.type"),
-		"typeHandlerVersion": r.doc.At("properties.typeHandlerVersion"), "statuses": []any{s.provisioningStatus(r.state, r.failure)},
+		"typeHandlerVersion": r.doc.At("properties.typeHandlerVersion"),
+		"statuses":           []any{s.provisioningStatus(r.state, r.failure)},
 	}
 }
 

@@ -45,7 +45,8 @@ func (s *Simulator) apiServerOf(cluster *resource) APIServer {
 			longest = len(scope)
 		}
 	}
-	server.URL = cmp.Or(server.URL, "https://"+cmp.Or(cluster.doc.Text("properties.privateFQDN"), cluster.doc.Text("properties.fqdn"))+":443")
+	server.URL = cmp.Or(server.URL,
+		"https://"+cmp.Or(cluster.doc.Text("properties.privateFQDN"), cluster.doc.Text("properties.fqdn"))+":443")
 	certificate, privateKey := throwawayKeyPair()
 	if server.CA == nil {
 		server.CA = certificate
@@ -77,7 +78,8 @@ var throwawayKeyPair = sync.OnceValues(func() (certificate, privateKey []byte) {
 
 func listAdminCredential(s *Simulator, _ *call, cluster *resource) (*reply, *Error) {
 	if cluster.doc.flag("properties.disableLocalAccounts") {
-		return nil, aksError("BadRequest", "Getting static credential is not allowed because this cluster is set to disable local accounts.")
+		return nil, aksError("BadRequest",
+			"Getting static credential is not allowed because this cluster is set to disable local accounts.")
 	}
 	return s.kubeconfig(cluster, "clusterAdmin", nil)
 }
@@ -86,11 +88,21 @@ func listUserCredential(s *Simulator, c *call, cluster *resource) (*reply, *Erro
 	if cluster.doc.At("properties.aadProfile") == nil {
 		return s.kubeconfig(cluster, "clusterUser", nil)
 	}
-	environment := map[Cloud]string{Public: "AzurePublicCloud", China: "AzureChinaCloud", USGovernment: "AzureUSGovernmentCloud"}[c.cloud]
+	environment := map[Cloud]string{
+		Public:       "AzurePublicCloud",
+		China:        "AzureChinaCloud",
+		USGovernment: "AzureUSGovernmentCloud",
+	}[c.cloud]
 	return s.kubeconfig(cluster, "clusterUser", Resource{"exec": Resource{
 		"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "kubelogin", "provideClusterInfo": false,
 		"args": []string{
-			"get-token", "--environment", environment, "--server-id", AKSAudience, "--client-id", "80faf920-1908-4b52-b5ef-a8e7bedfc67a",
+			"get-token",
+			"--environment",
+			environment,
+			"--server-id",
+			AKSAudience,
+			"--client-id",
+			"80faf920-1908-4b52-b5ef-a8e7bedfc67a",
 			"--tenant-id", cluster.doc.Text("properties.aadProfile.tenantID"), "--login", "devicecode",
 		},
 	}})
@@ -99,7 +111,8 @@ func listUserCredential(s *Simulator, c *call, cluster *resource) (*reply, *Erro
 // kubeconfig answers for an account, which is a local one unless credentials are given.
 func (s *Simulator) kubeconfig(cluster *resource, account string, credentials Resource) (*reply, *Error) {
 	if cluster.power == "" {
-		return nil, aksError("BadRequest", "Cluster %s has no credentials yet. Its provisioning state is %s.", cluster.name, cluster.state)
+		return nil, aksError("BadRequest",
+			"Cluster %s has no credentials yet. Its provisioning state is %s.", cluster.name, cluster.state)
 	}
 	server := s.apiServerOf(cluster)
 	user := account + "_" + cluster.group + "_" + cluster.name
@@ -115,7 +128,9 @@ func (s *Simulator) kubeconfig(cluster *resource, account string, credentials Re
 	}
 	config, err := yaml.Marshal(Resource{
 		"apiVersion": "v1", "kind": "Config", "preferences": Resource{}, "current-context": cluster.name,
-		"clusters": []Resource{{"name": cluster.name, "cluster": Resource{"server": server.URL, "certificate-authority-data": server.CA}}},
+		"clusters": []Resource{
+			{"name": cluster.name, "cluster": Resource{"server": server.URL, "certificate-authority-data": server.CA}},
+		},
 		"contexts": []Resource{{"name": cluster.name, "context": Resource{"cluster": cluster.name, "user": user}}},
 		"users":    []Resource{{"name": user, "user": credentials}},
 	})

@@ -16,7 +16,8 @@ type Request struct {
 	Method string
 	// Action is the last segment of the path of a POST, such as "delete" or "listClusterAdminCredential".
 	Action string
-	// ID is the path as it was sent, less the action. For a poll it is the ID of the resource that the operation is about.
+	// ID is the path as it was sent, less the action. For a poll it is the ID of the resource that the
+	// operation is about.
 	ID         string
 	Type       Type
 	APIVersion string

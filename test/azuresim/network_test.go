@@ -16,7 +16,8 @@ var _ = Describe("Network", func() {
 	var f *fixture
 	BeforeEach(func() {
 		f = withNetwork(Options{})
-		f.mustPut(ip, with(ipBody(), "zones", []string{"1", "2", "3"}, "properties.dnsSettings.domainNameLabel", "taken"))
+		f.mustPut(ip,
+			with(ipBody(), "zones", []string{"1", "2", "3"}, "properties.dnsSettings.domainNameLabel", "taken"))
 		f.mustPut(lb, lbBody())
 		f.mustPut(InboundNATRules.ID(lb, "ssh"), natRuleBody(22))
 		f.mustPut(nsg, located("properties.securityRules", []any{ruleBody("ssh", 100)}))
@@ -28,7 +29,8 @@ var _ = Describe("Network", func() {
 		f.mustPut(nic, with(nicBody(), configuration+"subnet.id", strings.ToUpper(subnet)))
 		Expect(f.Get(nic).Text(configuration + "subnet.id")).To(Equal(subnet))
 		Expect(f.Get(subnet).Text("properties.ipConfigurations.0.id")).
-			To(HaveSuffix("/resourceGroups/DEMO/providers/Microsoft.Network/networkInterfaces/NIC/ipConfigurations/FIRST"))
+			To(HaveSuffix(
+				"/resourceGroups/DEMO/providers/Microsoft.Network/networkInterfaces/NIC/ipConfigurations/FIRST"))
 		vary(Variants{UpperCaseReferences: true})
 		Expect(f.Get(nic).Text(configuration + "subnet.id")).To(ContainSubstring("/DEMO/"))
 	})
@@ -71,11 +73,12 @@ var _ = Describe("Network", func() {
 		Expect(f.Deleted(SecurityRules.ID(nsg, "theirs"))).To(Equal(1))
 	})
 
-	DescribeTable("subnets that a network's PUT leaves out", func(version string, list any, variants Variants, kept bool) {
-		vary(variants)
-		f.mustPut(vnet+"?api-version="+version, with(networkBody("10.0.0.0/16"), "properties.subnets", list))
-		Expect(f.Exists(subnet)).To(Equal(kept))
-	},
+	DescribeTable("subnets that a network's PUT leaves out",
+		func(version string, list any, variants Variants, kept bool) {
+			vary(variants)
+			f.mustPut(vnet+"?api-version="+version, with(networkBody("10.0.0.0/16"), "properties.subnets", list))
+			Expect(f.Exists(subnet)).To(Equal(kept))
+		},
 		Entry("go in old API versions", "2023-05-01", nil, Variants{}, false),
 		Entry("stay in new ones", "2023-09-01", nil, Variants{}, true),
 		Entry("go if there is a list", "2023-09-01", []any{}, Variants{}, false),
@@ -84,7 +87,8 @@ var _ = Describe("Network", func() {
 
 	It("drops the peerings and tags that a PUT leaves out, or keeps them", func() {
 		peering := Peerings.ID(vnet, "hub")
-		Expect(f.Seed(Resource{"id": peering}, with(networkBody("10.0.0.0/16"), "id", vnet, "tags.a", "b"))).To(Succeed())
+		Expect(f.Seed(Resource{"id": peering}, with(networkBody("10.0.0.0/16"), "id", vnet, "tags.a", "b"))).
+			To(Succeed())
 		vary(Variants{KeepOmittedPeerings: true, KeepOmittedTags: true})
 		Expect(f.mustPut(vnet, networkBody("10.0.0.0/16")).Body.Tags()).To(HaveKey("a"))
 		Expect(f.Exists(peering)).To(BeTrue())
@@ -96,7 +100,8 @@ var _ = Describe("Network", func() {
 	It("turns off default outbound access in the newest API versions only", func() {
 		const field = "properties.defaultOutboundAccess"
 		Expect(f.mustPut(Subnets.ID(vnet, "a"), subnetBody("10.0.1.0/24")).Body.At(field)).To(BeNil())
-		Expect(f.mustPut(Subnets.ID(vnet, "b")+"?api-version=2026-05-01", subnetBody("10.0.2.0/24")).Body.At(field)).To(BeFalse())
+		Expect(f.mustPut(Subnets.ID(vnet, "b")+"?api-version=2026-05-01", subnetBody("10.0.2.0/24")).Body.At(field)).
+			To(BeFalse())
 	})
 
 	It("shares an etag between a parent and its children, and keeps it if nothing changes", func() {
@@ -106,7 +111,8 @@ var _ = Describe("Network", func() {
 		f.mustPut(InboundNATRules.ID(lb, "other"), natRuleBody(2201))
 		Expect(f.put(lb, read.Body, "If-Match", etag)).To(beRefused(412, "PreconditionFailed"))
 		Expect(f.send(http.MethodDelete, lb, nil, "If-Match", etag)).To(beRefused(412, "PreconditionFailed"))
-		Expect(f.put(RouteTables.ID(group, "new"), located(), "If-Match", etag)).To(beRefused(412, "PreconditionFailed"))
+		Expect(f.put(RouteTables.ID(group, "new"), located(), "If-Match", etag)).
+			To(beRefused(412, "PreconditionFailed"))
 		Expect(f.put(nsg, located(), "If-None-Match", "*")).To(beRefused(412, "PreconditionFailed"))
 		vary(Variants{IgnoreIfNoneMatch: true})
 		Expect(f.put(nsg, located(), "If-None-Match", "*")).To(beAccepted())
@@ -116,7 +122,8 @@ var _ = Describe("Network", func() {
 		f.mustPut(subnet, with(Resource{}, "properties.addressPrefixes", []string{"10.0.0.0/29"}))
 		create := func(name string) response { return f.put(NetworkInterfaces.ID(group, name), nicBody()) }
 		address := func(name string) string { return create(name).Body.Text(configuration + "privateIPAddress") }
-		Expect([]string{address("a"), address("b"), address("c")}).To(Equal([]string{"10.0.0.4", "10.0.0.5", "10.0.0.6"}))
+		Expect([]string{address("a"), address("b"), address("c")}).
+			To(Equal([]string{"10.0.0.4", "10.0.0.5", "10.0.0.6"}))
 		Expect(create("d")).To(beRefused(400, "SubnetIsFull"))
 		f.delete(NetworkInterfaces.ID(group, "a"))
 		Expect([]string{address("c"), address("d")}).To(Equal([]string{"10.0.0.6", "10.0.0.4"}))
@@ -127,19 +134,24 @@ var _ = Describe("Network", func() {
 		manyTags[fmt.Sprint(i)] = ""
 	}
 	static := func(addr string) Resource {
-		return with(nicBody(), configuration+"privateIPAllocationMethod", "Static", configuration+"privateIPAddress", addr)
+		return with(nicBody(), configuration+"privateIPAllocationMethod", "Static",
+			configuration+"privateIPAddress", addr)
 	}
 	otherIP := PublicIPs.ID(group, "other")
 	otherNIC := NetworkInterfaces.ID(group, "other")
 	DescribeTable("refuses, and changes nothing", func(id string, body Resource, status int, code string) {
-		f.mustPut(nic, with(nicBody(), configuration+"loadBalancerBackendAddressPools", []any{Resource{"id": BackendPools.ID(lb, "pool")}}))
+		f.mustPut(nic, with(nicBody(), configuration+"loadBalancerBackendAddressPools",
+			[]any{Resource{"id": BackendPools.ID(lb, "pool")}}))
 		before := f.List("")
 		Expect(f.put(id, body)).To(beRefused(status, code))
 		Expect(f.List("")).To(Equal(before))
 	},
-		Entry("a missing group", SecurityGroups.ID(GroupID(SubscriptionID, "no"), "x"), located(), 404, "ResourceGroupNotFound"),
-		Entry("a missing parent", Subnets.ID(VirtualNetworks.ID(group, "no"), "x"), Resource{}, 404, "ResourceNotFound"),
-		Entry("an unknown type", Type("Microsoft.Network/nonsense").ID(group, "x"), located(), 405, "UnsupportedOperation"),
+		Entry("a missing group", SecurityGroups.ID(GroupID(SubscriptionID, "no"), "x"), located(), 404,
+			"ResourceGroupNotFound"),
+		Entry("a missing parent", Subnets.ID(VirtualNetworks.ID(group, "no"), "x"), Resource{}, 404,
+			"ResourceNotFound"),
+		Entry("an unknown type", Type("Microsoft.Network/nonsense").ID(group, "x"), located(), 405,
+			"UnsupportedOperation"),
 		Entry("no location", otherIP, Resource{}, 400, "LocationRequired"),
 		Entry("a move", nsg, located("location", "eastus"), 409, "InvalidResourceLocation"),
 		Entry("a long name", PublicIPs.ID(group, strings.Repeat("n", 81)), ipBody(), 400, "InvalidResourceName"),
@@ -149,26 +161,40 @@ var _ = Describe("Network", func() {
 		Entry("a slash in a tag's name", nsg, located("tags", Resource{"a/b": ""}), 400, "InvalidTagNameCharacters"),
 		Entry("tags that differ in case", nsg, located("tags", Resource{"a": "", "A": ""}), 400, "DuplicateTagName"),
 		Entry("other zones", ip, ipBody(), 400, "ResourceAvailabilityZonesCannotBeModified"),
-		Entry("zones where there are none", otherIP, with(ipBody(), "location", "westus", "zones", []string{"1"}), 400, "LocationNotSupportAvailabilityZones"),
-		Entry("a taken DNS label", otherIP, with(ipBody(), "properties.dnsSettings.domainNameLabel", "taken"), 400, "DnsRecordInUse"),
-		Entry("a bad DNS label", otherIP, with(ipBody(), "properties.dnsSettings.domainNameLabel", "9Lives"), 400, "InvalidDomainNameLabel"),
-		Entry("a subnet outside", Subnets.ID(vnet, "x"), subnetBody("10.1.0.0/24"), 400, "NetcfgSubnetRangeOutsideVnet"),
-		Entry("overlapping subnets", Subnets.ID(vnet, "x"), subnetBody("10.0.0.128/25"), 400, "NetcfgSubnetRangesOverlap"),
-		Entry("a network that loses a subnet's range", vnet, networkBody("10.1.0.0/16"), 400, "NetcfgSubnetRangeOutsideVnet"),
+		Entry("zones where there are none", otherIP, with(ipBody(), "location", "westus", "zones", []string{"1"}), 400,
+			"LocationNotSupportAvailabilityZones"),
+		Entry("a taken DNS label", otherIP, with(ipBody(), "properties.dnsSettings.domainNameLabel", "taken"), 400,
+			"DnsRecordInUse"),
+		Entry("a bad DNS label", otherIP, with(ipBody(), "properties.dnsSettings.domainNameLabel", "9Lives"), 400,
+			"InvalidDomainNameLabel"),
+		Entry("a subnet outside", Subnets.ID(vnet, "x"), subnetBody("10.1.0.0/24"), 400,
+			"NetcfgSubnetRangeOutsideVnet"),
+		Entry("overlapping subnets", Subnets.ID(vnet, "x"), subnetBody("10.0.0.128/25"), 400,
+			"NetcfgSubnetRangesOverlap"),
+		Entry("a network that loses a subnet's range", vnet, networkBody("10.1.0.0/16"), 400,
+			"NetcfgSubnetRangeOutsideVnet"),
 		Entry("a subnet that loses an address", subnet, subnetBody("10.0.1.0/24"), 400, "InUseSubnetCannotBeUpdated"),
-		Entry("dropping a used subnet", vnet, with(networkBody("10.0.0.0/16"), "properties.subnets", []any{}), 400, "InUseSubnetCannotBeDeleted"),
-		Entry("dropping a used pool", lb, with(lbBody(), "properties.backendAddressPools", nil), 400, "InUseBackendAddressPoolCannotBeDeleted"),
-		Entry("a missing reference", subnet, with(subnetBody("10.0.0.0/24"), "properties.routeTable.id", RouteTables.ID(group, "no")), 400, "InvalidResourceReference"),
-		Entry("a reference of the wrong type", subnet, with(subnetBody("10.0.0.0/24"), "properties.routeTable.id", nsg), 400, "LinkedInvalidPropertyId"),
-		Entry("a reference to another region", otherNIC, with(nicBody(), "location", "eastus"), 400, "InvalidResourceReference"),
-		Entry("a taken public IP", otherNIC, with(nicBody(), configuration+"publicIPAddress.id", ip), 400, "PublicIPAddressInUse"),
+		Entry("dropping a used subnet", vnet, with(networkBody("10.0.0.0/16"), "properties.subnets", []any{}), 400,
+			"InUseSubnetCannotBeDeleted"),
+		Entry("dropping a used pool", lb, with(lbBody(), "properties.backendAddressPools", nil), 400,
+			"InUseBackendAddressPoolCannotBeDeleted"),
+		Entry("a missing reference", subnet, with(subnetBody("10.0.0.0/24"), "properties.routeTable.id",
+			RouteTables.ID(group, "no")), 400, "InvalidResourceReference"),
+		Entry("a reference of the wrong type", subnet, with(subnetBody("10.0.0.0/24"), "properties.routeTable.id", nsg),
+			400, "LinkedInvalidPropertyId"),
+		Entry("a reference to another region", otherNIC, with(nicBody(), "location", "eastus"), 400,
+			"InvalidResourceReference"),
+		Entry("a taken public IP", otherNIC, with(nicBody(), configuration+"publicIPAddress.id", ip), 400,
+			"PublicIPAddressInUse"),
 		Entry("a taken address", otherNIC, static("10.0.0.4"), 400, "PrivateIPAddressInUse"),
 		Entry("a reserved address", otherNIC, static("10.0.0.3"), 400, "PrivateIPAddressInReservedRange"),
 		Entry("an address outside", otherNIC, static("10.0.1.4"), 400, "PrivateIPAddressNotInSubnet"),
 		Entry("a taken port", InboundNATRules.ID(lb, "x"), natRuleBody(22), 400, "RulesUseSameFrontendPortAndProtocol"),
 		Entry("a taken priority", SecurityRules.ID(nsg, "x"), ruleBody("x", 100), 400, "SecurityRuleConflict"),
-		Entry("a rule without a source", SecurityRules.ID(nsg, "x"), with(ruleBody("x", 101), "properties.sourceAddressPrefix", nil), 400, "SecurityRuleParametersMissing"),
-		Entry("two rules of one name", nsg, located("properties.securityRules", []any{ruleBody("a", 101), ruleBody("A", 102)}), 400, "DuplicateResourceName"),
+		Entry("a rule without a source", SecurityRules.ID(nsg, "x"),
+			with(ruleBody("x", 101), "properties.sourceAddressPrefix", nil), 400, "SecurityRuleParametersMissing"),
+		Entry("two rules of one name", nsg, located("properties.securityRules",
+			[]any{ruleBody("a", 101), ruleBody("A", 102)}), 400, "DuplicateResourceName"),
 	)
 
 	It("keeps what is in use until its user has gone", func() {
@@ -176,7 +202,8 @@ var _ = Describe("Network", func() {
 		gateway := NATGateways.ID(group, "gateway")
 		f.mustPut(table, located())
 		f.mustPut(gateway, located())
-		f.mustPut(subnet, with(subnetBody("10.0.0.0/24"), "properties.routeTable.id", table, "properties.natGateway.id", gateway))
+		f.mustPut(subnet,
+			with(subnetBody("10.0.0.0/24"), "properties.routeTable.id", table, "properties.natGateway.id", gateway))
 		Expect(f.delete(table)).To(beRefused(400, "InUseRouteTableCannotBeDeleted"))
 		Expect(f.delete(gateway)).To(beRefused(400, "InUseNatGatewayCannotBeDeleted"))
 		f.mustPut(subnet, subnetBody("10.0.0.0/24"))
@@ -226,7 +253,9 @@ var _ = Describe("Network", func() {
 	})
 
 	It("adds the tags of a policy, and changes tags alone by PATCH", func() {
-		f.Configure(func(o *Options) { o.PolicyTags, o.OperationDuration = map[string]string{"cost.centre": "7"}, time.Hour })
+		f.Configure(func(o *Options) {
+			o.PolicyTags, o.OperationDuration = map[string]string{"cost.centre": "7"}, time.Hour
+		})
 		patched := f.send(http.MethodPatch, nsg, Resource{"tags": Resource{"a": "b"}}).Body
 		Expect(patched.Tags()).To(Equal(map[string]string{"a": "b", "cost.centre": "7"}))
 		Expect(patched.State()).To(Equal("Succeeded"))

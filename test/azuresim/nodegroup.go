@@ -60,8 +60,10 @@ func (s *Simulator) provideNodeGroup(cluster *resource, by author) {
 		})
 	}
 	s.provideMissing(cluster, by, balancer, Resource{"sku": Resource{"name": "Standard"}, "properties": Resource{
-		"frontendIPConfigurations": []Resource{{"name": name, "properties": Resource{"publicIPAddress": Resource{"id": address}}}},
-		"backendAddressPools":      []Resource{{"name": outboundPool}, {"name": "kubernetes"}},
+		"frontendIPConfigurations": []Resource{
+			{"name": name, "properties": Resource{"publicIPAddress": Resource{"id": address}}},
+		},
+		"backendAddressPools": []Resource{{"name": outboundPool}, {"name": "kubernetes"}},
 		"outboundRules": []Resource{{"name": "aksOutboundRule", "properties": Resource{
 			"protocol": "All", "frontendIPConfigurations": []Resource{{"id": frontends.ID(balancer, name)}},
 			"backendAddressPool": Resource{"id": BackendPools.ID(balancer, outboundPool)},
@@ -74,13 +76,15 @@ func (s *Simulator) provideNodeGroup(cluster *resource, by author) {
 func reportNodeGroup(s *Simulator, cluster *resource) {
 	cluster.power = Running
 	for _, frontend := range s.childrenOf(nodeBalancerOf(cluster), frontends) {
-		cluster.doc.setDefault(clusterBalancer+".effectiveOutboundIPs", []any{frontend.doc.At("properties.publicIPAddress")})
+		cluster.doc.setDefault(clusterBalancer+".effectiveOutboundIPs",
+			[]any{frontend.doc.At("properties.publicIPAddress")})
 	}
 	if cluster.doc.At("identity") == nil {
 		return
 	}
 	identity := func(name string) Resource {
-		if r := s.provideMissing(cluster, byTest, UserAssignedIdentities.ID(nodeGroupOf(cluster), name), Resource{}); r != nil {
+		r := s.provideMissing(cluster, byTest, UserAssignedIdentities.ID(nodeGroupOf(cluster), name), Resource{})
+		if r != nil {
 			return identityProfile(r)
 		}
 		return Resource{}
@@ -101,7 +105,11 @@ func reportNodeGroup(s *Simulator, cluster *resource) {
 }
 
 func identityProfile(identity *resource) Resource {
-	return Resource{"resourceId": identity.id, "clientId": identity.doc.At("properties.clientId"), "objectId": identity.doc.At(principalID)}
+	return Resource{
+		"resourceId": identity.id,
+		"clientId":   identity.doc.At("properties.clientId"),
+		"objectId":   identity.doc.At(principalID),
+	}
 }
 
 // provideNodes makes the scale set of an agent pool and gives it the pool's count, replacing nodes that have failed.
@@ -114,7 +122,8 @@ func (s *Simulator) provideNodes(pool *resource, lead *operation, by author) {
 		if pool.doc.is("properties.osType", "Windows") {
 			name = "aks" + pool.name
 		}
-		set = s.provideMissing(cluster, by, ScaleSets.ID(nodeGroupOf(cluster), name), s.nodeModel(cluster, pool, name, by))
+		set = s.provideMissing(cluster, by, ScaleSets.ID(nodeGroupOf(cluster), name),
+			s.nodeModel(cluster, pool, name, by))
 		if set == nil {
 			return
 		}
@@ -161,22 +170,30 @@ func (s *Simulator) nodeModel(cluster, pool *resource, name string, by author) R
 		subnet = Subnets.ID(network, "aks-subnet")
 		s.provideMissing(cluster, by, network, Resource{"properties": Resource{
 			"addressSpace": Resource{"addressPrefixes": []string{"10.224.0.0/12"}},
-			"subnets":      []Resource{{"name": "aks-subnet", "properties": Resource{"addressPrefix": "10.224.0.0/16"}}},
+			"subnets": []Resource{
+				{"name": "aks-subnet", "properties": Resource{"addressPrefix": "10.224.0.0/16"}},
+			},
 		}})
 	}
 	configuration := Resource{"primary": true, "subnet": Resource{"id": subnet}}.clone()
 	for _, backend := range s.childrenOf(nodeBalancerOf(cluster), BackendPools) {
 		configuration.Append("loadBalancerBackendAddressPools", Resource{"id": backend.id})
 	}
-	return Resource{"sku": Resource{"name": profile["vmSize"]}, "zones": profile["availabilityZones"], "properties": Resource{
-		"overprovision": false, "singlePlacementGroup": false,
-		"virtualMachineProfile": Resource{
-			"priority": profile["scaleSetPriority"], "evictionPolicy": profile["scaleSetEvictionPolicy"],
-			"osProfile":      Resource{"computerNamePrefix": name, "adminUsername": "azureuser"},
-			"storageProfile": Resource{"osDisk": Resource{"osType": profile["osType"], "diskSizeGB": profile["osDiskSizeGB"]}},
-			"networkProfile": Resource{"networkInterfaceConfigurations": []Resource{{"name": name, "properties": Resource{
-				"primary": true, "ipConfigurations": []Resource{{"name": "ipconfig1", "properties": configuration}},
-			}}}},
-		},
-	}}
+	return Resource{"sku": Resource{"name": profile["vmSize"]},
+		"zones": profile["availabilityZones"],
+		"properties": Resource{
+			"overprovision": false, "singlePlacementGroup": false,
+			"virtualMachineProfile": Resource{
+				"priority": profile["scaleSetPriority"], "evictionPolicy": profile["scaleSetEvictionPolicy"],
+				"osProfile": Resource{"computerNamePrefix": name, "adminUsername": "azureuser"},
+				"storageProfile": Resource{
+					"osDisk": Resource{"osType": profile["osType"], "diskSizeGB": profile["osDiskSizeGB"]},
+				},
+				"networkProfile": Resource{"networkInterfaceConfigurations": []Resource{{"name": name,
+					"properties": Resource{
+						"primary":          true,
+						"ipConfigurations": []Resource{{"name": "ipconfig1", "properties": configuration}},
+					}}}},
+			},
+		}}
 }

@@ -38,7 +38,9 @@ var _ = Describe("Operations", func() {
 	})
 
 	It("takes the duration from a fault, else the type, else the options", func() {
-		f := withNetwork(Options{OperationDuration: time.Second, Durations: map[Type]time.Duration{PublicIPs: time.Minute}})
+		f := withNetwork(Options{
+			OperationDuration: time.Second, Durations: map[Type]time.Duration{PublicIPs: time.Minute},
+		})
 		f.Delay(Match{Name: "slow"}, time.Hour)
 		slow := PublicIPs.ID(group, "slow")
 		f.mustPut(nsg, located())
@@ -74,7 +76,8 @@ var _ = Describe("Operations", func() {
 		f := withNetwork(Options{OperationDuration: time.Second, Variants: Variants{Supersede: true}})
 		older := f.mustPut(ip, ipBody())
 		newer := f.mustPut(ip, ipBody())
-		Expect(f.get(older.operation()).Body.Text("error.details.0.code")).To(Equal("CanceledAndSupersededDueToAnotherOperation"))
+		Expect(f.get(older.operation()).Body.Text("error.details.0.code")).
+			To(Equal("CanceledAndSupersededDueToAnotherOperation"))
 		f.clock.Step(time.Second)
 		Expect(f.statusOf(newer)).To(Equal("Succeeded"))
 		Expect(f.Get(ip).Text("properties.ipAddress")).To(HavePrefix("203.0.113."))
@@ -106,9 +109,12 @@ var _ = Describe("Deleting a group", func() {
 	It("takes its content, and refuses writes meanwhile", func() {
 		f := withNetwork(Options{Durations: map[Type]time.Duration{ResourceGroups: time.Minute}})
 		f.machine()
-		f.mustPut(RoleAssignments.ID(Type("Microsoft.KeyVault/vaults").ID(group, "vault"), ClientID), with(Resource{}, "properties", Resource{
-			"principalId": ClientID, "principalType": "User", "roleDefinitionId": "/providers/Microsoft.Authorization/roleDefinitions/" + TenantID,
-		}))
+		f.mustPut(RoleAssignments.ID(Type("Microsoft.KeyVault/vaults").ID(group, "vault"), ClientID),
+			with(Resource{}, "properties", Resource{
+				"principalId":      ClientID,
+				"principalType":    "User",
+				"roleDefinitionId": "/providers/Microsoft.Authorization/roleDefinitions/" + TenantID,
+			}))
 		Expect(f.delete(group).Status).To(Equal(202))
 		Expect(f.get(group).Body.State()).To(Equal("Deleting"))
 		Expect(f.get(vm).Status).To(Equal(200))
@@ -125,7 +131,8 @@ var _ = Describe("Deleting a group", func() {
 
 	It("fails at the end, and keeps what another group uses", func() {
 		f := withNetwork(Options{})
-		Expect(f.Seed(Resource{"id": nsg}, with(nicBody(), "id", NetworkInterfaces.ID(GroupID(SubscriptionID, "other"), "nic")))).To(Succeed())
+		Expect(f.Seed(Resource{"id": nsg},
+			with(nicBody(), "id", NetworkInterfaces.ID(GroupID(SubscriptionID, "other"), "nic")))).To(Succeed())
 		Expect(f.get(f.delete(group).Header.Get("Location"))).To(beRefused(409, "ResourceGroupDeletionBlocked"))
 		Expect(ids(f.List(group))).To(ConsistOf(group, vnet, subnet))
 		Expect(f.Get(group).State()).To(Equal("Succeeded"))
@@ -154,9 +161,11 @@ var _ = Describe("Lists", func() {
 		entry := f.get(group + "/resources").Body.Items("value.vm")[0]
 		Expect(entry.Tags()).To(HaveKeyWithValue("Owner", "it's me"))
 		Expect(entry).NotTo(HaveKey("properties"))
-		Expect(walk(f, group+"/resources?api-version=2021-04-01&$filter=tagName+eq+'owner'+and+tagValue+eq+'it''s+me'")).
+		Expect(walk(f,
+			group+"/resources?api-version=2021-04-01&$filter=tagName+eq+'owner'+and+tagValue+eq+'it''s+me'")).
 			To(Equal([][]string{{strings.Replace(disk, "demo", "DEMO", 1), vm}}))
-		Expect(f.get(group + "/resources?api-version=2021-04-01&$filter=nonsense")).To(beRefused(400, "InvalidFilterInQueryString"))
+		Expect(f.get(group + "/resources?api-version=2021-04-01&$filter=nonsense")).
+			To(beRefused(400, "InvalidFilterInQueryString"))
 	})
 
 	It("lag behind writes when told to", func() {
@@ -183,7 +192,8 @@ var _ = Describe("Rate limits", func() {
 		Expect(refused).To(beRefused(429, "SubscriptionRequestsThrottled"))
 		Expect(refused.Header.Get("Retry-After")).To(Equal("1"))
 		Expect(f.get(GroupID("another", "demo")).Status).To(Equal(404))
-		Expect(f.send(http.MethodGet, group, nil, "Authorization", "Bearer "+f.tokenFor("another", Public)).Status).To(Equal(200))
+		Expect(f.send(http.MethodGet, group, nil, "Authorization", "Bearer "+f.tokenFor("another", Public)).Status).
+			To(Equal(200))
 		f.clock.Step(time.Second)
 		Expect(f.get(group).Header.Get("x-ms-ratelimit-remaining-subscription-reads")).To(Equal("24"))
 	})

@@ -103,12 +103,14 @@ type Variants struct {
 
 	// CustomDataKeepsModel lets the custom data of a scale set change without making its instances out of date.
 	CustomDataKeepsModel bool
-	// FailedInstancesFailUpdates fails every PUT and PATCH of a scale set, after it took effect, while an instance is Failed.
+	// FailedInstancesFailUpdates fails every PUT and PATCH of a scale set, after it took effect, while an
+	// instance is Failed.
 	FailedInstancesFailUpdates bool
 	// MissingInstancesAreInvalid answers the DELETE of a missing instance with 400 InvalidParameter, not 204.
 	MissingInstancesAreInvalid bool
 
-	// BusyClustersMismatchETags answers a write under a busy managed cluster with EtagMismatch, not OperationNotAllowed.
+	// BusyClustersMismatchETags answers a write under a busy managed cluster with EtagMismatch, not
+	// OperationNotAllowed.
 	BusyClustersMismatchETags bool
 	// BusyClustersRefuseDeletion keeps a managed cluster from being deleted while an operation runs on it or a pool.
 	BusyClustersRefuseDeletion bool

@@ -37,13 +37,16 @@ var network = &provider{
 	statusPath: "operations", resultPath: "operationResults",
 	missingParent: func(_, parent address) *Error { return resourceNotFound(parent) },
 	missingReference: func(from *resource, target string) *Error {
-		return networkError("InvalidResourceReference", "Resource %s referenced by resource %s was not found. Please make "+
-			"sure that the referenced resource exists, and that both resources are in the same region.", target, from.owner())
+		return networkError("InvalidResourceReference",
+			"Resource %s referenced by resource %s was not found. Please make "+
+				"sure that the referenced resource exists, and that both resources are in the same region.",
+			target, from.owner())
 	},
 	staleETag: func(a address, sent, current string) *Error {
 		err := refusal(http.StatusPreconditionFailed, "PreconditionFailed", "Precondition failed.")
 		return err.withDetail("PreconditionFailedEtagMismatch",
-			"Etag provided in if-match header %s does not match etag %s of resource %s in NRP data store.", sent, current, a.id)
+			"Etag provided in if-match header %s does not match etag %s of resource %s in NRP data store.",
+			sent, current, a.id)
 	},
 	exists: alreadyExists,
 	busy: func(s *Simulator, r *resource, running *operation, _ string) *Error {
@@ -55,7 +58,8 @@ var network = &provider{
 		}
 		return new(Busy(s.scaled(12)))
 	},
-	canceled: *refusal(0, "Canceled", "Operation was canceled.").withDetail("CanceledAndSupersededDueToAnotherOperation",
+	canceled: *refusal(0, "Canceled",
+		"Operation was canceled.").withDetail("CanceledAndSupersededDueToAnotherOperation",
 		"The operation was canceled and superseded by another operation."),
 }
 
@@ -72,7 +76,8 @@ var privateDNS = &provider{
 	},
 	exists: func(a address) *Error { return unwrapped(alreadyExists(a)) },
 	busy: func(_ *Simulator, r *resource, _ *operation, _ string) *Error {
-		return refusal(http.StatusConflict, "Conflict", "Another operation is pending for requested object '%s'.", r.name)
+		return refusal(http.StatusConflict, "Conflict",
+			"Another operation is pending for requested object '%s'.", r.name)
 	},
 	canceled: resourceManager.canceled,
 }
@@ -98,7 +103,9 @@ var compute = &provider{
 		}
 		return nil
 	},
-	canceled: Error{Code: "OperationPreempted", Message: "Operation execution has been preempted by a more recent operation."},
+	canceled: Error{
+		Code: "OperationPreempted", Message: "Operation execution has been preempted by a more recent operation.",
+	},
 }
 
 var containerService = &provider{
@@ -106,7 +113,8 @@ var containerService = &provider{
 	statusPath: "operations", resultPath: "operationresults",
 	missingParent: parentNotFound,
 	staleETag: func(a address, _, _ string) *Error {
-		return unwrapped(refusal(http.StatusPreconditionFailed, "PreconditionFailed", "The etag given for %s is not its current one.", a.name))
+		return unwrapped(refusal(http.StatusPreconditionFailed, "PreconditionFailed",
+			"The etag given for %s is not its current one.", a.name))
 	},
 	exists: func(a address) *Error { return unwrapped(alreadyExists(a)) },
 	busy: func(s *Simulator, r *resource, running *operation, method string) *Error {
@@ -114,7 +122,8 @@ var containerService = &provider{
 		case r.typ == ManagedClusters && method == http.MethodDelete && !variants.BusyClustersRefuseDeletion:
 			return nil
 		case variants.BusyClustersMismatchETags && !running.deletes:
-			return unwrapped(refusal(http.StatusConflict, "EtagMismatch", "Operation is not allowed: Another operation is in progress."))
+			return unwrapped(refusal(http.StatusConflict, "EtagMismatch",
+				"Operation is not allowed: Another operation is in progress."))
 		}
 		return clusterBusy(running)
 	},
@@ -132,8 +141,9 @@ func clusterBusy(running *operation) *Error {
 	if running.resource.typ == AgentPools {
 		subject = "node pool"
 	}
-	return unwrapped(notAllowed("Operation is not allowed because there's an in progress %s %s operation (operation ID: %s) on %s started "+
-		"on UTC %s. Please wait for it to finish before starting a new operation.",
+	return unwrapped(notAllowed(
+		"Operation is not allowed because there's an in progress %s %s operation (operation ID: %s) on %s started "+
+			"on UTC %s. Please wait for it to finish before starting a new operation.",
 		verb, subject, running.id, running.resource.name, running.started.UTC().Format(time.RFC3339)))
 }
 
@@ -176,11 +186,21 @@ func networkProtocol(putRetryAfter, deleteRetryAfter int) protocol {
 }
 
 func polledDelete(retryAfter int) answer {
-	return answer{status: http.StatusAccepted, state: stateDeleting, async: true, location: true, retryAfter: retryAfter}
+	return answer{
+		status:     http.StatusAccepted,
+		state:      stateDeleting,
+		async:      true,
+		location:   true,
+		retryAfter: retryAfter,
+	}
 }
 
 func synchronous(created int) protocol {
-	return protocol{create: answer{status: created}, update: answer{status: http.StatusOK}, remove: answer{status: http.StatusOK}}
+	return protocol{
+		create: answer{status: created},
+		update: answer{status: http.StatusOK},
+		remove: answer{status: http.StatusOK},
+	}
 }
 
 // namesOf is the usual rule: a letter or digit first, one of those or an underscore last.

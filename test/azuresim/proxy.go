@@ -142,7 +142,8 @@ func (s *Simulator) serveFront(w http.ResponseWriter, r *http.Request, inside *t
 	if err != nil {
 		return
 	}
-	if _, err := io.WriteString(conn, "HTTP/1.1 200 Connection established\r\n\r\n"); err != nil || !inside.offer(conn) {
+	if _, err := io.WriteString(conn, "HTTP/1.1 200 Connection established\r\n\r\n"); err != nil ||
+		!inside.offer(conn) {
 		_ = conn.Close()
 	}
 }

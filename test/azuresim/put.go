@@ -45,7 +45,8 @@ func (s *Simulator) put(c *call, doc Resource) (*reply, *Error) {
 // checkNotBusy refuses a write to a resource, or under a parent, that another operation is working on.
 func (s *Simulator) checkNotBusy(c *call, t *resourceType, r *resource) *Error {
 	holder := r
-	if parent := s.find(c.address.parent); c.address.nested() && (t.provider.oneWriter || parent.state == stateDeleting) {
+	parent := s.find(c.address.parent)
+	if c.address.nested() && (t.provider.oneWriter || parent.state == stateDeleting) {
 		holder = s.root(parent)
 	}
 	if holder == nil || holder.operation == nil || t.provider.busy == nil {

@@ -141,7 +141,8 @@ func (s *Simulator) limitAKS(c *call) *Error {
 	if wait == 0 {
 		return nil
 	}
-	err := unwrapped(refusal(http.StatusTooManyRequests, "Throttled", "The request limit has been exceeded. Please try again in %d seconds.", wholeSeconds(wait)))
+	err := unwrapped(refusal(http.StatusTooManyRequests, "Throttled",
+		"The request limit has been exceeded. Please try again in %d seconds.", wholeSeconds(wait)))
 	err.RetryAfter = wait
 	return err
 }

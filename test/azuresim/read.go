@@ -150,7 +150,12 @@ func (s *Simulator) listed(c *call, all []*resource, render func(*resource) Reso
 	if next != "" {
 		query := maps.Clone(c.Query)
 		query.Set("$skiptoken", next)
-		body["nextLink"] = (&url.URL{Scheme: "https", Host: c.Host, Path: c.address.id, RawQuery: query.Encode()}).String()
+		body["nextLink"] = (&url.URL{
+			Scheme:   "https",
+			Host:     c.Host,
+			Path:     c.address.id,
+			RawQuery: query.Encode(),
+		}).String()
 	}
 	return newReply(http.StatusOK, body)
 }
@@ -206,7 +211,8 @@ func filterTerms(filter string, known ...string) (map[string]string, *Error) {
 	for rest := filter; rest != ""; {
 		match := filterTerm.FindStringSubmatch(rest)
 		if match == nil || !slices.Contains(known, key(match[1])) {
-			return nil, gatewayError(http.StatusBadRequest, "InvalidFilterInQueryString", "Invalid $filter '%s' specified in the query string.", filter)
+			return nil, gatewayError(http.StatusBadRequest, "InvalidFilterInQueryString",
+				"Invalid $filter '%s' specified in the query string.", filter)
 		}
 		terms[key(match[1])] = strings.ReplaceAll(match[2], "''", "'")
 		rest = rest[len(match[0]):]

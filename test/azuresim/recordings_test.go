@@ -28,8 +28,8 @@ var notReplayed = map[string]string{
 }
 
 var everywhere = map[string]string{
-	`adds \S*\.(privateEndpointVNetPolicies|ddosSettings|disableTcpStateTracking|allowPort25Out|auxiliaryMode|auxiliarySku|` +
-		`defaultOutboundConnectivityEnabled|kind)$`: newestFields,
+	`adds \S*\.(privateEndpointVNetPolicies|ddosSettings|disableTcpStateTracking|allowPort25Out|auxiliaryMode|` +
+		`auxiliarySku|defaultOutboundConnectivityEnabled|kind)$`: newestFields,
 }
 
 const (
@@ -43,7 +43,8 @@ const (
 func sibling(e exchange, t Type, name string) string { return t.ID(e.group(), name) }
 
 func seedNetwork(r *replay, subnetID, location, prefix string) {
-	r.seed(with(networkBody("10.0.0.0/8"), "id", path.Dir(path.Dir(subnetID)), "location", location), with(subnetBody(prefix), "id", subnetID))
+	r.seed(with(networkBody("10.0.0.0/8"), "id", path.Dir(path.Dir(subnetID)), "location", location),
+		with(subnetBody(prefix), "id", subnetID))
 }
 
 func seedItself(r *replay, e exchange) {
@@ -82,12 +83,15 @@ func followLink(r *replay, e exchange) {
 func seedNetworkOf(r *replay, set Resource) {
 	location := set.Text("location")
 	seedNetwork(r, set.Text(modelIP+"subnet.id"), location, "10.0.0.0/24")
-	for _, pool := range append(set.Items(modelIP+"loadBalancerBackendAddressPools"), set.Items(modelIP+"loadBalancerInboundNatPools")...) {
+	for _, pool := range append(set.Items(modelIP+"loadBalancerBackendAddressPools"),
+		set.Items(modelIP+"loadBalancerInboundNatPools")...) {
 		r.seed(Resource{"id": pool.ID(), "location": location})
 	}
 }
 
-var olderSizes = []VMSize{{Name: "Standard_DS1_v2", VCPUs: 1, MemoryGB: 3.5}, {Name: "Standard_DS2_v2", VCPUs: 2, MemoryGB: 7}}
+var olderSizes = []VMSize{
+	{Name: "Standard_DS1_v2", VCPUs: 1, MemoryGB: 3.5}, {Name: "Standard_DS2_v2", VCPUs: 2, MemoryGB: 7},
+}
 
 var recordings = map[string]recording{
 	"vmss": {
@@ -126,9 +130,11 @@ var recordings = map[string]recording{
 		}},
 		differs: map[string]string{
 			noRetryAfter: stripped,
-			`adds \S*\.(orchestrationMode|platformFaultDomainCount|timeCreated|osType|vmSize|resilientVMDeletionStatus)$`: newestFields,
-			`lacks \S*\.patchSettings$`:                        "the newer recording of an instance has none",
-			`^1: has .value\[0\].properties.provisioningState`: "an instance is Updating only when a request or a test makes it so",
+			`adds \S*\.(orchestrationMode|platformFaultDomainCount|timeCreated|osType|vmSize|` +
+				`resilientVMDeletionStatus)$`: newestFields,
+			`lacks \S*\.patchSettings$`: "the newer recording of an instance has none",
+			`^1: has .value\[0\].properties.provisioningState`: "an instance is Updating only when a request or a " +
+				"test makes it so",
 		},
 	},
 	"aks-cluster-create": {
@@ -137,7 +143,8 @@ var recordings = map[string]recording{
 			e.sent().Set("properties.kubernetesVersion", "1.30") // the default of its day
 		}, 7: startAtContent, 8: followLink},
 		differs: map[string]string{
-			`adds \S*\.(sshAccess|maxUnavailable|bootstrapProfile|nodeProvisioningProfile|enableAutoScaling)$`: newestFields,
+			`adds \S*\.(sshAccess|maxUnavailable|bootstrapProfile|nodeProvisioningProfile|` +
+				`enableAutoScaling)$`: newestFields,
 			`^[04]: lacks \S*\.nodeLabels$`: emptiesEchoed,
 		},
 	},
@@ -146,7 +153,8 @@ var recordings = map[string]recording{
 		before:  map[int]step{0: func(r *replay, e exchange) { r.seed(e.got()) }},
 		differs: map[string]string{
 			`^(1|8|15): lacks \S*\.(nodeLabels|tags)$`: emptiesEchoed,
-			`^1[78]: has .status`:                      "each poll shows the next stage; in Azure one can pass between two polls",
+			`^1[78]: has .status`: "each poll shows the next stage; " +
+				"in Azure one can pass between two polls",
 		},
 	},
 	"aks-agent-pool": {
@@ -187,7 +195,9 @@ var recordings = map[string]recording{
 	"vnet-reput-in-use": {options: Options{Variants: Variants{AcceptUnreadyReferences: true}}},
 	"vm": {
 		options: Options{Variants: Variants{AcceptUnreadyReferences: true}},
-		differs: map[string]string{`^(16|20|24): ` + noRetryAfter: "every poll of a running operation says when to come back"},
+		differs: map[string]string{
+			`^(16|20|24): ` + noRetryAfter: "every poll of a running operation says when to come back",
+		},
 	},
 	"nsg":     {before: map[int]step{7: endOf(6)}},
 	"bastion": {before: map[int]step{21: eraseParent}},
@@ -208,7 +218,8 @@ var recordings = map[string]recording{
 	"private-endpoint": {
 		differs: map[string]string{
 			`has .properties.networkInterfaces\[0\].id`: "the NIC's name is random",
-			`lacks .properties.customDnsConfigs\[0\]`:   "the service behind the endpoint, which has the names, is not modelled",
+			`lacks .properties.customDnsConfigs\[0\]`: "the service behind the endpoint, which has the names, " +
+				"is not modelled",
 		},
 		before: map[int]step{32: eraseParent},
 		skip: map[int]string{
@@ -243,19 +254,23 @@ var recordings = map[string]recording{
 			r.seed(Resource{"id": e.path()})
 			Expect(r.delete(e.path())).To(beAccepted())
 		}},
-		skip: map[int]string{6: "AKS's own 404, in the moment before Resource Manager learns of a deletion, is not modelled"},
+		skip: map[int]string{
+			6: "AKS's own 404, in the moment before Resource Manager learns of a deletion, is not modelled",
+		},
 	},
 	"errors-in-use": {before: map[int]step{0: func(r *replay, _ exchange) {
 		machine := r.exchanges[0].got()
 		adapter := r.exchanges[1].got()
 		address := r.exchanges[2].got()
-		machine.Set("properties.storageProfile.osDisk.managedDisk.id", r.exchanges[3].path()) // the source masked the group in one only
+		// The source masked the group in one only.
+		machine.Set("properties.storageProfile.osDisk.managedDisk.id", r.exchanges[3].path())
 		seedNetwork(r, adapter.Text(configuration+"subnet.id"), "southcentralus", "10.0.0.0/24")
 		r.seed(machine, adapter, address, Resource{"id": adapter.Text("properties.networkSecurityGroup.id")})
 	}, 13: endOf(12)}, differs: map[string]string{
 		noRetryAfter:    stripped,
 		`^[012]: adds `: newestFields,
-		`^0: has .properties.instanceView.(vmAgent|hyperVGeneration)`: "guests and images are not modelled: the agent is always ready",
+		`^0: has .properties.instanceView.(vmAgent|hyperVGeneration)`: "guests and images are not modelled: " +
+			"the agent is always ready",
 	}},
 	"errors-references": {before: map[int]step{
 		0: func(r *replay, e exchange) {
@@ -265,7 +280,8 @@ var recordings = map[string]recording{
 			seedParent(r, e)
 			other := sibling(e, VirtualNetworks, "other")
 			r.seed(with(networkBody("10.1.0.0/16"), "id", other))
-			busyWith(r, Peerings.ID(path.Dir(path.Dir(e.path())), "other"), with(Resource{}, "properties.remoteVirtualNetwork.id", other))
+			busyWith(r, Peerings.ID(path.Dir(path.Dir(e.path())), "other"),
+				with(Resource{}, "properties.remoteVirtualNetwork.id", other))
 		},
 		7: func(r *replay, e exchange) {
 			seedParent(r, e)
@@ -273,7 +289,10 @@ var recordings = map[string]recording{
 			r.seed(with(networkBody("10.1.0.0/16"), "id", remote))
 			busyWith(r, Subnets.ID(remote, "other"), subnetBody("10.1.0.0/24"))
 		},
-	}, differs: map[string]string{`^8: lacks .error.details\[0\]`: "a missing reference is always reported as in exchange 6"}},
+	},
+		differs: map[string]string{
+			`^8: lacks .error.details\[0\]`: "a missing reference is always reported as in exchange 6",
+		}},
 	"errors-access": {
 		before: map[int]step{
 			0: func(r *replay, e exchange) {
@@ -286,7 +305,9 @@ var recordings = map[string]recording{
 			},
 			2: inject(ProviderNotRegistered("Microsoft.DevTestLab")),
 		},
-		skip: map[int]string{3: "registering a provider is not modelled: lift the fault", 4: "schedules are not modelled"},
+		skip: map[int]string{
+			3: "registering a provider is not modelled: lift the fault", 4: "schedules are not modelled",
+		},
 	},
 	"errors-operation": {before: map[int]step{
 		0: func(r *replay, e exchange) {

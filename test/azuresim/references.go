@@ -98,7 +98,8 @@ func (w *write) checkReferences(r *resource, old Resource) *Error {
 func (w *write) checkReference(r *resource, via *reference, id string, isNew bool) *Error {
 	if a, ok := parseAddress(id); !ok || a.name == "" || !a.typ.is(via.target) {
 		return gatewayError(http.StatusBadRequest, "LinkedInvalidPropertyId",
-			"Property id '%s' at path '%s.id' is invalid. Expect the ID of a resource of type %s.", id, via.path, via.target)
+			"Property id '%s' at path '%s.id' is invalid. Expect the ID of a resource of type %s.",
+			id, via.path, via.target)
 	}
 	target := w.find(id)
 	switch {
@@ -119,8 +120,9 @@ func (w *write) checkReference(r *resource, via *reference, id string, isNew boo
 
 // checkReady refuses a new reference to something that is being deleted or, within Network, not yet Succeeded.
 func (w *write) checkReady(r, target *resource) *Error {
-	const code, format = "ReferencedResourceNotProvisioned", "Cannot proceed with operation because resource %s used by " +
-		"resource %s is not in Succeeded state. Resource is in %s state."
+	const code, format = "ReferencedResourceNotProvisioned",
+		"Cannot proceed with operation because resource %s used by " +
+			"resource %s is not in Succeeded state. Resource is in %s state."
 	state := w.stateOf(target)
 	if w.root(target).state == stateDeleting {
 		state = stateDeleting
@@ -148,7 +150,8 @@ func (s *Simulator) checkUnused(removed []*resource) *Error {
 				continue
 			}
 			if r.kind.inUse == nil {
-				return networkError("InUseResourceCannotBeDeleted", "Resource %s is in use by %s and cannot be deleted.", r.id, l.user.id)
+				return networkError("InUseResourceCannotBeDeleted",
+					"Resource %s is in use by %s and cannot be deleted.", r.id, l.user.id)
 			}
 			return r.kind.inUse(r, l.user)
 		}
@@ -210,7 +213,8 @@ func (s *Simulator) renderReferences(r *resource, doc Resource) {
 			doc.Set(back.path, Resource{"id": id})
 		} else if back.path != "" {
 			list := doc.list(back.path)
-			doc.object("properties")[strings.TrimPrefix(back.path, "properties.")] = append(list, map[string]any{"id": id})
+			doc.object("properties")[strings.TrimPrefix(back.path, "properties.")] = append(list,
+				map[string]any{"id": id})
 		}
 	}
 	if s.options.Variants.UpperCaseReferences {

@@ -25,10 +25,17 @@ const (
 func encoded(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 
 func uniformBody(capacity int, changes ...any) Resource {
-	return with(located("sku.name", SizeDefault, "sku.capacity", capacity, "tags.team", "blue", "properties.overprovision", false,
+	return with(located("sku.name", SizeDefault, "sku.capacity", capacity, "tags.team", "blue",
+		"properties.overprovision", false,
 		profile+"storageProfile.imageReference.id", "/CommunityGalleries/g/Images/i/Versions/1.0.0",
-		profile+"osProfile", Resource{"computerNamePrefix": "pool", "adminUsername": "capi", "adminPassword": "hush", "customData": encoded("first")},
-		profile+"networkProfile.networkInterfaceConfigurations", []any{named("nic", "properties", nicBody()["properties"])}), changes...)
+		profile+"osProfile", Resource{
+			"computerNamePrefix": "pool",
+			"adminUsername":      "capi",
+			"adminPassword":      "hush",
+			"customData":         encoded("first"),
+		},
+		profile+"networkProfile.networkInterfaceConfigurations",
+		[]any{named("nic", "properties", nicBody()["properties"])}), changes...)
 }
 
 func flexibleBody(capacity int, changes ...any) Resource {
@@ -88,20 +95,24 @@ var _ = DescribeTableSubtree("A scale set", func(body func(int, ...any) Resource
 		Expect(f.SetCapacity(scaleSet, 2)).To(Succeed())
 		old := f.Instances(scaleSet)[0]
 		young := f.Instances(scaleSet)[1]
-		Expect([]any{old.CustomData, old.LatestModel, young.CustomData, young.LatestModel}).To(Equal([]any{"first", false, "second", true}))
+		Expect([]any{old.CustomData, old.LatestModel, young.CustomData, young.LatestModel}).
+			To(Equal([]any{"first", false, "second", true}))
 		Expect(f.get(old.ID).Body.Text("properties.hardwareProfile.vmSize")).To(Equal(SizeDefault))
 		Expect(f.get(young.ID).Body.Text("properties.hardwareProfile.vmSize")).To(Equal("Standard_D4s_v3"))
 		Expect(f.CustomData(scaleSet)).To(Equal("second"))
-		Expect(f.get(scaleSet).Raw + f.get(young.ID).Raw).NotTo(Or(ContainSubstring("customData"), ContainSubstring("hush")))
+		Expect(f.get(scaleSet).Raw + f.get(young.ID).Raw).
+			NotTo(Or(ContainSubstring("customData"), ContainSubstring("hush")))
 	})
 
 	It("keeps its model through a PUT of what was read, a change of capacity and one of tags", func() {
-		f.mustPut(scaleSet, body(1, modelExtensions, []any{named("script", "properties", extensionBody()["properties"])}))
+		f.mustPut(scaleSet,
+			body(1, modelExtensions, []any{named("script", "properties", extensionBody()["properties"])}))
 		Expect(f.get(scaleSet).Raw).NotTo(ContainSubstring("hush"))
 		f.mustPut(scaleSet, f.get(scaleSet).Body)
 		f.mustPut(scaleSet, located("sku.capacity", 2))
 		f.mustPatch(Tags.ID(scaleSet, "default"), "operation", "Merge", "properties.tags.cost", "low")
-		Expect(f.Instances(scaleSet)).To(And(HaveLen(2), HaveEach(And(HaveField("LatestModel", true), HaveField("CustomData", "first")))))
+		Expect(f.Instances(scaleSet)).
+			To(And(HaveLen(2), HaveEach(And(HaveField("LatestModel", true), HaveField("CustomData", "first")))))
 		Expect(f.Get(scaleSet).Tags()).To(Equal(map[string]string{"team": "blue", "cost": "low"}))
 	})
 
@@ -133,7 +144,8 @@ var _ = DescribeTableSubtree("A scale set", func(body func(int, ...any) Resource
 	It("spreads instances over its zones, and removes the newest", func() {
 		f.mustPut(scaleSet, body(4, "zones", []string{"1", "2"}))
 		before := f.Instances(scaleSet)
-		Expect(each(before, func(i Instance) any { return f.Get(i.ID).At("zones.0") })).To(Equal([]any{"1", "2", "1", "2"}))
+		Expect(each(before, func(i Instance) any { return f.Get(i.ID).At("zones.0") })).
+			To(Equal([]any{"1", "2", "1", "2"}))
 		f.mustPatch(scaleSet, "sku.capacity", 2)
 		Expect(f.Instances(scaleSet)).To(Equal(before[:2]))
 		Expect(f.capacity()).To(BeEquivalentTo(2))
@@ -148,7 +160,8 @@ var _ = DescribeTableSubtree("A scale set", func(body func(int, ...any) Resource
 		Expect(f.instanceStates()).To(Equal([]string{"Succeeded", "Failed", "Succeeded"}))
 		failed := f.Instances(scaleSet)[1]
 		Expect(failed).To(And(HaveField("Power", Running), HaveField("Booted", false)))
-		Expect(f.get(failed.ID + "/instanceView").Body.Text("statuses.0.code")).To(HaveSuffix("failed/VMExtensionProvisioningError"))
+		Expect(f.get(failed.ID + "/instanceView").Body.Text("statuses.0.code")).
+			To(HaveSuffix("failed/VMExtensionProvisioningError"))
 
 		f.Configure(func(o *Options) { o.Variants.FailedInstancesFailUpdates = true })
 		Expect(f.statusOf(f.mustPatch(scaleSet, "tags.a", "b"))).To(Equal("Failed"))
@@ -170,7 +183,9 @@ var _ = DescribeTableSubtree("A scale set", func(body func(int, ...any) Resource
 		before := f.Snapshot(group)
 		pool := BackendPools.ID(lb, "pool")
 		f.mustPut(scaleSet, body(2, modelIP+"loadBalancerBackendAddressPools", []any{Resource{"id": pool}},
-			profile+"storageProfile.dataDisks", []any{named("data", "lun", 0, "createOption", "Empty", "diskSizeGB", 8)}))
+			profile+"storageProfile.dataDisks", []any{
+				named("data", "lun", 0, "createOption", "Empty", "diskSizeGB", 8),
+			}))
 		f.Delay(Match{ID: scaleSet}, time.Minute)
 		Expect(f.delete(scaleSet)).To(beAccepted())
 		Expect(f.get(scaleSet + "/virtualMachines").Body.Items("value")).To(HaveLen(2))
@@ -193,7 +208,8 @@ var _ = DescribeTableSubtree("A scale set", func(body func(int, ...any) Resource
 
 	It("comes with running instances when it is seeded", func() {
 		Expect(f.Seed(body(2, "id", scaleSet))).To(Succeed())
-		Expect(f.Instances(scaleSet)).To(And(HaveLen(2), HaveEach(And(HaveField("Booted", true), HaveField("CustomData", "first")))))
+		Expect(f.Instances(scaleSet)).
+			To(And(HaveLen(2), HaveEach(And(HaveField("Booted", true), HaveField("CustomData", "first")))))
 		Expect(f.Running("")).To(BeEmpty())
 	})
 
@@ -220,7 +236,8 @@ var _ = DescribeTableSubtree("A scale set", func(body func(int, ...any) Resource
 	},
 		Entry("fewer zones", 409, "PropertyChangeNotAllowed", "zones", []string{"1"}),
 		Entry("other fault domains", 409, "PropertyChangeNotAllowed", "properties.platformFaultDomainCount", 2),
-		Entry("another kind of OS disk", 409, "PropertyChangeNotAllowed", profile+"storageProfile.osDisk.managedDisk.storageAccountType", "Standard_LRS"),
+		Entry("another kind of OS disk", 409, "PropertyChangeNotAllowed",
+			profile+"storageProfile.osDisk.managedDisk.storageAccountType", "Standard_LRS"),
 		Entry("a named OS disk", 400, "InvalidParameter", profile+"storageProfile.osDisk.name", "os"),
 		Entry("a missing subnet", 400, "InvalidResourceReference", modelIP+"subnet.id", subnet+"2"),
 		Entry("a restricted size", 409, "SkuNotAvailable", "sku.name", SizeRestricted),
@@ -264,7 +281,8 @@ var _ = Describe("A Uniform scale set", func() {
 		Expect(f.ModelsInUse(scaleSet)).To(Equal(10))
 		Expect(f.put(scaleSet, uniformBody(11)).Raw).To(ContainSubstring("limit of 10 models"))
 		f.mustPatch(scaleSet, "sku.capacity", 11)
-		Expect(f.send(http.MethodPost, scaleSet+"/manualupgrade", Resource{"instanceIds": []string{"0"}})).To(beAccepted())
+		Expect(f.send(http.MethodPost, scaleSet+"/manualupgrade", Resource{"instanceIds": []string{"0"}})).
+			To(beAccepted())
 		Expect(f.Instances(scaleSet)[0]).To(And(HaveField("LatestModel", true), HaveField("CustomData", "first")))
 		f.mustPut(scaleSet, uniformBody(12))
 	})
@@ -282,17 +300,21 @@ var _ = Describe("A Uniform scale set", func() {
 		f.mustPut(first, located())
 		f.mustPut(second, located())
 		principal := f.mustPut(scaleSet, uniformBody(1, "identity.type", "SystemAssigned, UserAssigned",
-			"identity.userAssignedIdentities", Resource{first: Resource{}, second: Resource{}})).Body.Text("identity.principalId")
+			"identity.userAssignedIdentities",
+			Resource{first: Resource{}, second: Resource{}})).Body.Text("identity.principalId")
 		Expect(principal).NotTo(BeEmpty())
-		Expect(f.send(http.MethodPatch, scaleSet, Resource{"identity": Resource{"userAssignedIdentities": Resource{first: nil}}})).To(beAccepted())
+		Expect(f.send(http.MethodPatch, scaleSet,
+			Resource{"identity": Resource{"userAssignedIdentities": Resource{first: nil}}})).To(beAccepted())
 		Expect(f.Get(scaleSet).Text("identity.principalId")).To(Equal(principal))
 		Expect(f.Get(scaleSet).At("identity.userAssignedIdentities")).To(And(HaveLen(1), HaveKey(second)))
 	})
 
 	It("can be seeded with instances of its own", func() {
-		Expect(f.Seed(uniformBody(2, "id", scaleSet), with(Resource{"id": ScaleSetVMs.ID(scaleSet, "7")}, "properties.latestModelApplied", false))).To(Succeed())
+		Expect(f.Seed(uniformBody(2, "id", scaleSet),
+			with(Resource{"id": ScaleSetVMs.ID(scaleSet, "7")}, "properties.latestModelApplied", false))).To(Succeed())
 		Expect(f.instanceIDs()).To(Equal([]string{"7", "8"}))
-		Expect(each(f.Instances(scaleSet), func(i Instance) bool { return i.LatestModel })).To(Equal([]bool{false, true}))
+		Expect(each(f.Instances(scaleSet), func(i Instance) bool { return i.LatestModel })).
+			To(Equal([]bool{false, true}))
 	})
 
 	It("answers for a missing instance", func() {
@@ -306,7 +328,8 @@ var _ = Describe("A Uniform scale set", func() {
 	})
 
 	It("refuses what is for Flexible sets, and a change of mode", func() {
-		Expect(f.put(scaleSet, uniformBody(1, profile+"storageProfile.osDisk.deleteOption", "Delete"))).To(beRefused(400, "InvalidParameter"))
+		Expect(f.put(scaleSet, uniformBody(1, profile+"storageProfile.osDisk.deleteOption", "Delete"))).
+			To(beRefused(400, "InvalidParameter"))
 		f.mustPut(scaleSet, uniformBody(1))
 		Expect(f.put(scaleSet, flexibleBody(1))).To(beRefused(409, "PropertyChangeNotAllowed"))
 	})
@@ -331,14 +354,20 @@ var _ = Describe("A Flexible scale set", func() {
 		Expect(f.get(brief.ID())).To(beRefused(400, "InvalidParameter"))
 		Expect(f.delete(brief.ID())).To(beRefused(400, "InvalidParameter"))
 		Expect(f.get(scaleSet + "/instanceView")).To(beRefused(400, "BadRequest"))
-		Expect(f.get(scaleSet + "/virtualMachines?api-version=2025-04-01&$expand=instanceView")).To(beRefused(400, "BadRequest"))
+		Expect(f.get(scaleSet + "/virtualMachines?api-version=2025-04-01&$expand=instanceView")).
+			To(beRefused(400, "BadRequest"))
 
-		query := url.Values{"api-version": {"2025-04-01"}, "$expand": {"instanceView"}, "$filter": {"'virtualMachineScaleSet/id' eq '" + scaleSet + "'"}}
+		query := url.Values{
+			"api-version": {"2025-04-01"},
+			"$expand":     {"instanceView"},
+			"$filter":     {"'virtualMachineScaleSet/id' eq '" + scaleSet + "'"},
+		}
 		members := f.get(group + "/providers/" + string(VirtualMachines) + "?" + query.Encode()).Body.Items("value")
 		Expect(ids(members)).To(Equal([]string{VirtualMachines.ID(group, brief.Name())}))
 		Expect(members[0].Tags()).To(HaveKey("team"))
 		Expect(members[0].Text("properties.instanceView.statuses.1.code")).To(Equal("PowerState/running"))
-		Expect(f.Get(members[0].Text("properties.networkProfile.networkInterfaces.0.id")).Text(configuration + "privateIPAddress")).To(Equal("10.0.0.5"))
+		Expect(f.Get(members[0].Text("properties.networkProfile.networkInterfaces.0.id")).
+			Text(configuration + "privateIPAddress")).To(Equal("10.0.0.5"))
 	})
 
 	DescribeTable("refuses", func(changes ...any) {

@@ -17,13 +17,15 @@ func checkScaleSet(w *write, r *resource, old Resource) *Error {
 	dropped := func(zone string) bool { return !slices.Contains(set.texts("zones"), zone) }
 	switch capacity, single := set.number(capacityPath), set.flag("properties.singlePlacementGroup"); {
 	case capacity < 0 || capacity > maxCapacity || single && capacity > maxPlacementGroup:
-		return invalidParameter(capacityPath, "The capacity %d is outside the range that this Virtual Machine Scale Set allows.", capacity)
+		return invalidParameter(capacityPath,
+			"The capacity %d is outside the range that this Virtual Machine Scale Set allows.", capacity)
 	case old != nil && single && !old.flag("properties.singlePlacementGroup"):
 		return propertyChangeNotAllowed(r, "singlePlacementGroup")
 	case slices.ContainsFunc(old.texts("zones"), dropped):
 		return propertyChangeNotAllowed(r, "zones")
 	case set.At("properties.zoneBalance") != nil && len(set.list("zones")) < 2:
-		return invalidParameter("zoneBalance", "The property zoneBalance can be set only if there is more than one zone.")
+		return invalidParameter("zoneBalance",
+			"The property zoneBalance can be set only if there is more than one zone.")
 	}
 	if err := checkOrchestration(r); err != nil || flexible(r) && set.At(vmProfile) == nil && set.At("sku") == nil {
 		return err
@@ -42,7 +44,8 @@ func checkOrchestration(r *resource) *Error {
 		case set.At("properties.overprovision") != nil:
 			return parameterNotAllowed("overprovision")
 		case strings.Contains(key(set.Text("identity.type")), "systemassigned"):
-			return invalidParameter("identity", "A Virtual Machine Scale Set with Flexible orchestration takes user-assigned identities only.")
+			return invalidParameter("identity",
+				"A Virtual Machine Scale Set with Flexible orchestration takes user-assigned identities only.")
 		case set.At(vmProfile) != nil && set.Text(networkVersion) == "":
 			return missingParameter("networkApiVersion")
 		}
@@ -51,7 +54,8 @@ func checkOrchestration(r *resource) *Error {
 	hasDeleteOption := func(disk Resource) bool { return disk["deleteOption"] != nil }
 	switch {
 	case !set.is(orchestrationMode, "Uniform"):
-		return invalidParameter("orchestrationMode", "The orchestration mode '%s' is not valid.", set.Text(orchestrationMode))
+		return invalidParameter("orchestrationMode",
+			"The orchestration mode '%s' is not valid.", set.Text(orchestrationMode))
 	case set.At(networkVersion) != nil:
 		return parameterNotAllowed("networkApiVersion")
 	case slices.ContainsFunc(append(set.Items(modelOSDisk), set.Items(modelDataDisks)...), hasDeleteOption):
@@ -74,7 +78,10 @@ func (w *write) checkModel(r *resource, old Resource) *Error {
 	case set.At(modelOSDisk+".name") != nil:
 		return parameterNotAllowed("osDisk.name")
 	}
-	sample := &resource{doc: vmOfModel(r, 0), hidden: Resource{customData: r.hidden[modelCustomData], password: r.hidden[modelPassword]}}
+	sample := &resource{
+		doc:    vmOfModel(r, 0),
+		hidden: Resource{customData: r.hidden[modelCustomData], password: r.hidden[modelPassword]},
+	}
 	if old != nil {
 		sample.hidden.setDefaultKey(password, "unknown") // a set that was seeded from a read has none
 	}
@@ -90,7 +97,9 @@ func checkModelNICs(r *resource, size VMSize) *Error {
 		switch {
 		case nic.Name() == "":
 			return missingParameter("networkInterfaceConfiguration.name")
-		case len(configurations) == 0 || slices.ContainsFunc(configurations, func(c Resource) bool { return c.Text(subnetID) == "" }):
+		case len(configurations) == 0 || slices.ContainsFunc(configurations, func(c Resource) bool {
+			return c.Text(subnetID) == ""
+		}):
 			return missingParameter("ipConfiguration.subnet")
 		case nic.flag("properties.enableAcceleratedNetworking") && !size.has("AcceleratedNetworkingEnabled"):
 			return noAcceleratedNetworking(r, size)
@@ -109,8 +118,9 @@ func checkModelExtensions(set Resource) *Error {
 		}
 		handler := key(extension.Text("properties.publisher") + "." + extension.Text("properties.type"))
 		if seen[handler] {
-			return refusal(http.StatusBadRequest, "BadRequest", "Multiple VMExtensions per handler not supported. VMExtension "+
-				"'%s' with handler '%s' already added or specified in input.", extension.Name(), handler)
+			return refusal(http.StatusBadRequest, "BadRequest",
+				"Multiple VMExtensions per handler not supported. VMExtension "+
+					"'%s' with handler '%s' already added or specified in input.", extension.Name(), handler)
 		}
 		seen[handler] = true
 	}
@@ -122,9 +132,11 @@ func (w *write) checkModelCount(r *resource) *Error {
 	if inUse := w.modelsInUse(r); flexible(r) || len(inUse) < maxModels || inUse[r.model] {
 		return nil
 	}
-	return refusal(http.StatusBadRequest, "BadRequest", "Virtual Machine Scale Set '%s' has reached its limit of %d models that may "+
-		"be referenced by one or more VMs belonging to the Virtual Machine Scale Set. Upgrade the VMs to the latest model of the "+
-		"Virtual Machine Scale Set before trying again.", r.name, maxModels)
+	return refusal(http.StatusBadRequest, "BadRequest",
+		"Virtual Machine Scale Set '%s' has reached its limit of %d models that may "+
+			"be referenced by one or more VMs belonging to the Virtual Machine Scale Set. "+
+			"Upgrade the VMs to the latest model of the Virtual Machine Scale Set before trying again.",
+		r.name, maxModels)
 }
 
 func (s *Simulator) modelsInUse(set *resource) map[int]bool {

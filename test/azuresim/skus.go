@@ -37,31 +37,55 @@ type VMSize struct {
 
 var usualCapabilities = map[string]string{
 	"CpuArchitectureType": "x64", "HyperVGenerations": "V1,V2", "MaxDataDiskCount": "16", "MaxNetworkInterfaces": "2",
-	"MaxResourceVolumeMB": "16384", "CachedDiskBytes": "53687091200", "OSVhdSizeMB": "1047552", "VMDeploymentTypes": "IaaS",
-	"PremiumIO": "True", "LowPriorityCapable": "True", "AcceleratedNetworkingEnabled": "True", "EphemeralOSDiskSupported": "True",
-	"EncryptionAtHostSupported": "True", "CapacityReservationSupported": "True", "RdmaEnabled": "False",
+	"MaxResourceVolumeMB":          "16384",
+	"CachedDiskBytes":              "53687091200",
+	"OSVhdSizeMB":                  "1047552",
+	"VMDeploymentTypes":            "IaaS",
+	"PremiumIO":                    "True",
+	"LowPriorityCapable":           "True",
+	"AcceleratedNetworkingEnabled": "True",
+	"EphemeralOSDiskSupported":     "True",
+	"EncryptionAtHostSupported":    "True", "CapacityReservationSupported": "True", "RdmaEnabled": "False",
 }
 
 var builtInSizes = func() []VMSize {
 	type set = map[string]string
 	featureless := set{
-		"PremiumIO": "False", "AcceleratedNetworkingEnabled": "False", "EphemeralOSDiskSupported": "False", "HyperVGenerations": "V1",
-		"EncryptionAtHostSupported": "False", "CapacityReservationSupported": "False", "TrustedLaunchDisabled": "True",
+		"PremiumIO":                    "False",
+		"AcceleratedNetworkingEnabled": "False",
+		"EphemeralOSDiskSupported":     "False",
+		"HyperVGenerations":            "V1",
+		"EncryptionAtHostSupported":    "False",
+		"CapacityReservationSupported": "False",
+		"TrustedLaunchDisabled":        "True",
 	}
 	burstable := set{"AcceleratedNetworkingEnabled": "False"}
 	sizes := []VMSize{
 		{Name: SizeArm64, VCPUs: 2, MemoryGB: 8, Capabilities: set{
-			"CpuArchitectureType": "Arm64", "HyperVGenerations": "V2", "EphemeralOSDiskSupported": "False", "TrustedLaunchDisabled": "True",
+			"CpuArchitectureType":      "Arm64",
+			"HyperVGenerations":        "V2",
+			"EphemeralOSDiskSupported": "False",
+			"TrustedLaunchDisabled":    "True",
 		}},
 		{Name: SizeConfidential, VCPUs: 2, MemoryGB: 8, NoUltraSSD: true, Capabilities: set{
-			"ConfidentialComputingType": "SNP", "HyperVGenerations": "V2", "AcceleratedNetworkingEnabled": "False", "EphemeralOSDiskSupported": "False",
+			"ConfidentialComputingType":    "SNP",
+			"HyperVGenerations":            "V2",
+			"AcceleratedNetworkingEnabled": "False",
+			"EphemeralOSDiskSupported":     "False",
 		}},
 		{Name: SizeTooSmall, VCPUs: 1, MemoryGB: 1, NoUltraSSD: true, Capabilities: burstable},
 		{Name: "Standard_B1ls", VCPUs: 1, MemoryGB: 0.5, NoUltraSSD: true, Capabilities: burstable},
 		{Name: "Standard_B2s", VCPUs: 2, MemoryGB: 4, NoUltraSSD: true, Capabilities: burstable},
 		{Name: SizeFeatureless, VCPUs: 2, MemoryGB: 4, NoUltraSSD: true, Capabilities: featureless},
 		{Name: "Standard_D1_v2", VCPUs: 1, MemoryGB: 3.5, NoUltraSSD: true, Capabilities: featureless},
-		{Name: SizeGPU, VCPUs: 6, MemoryGB: 112, Zones: []string{"3", "2"}, RestrictedZones: []string{"3"}, Capabilities: set{"GPUs": "1"}},
+		{
+			Name:            SizeGPU,
+			VCPUs:           6,
+			MemoryGB:        112,
+			Zones:           []string{"3", "2"},
+			RestrictedZones: []string{"3"},
+			Capabilities:    set{"GPUs": "1"},
+		},
 		{Name: SizeRestricted, VCPUs: 8, MemoryGB: 56, NoUltraSSD: true, Restricted: true, Capabilities: featureless},
 	}
 	for _, version := range []string{"v3", "v4", "v5"} {
@@ -108,15 +132,20 @@ func (v VMSize) count(name string) int {
 }
 
 func (v VMSize) zones(location string) []string {
-	return slices.DeleteFunc(zonesOf(location), func(zone string) bool { return v.Zones != nil && !slices.Contains(v.Zones, zone) })
+	return slices.DeleteFunc(zonesOf(location), func(zone string) bool {
+		return v.Zones != nil && !slices.Contains(v.Zones, zone)
+	})
 }
 
 func (v VMSize) usableZones(location string) []string {
-	return slices.DeleteFunc(v.zones(location), func(zone string) bool { return slices.Contains(v.RestrictedZones, zone) })
+	return slices.DeleteFunc(v.zones(location), func(zone string) bool {
+		return slices.Contains(v.RestrictedZones, zone)
+	})
 }
 
 func faultDomainsOf(location string) int {
-	if slices.Contains([]string{"centralus", "eastus", "eastus2", "northeurope", "westeurope", "westus", "westus2"}, location) {
+	if slices.Contains([]string{"centralus", "eastus", "eastus2", "northeurope", "westeurope", "westus", "westus2"},
+		location) {
 		return 3
 	}
 	return 2
@@ -146,11 +175,14 @@ func (s *Simulator) listSKUs(c *call) (*reply, *Error) {
 
 func (s *Simulator) skusOf(location string) []Resource {
 	entries := []Resource{
-		skuEntry("availabilitySets", "Classic", location, nil, map[string]string{"MaximumPlatformFaultDomainCount": "3"}),
-		skuEntry("availabilitySets", "Aligned", location, nil, map[string]string{"MaximumPlatformFaultDomainCount": strconv.Itoa(faultDomainsOf(location))}),
+		skuEntry("availabilitySets", "Classic", location, nil,
+			map[string]string{"MaximumPlatformFaultDomainCount": "3"}),
+		skuEntry("availabilitySets", "Aligned", location, nil,
+			map[string]string{"MaximumPlatformFaultDomainCount": strconv.Itoa(faultDomainsOf(location))}),
 	}
 	for _, name := range []string{"Standard_LRS", "StandardSSD_LRS", "Premium_LRS", "UltraSSD_LRS"} {
-		entries = append(entries, skuEntry("disks", name, location, zonesOf(location), map[string]string{"MaxSizeGiB": "32767"}))
+		entries = append(entries,
+			skuEntry("disks", name, location, zonesOf(location), map[string]string{"MaxSizeGiB": "32767"}))
 	}
 	seen := map[string]bool{}
 	for _, size := range slices.Concat(s.options.VMSizes, builtInSizes) {
@@ -178,7 +210,9 @@ func skuEntry(resourceType, name, location string, zones []string, capabilities 
 	return Resource{
 		"resourceType": resourceType, "name": name, "locations": []string{location}, "restrictions": []Resource{},
 		"capabilities": capabilityList(capabilities),
-		"locationInfo": []Resource{{"location": location, "zones": append([]string{}, zones...), "zoneDetails": []Resource{}}},
+		"locationInfo": []Resource{
+			{"location": location, "zones": append([]string{}, zones...), "zoneDetails": []Resource{}},
+		},
 	}
 }
 
@@ -214,7 +248,10 @@ func (v VMSize) entry(location string) Resource {
 	restrict := func(kind string, info Resource) {
 		info["locations"] = []string{location}
 		restrictions = append(restrictions, Resource{
-			"type": kind, "values": []string{location}, "restrictionInfo": info, "reasonCode": "NotAvailableForSubscription",
+			"type":            kind,
+			"values":          []string{location},
+			"restrictionInfo": info,
+			"reasonCode":      "NotAvailableForSubscription",
 		})
 	}
 	if v.Restricted {

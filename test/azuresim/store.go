@@ -36,9 +36,10 @@ type resource struct {
 	power         PowerState // of a VM or a managed cluster; "" until its creation has succeeded
 	reservedFor   string     // the VM for which a NIC is held
 	reservedUntil time.Time
-	peer          *resource // the other half of a peering, once they have met; an agent pool's scale set, and the reverse
-	health        *Health
-	roles         []Role // of a group; nil for an Owner's
+	// The other half of a peering, once they have met; an agent pool's scale set, and the reverse.
+	peer   *resource
+	health *Health
+	roles  []Role // of a group; nil for an Owner's
 	membership
 }
 

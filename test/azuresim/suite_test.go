@@ -58,7 +58,8 @@ func newFixture(options Options) *fixture {
 func withNetwork(options Options) *fixture {
 	GinkgoHelper()
 	f := newFixture(options)
-	Expect(f.Seed(with(networkBody("10.0.0.0/16"), "id", vnet), with(subnetBody("10.0.0.0/24"), "id", subnet))).To(Succeed())
+	Expect(f.Seed(with(networkBody("10.0.0.0/16"), "id", vnet), with(subnetBody("10.0.0.0/24"), "id", subnet))).
+		To(Succeed())
 	return f
 }
 
@@ -191,7 +192,10 @@ func ipBody() Resource {
 func ruleBody(name string, priority int) Resource {
 	return named(name, "properties", Resource{
 		"priority": priority, "protocol": "Tcp", "access": "Allow", "direction": "Inbound",
-		"sourcePortRange": "*", "destinationPortRange": "22", "sourceAddressPrefix": "*", "destinationAddressPrefix": "*",
+		"sourcePortRange":          "*",
+		"destinationPortRange":     "22",
+		"sourceAddressPrefix":      "*",
+		"destinationAddressPrefix": "*",
 	})
 }
 
@@ -218,7 +222,12 @@ func vmBody() Resource {
 		"properties.networkProfile.networkInterfaces", []any{Resource{"id": nic}},
 		"properties.storageProfile.imageReference.id", "/CommunityGalleries/g/Images/i/Versions/1.0.0",
 		"properties.storageProfile.osDisk", named("vm-os", "createOption", "FromImage", "osType", "Linux"),
-		"properties.osProfile", Resource{"computerName": "vm", "adminUsername": "capi", "adminPassword": "hush", "customData": "c2VjcmV0"})
+		"properties.osProfile", Resource{
+			"computerName":  "vm",
+			"adminUsername": "capi",
+			"adminPassword": "hush",
+			"customData":    "c2VjcmV0",
+		})
 }
 
 func extensionBody() Resource {

@@ -18,7 +18,9 @@ func checkTags(t *resourceType, value any) *Error {
 		return gatewayError(http.StatusBadRequest, code, format, args...)
 	}
 	if most := cmp.Or(t.maxTags, 50); len(tags) > most {
-		return refuse("TooManyTags", "Too many tags on the resource. Requested tag count '%d'. Maximum number of tags allowed '%d'.", len(tags), most)
+		return refuse("TooManyTags",
+			"Too many tags on the resource. Requested tag count '%d'. Maximum number of tags allowed '%d'.",
+			len(tags), most)
 	}
 	seen := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(tags)) {
@@ -26,11 +28,13 @@ func checkTags(t *resourceType, value any) *Error {
 		case !ok:
 			return invalidContent("the value of tag '%s' is not a string.", name)
 		case name == "" || strings.ContainsAny(name, `<>%&\?/`):
-			return refuse("InvalidTagNameCharacters", `The tag name '%s' is empty or has reserved characters '<,>,%%,&,\,?,/'.`, name)
+			return refuse("InvalidTagNameCharacters",
+				`The tag name '%s' is empty or has reserved characters '<,>,%%,&,\,?,/'.`, name)
 		case utf8.RuneCountInString(name) > 512:
 			return refuse("InvalidTagNameLength", "Tag name too large. Maximum length allowed is 512 characters.")
 		case utf8.RuneCountInString(text) > 256:
-			return refuse("InvalidTagValueLength", "The value of tag '%s' is too large. Maximum length allowed is 256 characters.", name)
+			return refuse("InvalidTagValueLength",
+				"The value of tag '%s' is too large. Maximum length allowed is 256 characters.", name)
 		case seen[key(name)]:
 			return refuse("DuplicateTagName", "The tag name '%s' is given more than once. Tag names ignore case.", name)
 		}

@@ -32,9 +32,16 @@ func agentPoolType() *resourceType {
 	return &resourceType{
 		name: AgentPools, provider: containerService, protocol: aksProtocol,
 		defaults: Resource{
-			"properties.type": "VirtualMachineScaleSets", poolMode: "User", "properties.osType": "Linux", poolAutoscaling: false,
-			"properties.osDiskType": "Managed", "properties.kubeletDiskType": "OS", "properties.scaleDownMode": "Delete",
-			"properties.powerState.code": "Running", "properties.enableNodePublicIP": false, "properties.enableFIPS": false,
+			"properties.type":                      "VirtualMachineScaleSets",
+			poolMode:                               "User",
+			"properties.osType":                    "Linux",
+			poolAutoscaling:                        false,
+			"properties.osDiskType":                "Managed",
+			"properties.kubeletDiskType":           "OS",
+			"properties.scaleDownMode":             "Delete",
+			"properties.powerState.code":           "Running",
+			"properties.enableNodePublicIP":        false,
+			"properties.enableFIPS":                false,
 			"properties.securityProfile.sshAccess": "LocalUser", "properties.securityProfile.enableVTPM": false,
 			"properties.securityProfile.enableSecureBoot": false,
 		},
@@ -62,7 +69,8 @@ func agentPoolType() *resourceType {
 		etag: func(_ *Simulator, r *resource, v view) string { return aksETag(digest(r.doc, r.state)[:32], v) },
 		missing: func(a address) *Error {
 			cluster, _ := parseAddress(a.parent)
-			err := aksError("NotFound", "Could not find the agentpool: %s in subscription: %s, resourceGroup: %s, resourceName: %s.",
+			err := aksError("NotFound",
+				"Could not find the agentpool: %s in subscription: %s, resourceGroup: %s, resourceName: %s.",
 				a.name, a.subscription, a.group, cluster.name)
 			err.Status = http.StatusNotFound
 			err.Subcode = "GetAgentPool_NotFound_HCPServerError"
@@ -111,10 +119,18 @@ func completePool(w *write, r *resource, _ Resource) *Error {
 		image = "AKSWindows-2022-containerd-20348.4529.251212"
 	}
 	pool.fillFrom(Resource{
-		"count": cmp.Or(pool.number("minCount"), 1), "vmSize": SizeDefault, "maxPods": maxPods, "osSKU": system, "nodeImageVersion": image,
+		"count":            cmp.Or(pool.number("minCount"), 1),
+		"vmSize":           SizeDefault,
+		"maxPods":          maxPods,
+		"osSKU":            system,
+		"nodeImageVersion": image,
 	})
 	if isSpotPool(r) {
-		pool.fillFrom(Resource{"scaleSetEvictionPolicy": "Delete", "spotMaxPrice": -1, "nodeLabels": map[string]any{spotLabel: "spot"}})
+		pool.fillFrom(Resource{
+			"scaleSetEvictionPolicy": "Delete",
+			"spotMaxPrice":           -1,
+			"nodeLabels":             map[string]any{spotLabel: "spot"},
+		})
 		if !slices.Contains(pool.texts("nodeTaints"), spotTaint) {
 			pool.Append("nodeTaints", spotTaint)
 		}

@@ -23,7 +23,10 @@ func init() { register(aksExtraTypes) }
 func aksExtraTypes() []*resourceType {
 	fleetNames := regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`)
 	return []*resourceType{{
-		name: MaintenanceConfigurations, provider: aksAttachments, protocol: synchronous(http.StatusOK), stateless: true,
+		name:      MaintenanceConfigurations,
+		provider:  aksAttachments,
+		protocol:  synchronous(http.StatusOK),
+		stateless: true,
 		complete: func(w *write, r *resource, _ Resource) *Error {
 			if window := r.doc.object("properties.maintenanceWindow"); window != nil {
 				window.fillFrom(Resource{"utcOffset": "+00:00", "startDate": w.now.UTC().Format("2006-01-02")})
@@ -40,22 +43,30 @@ func aksExtraTypes() []*resourceType {
 		check:     checkFleetMember,
 	}, {
 		name: ClusterExtensions, provider: aksAttachments, protocol: aksProtocol, names: usualNames,
-		defaults:  Resource{"properties.autoUpgradeMinorVersion": true, "properties.releaseTrain": "Stable", "properties.isSystemExtension": false},
+		defaults: Resource{
+			"properties.autoUpgradeMinorVersion": true,
+			"properties.releaseTrain":            "Stable",
+			"properties.isSystemExtension":       false,
+		},
 		generated: []string{"properties.currentVersion", "properties.aksAssignedIdentity.principalId"},
 		writeOnly: []string{"properties.configurationProtectedSettings"},
-		immutable: []immutable{{"properties.extensionType", propertyChangeNotAllowed}, {"properties.scope", propertyChangeNotAllowed}},
-		complete:  completeClusterExtension,
-		check:     checkClusterExtension,
-		missing:   resourceNotFound,
+		immutable: []immutable{
+			{"properties.extensionType", propertyChangeNotAllowed}, {"properties.scope", propertyChangeNotAllowed},
+		},
+		complete: completeClusterExtension,
+		check:    checkClusterExtension,
+		missing:  resourceNotFound,
 	}}
 }
 
 func checkMaintenance(_ *write, r *resource, _ Resource) *Error {
 	window := r.doc.object("properties.maintenanceWindow")
 	switch hours := window.number("durationHours"); {
-	case !slices.Contains([]string{"default", "aksmanagedautoupgradeschedule", "aksmanagednodeosupgradeschedule"}, key(r.name)):
-		return aksError("InvalidParameter", "The name of a maintenance configuration must be default, aksManagedAutoUpgradeSchedule "+
-			"or aksManagedNodeOSUpgradeSchedule, not '%s'.", r.name)
+	case !slices.Contains([]string{"default", "aksmanagedautoupgradeschedule", "aksmanagednodeosupgradeschedule"},
+		key(r.name)):
+		return aksError("InvalidParameter",
+			"The name of a maintenance configuration must be default, aksManagedAutoUpgradeSchedule "+
+				"or aksManagedNodeOSUpgradeSchedule, not '%s'.", r.name)
 	case window != nil && (hours < 4 || hours > 24):
 		return aksError("InvalidParameter", "The durationHours of a maintenance window must be from 4 to 24.")
 	}
@@ -69,7 +80,8 @@ func checkFleetMember(w *write, r *resource, old Resource) *Error {
 	}
 	for _, other := range w.resources {
 		if other.typ == FleetMembers && other != r && other.doc.is(memberCluster, id) {
-			return refusal(http.StatusConflict, "Conflict", "The managed cluster '%s' is already a member of a fleet.", id)
+			return refusal(http.StatusConflict, "Conflict",
+				"The managed cluster '%s' is already a member of a fleet.", id)
 		}
 	}
 	return nil
@@ -95,7 +107,8 @@ func checkClusterExtension(w *write, r *resource, _ Resource) *Error {
 	case cluster == nil || cluster.typ != ManagedClusters:
 		return unsupported(http.MethodPut, r.address)
 	case cluster.power == "" || cluster.state == stateDeleting:
-		return refusal(http.StatusConflict, "Conflict", "Cluster %s takes no extension while it is %s.", cluster.name, cluster.state)
+		return refusal(http.StatusConflict, "Conflict",
+			"Cluster %s takes no extension while it is %s.", cluster.name, cluster.state)
 	case extension.Text("extensionType") == "":
 		return missingParameter("extensionType")
 	case extension.Text("version") != "" && extension.flag("autoUpgradeMinorVersion"):

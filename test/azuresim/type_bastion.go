@@ -31,11 +31,14 @@ func bastionTypes() []*resourceType {
 
 func checkBastion(w *write, r *resource, _ Resource) *Error {
 	configurations := w.childrenOf(r.id, bastionConfigurations)
-	if len(configurations) != 1 || !strings.HasSuffix(key(configurations[0].doc.Text(subnetID)), "/azurebastionsubnet") {
-		return networkError("BastionHostSubnetNameInvalid", "Bastion host %s needs one IP configuration, in a subnet named AzureBastionSubnet.", r.id)
+	if len(configurations) != 1 ||
+		!strings.HasSuffix(key(configurations[0].doc.Text(subnetID)), "/azurebastionsubnet") {
+		return networkError("BastionHostSubnetNameInvalid",
+			"Bastion host %s needs one IP configuration, in a subnet named AzureBastionSubnet.", r.id)
 	}
 	if r.doc.flag("properties.enableTunneling") && r.doc.is("sku.name", "Basic") {
-		return networkError("BastionHostFeatureNotSupportedForSku", "Bastion host %s cannot enable tunneling with the Basic sku.", r.id)
+		return networkError("BastionHostFeatureNotSupportedForSku",
+			"Bastion host %s cannot enable tunneling with the Basic sku.", r.id)
 	}
 	return nil
 }

@@ -18,8 +18,10 @@ func extensionTypes() []*resourceType {
 		defaults:  Resource{"properties.autoUpgradeMinorVersion": false, "properties.settings": Resource{}},
 		derived:   []string{"properties.instanceView"},
 		writeOnly: []string{"properties.protectedSettings"},
-		immutable: []immutable{{"properties.publisher", propertyChangeNotAllowed}, {"properties.type", propertyChangeNotAllowed}},
-		check:     checkExtension,
+		immutable: []immutable{
+			{"properties.publisher", propertyChangeNotAllowed}, {"properties.type", propertyChangeNotAllowed},
+		},
+		check: checkExtension,
 		checkDelete: func(s *Simulator, r *resource) *Error {
 			if power := s.root(r).power; power == Stopped || power == Deallocated {
 				return vmNotRunning()
@@ -52,7 +54,8 @@ func checkExtension(w *write, r *resource, _ Resource) *Error {
 	case vm.power != Running:
 		return vmNotRunning()
 	case vm.doc.At(osProfile+".allowExtensionOperations") == false:
-		return notAllowed("This operation cannot be performed when extension operations are disallowed on VM '%s'.", vm.name)
+		return notAllowed(
+			"This operation cannot be performed when extension operations are disallowed on VM '%s'.", vm.name)
 	}
 	return nil
 }

@@ -22,7 +22,11 @@ func init() { register(identityTypes) }
 
 func identityTypes() []*resourceType {
 	return []*resourceType{{
-		name: UserAssignedIdentities, provider: resourceManager, protocol: synchronous(http.StatusCreated), tracked: true, stateless: true,
+		name:      UserAssignedIdentities,
+		provider:  resourceManager,
+		protocol:  synchronous(http.StatusCreated),
+		tracked:   true,
+		stateless: true,
 		names:     regexp.MustCompile(`^[a-zA-Z0-9][\w-]{2,127}$`),
 		defaults:  Resource{"tags": Resource{}},
 		generated: []string{principalID, "properties.clientId", "properties.tenantId"},
@@ -35,9 +39,12 @@ func identityTypes() []*resourceType {
 			return nil
 		},
 	}, {
-		name: FederatedCredentials, provider: resourceManager, protocol: synchronous(http.StatusCreated), stateless: true,
-		names: regexp.MustCompile(`^[a-zA-Z0-9][\w-]{2,119}$`),
-		check: checkFederatedCredential,
+		name:      FederatedCredentials,
+		provider:  resourceManager,
+		protocol:  synchronous(http.StatusCreated),
+		stateless: true,
+		names:     regexp.MustCompile(`^[a-zA-Z0-9][\w-]{2,119}$`),
+		check:     checkFederatedCredential,
 	}, {
 		name: RoleAssignments, provider: resourceManager, protocol: synchronous(http.StatusCreated), stateless: true,
 		generated: []string{"properties.createdOn", "properties.updatedOn", "properties.updatedBy"},
@@ -50,7 +57,8 @@ func identityTypes() []*resourceType {
 			}
 		},
 		missing: func(a address) *Error {
-			return refusal(http.StatusNotFound, "RoleAssignmentNotFound", "The role assignment '%s' is not found.", a.name)
+			return refusal(http.StatusNotFound, "RoleAssignmentNotFound",
+				"The role assignment '%s' is not found.", a.name)
 		},
 	}}
 }
@@ -58,13 +66,16 @@ func identityTypes() []*resourceType {
 func checkFederatedCredential(w *write, r *resource, _ Resource) *Error {
 	const issuer, subject, most = "properties.issuer", "properties.subject", 20
 	others := w.siblings(r)
-	if r.doc.Text(issuer) == "" || r.doc.Text(subject) == "" || len(r.doc.list("properties.audiences")) != 1 || len(others) >= most {
-		return refusal(http.StatusBadRequest, "BadRequest", "A federated identity credential needs an issuer, a subject and one "+
-			"audience, and an identity can have %d.", most)
+	if r.doc.Text(issuer) == "" || r.doc.Text(subject) == "" || len(r.doc.list("properties.audiences")) != 1 ||
+		len(others) >= most {
+		return refusal(http.StatusBadRequest, "BadRequest",
+			"A federated identity credential needs an issuer, a subject and one audience, and an identity can have %d.",
+			most)
 	}
 	for _, other := range others {
 		if other.doc.Text(issuer) == r.doc.Text(issuer) && other.doc.Text(subject) == r.doc.Text(subject) {
-			return refusal(http.StatusConflict, "Conflict", "Issuer and subject combination already exists for this Managed Identity.")
+			return refusal(http.StatusConflict, "Conflict",
+				"Issuer and subject combination already exists for this Managed Identity.")
 		}
 	}
 	return nil
@@ -76,7 +87,10 @@ func completeRoleAssignment(w *write, r *resource, old Resource) *Error {
 	typed := r.doc.At("properties.principalType") != nil
 
 	r.doc.fillFrom(Resource{"properties": map[string]any{
-		"principalType": "ServicePrincipal", "createdOn": timestamp(w.now), "updatedOn": timestamp(w.now), "updatedBy": w.newGUID(),
+		"principalType": "ServicePrincipal",
+		"createdOn":     timestamp(w.now),
+		"updatedOn":     timestamp(w.now),
+		"updatedBy":     w.newGUID(),
 	}})
 	r.doc.Set("properties.scope", r.parent)
 	// Azure answers with the definition as the subscription has it, however the request named it.
@@ -84,9 +98,12 @@ func completeRoleAssignment(w *write, r *resource, old Resource) *Error {
 		r.doc.Set(roleID, "/subscriptions/"+r.subscription+role)
 	}
 	if old == nil && !typed && (!known || w.now.Before(replicated)) {
-		return refusal(http.StatusBadRequest, "PrincipalNotFound", "Principal %s does not exist in the directory %s. If you are "+
-			"creating this principal and then immediately assigning a role, this error might be related to a replication delay. In "+
-			"this case, set the role assignment principalType property to a value, such as ServicePrincipal, User, or Group.",
+		return refusal(http.StatusBadRequest, "PrincipalNotFound",
+			"Principal %s does not exist in the directory %s. If you are "+
+				"creating this principal and then immediately assigning a role, "+
+				"this error might be related to a replication delay. In "+
+				"this case, set the role assignment principalType property to a value, such as ServicePrincipal, "+
+				"User, or Group.",
 			principal, w.tenantOf(r.subscription))
 	}
 	return nil
@@ -102,12 +119,15 @@ func checkRoleAssignment(w *write, r *resource, old Resource) *Error {
 	refuse := func(code, format string, args ...any) *Error {
 		return refusal(http.StatusBadRequest, code, format, args...)
 	}
-	notPermitted := refuse("RoleAssignmentUpdateNotPermitted", "Tenant ID, application ID, principal ID, and scope are not allowed to be updated.")
+	notPermitted := refuse("RoleAssignmentUpdateNotPermitted",
+		"Tenant ID, application ID, principal ID, and scope are not allowed to be updated.")
 	switch role, _ := parseAddress(r.doc.Text(roleID)); {
 	case !guidPattern.MatchString(r.name):
-		return refuse("InvalidRoleAssignmentId", "The role assignment ID '%s' is not valid. The role assignment ID must be a GUID.", r.name)
+		return refuse("InvalidRoleAssignmentId",
+			"The role assignment ID '%s' is not valid. The role assignment ID must be a GUID.", r.name)
 	case !guidPattern.MatchString(r.doc.Text(principalID)):
-		return refuse("InvalidPrincipalId", "The Principal ID '%s' is not valid. Principal ID must be a GUID.", r.doc.Text(principalID))
+		return refuse("InvalidPrincipalId",
+			"The Principal ID '%s' is not valid. Principal ID must be a GUID.", r.doc.Text(principalID))
 	case !role.typ.is("Microsoft.Authorization/roleDefinitions") || role.name == "":
 		return refuse("InvalidRoleDefinitionId", "The role definition ID '%s' is not valid.", r.doc.Text(roleID))
 	case old != nil && grantOf(old) != grantOf(r.doc):

@@ -51,7 +51,8 @@ func vmOfModel(set *resource, ordinal int) Resource {
 	vm.Set("properties.additionalCapabilities", set.doc.At("properties.additionalCapabilities"))
 	prefix := cmp.Or(vm.Text(osProfile+".computerNamePrefix"), set.name)
 	vm.Remove(osProfile + ".computerNamePrefix")
-	vm.Set(osProfile+".computerName", fmt.Sprintf("%s%06s", prefix, strings.ToUpper(strconv.FormatInt(int64(ordinal), 36))))
+	vm.Set(osProfile+".computerName",
+		fmt.Sprintf("%s%06s", prefix, strings.ToUpper(strconv.FormatInt(int64(ordinal), 36))))
 	return vm
 }
 
@@ -95,7 +96,8 @@ func instanceOfModel(set, r *resource) Resource {
 		if i > 0 {
 			role = fmt.Sprintf("disk%d", i+1)
 		}
-		name := fmt.Sprintf("%s_%s_%s_%s_%s", set.name, set.name, r.name, role, strings.ReplaceAll(r.doc.Text("properties.vmId"), "-", ""))
+		name := fmt.Sprintf("%s_%s_%s_%s_%s",
+			set.name, set.name, r.name, role, strings.ReplaceAll(r.doc.Text("properties.vmId"), "-", ""))
 		disk["name"] = name
 		disk.Set("managedDisk.id", Disks.ID(set.parent, name))
 	}
@@ -150,7 +152,11 @@ func (s *Simulator) flexibleInstance(set *resource, ordinal int, zones []string)
 	vm["id"] = VirtualMachines.ID(set.parent, set.name+"_"+suffix)
 	vm.Set(scaleSetID, set.id)
 	vm.Set(customData, set.hidden[modelCustomData])
-	vm.fillFrom(Resource{"location": set.doc["location"], "tags": set.doc["tags"], "identity": set.doc["identity"]}.clone())
+	vm.fillFrom(Resource{
+		"location": set.doc["location"],
+		"tags":     set.doc["tags"],
+		"identity": set.doc["identity"],
+	}.clone())
 	if zones != nil {
 		vm.Set("zones", zones)
 	}
@@ -171,7 +177,9 @@ func (s *Simulator) flexibleInstance(set *resource, ordinal int, zones []string)
 	}
 	for _, extension := range set.doc.Items(modelExtensions) {
 		docs = append(docs, Resource{
-			"id": VMExtensions.ID(vm.ID(), extension.Name()), "location": set.doc["location"], "properties": extension["properties"],
+			"id":         VMExtensions.ID(vm.ID(), extension.Name()),
+			"location":   set.doc["location"],
+			"properties": extension["properties"],
 		})
 	}
 	return docs
@@ -189,14 +197,16 @@ func (s *Simulator) checkInstanceAddress(c *call) *Error {
 	if _, err := strconv.ParseUint(a.name, 10, 32); err != nil {
 		return invalidParameter("instanceId", "Virtual Machine Scale Set VM instanceId must be a number.")
 	}
-	if s.find(a.id) == nil && c.IsWrite() && (c.Method != http.MethodDelete || s.options.Variants.MissingInstancesAreInvalid) {
+	if s.find(a.id) == nil && c.IsWrite() &&
+		(c.Method != http.MethodDelete || s.options.Variants.MissingInstancesAreInvalid) {
 		return inactiveInstance(a.name)
 	}
 	return nil
 }
 
 func inactiveInstance(id string) *Error {
-	return invalidParameter("instanceIds", "The provided instanceId %s is not an active Virtual Machine Scale Set VM instanceId.", id)
+	return invalidParameter("instanceIds",
+		"The provided instanceId %s is not an active Virtual Machine Scale Set VM instanceId.", id)
 }
 
 // listFlexibleInstances gives little more than names, under IDs that cannot be read.

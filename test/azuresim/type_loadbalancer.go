@@ -53,12 +53,20 @@ func loadBalancerTypes() []*resourceType {
 		complete:   assignAddress,
 		check:      checkFrontend,
 	}, {
-		name: BackendPools, provider: network, protocol: networkProtocol(0, 10), names: usualNames, inline: "backendAddressPools",
+		name:     BackendPools,
+		provider: network,
+		protocol: networkProtocol(0, 10),
+		names:    usualNames,
+		inline:   "backendAddressPools",
 		defaults: Resource{"properties.loadBalancerBackendAddresses": []any{}},
 		inUse:    inUseAs("InUseBackendAddressPoolCannotBeDeleted"),
 	}, {
 		name: probes, provider: network, names: usualNames, inline: "probes",
-		defaults: Resource{"properties.intervalInSeconds": 15, "properties.numberOfProbes": 2, "properties.probeThreshold": 1},
+		defaults: Resource{
+			"properties.intervalInSeconds": 15,
+			"properties.numberOfProbes":    2,
+			"properties.probeThreshold":    1,
+		},
 	}, {
 		name: balancingRules, provider: network, names: usualNames, inline: "loadBalancingRules",
 		defaults: ruleDefaults,
@@ -85,9 +93,14 @@ func loadBalancerTypes() []*resourceType {
 		references: []reference{onFrontend("inboundNatPools")},
 	}, {
 		name: outboundRules, provider: network, names: usualNames, inline: "outboundRules",
-		defaults: Resource{"properties.idleTimeoutInMinutes": 4, "properties.enableTcpReset": false, "properties.allocatedOutboundPorts": 0},
+		defaults: Resource{
+			"properties.idleTimeoutInMinutes":   4,
+			"properties.enableTcpReset":         false,
+			"properties.allocatedOutboundPorts": 0,
+		},
 		references: []reference{
-			{path: "properties.frontendIPConfigurations", target: frontends, back: listedIn("outboundRules")}, toPool("outboundRules"),
+			{path: "properties.frontendIPConfigurations", target: frontends, back: listedIn("outboundRules")},
+			toPool("outboundRules"),
 		},
 		check: checkOutboundRule,
 	}}
@@ -101,10 +114,13 @@ func checkFrontend(w *write, r *resource, _ Resource) *Error {
 			"Frontend IP configuration %s must reference either a subnet or a public IP address.", r.id)
 	}
 	if sku := w.root(r).doc.Text("sku.name"); ip != nil && !ip.doc.is("sku.name", sku) {
-		return networkError("PublicIPAndLBSkuDoNotMatch", "%s sku load balancer %s cannot reference %s sku publicIP %s.",
+		return networkError("PublicIPAndLBSkuDoNotMatch",
+			"%s sku load balancer %s cannot reference %s sku publicIP %s.",
 			sku, r.parent, ip.doc.Text("sku.name"), ip.id)
 	}
-	if slices.ContainsFunc(w.siblings(r), func(other *resource) bool { return (other.doc.Text(subnetID) != "") != private }) {
+	if slices.ContainsFunc(w.siblings(r), func(other *resource) bool {
+		return (other.doc.Text(subnetID) != "") != private
+	}) {
 		return networkError("LoadBalancerCannotHaveBothPublicAndPrivateFrontends",
 			"Load balancer %s has frontends with public IP addresses and frontends in subnets.", r.parent)
 	}
@@ -121,8 +137,8 @@ func checkFrontendPort(w *write, r *resource, _ Resource) *Error {
 		other := l.user
 		if other != r && port != 0 && other.doc.number("properties.frontendPort") == port &&
 			other.doc.is("properties.protocol", r.doc.Text("properties.protocol")) {
-			return networkError("RulesUseSameFrontendPortAndProtocol", "Rules %s and %s use the same frontend IP configuration, "+
-				"protocol and port %d.", r.id, other.id, port)
+			return networkError("RulesUseSameFrontendPortAndProtocol",
+				"Rules %s and %s use the same frontend IP configuration, protocol and port %d.", r.id, other.id, port)
 		}
 	}
 	return nil
@@ -131,12 +147,15 @@ func checkFrontendPort(w *write, r *resource, _ Resource) *Error {
 func checkOutboundRule(w *write, r *resource, _ Resource) *Error {
 	for _, frontend := range r.doc.Items("properties.frontendIPConfigurations") {
 		if found := w.find(frontend.ID()); found != nil && found.doc.Text(subnetID) != "" {
-			return networkError("OutboundRuleCannotReferencePrivateFrontend", "Outbound rule %s needs frontends with a public IP address.", r.id)
+			return networkError("OutboundRuleCannotReferencePrivateFrontend",
+				"Outbound rule %s needs frontends with a public IP address.", r.id)
 		}
 		for _, l := range w.users[key(frontend.ID())] {
 			if l.user.typ == balancingRules && !l.user.doc.flag("properties.disableOutboundSnat") {
-				return networkError("LoadBalancingRuleMustDisableSNATSinceSameFrontendIPConfigurationIsReferencedByOutboundRule",
-					"Load balancing rule %s must disable snat since the same frontend is referenced by outbound rule %s.", l.user.id, r.id)
+				return networkError(
+					"LoadBalancingRuleMustDisableSNATSinceSameFrontendIPConfigurationIsReferencedByOutboundRule",
+					"Load balancing rule %s must disable snat since the same frontend is referenced by "+
+						"outbound rule %s.", l.user.id, r.id)
 			}
 		}
 	}

@@ -41,15 +41,25 @@ func managedClusterTypes() []*resourceType {
 		defaults: Resource{
 			"kind": "Base", "sku.name": "Base", "sku.tier": "Free",
 			"properties.powerState.code": "Running", "properties.enableRBAC": true, "properties.maxAgentPools": 100,
-			"properties.supportPlan": "KubernetesOfficial", "properties.autoUpgradeProfile.nodeOSUpgradeChannel": "NodeImage",
-			"properties.securityProfile": Resource{}, "properties.workloadAutoScalerProfile": Resource{}, oidcIssuer + ".enabled": false,
-			"properties.storageProfile.diskCSIDriver.enabled": true, "properties.storageProfile.fileCSIDriver.enabled": true,
-			"properties.storageProfile.snapshotController.enabled": true, "properties.metricsProfile.costAnalysis.enabled": false,
-			"properties.nodeProvisioningProfile.mode": "Manual", "properties.nodeProvisioningProfile.defaultNodePools": "Auto",
-			"properties.bootstrapProfile.artifactSource": "Direct",
+			"properties.supportPlan":                               "KubernetesOfficial",
+			"properties.autoUpgradeProfile.nodeOSUpgradeChannel":   "NodeImage",
+			"properties.securityProfile":                           Resource{},
+			"properties.workloadAutoScalerProfile":                 Resource{},
+			oidcIssuer + ".enabled":                                false,
+			"properties.storageProfile.diskCSIDriver.enabled":      true,
+			"properties.storageProfile.fileCSIDriver.enabled":      true,
+			"properties.storageProfile.snapshotController.enabled": true,
+			"properties.metricsProfile.costAnalysis.enabled":       false,
+			"properties.nodeProvisioningProfile.mode":              "Manual",
+			"properties.nodeProvisioningProfile.defaultNodePools":  "Auto",
+			"properties.bootstrapProfile.artifactSource":           "Direct",
 		},
 		generated: []string{
-			currentClusterVersion, "properties.fqdn", "properties.privateFQDN", "properties.azurePortalFQDN", "properties.resourceUID",
+			currentClusterVersion,
+			"properties.fqdn",
+			"properties.privateFQDN",
+			"properties.azurePortalFQDN",
+			"properties.resourceUID",
 			oidcIssuer + ".issuerURL", clusterBalancer + ".effectiveOutboundIPs",
 		},
 		derived:   []string{"eTag"},
@@ -60,7 +70,9 @@ func managedClusterTypes() []*resourceType {
 		carryOut:  carryOutCluster,
 		succeeded: reportNodeGroup,
 		render:    renderCluster,
-		actions:   map[string]action{"listclusteradmincredential": listAdminCredential, "listclusterusercredential": listUserCredential},
+		actions: map[string]action{
+			"listclusteradmincredential": listAdminCredential, "listclusterusercredential": listUserCredential,
+		},
 		deleting: func(_ *Simulator, _ *resource, op *operation) {
 			op.remark = refusal(0, "NotLatestOperation", "Expected goal state for managed cluster not saved yet.")
 		},
@@ -89,12 +101,15 @@ func aksETag(etag string, v view) string {
 // mergeCluster keeps what a PUT leaves out. Tags, identities, lists and the config of an add-on are replaced whole.
 func mergeCluster(_ *write, doc, old Resource) {
 	for name := range doc.object(addOns) {
-		if given, kept := objectsIn(doc.object(addOns)[name]), objectsIn(old.object(addOns)[name]); len(given) > 0 && len(kept) > 0 {
+		given, kept := objectsIn(doc.object(addOns)[name]), objectsIn(old.object(addOns)[name])
+		if len(given) > 0 && len(kept) > 0 {
 			given[0].inherit(kept[0], "config")
 			delete(old.object(addOns), name)
 		}
 	}
-	if slices.ContainsFunc(outboundSources, func(source string) bool { return doc.object(clusterBalancer)[source] != nil }) {
+	if slices.ContainsFunc(outboundSources, func(source string) bool {
+		return doc.object(clusterBalancer)[source] != nil
+	}) {
 		for _, source := range outboundSources {
 			old.Remove(clusterBalancer + "." + source)
 		}
@@ -131,10 +146,15 @@ func completeCluster(w *write, r *resource, old Resource) *Error {
 var autoscalerDefaults = Resource{
 	"balance-similar-node-groups": "false", "expander": "random", "max-empty-bulk-delete": "10",
 	"max-graceful-termination-sec": "600", "max-node-provision-time": "15m", "max-total-unready-percentage": "45",
-	"new-pod-scale-up-delay": "0s", "ok-total-unready-count": "3", "scan-interval": "10s", "scale-down-delay-after-add": "10m",
+	"new-pod-scale-up-delay":        "0s",
+	"ok-total-unready-count":        "3",
+	"scan-interval":                 "10s",
+	"scale-down-delay-after-add":    "10m",
 	"scale-down-delay-after-delete": "10s", "scale-down-delay-after-failure": "3m", "scale-down-unneeded-time": "10m",
-	"scale-down-unready-time": "20m", "scale-down-utilization-threshold": "0.5", "skip-nodes-with-local-storage": "false",
-	"skip-nodes-with-system-pods": "true",
+	"scale-down-unready-time":          "20m",
+	"scale-down-utilization-threshold": "0.5",
+	"skip-nodes-with-local-storage":    "false",
+	"skip-nodes-with-system-pods":      "true",
 }
 
 // dropEmpties removes the empty lists, and the empty maps of users' own keys, which AKS does not echo.
@@ -177,7 +197,8 @@ func completeClusterNetwork(cluster Resource) {
 	}
 	if profile.is("outboundType", "loadBalancer") {
 		profile.setDefault("loadBalancerProfile.backendPoolType", "nodeIPConfiguration")
-		if balancer := profile.object("loadBalancerProfile"); balancer["outboundIPs"] == nil && balancer["outboundIPPrefixes"] == nil {
+		balancer := profile.object("loadBalancerProfile")
+		if balancer["outboundIPs"] == nil && balancer["outboundIPPrefixes"] == nil {
 			balancer.setDefault("managedOutboundIPs.count", 1)
 		}
 	}
@@ -187,7 +208,8 @@ func (w *write) completeEndpoints(r *resource) {
 	cluster := r.doc
 	location := r.doc.Text("location")
 	uid := cluster.Text("properties.resourceUID")
-	label := key(cmp.Or(cluster.Text("properties.dnsPrefix"), cluster.Text("properties.fqdnSubdomain"), r.name)) + "-" + digest(uid)[:8]
+	label := key(cmp.Or(cluster.Text("properties.dnsPrefix"), cluster.Text("properties.fqdnSubdomain"), r.name)) + "-" +
+		digest(uid)[:8]
 	cluster.setDefault("properties.fqdn", label+".hcp."+location+"."+aksDomain)
 	cluster.setDefault("properties.azurePortalFQDN", label+".portal.hcp."+location+"."+aksDomain)
 	if access := cluster.object(apiServerAccess); access.flag("enablePrivateCluster") {
@@ -198,7 +220,8 @@ func (w *write) completeEndpoints(r *resource) {
 		}
 	}
 	if cluster.flag(oidcIssuer + ".enabled") {
-		cluster.setDefault(oidcIssuer+".issuerURL", fmt.Sprintf("https://%s.oic.%s/%s/%s/", location, aksDomain, w.tenantOf(r.subscription), uid))
+		cluster.setDefault(oidcIssuer+".issuerURL",
+			fmt.Sprintf("https://%s.oic.%s/%s/%s/", location, aksDomain, w.tenantOf(r.subscription), uid))
 	}
 }
 
@@ -220,7 +243,8 @@ func (w *write) completeKubeletIdentity(r *resource) *Error {
 	return nil
 }
 
-// placePools stores the pools that a cluster's body lists. A request can add none to an existing cluster, and removes none.
+// placePools stores the pools that a cluster's body lists. A request can add none to an existing cluster, and
+// removes none.
 func (w *write) placePools(cluster *resource, profiles []Resource, old Resource) *Error {
 	listed := map[*resource]bool{}
 	for _, profile := range profiles {
@@ -231,11 +255,13 @@ func (w *write) placePools(cluster *resource, profiles []Resource, old Resource)
 		case !ok || a.name != name || name == "" || listed[pool]:
 			return aksError("InvalidParameter", "The agent pool name '%s' is invalid or is used twice.", name)
 		case pool == nil && old != nil && w.by == byRequest:
-			return aksError("BadRequest", "A new agent pool was introduced. Adding agent pools to an existing cluster is not allowed "+
-				"through managed cluster operations. For agent pool specific change, please use per agent pool operations: "+
-				"https://aka.ms/agent-pool-rest-api")
+			return aksError("BadRequest",
+				"A new agent pool was introduced. Adding agent pools to an existing cluster is not allowed "+
+					"through managed cluster operations. For agent pool specific change, "+
+					"please use per agent pool operations: https://aka.ms/agent-pool-rest-api")
 		}
-		if !slices.ContainsFunc(w.stored, func(v version) bool { return v.resource == pool }) { // else it is seeded by itself too
+		// Else it is seeded by itself too.
+		if !slices.ContainsFunc(w.stored, func(v version) bool { return v.resource == pool }) {
 			delete(profile, "name")
 			if err := w.place(a, Resource{"properties": map[string]any(profile)}); err != nil {
 				return err
@@ -261,7 +287,9 @@ func carryOutCluster(w *write, v version, op *operation) {
 	if op == nil {
 		return
 	}
-	op.progress = []string{statusInProgress, "ProvisioningNetworkResources", "ProvisioningControlPlane", "ReconcilingDNS"}
+	op.progress = []string{
+		statusInProgress, "ProvisioningNetworkResources", "ProvisioningControlPlane", "ReconcilingDNS",
+	}
 	if v.old != nil && !v.old.is(currentClusterVersion, v.doc.Text(currentClusterVersion)) {
 		v.state = stateUpgrading
 	}

@@ -27,8 +27,12 @@ func networkInterfaceTypes() []*resourceType {
 			"properties.dnsSettings.internalDomainNameSuffix": "azuresim.xx.internal.cloudapp.net",
 			"properties.enableAcceleratedNetworking":          false, "properties.enableIPForwarding": false,
 			"properties.vnetEncryptionSupported": false, "properties.disableTcpStateTracking": false,
-			"properties.hostedWorkloads": []any{}, "properties.tapConfigurations": []any{}, "properties.allowPort25Out": true,
-			"properties.defaultOutboundConnectivityEnabled": false, "properties.auxiliaryMode": "None", "properties.auxiliarySku": "None",
+			"properties.hostedWorkloads":                    []any{},
+			"properties.tapConfigurations":                  []any{},
+			"properties.allowPort25Out":                     true,
+			"properties.defaultOutboundConnectivityEnabled": false,
+			"properties.auxiliaryMode":                      "None",
+			"properties.auxiliarySku":                       "None",
 		},
 		derived: []string{"managedBy", "properties.macAddress", "properties.primary"},
 		references: []reference{
@@ -44,11 +48,18 @@ func networkInterfaceTypes() []*resourceType {
 		writeOnly: []string{publicIPDeleteOption},
 		references: []reference{
 			inSubnet, withPublicIP,
-			{path: "properties.loadBalancerBackendAddressPools", target: BackendPools, back: listedIn("backendIPConfigurations")},
 			{
-				path: "properties.loadBalancerInboundNatRules", target: InboundNATRules, back: shownAs("backendIPConfiguration"),
+				path:   "properties.loadBalancerBackendAddressPools",
+				target: BackendPools,
+				back:   listedIn("backendIPConfigurations"),
+			},
+			{
+				path:   "properties.loadBalancerInboundNatRules",
+				target: InboundNATRules,
+				back:   shownAs("backendIPConfiguration"),
 				taken: func(rule, holder *resource) *Error {
-					return networkError("InboundNatRuleInUse", "Inbound NAT rule %s is already used by %s.", rule.id, holder.id)
+					return networkError("InboundNatRuleInUse",
+						"Inbound NAT rule %s is already used by %s.", rule.id, holder.id)
 				},
 			},
 		},
@@ -63,7 +74,9 @@ func networkInterfaceTypes() []*resourceType {
 
 func completeNICConfiguration(w *write, r *resource, old Resource) *Error {
 	r.doc.setDefault("properties.primary", len(w.siblings(r)) == 0)
-	for _, path := range []string{"properties.loadBalancerBackendAddressPools", "properties.loadBalancerInboundNatRules"} {
+	for _, path := range []string{
+		"properties.loadBalancerBackendAddressPools", "properties.loadBalancerInboundNatRules",
+	} {
 		if len(r.doc.list(path)) == 0 {
 			r.doc.Remove(path) // an empty list is not echoed
 		}
@@ -75,15 +88,16 @@ func checkNIC(w *write, r *resource, _ Resource) *Error {
 	primaries := 0
 	for _, configuration := range w.childrenOf(r.id, nicConfigurations) {
 		if configuration.doc.Text(subnetID) == "" {
-			return networkError("SubnetIsRequired", "Subnet reference is required for ipconfiguration %s.", configuration.id)
+			return networkError("SubnetIsRequired",
+				"Subnet reference is required for ipconfiguration %s.", configuration.id)
 		}
 		if configuration.doc.flag("properties.primary") && configuration.doc.is(addressVersion, "IPv4") {
 			primaries++
 		}
 	}
 	if primaries != 1 {
-		return networkError("NicMustHaveExactlyOnePrimaryIpConfig", "Network interface %s must have exactly one primary IP "+
-			"configuration, of version IPv4.", r.id)
+		return networkError("NicMustHaveExactlyOnePrimaryIpConfig",
+			"Network interface %s must have exactly one primary IP configuration, of version IPv4.", r.id)
 	}
 	return nil
 }
@@ -105,8 +119,9 @@ func nicInUse(r, user *resource) *Error {
 	if user.typ == PrivateEndpoints {
 		code = "NicInUseWithPrivateEndpoint"
 	}
-	return networkError(code, "Network Interface %s is used by existing resource %s. In order to delete the network interface, it "+
-		"must be dissociated from the resource. To learn more, see aka.ms/deletenic.", r.id, user.id)
+	return networkError(code,
+		"Network Interface %s is used by existing resource %s. In order to delete the network interface, it "+
+			"must be dissociated from the resource. To learn more, see aka.ms/deletenic.", r.id, user.id)
 }
 
 // checkNICFree refuses a NIC that is held for a VM other than the given one.
@@ -114,6 +129,7 @@ func (s *Simulator) checkNICFree(nic *resource, vm string) *Error {
 	if !s.now.Before(nic.reservedUntil) || strings.EqualFold(nic.reservedFor, vm) {
 		return nil
 	}
-	return networkError("NicReservedForAnotherVm", "Nic(s) in request is reserved for another Virtual Machine for 180 seconds. "+
-		"Please provide another nic(s) or retry after 180 seconds. Reserved VM: %s", nic.reservedFor)
+	return networkError("NicReservedForAnotherVm",
+		"Nic(s) in request is reserved for another Virtual Machine for 180 seconds. "+
+			"Please provide another nic(s) or retry after 180 seconds. Reserved VM: %s", nic.reservedFor)
 }

@@ -43,9 +43,10 @@ func privateDNSTypes() []*resourceType {
 		},
 		checkDelete: func(s *Simulator, r *resource) *Error {
 			if links := s.childrenOf(r.id, PrivateDNSLinks); len(links) > 0 {
-				return gatewayError(http.StatusConflict, "CannotDeleteResource", "Cannot delete resource while nested resources exist. "+
-					"Some existing nested resource IDs include: '%s'. Please delete all nested resources before deleting this "+
-					"resource.", links[0].local())
+				return gatewayError(http.StatusConflict, "CannotDeleteResource",
+					"Cannot delete resource while nested resources exist. "+
+						"Some existing nested resource IDs include: '%s'. Please delete all nested resources before "+
+						"deleting this resource.", links[0].local())
 			}
 			return nil
 		},
@@ -53,7 +54,8 @@ func privateDNSTypes() []*resourceType {
 		name: PrivateDNSLinks, provider: privateDNS, protocol: protocol, tracked: true, maxTags: 15, names: usualNames,
 		derived: []string{"properties.virtualNetworkLinkState"},
 		immutable: []immutable{{linkedNetwork, func(r *resource, _ string) *Error {
-			return refusal(http.StatusBadRequest, "BadRequest", "The virtual network of link '%s' cannot be changed.", r.name)
+			return refusal(http.StatusBadRequest, "BadRequest",
+				"The virtual network of link '%s' cannot be changed.", r.name)
 		}}},
 		references: []reference{{path: "properties.virtualNetwork", target: VirtualNetworks, weak: true}},
 		check:      checkDNSLink,
@@ -77,11 +79,14 @@ func bareETag(_ *Simulator, r *resource, _ view) string { return r.stamp }
 func checkDNSLink(w *write, r *resource, _ Resource) *Error {
 	vnet := r.doc.Text(linkedNetwork)
 	if vnet == "" || r.doc.At("properties.registrationEnabled") == nil {
-		return refusal(http.StatusBadRequest, "BadRequest", "Link '%s' needs virtualNetwork and registrationEnabled.", r.name)
+		return refusal(http.StatusBadRequest, "BadRequest",
+			"Link '%s' needs virtualNetwork and registrationEnabled.", r.name)
 	}
 	for _, l := range w.users[key(vnet)] {
-		if other := l.user; other != r && other.typ == PrivateDNSLinks && key(w.root(other).name) == key(w.root(r).name) {
-			return refusal(http.StatusConflict, "Conflict", "A private zone named '%s' is already linked to the virtual network '%s'.",
+		other := l.user
+		if other != r && other.typ == PrivateDNSLinks && key(w.root(other).name) == key(w.root(r).name) {
+			return refusal(http.StatusConflict, "Conflict",
+				"A private zone named '%s' is already linked to the virtual network '%s'.",
 				w.root(r).name, vnet)
 		}
 	}
@@ -98,7 +103,8 @@ func recordSetType(name Type) *resourceType {
 			doc.Set("properties.fqdn", strings.TrimPrefix(r.name+"."+s.root(r).name+".", "@."))
 		},
 		missing: func(a address) *Error {
-			return unwrapped(refusal(http.StatusNotFound, "NotFound", "The resource record '%s' does not exist in resource group '%s'.", a.name, a.group))
+			return unwrapped(refusal(http.StatusNotFound, "NotFound",
+				"The resource record '%s' does not exist in resource group '%s'.", a.name, a.group))
 		},
 	}
 }
@@ -109,7 +115,8 @@ func addressRecordSetType(name Type, list, field string, fits func(netip.Addr) b
 	t.check = func(_ *write, r *resource, _ Resource) *Error {
 		for _, record := range r.doc.Items("properties." + list) {
 			if addr, err := netip.ParseAddr(record.Text(field)); err != nil || !fits(addr) {
-				return unwrapped(refusal(http.StatusBadRequest, "BadRequest", "The %s '%s' is not valid.", field, record.Text(field)))
+				return unwrapped(refusal(http.StatusBadRequest, "BadRequest", "The %s '%s' is not valid.",
+					field, record.Text(field)))
 			}
 		}
 		return nil

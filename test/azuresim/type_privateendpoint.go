@@ -20,12 +20,20 @@ func init() { register(privateEndpointTypes) }
 func privateEndpointTypes() []*resourceType {
 	connections := func(name Type, status, description string) *resourceType {
 		return &resourceType{name: name, provider: network, inline: name.leaf(), defaults: Resource{
-			"properties.privateLinkServiceConnectionState": Resource{"status": status, "description": description, "actionsRequired": "None"},
+			"properties.privateLinkServiceConnectionState": Resource{
+				"status":          status,
+				"description":     description,
+				"actionsRequired": "None",
+			},
 		}}
 	}
 	return []*resourceType{
 		{
-			name: PrivateEndpoints, provider: network, protocol: networkProtocol(10, 10), tracked: true, names: namesOf(2, 64),
+			name:     PrivateEndpoints,
+			provider: network,
+			protocol: networkProtocol(10, 10),
+			tracked:  true,
+			names:    namesOf(2, 64),
 			defaults: Resource{
 				"properties.customNetworkInterfaceName": "", "properties.ipConfigurations": []any{},
 				"properties.customDnsConfigs": []any{}, "properties.ipVersionType": "IPv4",
@@ -33,7 +41,10 @@ func privateEndpointTypes() []*resourceType {
 			generated: []string{"properties.networkInterfaces"},
 			immutable: []immutable{
 				{subnetID, cannotChange("CannotChangeSubnetOnExistingPrivateEndpoint")},
-				{"properties.customNetworkInterfaceName", cannotChange("CannotChangeCustomNetworkInterfaceNameOfPrivateEndpoint")},
+				{
+					"properties.customNetworkInterfaceName",
+					cannotChange("CannotChangeCustomNetworkInterfaceNameOfPrivateEndpoint"),
+				},
 			},
 			references: []reference{
 				{path: "properties.subnet", target: Subnets, back: listedIn("privateEndpoints")},
@@ -88,7 +99,8 @@ func checkPrivateEndpoint(w *write, r *resource, _ Resource) *Error {
 		return networkError("SubnetIsRequired", "Subnet reference is required for private endpoint %s.", r.id)
 	}
 	if len(w.childrenOf(r.id, endpointConnections))+len(w.childrenOf(r.id, manualEndpointConnections)) == 0 {
-		return networkError("PrivateEndpointMustHaveConnection", "Private endpoint %s has no private link service connection.", r.id)
+		return networkError("PrivateEndpointMustHaveConnection",
+			"Private endpoint %s has no private link service connection.", r.id)
 	}
 	return nil
 }

@@ -19,7 +19,12 @@ var (
 	fixedZones = immutable{"zones", cannotChange("ResourceAvailabilityZonesCannotBeModified")}
 	fixedSKU   = immutable{"sku.name", cannotChange("SkuCannotBeChangedOnUpdate")}
 
-	withPublicIP = reference{path: "properties.publicIPAddress", target: PublicIPs, back: shownAs("ipConfiguration"), taken: publicIPTaken}
+	withPublicIP = reference{
+		path:   "properties.publicIPAddress",
+		target: PublicIPs,
+		back:   shownAs("ipConfiguration"),
+		taken:  publicIPTaken,
+	}
 )
 
 func init() { register(publicIPTypes) }
@@ -29,7 +34,9 @@ func publicIPTypes() []*resourceType {
 		name: PublicIPs, provider: network, protocol: networkProtocol(1, 10), tracked: true, names: usualNames,
 		defaults: Resource{
 			"sku.name": "Basic", "sku.tier": "Regional", "properties.publicIPAddressVersion": "IPv4",
-			"properties.publicIPAllocationMethod": "Dynamic", "properties.idleTimeoutInMinutes": 4, "properties.ipTags": []any{},
+			"properties.publicIPAllocationMethod":    "Dynamic",
+			"properties.idleTimeoutInMinutes":        4,
+			"properties.ipTags":                      []any{},
 			"properties.ddosSettings.protectionMode": "VirtualNetworkInherited",
 		},
 		generated: []string{"properties.ipAddress"},
@@ -42,21 +49,32 @@ func publicIPTypes() []*resourceType {
 		check:     checkPublicIP,
 		succeeded: allocatePublicIP,
 		inUse: func(r, user *resource) *Error {
-			return networkError("PublicIPAddressCannotBeDeleted", "Public IP address %s can not be deleted since it is still "+
-				"allocated to resource %s. In order to delete the public IP, disassociate/detach the Public IP address from the "+
-				"resource.", r.id, user.id)
+			return networkError("PublicIPAddressCannotBeDeleted",
+				"Public IP address %s can not be deleted since it is still "+
+					"allocated to resource %s. In order to delete the public IP, "+
+					"disassociate/detach the Public IP address from the resource.", r.id, user.id)
 		},
 	}, {
 		name: NATGateways, provider: network, protocol: networkProtocol(10, 10), tracked: true, names: usualNames,
-		defaults:  Resource{"sku.name": "Standard", "sku.tier": "Regional", "properties.idleTimeoutInMinutes": 4, "properties.type": "Public"},
+		defaults: Resource{
+			"sku.name":                        "Standard",
+			"sku.tier":                        "Regional",
+			"properties.idleTimeoutInMinutes": 4,
+			"properties.type":                 "Public",
+		},
 		immutable: []immutable{fixedZones, fixedSKU},
 		references: []reference{
-			{path: "properties.publicIpAddresses", target: PublicIPs, back: shownAs("natGateway"), taken: publicIPTaken},
+			{
+				path:   "properties.publicIpAddresses",
+				target: PublicIPs,
+				back:   shownAs("natGateway"),
+				taken:  publicIPTaken,
+			},
 		},
 		check: func(_ *write, r *resource, _ Resource) *Error {
 			if len(r.doc.list("zones")) > 1 && r.doc.is("sku.name", "Standard") {
-				return networkError("ResourceCannotHaveMultipleZonesSpecified", "Resource %s has several zones specified. Only one "+
-					"zone can be specified for this resource.", r.id)
+				return networkError("ResourceCannotHaveMultipleZonesSpecified",
+					"Resource %s has several zones specified. Only one zone can be specified for this resource.", r.id)
 			}
 			return nil
 		},
@@ -65,7 +83,8 @@ func publicIPTypes() []*resourceType {
 }
 
 func publicIPTaken(ip, holder *resource) *Error {
-	return networkError("PublicIPAddressInUse", "Public IP address %s is already allocated to resource %s.", ip.id, holder.id)
+	return networkError("PublicIPAddressInUse",
+		"Public IP address %s is already allocated to resource %s.", ip.id, holder.id)
 }
 
 // completePublicIP sets the fqdn, whatever the request said.
@@ -79,19 +98,23 @@ func completePublicIP(w *write, r *resource, _ Resource) *Error {
 
 func checkPublicIP(w *write, r *resource, old Resource) *Error {
 	if r.doc.is("sku.name", "Standard") && !r.doc.is("properties.publicIPAllocationMethod", "Static") {
-		return networkError("StandardSkuPublicIPAddressMustBeStatic", "Standard sku publicIp %s must have AllocationMethod set to Static.", r.id)
+		return networkError("StandardSkuPublicIPAddressMustBeStatic",
+			"Standard sku publicIp %s must have AllocationMethod set to Static.", r.id)
 	}
 	label := r.doc.Text(dnsLabel)
 	if label == "" || label == old.Text(dnsLabel) {
 		return nil
 	}
 	if !dnsLabelPattern.MatchString(label) {
-		return networkError("InvalidDomainNameLabel", "The domain name label %s is invalid. It must conform to the following "+
-			"regular expression: %s.", label, dnsLabelPattern)
+		return networkError("InvalidDomainNameLabel",
+			"The domain name label %s is invalid. It must conform to the following regular expression: %s.",
+			label, dnsLabelPattern)
 	}
 	for _, other := range w.resources {
-		if other.typ == PublicIPs && other != r && other.doc.Text(dnsLabel) == label && w.locationOf(other) == w.locationOf(r) {
-			return networkError("DnsRecordInUse", "DNS record %s is already used by another public IP.", r.doc.Text("properties.dnsSettings.fqdn"))
+		if other.typ == PublicIPs && other != r && other.doc.Text(dnsLabel) == label &&
+			w.locationOf(other) == w.locationOf(r) {
+			return networkError("DnsRecordInUse",
+				"DNS record %s is already used by another public IP.", r.doc.Text("properties.dnsSettings.fqdn"))
 		}
 	}
 	return nil

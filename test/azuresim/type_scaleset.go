@@ -38,7 +38,9 @@ func scaleSetTypes() []*resourceType {
 	for _, path := range []string{
 		orchestrationMode, "properties.platformFaultDomainCount", vmProfile + ".priority",
 		modelOSProfile + ".computerNamePrefix", modelOSProfile + ".adminUsername",
-		modelOSDisk + ".osType", modelOSDisk + ".diffDiskSettings.option", modelOSDisk + ".managedDisk.storageAccountType",
+		modelOSDisk + ".osType",
+		modelOSDisk + ".diffDiskSettings.option",
+		modelOSDisk + ".managedDisk.storageAccountType",
 	} {
 		fixed = append(fixed, immutable{path, propertyChangeNotAllowed})
 	}
@@ -99,7 +101,9 @@ func mergeScaleSet(w *write, doc, old Resource) {
 	}
 	// A PATCH takes an identity away by giving it as null.
 	for id := range w.request.Body.object("identity.userAssignedIdentities") {
-		maps.DeleteFunc(old.object("identity.userAssignedIdentities"), func(other string, _ any) bool { return strings.EqualFold(other, id) })
+		maps.DeleteFunc(old.object("identity.userAssignedIdentities"), func(other string, _ any) bool {
+			return strings.EqualFold(other, id)
+		})
 	}
 	doc.inherit(old, whole...)
 }
@@ -148,13 +152,20 @@ func (w *write) completeModel(r *resource) {
 	}
 	agent["provisionVMAgent"] = true
 	if profile := set.object(modelOSProfile); profile != nil {
-		profile.fillFrom(Resource{name: agent, "secrets": []any{}, "allowExtensionOperations": true, "requireGuestProvisionSignal": true}.clone())
+		profile.fillFrom(Resource{
+			name:                          agent,
+			"secrets":                     []any{},
+			"allowExtensionOperations":    true,
+			"requireGuestProvisionSignal": true,
+		}.clone())
 	}
 
 	set.setDefault(modelOSDisk+".createOption", "FromImage")
 	system := set.object(modelOSDisk)
 	if system.At("diffDiskSettings") != nil {
-		system.fillFrom(Resource{"caching": "ReadOnly", "managedDisk": map[string]any{"storageAccountType": "Standard_LRS"}})
+		system.fillFrom(Resource{
+			"caching": "ReadOnly", "managedDisk": map[string]any{"storageAccountType": "Standard_LRS"},
+		})
 	}
 	system.fillFrom(Resource{"osType": osType, "diskSizeGB": diskSize})
 	storage := "Standard_LRS"
@@ -215,7 +226,8 @@ func (w *write) digestOfModel(r *resource) string {
 	if w.options.Variants.CustomDataKeepsModel {
 		delete(hidden, modelCustomData)
 	}
-	return digest(key(r.doc.Text("sku.name")), r.doc.At(vmProfile), r.doc.At("plan"), r.doc.At("properties.additionalCapabilities"), hidden)
+	return digest(key(r.doc.Text("sku.name")), r.doc.At(vmProfile), r.doc.At("plan"),
+		r.doc.At("properties.additionalCapabilities"), hidden)
 }
 
 func digest(values ...any) string {
@@ -243,5 +255,6 @@ func (s *Simulator) getScaleSetView(c *call) (*reply, *Error) {
 }
 
 func notForFlexible(operation string, set *resource) *Error {
-	return refusal(http.StatusBadRequest, "BadRequest", "Operation '%s' is not allowed on Virtual Machine Scale Set '%s'.", operation, set.name)
+	return refusal(http.StatusBadRequest, "BadRequest",
+		"Operation '%s' is not allowed on Virtual Machine Scale Set '%s'.", operation, set.name)
 }

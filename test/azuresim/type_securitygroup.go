@@ -29,12 +29,17 @@ func securityGroupTypes() []*resourceType {
 		derived: []string{"properties.defaultSecurityRules"},
 		render:  renderDefaultRules,
 		inUse: func(r, user *resource) *Error {
-			return networkError("InUseNetworkSecurityGroupCannotBeDeleted", "Network security group %s cannot be deleted because "+
-				"it is in use by the following resources: %s. In order to delete the Network security group, remove the "+
-				"association with the resource(s).", r.id, user.id)
+			return networkError("InUseNetworkSecurityGroupCannotBeDeleted",
+				"Network security group %s cannot be deleted because "+
+					"it is in use by the following resources: %s. In order to delete the Network security "+
+					"group, remove the association with the resource(s).", r.id, user.id)
 		},
 	}, {
-		name: SecurityRules, provider: network, protocol: networkProtocol(1, 1), names: usualNames, inline: "securityRules",
+		name:     SecurityRules,
+		provider: network,
+		protocol: networkProtocol(1, 1),
+		names:    usualNames,
+		inline:   "securityRules",
 		defaults: emptyLists,
 		check:    checkSecurityRule,
 	}}
@@ -44,29 +49,37 @@ func checkSecurityRule(w *write, r *resource, _ Resource) *Error {
 	rule := r.doc.object("properties")
 	priority := rule.number("priority")
 	if priority < 100 || priority > 4096 {
-		return networkError("SecurityRuleInvalidPriority", "Security rule has invalid Priority. Value provided: %d Allowed range 100-4096.", priority)
+		return networkError("SecurityRuleInvalidPriority",
+			"Security rule has invalid Priority. Value provided: %d Allowed range 100-4096.", priority)
 	}
 	for _, field := range [][]string{
-		{"protocol", "*", "tcp", "udp", "icmp", "esp", "ah"}, {"access", "allow", "deny"}, {"direction", "inbound", "outbound"},
+		{"protocol", "*", "tcp", "udp", "icmp", "esp", "ah"},
+		{"access", "allow", "deny"},
+		{"direction", "inbound", "outbound"},
 	} {
 		if name := field[0]; !slices.Contains(field[1:], key(rule.Text(name))) {
 			return networkError("SecurityRuleInvalid"+strings.ToUpper(name[:1])+name[1:],
 				"Security rule %s has an invalid %s. Value provided: '%s'.", r.id, name, rule.Text(name))
 		}
 	}
-	for _, one := range []string{"sourcePortRange", "destinationPortRange", "sourceAddressPrefix", "destinationAddressPrefix"} {
+	for _, one := range []string{
+		"sourcePortRange", "destinationPortRange", "sourceAddressPrefix", "destinationAddressPrefix",
+	} {
 		side, byAddress := strings.CutSuffix(one, "AddressPrefix")
 		if byAddress && len(rule.list(side+"ApplicationSecurityGroups")) > 0 {
 			continue
 		}
 		if (rule.Text(one) != "") == (len(rule.list(ruleMatches[one])) > 0) {
-			return networkError("SecurityRuleParametersMissing", "Security rule %s must specify exactly one of %s and %s.", r.id, one, ruleMatches[one])
+			return networkError("SecurityRuleParametersMissing",
+				"Security rule %s must specify exactly one of %s and %s.", r.id, one, ruleMatches[one])
 		}
 	}
 	for _, other := range w.siblings(r) {
-		if other.doc.number("properties.priority") == priority && other.doc.is("properties.direction", rule.Text("direction")) {
-			return networkError("SecurityRuleConflict", "Security rule %s conflicts with rule %s. Rules cannot have the same "+
-				"Priority and Direction.", r.name, other.name)
+		if other.doc.number("properties.priority") == priority &&
+			other.doc.is("properties.direction", rule.Text("direction")) {
+			return networkError("SecurityRuleConflict",
+				"Security rule %s conflicts with rule %s. Rules cannot have the same Priority and Direction.",
+				r.name, other.name)
 		}
 	}
 	return nil
@@ -97,7 +110,11 @@ func renderDefaultRules(_ *Simulator, r *resource, doc Resource, _ view) {
 			properties[plural] = []any{}
 		}
 		rules = append(rules, Resource{
-			"name": rule.name, "id": kind.ID(r.id, rule.name), "type": string(kind), "etag": doc["etag"], "properties": properties,
+			"name":       rule.name,
+			"id":         kind.ID(r.id, rule.name),
+			"type":       string(kind),
+			"etag":       doc["etag"],
+			"properties": properties,
 		})
 	}
 	doc.Set("properties.defaultSecurityRules", rules)

@@ -47,7 +47,11 @@ func virtualMachineTypes() []*resourceType {
 			{path: vmNICs, target: NetworkInterfaces, back: shownAs("virtualMachine"), taken: nicInUse},
 			{path: osDisk + ".managedDisk", target: Disks, taken: diskAttached},
 			{path: dataDisks + ".managedDisk", target: Disks, taken: diskAttached},
-			{path: "properties.availabilitySet", target: AvailabilitySets, back: backReference{path: "properties.virtualMachines", shout: true}},
+			{
+				path:   "properties.availabilitySet",
+				target: AvailabilitySets,
+				back:   backReference{path: "properties.virtualMachines", shout: true},
+			},
 			{path: "properties.virtualMachineScaleSet", target: ScaleSets, weak: true},
 		},
 		complete:  completeVM,
@@ -113,13 +117,20 @@ func completeOSProfile(profile Resource, windows bool) {
 	defaults := Resource{"disablePasswordAuthentication": false, "patchSettings": Resource{"patchMode": "ImageDefault"}}
 	if windows {
 		name, defaults = "windowsConfiguration", Resource{
-			"enableAutomaticUpdates": true, "enableVMAgentPlatformUpdates": true, "patchSettings": Resource{"patchMode": "AutomaticByOS"},
+			"enableAutomaticUpdates":       true,
+			"enableVMAgentPlatformUpdates": true,
+			"patchSettings":                Resource{"patchMode": "AutomaticByOS"},
 		}
 	}
 	defaults = defaults.clone()
 	defaults.Set("provisionVMAgent", true)
 	defaults.Set("patchSettings.assessmentMode", "ImageDefault")
-	profile.fillFrom(Resource{name: defaults, "secrets": []any{}, "allowExtensionOperations": true, "requireGuestProvisionSignal": true}.clone())
+	profile.fillFrom(Resource{
+		name:                          defaults,
+		"secrets":                     []any{},
+		"allowExtensionOperations":    true,
+		"requireGuestProvisionSignal": true,
+	}.clone())
 }
 
 func (w *write) completeIdentity(r *resource, old Resource) *Error {
@@ -142,15 +153,20 @@ func (w *write) completeIdentity(r *resource, old Resource) *Error {
 		identity.setDefault("tenantId", w.tenantOf(r.subscription))
 	}
 	if strings.Contains(kinds, "userassigned") != (len(assigned) > 0) {
-		return invalidParameter("identity", "The identity type '%s' does not go with the userAssignedIdentities given.", identity.Text("type"))
+		return invalidParameter("identity",
+			"The identity type '%s' does not go with the userAssignedIdentities given.", identity.Text("type"))
 	}
 	for id := range assigned {
 		found := w.find(id)
 		if found != nil && found.typ == UserAssignedIdentities {
-			assigned[id] = map[string]any{"principalId": found.doc.At("properties.principalId"), "clientId": found.doc.At("properties.clientId")}
+			assigned[id] = map[string]any{
+				"principalId": found.doc.At("properties.principalId"), "clientId": found.doc.At("properties.clientId"),
+			}
 		} else if old.object("identity.userAssignedIdentities")[id] == nil {
-			return gatewayError(http.StatusBadRequest, "FailedIdentityOperation", "Identity operation for resource '%s' failed with "+
-				"error 'Failed to perform resource identity operation. Status: 'NotFound'. The identity '%s' was not found.'.", r.id, id)
+			return gatewayError(http.StatusBadRequest, "FailedIdentityOperation",
+				"Identity operation for resource '%s' failed with "+
+					"error 'Failed to perform resource identity operation. Status: 'NotFound'. "+
+					"The identity '%s' was not found.'.", r.id, id)
 		}
 	}
 	return nil
@@ -183,7 +199,11 @@ func (w *write) completeDisks(r *resource, old Resource, windows bool) *Error {
 				disk.fillFrom(before)
 			}
 		}
-		disk.fillFrom(Resource{"name": fmt.Sprintf("%s_disk%d_%s", r.name, disk.number("lun")+2, suffix), "caching": "None", "toBeDetached": false})
+		disk.fillFrom(Resource{
+			"name":         fmt.Sprintf("%s_disk%d_%s", r.name, disk.number("lun")+2, suffix),
+			"caching":      "None",
+			"toBeDetached": false,
+		})
 	}
 	storage := "Standard_LRS"
 	if size, _ := w.vmSize(vm.Text(vmSizePath)); size.has("PremiumIO") {
@@ -208,13 +228,18 @@ func (w *write) createDisk(vm *resource, disk Resource) *Error {
 	case !ok || !a.typ.is(Disks) || !usualNames.MatchString(a.name) || disk.object("managedDisk") == nil:
 		return invalidParameter("disk.name", "The disk name '%s' is invalid.", disk.Name())
 	case exists && w.by == byRequest:
-		return refusal(http.StatusConflict, "ConflictingUserInput", "Disk %s already exists in resource group %s. Only "+
-			"CreateOption.Attach is supported.", a.name, strings.ToUpper(a.group))
+		return refusal(http.StatusConflict, "ConflictingUserInput",
+			"Disk %s already exists in resource group %s. Only CreateOption.Attach is supported.",
+			a.name, strings.ToUpper(a.group))
 	case !exists && w.find(a.parent) != nil:
 		doc := Resource{
-			"location": vm.doc["location"], "zones": vm.doc["zones"], "sku": Resource{"name": disk.At("managedDisk.storageAccountType")},
+			"location": vm.doc["location"],
+			"zones":    vm.doc["zones"],
+			"sku":      Resource{"name": disk.At("managedDisk.storageAccountType")},
 			"properties": Resource{
-				"osType": disk["osType"], "diskSizeGB": disk["diskSizeGB"], "creationData": Resource{"createOption": disk["createOption"]},
+				"osType":       disk["osType"],
+				"diskSizeGB":   disk["diskSizeGB"],
+				"creationData": Resource{"createOption": disk["createOption"]},
 			},
 		}
 		if !w.options.Variants.UntaggedDisks {
@@ -270,7 +295,8 @@ func releaseAttachments(s *Simulator, vm *resource, by author) {
 	for _, each := range attachmentsOf(vm.doc) {
 		if each.options.is("deleteOption", "Delete") {
 			s.deleteAttached(each.id, by)
-		} else if r := s.find(each.id); r != nil && r.typ == NetworkInterfaces && (vm.power == "" || s.options.Variants.HoldEveryNIC) {
+		} else if r := s.find(each.id); r != nil && r.typ == NetworkInterfaces &&
+			(vm.power == "" || s.options.Variants.HoldEveryNIC) {
 			r.reservedFor = vm.id
 			r.reservedUntil = s.now.Add(s.options.NICHold)
 		}

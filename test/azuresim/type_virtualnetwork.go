@@ -23,16 +23,23 @@ func init() { register(virtualNetworkTypes) }
 
 func virtualNetworkTypes() []*resourceType {
 	return []*resourceType{{
-		name: VirtualNetworks, provider: network, protocol: networkProtocol(3, 10), tracked: true, names: namesOf(2, 64),
-		defaults: Resource{"properties.enableDdosProtection": false, "properties.privateEndpointVNetPolicies": "Disabled"},
-		check:    func(w *write, r *resource, _ Resource) *Error { return w.checkAddressSpace(r) },
+		name:     VirtualNetworks,
+		provider: network,
+		protocol: networkProtocol(3, 10),
+		tracked:  true,
+		names:    namesOf(2, 64),
+		defaults: Resource{
+			"properties.enableDdosProtection": false, "properties.privateEndpointVNetPolicies": "Disabled",
+		},
+		check: func(w *write, r *resource, _ Resource) *Error { return w.checkAddressSpace(r) },
 	}, {
 		name: Subnets, provider: network, protocol: networkProtocol(3, 10), names: usualNames, inline: "subnets",
 		survives: func(w *write, listed bool) bool {
 			return w.apiVersion >= "2023-09-01" && (!listed || w.options.Variants.KeepUnlistedSubnets)
 		},
 		defaults: Resource{
-			"properties.privateEndpointNetworkPolicies": "Disabled", "properties.privateLinkServiceNetworkPolicies": "Enabled",
+			"properties.privateEndpointNetworkPolicies":    "Disabled",
+			"properties.privateLinkServiceNetworkPolicies": "Enabled",
 		},
 		references: []reference{
 			{path: "properties.networkSecurityGroup", target: SecurityGroups, back: listedIn("subnets")},
@@ -42,14 +49,19 @@ func virtualNetworkTypes() []*resourceType {
 		complete: completeSubnet,
 		check:    checkSubnet,
 		inUse: func(r, user *resource) *Error {
-			return networkError("InUseSubnetCannotBeDeleted", "Subnet %s is in use by %s and cannot be deleted. In order to delete "+
-				"the subnet, delete all the resources within the subnet. See aka.ms/deletesubnet.", r.name, user.id)
+			return networkError("InUseSubnetCannotBeDeleted",
+				"Subnet %s is in use by %s and cannot be deleted. In order to delete "+
+					"the subnet, delete all the resources within the subnet. See aka.ms/deletesubnet.", r.name, user.id)
 		},
 	}, {
 		name: delegations, provider: network, inline: "delegations",
 		defaults: Resource{"properties.actions": []any{"Microsoft.Network/virtualNetworks/subnets/join/action"}},
 	}, {
-		name: Peerings, provider: network, protocol: networkProtocol(10, 10), names: usualNames, inline: "virtualNetworkPeerings",
+		name:     Peerings,
+		provider: network,
+		protocol: networkProtocol(10, 10),
+		names:    usualNames,
+		inline:   "virtualNetworkPeerings",
 		survives: func(w *write, listed bool) bool { return !listed && w.options.Variants.KeepOmittedPeerings },
 		defaults: Resource{
 			"properties.allowVirtualNetworkAccess": true, "properties.allowForwardedTraffic": false,
@@ -100,7 +112,9 @@ func ranges(texts []string) []netip.Prefix {
 }
 
 func overlap(a, b []string) bool {
-	return slices.ContainsFunc(ranges(a), func(prefix netip.Prefix) bool { return slices.ContainsFunc(ranges(b), prefix.Overlaps) })
+	return slices.ContainsFunc(ranges(a), func(prefix netip.Prefix) bool {
+		return slices.ContainsFunc(ranges(b), prefix.Overlaps)
+	})
 }
 
 func checkPrefixes(r *resource, texts []string) *Error {
@@ -110,11 +124,13 @@ func checkPrefixes(r *resource, texts []string) *Error {
 	for _, text := range texts {
 		prefix, err := netip.ParsePrefix(text)
 		if err != nil {
-			return networkError("InvalidAddressPrefixFormat", "Address prefix %s of resource %s is not formatted correctly.", text, r.id)
+			return networkError("InvalidAddressPrefixFormat",
+				"Address prefix %s of resource %s is not formatted correctly.", text, r.id)
 		}
 		if prefix != prefix.Masked() {
-			return networkError("InvalidCIDRNotation", "The address prefix %s in resource %s has an invalid CIDR notation. For "+
-				"the given prefix length, the address prefix should be %s.", text, r.id, prefix.Masked())
+			return networkError("InvalidCIDRNotation",
+				"The address prefix %s in resource %s has an invalid CIDR notation. For "+
+					"the given prefix length, the address prefix should be %s.", text, r.id, prefix.Masked())
 		}
 	}
 	return nil
@@ -134,10 +150,13 @@ func (w *write) checkAddressSpace(vnet *resource) *Error {
 
 func checkInside(subnet, vnet *resource) *Error {
 	for _, prefix := range ranges(prefixesOf(subnet.doc)) {
-		covers := func(space netip.Prefix) bool { return space.Bits() <= prefix.Bits() && space.Contains(prefix.Addr()) }
+		covers := func(space netip.Prefix) bool {
+			return space.Bits() <= prefix.Bits() && space.Contains(prefix.Addr())
+		}
 		if !slices.ContainsFunc(ranges(vnet.doc.texts(addressSpace)), covers) {
-			return networkError("NetcfgSubnetRangeOutsideVnet", "Subnet '%s' is not valid because its IP address range is outside "+
-				"the IP address range of virtual network '%s'.", subnet.name, vnet.name)
+			return networkError("NetcfgSubnetRangeOutsideVnet",
+				"Subnet '%s' is not valid because its IP address range is outside "+
+					"the IP address range of virtual network '%s'.", subnet.name, vnet.name)
 		}
 	}
 	return nil
@@ -165,8 +184,9 @@ func checkSubnet(w *write, r *resource, old Resource) *Error {
 	}
 	for _, other := range w.siblings(r) {
 		if overlap(prefixes, prefixesOf(other.doc)) {
-			return networkError("NetcfgSubnetRangesOverlap", "Subnet '%s' is not valid because its IP address range overlaps with "+
-				"that of subnet '%s'.", r.name, other.name)
+			return networkError("NetcfgSubnetRangesOverlap",
+				"Subnet '%s' is not valid because its IP address range overlaps with that of subnet '%s'.",
+				r.name, other.name)
 		}
 	}
 	for used := range w.addressesIn(r, nil) {
@@ -186,8 +206,9 @@ func completePeering(w *write, r *resource, _ Resource) *Error {
 			continue
 		}
 		if other.peer != nil {
-			return networkError("RemotePeeringIsDisconnected", "Peering %s cannot be created or updated because remote peering %s "+
-				"is in Disconnected state. Delete the remote peering and create both again.", r.id, other.id)
+			return networkError("RemotePeeringIsDisconnected",
+				"Peering %s cannot be created or updated because remote peering %s "+
+					"is in Disconnected state. Delete the remote peering and create both again.", r.id, other.id)
 		}
 		r.peer = other
 		w.edit(other, func() { other.peer = r })
@@ -205,12 +226,14 @@ func checkPeering(w *write, r *resource, old Resource) *Error {
 	}
 	for _, other := range w.siblings(r) {
 		if other.doc.is(remoteNetwork, remote.id) {
-			return networkError("AnotherPeeringAlreadyReferencesRemoteVnet", "Peering %s already references remote virtual network %s.", other.id, remote.id)
+			return networkError("AnotherPeeringAlreadyReferencesRemoteVnet",
+				"Peering %s already references remote virtual network %s.", other.id, remote.id)
 		}
 	}
 	if overlap(w.find(r.parent).doc.texts(addressSpace), remote.doc.texts(addressSpace)) {
-		return networkError("VnetAddressSpacesOverlap", "Cannot create or update peering %s. Virtual networks %s and %s cannot be "+
-			"peered because their address spaces overlap.", r.id, r.parent, remote.id)
+		return networkError("VnetAddressSpacesOverlap",
+			"Cannot create or update peering %s. Virtual networks %s and %s cannot be "+
+				"peered because their address spaces overlap.", r.id, r.parent, remote.id)
 	}
 	return nil
 }

@@ -15,7 +15,8 @@ func checkVM(w *write, r *resource, old Resource) *Error {
 	if err != nil {
 		return err
 	}
-	return firstRefusal(w.checkPlacement(r), w.checkOSProfile(r, old), w.checkVMNICs(r, size), checkVMDisks(r.doc, size), checkVMSecurity(r.doc, size))
+	return firstRefusal(w.checkPlacement(r), w.checkOSProfile(r, old), w.checkVMNICs(r, size),
+		checkVMDisks(r.doc, size), checkVMSecurity(r.doc, size))
 }
 
 // checkSize looks up the size of a VM or scale set, which must be on offer in its zones if it is a new one.
@@ -41,12 +42,14 @@ func (w *write) checkPlacement(r *resource) *Error {
 	case set == nil:
 		return nil
 	case len(zones) > 0:
-		return invalidParameter("availabilitySet", "A virtual machine cannot have both an availability zone and an availability set.")
+		return invalidParameter("availabilitySet",
+			"A virtual machine cannot have both an availability zone and an availability set.")
 	case r.doc.is("properties.priority", "Spot"):
 		return notAllowed("Azure Spot Virtual Machine is not supported in Availability Set.")
 	case !set.doc.is("sku.name", "Aligned"):
-		return notAllowed("Addition of a VM with managed disks to non-managed Availability Set is not supported. Please create an "+
-			"Availability Set with the sku 'Aligned' in place of '%s'.", set.name)
+		return notAllowed(
+			"Addition of a VM with managed disks to non-managed Availability Set is not supported. Please create an "+
+				"Availability Set with the sku 'Aligned' in place of '%s'.", set.name)
 	}
 	return nil
 }
@@ -74,15 +77,19 @@ func (w *write) checkOSProfile(r *resource, old Resource) *Error {
 	case profile.Text("adminUsername") == "":
 		return invalidParameter("adminUsername", "Required parameter 'adminUsername' is missing (null).")
 	case name == "" || len(name) > longest:
-		return invalidParameter("computerName", "The computer name cannot be empty or more than %d characters long.", longest)
+		return invalidParameter("computerName",
+			"The computer name cannot be empty or more than %d characters long.", longest)
 	case encodingErr != nil || len(data) > maxCustomData:
-		return invalidParameter("customData", "Custom data in OSProfile must be in Base64 encoding and with a maximum length of %d characters.", maxCustomData)
+		return invalidParameter("customData",
+			"Custom data in OSProfile must be in Base64 encoding and with a maximum length of %d characters.",
+			maxCustomData)
 	case r.hidden[password] != nil:
 		return nil
 	case windows || !profile.flag("linuxConfiguration.disablePasswordAuthentication"):
 		return invalidParameter("adminPassword", "Required parameter 'adminPassword' is missing (null).")
 	case profile.Text("linuxConfiguration.ssh.publicKeys.0.keyData") == "":
-		return invalidParameter("linuxConfiguration", "Authentication using either SSH or by user name and password must be enabled in Linux profile.")
+		return invalidParameter("linuxConfiguration",
+			"Authentication using either SSH or by user name and password must be enabled in Linux profile.")
 	}
 	return nil
 }
@@ -109,20 +116,23 @@ func (w *write) checkVMNICs(r *resource, size VMSize) *Error {
 }
 
 func noAcceleratedNetworking(r *resource, size VMSize) *Error {
-	return networkError("VMSizeIsNotPermittedToEnableAcceleratedNetworking", "VM %s has size %s, which is not compatible "+
-		"with enabling Accelerated Networking on network interface(s) on the VM.", r.id, size.Name)
+	return networkError("VMSizeIsNotPermittedToEnableAcceleratedNetworking",
+		"VM %s has size %s, which is not compatible "+
+			"with enabling Accelerated Networking on network interface(s) on the VM.", r.id, size.Name)
 }
 
 func checkNICCount(r *resource, size VMSize, nics, primaries int) *Error {
 	switch most := size.count("MaxNetworkInterfaces"); {
 	case nics == 0:
-		return invalidParameter("networkProfile", "Virtual machine %s must have at least one network interface.", r.name)
+		return invalidParameter("networkProfile",
+			"Virtual machine %s must have at least one network interface.", r.name)
 	case nics > most:
-		return networkError("NetworkInterfaceCountExceeded", "The number of network interfaces for virtual machine %s exceeds the "+
-			"maximum of %d allowed for size %s.", r.name, most, size.Name)
+		return networkError("NetworkInterfaceCountExceeded",
+			"The number of network interfaces for virtual machine %s exceeds the maximum of %d allowed for size %s.",
+			r.name, most, size.Name)
 	case nics > 1 && primaries != 1:
-		return networkError("VirtualMachineMustHaveOneNetworkInterfaceAsPrimary", "Virtual machine %s must have one network "+
-			"interface set as the primary.", r.name)
+		return networkError("VirtualMachineMustHaveOneNetworkInterfaceAsPrimary",
+			"Virtual machine %s must have one network interface set as the primary.", r.name)
 	}
 	return nil
 }
@@ -130,7 +140,8 @@ func checkNICCount(r *resource, size VMSize, nics, primaries int) *Error {
 func checkVMDisks(vm Resource, size VMSize) *Error {
 	if vm.At(osDisk+".diffDiskSettings") != nil {
 		if !size.has("EphemeralOSDiskSupported") {
-			return refusal(http.StatusBadRequest, "NotSupported", "Ephemeral OS disk is not supported for VM size %s.", size.Name)
+			return refusal(http.StatusBadRequest, "NotSupported",
+				"Ephemeral OS disk is not supported for VM size %s.", size.Name)
 		}
 		if !vm.is(osDisk+".caching", "ReadOnly") {
 			return invalidParameter("osDisk.caching", "Ephemeral OS disk is supported with caching ReadOnly only.")
@@ -147,18 +158,22 @@ func checkVMDisks(vm Resource, size VMSize) *Error {
 		case disk["lun"] == nil || luns[lun]:
 			return invalidParameter("dataDisk.lun", "Every data disk needs a LUN of its own.")
 		case disk.is("createOption", "Empty") && disk.number("diskSizeGB") < 1:
-			return invalidParameter("dataDisk.diskSizeGB", "Required parameter 'dataDisk.diskSizeGB' is missing (null).")
+			return invalidParameter("dataDisk.diskSizeGB",
+				"Required parameter 'dataDisk.diskSizeGB' is missing (null).")
 		case ultra && !vm.flag("properties.additionalCapabilities.ultraSSDEnabled"):
-			return invalidParameter("additionalCapabilities", "UltraSSD_LRS disks can be used only on VMs with ultraSSDEnabled.")
+			return invalidParameter("additionalCapabilities",
+				"UltraSSD_LRS disks can be used only on VMs with ultraSSDEnabled.")
 		case ultra && !disk.is("caching", "None"):
 			return invalidParameter("dataDisk.caching", "Only caching None is supported for UltraSSD_LRS disks.")
 		}
 		luns[lun] = true
 	}
 	for _, disk := range append(disks, vm.object(osDisk)) {
-		if storage := disk.Text("managedDisk.storageAccountType"); strings.HasPrefix(storage, "Premium") && !size.has("PremiumIO") {
-			return notAllowed("Requested operation cannot be performed because the VM size %s does not support the storage "+
-				"account type %s of disk '%s'.", size.Name, storage, disk.Name())
+		storage := disk.Text("managedDisk.storageAccountType")
+		if strings.HasPrefix(storage, "Premium") && !size.has("PremiumIO") {
+			return notAllowed(
+				"Requested operation cannot be performed because the VM size %s does not support the storage "+
+					"account type %s of disk '%s'.", size.Name, storage, disk.Name())
 		}
 	}
 	return nil
@@ -167,10 +182,12 @@ func checkVMDisks(vm Resource, size VMSize) *Error {
 func checkVMSecurity(vm Resource, size VMSize) *Error {
 	switch profile := vm.object("properties.securityProfile"); {
 	case profile.flag("encryptionAtHost") && !size.has("EncryptionAtHostSupported"):
-		return invalidParameter("securityProfile.encryptionAtHost", "Encryption at host is not supported for VM size %s.", size.Name)
+		return invalidParameter("securityProfile.encryptionAtHost",
+			"Encryption at host is not supported for VM size %s.", size.Name)
 	case profile.is("securityType", "TrustedLaunch") && size.has("TrustedLaunchDisabled"),
 		profile.is("securityType", "ConfidentialVM") && size.capability("ConfidentialComputingType") == "":
-		return refusal(http.StatusBadRequest, "BadRequest", "The VM size '%s' is not supported for creation of VMs with security type '%s'.",
+		return refusal(http.StatusBadRequest, "BadRequest",
+			"The VM size '%s' is not supported for creation of VMs with security type '%s'.",
 			size.Name, profile.Text("securityType"))
 	}
 	return nil

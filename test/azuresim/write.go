@@ -126,7 +126,8 @@ func (w *write) edit(r *resource, change func()) {
 // absorb makes doc the body of r, as the server would store it.
 func (w *write) absorb(r *resource, doc Resource) {
 	t := r.kind
-	for _, path := range slices.Concat([]string{"id", "name", "type", "etag", "properties.provisioningState"}, t.derived) {
+	for _, path := range slices.Concat([]string{"id", "name", "type", "etag", "properties.provisioningState"},
+		t.derived) {
 		doc.Remove(path)
 	}
 	for _, path := range t.generated {
@@ -183,10 +184,12 @@ func (w *write) placeChildren(parent *resource, t *resourceType, value any) *Err
 		name := cmp.Or(doc.Name(), doc.ID()[strings.LastIndex(doc.ID(), "/")+1:])
 		a, ok := parseAddress(t.name.ID(parent.id, name))
 		if !ok || a.name != name || name == "" {
-			return networkError("InvalidResourceName", "An element of %s has the name '%s', which is invalid.", t.inline, name)
+			return networkError("InvalidResourceName",
+				"An element of %s has the name '%s', which is invalid.", t.inline, name)
 		}
 		if slices.Contains(named, w.find(a.id)) {
-			return networkError("DuplicateResourceName", "Resource %s has two child resources with the same name (%s).", parent.id, name)
+			return networkError("DuplicateResourceName",
+				"Resource %s has two child resources with the same name (%s).", parent.id, name)
 		}
 		if err := w.place(a, doc); err != nil {
 			return err
