@@ -18,17 +18,15 @@ import (
 )
 
 const (
-	firstErrorRetry   = 5 * time.Millisecond
-	slowestErrorRetry = 5 * time.Minute
+	firstErrorRetry = 5 * time.Millisecond
+	maxErrorRetry   = 5 * time.Minute
 	// unavailableRetry covers the waits that no change of state ends, such as a
 	// live read that was refused.
 	unavailableRetry = 30 * time.Second
 )
 
-type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
-
-// activate runs a fresh controller, as one can start only once. It returns when
-// ctx has ended and so has all its work, or when a source fails to start.
+// activate runs a new controller, because a controller can start only once. It returns when
+// ctx and all work have ended, or when a source fails to start.
 func (r *runner) activate(ctx context.Context) error {
 	var feeders sync.WaitGroup
 	ctx, cancel := context.WithCancel(ctx)
@@ -43,16 +41,18 @@ func (r *runner) activate(ctx context.Context) error {
 	defer close(workersGone)
 
 	options := controller.Options{
-		Reconciler:              patientReconciler{r.Reconciler, ctx.Done()},
+		Reconciler:              quietReconciler{r.Reconciler, ctx.Done()},
 		MaxConcurrentReconciles: r.Workers,
 		ReconciliationTimeout:   r.gate.options.ReconcileTimeout,
-		SkipNameValidation:      new(true), // Names are reserved for the life of the process.
+		SkipNameValidation:      new(true), // The library reserves a name for the life of the process.
 		LogConstructor:          r.logger,
-		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstErrorRetry, slowestErrorRetry),
+		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](
+			firstErrorRetry, maxErrorRetry),
 		NewQueue: func(name string, limiter workqueue.TypedRateLimiter[reconcile.Request]) queue {
 			return &activationQueue{
 				PriorityQueue: priorityqueue.New(name, func(o *priorityqueue.Opts[reconcile.Request]) {
-					o.RateLimiter, o.Log = limiter, r.logger(nil)
+					o.RateLimiter = limiter
+					o.Log = r.logger(nil)
 				}),
 				started:     sync.OnceFunc(func() { r.enter(Running) }),
 				ended:       ctx.Done(),
@@ -69,7 +69,7 @@ func (r *runner) activate(ctx context.Context) error {
 	feeds := r.feeds()
 	defer func() {
 		for _, f := range feeds {
-			f.from.unsubscribe(f.box)
+			f.from.unsubscribe(f.subscription)
 		}
 	}()
 	// The library may start a source after Start has returned, so the goroutines
@@ -101,25 +101,27 @@ func (r *runner) activate(ctx context.Context) error {
 	return nil
 }
 
-// logger gives each reconcile its logger. Without a request it serves the
-// library's own account of starting and stopping, which repeats the gate's.
+// logger gives each reconcile its logger. Without a request, the logger is for the
+// library's lines about starting and stopping. They repeat the gate's, and so are verbose.
 func (r *runner) logger(request *reconcile.Request) logr.Logger {
 	log := r.gate.defaults.Logger.WithValues("controller", r.Name)
 	if request == nil {
 		return log.V(4)
 	}
-	return log.WithValues(r.For.Name, klog.KRef(request.Namespace, request.Name)) //nolint:loggercheck // Kubernetes logs an object under its kind.
+	//nolint:loggercheck // Kubernetes logs an object under its kind.
+	return log.WithValues(r.For.Name, klog.KRef(request.Namespace, request.Name))
 }
 
-// patientReconciler keeps waits and interruptions out of the error log.
-type patientReconciler struct {
+// quietReconciler keeps waits and interruptions out of the error log.
+type quietReconciler struct {
 	reconcile.Reconciler
 	ended <-chan struct{}
 }
 
-func (p patientReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	result, err := p.Reconciler.Reconcile(logr.NewContext(ctx, logfilter.Without(logr.FromContextOrDiscard(ctx), logfilter.Cancelled)), request)
-	if err != nil && isClosed(p.ended) {
+func (q quietReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	log := logfilter.Without(logr.FromContextOrDiscard(ctx), logfilter.Cancelled)
+	result, err := q.Reconciler.Reconcile(logr.NewContext(ctx, log), request)
+	if err != nil && isClosed(q.ended) {
 		// The next activation begins with every object anyway.
 		return reconcile.Result{}, nil
 	}
@@ -133,45 +135,4 @@ func (p patientReconciler) Reconcile(ctx context.Context, request reconcile.Requ
 		}
 	}
 	return result, err
-}
-
-// activationQueue hands out no work once its activation has ended, and is
-// emptied before it shuts down: what a queue holds then would stay counted in
-// workqueue_depth for ever.
-type activationQueue struct {
-	priorityqueue.PriorityQueue[reconcile.Request]
-	// started is called when a worker asks for work, so every source is up.
-	started            func()
-	ended, workersGone <-chan struct{}
-}
-
-func (q *activationQueue) GetWithPriority() (reconcile.Request, int, bool) {
-	q.started()
-	for {
-		request, priority, shutdown := q.PriorityQueue.GetWithPriority()
-		if shutdown || !isClosed(q.ended) {
-			return request, priority, shutdown
-		}
-		q.Done(request)
-	}
-}
-
-func (q *activationQueue) ShutDown() {
-	defer q.PriorityQueue.ShutDown()
-	for q.Len() > 0 {
-		select {
-		case <-q.workersGone:
-			return
-		case <-time.After(firstRetry):
-		}
-	}
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
 }

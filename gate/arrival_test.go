@@ -13,54 +13,54 @@ import (
 const crds = "customresourcedefinitions"
 
 var _ = Describe("Kinds that are missing or arrive late", func() {
-	var w *world
-	BeforeEach(func(ctx SpecContext) { w = newWorld(ctx, server) })
+	var f *fixture
+	BeforeEach(func(ctx SpecContext) { f = newFixture(ctx, server) })
 
 	It("stays ready and quiet with no CRD, long past the time that a cache is given to sync", func(ctx SpecContext) {
-		r := w.newReplica()
+		r := f.newReplica()
 		r.manager.Controller.CacheSyncTimeout = poll
 		ready := r.withProbes(ctx)
 		r.start()
 
-		r.await(w.widgets, gate.Absent, gate.ReasonNotServed)
-		r.await(w.owners, gate.Absent, gate.ReasonNotServed)
+		r.await(f.widgets, gate.Absent, gate.ReasonNotServed)
+		r.await(f.owners, gate.Absent, gate.ReasonNotServed)
 		Eventually(ctx, ready).Should(Succeed())
 		lines, lists := r.log.all(), r.proxy.Requests(faultproxy.Resource("widgets"))
 
 		Consistently(r.exited).WithTimeout(15 * poll).ShouldNot(BeClosed())
 		Expect(ready(ctx)).To(Succeed())
 		Expect(r.log.all()).To(Equal(lines))
-		Expect(r.history(w.widgets)).To(Equal([]string{"Absent/NotServed"}))
+		Expect(r.history(f.widgets)).To(Equal([]string{"Absent/NotServed"}))
 		Expect(r.proxy.Requests(faultproxy.Resource("widgets"))).To(Equal(lists), "an absent kind costs only discovery")
-		Expect(r.controllerStatus()).To(And(HaveField("State", gate.Waiting), HaveField("Message", ContainSubstring(w.widgets.CRD()))))
+		Expect(r.controllerStatus()).To(And(HaveField("State", gate.Waiting), HaveField("Message", ContainSubstring(f.widgets.CRD()))))
 	})
 
 	DescribeTable("starts work without waiting for a poll, and picks up each kind of a group by itself",
 		func(ctx SpecContext, ownersFirst bool) {
-			r := w.newReplica()
+			r := f.newReplica()
 			r.options.Poll = never
 			r.start()
-			r.await(w.widgets, gate.Absent, gate.ReasonNotServed)
-			r.await(w.owners, gate.Absent, gate.ReasonNotServed)
+			r.await(f.widgets, gate.Absent, gate.ReasonNotServed)
+			r.await(f.owners, gate.Absent, gate.ReasonNotServed)
 
 			if ownersFirst {
-				w.install(ctx, w.owners)
-				w.put(ctx, w.owners, "ann", spec{"size": 1})
-				r.awaitReady(w.owners)
-				Expect(r.history(w.widgets)).To(Equal([]string{"Absent/NotServed"}))
+				f.install(ctx, f.owners)
+				f.put(ctx, f.owners, "ann", spec{"size": 1})
+				r.awaitReady(f.owners)
+				Expect(r.history(f.widgets)).To(Equal([]string{"Absent/NotServed"}))
 			}
-			w.install(ctx, w.widgets)
-			w.put(ctx, w.widgets, "cog", spec{})
+			f.install(ctx, f.widgets)
+			f.put(ctx, f.widgets, "cog", spec{})
 			Eventually(r.finding("cog")).Should(Equal("alone"))
 			if !ownersFirst {
-				Expect(r.history(w.owners)).To(Equal([]string{"Absent/NotServed"}))
-				w.install(ctx, w.owners)
-				w.put(ctx, w.owners, "ann", spec{"size": 1})
+				Expect(r.history(f.owners)).To(Equal([]string{"Absent/NotServed"}))
+				f.install(ctx, f.owners)
+				f.put(ctx, f.owners, "ann", spec{"size": 1})
 			}
 
-			w.put(ctx, w.widgets, "cog", spec{"owner": "ann"})
+			f.put(ctx, f.widgets, "cog", spec{"owner": "ann"})
 			Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
-			Expect(r.history(w.widgets)).To(Equal([]string{"Absent/NotServed", "Syncing/Listing", "Ready/Watching"}))
+			Expect(r.history(f.widgets)).To(Equal([]string{"Absent/NotServed", "Syncing/Listing", "Ready/Watching"}))
 			Expect(r.log.states("Controller changed state", "controller", r.controller.Name)).To(Equal([]string{"Running"}))
 		},
 		Entry("its own kind first", false),
@@ -68,66 +68,66 @@ var _ = Describe("Kinds that are missing or arrive late", func() {
 	)
 
 	It("asks discovery again and again after an event of one of its CRDs", func(ctx SpecContext) {
-		r := w.newReplica()
+		r := f.newReplica()
 		r.options.Poll = never
 		r.start()
-		looks := func() int { return len(r.proxy.Requests(faultproxy.Discovery(w.group).At("v1"))) }
-		Eventually(looks).Should(BeNumerically(">", 7))
+		polls := func() int { return len(r.proxy.Requests(faultproxy.Discovery(f.group).At("v1"))) }
+		Eventually(polls).Should(BeNumerically(">", 7))
 
-		// The pauses double and have grown long, so only an event brings six more looks this soon.
-		before := looks()
-		w.install(ctx, w.widgets)
-		Eventually(looks).WithTimeout(15 * time.Second).Should(BeNumerically(">=", before+6))
+		// The pauses double and have grown long, so only an event brings six more polls this soon.
+		before := polls()
+		f.install(ctx, f.widgets)
+		Eventually(polls).WithTimeout(15 * time.Second).Should(BeNumerically(">=", before+6))
 	})
 
 	It("finds a late kind by polling, under a namespaced Role that may not read CRDs", func(ctx SpecContext) {
-		r := w.newReplica().asTenant(ctx).start()
-		r.await(w.widgets, gate.Absent, gate.ReasonNotServed)
+		r := f.newReplica().asTenant(ctx).start()
+		r.await(f.widgets, gate.Absent, gate.ReasonNotServed)
 
-		w.install(ctx, w.widgets)
-		w.put(ctx, w.widgets, "cog", spec{})
+		f.install(ctx, f.widgets)
+		f.put(ctx, f.widgets, "cog", spec{})
 		Eventually(r.finding("cog")).Should(Equal("alone"))
 
 		Eventually(func() int { return len(r.proxy.Requests(faultproxy.Resource(crds, "list"))) }).Should(BeNumerically(">", 1))
 		Expect(r.log.where(func(l line) bool { return l["resource"] != nil })).To(HaveLen(1), "the refusal is logged once")
-		Expect(r.proxy.Requests(faultproxy.Resource("widgets"))).To(HaveEach(HaveField("Namespace", w.namespace)))
+		Expect(r.proxy.Requests(faultproxy.Resource("widgets"))).To(HaveEach(HaveField("Namespace", f.namespace)))
 	})
 
 	It("calls a kind absent if it is served only at a version that cannot be read", func(ctx SpecContext) {
-		w.define(ctx, crdOf(w.widgets).Edited(servingOnly("v3")))
-		r := w.newReplica().start()
-		r.await(w.widgets, gate.Absent, gate.ReasonNotServed)
-		Expect(r.status(w.widgets)().Message).To(ContainSubstring("v2 or v1"))
+		f.define(ctx, crdOf(f.widgets).Edited(servingOnly("v3")))
+		r := f.newReplica().start()
+		r.await(f.widgets, gate.Absent, gate.ReasonNotServed)
+		Expect(r.status(f.widgets)().Message).To(ContainSubstring("v2 or v1"))
 	})
 
 	It("follows an optional kind that comes and goes, with one run of the controller", func(ctx SpecContext) {
-		w.install(ctx, w.widgets)
-		w.put(ctx, w.widgets, "cog", spec{"owner": "ann"})
-		r := w.newReplica().start()
-		lacksOwners := Equal("CRD " + w.owners.CRD() + " is not installed, or does not serve v2 or v1; install it")
+		f.install(ctx, f.widgets)
+		f.put(ctx, f.widgets, "cog", spec{"owner": "ann"})
+		r := f.newReplica().start()
+		lacksOwners := Equal("CRD " + f.owners.CRD() + " is not installed, or does not serve v2 or v1; install it")
 		Eventually(r.finding("cog")).Should(lacksOwners)
-		Expect(r.controllerStatus().Lacks).To(ConsistOf(w.owners.CRD()))
+		Expect(r.controllerStatus().Lacks).To(ConsistOf(f.owners.CRD()))
 
 		By("waking dependents when the kind comes and goes with no object")
-		w.install(ctx, w.owners)
+		f.install(ctx, f.owners)
 		Eventually(r.finding("cog")).Should(Equal("orphaned"))
-		w.remove(ctx, w.owners)
+		f.remove(ctx, f.owners)
 		Eventually(r.finding("cog")).Should(lacksOwners)
-		Expect(r.gate.Get(ctx, w.key("ann"), &owner{})).To(beUnavailable(w.owners, gate.ReasonNotServed))
-		Expect(r.gate.List(ctx, &ownerList{})).To(beUnavailable(w.owners, gate.ReasonNotServed))
+		Expect(r.gate.Get(ctx, f.key("ann"), &owner{})).To(beUnavailable(f.owners, gate.ReasonNotServed))
+		Expect(r.gate.List(ctx, &ownerList{})).To(beUnavailable(f.owners, gate.ReasonNotServed))
 
 		By("mapping its events once it is back")
-		w.install(ctx, w.owners)
-		w.put(ctx, w.owners, "ann", spec{"size": 1})
+		f.install(ctx, f.owners)
+		f.put(ctx, f.owners, "ann", spec{"size": 1})
 		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
-		w.put(ctx, w.owners, "ann", spec{"size": 2})
+		f.put(ctx, f.owners, "ann", spec{"size": 2})
 		Eventually(r.finding("cog")).Should(Equal("owner of size 2 at v1"))
 
 		By("never taking its objects for deleted when it is withdrawn")
 		destroyed := r.destroyed.count("cog")
-		w.define(ctx, crdOf(w.owners).Edited(servingOnly()))
+		f.define(ctx, crdOf(f.owners).Edited(servingOnly()))
 		Eventually(r.finding("cog")).Should(lacksOwners)
-		w.install(ctx, w.owners)
+		f.install(ctx, f.owners)
 		Eventually(r.finding("cog")).Should(Equal("owner of size 2 at v1"))
 		Expect(r.destroyed.count("cog")).To(Equal(destroyed))
 		Expect(r.activations.count("")).To(Equal(1))
@@ -137,17 +137,17 @@ var _ = Describe("Kinds that are missing or arrive late", func() {
 		var r *replica
 		var slow *faultproxy.Rule
 		BeforeEach(func(ctx SpecContext) {
-			w.install(ctx, w.widgets, w.owners)
-			w.put(ctx, w.owners, "ann", spec{"size": 1})
-			w.put(ctx, w.widgets, "cog", spec{"owner": "ann"})
-			r = w.newReplica()
+			f.install(ctx, f.widgets, f.owners)
+			f.put(ctx, f.owners, "ann", spec{"size": 1})
+			f.put(ctx, f.widgets, "cog", spec{"owner": "ann"})
+			r = f.newReplica()
 			slow = r.connect().Inject(faultproxy.Resource("owners"), faultproxy.Hang())
 		})
 
 		It("holds the controller back, so that a restart reports no wait", func() {
-			r.start().awaitReady(w.widgets)
+			r.start().awaitReady(f.widgets)
 			Consistently(r.controllerStatus).Should(And(HaveField("State", gate.Waiting), HaveField("Reason", gate.ReasonWarmingUp)))
-			Expect(r.passes.count("cog")).To(BeZero())
+			Expect(r.reconciles.count("cog")).To(BeZero())
 			slow.Lift()
 			Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
 		})
@@ -155,7 +155,7 @@ var _ = Describe("Kinds that are missing or arrive late", func() {
 		It("does not hold it back for long", func() {
 			r.options.Warmup = poll
 			r.start()
-			Eventually(r.finding("cog")).Should(ContainSubstring(w.owners.CRD() + " are being loaded"))
+			Eventually(r.finding("cog")).Should(ContainSubstring(f.owners.CRD() + " are being loaded"))
 			slow.Lift()
 			Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
 		})

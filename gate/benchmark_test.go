@@ -30,8 +30,8 @@ func BenchmarkFirstReconcile(b *testing.B) {
 	NewWithT(b).Expect(err).NotTo(HaveOccurred())
 	b.Cleanup(func() { NewWithT(b).Expect(s.Stop()).To(Succeed()) })
 
-	b.Run("watching CRDs", func(b *testing.B) { benchmarkFirstReconcile(b, s, "watched.toys.test", true) })
-	b.Run("polling only", func(b *testing.B) { benchmarkFirstReconcile(b, s, "polled.toys.test", false) })
+	b.Run("watching CRDs", func(b *testing.B) { benchmarkFirstReconcile(b, s, "watched.gate.test", true) })
+	b.Run("polling only", func(b *testing.B) { benchmarkFirstReconcile(b, s, "polled.gate.test", false) })
 }
 
 func benchmarkFirstReconcile(b *testing.B, s *env.Server, group string, mayWatchCRDs bool) {
@@ -39,18 +39,18 @@ func benchmarkFirstReconcile(b *testing.B, s *env.Server, group string, mayWatch
 	g, ctx := NewWithT(b), b.Context()
 	g.SetDefaultEventuallyTimeout(time.Minute)
 	g.SetDefaultEventuallyPollingInterval(time.Millisecond)
-	w := &world{server: s, admin: dynamic.NewForConfigOrDie(s.Config), group: group, namespace: metav1.NamespaceDefault}
-	widgets, _ := toyKinds(group)
+	f := &fixture{server: s, admin: dynamic.NewForConfigOrDie(s.Config), group: group, namespace: metav1.NamespaceDefault}
+	widgets, _ := testKinds(group)
 
 	user := s.User
 	if !mayWatchCRDs {
 		var err error
-		user, err = s.NewUser(ctx, group, w.role("*"))
+		user, err = s.NewUser(ctx, group, f.role("*"))
 		g.Expect(err).NotTo(HaveOccurred())
 	}
 	mgr, err := manager.New(user.Config, manager.Options{Metrics: metricsserver.Options{BindAddress: "0"}})
 	g.Expect(err).NotTo(HaveOccurred())
-	under, err := gate.New(mgr, gate.Options{Namespace: w.namespace})
+	under, err := gate.New(mgr, gate.Options{Namespace: f.namespace})
 	g.Expect(err).NotTo(HaveOccurred())
 	reconciled := make(chan time.Time, 100)
 	g.Expect(under.Add(gate.Controller{Name: "widget", For: widgets, Reconciler: reconcile.Func(
@@ -66,7 +66,7 @@ func benchmarkFirstReconcile(b *testing.B, s *env.Server, group string, mayWatch
 	var delays []time.Duration
 	for b.Loop() {
 		g.Eventually(func() gate.State { return under.Status().Kind(widgets.CRD()).State }).Should(Equal(gate.Absent))
-		// Outlast the quick looks that follow a removal, and land anywhere in a period.
+		// Outlast the quick polls that follow a removal, and land anywhere in a period.
 		time.Sleep(defaultPoll + time.Second + rand.N(defaultPoll))
 		for len(reconciled) > 0 {
 			<-reconciled
@@ -78,7 +78,7 @@ func benchmarkFirstReconcile(b *testing.B, s *env.Server, group string, mayWatch
 		}).Should(Succeed())
 		served := time.Now()
 		g.Eventually(func() error {
-			_, err := w.objects(widgets, "v1", w.namespace).Apply(ctx, "cog", cog, metav1.ApplyOptions{FieldManager: "test"})
+			_, err := f.objects(widgets, "v1", f.namespace).Apply(ctx, "cog", cog, metav1.ApplyOptions{FieldManager: "test"})
 			return err
 		}).Should(Succeed())
 		var first time.Time

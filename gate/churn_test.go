@@ -16,11 +16,11 @@ import (
 )
 
 var _ = Describe("Kinds that keep changing", func() {
-	var w *world
-	BeforeEach(func(ctx SpecContext) { w = newWorld(ctx, server) })
+	var f *fixture
+	BeforeEach(func(ctx SpecContext) { f = newFixture(ctx, server) })
 
 	It("leaves nothing behind after fifty starts and stops", func(ctx SpecContext) {
-		r := w.newReplica()
+		r := f.newReplica()
 		r.controller.Workers = 1
 		// Each activation ends with its worker busy, slow to stop, and work queued.
 		r.during = func(ctx context.Context, _ reconcile.Request) error {
@@ -28,18 +28,18 @@ var _ = Describe("Kinds that keep changing", func() {
 			time.Sleep(30 * time.Millisecond)
 			return ctx.Err()
 		}
-		w.install(ctx, w.owners)
-		r.start().awaitReady(w.owners)
+		f.install(ctx, f.owners)
+		r.start().awaitReady(f.owners)
 		cycle := func() {
-			w.install(ctx, w.widgets)
-			w.put(ctx, w.widgets, "cog", spec{})
+			f.install(ctx, f.widgets)
+			f.put(ctx, f.widgets, "cog", spec{})
 			Eventually(r.busy.count).WithArguments("cog").Should(Equal(1))
-			w.put(ctx, w.widgets, "pin", spec{})
+			f.put(ctx, f.widgets, "pin", spec{})
 			Eventually(r.cachedWidgets).Should(HaveLen(2))
-			w.remove(ctx, w.widgets)
-			r.await(w.widgets, gate.Absent, gate.ReasonNotServed)
+			f.remove(ctx, f.widgets)
+			r.await(f.widgets, gate.Absent, gate.ReasonNotServed)
 		}
-		r.await(w.widgets, gate.Absent, gate.ReasonNotServed)
+		r.await(f.widgets, gate.Absent, gate.ReasonNotServed)
 		idle := goroutines()
 		cycle()
 		heap := liveHeap()
@@ -52,23 +52,24 @@ var _ = Describe("Kinds that keep changing", func() {
 		Expect(r.activations.count("")).To(Equal(50))
 		Eventually(goroutines).Should(BeNumerically("<=", idle))
 		Eventually(r.proxy.Open).WithArguments(faultproxy.Resource("widgets")).Should(BeZero())
-		Expect(r.gate.Subscriptions(w.owners) + r.gate.Subscriptions(w.widgets)).To(BeZero())
+		Expect(r.gate.Subscriptions(f.owners) + r.gate.Subscriptions(f.widgets)).To(BeZero())
 		Expect(series("controller_runtime_active_workers", "controller", r.controller.Name)).To(HaveEach(BeZero()))
 		Expect(series("workqueue_depth", "controller", r.controller.Name)).To(HaveEach(BeZero()))
 		// The proxy's record of requests and the log account for about a megabyte.
 		Expect(liveHeap() - heap).To(BeNumerically("<", 4<<20))
 	})
 
-	It("converges, and destroys nothing, whatever order the troubles come in", func(ctx SpecContext) {
+	It("converges, and destroys nothing, whatever order the faults come in", func(ctx SpecContext) {
 		random := rand.New(rand.NewPCG(uint64(GinkgoRandomSeed()), 0))
-		w.install(ctx, w.widgets, w.owners)
-		w.put(ctx, w.owners, "ann", spec{"size": 1})
+		f.install(ctx, f.widgets, f.owners)
+		f.put(ctx, f.owners, "ann", spec{"size": 1})
 		names := []string{"cog", "nut", "pin"}
 		for _, name := range names {
-			w.put(ctx, w.widgets, name, spec{"owner": "ann"})
+			f.put(ctx, f.widgets, name, spec{"owner": "ann"})
 		}
-		r := w.newReplica()
-		r.options.Settle, r.options.Patience = poll, 3*poll
+		r := f.newReplica()
+		r.options.Settle = poll
+		r.options.Patience = 3 * poll
 		r.start()
 		for _, name := range names {
 			Eventually(r.finding(name)).Should(Equal("owner of size 1 at v1"))
@@ -90,12 +91,12 @@ var _ = Describe("Kinds that keep changing", func() {
 			r.proxy.Cut(match)
 		}
 		for range 60 {
-			k := []*gate.Kind{w.widgets, w.owners}[random.IntN(2)]
+			k := []*gate.Kind{f.widgets, f.owners}[random.IntN(2)]
 			switch random.IntN(5) {
 			case 0, 1:
 				versions := [][]string{{}, {"v1"}, {"v2"}, {"v1", "v2"}}[random.IntN(4)]
 				By(fmt.Sprint(k.Name, " serves ", versions))
-				w.define(ctx, crdOf(k).Edited(servingOnly(versions...)))
+				f.define(ctx, crdOf(k).Edited(servingOnly(versions...)))
 			case 2:
 				By(k.Name + " fails or recovers")
 				toggle(k.Name, faultproxy.Resource(k.Resource))
@@ -112,8 +113,8 @@ var _ = Describe("Kinds that keep changing", func() {
 		for _, rule := range rules {
 			rule.Lift()
 		}
-		w.install(ctx, w.widgets, w.owners)
-		w.put(ctx, w.owners, "ann", spec{"size": 2})
+		f.install(ctx, f.widgets, f.owners)
+		f.put(ctx, f.owners, "ann", spec{"size": 2})
 		for _, name := range names {
 			Eventually(r.finding(name)).Should(Equal("owner of size 2 at v1"))
 			Expect(r.destroyed.count(name)).To(BeZero())

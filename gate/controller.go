@@ -18,13 +18,13 @@ type Controller struct {
 	// For is the kind that it reconciles, and the only one it cannot run without.
 	For *Kind
 	// Predicates filter the events of For. When all objects are requeued, each is
-	// put to them as a create event.
+	// given to them as a create event.
 	Predicates []predicate.Predicate
 	// Watches are the other kinds that it reads. All objects of For are requeued
 	// whenever one of them changes state.
 	Watches []Watch
 	// Sources are started at each activation, with a context that ends with it.
-	// They must bear being started again, which source.Channel does not.
+	// They must support being started again, which source.Channel does not.
 	Sources []source.Source
 	// Workers is the number of concurrent reconciles, by default the manager's.
 	Workers int
@@ -67,7 +67,7 @@ const (
 	ReasonStartFailed = "StartFailed"
 )
 
-// runner starts a controller for each spell in which its kind is ready. One
+// runner starts a controller for each period in which its kind is ready. One
 // activation is over before the next begins, so no object has two workers.
 type runner struct {
 	Controller
@@ -88,28 +88,37 @@ func newRunner(g *Gate, c Controller, own *tracker, others []*tracker) *runner {
 
 func (r *runner) run(ctx context.Context) {
 	for ctx.Err() == nil {
-		_, ready, changed := r.own.observe()
-		if ready == nil {
+		_, readyCtx, changed := r.own.observe()
+		if readyCtx == nil {
 			select {
 			case <-ctx.Done():
 			case <-changed:
 			}
 			continue
 		}
-		r.warmUp(ready)
-		if ready.Err() == nil && r.noteFailure(r.activate(ready)) {
-			sleep(ready, r.gate.options.Poll)
+		r.warmUp(readyCtx)
+		if readyCtx.Err() != nil {
+			continue
+		}
+		err := r.activate(readyCtx)
+		r.recordFailure(err)
+		if err != nil {
+			sleep(readyCtx, r.gate.options.Poll)
 		}
 	}
 }
 
-// warmUp waits briefly for the other kinds that are syncing. Without it, every
-// restart would write to each object that it waits for one of them.
+// warmUp waits briefly for the other kinds that are syncing. Otherwise every restart of the
+// process would write a condition to each object, saying that it waits for one of them.
 func (r *runner) warmUp(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, r.gate.options.Warmup)
 	defer cancel()
 	for _, t := range r.others {
-		for standing, _, changed := t.observe(); standing.State == Syncing; standing, _, changed = t.observe() {
+		for {
+			condition, _, changed := t.observe()
+			if condition.State != Syncing {
+				break
+			}
 			select {
 			case <-ctx.Done():
 				return
@@ -119,15 +128,14 @@ func (r *runner) warmUp(ctx context.Context) {
 	}
 }
 
-// noteFailure reports whether a start failed, and logs it unless it is old news.
-func (r *runner) noteFailure(err error) bool {
+// recordFailure keeps the result of a start for the status, and logs an error unless it is the same as the last.
+func (r *runner) recordFailure(err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if err != nil && (r.failure == nil || r.failure.Error() != err.Error()) {
 		r.gate.log.Error(err, "Controller could not start", "controller", r.Name)
 	}
 	r.failure = err
-	return err != nil
 }
 
 // enter records a change of state. Stopping is as a rule too brief to log.
@@ -137,7 +145,9 @@ func (r *runner) enter(state ControllerState) {
 	if state == r.state || state == Stopping && r.state != Running {
 		return
 	}
-	r.state, r.since, r.failure = state, time.Now(), nil
+	r.state = state
+	r.since = time.Now()
+	r.failure = nil
 	if state != Stopping {
 		r.gate.log.Info("Controller changed state", "controller", r.Name, "state", state, "crd", r.For.CRD())
 	}

@@ -22,38 +22,38 @@ import (
 )
 
 var _ = Describe("A controller", func() {
-	var w *world
+	var f *fixture
 	var r *replica
 	BeforeEach(func(ctx SpecContext) {
-		w = newWorld(ctx, server)
-		w.install(ctx, w.widgets)
-		w.put(ctx, w.widgets, "cog", spec{"owner": "ann"}, labelled("shard", "mine"))
-		r = w.newReplica()
+		f = newFixture(ctx, server)
+		f.install(ctx, f.widgets)
+		f.put(ctx, f.widgets, "cog", spec{"owner": "ann"}, labelled("shard", "mine"))
+		r = f.newReplica()
 	})
 	mine := predicate.NewPredicateFuncs(func(o client.Object) bool { return o.GetLabels()["shard"] == "mine" })
 
 	It("is given only what its predicates allow, also when everything is requeued", func(ctx SpecContext) {
-		w.put(ctx, w.widgets, "pin", spec{})
+		f.put(ctx, f.widgets, "pin", spec{})
 		r.controller.Predicates = []predicate.Predicate{mine, predicate.GenerationChangedPredicate{}}
 		r.options.Resync = poll
 		r.start()
-		w.install(ctx, w.owners)
-		r.awaitReady(w.owners)
-		Eventually(r.passCount("cog")).Should(BeNumerically(">", r.passes.count("cog")+5))
-		Expect(r.passes.count("pin")).To(BeZero())
+		f.install(ctx, f.owners)
+		r.awaitReady(f.owners)
+		Eventually(r.reconcileCount("cog")).Should(BeNumerically(">", r.reconciles.count("cog")+5))
+		Expect(r.reconciles.count("pin")).To(BeZero())
 	})
 
 	It("hears of a watched kind only what the watch's predicates allow", func(ctx SpecContext) {
 		r.controller.Watches[0].Predicates = []predicate.Predicate{mine}
-		w.install(ctx, w.owners)
+		f.install(ctx, f.owners)
 		r.start()
 		Eventually(r.finding("cog")).Should(Equal("orphaned"))
-		passes := r.quiet("cog")
-		w.put(ctx, w.owners, "ann", spec{"size": 1})
-		Consistently(r.passCount("cog")).Should(Equal(passes))
-		w.put(ctx, w.owners, "ann", spec{"size": 2}, labelled("shard", "mine"))
+		reconciles := r.quiet("cog")
+		f.put(ctx, f.owners, "ann", spec{"size": 1})
+		Consistently(r.reconcileCount("cog")).Should(Equal(reconciles))
+		f.put(ctx, f.owners, "ann", spec{"size": 2}, labelled("shard", "mine"))
 		Eventually(r.finding("cog")).Should(Equal("owner of size 2 at v1"))
-		w.delete(ctx, w.owners, "ann")
+		f.delete(ctx, f.owners, "ann")
 		Eventually(r.finding("cog")).Should(Equal("orphaned"))
 	})
 
@@ -61,7 +61,7 @@ var _ = Describe("A controller", func() {
 		r.controller.Watches[0].Map = nil
 		r.start()
 		Eventually(r.finding("cog")).Should(ContainSubstring("is not installed"))
-		w.install(ctx, w.owners)
+		f.install(ctx, f.owners)
 		Eventually(r.finding("cog")).Should(Equal("orphaned"))
 	})
 
@@ -75,25 +75,26 @@ var _ = Describe("A controller", func() {
 			}
 			return r.widgetsOf(ctx, o)
 		}
-		w.install(ctx, w.owners)
-		w.put(ctx, w.owners, "odd", spec{})
+		f.install(ctx, f.owners)
+		f.put(ctx, f.owners, "odd", spec{})
 		r.start()
 		Eventually(r.finding("cog")).Should(Equal("orphaned"))
-		w.put(ctx, w.owners, "ann", spec{"size": 1})
-		Eventually(r.gate.Get).WithArguments(ctx, w.key("ann"), &owner{}).Should(Succeed())
+		f.put(ctx, f.owners, "ann", spec{"size": 1})
+		Eventually(r.gate.Get).WithArguments(ctx, f.key("ann"), &owner{}).Should(Succeed())
 		close(finish)
 		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
 		Eventually(r.log.errors).Should(ConsistOf(HaveKeyWithValue("error", "panic: odd indeed")))
 	})
 
 	It("logs and retries a failure, and a reconcile that runs out of time", func() {
-		r.noisy, r.options.ReconcileTimeout = true, poll
+		r.noisy = true
+		r.options.ReconcileTimeout = poll
 		r.during = func(ctx context.Context, _ reconcile.Request) error {
 			<-ctx.Done()
 			return ctx.Err()
 		}
 		r.start()
-		Eventually(r.passCount("cog")).Should(BeNumerically(">=", 3))
+		Eventually(r.reconcileCount("cog")).Should(BeNumerically(">=", 3))
 		Expect(r.log.errors()).To(ContainElement(And(
 			HaveKeyWithValue("error", context.DeadlineExceeded.Error()),
 			HaveKeyWithValue("controller", r.controller.Name),
@@ -108,8 +109,8 @@ var _ = Describe("A controller", func() {
 			return nil
 		}
 		r.start()
-		Eventually(r.passCount("cog")).ShouldNot(BeZero())
-		w.install(ctx, w.owners)
+		Eventually(r.reconcileCount("cog")).ShouldNot(BeZero())
+		f.install(ctx, f.owners)
 		Eventually(r.finding("cog")).Should(Equal("orphaned"))
 	})
 
@@ -124,20 +125,21 @@ var _ = Describe("A controller", func() {
 
 	It("says when a source cannot start, logs that once, and tries again", func() {
 		var attempts atomic.Int32
-		var mended atomic.Bool
+		var repaired atomic.Bool
 		r.noisy = true
 		r.controller.Sources = []source.Source{source.Func(func(_ context.Context, q queue) error {
-			if attempts.Add(1); !mended.Load() {
+			attempts.Add(1)
+			if !repaired.Load() {
 				return errors.New("no luck")
 			}
-			q.Add(reconcile.Request{NamespacedName: w.key("from-source")})
+			q.Add(reconcile.Request{NamespacedName: f.key("from-source")})
 			return nil
 		})}
 		r.start()
 		Eventually(attempts.Load).Should(BeNumerically(">", 3))
 		Expect(r.controllerStatus()).To(And(HaveField("Reason", gate.ReasonStartFailed), HaveField("Message", "no luck")))
-		mended.Store(true)
-		Eventually(r.passCount("from-source")).Should(Equal(1))
+		repaired.Store(true)
+		Eventually(r.reconcileCount("from-source")).Should(Equal(1))
 		Expect(r.log.errors()).To(HaveLen(1))
 	})
 
@@ -146,7 +148,7 @@ var _ = Describe("A controller", func() {
 		defer finish()
 		r.controller.Drain = func() { <-work.Done() }
 		r.start().awaitController(gate.Running)
-		w.remove(ctx, w.widgets)
+		f.remove(ctx, f.widgets)
 		r.awaitController(gate.Stopping)
 		Consistently(r.controllerStatus).Should(HaveField("State", gate.Stopping))
 		finish()
@@ -155,7 +157,7 @@ var _ = Describe("A controller", func() {
 
 	It("shows in the status endpoint and in the gauges, beside another gate", func(ctx SpecContext) {
 		began := time.Now()
-		twin := w.newReplica().start()
+		twin := f.newReplica().start()
 		r.start().awaitController(gate.Running)
 		twin.awaitController(gate.Running)
 
@@ -176,17 +178,17 @@ var _ = Describe("A controller", func() {
 				 "message": "CRD %[1]s is not installed, or does not serve v2 or v1; install it"},
 				{"crd": %[2]q, "state": "Ready", "reason": "Watching", "since": %[5]s, "version": "v1"}],
 			"controllers": [{"name": %[3]q, "crd": %[2]q, "state": "Running", "reason": "Watching", "since": %[6]s, "lacks": [%[1]q]}]}`,
-			w.owners.CRD(), w.widgets.CRD(), r.controller.Name,
+			f.owners.CRD(), f.widgets.CRD(), r.controller.Name,
 			since(status.Kinds[0].Since), since(status.Kinds[1].Since), since(status.Controllers[0].Since))))
 
 		answer = httptest.NewRecorder()
 		r.gate.StatusHandler().ServeHTTP(answer, httptest.NewRequest(http.MethodPost, "/statusz", http.NoBody))
 		Expect(answer).To(HaveHTTPStatus(http.StatusMethodNotAllowed))
 
-		ownerSeries := func() map[string]float64 { return series("capaz_kind_state", "crd", w.owners.CRD()) }
+		ownerSeries := func() map[string]float64 { return series("capaz_kind_state", "crd", f.owners.CRD()) }
 		Expect(ownerSeries()).To(Equal(map[string]float64{"reason=NotServed,state=Absent": 1}))
 		Expect(series("capaz_controller_state", "controller", r.controller.Name)).To(Equal(map[string]float64{"state=Running": 1}))
-		w.install(ctx, w.owners)
+		f.install(ctx, f.owners)
 		twin.stop()
 		Eventually(ownerSeries).Should(Equal(map[string]float64{"reason=Watching,state=Ready": 1}))
 		r.stop()
@@ -202,10 +204,10 @@ var _ = Describe("A controller", func() {
 		Expect(g.Add(r.controller)).To(Succeed())
 
 		with := func(k *gate.Kind) error {
-			return g.Add(gate.Controller{Name: "other", For: w.widgets, Watches: []gate.Watch{{Kind: k}}, Reconciler: r})
+			return g.Add(gate.Controller{Name: "other", For: f.widgets, Watches: []gate.Watch{{Kind: k}}, Reconciler: r})
 		}
-		again, _ := toyKinds(w.group)
-		sameType, _ := toyKinds("other." + w.group)
+		again, _ := testKinds(f.group)
+		sameType, _ := testKinds("other." + f.group)
 		Expect(g.Add(r.controller)).To(MatchError(ContainSubstring("the name is taken")))
 		Expect(g.Add(gate.Controller{Name: "other"})).To(MatchError(ContainSubstring("needs Name, For and Reconciler")))
 		Expect(with(nil)).To(MatchError(ContainSubstring("watch 0: the kind is nil")))
@@ -213,7 +215,7 @@ var _ = Describe("A controller", func() {
 		Expect(with(again)).To(MatchError(ContainSubstring("share one *Kind")))
 		Expect(with(sameType)).To(MatchError(ContainSubstring("share a Go type")))
 
-		r.start().awaitReady(w.widgets)
+		r.start().awaitReady(f.widgets)
 		Expect(r.gate.Add(r.controller)).To(MatchError(ContainSubstring("already started")))
 	})
 })

@@ -17,9 +17,9 @@ import (
 // crdWatch makes the watch on CRDs. It only shortens the wait for the next
 // poll, so everything works where it is forbidden.
 func (g *Gate) crdWatch() *metawatch.Watch {
-	hint := func(t *tracker) {
-		t.lookAgain()
-		t.labels.stale.ring()
+	refresh := func(t *tracker) {
+		t.pollSoon()
+		t.labels.stale.notify()
 	}
 	return &metawatch.Watch{
 		Client:         g.server.metadata,
@@ -27,12 +27,12 @@ func (g *Gate) crdWatch() *metawatch.Watch {
 		ForbiddenRetry: g.options.forbiddenRetry(),
 		OnEvent: func(_ watch.EventType, crd *metav1.PartialObjectMetadata) {
 			if t, ok := g.byCRD[crd.Name]; ok {
-				hint(t)
+				refresh(t)
 			}
 		},
 		OnGap: func() {
 			for _, t := range g.byCRD {
-				hint(t)
+				refresh(t)
 			}
 		},
 	}
@@ -41,19 +41,23 @@ func (g *Gate) crdWatch() *metawatch.Watch {
 // crdLabels remembers the labels of a kind's CRD.
 type crdLabels struct {
 	// stale asks for them to be read again.
-	stale bell
+	stale signal
 	// current is nil while the CRD has not been read or does not exist.
 	current atomic.Pointer[labelsAnswer]
 
-	// turn is held during a read, so that an older answer cannot replace a newer
-	// one. It guards refused, which is when reading began to be forbidden.
-	turn    chan struct{}
-	refused time.Time
+	// lock is held during a read, so that an older answer cannot replace a newer one.
+	lock chan struct{}
+	// forbiddenSince is zero unless reading is forbidden. The lock guards it.
+	forbiddenSince time.Time
 }
 
 type labelsAnswer struct {
 	labels   map[string]string
 	readable bool
+}
+
+func (a *labelsAnswer) equal(other *labelsAnswer) bool {
+	return a.readable == other.readable && maps.Equal(a.labels, other.labels)
 }
 
 // Labels returns the labels of a kind's CRD, or false where CRDs may not be
@@ -66,7 +70,8 @@ func (g *Gate) Labels(ctx context.Context, k *Kind) (map[string]string, bool, er
 	}
 	answer := t.labels.current.Load()
 	if answer == nil || !g.leading.Load() {
-		if answer, err = t.readLabels(ctx); err != nil {
+		answer, err = t.readLabels(ctx)
+		if err != nil {
 			return nil, false, err
 		}
 	}
@@ -80,8 +85,8 @@ func (g *Gate) Labels(ctx context.Context, k *Kind) (map[string]string, bool, er
 func (t *tracker) readLabels(ctx context.Context) (*labelsAnswer, error) {
 	l := &t.labels
 	select {
-	case l.turn <- struct{}{}:
-		defer func() { <-l.turn }()
+	case l.lock <- struct{}{}:
+		defer func() { <-l.lock }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -90,34 +95,36 @@ func (t *tracker) readLabels(ctx context.Context) (*labelsAnswer, error) {
 	var answer *labelsAnswer
 	switch crd, err := t.gate.server.crd(ctx, t.kind); {
 	case err == nil:
-		answer, l.refused = &labelsAnswer{labels: crd.Labels, readable: true}, time.Time{}
+		answer = &labelsAnswer{labels: crd.Labels, readable: true}
+		l.forbiddenSince = time.Time{}
 	case isObjectNotFound(err, t.kind.CRD()):
-		l.refused = time.Time{}
+		l.forbiddenSince = time.Time{}
 	case apierrors.IsForbidden(err):
-		if l.refused.IsZero() {
-			l.refused = time.Now()
+		if l.forbiddenSince.IsZero() {
+			l.forbiddenSince = time.Now()
 		}
 		// A restarting server refuses everyone for a moment.
-		if previous != nil && previous.readable && time.Since(l.refused) < t.gate.options.Settle {
+		if previous != nil && previous.readable && time.Since(l.forbiddenSince) < t.gate.options.Settle {
 			return nil, fmt.Errorf("reading CRD %s: %w", t.kind.CRD(), err)
 		}
 		answer = &labelsAnswer{}
 	default:
-		return nil, fmt.Errorf("reading CRD %s: %v", t.kind.CRD(), err) //nolint:errorlint // A stray 404 must not pass for "not found".
+		//nolint:errorlint // A stray 404 must not be taken for "not found".
+		return nil, fmt.Errorf("reading CRD %s: %v", t.kind.CRD(), err)
 	}
 
 	l.current.Store(answer)
-	if previous != nil && answer != nil && (previous.readable != answer.readable || !maps.Equal(previous.labels, answer.labels)) {
+	if previous != nil && answer != nil && !previous.equal(answer) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		t.post(notice{what: crdChanged})
+		t.broadcast(notification{what: crdChanged})
 	}
 	return answer, nil
 }
 
-// followLabels keeps the labels current: on the CRD watch's word while that is
-// connected, and otherwise by polling.
-func (t *tracker) followLabels(ctx context.Context, watched func() bool) {
+// keepLabelsCurrent reads the labels again at each event of the CRD watch, and polls
+// them while that watch is not connected.
+func (t *tracker) keepLabelsCurrent(ctx context.Context, watched func() bool) {
 	options := t.gate.options
 	for {
 		answer, err := t.readLabels(ctx)
@@ -132,7 +139,7 @@ func (t *tracker) followLabels(ctx context.Context, watched func() bool) {
 			case <-t.labels.stale:
 				due = true
 			case <-time.After(period):
-				// The watch tells of changes, but not of a new right to read.
+				// The watch reports changes, but not a new permission to read.
 				remembered := t.labels.current.Load()
 				due = err != nil || remembered != nil && (!watched() || !remembered.readable)
 			}

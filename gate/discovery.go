@@ -8,17 +8,18 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// offer is what discovery says of one kind at one version.
-type offer struct {
+// discoveryResult is what discovery says of one kind at one version.
+type discoveryResult struct {
 	served, terminating, hasStatus bool
 }
 
 // discover returns the resources of a group version, or none if it is unknown.
 func (s *server) discover(ctx context.Context, gv schema.GroupVersion) ([]metav1.APIResource, error) {
 	var list metav1.APIResourceList
-	err := fetchInto(ctx, s.get().AbsPath("apis", gv.Group, gv.Version), questionTimeout, &list)
+	err := fetchInto(ctx, s.get().AbsPath("apis", gv.Group, gv.Version), requestTimeout, &list)
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
@@ -28,7 +29,7 @@ func (s *server) discover(ctx context.Context, gv schema.GroupVersion) ([]metav1
 // groupVersions returns every version at which some kind of a group is served.
 func (s *server) groupVersions(ctx context.Context, group string) ([]string, error) {
 	var found metav1.APIGroup
-	err := fetchInto(ctx, s.get().AbsPath("apis", group), questionTimeout, &found)
+	err := fetchInto(ctx, s.get().AbsPath("apis", group), requestTimeout, &found)
 	if err != nil && !apierrors.IsNotFound(err) {
 		return nil, err
 	}
@@ -39,18 +40,19 @@ func (s *server) groupVersions(ctx context.Context, group string) ([]string, err
 	return versions, nil
 }
 
-func offerOf(k *Kind, resources []metav1.APIResource) offer {
-	var o offer
+func discoveryOf(k *Kind, resources []metav1.APIResource) discoveryResult {
+	var result discoveryResult
 	for _, r := range resources {
 		switch r.Name {
 		case k.Resource:
 			// A CRD that is being deleted refuses new objects, and says so.
-			o.served, o.terminating = true, !slices.Contains(r.Verbs, "create")
+			result.served = true
+			result.terminating = !slices.Contains(r.Verbs, "create")
 		case k.Resource + "/status":
-			o.hasStatus = true
+			result.hasStatus = true
 		}
 	}
-	return o
+	return result
 }
 
 // poller asks discovery about one group version on behalf of its kinds. Each
@@ -59,10 +61,10 @@ type poller struct {
 	gate         *Gate
 	groupVersion schema.GroupVersion
 	trackers     []*tracker
-	hint         bell
+	pollNow      signal
 }
 
-// newPollers makes the pollers that trackers need, and introduces them.
+// newPollers makes the pollers that trackers need, and links each to its trackers.
 func newPollers(g *Gate, trackers []*tracker) map[schema.GroupVersion]*poller {
 	pollers := map[schema.GroupVersion]*poller{}
 	for _, t := range trackers {
@@ -70,47 +72,49 @@ func newPollers(g *Gate, trackers []*tracker) map[schema.GroupVersion]*poller {
 			gv := schema.GroupVersion{Group: t.kind.Group, Version: version}
 			p := pollers[gv]
 			if p == nil {
-				p = &poller{gate: g, groupVersion: gv, hint: newBell()}
+				p = &poller{gate: g, groupVersion: gv, pollNow: newSignal()}
 				pollers[gv] = p
 			}
-			p.trackers, t.pollers = append(p.trackers, t), append(t.pollers, p)
+			p.trackers = append(p.trackers, t)
+			t.pollers = append(t.pollers, p)
 		}
 	}
 	return pollers
 }
 
 func (p *poller) run(ctx context.Context) {
-	// Discovery follows a CRD's events with a delay. So a hint starts a run of
-	// looks that slow down until they are a poll period apart again.
+	// Discovery lags behind the events of a CRD. So pollNow starts a series of polls, which slow down until they are a
+	// poll period apart again.
 	period := p.gate.options.Poll
-	pace := backoff{last: period, limit: period}
-	retry := backoff{limit: min(period, slowestRetry)}
+	delay := wait.Backoff{Duration: period}
+	retryLimit := min(period, maxRetry)
+	retry := newBackoff(retryLimit)
 	for {
-		pause := pace.next()
-		if err := p.look(ctx); err != nil {
+		pause := delay.Step()
+		if err := p.poll(ctx); err != nil {
 			p.gate.log.V(2).Info("Discovery failed", "groupVersion", p.groupVersion.String(), "cause", err.Error())
-			pause = retry.next()
+			pause = retry.Step()
 		} else {
-			retry.reset()
+			retry = newBackoff(retryLimit)
 		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-p.hint:
-			pace.reset()
+		case <-p.pollNow:
+			delay = newBackoff(period)
 		case <-time.After(pause):
 		}
 	}
 }
 
-// look tells the kinds what discovery says. A failure says nothing of them.
-func (p *poller) look(ctx context.Context) error {
+// poll tells the trackers what discovery says. After a failure they keep what they knew.
+func (p *poller) poll(ctx context.Context) error {
 	resources, err := p.gate.server.discover(ctx, p.groupVersion)
 	if err != nil {
 		return err
 	}
 	for _, t := range p.trackers {
-		t.discovered(p.groupVersion.Version, offerOf(t.kind, resources))
+		t.setDiscovery(p.groupVersion.Version, discoveryOf(t.kind, resources))
 	}
 	return nil
 }
@@ -124,5 +128,5 @@ func (g *Gate) HasStatus(k *Kind) bool {
 	}
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	return t.standing.State == Ready && t.offers[t.version].hasStatus
+	return t.condition.State == Ready && t.discovery[t.version].hasStatus
 }

@@ -5,5 +5,5 @@ func (g *Gate) Subscriptions(k *Kind) int {
 	t := g.byCRD[k.CRD()]
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	return len(t.mailboxes)
+	return len(t.subscriptions)
 }

@@ -14,39 +14,39 @@ import (
 )
 
 var _ = Describe("Kinds that break", func() {
-	var w *world
+	var f *fixture
 	var r *replica
 	BeforeEach(func(ctx SpecContext) {
-		w = newWorld(ctx, server)
-		w.install(ctx, w.widgets, w.owners)
-		w.put(ctx, w.owners, "ann", spec{"size": 1})
-		w.put(ctx, w.widgets, "cog", spec{"owner": "ann"})
-		r = w.newReplica()
+		f = newFixture(ctx, server)
+		f.install(ctx, f.widgets, f.owners)
+		f.put(ctx, f.owners, "ann", spec{"size": 1})
+		f.put(ctx, f.widgets, "cog", spec{"owner": "ann"})
+		r = f.newReplica()
 	})
 	AfterEach(func() { Expect(r.destroyed.count("cog")).To(BeZero()) })
 
 	expectDegraded := func(ctx context.Context, reason, message, cause string) {
 		GinkgoHelper()
-		r.await(w.owners, gate.Degraded, reason)
-		Eventually(r.status(w.owners)).Should(HaveField("Cause", ContainSubstring(cause)))
-		Expect(r.gate.Get(ctx, w.key("ann"), &owner{})).To(beUnavailable(w.owners, reason))
-		Eventually(r.finding("cog")).Should(And(ContainSubstring(w.owners.CRD()), ContainSubstring(message)))
-		Consistently(r.history).WithArguments(w.owners).Should(Equal(r.history(w.owners)))
+		r.await(f.owners, gate.Degraded, reason)
+		Eventually(r.status(f.owners)).Should(HaveField("Cause", ContainSubstring(cause)))
+		Expect(r.gate.Get(ctx, f.key("ann"), &owner{})).To(beUnavailable(f.owners, reason))
+		Eventually(r.finding("cog")).Should(And(ContainSubstring(f.owners.CRD()), ContainSubstring(message)))
+		Consistently(r.history).WithArguments(f.owners).Should(Equal(r.history(f.owners)))
 	}
 
 	It("names a dead conversion webhook, before and after the first sync", func(ctx SpecContext) {
-		hook := w.startWebhook()
+		hook := f.startWebhook()
 		hook.Dead.Store(true)
-		w.define(ctx, crdOf(w.owners).Edited(servingOnly("v2")).Edited(hook.Converts))
+		f.define(ctx, crdOf(f.owners).Edited(servingOnly("v2")).Edited(hook.Converts))
 		r.start()
 		expectDegraded(ctx, gate.ReasonConversionFailing, "conversion webhook", hook.URL)
-		Expect(r.gate.Live().Get(ctx, w.key("ann"), &owner{})).To(beUnavailable(w.owners, gate.ReasonConversionFailing))
+		Expect(r.gate.Live().Get(ctx, f.key("ann"), &owner{})).To(beUnavailable(f.owners, gate.ReasonConversionFailing))
 		hook.Dead.Store(false)
 		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v2"))
 
 		By("killing it again, which shows when the server next converts")
 		hook.Dead.Store(true)
-		w.define(ctx, crdOf(w.owners).Edited(servingOnly("v2", "v3")).Edited(hook.Converts))
+		f.define(ctx, crdOf(f.owners).Edited(servingOnly("v2", "v3")).Edited(hook.Converts))
 		expectDegraded(ctx, gate.ReasonConversionFailing, "conversion webhook", hook.URL)
 		hook.Dead.Store(false)
 		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v2"))
@@ -54,12 +54,13 @@ var _ = Describe("Kinds that break", func() {
 	})
 
 	It("follows a permission that is missing, granted and revoked", func(ctx SpecContext) {
-		r.user, r.options.Namespace = w.tenant(ctx, "widgets"), w.namespace
+		r.user = f.tenant(ctx, "widgets")
+		r.options.Namespace = f.namespace
 		r.start()
 		expectDegraded(ctx, gate.ReasonForbidden, "get, list and watch", "cannot list")
-		Expect(r.gate.Live().Get(ctx, w.key("ann"), &owner{})).To(beUnavailable(w.owners, gate.ReasonForbidden))
+		Expect(r.gate.Live().Get(ctx, f.key("ann"), &owner{})).To(beUnavailable(f.owners, gate.ReasonForbidden))
 
-		revoke, err := server.Grant(ctx, w.group, w.role("owners"))
+		revoke, err := server.Grant(ctx, f.group, f.role("owners"))
 		Expect(err).NotTo(HaveOccurred())
 		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
 
@@ -68,16 +69,16 @@ var _ = Describe("Kinds that break", func() {
 		expectDegraded(ctx, gate.ReasonForbidden, "get, list and watch", "cannot list")
 
 		By("telling a missing kind from a forbidden one, though both are refused alike")
-		w.define(ctx, crdOf(w.owners).Edited(servingOnly()))
-		r.await(w.owners, gate.Absent, gate.ReasonNotServed)
-		Expect(r.gate.Live().Get(ctx, w.key("ann"), &owner{})).To(beUnavailable(w.owners, gate.ReasonNotServed))
+		f.define(ctx, crdOf(f.owners).Edited(servingOnly()))
+		r.await(f.owners, gate.Absent, gate.ReasonNotServed)
+		Expect(r.gate.Live().Get(ctx, f.key("ann"), &owner{})).To(beUnavailable(f.owners, gate.ReasonNotServed))
 	})
 
 	It("is never ready with a kind that it may list but not watch", func(ctx SpecContext) {
 		r.connect().Inject(faultproxy.Resource("owners", "watch"), faultproxy.Status(http.StatusForbidden, "cannot watch"))
 		r.start()
 		expectDegraded(ctx, gate.ReasonForbidden, "get, list and watch", "cannot watch")
-		Expect(r.history(w.owners)).To(Equal([]string{"Degraded/Forbidden"}))
+		Expect(r.history(f.owners)).To(Equal([]string{"Degraded/Forbidden"}))
 	})
 
 	It("gives up a cache that has gone without a watch for too long", func(ctx SpecContext) {
@@ -99,18 +100,18 @@ var _ = Describe("Kinds that break", func() {
 		})
 		expectUndisturbed := func(ctx context.Context) {
 			GinkgoHelper()
-			w.put(ctx, w.owners, "ann", spec{"size": 2})
+			f.put(ctx, f.owners, "ann", spec{"size": 2})
 			Eventually(r.finding("cog")).Should(Equal("owner of size 2 at v1"))
-			Expect(r.history(w.widgets)).To(Equal([]string{"Ready/Watching"}))
-			Expect(r.history(w.owners)).To(Equal([]string{"Ready/Watching"}))
+			Expect(r.history(f.widgets)).To(Equal([]string{"Ready/Watching"}))
+			Expect(r.history(f.owners)).To(Equal([]string{"Ready/Watching"}))
 			Expect(r.activations.count("")).To(Equal(1))
 		}
 
 		DescribeTable("stops no controller for a fault of discovery",
 			func(ctx SpecContext, times int, fault faultproxy.Fault) {
-				rule := r.proxy.InjectTimes(times, faultproxy.Discovery(w.group).At("v1"), fault)
+				rule := r.proxy.InjectTimes(times, faultproxy.Discovery(f.group).At("v1"), fault)
 				Eventually(rule.Hits).Should(Equal(times))
-				Consistently(r.status(w.widgets)).Should(beIn(gate.Ready, gate.ReasonWatching))
+				Consistently(r.status(f.widgets)).Should(beIn(gate.Ready, gate.ReasonWatching))
 				expectUndisturbed(ctx)
 			},
 			Entry("503", 5, faultproxy.Status(http.StatusServiceUnavailable, "starting")),
@@ -121,12 +122,12 @@ var _ = Describe("Kinds that break", func() {
 
 		DescribeTable("stops no controller for a fault of the kind, and misses no change",
 			func(ctx SpecContext, fault faultproxy.Fault) {
-				w.put(ctx, w.owners, "bob", spec{})
-				Eventually(r.gate.Get).WithArguments(ctx, w.key("bob"), &owner{}).Should(Succeed())
+				f.put(ctx, f.owners, "bob", spec{})
+				Eventually(r.gate.Get).WithArguments(ctx, f.key("bob"), &owner{}).Should(Succeed())
 				rule := r.proxy.Inject(faultproxy.Resource("owners"), fault)
 				r.proxy.Cut(faultproxy.Resource("owners"))
 				Eventually(rule.Hits).Should(BeNumerically(">", 6))
-				w.delete(ctx, w.owners, "bob")
+				f.delete(ctx, f.owners, "bob")
 				rule.Lift()
 				expectUndisturbed(ctx)
 				var list ownerList
@@ -140,8 +141,8 @@ var _ = Describe("Kinds that break", func() {
 		)
 
 		It("resumes a closed watch without listing again", func(ctx SpecContext) {
-			w.put(ctx, w.owners, "bob", spec{})
-			Eventually(r.gate.Get).WithArguments(ctx, w.key("bob"), &owner{}).Should(Succeed())
+			f.put(ctx, f.owners, "bob", spec{})
+			Eventually(r.gate.Get).WithArguments(ctx, f.key("bob"), &owner{}).Should(Succeed())
 			fullLists := func(q faultproxy.Request) bool { return q.Resource == "owners" && q.Query.Get("limit") == "500" }
 			lists := r.proxy.Requests(fullLists)
 			r.proxy.Cut(faultproxy.Resource("owners"))
@@ -152,8 +153,8 @@ var _ = Describe("Kinds that break", func() {
 		It("stops no controller when a CRD's spec is updated", func(ctx SpecContext) {
 			watches := faultproxy.Resource("widgets", "watch")
 			opened := len(r.proxy.Requests(watches))
-			w.define(ctx, append(crdOf(w.widgets), crdOf(w.owners)...).Edited(func(crd *apiextensionsv1.CustomResourceDefinition) {
-				crd.Spec.Names.Categories = []string{"toys"}
+			f.define(ctx, append(crdOf(f.widgets), crdOf(f.owners)...).Edited(func(crd *apiextensionsv1.CustomResourceDefinition) {
+				crd.Spec.Names.Categories = []string{"gate"}
 			}))
 			Eventually(func() int { return len(r.proxy.Requests(watches)) }).Should(BeNumerically(">", opened))
 			expectUndisturbed(ctx)
@@ -168,16 +169,16 @@ var _ = Describe("Kinds that break", func() {
 
 	It("asks nothing about other groups, so a broken aggregated API is not its concern", func(ctx SpecContext) {
 		broken := &unstructured.Unstructured{Object: spec{
-			"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService", "metadata": spec{"name": "v1.broken." + w.group},
+			"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService", "metadata": spec{"name": "v1.broken." + f.group},
 			"spec": spec{
-				"group": "broken." + w.group, "version": "v1", "groupPriorityMinimum": int64(1), "versionPriority": int64(1),
-				"service": spec{"namespace": w.namespace, "name": "missing"},
+				"group": "broken." + f.group, "version": "v1", "groupPriorityMinimum": int64(1), "versionPriority": int64(1),
+				"service": spec{"namespace": f.namespace, "name": "missing"},
 			},
 		}}
 		Expect(server.Apply(ctx, broken)).To(Succeed())
 		DeferCleanup(func(ctx SpecContext) error { return server.Delete(ctx, broken) })
 		r.start()
 		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
-		Expect(r.proxy.Requests(faultproxy.Discovery())).To(HaveEach(HaveField("Group", w.group)))
+		Expect(r.proxy.Requests(faultproxy.Discovery())).To(HaveEach(HaveField("Group", f.group)))
 	})
 })

@@ -12,11 +12,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 )
 
-// feed turns the notices of one kind into work for one activation.
+// feed turns the notifications of one kind into work for one activation.
 type feed struct {
-	runner *runner
-	from   *tracker
-	box    *mailbox
+	runner       *runner
+	from         *tracker
+	subscription *subscription
 	// handler is nil for a kind that is only read.
 	handler handler.EventHandler
 	filter  predicate.Predicate
@@ -34,7 +34,7 @@ func (r *runner) feeds() []feed {
 		feeds = append(feeds, f)
 	}
 	for i := range feeds {
-		feeds[i].box = feeds[i].from.subscribe()
+		feeds[i].subscription = feeds[i].from.subscribe()
 	}
 	return feeds
 }
@@ -49,15 +49,15 @@ func (f feed) run(ctx context.Context, q queue) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-f.box.filled:
+		case <-f.subscription.pending:
 		}
-		for _, n := range f.box.take() {
+		for _, n := range f.subscription.take() {
 			switch {
 			case ctx.Err() != nil:
 				return
 			case n.what == stateChanged, n.what == crdChanged && f.from == f.runner.own:
-				// An empty or vanished kind has no events to wake its dependents,
-				// and a Map that met an unavailable kind has lost its event.
+				// A kind that is empty or gone has no events that would requeue its dependents. And a Map that could
+				// not read an unavailable kind has lost its event.
 				f.runner.requeueAll(ctx, q)
 			case f.handler != nil:
 				f.deliver(ctx, q, n)
@@ -67,7 +67,7 @@ func (f feed) run(ctx context.Context, q queue) {
 }
 
 // deliver passes an object's event through the predicates to the handler.
-func (f feed) deliver(ctx context.Context, q queue, n notice) {
+func (f feed) deliver(ctx context.Context, q queue, n notification) {
 	defer func() {
 		// One odd object must not end the process.
 		if cause := recover(); cause != nil {
@@ -77,18 +77,21 @@ func (f feed) deliver(ctx context.Context, q queue, n notice) {
 	}()
 	switch n.what {
 	case objectListed, objectCreated:
-		if e := (event.CreateEvent{Object: n.object, IsInInitialList: n.what == objectListed}); f.filter.Create(e) {
+		e := event.CreateEvent{Object: n.object, IsInInitialList: n.what == objectListed}
+		if f.filter.Create(e) {
 			f.handler.Create(ctx, e, q)
 		}
 	case objectUpdated:
-		if e := (event.UpdateEvent{ObjectOld: n.old, ObjectNew: n.object}); f.filter.Update(e) {
+		e := event.UpdateEvent{ObjectOld: n.old, ObjectNew: n.object}
+		if f.filter.Update(e) {
 			f.handler.Update(ctx, e, q)
 		}
 	case readabilityChanged:
 		// No predicate can see this change, as both objects may look the same.
 		f.handler.Update(ctx, event.UpdateEvent{ObjectOld: n.old, ObjectNew: n.object}, q)
-	case objectDeleted, objectMissed:
-		if e := (event.DeleteEvent{Object: n.object, DeleteStateUnknown: n.what == objectMissed}); f.filter.Delete(e) {
+	case objectDeleted, objectDeletedUnseen:
+		e := event.DeleteEvent{Object: n.object, DeleteStateUnknown: n.what == objectDeletedUnseen}
+		if f.filter.Delete(e) {
 			f.handler.Delete(ctx, e, q)
 		}
 	case stateChanged, crdChanged:
@@ -104,7 +107,7 @@ func (r *runner) requeueAll(ctx context.Context, q queue) {
 	}
 	own := r.ownFeed()
 	for _, e := range objects.all() {
-		own.deliver(ctx, q, notice{what: objectListed, object: e.Object})
+		own.deliver(ctx, q, notification{what: objectListed, object: e.Object})
 	}
 }
 

@@ -32,12 +32,12 @@ type Options struct {
 
 	// Poll is how often discovery is asked which kinds are served: 5 seconds.
 	Poll time.Duration
-	// Resync is how often every object is reconciled without cause: 10 hours.
+	// Resync is how often every object is reconciled without an event: 10 hours.
 	Resync time.Duration
 	// ReconcileTimeout ends the context of a reconcile: 10 minutes.
 	ReconcileTimeout time.Duration
 	// Settle is how long the parts of an API server may disagree: 3 seconds.
-	// Removing waits this long before it believes discovery, and a refusal must
+	// Removing waits this long before it trusts discovery, and a refusal must
 	// last this long to end a kind's readiness.
 	Settle time.Duration
 	// Warmup is how long a controller's start may wait for those of its other
@@ -61,8 +61,8 @@ func (o Options) withDefaults() (Options, error) {
 	return o, nil
 }
 
-// forbiddenRetry paces requests for CRDs where those are refused, which in a
-// least-privilege installation is for ever.
+// forbiddenRetry is the pause between requests for CRDs that are refused. It is long, because in a
+// least-privilege installation they always are.
 func (o Options) forbiddenRetry() time.Duration { return 12 * o.Poll }
 
 // Gate owns every start and stop of its controllers and of their caches. It is
@@ -133,7 +133,8 @@ func (g *Gate) add(c Controller) error {
 	}
 	others := make([]*tracker, len(c.Watches))
 	for i, w := range c.Watches {
-		if others[i], err = g.track(w.Kind); err != nil {
+		others[i], err = g.track(w.Kind)
+		if err != nil {
 			return fmt.Errorf("watch %d: %w", i, err)
 		}
 	}
@@ -152,12 +153,15 @@ func (g *Gate) track(k *Kind) (*tracker, error) {
 		}
 		return t, nil
 	}
-	object, list := reflect.TypeOf(k.Object), reflect.TypeOf(k.List)
+	object := reflect.TypeOf(k.Object)
+	list := reflect.TypeOf(k.List)
 	if other := cmp.Or(g.byType[object], g.byType[list]); other != nil {
 		return nil, fmt.Errorf("%s and %s share a Go type, by which reads are routed; give each its own", k.CRD(), other.kind.CRD())
 	}
 	t := newTracker(g, k)
-	g.byCRD[k.CRD()], g.byType[object], g.byType[list] = t, t, t
+	g.byCRD[k.CRD()] = t
+	g.byType[object] = t
+	g.byType[list] = t
 	return t, nil
 }
 
@@ -180,7 +184,7 @@ func (g *Gate) trackers() []*tracker {
 	})
 }
 
-// run returns only after every worker has, as the lease is given up next.
+// run returns only after every worker has, because the manager releases the lease next.
 func (g *Gate) run(ctx context.Context) error {
 	g.mu.Lock()
 	g.started = true
@@ -201,7 +205,7 @@ func (g *Gate) run(ctx context.Context) error {
 		t.begin()
 		all.Go(func() { t.run(ctx) })
 		all.Go(func() { t.reportUndecodable(ctx) })
-		all.Go(func() { t.followLabels(ctx, crds.Connected) })
+		all.Go(func() { t.keepLabelsCurrent(ctx, crds.Connected) })
 	}
 	for _, r := range g.runners {
 		all.Go(func() { r.run(ctx) })

@@ -52,11 +52,11 @@ func (k *Kind) validate() error {
 }
 
 // decode reads one object as the API server sent it, less its managed fields. One
-// that does not fit the Go type is no error, but an entry with a fault.
+// that does not fit the Go type is not an error, but an entry with a decodeErr.
 func (k *Kind) decode(data []byte) (entry, error) {
 	object, _ := reflect.TypeAssert[client.Object](reflect.New(reflect.TypeOf(k.Object).Elem()))
-	fault := lenient.Unmarshal(data, object)
-	if fault != nil {
+	decodeErr := lenient.Unmarshal(data, object)
+	if decodeErr != nil {
 		// The API server has checked the metadata, whatever the schema is.
 		var head metav1.PartialObjectMetadata
 		if err := json.Unmarshal(data, &head); err != nil {
@@ -66,7 +66,7 @@ func (k *Kind) decode(data []byte) (entry, error) {
 		*metadataOf(object) = head.ObjectMeta
 	}
 	object.SetManagedFields(nil)
-	return entry{object, fault}, nil
+	return entry{object, decodeErr}, nil
 }
 
 // metadataOf is nil for an object that does not embed metav1.ObjectMeta.

@@ -28,24 +28,32 @@ func (l liveReader) Get(ctx context.Context, key client.ObjectKey, into client.O
 	if key.Namespace == "" || key.Name == "" {
 		return fmt.Errorf("reading a %s takes a namespace and a name, but got %q", t.kind.Name, key)
 	}
-	var ofObject error // as opposed to a failure of the kind
+	// An error about the object ends the search for a version, because it shows that the kind works.
+	var objectErr error
 	err = t.atAnyVersion(func(version string) error {
 		request := collection(l.gate.server.live.Get(), t.kind, version, key.Namespace).Name(key.Name)
 		body, err := fetch(ctx, request, listTimeout)
 		if isObjectNotFound(err, key.Name) {
-			ofObject = err
+			objectErr = err
 			return nil
 		}
 		if err != nil {
 			return err
 		}
 		found, err := t.kind.decode(body)
-		if ofObject = found.err(t.kind); err == nil && ofObject == nil {
+		if err != nil {
+			return err
+		}
+		objectErr = found.err(t.kind)
+		if objectErr == nil {
 			assign(into, found.Object)
 		}
-		return err
+		return nil
 	})
-	return cmp.Or(err, ofObject)
+	if err != nil {
+		return err
+	}
+	return objectErr
 }
 
 func (l liveReader) List(ctx context.Context, into client.ObjectList, opts ...client.ListOption) error {
@@ -97,8 +105,8 @@ func (t *tracker) atAnyVersion(read func(version string) error) error {
 		}
 	}
 	// A namespaced Role is refused before the server looks for the kind.
-	if standing, _, _ := t.observe(); standing.State == Absent && isRefused(failure) {
-		return &standing
+	if condition, _, _ := t.observe(); condition.State == Absent && isRefused(failure) {
+		return &condition
 	}
 	return new(diagnose(t.kind, failure))
 }

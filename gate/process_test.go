@@ -19,17 +19,17 @@ import (
 )
 
 var _ = Describe("The process", func() {
-	var w *world
+	var f *fixture
 	BeforeEach(func(ctx SpecContext) {
-		w = newWorld(ctx, server)
-		w.install(ctx, w.widgets)
-		w.put(ctx, w.widgets, "cog", spec{})
+		f = newFixture(ctx, server)
+		f.install(ctx, f.widgets)
+		f.put(ctx, f.widgets, "cog", spec{})
 	})
 
 	DescribeTable("ends promptly and leaves no goroutine while a kind is syncing",
 		func(fault faultproxy.Fault) {
 			before := goroutines()
-			r := w.newReplica()
+			r := f.newReplica()
 			rule := r.connect().Inject(faultproxy.Resource("widgets", "watch"), fault)
 			r.start()
 			Eventually(rule.Hits).ShouldNot(BeZero())
@@ -41,7 +41,7 @@ var _ = Describe("The process", func() {
 	)
 
 	It("interrupts a reconcile at shutdown, and waits for its end", func() {
-		r := w.newReplica()
+		r := f.newReplica()
 		finish := make(chan struct{})
 		r.during = func(ctx context.Context, _ reconcile.Request) error {
 			<-ctx.Done()
@@ -60,14 +60,14 @@ var _ = Describe("The process", func() {
 	})
 
 	It("lets a stuck reconcile delay no kind and no other controller, and gives its object no second worker", func(ctx SpecContext) {
-		r := w.newReplica()
+		r := f.newReplica()
 		finish := make(chan struct{})
 		r.during = func(context.Context, reconcile.Request) error {
 			<-finish
 			return nil
 		}
-		var seen tally
-		r.others = []gate.Controller{{Name: "owner-" + w.namespace, For: w.owners, Reconciler: reconcile.Func(
+		var seen counters
+		r.others = []gate.Controller{{Name: "owner-" + f.namespace, For: f.owners, Reconciler: reconcile.Func(
 			func(_ context.Context, request reconcile.Request) (reconcile.Result, error) {
 				seen.add(request.Name, 1)
 				return reconcile.Result{}, nil
@@ -75,12 +75,12 @@ var _ = Describe("The process", func() {
 		r.start()
 		Eventually(r.busy.count).WithArguments("cog").Should(Equal(1))
 
-		w.define(ctx, crdOf(w.widgets).Edited(servingOnly()))
-		r.await(w.widgets, gate.Absent, gate.ReasonNotServed)
-		w.install(ctx, w.widgets, w.owners)
-		w.put(ctx, w.owners, "ann", spec{})
+		f.define(ctx, crdOf(f.widgets).Edited(servingOnly()))
+		r.await(f.widgets, gate.Absent, gate.ReasonNotServed)
+		f.install(ctx, f.widgets, f.owners)
+		f.put(ctx, f.owners, "ann", spec{})
 		Eventually(seen.count).WithArguments("ann").ShouldNot(BeZero())
-		r.awaitReady(w.widgets)
+		r.awaitReady(f.widgets)
 		Consistently(r.controllerStatus).Should(HaveField("State", gate.Stopping))
 
 		close(finish)
@@ -90,11 +90,15 @@ var _ = Describe("The process", func() {
 
 	It("works only while it leads, is ready either way, and ends when it loses the lease", func(ctx SpecContext) {
 		candidate := func() (*replica, func(context.Context) error) {
-			r := w.newReplica()
+			r := f.newReplica()
 			r.noisy = true // The election logs its own failures.
-			r.manager.LeaderElection, r.manager.LeaderElectionReleaseOnCancel = true, true
-			r.manager.LeaderElectionID, r.manager.LeaderElectionNamespace = "toys", w.namespace
-			r.manager.LeaseDuration, r.manager.RenewDeadline, r.manager.RetryPeriod = new(never), new(20*time.Second), new(poll)
+			r.manager.LeaderElection = true
+			r.manager.LeaderElectionReleaseOnCancel = true
+			r.manager.LeaderElectionID = "gate"
+			r.manager.LeaderElectionNamespace = f.namespace
+			r.manager.LeaseDuration = new(never)
+			r.manager.RenewDeadline = new(20 * time.Second)
+			r.manager.RetryPeriod = new(poll)
 			ready := r.withProbes(ctx)
 			return r.start(), ready
 		}
@@ -109,8 +113,8 @@ var _ = Describe("The process", func() {
 		Expect(first.gate.Status().Leading).To(BeTrue())
 		Expect(second.proxy.Requests(faultproxy.Everything())).To(HaveEach(HaveField("Resource", "leases")))
 		Expect(second.controllerStatus()).To(And(HaveField("State", gate.Waiting), HaveField("Reason", gate.ReasonNotLeading)))
-		Expect(second.gate.Get(ctx, w.key("cog"), &widget{})).To(beUnavailable(w.widgets, gate.ReasonNotLeading))
-		Expect(second.gate.Live().Get(ctx, w.key("cog"), &widget{})).To(Succeed())
+		Expect(second.gate.Get(ctx, f.key("cog"), &widget{})).To(beUnavailable(f.widgets, gate.ReasonNotLeading))
+		Expect(second.gate.Live().Get(ctx, f.key("cog"), &widget{})).To(Succeed())
 
 		first.stop()
 		Eventually(second.finding("cog")).Should(Equal("alone"))
@@ -124,33 +128,35 @@ var _ = Describe("The process", func() {
 
 var _ = Describe("On a server of its own, without streaming lists, the gate", Ordered, func() {
 	var own *env.Server
-	var w *world
+	var f *fixture
 	BeforeAll(func(ctx SpecContext) { own = startServer(ctx, "--feature-gates=WatchList=false") })
 	BeforeEach(func(ctx SpecContext) {
-		w = newWorld(ctx, own)
-		w.install(ctx, w.widgets, w.owners)
-		w.put(ctx, w.owners, "ann", spec{"size": 1})
-		w.put(ctx, w.widgets, "cog", spec{"owner": "ann"})
+		f = newFixture(ctx, own)
+		f.install(ctx, f.widgets, f.owners)
+		f.put(ctx, f.owners, "ann", spec{"size": 1})
+		f.put(ctx, f.widgets, "cog", spec{"owner": "ann"})
 	})
 
 	It("outlasts a restart of the server, and ends promptly while that is down", func(ctx SpecContext) {
-		replicas := []*replica{w.newReplica(), w.newReplica().asTenant(ctx), w.newReplica()}
+		replicas := []*replica{f.newReplica(), f.newReplica().asTenant(ctx), f.newReplica()}
 		for _, r := range replicas {
 			// A loaded machine draws out the time in which a new server refuses everyone.
-			r.direct, r.options.Settle, r.options.Patience = true, time.Minute, never
+			r.options.Settle = time.Minute
+			r.options.Patience = never
+			r.direct = true
 			r.start()
 			Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
 		}
 
 		own.Halt()
-		Eventually(replicas[2].status(w.widgets)).Should(HaveField("Cause", ContainSubstring("connection refused")))
+		Eventually(replicas[2].status(f.widgets)).Should(HaveField("Cause", ContainSubstring("connection refused")))
 		replicas[2].stop()
 		Expect(own.Resume(ctx)).To(Succeed())
 
-		w.put(ctx, w.owners, "ann", spec{"size": 2})
+		f.put(ctx, f.owners, "ann", spec{"size": 2})
 		for _, r := range replicas[:2] {
 			Eventually(r.finding("cog")).Should(Equal("owner of size 2 at v1"))
-			Expect(r.history(w.widgets)).To(Equal([]string{"Ready/Watching"}))
+			Expect(r.history(f.widgets)).To(Equal([]string{"Ready/Watching"}))
 			Expect(r.activations.count("")).To(Equal(1))
 		}
 	})
@@ -159,23 +165,23 @@ var _ = Describe("On a server of its own, without streaming lists, the gate", Or
 		const count, size = 100, 100 << 10
 		addCRDs := func(first int) {
 			for i := range count {
-				foreign := &gate.Kind{Group: "foreign." + w.group, Name: fmt.Sprintf("K%d", first+i), Resource: fmt.Sprintf("k%ds", first+i)}
+				foreign := &gate.Kind{Group: "foreign." + f.group, Name: fmt.Sprintf("K%d", first+i), Resource: fmt.Sprintf("k%ds", first+i)}
 				crd := crdOf(foreign).Edited(servingOnly()).Edited(func(crd *apiextensionsv1.CustomResourceDefinition) {
-					crd.Annotations = map[string]string{"toys.test/last-applied": strings.Repeat("x", size)}
+					crd.Annotations = map[string]string{"gate.test/last-applied": strings.Repeat("x", size)}
 				})[0]
 				Expect(own.Client.Create(ctx, crd)).To(Succeed())
 			}
 		}
 		addCRDs(0)
 		heap := liveHeap()
-		r := w.newReplica()
+		r := f.newReplica()
 		r.options.Poll = never
 		r.start()
 		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
 		addCRDs(count)
 
 		By("waiting until the CRD watch has got past them all")
-		w.define(ctx, crdOf(w.widgets).Labelled("last", "yes"))
+		f.define(ctx, crdOf(f.widgets).Labelled("last", "yes"))
 		Eventually(r.labels).WithArguments(ctx).Should(HaveKey("last"))
 		Expect(liveHeap() - heap).To(BeNumerically("<", count*size/3))
 		Expect(r.proxy.Requests(faultproxy.Resource(crds, "list"))).To(HaveEach(HaveField("Query", HaveKeyWithValue("limit", []string{"1"}))))

@@ -67,12 +67,12 @@ func (g *Gate) List(_ context.Context, into client.ObjectList, opts ...client.Li
 	return meta.SetList(into, items)
 }
 
-// itemsOf never leaves out an undecodable object, which would then pass for absent.
+// itemsOf never leaves out an undecodable object, which would then be taken for absent.
 func itemsOf(k *Kind, selected []entry, opts []client.ListOption) ([]runtime.Object, error) {
 	wanted := slices.Contains(opts, WithUndecodable)
 	items := make([]runtime.Object, len(selected))
 	for i, e := range selected {
-		if e.fault != nil && !wanted {
+		if e.decodeErr != nil && !wanted {
 			return nil, e.undecodable(k)
 		}
 		items[i] = e.Object

@@ -33,20 +33,20 @@ func (r *replica) labels(ctx context.Context) (map[string]string, error) {
 var errUnreadable = errors.New("CRDs may not be read")
 
 var _ = Describe("Reading", func() {
-	var w *world
+	var f *fixture
 	BeforeEach(func(ctx SpecContext) {
-		w = newWorld(ctx, server)
-		w.install(ctx, w.widgets)
-		w.put(ctx, w.widgets, "cog", spec{"owner": "ann"}, labelled("colour", "red"))
+		f = newFixture(ctx, server)
+		f.install(ctx, f.widgets)
+		f.put(ctx, f.widgets, "cog", spec{"owner": "ann"}, labelled("colour", "red"))
 	})
 
 	It("selects by namespace, label and index, and hands out copies without managed fields", func(ctx SpecContext) {
-		w.put(ctx, w.widgets, "nut", spec{"owner": "ann"})
-		w.put(ctx, w.widgets, "pin", spec{"owner": "bob"}, labelled("colour", "red"))
-		w.put(ctx, w.widgets, "far", spec{"owner": "ann"}, func(o *unstructured.Unstructured) { o.SetNamespace("default") })
-		r := w.newReplica().start()
-		r.awaitReady(w.widgets)
-		here, ann, red := client.InNamespace(w.namespace), client.MatchingFields{"owner": "ann"}, client.MatchingLabels{"colour": "red"}
+		f.put(ctx, f.widgets, "nut", spec{"owner": "ann"})
+		f.put(ctx, f.widgets, "pin", spec{"owner": "bob"}, labelled("colour", "red"))
+		f.put(ctx, f.widgets, "far", spec{"owner": "ann"}, func(o *unstructured.Unstructured) { o.SetNamespace("default") })
+		r := f.newReplica().start()
+		r.awaitReady(f.widgets)
+		here, ann, red := client.InNamespace(f.namespace), client.MatchingFields{"owner": "ann"}, client.MatchingLabels{"colour": "red"}
 
 		Expect(r.cachedWidgets()).To(Equal([]string{"far", "cog", "nut", "pin"}))
 		Expect(r.cachedWidgets(here)).To(Equal([]string{"cog", "nut", "pin"}))
@@ -56,32 +56,32 @@ var _ = Describe("Reading", func() {
 		Expect(r.cachedWidgets(client.MatchingFields{"size": "1"})).Error().To(MatchError(ContainSubstring(`no index "size"`)))
 		Expect(r.cachedWidgets(client.MatchingFieldsSelector{Selector: fields.OneTermNotEqualSelector("owner", "ann")})).
 			Error().To(MatchError(ContainSubstring("matched exactly")))
-		w.put(ctx, w.widgets, "nut", spec{"owner": "bob"})
+		f.put(ctx, f.widgets, "nut", spec{"owner": "bob"})
 		Eventually(r.cachedWidgets).WithArguments(here, ann).Should(Equal([]string{"cog"}))
 
 		for _, reader := range []client.Reader{r.gate, r.gate.Live()} {
 			var cog widget
-			Expect(reader.Get(ctx, w.key("cog"), &cog)).To(Succeed())
+			Expect(reader.Get(ctx, f.key("cog"), &cog)).To(Succeed())
 			Expect(cog.ManagedFields).To(BeEmpty())
-			Expect(cog.GroupVersionKind().String()).To(Equal(w.group + "/v1, Kind=Widget"))
+			Expect(cog.GroupVersionKind().String()).To(Equal(f.group + "/v1, Kind=Widget"))
 			cog.Labels["colour"] = "blue"
 			var list widgetList
 			Expect(reader.List(ctx, &list, here, red)).To(Succeed())
 			Expect(list.names()).To(Equal([]string{"cog", "pin"}))
 			list.Items[0].Labels["colour"] = "blue"
 
-			Expect(reader.Get(ctx, w.key("none"), &cog)).To(MatchError(apierrors.IsNotFound, "IsNotFound"))
-			Expect(reader.Get(ctx, w.key("cog"), &corev1.Secret{})).To(MatchError(ContainSubstring("Go type *v1.Secret")))
+			Expect(reader.Get(ctx, f.key("none"), &cog)).To(MatchError(apierrors.IsNotFound, "IsNotFound"))
+			Expect(reader.Get(ctx, f.key("cog"), &corev1.Secret{})).To(MatchError(ContainSubstring("Go type *v1.Secret")))
 		}
 		Expect(r.cachedWidgets(red)).To(Equal([]string{"cog", "pin"}))
 	})
 
 	It("loads a kind that takes more than one page", func(ctx SpecContext) {
-		w.install(ctx, w.owners)
+		f.install(ctx, f.owners)
 		for i := range 2 {
-			w.put(ctx, w.owners, fmt.Sprint("owner-", i), spec{})
+			f.put(ctx, f.owners, fmt.Sprint("owner-", i), spec{})
 		}
-		r := w.newReplica()
+		r := f.newReplica()
 		r.connect().Inject(faultproxy.Resource("owners", "list"), func(forward http.Handler, _ <-chan struct{}) http.Handler {
 			return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 				query := request.URL.Query()
@@ -90,57 +90,57 @@ var _ = Describe("Reading", func() {
 				forward.ServeHTTP(w, request)
 			})
 		})
-		r.start().awaitReady(w.owners)
+		r.start().awaitReady(f.owners)
 		var list ownerList
 		Expect(r.gate.List(ctx, &list)).To(Succeed())
 		Expect(list.names()).To(Equal([]string{"owner-0", "owner-1"}))
 	})
 
 	It("does not call an object missing because it is outside the watched namespace", func(ctx SpecContext) {
-		r := w.newReplica().asTenant(ctx).start()
-		r.awaitReady(w.widgets)
+		r := f.newReplica().asTenant(ctx).start()
+		r.awaitReady(f.widgets)
 		far := client.ObjectKey{Namespace: "default", Name: "far"}
-		Expect(r.gate.Get(ctx, far, &widget{})).To(beUnavailable(w.widgets, gate.ReasonOutsideNamespace))
-		Expect(r.gate.List(ctx, &widgetList{}, client.InNamespace("default"))).To(beUnavailable(w.widgets, gate.ReasonOutsideNamespace))
-		Expect(r.gate.Live().Get(ctx, far, &widget{})).To(beUnavailable(w.widgets, gate.ReasonForbidden))
+		Expect(r.gate.Get(ctx, far, &widget{})).To(beUnavailable(f.widgets, gate.ReasonOutsideNamespace))
+		Expect(r.gate.List(ctx, &widgetList{}, client.InNamespace("default"))).To(beUnavailable(f.widgets, gate.ReasonOutsideNamespace))
+		Expect(r.gate.Live().Get(ctx, far, &widget{})).To(beUnavailable(f.widgets, gate.ReasonForbidden))
 		Expect(r.gate.Live().List(ctx, &widgetList{})).To(Succeed())
 	})
 
 	It("does not call an object missing, live, because its kind is", func(ctx SpecContext) {
-		r := w.newReplica().start()
+		r := f.newReplica().start()
 		live := r.gate.Live()
-		Expect(live.Get(ctx, w.key("ann"), &owner{})).To(beUnavailable(w.owners, gate.ReasonNotServed))
-		Expect(live.List(ctx, &ownerList{})).To(beUnavailable(w.owners, gate.ReasonNotServed))
-		Expect(live.Get(ctx, w.key(""), &widget{})).To(MatchError(ContainSubstring("a namespace and a name")))
-		Expect(live.Get(ctx, w.key("../cog"), &widget{})).To(MatchError(ContainSubstring("invalid resource name")))
+		Expect(live.Get(ctx, f.key("ann"), &owner{})).To(beUnavailable(f.owners, gate.ReasonNotServed))
+		Expect(live.List(ctx, &ownerList{})).To(beUnavailable(f.owners, gate.ReasonNotServed))
+		Expect(live.Get(ctx, f.key(""), &widget{})).To(MatchError(ContainSubstring("a namespace and a name")))
+		Expect(live.Get(ctx, f.key("../cog"), &widget{})).To(MatchError(ContainSubstring("invalid resource name")))
 
 		r.proxy.Inject(faultproxy.Resource("widgets", "get"), faultproxy.Status(http.StatusNotFound, "the server could not find the requested resource"))
-		Expect(live.Get(ctx, w.key("cog"), &widget{})).To(beUnavailable(w.widgets, gate.ReasonNotServed))
+		Expect(live.Get(ctx, f.key("cog"), &widget{})).To(beUnavailable(f.widgets, gate.ReasonNotServed))
 	})
 
 	It("shows a write live while the cache is behind, and reconciles once that has caught up", func(ctx SpecContext) {
-		r := w.newReplica().start()
+		r := f.newReplica().start()
 		Eventually(r.finding("cog")).Should(ContainSubstring("is not installed"))
 		release := r.proxy.Hold(faultproxy.Resource("widgets", "watch"))
-		w.put(ctx, w.widgets, "cog", spec{"size": 2})
+		f.put(ctx, f.widgets, "cog", spec{"size": 2})
 
 		var cached, live widget
-		Expect(r.gate.Get(ctx, w.key("cog"), &cached)).To(Succeed())
-		Expect(r.gate.Live().Get(ctx, w.key("cog"), &live)).To(Succeed())
+		Expect(r.gate.Get(ctx, f.key("cog"), &cached)).To(Succeed())
+		Expect(r.gate.Live().Get(ctx, f.key("cog"), &live)).To(Succeed())
 		Expect([]int{cached.Spec.Size, live.Spec.Size}).To(Equal([]int{0, 2}))
 
 		release()
 		Eventually(r.finding("cog")).Should(Equal("alone"))
-		Expect(r.gate.Get(ctx, w.key("cog"), &cached)).To(Succeed())
+		Expect(r.gate.Get(ctx, f.key("cog"), &cached)).To(Succeed())
 		Expect(cached).To(Equal(live))
 	})
 
 	It("knows whether a kind has the status subresource", func(ctx SpecContext) {
-		r := w.newReplica().start()
-		Eventually(r.gate.HasStatus).WithArguments(w.widgets).Should(BeTrue())
-		Expect(r.gate.HasStatus(w.owners)).To(BeFalse())
-		w.define(ctx, crdOf(w.widgets).Edited(func(crd *apiextensionsv1.CustomResourceDefinition) { crd.Spec.Versions[0].Subresources = nil }))
-		Eventually(r.gate.HasStatus).WithArguments(w.widgets).Should(BeFalse())
+		r := f.newReplica().start()
+		Eventually(r.gate.HasStatus).WithArguments(f.widgets).Should(BeTrue())
+		Expect(r.gate.HasStatus(f.owners)).To(BeFalse())
+		f.define(ctx, crdOf(f.widgets).Edited(func(crd *apiextensionsv1.CustomResourceDefinition) { crd.Spec.Versions[0].Subresources = nil }))
+		Eventually(r.gate.HasStatus).WithArguments(f.widgets).Should(BeFalse())
 	})
 
 	Describe("a CRD's labels", func() {
@@ -148,27 +148,27 @@ var _ = Describe("Reading", func() {
 			GinkgoHelper()
 			Eventually(r.finding("cog")).ShouldNot(BeEmpty())
 			Eventually(r.labels).WithArguments(ctx).Should(BeEmpty())
-			passes := r.quiet("cog")
-			w.define(ctx, crdOf(w.widgets).Labelled("contract", "new"))
+			reconciles := r.quiet("cog")
+			f.define(ctx, crdOf(f.widgets).Labelled("contract", "new"))
 			Eventually(r.labels).WithArguments(ctx).Should(HaveKeyWithValue("contract", "new"))
-			Eventually(r.passCount("cog")).Should(BeNumerically(">", passes))
+			Eventually(r.reconcileCount("cog")).Should(BeNumerically(">", reconciles))
 		}
 
 		It("come from memory, and a change requeues the kind's objects", func(ctx SpecContext) {
-			r := w.newReplica()
+			r := f.newReplica()
 			r.options.Poll = never
 			expectFollowed(ctx, r.start())
-			Expect(r.gate.Labels(ctx, w.owners)).Error().To(beUnavailable(w.owners, gate.ReasonNotServed))
+			Expect(r.gate.Labels(ctx, f.owners)).Error().To(beUnavailable(f.owners, gate.ReasonNotServed))
 
 			r.proxy.Inject(faultproxy.Resource(crds), faultproxy.Drop())
 			Expect(r.labels(ctx)).To(HaveKey("contract"))
 		})
 
 		It("are unknown without access, and polled where the CRD may be read but not watched", func(ctx SpecContext) {
-			r := w.newReplica().asTenant(ctx).start()
+			r := f.newReplica().asTenant(ctx).start()
 			Expect(r.labels(ctx)).Error().To(MatchError(errUnreadable))
 
-			revoke, err := server.Grant(ctx, w.group, env.Role{Rules: []rbacv1.PolicyRule{{
+			revoke, err := server.Grant(ctx, f.group, env.Role{Rules: []rbacv1.PolicyRule{{
 				APIGroups: []string{apiextensionsv1.GroupName}, Resources: []string{crds}, Verbs: []string{"get"},
 			}}})
 			Expect(err).NotTo(HaveOccurred())

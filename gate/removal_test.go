@@ -17,24 +17,24 @@ import (
 )
 
 var _ = Describe("CRDs that are deleted", func() {
-	var w *world
-	BeforeEach(func(ctx SpecContext) { w = newWorld(ctx, server) })
+	var f *fixture
+	BeforeEach(func(ctx SpecContext) { f = newFixture(ctx, server) })
 
-	// The server looks every five seconds whether a CRD's objects have gone, so
-	// the cases run side by side: each in a world with CRD access and one without.
-	type scene struct {
-		*world
+	// The server checks every five seconds whether a CRD's objects have gone, so
+	// the cases run side by side: each in a fixture with CRD access and one without.
+	type setup struct {
+		*fixture
 		*replica
 	}
-	stage := func(ctx context.Context) []scene {
-		var scenes []scene
+	setUpBoth := func(ctx context.Context) []setup {
+		var setups []setup
 		for _, tenant := range []bool{false, true} {
-			w := newWorld(ctx, server)
-			w.install(ctx, w.widgets, w.owners)
-			w.put(ctx, w.owners, "ann", spec{"size": 1}, heldBy("toys.test/owner"))
-			w.put(ctx, w.widgets, "cog", spec{"owner": "ann"})
-			w.put(ctx, w.widgets, "pin", spec{})
-			r := w.newReplica()
+			f := newFixture(ctx, server)
+			f.install(ctx, f.widgets, f.owners)
+			f.put(ctx, f.owners, "ann", spec{"size": 1}, heldBy("gate.test/owner"))
+			f.put(ctx, f.widgets, "cog", spec{"owner": "ann"})
+			f.put(ctx, f.widgets, "pin", spec{})
+			r := f.newReplica()
 			r.options.Settle = 2 * time.Second
 			if tenant {
 				r.asTenant(ctx)
@@ -42,11 +42,11 @@ var _ = Describe("CRDs that are deleted", func() {
 			r.start()
 			Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
 			Eventually(r.finding("pin")).Should(Equal("alone"))
-			scenes = append(scenes, scene{w, r})
+			setups = append(setups, setup{f, r})
 		}
-		return scenes
+		return setups
 	}
-	awaitGone := func(ctx context.Context, s scene, name string) {
+	awaitGone := func(ctx context.Context, s setup, name string) {
 		GinkgoHelper()
 		Eventually(func() error {
 			_, err := s.objects(s.widgets, "v1", s.namespace).Get(ctx, name, metav1.GetOptions{})
@@ -55,18 +55,18 @@ var _ = Describe("CRDs that are deleted", func() {
 	}
 
 	It("lets finalizers be released with nothing destroyed, falls silent, and works again when the CRD is back", func(ctx SpecContext) {
-		scenes := stage(ctx)
+		setups := setUpBoth(ctx)
 		By("destroying what is deleted on purpose")
-		for _, s := range scenes {
+		for _, s := range setups {
 			s.delete(ctx, s.widgets, "pin")
 		}
-		for _, s := range scenes {
+		for _, s := range setups {
 			awaitGone(ctx, s, "pin")
 			Expect(s.destroyed.count("pin")).To(Equal(1))
 			Expect(server.DeleteCRDs(ctx, crdOf(s.widgets))).To(Succeed())
 		}
 
-		for _, s := range scenes {
+		for _, s := range setups {
 			widgets := s.widgets
 			s.await(widgets, gate.Absent, gate.ReasonNotServed)
 			s.remove(ctx, widgets)
@@ -83,11 +83,11 @@ var _ = Describe("CRDs that are deleted", func() {
 	})
 
 	It("destroys nothing when all CRDs go at once", func(ctx SpecContext) {
-		scenes := stage(ctx)
-		for _, s := range scenes {
+		setups := setUpBoth(ctx)
+		for _, s := range setups {
 			Expect(server.DeleteCRDs(ctx, crdOf(s.owners), crdOf(s.widgets))).To(Succeed())
 		}
-		for _, s := range scenes {
+		for _, s := range setups {
 			awaitGone(ctx, s, "cog")
 			awaitGone(ctx, s, "pin")
 			Expect(s.destroyed.count("cog") + s.destroyed.count("pin")).To(BeZero())
@@ -95,46 +95,46 @@ var _ = Describe("CRDs that are deleted", func() {
 	})
 
 	It("destroys nothing when the owner's CRD goes first", func(ctx SpecContext) {
-		scenes := stage(ctx)
+		setups := setUpBoth(ctx)
 		By("deleting a widget while its owner is terminating, as the owner's controller would")
-		for _, s := range scenes {
+		for _, s := range setups {
 			Expect(server.DeleteCRDs(ctx, crdOf(s.owners))).To(Succeed())
 			s.await(s.owners, gate.Ready, gate.ReasonTerminating)
 			s.delete(ctx, s.widgets, "cog")
 		}
-		for _, s := range scenes {
+		for _, s := range setups {
 			awaitGone(ctx, s, "cog")
 			s.put(ctx, s.owners, "ann", spec{})
 		}
 
 		By("deleting the widgets' CRD when the owners' is already gone")
-		for _, s := range scenes {
+		for _, s := range setups {
 			s.await(s.owners, gate.Absent, gate.ReasonNotServed)
 			s.put(ctx, s.widgets, "pin", spec{"owner": "ann"})
 			Eventually(s.finding("pin")).Should(ContainSubstring(s.owners.CRD() + " is not installed"))
 			Expect(server.DeleteCRDs(ctx, crdOf(s.widgets))).To(Succeed())
 		}
-		for _, s := range scenes {
+		for _, s := range setups {
 			awaitGone(ctx, s, "pin")
 			Expect(s.destroyed.count("cog") + s.destroyed.count("pin")).To(BeZero())
 		}
 	})
 
 	It("keeps no object of a CRD that was replaced between two polls", func(ctx SpecContext) {
-		w.install(ctx, w.owners)
-		w.put(ctx, w.owners, "old", spec{})
-		w.put(ctx, w.owners, "both", spec{"size": 1})
-		r := w.newReplica().asTenant(ctx)
+		f.install(ctx, f.owners)
+		f.put(ctx, f.owners, "old", spec{})
+		f.put(ctx, f.owners, "both", spec{"size": 1})
+		r := f.newReplica().asTenant(ctx)
 		r.options.Poll = never
-		r.start().awaitReady(w.owners)
+		r.start().awaitReady(f.owners)
 
 		By("letting the gate see nothing of the change")
 		watches := faultproxy.Resource("owners", "watch")
 		release := r.proxy.Hold(watches)
-		w.remove(ctx, w.owners)
-		w.install(ctx, w.owners)
-		w.put(ctx, w.owners, "both", spec{"size": 2})
-		Expect(r.gate.Get(ctx, w.key("old"), &owner{})).To(Succeed())
+		f.remove(ctx, f.owners)
+		f.install(ctx, f.owners)
+		f.put(ctx, f.owners, "both", spec{"size": 2})
+		Expect(r.gate.Get(ctx, f.key("old"), &owner{})).To(Succeed())
 		r.proxy.Cut(watches)
 		release()
 
@@ -149,25 +149,27 @@ var _ = Describe("CRDs that are deleted", func() {
 		longAgo := func() time.Time { return time.Now().Add(-time.Minute) }
 
 		It("answers at once from the CRD, with one request", func(ctx SpecContext) {
-			r := w.newReplica()
-			r.manager.LeaderElection, r.manager.LeaderElectionID, r.manager.LeaderElectionNamespace = true, "never", w.namespace
+			r := f.newReplica()
+			r.manager.LeaderElection = true
+			r.manager.LeaderElectionID = "never"
+			r.manager.LeaderElectionNamespace = f.namespace
 			r.connect().Inject(faultproxy.Resource("leases"), faultproxy.Hang())
 			r.noisy = true // Giving up the election is logged.
 			DeferCleanup(libraries.clear)
 			r.start()
-			Expect(r.gate.Removing(ctx, w.widgets, time.Now())).To(BeTrue())
-			w.install(ctx, w.widgets)
-			Expect(r.gate.Removing(ctx, w.widgets, time.Now())).To(BeFalse())
-			Expect(r.gate.Removing(ctx, w.widgets, longAgo())).To(BeTrue(), "the CRD was not there at the time of the mark")
+			Expect(r.gate.Removing(ctx, f.widgets, time.Now())).To(BeTrue())
+			f.install(ctx, f.widgets)
+			Expect(r.gate.Removing(ctx, f.widgets, time.Now())).To(BeFalse())
+			Expect(r.gate.Removing(ctx, f.widgets, longAgo())).To(BeTrue(), "the CRD was not there at the time of the mark")
 			Expect(r.proxy.Requests(func(r faultproxy.Request) bool { return r.Resource != "leases" })).To(HaveLen(3))
 		})
 
 		DescribeTable("gives an error, which is not \"not found\", when the CRD cannot be read",
 			func(ctx SpecContext, fault faultproxy.Fault) {
-				r := w.newReplica().start()
+				r := f.newReplica().start()
 				r.proxy.Inject(faultproxy.Resource(crds), fault)
-				Expect(r.gate.Removing(ctx, w.widgets, longAgo())).Error().To(And(
-					MatchError(ContainSubstring(w.widgets.CRD())), Not(MatchError(apierrors.IsNotFound, "IsNotFound"))))
+				Expect(r.gate.Removing(ctx, f.widgets, longAgo())).Error().To(And(
+					MatchError(ContainSubstring(f.widgets.CRD())), Not(MatchError(apierrors.IsNotFound, "IsNotFound"))))
 			},
 			Entry("503", faultproxy.Status(http.StatusServiceUnavailable, "starting")),
 			Entry("a 404 that is not about the CRD", faultproxy.NoSuchPath()),
@@ -176,8 +178,8 @@ var _ = Describe("CRDs that are deleted", func() {
 		Context("where CRDs may not be read", func() {
 			var r *replica
 			BeforeEach(func(ctx SpecContext) {
-				w.install(ctx, w.widgets)
-				r = w.newReplica().asTenant(ctx)
+				f.install(ctx, f.widgets)
+				r = f.newReplica().asTenant(ctx)
 				r.options.Settle = 30 * time.Second
 				r.start()
 			})
@@ -189,9 +191,9 @@ var _ = Describe("CRDs that are deleted", func() {
 			}
 
 			It("waits until discovery has had time to catch up", func(ctx SpecContext) {
-				Expect(waitOf(r.gate.Removing(ctx, w.widgets, time.Now()))).To(BeNumerically("~", 21*time.Second, 10*time.Second))
-				Expect(r.gate.Removing(ctx, w.widgets, longAgo())).To(BeFalse())
-				Expect(r.gate.Removing(ctx, w.owners, longAgo())).To(BeTrue())
+				Expect(waitOf(r.gate.Removing(ctx, f.widgets, time.Now()))).To(BeNumerically("~", 21*time.Second, 10*time.Second))
+				Expect(r.gate.Removing(ctx, f.widgets, longAgo())).To(BeFalse())
+				Expect(r.gate.Removing(ctx, f.owners, longAgo())).To(BeTrue())
 			})
 
 			It("measures that time by the server's clock", func(ctx SpecContext) {
@@ -201,21 +203,21 @@ var _ = Describe("CRDs that are deleted", func() {
 					w.WriteHeader(http.StatusForbidden)
 				}))
 				Eventually(func(g Gomega) {
-					_, err := r.gate.Removing(ctx, w.widgets, serverTime.Add(-10*time.Second))
+					_, err := r.gate.Removing(ctx, f.widgets, serverTime.Add(-10*time.Second))
 					g.Expect(err).To(Equal(&gate.TooSoonError{Wait: 20 * time.Second}))
 				}).Should(Succeed())
 			})
 
 			It("does not take discovery's word alone that a CRD is gone", func(ctx SpecContext) {
 				r.proxy.Inject(faultproxy.Discovery(), faultproxy.NoSuchPath())
-				Expect(r.gate.Removing(ctx, w.widgets, longAgo())).Error().To(MatchError(ContainSubstring("discovery omits it")))
+				Expect(r.gate.Removing(ctx, f.widgets, longAgo())).Error().To(MatchError(ContainSubstring("discovery omits it")))
 				r.proxy.Inject(faultproxy.Discovery(), faultproxy.Status(http.StatusServiceUnavailable, "starting"))
-				Expect(r.gate.Removing(ctx, w.widgets, longAgo())).Error().To(MatchError(ContainSubstring("starting")))
+				Expect(r.gate.Removing(ctx, f.widgets, longAgo())).Error().To(MatchError(ContainSubstring("starting")))
 			})
 
 			It("knows that a CRD lives on at a version that cannot be read", func(ctx SpecContext) {
-				w.define(ctx, crdOf(w.widgets).Edited(servingOnly("v3")))
-				Eventually(r.gate.Removing).WithArguments(ctx, w.widgets, longAgo()).Should(BeFalse())
+				f.define(ctx, crdOf(f.widgets).Edited(servingOnly("v3")))
+				Eventually(r.gate.Removing).WithArguments(ctx, f.widgets, longAgo()).Should(BeFalse())
 			})
 		})
 	})

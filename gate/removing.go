@@ -39,16 +39,18 @@ func (g *Gate) Removing(ctx context.Context, k *Kind, marked time.Time) (bool, e
 	case isObjectNotFound(err, k.CRD()):
 		return true, nil
 	case apierrors.IsForbidden(err):
-		// Both clocks give whole seconds, and the refusal has just set ours.
+		// Both times are the server's, in whole seconds. The refusal has just updated lastAnswer.
 		if wait := g.options.Settle - g.server.clock.lastAnswer().Sub(marked); wait > 0 {
 			return false, &TooSoonError{Wait: wait}
 		}
 		var removing bool
-		if removing, err = g.removingByDiscovery(ctx, k, marked); err == nil {
+		removing, err = g.removingByDiscovery(ctx, k, marked)
+		if err == nil {
 			return removing, nil
 		}
 	}
-	return false, fmt.Errorf("cannot tell whether CRD %s is being deleted: %v", k.CRD(), err) //nolint:errorlint // A stray 404 must not pass for "not found".
+	//nolint:errorlint // A stray 404 must not be taken for "not found".
+	return false, fmt.Errorf("cannot tell whether CRD %s is being deleted: %v", k.CRD(), err)
 }
 
 // seenRemoved reports whether a kind's CRD was seen terminating or gone at or after a time.
@@ -63,7 +65,7 @@ func (g *Gate) seenRemoved(k *Kind, since time.Time) bool {
 }
 
 func (g *Gate) removingByDiscovery(ctx context.Context, k *Kind, marked time.Time) (bool, error) {
-	found, err := g.firstOffer(ctx, k, k.Versions)
+	found, err := g.firstDiscovered(ctx, k, k.Versions)
 	if err != nil {
 		return false, err
 	}
@@ -71,13 +73,14 @@ func (g *Gate) removingByDiscovery(ctx context.Context, k *Kind, marked time.Tim
 		return found.terminating || g.seenRemoved(k, marked), nil
 	}
 
-	// The CRD may live on at versions that this program cannot read.
+	// The CRD may still be served at versions that this program cannot read.
 	others, err := g.server.groupVersions(ctx, k.Group)
 	if err != nil {
 		return false, err
 	}
 	others = slices.DeleteFunc(others, func(version string) bool { return slices.Contains(k.Versions, version) })
-	if found, err = g.firstOffer(ctx, k, others); err != nil || found.served {
+	found, err = g.firstDiscovered(ctx, k, others)
+	if err != nil || found.served {
 		return found.terminating, err
 	}
 
@@ -92,18 +95,18 @@ func (g *Gate) removingByDiscovery(ctx context.Context, k *Kind, marked time.Tim
 	return true, nil
 }
 
-// firstOffer asks discovery afresh for the first of versions that serves a kind.
-func (g *Gate) firstOffer(ctx context.Context, k *Kind, versions []string) (offer, error) {
+// firstDiscovered asks discovery afresh for the first of versions that serves a kind.
+func (g *Gate) firstDiscovered(ctx context.Context, k *Kind, versions []string) (discoveryResult, error) {
 	for _, version := range versions {
 		resources, err := g.server.discover(ctx, schema.GroupVersion{Group: k.Group, Version: version})
 		if err != nil {
-			return offer{}, err
+			return discoveryResult{}, err
 		}
-		if found := offerOf(k, resources); found.served {
+		if found := discoveryOf(k, resources); found.served {
 			return found, nil
 		}
 	}
-	return offer{}, nil
+	return discoveryResult{}, nil
 }
 
 // Terminating asks discovery whether the CRD of one of a group's kinds is being
@@ -124,7 +127,7 @@ func (g *Gate) Terminating(ctx context.Context, group string, kinds ...string) (
 		}
 		for _, r := range resources {
 			k := &Kind{Group: group, Resource: r.Name}
-			if slices.Contains(kinds, r.Kind) && !strings.Contains(r.Name, "/") && offerOf(k, resources).terminating {
+			if slices.Contains(kinds, r.Kind) && !strings.Contains(r.Name, "/") && discoveryOf(k, resources).terminating {
 				return k.CRD(), nil
 			}
 		}

@@ -39,8 +39,8 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 // replica is a manager with a gate and the widget controller, behind a proxy.
 // Change its settings between newReplica and start.
 type replica struct {
-	*toyReconciler
-	world *world
+	*widgetReconciler
+	fixture *fixture
 
 	// user is whom the proxy signs in as. With direct there is no proxy.
 	user       *rest.Config
@@ -54,25 +54,25 @@ type replica struct {
 	noisy bool
 
 	proxy       *faultproxy.Proxy
-	log         journal
-	activations tally
+	log         logBuffer
+	activations counters
 	cancel      context.CancelFunc
 	exited      chan struct{}
 	exitError   error
 }
 
-func (w *world) newReplica() *replica {
+func (f *fixture) newReplica() *replica {
 	r := &replica{
-		toyReconciler: &toyReconciler{widgets: w.widgets, owners: w.owners},
-		world:         w,
-		user:          w.server.Config,
-		options:       gate.Options{Poll: poll, Settle: 500 * time.Millisecond, Warmup: never, Version: "v2.3.4"},
-		manager:       manager.Options{Metrics: metricsserver.Options{BindAddress: "0"}},
-		exited:        make(chan struct{}),
+		widgetReconciler: &widgetReconciler{widgets: f.widgets, owners: f.owners},
+		fixture:          f,
+		user:             f.server.Config,
+		options:          gate.Options{Poll: poll, Settle: 500 * time.Millisecond, Warmup: never, Version: "v2.3.4"},
+		manager:          manager.Options{Metrics: metricsserver.Options{BindAddress: "0"}},
+		exited:           make(chan struct{}),
 	}
 	r.controller = gate.Controller{
-		Name: "widget-" + w.namespace, For: w.widgets, Workers: 4, Reconciler: r.toyReconciler,
-		Watches: []gate.Watch{{Kind: w.owners, Map: r.widgetsOf}},
+		Name: "widget-" + f.namespace, For: f.widgets, Workers: 4, Reconciler: r.widgetReconciler,
+		Watches: []gate.Watch{{Kind: f.owners, Map: r.widgetsOf}},
 		Sources: []source.Source{source.Func(func(context.Context, queue) error {
 			r.activations.add("", 1)
 			return nil
@@ -83,7 +83,8 @@ func (w *world) newReplica() *replica {
 
 // asTenant gives the replica one namespaced Role and no access to CRDs.
 func (r *replica) asTenant(ctx context.Context) *replica {
-	r.user, r.options.Namespace = r.world.tenant(ctx, "*"), r.world.namespace
+	r.user = r.fixture.tenant(ctx, "*")
+	r.options.Namespace = r.fixture.namespace
 	return r
 }
 
@@ -179,22 +180,22 @@ func (r *replica) awaitController(state gate.ControllerState) {
 	Eventually(r.controllerStatus).Should(HaveField("State", state))
 }
 
-// finding is what the last pass over a widget found.
+// finding is what the last reconcile of a widget found.
 func (r *replica) finding(name string) func() string {
-	return func() string { return r.passes.noted(name) }
+	return func() string { return r.reconciles.noted(name) }
 }
 
-func (r *replica) passCount(name string) func() int {
-	return func() int { return r.passes.count(name) }
+func (r *replica) reconcileCount(name string) func() int {
+	return func() int { return r.reconciles.count(name) }
 }
 
-// quiet waits until a widget is no longer being reconciled, and returns its passes.
+// quiet waits until a widget is no longer being reconciled, and returns its reconciles.
 func (r *replica) quiet(name string) int {
 	GinkgoHelper()
 	last := -1
 	Eventually(func() bool {
 		previous := last
-		last = r.passes.count(name)
+		last = r.reconciles.count(name)
 		return last == previous
 	}).WithPolling(3 * poll).Should(BeTrue())
 	return last

@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	// questionTimeout bounds a request that the server answers from memory or
+	// requestTimeout bounds a request that the server answers from memory or
 	// with a single object.
-	questionTimeout = 10 * time.Second
+	requestTimeout = 10 * time.Second
 	// listTimeout outlasts the 30 seconds that the server gives a conversion
 	// webhook, so that a hanging one is reported as such.
 	listTimeout = 45 * time.Second
@@ -56,21 +56,25 @@ func newServer(config *rest.Config, shared *http.Client) (*server, error) {
 
 	s := &server{clock: clock}
 	var err error
-	if s.live, err = rest.UnversionedRESTClientForConfigAndClient(config, &httpClient); err != nil {
+	s.live, err = rest.UnversionedRESTClientForConfigAndClient(config, &httpClient)
+	if err != nil {
 		return nil, err
 	}
-	config.QPS, config.RateLimiter = -1, nil
-	if s.own, err = rest.UnversionedRESTClientForConfigAndClient(config, &httpClient); err != nil {
+	config.QPS = -1
+	config.RateLimiter = nil
+	s.own, err = rest.UnversionedRESTClientForConfigAndClient(config, &httpClient)
+	if err != nil {
 		return nil, err
 	}
-	if s.metadata, err = metadata.NewForConfigAndClient(config, &httpClient); err != nil {
+	s.metadata, err = metadata.NewForConfigAndClient(config, &httpClient)
+	if err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
 // get starts a request of the gate's own. It is tried once, so that the gate
-// sees every failure and sets the pace itself.
+// sees every failure and decides itself when to retry.
 func (s *server) get() *rest.Request { return s.own.Get().MaxRetries(0) }
 
 // collection points a request at a kind's objects.
@@ -78,12 +82,12 @@ func collection(r *rest.Request, k *Kind, version, namespace string) *rest.Reque
 	return r.AbsPath("apis", k.Group, version).NamespaceIfScoped(namespace, namespace != "").Resource(k.Resource)
 }
 
-// silenced keeps client-go from logging the failures that it also returns.
-func silenced(ctx context.Context) context.Context { return logr.NewContext(ctx, logr.Discard()) }
+// withoutLogging keeps client-go from logging the failures that it also returns.
+func withoutLogging(ctx context.Context) context.Context { return logr.NewContext(ctx, logr.Discard()) }
 
 // fetch runs a request and returns the body, or the server's own error.
 func fetch(ctx context.Context, r *rest.Request, timeout time.Duration) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(silenced(ctx), timeout)
+	ctx, cancel := context.WithTimeout(withoutLogging(ctx), timeout)
 	defer cancel()
 	result := r.Do(ctx)
 	if err := result.Error(); err != nil {
@@ -109,15 +113,15 @@ func fetchPage(ctx context.Context, r *rest.Request, k *Kind) ([]entry, metav1.L
 	return k.decodePage(body)
 }
 
-// probe asks for a single object, as a second witness beside discovery.
+// probe asks for a single object, to confirm what discovery says.
 func (s *server) probe(ctx context.Context, k *Kind, version, namespace string) error {
-	_, err := fetch(ctx, collection(s.get(), k, version, namespace).Param("limit", "1"), questionTimeout)
+	_, err := fetch(ctx, collection(s.get(), k, version, namespace).Param("limit", "1"), requestTimeout)
 	return err
 }
 
 // crd reads the metadata of a kind's CRD, and so none of its schema.
 func (s *server) crd(ctx context.Context, k *Kind) (*metav1.PartialObjectMetadata, error) {
-	ctx, cancel := context.WithTimeout(silenced(ctx), questionTimeout)
+	ctx, cancel := context.WithTimeout(withoutLogging(ctx), requestTimeout)
 	defer cancel()
 	return s.metadata.Resource(crdResource).Get(ctx, k.CRD(), metav1.GetOptions{})
 }

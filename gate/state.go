@@ -49,7 +49,7 @@ const (
 var ErrUnavailable = errors.New("kind is unavailable")
 
 // UnavailableError says that it is unknown which objects of a kind exist. It
-// wraps nothing, so that it can never pass for "not found".
+// wraps nothing, so that it can never be taken for "not found".
 type UnavailableError struct {
 	Kind  *Kind
 	State State
@@ -88,20 +88,21 @@ func (e *UnavailableError) Error() string {
 	return fmt.Sprintf("CRD %s is unavailable (%s, %s)", crd, e.State, e.Reason)
 }
 
-// diagnose names the trouble behind a failed request for a kind's objects. The
+// diagnose returns the state and reason that follow from a failed request for a kind's objects. The
 // caller must have ruled out a missing object: here 404 means a missing kind.
 func diagnose(k *Kind, err error) UnavailableError {
-	trouble := UnavailableError{Kind: k, State: Degraded, Reason: ReasonUnreachable}
+	unavailable := UnavailableError{Kind: k, State: Degraded, Reason: ReasonUnreachable}
 	switch {
 	case apierrors.IsNotFound(err):
-		trouble.State, trouble.Reason = Absent, ReasonNotServed
+		unavailable.State = Absent
+		unavailable.Reason = ReasonNotServed
 	case apierrors.IsForbidden(err):
-		trouble.Reason = ReasonForbidden
+		unavailable.Reason = ReasonForbidden
 	case strings.Contains(err.Error(), "conversion webhook"):
 		// It comes as a 500 or as a 429, with no cause but these words.
-		trouble.Reason = ReasonConversionFailing
+		unavailable.Reason = ReasonConversionFailing
 	}
-	return trouble
+	return unavailable
 }
 
 // isObjectNotFound tells a 404 for the named object from a 404 for its kind.

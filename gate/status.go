@@ -27,7 +27,7 @@ type KindStatus struct {
 	Version string `json:"version,omitempty"`
 	// Message says why the kind is not ready, and what would end that.
 	Message string `json:"message,omitempty"`
-	// Cause is the last failure, if it still stands. A ready kind has one while
+	// Cause is the last failure, if it still applies. A ready kind has one while
 	// its watch is broken, or while a preferred version does not work.
 	Cause string `json:"cause,omitempty"`
 }
@@ -98,11 +98,11 @@ func (t *tracker) status() KindStatus {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	status := KindStatus{
-		CRD: t.kind.CRD(), State: t.standing.State, Reason: t.standing.Reason,
+		CRD: t.kind.CRD(), State: t.condition.State, Reason: t.condition.Reason,
 		Since: t.since.UTC(), Version: t.version, Cause: t.cause,
 	}
 	if status.State != Ready {
-		status.Message = t.standing.Error()
+		status.Message = t.condition.Error()
 	}
 	return status
 }
@@ -118,11 +118,14 @@ func (r *runner) status() ControllerStatus {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	status.State, status.Since = r.state, r.since.UTC()
+	status.State = r.state
+	status.Since = r.since.UTC()
 	if r.state == Waiting && own.State == Ready {
-		status.Reason, status.Message = ReasonWarmingUp, "its other kinds are being loaded; this ends by itself"
+		status.Reason = ReasonWarmingUp
+		status.Message = "its other kinds are being loaded; this ends by itself"
 		if r.failure != nil {
-			status.Reason, status.Message = ReasonStartFailed, r.failure.Error()
+			status.Reason = ReasonStartFailed
+			status.Message = r.failure.Error()
 		}
 	}
 	return status

@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"cmp"
 	"fmt"
 	"iter"
 	"maps"
@@ -17,25 +16,28 @@ import (
 )
 
 // store holds the objects of one kind. They are never changed in place.
+//
+// It is not a cache.Indexer, which does not survive the panic of an index function, and has no lookup by several
+// indexes at once.
 type store struct {
 	kind *Kind
 
 	mu      sync.RWMutex
 	objects map[client.ObjectKey]entry
 	index   map[term]sets.Set[client.ObjectKey]
-	// faulty are the keys of the undecodable objects.
-	faulty sets.Set[client.ObjectKey]
+	// undecodableKeys are the keys of the undecodable objects.
+	undecodableKeys sets.Set[client.ObjectKey]
 }
 
-// term is one value of one index. The nameless index holds the namespace.
+// term is one value of one index. The index with the empty name holds the namespace.
 type term struct{ index, value string }
 
 func newStore(k *Kind, objects []entry) *store {
 	s := &store{
-		kind:    k,
-		objects: make(map[client.ObjectKey]entry, len(objects)),
-		index:   map[term]sets.Set[client.ObjectKey]{},
-		faulty:  sets.New[client.ObjectKey](),
+		kind:            k,
+		objects:         make(map[client.ObjectKey]entry, len(objects)),
+		index:           map[term]sets.Set[client.ObjectKey]{},
+		undecodableKeys: sets.New[client.ObjectKey](),
 	}
 	for _, object := range objects {
 		s.apply(watch.Added, object)
@@ -43,13 +45,13 @@ func newStore(k *Kind, objects []entry) *store {
 	return s
 }
 
-// termsOf returns the terms of the indexes that work, and the panic of any other.
-func (s *store) termsOf(object client.Object) (terms []term, fault error) {
+// termsOf returns the index terms of an object. An index function that panics adds none, and gives an error.
+func (s *store) termsOf(object client.Object) (terms []term, decodeErr error) {
 	terms = []term{{value: object.GetNamespace()}}
 	add := func(name string, extract client.IndexerFunc) {
 		defer func() {
 			if cause := recover(); cause != nil {
-				fault = fmt.Errorf("indexing it by %s panicked: %v", name, cause)
+				decodeErr = fmt.Errorf("indexing it by %s panicked: %v", name, cause)
 			}
 		}()
 		for _, value := range extract(object) {
@@ -59,33 +61,36 @@ func (s *store) termsOf(object client.Object) (terms []term, fault error) {
 	for name, extract := range s.kind.Indexes {
 		add(name, extract)
 	}
-	return terms, fault
+	return terms, decodeErr
 }
 
-// apply makes one change, and returns what controllers should hear of it.
-func (s *store) apply(what watch.EventType, e entry) []notice {
+// apply makes one change, and returns the notifications for it.
+func (s *store) apply(what watch.EventType, e entry) []notification {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	key := client.ObjectKeyFromObject(e)
 	old, known := s.objects[key]
 	if known {
 		delete(s.objects, key)
-		s.faulty.Delete(key)
+		s.undecodableKeys.Delete(key)
 		terms, _ := s.termsOf(old.Object)
 		for _, t := range terms {
-			if s.index[t].Delete(key).Len() == 0 {
+			s.index[t].Delete(key)
+			if s.index[t].Len() == 0 {
 				delete(s.index, t)
 			}
 		}
 	}
 	if what == watch.Deleted {
-		return []notice{{what: objectDeleted, object: e.Object}}
+		return []notification{{what: objectDeleted, object: e.Object}}
 	}
 
-	terms, fault := s.termsOf(e.Object)
-	e.fault = cmp.Or(e.fault, fault)
-	if e.fault != nil {
-		s.faulty.Insert(key)
+	terms, decodeErr := s.termsOf(e.Object)
+	if e.decodeErr == nil {
+		e.decodeErr = decodeErr
+	}
+	if e.decodeErr != nil {
+		s.undecodableKeys.Insert(key)
 	}
 	s.objects[key] = e
 	for _, t := range terms {
@@ -94,44 +99,44 @@ func (s *store) apply(what watch.EventType, e entry) []notice {
 		}
 		s.index[t].Insert(key)
 	}
-	return noticesOf(old, e)
+	return notificationsOf(old, e)
 }
 
 // changesSince returns what turns an earlier store, or nil, into this one.
-func (s *store) changesSince(earlier *store) []notice {
+func (s *store) changesSince(earlier *store) []notification {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	var notices []notice
+	var notifications []notification
 	if earlier == nil {
 		for _, e := range s.objects {
-			notices = append(notices, notice{what: objectListed, object: e.Object})
+			notifications = append(notifications, notification{what: objectListed, object: e.Object})
 		}
-		return notices
+		return notifications
 	}
 
 	earlier.mu.RLock()
 	defer earlier.mu.RUnlock()
 	for key, old := range earlier.objects {
 		if _, remains := s.objects[key]; !remains {
-			notices = append(notices, notice{what: objectMissed, object: old.Object})
+			notifications = append(notifications, notification{what: objectDeletedUnseen, object: old.Object})
 		}
 	}
 	for key, e := range s.objects {
-		notices = append(notices, noticesOf(earlier.objects[key], e)...)
+		notifications = append(notifications, notificationsOf(earlier.objects[key], e)...)
 	}
-	return notices
+	return notifications
 }
 
-func noticesOf(old, e entry) []notice {
+func notificationsOf(old, e entry) []notification {
 	switch {
 	case old.Object == nil:
-		return []notice{{what: objectCreated, object: e.Object}}
+		return []notification{{what: objectCreated, object: e.Object}}
 	case old.GetUID() != e.GetUID():
-		return []notice{{what: objectMissed, object: old.Object}, {what: objectCreated, object: e.Object}}
-	case (old.fault == nil) != (e.fault == nil):
-		return []notice{{what: readabilityChanged, old: old.Object, object: e.Object}}
+		return []notification{{what: objectDeletedUnseen, object: old.Object}, {what: objectCreated, object: e.Object}}
+	case (old.decodeErr == nil) != (e.decodeErr == nil):
+		return []notification{{what: readabilityChanged, old: old.Object, object: e.Object}}
 	case old.GetResourceVersion() != e.GetResourceVersion():
-		return []notice{{what: objectUpdated, old: old.Object, object: e.Object}}
+		return []notification{{what: objectUpdated, old: old.Object, object: e.Object}}
 	}
 	return nil
 }
@@ -150,11 +155,11 @@ func (s *store) all() []entry {
 	return slices.Collect(maps.Values(s.objects))
 }
 
-// undecodable returns the objects that have a fault, in no order.
+// undecodable returns the objects that do not decode, in no order.
 func (s *store) undecodable() (entries []entry) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	for key := range s.faulty {
+	for key := range s.undecodableKeys {
 		entries = append(entries, s.objects[key])
 	}
 	return entries

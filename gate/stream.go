@@ -18,7 +18,7 @@ const (
 	pageSize = 500
 	// A watch lasts between one and two of these. Permissions are checked only
 	// when it is opened.
-	streamLife = 5 * time.Minute
+	watchDuration = 5 * time.Minute
 	// storageStart is how long a watch waits out 429, which is the answer while
 	// the server fills its own cache of a new or changed CRD.
 	storageStart = 2 * time.Second
@@ -27,7 +27,7 @@ const (
 // stream is one open watch on a kind.
 //
 // The gate lists and watches by itself because client-go's Reflector retries
-// the failures that matter here out of sight, and can sleep for a minute after
+// the failures that matter here without reporting them, and can sleep for a minute after
 // it was told to stop.
 type stream struct {
 	kind    *Kind
@@ -57,7 +57,8 @@ func (s *server) load(ctx context.Context, k *Kind, version, namespace string) (
 		if err != nil {
 			return nil, nil, err
 		}
-		objects, page = append(objects, items...), meta
+		objects = append(objects, items...)
+		page = meta
 	}
 	opened, err := s.watch(ctx, k, version, namespace, page.ResourceVersion)
 	return objects, opened, err
@@ -65,27 +66,27 @@ func (s *server) load(ctx context.Context, k *Kind, version, namespace string) (
 
 // watch opens a stream of the changes after position.
 func (s *server) watch(ctx context.Context, k *Kind, version, namespace, position string) (*stream, error) {
-	pace := backoff{limit: storageStart / 8}
+	delay := newBackoff(storageStart / 8)
 	for began := time.Now(); ; {
 		opened, err := s.watchOnce(ctx, k, version, namespace, position)
 		starting := apierrors.IsTooManyRequests(err) && diagnose(k, err).Reason != ReasonConversionFailing
-		if !starting || time.Since(began) > storageStart || !sleep(ctx, pace.next()) {
+		if !starting || time.Since(began) > storageStart || !sleep(ctx, delay.Step()) {
 			return opened, err
 		}
 	}
 }
 
 func (s *server) watchOnce(ctx context.Context, k *Kind, version, namespace, position string) (*stream, error) {
-	life := streamLife + rand.N(streamLife)
-	alive, stop := context.WithTimeout(silenced(ctx), life+questionTimeout)
-	unanswered := time.AfterFunc(questionTimeout, stop)
+	duration := watchDuration + rand.N(watchDuration)
+	alive, stop := context.WithTimeout(withoutLogging(ctx), duration+requestTimeout)
+	unanswered := time.AfterFunc(requestTimeout, stop)
 	defer unanswered.Stop()
 
 	body, err := collection(s.get(), k, version, namespace).
 		Param("watch", "true").
 		Param("allowWatchBookmarks", "true").
 		Param("resourceVersion", position).
-		Param("timeoutSeconds", strconv.Itoa(int(life.Seconds()))).
+		Param("timeoutSeconds", strconv.Itoa(int(duration.Seconds()))).
 		Stream(alive)
 	if err != nil {
 		stop()
@@ -108,7 +109,7 @@ func (s *stream) drain(apply func(watch.EventType, entry)) {
 			return
 		}
 		if s.handle(what, data, apply) != nil {
-			// The list that follows meets the same trouble if it lasts.
+			// If the fault lasts, the list that follows fails with it.
 			s.position = ""
 			return
 		}

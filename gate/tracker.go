@@ -11,184 +11,187 @@ import (
 )
 
 // tracker holds what is known of one kind: its state, its objects while it is
-// ready, and who wants to hear of changes. The decisions are made in follow.go.
+// ready, and the subscriptions to its changes. The decisions are made in watchloop.go.
 type tracker struct {
 	gate    *Gate
 	kind    *Kind
 	pollers []*poller
-	// wake tells the kind's loop that discovery has changed.
-	wake bell
-	// faults tells the reporting loop to look for undecodable objects.
-	faults bell
-	labels crdLabels
+	// discoveryChanged tells the kind's loop that discovery has changed.
+	discoveryChanged signal
+	// undecodableSeen tells the reporting loop to check for undecodable objects.
+	undecodableSeen signal
+	labels          crdLabels
 
 	mu sync.RWMutex
-	// offers holds discovery's last answer for each version that has had one.
-	offers map[string]offer
-	// standing is the state and its reason, as a reader would be told them.
-	standing UnavailableError
-	since    time.Time
+	// discovery holds discovery's last answer for each version that has had one.
+	discovery map[string]discoveryResult
+	// condition is the state and its reason, as a reader would be told them.
+	condition UnavailableError
+	since     time.Time
 	// cause is the last error in the API server's own words.
 	cause string
 	// lastRemoved is when, by the server's clock, the CRD was last seen terminating or gone.
 	lastRemoved time.Time
-	// changed is closed, and replaced, whenever standing changes.
+	// changed is closed, and replaced, whenever condition changes.
 	changed chan struct{}
 
 	// The following are set only while the kind is ready.
 	version string
 	store   *store
-	spell   *spell
+	// readyCtx ends, through endReady, when the kind stops being ready.
+	readyCtx context.Context
+	endReady context.CancelFunc
 
-	mailboxes []*mailbox
-}
-
-// spell is one unbroken period in which a kind is ready.
-type spell struct {
-	context.Context
-	end context.CancelFunc
+	subscriptions []*subscription
 }
 
 func newTracker(g *Gate, k *Kind) *tracker {
 	return &tracker{
-		gate:     g,
-		kind:     k,
-		wake:     newBell(),
-		faults:   newBell(),
-		labels:   crdLabels{stale: newBell(), turn: make(chan struct{}, 1)},
-		offers:   map[string]offer{},
-		standing: UnavailableError{Kind: k, State: Syncing, Reason: ReasonNotLeading},
-		since:    time.Now(),
-		changed:  make(chan struct{}),
+		gate:             g,
+		kind:             k,
+		discoveryChanged: newSignal(),
+		undecodableSeen:  newSignal(),
+		labels:           crdLabels{stale: newSignal(), lock: make(chan struct{}, 1)},
+		discovery:        map[string]discoveryResult{},
+		condition:        UnavailableError{Kind: k, State: Syncing, Reason: ReasonNotLeading},
+		since:            time.Now(),
+		changed:          make(chan struct{}),
 	}
 }
 
-// begin and end bracket the gate's run. They are not news, and log nothing.
-func (t *tracker) begin() { t.rest(ReasonListing) }
-func (t *tracker) end()   { t.rest(ReasonNotLeading) }
+// begin and end mark the start and the end of the gate's run. They log nothing.
+func (t *tracker) begin() { t.reset(ReasonListing) }
+func (t *tracker) end()   { t.reset(ReasonNotLeading) }
 
-func (t *tracker) rest(reason string) {
+func (t *tracker) reset(reason string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.dropObjects()
-	t.standing, t.since, t.cause = UnavailableError{Kind: t.kind, State: Syncing, Reason: reason}, time.Now(), ""
+	t.condition = UnavailableError{Kind: t.kind, State: Syncing, Reason: reason}
+	t.since = time.Now()
+	t.cause = ""
 }
 
-// discovered takes discovery's answer for one version.
-func (t *tracker) discovered(version string, o offer) {
+// setDiscovery takes discovery's answer for one version.
+func (t *tracker) setDiscovery(version string, result discoveryResult) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if o.terminating || !o.served && t.standing.State == Absent {
+	if result.terminating || !result.served && t.condition.State == Absent {
 		t.lastRemoved = t.gate.server.clock.lastAnswer()
 	}
-	previous, known := t.offers[version]
-	if known && previous == o {
+	previous, known := t.discovery[version]
+	if known && previous == result {
 		return
 	}
-	t.offers[version] = o
-	t.wake.ring()
-	if t.standing.State != Ready || version != t.version || !o.served {
+	t.discovery[version] = result
+	t.discoveryChanged.notify()
+	if t.condition.State != Ready || version != t.version || !result.served {
 		return
 	}
-	if standing := t.readyStanding(); standing != t.standing {
-		t.announce(standing)
-	} else if previous.hasStatus != o.hasStatus {
-		t.post(notice{what: crdChanged})
+	if condition := t.readyCondition(); condition != t.condition {
+		t.setCondition(condition)
+	} else if previous.hasStatus != result.hasStatus {
+		t.broadcast(notification{what: crdChanged})
 	}
 }
 
-// survey sums up discovery: the versions that it lists, by preference, and
+// servedVersions returns the versions that discovery lists, by preference, and
 // whether it has answered for all of them.
-func (t *tracker) survey() (served []string, complete bool) {
+func (t *tracker) servedVersions() (served []string, complete bool) {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	complete = true
 	for _, version := range t.kind.Versions {
-		o, known := t.offers[version]
+		result, known := t.discovery[version]
 		complete = complete && known
-		if o.served {
+		if result.served {
 			served = append(served, version)
 		}
 	}
 	return served, complete
 }
 
-// lookAgain has discovery asked now, and a few more times soon after.
-func (t *tracker) lookAgain() {
+// pollSoon polls discovery at once, and a few more times soon after.
+func (t *tracker) pollSoon() {
 	for _, p := range t.pollers {
-		p.hint.ring()
+		p.pollNow.notify()
 	}
 }
 
-// publish makes the kind ready with these objects, or replaces those it had.
-func (t *tracker) publish(ctx context.Context, version string, objects []entry) {
+// setReady makes the kind ready with these objects, or replaces those it had.
+func (t *tracker) setReady(ctx context.Context, version string, objects []entry) {
 	fresh := newStore(t.kind, objects)
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	previous, previousVersion := t.store, t.version
-	t.store, t.version, t.cause = fresh, version, ""
-	if t.spell == nil {
-		ready, end := context.WithCancel(ctx)
-		t.spell = &spell{ready, end}
+	previous := t.store
+	previousVersion := t.version
+	t.store = fresh
+	t.version = version
+	t.cause = ""
+	if t.readyCtx == nil {
+		t.readyCtx, t.endReady = context.WithCancel(ctx)
 	}
 	for _, n := range fresh.changesSince(previous) {
-		t.post(n)
+		t.broadcast(n)
 	}
-	t.faults.ring()
-	if standing := t.readyStanding(); standing != t.standing || version != previousVersion {
-		t.announce(standing)
+	t.undecodableSeen.notify()
+	if condition := t.readyCondition(); condition != t.condition || version != previousVersion {
+		t.setCondition(condition)
 	}
 }
 
-func (t *tracker) readyStanding() UnavailableError {
-	if t.offers[t.version].terminating {
+func (t *tracker) readyCondition() UnavailableError {
+	if t.discovery[t.version].terminating {
 		return UnavailableError{Kind: t.kind, State: Ready, Reason: ReasonTerminating}
 	}
 	return UnavailableError{Kind: t.kind, State: Ready, Reason: ReasonWatching}
 }
 
-// withdraw makes the kind unreadable. Its objects are forgotten without any
+// setUnavailable makes the kind unreadable. Its objects are forgotten without any
 // event, since they are not known to be deleted.
-func (t *tracker) withdraw(standing UnavailableError, cause string) {
+func (t *tracker) setUnavailable(condition UnavailableError, cause string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.dropObjects()
 	t.cause = cause
-	if standing != t.standing {
-		t.announce(standing)
+	if condition != t.condition {
+		t.setCondition(condition)
 	}
 }
 
-// noteCause records what is holding a kind up, where its state does not change.
-func (t *tracker) noteCause(cause string) {
+// setCause records an error that does not change the kind's state.
+func (t *tracker) setCause(cause string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.cause = cause
 }
 
 func (t *tracker) dropObjects() {
-	if t.spell != nil {
-		t.spell.end()
+	if t.readyCtx != nil {
+		t.endReady()
 	}
-	t.version, t.store, t.spell = "", nil, nil
+	t.version = ""
+	t.store = nil
+	t.readyCtx = nil
 }
 
-// announce records a change of state and tells the log and the controllers.
-func (t *tracker) announce(standing UnavailableError) {
-	t.standing, t.since = standing, time.Now()
+// setCondition records a change of state and tells the log and the controllers.
+func (t *tracker) setCondition(condition UnavailableError) {
+	t.condition = condition
+	t.since = time.Now()
 	close(t.changed)
 	t.changed = make(chan struct{})
-	t.post(notice{what: stateChanged})
+	t.broadcast(notification{what: stateChanged})
 
-	log := t.gate.log.WithValues("crd", t.kind.CRD(), "state", standing.State, "reason", standing.Reason)
+	log := t.gate.log.WithValues("crd", t.kind.CRD(), "state", condition.State, "reason", condition.Reason)
 	switch {
-	case standing.State == Ready:
+	case condition.State == Ready:
 		log = log.WithValues("version", t.version)
 	case t.cause != "":
-		log = log.WithValues("message", standing.Error(), "cause", t.cause)
+		log = log.WithValues("message", condition.Error(), "cause", t.cause)
 	default:
-		log = log.WithValues("message", standing.Error())
+		log = log.WithValues("message", condition.Error())
 	}
 	log.Info("Kind changed state")
 }
@@ -198,10 +201,10 @@ func (t *tracker) apply(what watch.EventType, object entry) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, n := range t.store.apply(what, object) {
-		t.post(n)
+		t.broadcast(n)
 	}
-	if stored, _ := t.store.get(client.ObjectKeyFromObject(object)); stored.fault != nil {
-		t.faults.ring()
+	if stored, _ := t.store.get(client.ObjectKeyFromObject(object)); stored.decodeErr != nil {
+		t.undecodableSeen.notify()
 	}
 }
 
@@ -210,43 +213,44 @@ func (t *tracker) objects() (*store, error) {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	if t.store == nil {
-		return nil, new(t.standing)
+		return nil, new(t.condition)
 	}
 	return t.store, nil
 }
 
-// observe returns the standing, the spell if the kind is ready, and a channel
+// observe returns the condition, readyCtx if the kind is ready, and a channel
 // that is closed when they change.
-func (t *tracker) observe() (UnavailableError, *spell, <-chan struct{}) {
+func (t *tracker) observe() (UnavailableError, context.Context, <-chan struct{}) {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	return t.standing, t.spell, t.changed
+	return t.condition, t.readyCtx, t.changed
 }
 
-// subscribe opens a mailbox that begins with the objects that exist now, and
+// subscribe opens a subscription that begins with the objects that exist now, and
 // stays open through every change of state until it is unsubscribed.
-func (t *tracker) subscribe() *mailbox {
+func (t *tracker) subscribe() *subscription {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	box := newMailbox()
+	sub := newSubscription()
 	if t.store != nil {
 		for _, n := range t.store.changesSince(nil) {
-			box.put(n)
+			sub.put(n)
 		}
 	}
-	t.mailboxes = append(t.mailboxes, box)
-	return box
+	t.subscriptions = append(t.subscriptions, sub)
+	return sub
 }
 
-func (t *tracker) unsubscribe(box *mailbox) {
+func (t *tracker) unsubscribe(sub *subscription) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.mailboxes = slices.DeleteFunc(t.mailboxes, func(other *mailbox) bool { return other == box })
+	t.subscriptions = slices.DeleteFunc(t.subscriptions, func(other *subscription) bool { return other == sub })
 }
 
-// post needs the lock held, which keeps notices in the order of the changes.
-func (t *tracker) post(n notice) {
-	for _, box := range t.mailboxes {
-		box.put(n)
+// broadcast notifies every subscription. The caller holds the lock, which keeps notifications in the order of the
+// changes.
+func (t *tracker) broadcast(n notification) {
+	for _, sub := range t.subscriptions {
+		sub.put(n)
 	}
 }

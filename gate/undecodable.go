@@ -33,7 +33,7 @@ func (e *UndecodableError) Unwrap() error {
 }
 
 // WithUndecodable makes a list include what decodes of undecodable objects. It is
-// for callers that go by metadata. Without it, a list that selects such an object
+// for callers that need only metadata. Without it, a list that selects such an object
 // gives an *UndecodableError.
 var WithUndecodable client.ListOption = withUndecodable{}
 
@@ -44,13 +44,13 @@ func (withUndecodable) ApplyToList(*client.ListOptions) {}
 // entry is an object as it was read.
 type entry struct {
 	client.Object
-	// fault is nil unless the object is undecodable, and so only partly there.
-	fault error
+	// decodeErr is nil unless the object is undecodable, and so only partly there.
+	decodeErr error
 }
 
-// err returns an *UndecodableError for an entry with a fault, and otherwise nil.
+// err returns an *UndecodableError for an entry that does not decode, and otherwise nil.
 func (e entry) err(k *Kind) error {
-	if e.fault == nil {
+	if e.decodeErr == nil {
 		return nil
 	}
 	return e.undecodable(k)
@@ -58,7 +58,7 @@ func (e entry) err(k *Kind) error {
 
 func (e entry) undecodable(k *Kind) *UndecodableError {
 	partial, _ := e.DeepCopyObject().(client.Object)
-	return &UndecodableError{Kind: k, Partial: partial, Cause: e.fault}
+	return &UndecodableError{Kind: k, Partial: partial, Cause: e.decodeErr}
 }
 
 // Reporter tells the owner of an undecodable object, since no reconciler can.
@@ -73,43 +73,50 @@ func (g *Gate) OnUndecodable(report Reporter) {
 	g.report = report
 }
 
-// reported is what has been said of an undecodable object.
-type reported struct{ logged, version string }
+// reported remembers what has been said about an undecodable object.
+type reported struct {
+	// logged is the last error that was logged.
+	logged string
+	// version is the last resource version that was reported with success.
+	version string
+}
 
 // reportUndecodable logs and reports the kind's undecodable objects until ctx ends.
 func (t *tracker) reportUndecodable(ctx context.Context) {
 	var past map[client.ObjectKey]reported
-	retry := backoff{limit: slowestErrorRetry}
+	retry := newBackoff(maxErrorRetry)
 	var again <-chan time.Time
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-t.faults:
+		case <-t.undecodableSeen:
 		case <-again:
 		}
 		objects, err := t.objects()
 		if err != nil {
-			continue // The bell rings when the kind is ready again.
+			continue // The signal comes again when the kind is ready.
 		}
-		now, failed := map[client.ObjectKey]reported{}, false
+		now := map[client.ObjectKey]reported{}
+		failed := false
 		for _, e := range objects.undecodable() {
 			key := client.ObjectKeyFromObject(e)
 			now[key] = t.reportOne(ctx, e, past[key])
 			failed = failed || now[key].version != e.GetResourceVersion()
 		}
-		past, again = now, nil
+		past = now
+		again = nil
 		if failed {
-			again = time.After(retry.next())
+			again = time.After(retry.Step())
 		} else {
-			retry.reset()
+			retry = newBackoff(maxErrorRetry)
 		}
 	}
 }
 
 func (t *tracker) reportOne(ctx context.Context, e entry, past reported) (now reported) {
 	log := t.gate.log.WithValues("crd", t.kind.CRD(), "object", client.ObjectKeyFromObject(e).String())
-	now = reported{logged: e.fault.Error(), version: past.version}
+	now = reported{logged: e.decodeErr.Error(), version: past.version}
 	if now.logged != past.logged {
 		log.Info("Object does not decode", "cause", now.logged)
 	}
@@ -119,7 +126,7 @@ func (t *tracker) reportOne(ctx context.Context, e entry, past reported) (now re
 		}
 	}()
 	if t.gate.report != nil && past.version != e.GetResourceVersion() {
-		ctx, cancel := context.WithTimeout(ctx, questionTimeout)
+		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 		defer cancel()
 		if err := t.gate.report(ctx, e.undecodable(t.kind)); err != nil {
 			log.V(1).Info("Could not report an object", "cause", err.Error())

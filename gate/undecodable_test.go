@@ -26,30 +26,30 @@ func beUndecodable(words string) types.GomegaMatcher {
 }
 
 var _ = Describe("An object that does not decode", func() {
-	var w *world
+	var f *fixture
 	var r *replica
 	BeforeEach(func(ctx SpecContext) {
-		w = newWorld(ctx, server)
-		w.install(ctx, w.widgets, w.owners)
-		w.put(ctx, w.owners, "ann", spec{"size": 1})
-		w.put(ctx, w.widgets, "cog", spec{"owner": "ann"})
-		r = w.newReplica()
+		f = newFixture(ctx, server)
+		f.install(ctx, f.widgets, f.owners)
+		f.put(ctx, f.owners, "ann", spec{"size": 1})
+		f.put(ctx, f.widgets, "cog", spec{"owner": "ann"})
+		r = f.newReplica()
 	})
 	AfterEach(func() {
 		Expect(r.destroyed.count("cog")).To(BeZero())
-		Expect(r.history(w.widgets)).To(Equal([]string{"Ready/Watching"}))
-		Expect(r.history(w.owners)).To(Equal([]string{"Ready/Watching"}))
+		Expect(r.history(f.widgets)).To(Equal([]string{"Ready/Watching"}))
+		Expect(r.history(f.owners)).To(Equal([]string{"Ready/Watching"}))
 	})
 
 	It("is unknown to the reads that select it, and to no others", func(ctx SpecContext) {
-		w.put(ctx, w.widgets, "odd", spec{"owner": "bob", "size": "large"}, labelled("odd", "yes"))
+		f.put(ctx, f.widgets, "odd", spec{"owner": "bob", "size": "large"}, labelled("odd", "yes"))
 		r.start()
 		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
 
 		const cause = "/odd cannot be read until it is corrected: spec.size cannot be of type string"
 		for _, reader := range []client.Reader{r.gate, r.gate.Live()} {
 			var list widgetList
-			Expect(reader.Get(ctx, w.key("odd"), &widget{})).To(beUndecodable(cause))
+			Expect(reader.Get(ctx, f.key("odd"), &widget{})).To(beUndecodable(cause))
 			Expect(reader.List(ctx, &list)).To(beUndecodable(cause))
 			Expect(reader.List(ctx, &list, client.MatchingLabels{"odd": "no"})).To(Succeed())
 			Expect(reader.List(ctx, &list, client.InNamespace("default"))).To(Succeed())
@@ -60,12 +60,12 @@ var _ = Describe("An object that does not decode", func() {
 		Expect(r.cachedWidgets(client.MatchingFields{"owner": "ann"})).To(Equal([]string{"cog"}))
 		Expect(r.gate.List(ctx, &widgetList{}, client.MatchingFields{"owner": "bob"})).To(beUndecodable(cause))
 
-		w.delete(ctx, w.widgets, "odd")
+		f.delete(ctx, f.widgets, "odd")
 		Eventually(r.cachedWidgets).Should(Equal([]string{"cog"}))
 	})
 
 	It("is reported until that succeeds, and wakes its dependents whatever their predicates say", func(ctx SpecContext) {
-		var reports tally
+		var reports counters
 		r.noisy = true
 		r.report = func(_ context.Context, broken *gate.UndecodableError) error {
 			switch reports.add(broken.Partial.GetName(), 1) {
@@ -82,29 +82,29 @@ var _ = Describe("An object that does not decode", func() {
 		r.start()
 		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
 
-		w.put(ctx, w.owners, "ann", spec{"size": "large"})
-		Eventually(r.finding("cog")).Should(ContainSubstring("Owner " + w.namespace + "/ann cannot be read"))
+		f.put(ctx, f.owners, "ann", spec{"size": "large"})
+		Eventually(r.finding("cog")).Should(ContainSubstring("Owner " + f.namespace + "/ann cannot be read"))
 		Eventually(reports.count).WithArguments("ann").Should(Equal(3))
-		w.put(ctx, w.owners, "bob", spec{"size": "large"})
+		f.put(ctx, f.owners, "bob", spec{"size": "large"})
 		Eventually(reports.count).WithArguments("bob").Should(Equal(3))
 
-		w.put(ctx, w.owners, "ann", spec{"size": 2})
+		f.put(ctx, f.owners, "ann", spec{"size": 2})
 		Eventually(r.finding("cog")).Should(Equal("owner of size 2 at v1"))
 		Expect(reports.count("ann")).To(Equal(3))
 	})
 
 	It("is also one on which an index panics", func(ctx SpecContext) {
-		w.widgets.Indexes["share"] = func(o client.Object) []string {
+		f.widgets.Indexes["share"] = func(o client.Object) []string {
 			return []string{strings.Repeat("x", o.(*widget).Spec.Size)}
 		}
-		w.put(ctx, w.widgets, "listed", spec{"size": -1})
+		f.put(ctx, f.widgets, "listed", spec{"size": -1})
 		r.start()
 		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
-		w.put(ctx, w.widgets, "watched", spec{"size": -1})
+		f.put(ctx, f.widgets, "watched", spec{"size": -1})
 		for _, name := range []string{"listed", "watched"} {
-			Eventually(r.gate.Get).WithArguments(ctx, w.key(name), &widget{}).
+			Eventually(r.gate.Get).WithArguments(ctx, f.key(name), &widget{}).
 				Should(beUndecodable("indexing it by share panicked"))
-			w.put(ctx, w.widgets, name, spec{"size": 1})
+			f.put(ctx, f.widgets, name, spec{"size": 1})
 			Eventually(r.finding(name)).Should(Equal("alone"))
 		}
 	})
@@ -112,9 +112,9 @@ var _ = Describe("An object that does not decode", func() {
 	It("is not one that is nested as deeply as the API server allows", func(ctx SpecContext) {
 		const depth = 10000 - 2 // the object and its spec are the other two
 		nest := func(name string) {
-			w.put(ctx, w.owners, name, spec{"size": 1})
-			DeferCleanup(w.delete, w.owners, name)
-			owners := w.objects(w.owners, "v1", w.namespace)
+			f.put(ctx, f.owners, name, spec{"size": 1})
+			DeferCleanup(f.delete, f.owners, name)
+			owners := f.objects(f.owners, "v1", f.namespace)
 			object, err := owners.Get(ctx, name, metav1.GetOptions{})
 			Expect(err).NotTo(HaveOccurred())
 
@@ -133,7 +133,7 @@ var _ = Describe("An object that does not decode", func() {
 		r.start()
 		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
 		nest("watched")
-		w.put(ctx, w.owners, "ann", spec{"size": 2})
+		f.put(ctx, f.owners, "ann", spec{"size": 2})
 		Eventually(r.finding("cog")).Should(Equal("owner of size 2 at v1"))
 		Expect(r.gate.List(ctx, &ownerList{})).To(Succeed())
 	})

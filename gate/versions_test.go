@@ -10,36 +10,36 @@ import (
 )
 
 var _ = Describe("Kinds that change version", func() {
-	var w *world
+	var f *fixture
 	var r *replica
 	BeforeEach(func(ctx SpecContext) {
-		w = newWorld(ctx, server)
-		w.install(ctx, w.widgets, w.owners)
-		w.put(ctx, w.owners, "ann", spec{"size": 1})
-		w.put(ctx, w.widgets, "cog", spec{"owner": "ann"})
-		r = w.newReplica()
+		f = newFixture(ctx, server)
+		f.install(ctx, f.widgets, f.owners)
+		f.put(ctx, f.owners, "ann", spec{"size": 1})
+		f.put(ctx, f.widgets, "cog", spec{"owner": "ann"})
+		r = f.newReplica()
 		r.options.Settle = never
 		r.start()
 		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
 	})
 	AfterEach(func() {
-		Expect(r.history(w.owners)).To(HaveEach("Ready/Watching"))
-		Expect(r.history(w.widgets)).To(HaveEach("Ready/Watching"))
+		Expect(r.history(f.owners)).To(HaveEach("Ready/Watching"))
+		Expect(r.history(f.widgets)).To(HaveEach("Ready/Watching"))
 		Expect(r.destroyed.count("cog")).To(BeZero())
 		Expect(r.activations.count("")).To(Equal(1))
 	})
 
 	It("moves to a better version when it is added, and back when it is withdrawn", func(ctx SpecContext) {
 		serve := func(versions ...string) {
-			w.define(ctx, append(crdOf(w.owners), crdOf(w.widgets)...).Edited(servingOnly(versions...)))
+			f.define(ctx, append(crdOf(f.owners), crdOf(f.widgets)...).Edited(servingOnly(versions...)))
 		}
 		serve("v1", "v2")
 		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v2"))
-		Eventually(r.status(w.widgets)).Should(HaveField("Version", "v2"))
+		Eventually(r.status(f.widgets)).Should(HaveField("Version", "v2"))
 		Eventually(r.proxy.Open).WithArguments(faultproxy.Resource("owners").At("v1")).Should(BeZero())
 
 		serve("v2")
-		w.put(ctx, w.owners, "ann", spec{"size": 2}, func(o *unstructured.Unstructured) { o.SetAPIVersion(w.group + "/v2") })
+		f.put(ctx, f.owners, "ann", spec{"size": 2}, func(o *unstructured.Unstructured) { o.SetAPIVersion(f.group + "/v2") })
 		Eventually(r.finding("cog")).Should(Equal("owner of size 2 at v2"))
 
 		serve("v1")
@@ -48,11 +48,11 @@ var _ = Describe("Kinds that change version", func() {
 
 	It("keeps following the old version while the new one hangs", func(ctx SpecContext) {
 		hang := r.proxy.Inject(faultproxy.Resource("owners").At("v2"), faultproxy.Hang())
-		w.define(ctx, crdOf(w.owners).Edited(servingOnly("v1", "v2")))
+		f.define(ctx, crdOf(f.owners).Edited(servingOnly("v1", "v2")))
 		Eventually(hang.Hits).ShouldNot(BeZero())
 		By("reopening the old watch in the middle of the trial")
 		r.proxy.Cut(faultproxy.Resource("owners").At("v1"))
-		w.put(ctx, w.owners, "ann", spec{"size": 2})
+		f.put(ctx, f.owners, "ann", spec{"size": 2})
 		Eventually(r.finding("cog")).Should(Equal("owner of size 2 at v1"))
 
 		hang.Lift()
@@ -60,17 +60,17 @@ var _ = Describe("Kinds that change version", func() {
 	})
 
 	It("keeps following the old version while the new one's webhook is dead", func(ctx SpecContext) {
-		hook := w.startWebhook()
+		hook := f.startWebhook()
 		hook.Dead.Store(true)
-		w.define(ctx, crdOf(w.owners).Edited(servingOnly("v1", "v2")).Edited(hook.Converts))
-		Eventually(r.status(w.owners)).Should(And(
+		f.define(ctx, crdOf(f.owners).Edited(servingOnly("v1", "v2")).Edited(hook.Converts))
+		Eventually(r.status(f.owners)).Should(And(
 			beIn(gate.Ready, gate.ReasonWatching), HaveField("Version", "v1"), HaveField("Cause", ContainSubstring("conversion webhook"))))
-		w.put(ctx, w.owners, "ann", spec{"size": 2})
+		f.put(ctx, f.owners, "ann", spec{"size": 2})
 		Eventually(r.finding("cog")).Should(Equal("owner of size 2 at v1"))
-		Expect(r.gate.Live().Get(ctx, w.key("ann"), &owner{})).To(Succeed())
+		Expect(r.gate.Live().Get(ctx, f.key("ann"), &owner{})).To(Succeed())
 
 		hook.Dead.Store(false)
 		Eventually(r.finding("cog")).Should(Equal("owner of size 2 at v2"))
-		Eventually(r.status(w.owners)).Should(HaveField("Cause", BeEmpty()))
+		Eventually(r.status(f.owners)).Should(HaveField("Cause", BeEmpty()))
 	})
 })

@@ -45,15 +45,15 @@ func Unmarshal(data []byte, into any) error {
 	if err == nil {
 		return nil
 	}
-	pruned, misfit := Prune(data, reflect.TypeOf(into), nil)
-	if misfit == nil {
+	pruned, fieldErr := Prune(data, reflect.TypeOf(into), nil)
+	if fieldErr == nil {
 		return err
 	}
 	reflect.ValueOf(into).Elem().SetZero()
 	if err := try(utiljson.Unmarshal, pruned, into); err != nil {
 		return err
 	}
-	return misfit
+	return fieldErr
 }
 
 // Prune puts null in place of each value in data that does not decode as its part of t, and returns a *FieldError
@@ -138,7 +138,8 @@ func (p *pruner) typeOfMember(t reflect.Type, name string) reflect.Type {
 }
 
 func fieldsOf(t reflect.Type) map[string]reflect.Type {
-	own, inlined := map[string]reflect.Type{}, map[string]reflect.Type{}
+	own := map[string]reflect.Type{}
+	inlined := map[string]reflect.Type{}
 	for field := range t.Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		switch {

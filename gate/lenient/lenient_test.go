@@ -21,13 +21,13 @@ func TestLenient(t *testing.T) {
 
 type document struct {
 	inlined
-	First  string              `json:"first"`
-	Surge  *intstr.IntOrString `json:"surge"`
-	Parts  []part              `json:"parts"`
-	ByName map[string]part     `json:"byName"`
-	Bytes  []byte              `json:"bytes"`
-	Touchy *touchy             `json:"touchy"`
-	Last   int64               `json:"last"`
+	First   string              `json:"first"`
+	Surge   *intstr.IntOrString `json:"surge"`
+	Parts   []part              `json:"parts"`
+	ByName  map[string]part     `json:"byName"`
+	Bytes   []byte              `json:"bytes"`
+	Panicky *panicky            `json:"panicky"`
+	Last    int64               `json:"last"`
 }
 
 type inlined struct {
@@ -39,9 +39,9 @@ type part struct {
 	Size int32  `json:"size"`
 }
 
-type touchy struct{}
+type panicky struct{}
 
-func (*touchy) UnmarshalJSON([]byte) error { panic("ouch") }
+func (*panicky) UnmarshalJSON([]byte) error { panic("ouch") }
 
 var _ = Describe("Unmarshal", func() {
 	DescribeTable("names the field that does not fit, and decodes the others", func(member, message string) {
@@ -63,18 +63,18 @@ var _ = Describe("Unmarshal", func() {
 		Entry("an inlined time", `"since": "2026-01-02t15:04:05z"`,
 			"since is not a time; write it like 2026-01-02T15:04:05Z"),
 		Entry("bytes", `"bytes": "!"`, "bytes is not valid: illegal base64 data at input byte 0"),
-		Entry("a panic", `"touchy": 1`, "touchy is not valid: its decoder panicked: ouch"),
+		Entry("a panic", `"panicky": 1`, "panicky is not valid: its decoder panicked: ouch"),
 		Entry("the first of two by name", `"surge": [], "bytes": 1`,
 			"bytes cannot be of type number; use a value of type []uint8"),
 	)
 
-	It("keeps the neighbours of each field that does not fit", func() {
+	It("keeps the fields beside each field that does not fit", func() {
 		var d document
 		Expect(lenient.Unmarshal([]byte(`{"parts": [{"name": "a", "size": 1.5}, 7, {"size": 2}]}`), &d)).NotTo(Succeed())
 		Expect(d.Parts).To(Equal([]part{{Name: "a"}, {}, {Size: 2}}))
 	})
 
-	It("passes over unknown fields, and those in another case", func() {
+	It("ignores unknown fields, and those in another case", func() {
 		var d document
 		Expect(lenient.Unmarshal([]byte(`{"other": 1, "First": 1, "last": 1}`), &d)).To(Succeed())
 		Expect(d).To(Equal(document{Last: 1}))
@@ -89,8 +89,8 @@ var _ = Describe("Unmarshal", func() {
 })
 
 var _ = It("Prune checks a type as another, without running its decoder", func() {
-	checkAs := map[reflect.Type]reflect.Type{reflect.TypeFor[touchy](): reflect.TypeFor[string]()}
-	pruned, err := lenient.Prune([]byte(`{"touchy": 1, "other": 2}`), reflect.TypeFor[document](), checkAs)
-	Expect(err).To(MatchError("touchy cannot be of type number; use a value of type string"))
-	Expect(pruned).To(MatchJSON(`{"touchy": null, "other": 2}`))
+	checkAs := map[reflect.Type]reflect.Type{reflect.TypeFor[panicky](): reflect.TypeFor[string]()}
+	pruned, err := lenient.Prune([]byte(`{"panicky": 1, "other": 2}`), reflect.TypeFor[document](), checkAs)
+	Expect(err).To(MatchError("panicky cannot be of type number; use a value of type string"))
+	Expect(pruned).To(MatchJSON(`{"panicky": null, "other": 2}`))
 })

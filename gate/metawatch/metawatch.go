@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"math/rand/v2"
 	"sync/atomic"
 	"time"
@@ -22,12 +23,12 @@ import (
 
 const (
 	firstRetry     = 100 * time.Millisecond
-	slowestRetry   = 5 * time.Second
+	maxRetry       = 5 * time.Second
 	forbiddenRetry = time.Minute
 	listTimeout    = 30 * time.Second
 	// A stream lasts between one and two of these, so that a connection that
 	// died silently is replaced.
-	streamLife = 5 * time.Minute
+	watchDuration = 5 * time.Minute
 )
 
 // Watch reports the changes to a resource from the moment it connects. It
@@ -54,8 +55,10 @@ type Watch struct {
 	connected atomic.Bool
 	// position is the resource version to resume from, or empty.
 	position string
-	gap      bool
-	refused  bool
+	// gap is set from a list until OnGap has been called for it.
+	gap bool
+	// refused is set once a refusal has been logged.
+	refused bool
 }
 
 // Connected reports whether a stream is open. While it is not, changes are
@@ -66,18 +69,18 @@ func (w *Watch) Connected() bool { return w.connected.Load() }
 // once, to the logger of ctx.
 func (w *Watch) Run(ctx context.Context) {
 	log := logr.FromContextOrDiscard(ctx).WithValues("resource", w.Resource.GroupResource().String())
-	retry := firstRetry
+	initial := wait.Backoff{Duration: firstRetry, Factor: 2, Steps: math.MaxInt, Cap: maxRetry}
+	retry := initial
 	for {
 		began := time.Now()
 		err := w.stream(ctx, log)
 		if ctx.Err() != nil {
 			return
 		}
-		if time.Since(began) > slowestRetry {
-			retry = firstRetry
+		if time.Since(began) > maxRetry {
+			retry = initial
 		}
-		pause := retry
-		retry = min(2*retry, slowestRetry)
+		pause := retry.Step()
 
 		switch {
 		case apierrors.IsForbidden(err):
@@ -103,9 +106,9 @@ func (w *Watch) Run(ctx context.Context) {
 
 // stream opens one connection and delivers its events until it ends.
 func (w *Watch) stream(ctx context.Context, log logr.Logger) error {
-	life := streamLife + rand.N(streamLife)
+	duration := watchDuration + rand.N(watchDuration)
 	// client-go logs to the context's logger; Run reports what matters.
-	ctx, cancel := context.WithTimeout(logr.NewContext(ctx, logr.Discard()), life+time.Minute)
+	ctx, cancel := context.WithTimeout(logr.NewContext(ctx, logr.Discard()), duration+time.Minute)
 	defer cancel()
 
 	resource := w.Client.Resource(w.Resource).Namespace(w.Namespace)
@@ -115,12 +118,13 @@ func (w *Watch) stream(ctx context.Context, log logr.Logger) error {
 		if err != nil {
 			return err
 		}
-		w.position, w.gap = list.ResourceVersion, true
+		w.position = list.ResourceVersion
+		w.gap = true
 	}
 	stream, err := resource.Watch(ctx, metav1.ListOptions{
 		ResourceVersion:     w.position,
 		AllowWatchBookmarks: true,
-		TimeoutSeconds:      new(int64(life.Seconds())),
+		TimeoutSeconds:      new(int64(duration.Seconds())),
 	})
 	if err != nil {
 		return err

@@ -81,8 +81,9 @@ type sharedLists struct {
 // sharedList lists one collection in rounds, one for each resync of the objects. It reads a page only
 // for a caller that would otherwise make a request itself.
 type sharedList struct {
-	// used is guarded by the lock of sharedLists, and all else by lock, which is held during a request.
+	// used is guarded by sharedLists.mu.
 	used time.Time
+	// lock guards the fields below, and is held during a request.
 	lock chan struct{}
 
 	round *round

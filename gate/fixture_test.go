@@ -20,22 +20,22 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 )
 
-// world is one spec's part of an API server: a group and a namespace.
-type world struct {
+// fixture is one spec's part of an API server: a group and a namespace.
+type fixture struct {
 	server           *env.Server
 	admin            dynamic.Interface
 	group, namespace string
 	widgets, owners  *gate.Kind
 }
 
-func newWorld(ctx context.Context, s *env.Server) *world {
+func newFixture(ctx context.Context, s *env.Server) *fixture {
 	GinkgoHelper()
-	w := &world{server: s, admin: dynamic.NewForConfigOrDie(s.Config), group: "g" + rand.String(8) + ".toys.test"}
-	w.widgets, w.owners = toyKinds(w.group)
+	f := &fixture{server: s, admin: dynamic.NewForConfigOrDie(s.Config), group: "g" + rand.String(8) + ".gate.test"}
+	f.widgets, f.owners = testKinds(f.group)
 	var err error
-	w.namespace, err = s.NewNamespace(ctx, "toys")
+	f.namespace, err = s.NewNamespace(ctx, "gate")
 	Expect(err).NotTo(HaveOccurred())
-	return w
+	return f
 }
 
 // crdOf defines a kind that is stored and served at v1. It accepts any content.
@@ -62,48 +62,48 @@ func crdOf(k *gate.Kind) env.CRDs {
 	return env.CRDs{crd}.Serving("v1")
 }
 
-func (w *world) install(ctx context.Context, kinds ...*gate.Kind) {
+func (f *fixture) install(ctx context.Context, kinds ...*gate.Kind) {
 	GinkgoHelper()
 	for _, k := range kinds {
-		w.define(ctx, crdOf(k))
+		f.define(ctx, crdOf(k))
 	}
 }
 
-func (w *world) define(ctx context.Context, crds env.CRDs) {
+func (f *fixture) define(ctx context.Context, crds env.CRDs) {
 	GinkgoHelper()
-	Expect(w.server.InstallCRDs(ctx, crds)).To(Succeed())
+	Expect(f.server.InstallCRDs(ctx, crds)).To(Succeed())
 }
 
-func (w *world) remove(ctx context.Context, kinds ...*gate.Kind) {
+func (f *fixture) remove(ctx context.Context, kinds ...*gate.Kind) {
 	GinkgoHelper()
 	var crds env.CRDs
 	for _, k := range kinds {
 		crds = append(crds, crdOf(k)...)
 	}
-	Expect(w.server.RemoveCRDs(ctx, crds)).To(Succeed())
+	Expect(f.server.RemoveCRDs(ctx, crds)).To(Succeed())
 }
 
-func (w *world) key(name string) client.ObjectKey {
-	return client.ObjectKey{Namespace: w.namespace, Name: name}
+func (f *fixture) key(name string) client.ObjectKey {
+	return client.ObjectKey{Namespace: f.namespace, Name: name}
 }
 
-func (w *world) objects(k *gate.Kind, version, namespace string) dynamic.ResourceInterface {
-	return w.admin.Resource(schema.GroupVersionResource{Group: k.Group, Version: version, Resource: k.Resource}).Namespace(namespace)
+func (f *fixture) objects(k *gate.Kind, version, namespace string) dynamic.ResourceInterface {
+	return f.admin.Resource(schema.GroupVersionResource{Group: k.Group, Version: version, Resource: k.Resource}).Namespace(namespace)
 }
 
 type spec = map[string]any
 
 // put applies an object at v1. The server holds back a POST to a new CRD, but not an apply.
-func (w *world) put(ctx context.Context, k *gate.Kind, name string, s spec, edits ...func(*unstructured.Unstructured)) {
+func (f *fixture) put(ctx context.Context, k *gate.Kind, name string, s spec, edits ...func(*unstructured.Unstructured)) {
 	GinkgoHelper()
 	object := &unstructured.Unstructured{Object: spec{"apiVersion": k.Group + "/v1", "kind": k.Name, "spec": s}}
 	object.SetName(name)
-	object.SetNamespace(w.namespace)
+	object.SetNamespace(f.namespace)
 	for _, edit := range edits {
 		edit(object)
 	}
 	Eventually(func() error {
-		_, err := w.objects(k, object.GroupVersionKind().Version, object.GetNamespace()).
+		_, err := f.objects(k, object.GroupVersionKind().Version, object.GetNamespace()).
 			Apply(ctx, name, object, metav1.ApplyOptions{FieldManager: "test", Force: true})
 		return err
 	}).Should(Succeed())
@@ -117,28 +117,28 @@ func heldBy(finalizers ...string) func(*unstructured.Unstructured) {
 	return func(o *unstructured.Unstructured) { o.SetFinalizers(finalizers) }
 }
 
-func (w *world) delete(ctx context.Context, k *gate.Kind, name string) {
+func (f *fixture) delete(ctx context.Context, k *gate.Kind, name string) {
 	GinkgoHelper()
-	Expect(w.objects(k, "v1", w.namespace).Delete(ctx, name, metav1.DeleteOptions{})).To(Succeed())
+	Expect(f.objects(k, "v1", f.namespace).Delete(ctx, name, metav1.DeleteOptions{})).To(Succeed())
 }
 
-// role grants everything on some of the world's resources, in its namespace.
-func (w *world) role(resources ...string) env.Role {
-	return env.Role{Namespace: w.namespace, Rules: []rbacv1.PolicyRule{{APIGroups: []string{w.group}, Resources: resources, Verbs: []string{"*"}}}}
+// role grants everything on some of the fixture's resources, in its namespace.
+func (f *fixture) role(resources ...string) env.Role {
+	return env.Role{Namespace: f.namespace, Rules: []rbacv1.PolicyRule{{APIGroups: []string{f.group}, Resources: resources, Verbs: []string{"*"}}}}
 }
 
 // tenant returns a user with one namespaced Role, who may not read CRDs.
-func (w *world) tenant(ctx context.Context, resources ...string) *rest.Config {
+func (f *fixture) tenant(ctx context.Context, resources ...string) *rest.Config {
 	GinkgoHelper()
-	user, err := w.server.NewUser(ctx, w.group, w.role(resources...))
+	user, err := f.server.NewUser(ctx, f.group, f.role(resources...))
 	Expect(err).NotTo(HaveOccurred())
 	return user.Config
 }
 
-// startWebhook converts toys, which have the same fields at every version.
-func (w *world) startWebhook() *env.ConversionWebhook {
+// startWebhook converts objects, which have the same fields at every version.
+func (f *fixture) startWebhook() *env.ConversionWebhook {
 	GinkgoHelper()
-	hook, err := w.server.StartConversionWebhook(func(map[string]any) {})
+	hook, err := f.server.StartConversionWebhook(func(map[string]any) {})
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(hook.Close)
 	return hook

@@ -1,11 +1,10 @@
-package metawatch_test
+package gate_test
 
 import (
 	"context"
 	"io"
 	"net/http"
 	"sync/atomic"
-	"testing"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -18,30 +17,14 @@ import (
 	"k8s.io/client-go/metadata"
 
 	"github.com/capaz-project/capaz/v2/gate/metawatch"
-	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
 )
-
-func TestMetawatch(t *testing.T) {
-	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(time.Minute)
-	RunSpecs(t, "Metadata watch")
-}
-
-var server *env.Server
-
-var _ = BeforeSuite(func(ctx SpecContext) {
-	var err error
-	server, err = env.Start(ctx)
-	Expect(err).NotTo(HaveOccurred())
-	DeferCleanup(server.Stop)
-})
 
 var _ = Describe("A metadata watch", func() {
 	var (
 		namespace   string
 		proxy       *faultproxy.Proxy
-		w           *metawatch.Watch
+		watcher     *metawatch.Watch
 		events      chan string
 		gaps, lines atomic.Int32
 	)
@@ -62,7 +45,7 @@ var _ = Describe("A metadata watch", func() {
 		events = make(chan string, 10)
 		gaps.Store(0)
 		lines.Store(0)
-		w = &metawatch.Watch{
+		watcher = &metawatch.Watch{
 			Client:         metadata.NewForConfigOrDie(proxy.Config),
 			Resource:       corev1.SchemeGroupVersion.WithResource("secrets"),
 			Namespace:      namespace,
@@ -77,12 +60,12 @@ var _ = Describe("A metadata watch", func() {
 		ended := make(chan struct{})
 		go func() {
 			defer close(ended)
-			w.Run(ctx)
+			watcher.Run(ctx)
 		}()
 		DeferCleanup(func() {
 			cancel()
 			Eventually(ended).Should(BeClosed())
-			Expect(w.Connected()).To(BeFalse())
+			Expect(watcher.Connected()).To(BeFalse())
 		})
 	}
 	expectEvents := func(want ...string) {
@@ -97,7 +80,7 @@ var _ = Describe("A metadata watch", func() {
 	It("reports changes in its namespace, and replays nothing", func(ctx SpecContext) {
 		run()
 		Eventually(gaps.Load).Should(BeEquivalentTo(1))
-		Expect(w.Connected()).To(BeTrue())
+		Expect(watcher.Connected()).To(BeTrue())
 
 		Expect(server.Client.Create(ctx, secret(metav1.NamespaceDefault, namespace))).To(Succeed())
 		added := secret(namespace, "new")
@@ -110,10 +93,10 @@ var _ = Describe("A metadata watch", func() {
 
 	It("resumes after an outage with nothing missed", func(ctx SpecContext) {
 		run()
-		Eventually(w.Connected).Should(BeTrue())
+		Eventually(watcher.Connected).Should(BeTrue())
 		outage := proxy.Inject(secrets, faultproxy.Status(http.StatusServiceUnavailable, "later"))
 		proxy.Cut(secrets)
-		Eventually(w.Connected).Should(BeFalse())
+		Eventually(watcher.Connected).Should(BeFalse())
 		Expect(server.Client.Create(ctx, secret(namespace, "new"))).To(Succeed())
 		outage.Lift()
 		expectEvents("ADDED new")
@@ -139,7 +122,7 @@ var _ = Describe("A metadata watch", func() {
 		run()
 		Eventually(refusal.Hits).Should(BeNumerically(">", 3))
 		Expect(lines.Load()).To(BeEquivalentTo(1))
-		Expect(w.Connected()).To(BeFalse())
+		Expect(watcher.Connected()).To(BeFalse())
 		refusal.Lift()
 		Eventually(gaps.Load).Should(BeEquivalentTo(1))
 	})

@@ -30,7 +30,7 @@ var (
 	// server is shared by the specs, each of which has an API group of its own.
 	server *env.Server
 	// libraries holds what client-go and controller-runtime log globally.
-	libraries journal
+	libraries logBuffer
 )
 
 var _ = BeforeSuite(func(ctx SpecContext) {
@@ -59,43 +59,43 @@ func startServer(ctx SpecContext, flags ...string) *env.Server {
 	return s
 }
 
-// journal keeps the lines that would be logged at the default verbosity.
-type journal struct {
+// logBuffer keeps the lines that would be logged at the default verbosity.
+type logBuffer struct {
 	mu    sync.Mutex
 	lines []line
 }
 
 type line map[string]any
 
-func (j *journal) logger() logr.Logger {
+func (b *logBuffer) logger() logr.Logger {
 	return funcr.NewJSON(func(text string) {
 		GinkgoWriter.Println(time.Now().Format("05.000"), text)
 		var l line
 		if err := json.Unmarshal([]byte(text), &l); err != nil {
 			l = line{"error": err.Error(), "msg": text}
 		}
-		j.mu.Lock()
-		defer j.mu.Unlock()
-		j.lines = append(j.lines, l)
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.lines = append(b.lines, l)
 	}, funcr.Options{})
 }
 
-func (j *journal) all() []line { return j.where(func(line) bool { return true }) }
+func (b *logBuffer) all() []line { return b.where(func(line) bool { return true }) }
 
-func (j *journal) errors() []line {
-	return j.where(func(l line) bool { _, failed := l["error"]; return failed })
+func (b *logBuffer) errors() []line {
+	return b.where(func(l line) bool { _, failed := l["error"]; return failed })
 }
 
-func (j *journal) where(keep func(line) bool) []line {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(j.lines), func(l line) bool { return !keep(l) })
+func (b *logBuffer) where(keep func(line) bool) []line {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(b.lines), func(l line) bool { return !keep(l) })
 }
 
 // states lists the changes logged for a CRD or a controller, as "State" or "State/Reason".
-func (j *journal) states(message, key, name string) []string {
+func (b *logBuffer) states(message, key, name string) []string {
 	var states []string
-	for _, l := range j.where(func(l line) bool { return l["msg"] == message && l[key] == name }) {
+	for _, l := range b.where(func(l line) bool { return l["msg"] == message && l[key] == name }) {
 		state, _ := l["state"].(string)
 		reason, _ := l["reason"].(string)
 		states = append(states, strings.TrimSuffix(state+"/"+reason, "/"))
@@ -103,8 +103,8 @@ func (j *journal) states(message, key, name string) []string {
 	return states
 }
 
-func (j *journal) clear() {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.lines = nil
+func (b *logBuffer) clear() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.lines = nil
 }

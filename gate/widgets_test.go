@@ -20,14 +20,14 @@ import (
 
 // A widget stands for something in a cloud, and may belong to an owner.
 type (
-	widget     = toy[struct{ widget bool }]
-	widgetList = toyList[struct{ widget bool }]
-	owner      = toy[struct{ owner bool }]
-	ownerList  = toyList[struct{ owner bool }]
+	widget     = example[struct{ widget bool }]
+	widgetList = exampleList[struct{ widget bool }]
+	owner      = example[struct{ owner bool }]
+	ownerList  = exampleList[struct{ owner bool }]
 )
 
-// toy has a type parameter only to give each kind a Go type of its own.
-type toy[K any] struct {
+// example has a type parameter only to give each kind a Go type of its own.
+type example[K any] struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
@@ -36,19 +36,19 @@ type toy[K any] struct {
 	} `json:"spec"`
 }
 
-func (t *toy[K]) DeepCopyObject() runtime.Object {
+func (t *example[K]) DeepCopyObject() runtime.Object {
 	clone := *t
 	t.DeepCopyInto(&clone.ObjectMeta)
 	return &clone
 }
 
-type toyList[K any] struct {
+type exampleList[K any] struct {
 	metav1.TypeMeta `json:",inline"`
 	metav1.ListMeta `json:"metadata"`
-	Items           []toy[K] `json:"items"`
+	Items           []example[K] `json:"items"`
 }
 
-func (l *toyList[K]) DeepCopyObject() runtime.Object {
+func (l *exampleList[K]) DeepCopyObject() runtime.Object {
 	clone := *l
 	clone.Items = slices.Clone(l.Items)
 	for i := range l.Items {
@@ -57,7 +57,7 @@ func (l *toyList[K]) DeepCopyObject() runtime.Object {
 	return &clone
 }
 
-func (l *toyList[K]) names() []string {
+func (l *exampleList[K]) names() []string {
 	names := make([]string, len(l.Items))
 	for i := range l.Items {
 		names[i] = l.Items[i].Name
@@ -65,7 +65,7 @@ func (l *toyList[K]) names() []string {
 	return names
 }
 
-func toyKinds(group string) (widgets, owners *gate.Kind) {
+func testKinds(group string) (widgets, owners *gate.Kind) {
 	versions := []string{"v2", "v1"}
 	byOwner := func(o client.Object) []string { return []string{o.(*widget).Spec.Owner} }
 	widgets = &gate.Kind{
@@ -76,14 +76,14 @@ func toyKinds(group string) (widgets, owners *gate.Kind) {
 	return widgets, owners
 }
 
-// tally counts and remembers by name, for many goroutines.
-type tally struct {
+// counters counts and remembers by name, for many goroutines.
+type counters struct {
 	mu     sync.Mutex
 	counts map[string]int
 	notes  map[string]string
 }
 
-func (t *tally) add(name string, n int) int {
+func (t *counters) add(name string, n int) int {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.counts == nil {
@@ -93,9 +93,9 @@ func (t *tally) add(name string, n int) int {
 	return t.counts[name]
 }
 
-func (t *tally) count(name string) int { return t.add(name, 0) }
+func (t *counters) count(name string) int { return t.add(name, 0) }
 
-func (t *tally) note(name, text string) {
+func (t *counters) note(name, text string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.notes == nil {
@@ -104,32 +104,32 @@ func (t *tally) note(name, text string) {
 	t.notes[name] = text
 }
 
-func (t *tally) noted(name string) string {
+func (t *counters) noted(name string) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.notes[name]
 }
 
-// toyReconciler holds a finalizer on each widget. It destroys the widget's
+// widgetReconciler holds a finalizer on each widget. It destroys the widget's
 // resource when the widget is deleted or its owner does not exist, so any
 // mistaken "not found" or "not removing" from the gate shows as a destruction.
-type toyReconciler struct {
+type widgetReconciler struct {
 	gate            *gate.Gate
 	writer          dynamic.Interface
 	widgets, owners *gate.Kind
 	// during, if set, runs inside each reconcile.
 	during func(context.Context, reconcile.Request) error
 
-	// passes notes what each widget's last pass found.
-	passes, destroyed, busy, overlaps tally
+	// reconciles notes what each widget's last reconcile found.
+	reconciles, destroyed, busy, overlaps counters
 }
 
-func (r *toyReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+func (r *widgetReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	if r.busy.add(request.Name, 1) > 1 {
 		r.overlaps.add("", 1)
 	}
 	defer r.busy.add(request.Name, -1)
-	defer r.passes.add(request.Name, 1)
+	defer r.reconciles.add(request.Name, 1)
 	if r.during != nil {
 		if err := r.during(ctx, request); err != nil {
 			return reconcile.Result{}, err
@@ -144,7 +144,7 @@ func (r *toyReconciler) Reconcile(ctx context.Context, request reconcile.Request
 		return reconcile.Result{}, r.finalize(ctx, &w)
 	}
 	if len(w.Finalizers) == 0 {
-		return reconcile.Result{}, r.setFinalizers(ctx, &w, `["toys.test/resource"]`)
+		return reconcile.Result{}, r.setFinalizers(ctx, &w, `["gate.test/resource"]`)
 	}
 
 	var o owner
@@ -164,11 +164,11 @@ func (r *toyReconciler) Reconcile(ctx context.Context, request reconcile.Request
 	if found == "orphaned" {
 		r.destroyed.add(w.Name, 1)
 	}
-	r.passes.note(w.Name, found)
+	r.reconciles.note(w.Name, found)
 	return reconcile.Result{}, nil
 }
 
-func (r *toyReconciler) finalize(ctx context.Context, w *widget) error {
+func (r *widgetReconciler) finalize(ctx context.Context, w *widget) error {
 	destroy := true
 	for _, k := range []*gate.Kind{r.widgets, r.owners} {
 		removing, err := r.gate.Removing(ctx, k, w.DeletionTimestamp.Time)
@@ -187,7 +187,7 @@ func (r *toyReconciler) finalize(ctx context.Context, w *widget) error {
 	return r.setFinalizers(ctx, w, "null")
 }
 
-func (r *toyReconciler) setFinalizers(ctx context.Context, w *widget, finalizers string) error {
+func (r *widgetReconciler) setFinalizers(ctx context.Context, w *widget, finalizers string) error {
 	patch := fmt.Sprintf(`{"metadata":{"resourceVersion":%q,"finalizers":%s}}`, w.ResourceVersion, finalizers)
 	_, err := r.writer.Resource(w.GroupVersionKind().GroupVersion().WithResource(r.widgets.Resource)).Namespace(w.Namespace).
 		Patch(ctx, w.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
@@ -198,7 +198,7 @@ func (r *toyReconciler) setFinalizers(ctx context.Context, w *widget, finalizers
 }
 
 // widgetsOf maps an owner to its widgets, through the index.
-func (r *toyReconciler) widgetsOf(ctx context.Context, o client.Object) []reconcile.Request {
+func (r *widgetReconciler) widgetsOf(ctx context.Context, o client.Object) []reconcile.Request {
 	var list widgetList
 	if r.gate.List(ctx, &list, client.InNamespace(o.GetNamespace()), client.MatchingFields{"owner": o.GetName()}) != nil {
 		return nil
