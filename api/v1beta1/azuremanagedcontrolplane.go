@@ -2,7 +2,8 @@ package v1beta1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// AzureManagedControlPlane is an AKS cluster, with its resource group and network. The AKS cluster has the object's name.
+// AzureManagedControlPlane is an AKS cluster, with its resource group and network.
+// The AKS cluster has the object's name.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:path=azuremanagedcontrolplanes,shortName=amcp,categories=cluster-api

@@ -1,6 +1,7 @@
 package v1beta1
 
-// ManagedVirtualNetwork is the network of an AKS cluster. One that exists and was not made for the cluster is used as it is.
+// ManagedVirtualNetwork is the network of an AKS cluster.
+// One that exists and was not made for the cluster is used as it is.
 type ManagedVirtualNetwork struct {
 	// Name is the name of the network. Default: `<name>`.
 	// +kubebuilder:validation:MaxLength=256

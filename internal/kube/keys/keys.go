@@ -17,15 +17,15 @@ import (
 )
 
 const (
-	dataKey  = "key"
-	shortest = 16
+	dataKey      = "key"
+	minKeyLength = 16
 )
 
 func random() record.Key { return record.Key(rand.Text()) }
 
 // In returns the key that a Secret holds.
 func In(secret *corev1.Secret) (record.Key, error) {
-	if key := secret.Data[dataKey]; len(key) >= shortest {
+	if key := secret.Data[dataKey]; len(key) >= minKeyLength {
 		return key, nil
 	}
 	return nil, outcome.Block(infrav1.SecretTakenReason,
@@ -33,7 +33,7 @@ func In(secret *corev1.Secret) (record.Key, error) {
 		client.ObjectKeyFromObject(secret))
 }
 
-// Create makes a Secret with a new key. If another worker was faster, it returns that one's.
+// Create makes a Secret with a new key. If another worker has just made that Secret, it returns the key in it.
 func Create(ctx context.Context, c client.Client, meta metav1.ObjectMeta) (record.Key, error) {
 	secret := &corev1.Secret{ObjectMeta: meta, Immutable: new(true), Data: map[string][]byte{dataKey: random()}}
 	err := c.Create(ctx, secret)

@@ -14,7 +14,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
 )
 
-// signingSecret lies in the manager's namespace, where tenants cannot read it.
+// signingSecret is in the manager's namespace, where tenants cannot read it.
 const signingSecret = "capaz-signing-key"
 
 // Signing is the key with which a manager signs records. It is read once in the life of the process.
@@ -31,8 +31,8 @@ func NewSigning(c client.Client, managerNamespace string) *Signing {
 	return &Signing{client: c, secret: client.ObjectKey{Namespace: managerNamespace, Name: signingSecret}}
 }
 
-// Key fails only for as long as the API server does. A manager that has nowhere to keep a key uses one of its
-// own, and the next process verifies the records again.
+// Key returns the key, and creates its Secret if there is none. A manager that may not keep that Secret uses a key in
+// memory, and the next process verifies the records again.
 func (s *Signing) Key(ctx context.Context) (record.Key, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -42,7 +42,8 @@ func (s *Signing) Key(ctx context.Context) (record.Key, error) {
 	key, err := s.stored(ctx)
 	if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
 		log.FromContext(ctx).Info("Signing records with a key that lasts only as long as this process", "cause", err.Error())
-		key, err = random(), nil
+		s.key = random()
+		return s.key, nil
 	}
 	s.key = key
 	return key, err

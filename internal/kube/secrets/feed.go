@@ -17,7 +17,7 @@ type Feed struct {
 
 	// queue is nil between activations of the controller.
 	queue workqueue.TypedRateLimitingInterface[reconcile.Request]
-	// starts keeps the end of one activation from undoing the start of the next.
+	// starts counts the calls of Start, so that the end of one activation does not undo the start of the next.
 	starts int
 	users  map[types.NamespacedName]map[Role]types.NamespacedName
 }
@@ -55,7 +55,7 @@ func (f *Feed) Start(ctx context.Context, queue workqueue.TypedRateLimitingInter
 func (*Feed) String() string { return "Secrets" }
 
 // Get returns a copy of a Secret, or the API server's error. Either way the user refers to the
-// Secret from now on, until Release or Forget.
+// Secret afterwards, until Release or Forget.
 func (f *Feed) Get(ctx context.Context, secret, user types.NamespacedName) (*corev1.Secret, error) {
 	return f.GetAs(ctx, ownRole(secret), secret, user)
 }
@@ -102,6 +102,7 @@ func (f *Feed) Announce(secret types.NamespacedName) {
 	}
 }
 
+// ownRole is the role of a Secret that Get reads, which no other Secret can take.
 func ownRole(secret types.NamespacedName) Role { return secret.String() }
 
 func (f *Feed) refer(role Role, secret, user types.NamespacedName) *entry {
@@ -150,11 +151,13 @@ func (f *Feed) drop(role Role, user types.NamespacedName) {
 	if !refers {
 		return
 	}
-	if delete(f.users[user], role); len(f.users[user]) == 0 {
+	delete(f.users[user], role)
+	if len(f.users[user]) == 0 {
 		delete(f.users, user)
 	}
 	e := f.store.entries[secret]
-	if delete(e.references, reference{f, user, role}); len(e.references) == 0 {
+	delete(e.references, reference{f, user, role})
+	if len(e.references) == 0 {
 		delete(f.store.entries, secret)
 	}
 }

@@ -27,7 +27,8 @@ func (s *Store) run(ctx context.Context, log logr.Logger) {
 		safely := func(ctx context.Context) { parallel.Run(func() { do(ctx) }) }
 		wait.UntilWithContext(logr.NewContext(ctx, log), safely, pollPeriod)
 	}
-	watching.Go(func() { repeat(s.watch.Run) }) // only a panic ends it early, and polling bridges the gap
+	// Only a panic ends the watch early. Polling covers the time until it is started again.
+	watching.Go(func() { repeat(s.watch.Run) })
 	repeat(s.poll)
 }
 
@@ -47,7 +48,7 @@ func (s *Store) poll(ctx context.Context) {
 	}
 }
 
-// unwatched names the Secrets that the watch misses, and drops what is held of them.
+// unwatched names the Secrets that the watch misses, and drops their cached content.
 func (s *Store) unwatched() []types.NamespacedName {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -64,7 +65,8 @@ func (s *Store) unwatched() []types.NamespacedName {
 func (s *Store) versionOf(ctx context.Context, key types.NamespacedName) (version string, known bool) {
 	ctx, cancel := context.WithTimeout(ctx, pollPeriod)
 	defer cancel()
-	secret, err := s.watch.Client.Resource(s.watch.Resource).Namespace(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
+	secrets := s.watch.Client.Resource(s.watch.Resource).Namespace(key.Namespace)
+	secret, err := secrets.Get(ctx, key.Name, metav1.GetOptions{})
 	if err != nil {
 		return "", apierrors.IsNotFound(err)
 	}

@@ -45,8 +45,8 @@ var _ = BeforeSuite(func(ctx SpecContext) {
 	DeferCleanup(server.Stop)
 })
 
-// wire stands between a Store and the API server.
-type wire struct {
+// transport stands between a Store and the API server.
+type transport struct {
 	next http.RoundTripper
 	// reads counts requests for the content of Secrets.
 	reads atomic.Int64
@@ -54,23 +54,24 @@ type wire struct {
 	delay atomic.Pointer[func()]
 }
 
-func (w *wire) RoundTrip(r *http.Request) (*http.Response, error) {
-	resp, err := w.next.RoundTrip(r)
+func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
+	resp, err := t.next.RoundTrip(r)
 	if strings.Contains(r.URL.Path, "/secrets") && !strings.Contains(r.Header.Get("Accept"), "PartialObjectMetadata") {
-		w.reads.Add(1)
-		if delay := w.delay.Swap(nil); delay != nil {
+		t.reads.Add(1)
+		if delay := t.delay.Swap(nil); delay != nil {
 			(*delay)()
 		}
 	}
 	return resp, err
 }
 
-func startStore(user env.User, namespace string) (*secrets.Store, *wire) {
+func startStore(user env.User, namespace string) (*secrets.Store, *transport) {
 	GinkgoHelper()
-	w, config := &wire{}, rest.CopyConfig(user.Config)
+	t := &transport{}
+	config := rest.CopyConfig(user.Config)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		w.next = next
-		return w
+		t.next = next
+		return t
 	})
 	mgr, err := manager.New(config, manager.Options{Metrics: metricsserver.Options{BindAddress: "0"}})
 	Expect(err).NotTo(HaveOccurred())
@@ -84,7 +85,7 @@ func startStore(user env.User, namespace string) (*secrets.Store, *wire) {
 		cancel()
 		Expect(<-stopped).To(Succeed())
 	})
-	return store, w
+	return store, t
 }
 
 // activation is a controller's queue, from which it takes the names of the users.
@@ -117,7 +118,7 @@ var _ = Describe("A feed", func() {
 		ctx       = context.Background()
 		namespace string
 		store     *secrets.Store
-		traffic   *wire
+		traffic   *transport
 		feed      *secrets.Feed
 		queue     activation
 	)
@@ -219,7 +220,8 @@ var _ = Describe("A feed", func() {
 			for i := range 4 {
 				readers.Go(func() {
 					for user := "user-" + strconv.Itoa(i); !done.Load(); time.Sleep(time.Millisecond) {
-						if _, _ = value("a", user); i%2 == 0 {
+						_, _ = value("a", user)
+						if i%2 == 0 {
 							feed.Forget(key(user))
 						}
 					}
@@ -240,9 +242,9 @@ var _ = Describe("A feed", func() {
 			Expect(readsOf("a", "user")).To(BeEquivalentTo(1))
 		})
 
-		DescribeTable("neither holds a Secret nor queues its user", func(letGo func()) {
+		DescribeTable("neither holds a Secret nor queues its user", func(release func()) {
 			Expect(value("a", "user")).To(Equal("first"))
-			letGo()
+			release()
 			Expect(readsOf("a", "next")).To(BeEquivalentTo(1))
 			write("a", "second")
 			Expect(settle()).To(ConsistOf("next"))
@@ -264,6 +266,18 @@ var _ = Describe("A feed", func() {
 			write("b", "first")
 			Expect(settle()).To(ConsistOf("user"))
 		})
+	})
+
+	It("reads live without a manager, and queues users only on Announce", func() {
+		feed = secrets.NewUnwatched(server.Client).Subscribe()
+		queue = activate(feed)
+		for _, content := range []string{"first", "second"} {
+			write("a", content)
+			Expect(value("a", "user")).To(Equal(content))
+		}
+		Expect(queue.take()).To(BeEmpty())
+		feed.Announce(key("a"))
+		Expect(queue.take()).To(ConsistOf("user"))
 	})
 
 	It("reads live, and still queues users, where no watch reaches", func() {

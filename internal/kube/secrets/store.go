@@ -33,9 +33,9 @@ type Store struct {
 // entry is one Secret, for as long as it has a reference.
 type entry struct {
 	references map[reference]struct{}
-	// content is nil unless the watch would report a change to it, and has not.
+	// content is the cached Secret. It is set only while the watch covers the Secret and has reported no change.
 	content *corev1.Secret
-	// changes counts invalidations, so that a read which one of them overtook is not kept.
+	// changes counts invalidations, so that a read is not cached if one came while it was under way.
 	changes uint64
 	// version is the resource version that all references know of, or empty for a missing Secret.
 	version string
@@ -49,8 +49,11 @@ func New(mgr manager.Manager, namespace string) (*Store, error) {
 	}
 	s := &Store{live: mgr.GetAPIReader(), entries: map[types.NamespacedName]*entry{}}
 	s.watch = &metawatch.Watch{
-		Client: metadataClient, Resource: corev1.SchemeGroupVersion.WithResource("secrets"), Namespace: namespace,
-		OnEvent: s.onEvent, OnGap: s.onGap,
+		Client:    metadataClient,
+		Resource:  corev1.SchemeGroupVersion.WithResource("secrets"),
+		Namespace: namespace,
+		OnEvent:   s.onEvent,
+		OnGap:     s.onGap,
 	}
 	log := mgr.GetLogger().WithName("secrets")
 	return s, mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
@@ -70,7 +73,7 @@ func (s *Store) Subscribe() *Feed {
 	return &Feed{store: s, users: map[types.NamespacedName]map[Role]types.NamespacedName{}}
 }
 
-// watches reports whether a change to the Secret would be reported now.
+// watches reports whether a change to the Secret would be reported.
 func (s *Store) watches(secret types.NamespacedName) bool {
 	if s.watch == nil || !s.watch.Connected() {
 		return false
@@ -85,7 +88,8 @@ func (s *Store) read(ctx context.Context, key types.NamespacedName, e *entry) (*
 	if !watched {
 		e.invalidate()
 	}
-	held, changes := e.content, e.changes
+	held := e.content
+	changes := e.changes
 	s.mu.Unlock()
 	if held != nil {
 		return held.DeepCopy(), nil
@@ -116,7 +120,8 @@ func (s *Store) onEvent(event watch.EventType, secret *metav1.PartialObjectMetad
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if e := s.entries[client.ObjectKeyFromObject(secret)]; e != nil {
-		if e.version = secret.ResourceVersion; event == watch.Deleted {
+		e.version = secret.ResourceVersion
+		if event == watch.Deleted {
 			e.version = ""
 		}
 		e.announce()
