@@ -32,7 +32,8 @@ var _ = Describe("Kinds that are missing or arrive late", func() {
 		Expect(r.log.all()).To(Equal(lines))
 		Expect(r.history(f.widgets)).To(Equal([]string{"Absent/NotServed"}))
 		Expect(r.proxy.Requests(faultproxy.Resource("widgets"))).To(Equal(lists), "an absent kind costs only discovery")
-		Expect(r.controllerStatus()).To(And(HaveField("State", gate.Waiting), HaveField("Message", ContainSubstring(f.widgets.CRD()))))
+		Expect(r.controllerStatus()).
+			To(And(HaveField("State", gate.Waiting), HaveField("Message", ContainSubstring(f.widgets.CRD()))))
 	})
 
 	DescribeTable("starts work without waiting for a poll, and picks up each kind of a group by itself",
@@ -61,7 +62,8 @@ var _ = Describe("Kinds that are missing or arrive late", func() {
 			f.put(ctx, f.widgets, "cog", spec{"owner": "ann"})
 			Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
 			Expect(r.history(f.widgets)).To(Equal([]string{"Absent/NotServed", "Syncing/Listing", "Ready/Watching"}))
-			Expect(r.log.states("Controller changed state", "controller", r.controller.Name)).To(Equal([]string{"Running"}))
+			Expect(r.log.states("Controller changed state", "controller", r.controller.Name)).
+				To(Equal([]string{"Running"}))
 		},
 		Entry("its own kind first", false),
 		Entry("its own kind last", true),
@@ -88,8 +90,10 @@ var _ = Describe("Kinds that are missing or arrive late", func() {
 		f.put(ctx, f.widgets, "cog", spec{})
 		Eventually(r.finding("cog")).Should(Equal("alone"))
 
-		Eventually(func() int { return len(r.proxy.Requests(faultproxy.Resource(crds, "list"))) }).Should(BeNumerically(">", 1))
-		Expect(r.log.where(func(l line) bool { return l["resource"] != nil })).To(HaveLen(1), "the refusal is logged once")
+		Eventually(func() int { return len(r.proxy.Requests(faultproxy.Resource(crds, "list"))) }).
+			Should(BeNumerically(">", 1))
+		Expect(r.log.where(func(l line) bool { return l["resource"] != nil })).
+			To(HaveLen(1), "the refusal is logged once")
 		Expect(r.proxy.Requests(faultproxy.Resource("widgets"))).To(HaveEach(HaveField("Namespace", f.namespace)))
 	})
 
@@ -146,7 +150,8 @@ var _ = Describe("Kinds that are missing or arrive late", func() {
 
 		It("holds the controller back, so that a restart reports no wait", func() {
 			r.start().awaitReady(f.widgets)
-			Consistently(r.controllerStatus).Should(And(HaveField("State", gate.Waiting), HaveField("Reason", gate.ReasonWarmingUp)))
+			Consistently(r.controllerStatus).
+				Should(And(HaveField("State", gate.Waiting), HaveField("Reason", gate.ReasonWarmingUp)))
 			Expect(r.reconciles.count("cog")).To(BeZero())
 			slow.Lift()
 			Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))

@@ -39,7 +39,12 @@ func benchmarkFirstReconcile(b *testing.B, s *env.Server, group string, mayWatch
 	g, ctx := NewWithT(b), b.Context()
 	g.SetDefaultEventuallyTimeout(time.Minute)
 	g.SetDefaultEventuallyPollingInterval(time.Millisecond)
-	f := &fixture{server: s, admin: dynamic.NewForConfigOrDie(s.Config), group: group, namespace: metav1.NamespaceDefault}
+	f := &fixture{
+		server:    s,
+		admin:     dynamic.NewForConfigOrDie(s.Config),
+		group:     group,
+		namespace: metav1.NamespaceDefault,
+	}
 	widgets, _ := testKinds(group)
 
 	user := s.User
@@ -62,7 +67,9 @@ func benchmarkFirstReconcile(b *testing.B, s *env.Server, group string, mayWatch
 	go func() { exited <- mgr.Start(ctx) }()
 	b.Cleanup(func() { g.Expect(<-exited).To(Succeed()) })
 
-	cog := &unstructured.Unstructured{Object: spec{"apiVersion": group + "/v1", "kind": widgets.Name, "metadata": spec{"name": "cog"}}}
+	cog := &unstructured.Unstructured{
+		Object: spec{"apiVersion": group + "/v1", "kind": widgets.Name, "metadata": spec{"name": "cog"}},
+	}
 	var delays []time.Duration
 	for b.Loop() {
 		g.Eventually(func() gate.State { return under.Status().Kind(widgets.CRD()).State }).Should(Equal(gate.Absent))
@@ -78,7 +85,8 @@ func benchmarkFirstReconcile(b *testing.B, s *env.Server, group string, mayWatch
 		}).Should(Succeed())
 		served := time.Now()
 		g.Eventually(func() error {
-			_, err := f.objects(widgets, "v1", f.namespace).Apply(ctx, "cog", cog, metav1.ApplyOptions{FieldManager: "test"})
+			_, err := f.objects(widgets, "v1", f.namespace).Apply(ctx, "cog", cog,
+				metav1.ApplyOptions{FieldManager: "test"})
 			return err
 		}).Should(Succeed())
 		var first time.Time

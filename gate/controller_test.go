@@ -137,7 +137,8 @@ var _ = Describe("A controller", func() {
 		})}
 		r.start()
 		Eventually(attempts.Load).Should(BeNumerically(">", 3))
-		Expect(r.controllerStatus()).To(And(HaveField("Reason", gate.ReasonStartFailed), HaveField("Message", "no luck")))
+		Expect(r.controllerStatus()).
+			To(And(HaveField("Reason", gate.ReasonStartFailed), HaveField("Message", "no luck")))
 		repaired.Store(true)
 		Eventually(r.reconcileCount("from-source")).Should(Equal(1))
 		Expect(r.log.errors()).To(HaveLen(1))
@@ -177,7 +178,9 @@ var _ = Describe("A controller", func() {
 				{"crd": %[1]q, "state": "Absent", "reason": "NotServed", "since": %[4]s,
 				 "message": "CRD %[1]s is not installed, or does not serve v2 or v1; install it"},
 				{"crd": %[2]q, "state": "Ready", "reason": "Watching", "since": %[5]s, "version": "v1"}],
-			"controllers": [{"name": %[3]q, "crd": %[2]q, "state": "Running", "reason": "Watching", "since": %[6]s, "lacks": [%[1]q]}]}`,
+			"controllers": [
+				{"name": %[3]q, "crd": %[2]q, "state": "Running", "reason": "Watching",
+				 "since": %[6]s, "lacks": [%[1]q]}]}`,
 			f.owners.CRD(), f.widgets.CRD(), r.controller.Name,
 			since(status.Kinds[0].Since), since(status.Kinds[1].Since), since(status.Controllers[0].Since))))
 
@@ -187,7 +190,8 @@ var _ = Describe("A controller", func() {
 
 		ownerSeries := func() map[string]float64 { return series("capaz_kind_state", "crd", f.owners.CRD()) }
 		Expect(ownerSeries()).To(Equal(map[string]float64{"reason=NotServed,state=Absent": 1}))
-		Expect(series("capaz_controller_state", "controller", r.controller.Name)).To(Equal(map[string]float64{"state=Running": 1}))
+		Expect(series("capaz_controller_state", "controller", r.controller.Name)).
+			To(Equal(map[string]float64{"state=Running": 1}))
 		f.install(ctx, f.owners)
 		twin.stop()
 		Eventually(ownerSeries).Should(Equal(map[string]float64{"reason=Watching,state=Ready": 1}))
@@ -204,14 +208,20 @@ var _ = Describe("A controller", func() {
 		Expect(g.Add(r.controller)).To(Succeed())
 
 		with := func(k *gate.Kind) error {
-			return g.Add(gate.Controller{Name: "other", For: f.widgets, Watches: []gate.Watch{{Kind: k}}, Reconciler: r})
+			return g.Add(gate.Controller{
+				Name:       "other",
+				For:        f.widgets,
+				Watches:    []gate.Watch{{Kind: k}},
+				Reconciler: r,
+			})
 		}
 		again, _ := testKinds(f.group)
 		sameType, _ := testKinds("other." + f.group)
 		Expect(g.Add(r.controller)).To(MatchError(ContainSubstring("the name is taken")))
 		Expect(g.Add(gate.Controller{Name: "other"})).To(MatchError(ContainSubstring("needs Name, For and Reconciler")))
 		Expect(with(nil)).To(MatchError(ContainSubstring("watch 0: the kind is nil")))
-		Expect(with(&gate.Kind{Group: "g", Resource: "things"})).To(MatchError(ContainSubstring("needs Group, Name, Resource and Versions")))
+		Expect(with(&gate.Kind{Group: "g", Resource: "things"})).
+			To(MatchError(ContainSubstring("needs Group, Name, Resource and Versions")))
 		Expect(with(again)).To(MatchError(ContainSubstring("share one *Kind")))
 		Expect(with(sameType)).To(MatchError(ContainSubstring("share a Go type")))
 

@@ -75,7 +75,8 @@ var _ = Describe("Kinds that break", func() {
 	})
 
 	It("is never ready with a kind that it may list but not watch", func(ctx SpecContext) {
-		r.connect().Inject(faultproxy.Resource("owners", "watch"), faultproxy.Status(http.StatusForbidden, "cannot watch"))
+		r.connect().Inject(faultproxy.Resource("owners", "watch"),
+			faultproxy.Status(http.StatusForbidden, "cannot watch"))
 		r.start()
 		expectDegraded(ctx, gate.ReasonForbidden, "get, list and watch", "cannot watch")
 		Expect(r.history(f.owners)).To(Equal([]string{"Degraded/Forbidden"}))
@@ -85,7 +86,8 @@ var _ = Describe("Kinds that break", func() {
 		r.options.Patience = 10 * poll
 		r.start()
 		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
-		outage := r.proxy.Inject(faultproxy.Resource("owners"), faultproxy.Status(http.StatusInternalServerError, "etcd is down"))
+		outage := r.proxy.Inject(faultproxy.Resource("owners"),
+			faultproxy.Status(http.StatusInternalServerError, "etcd is down"))
 		r.proxy.Cut(faultproxy.Resource("owners"))
 		expectDegraded(ctx, gate.ReasonUnreachable, "check its health", "etcd is down")
 		outage.Lift()
@@ -143,7 +145,9 @@ var _ = Describe("Kinds that break", func() {
 		It("resumes a closed watch without listing again", func(ctx SpecContext) {
 			f.put(ctx, f.owners, "bob", spec{})
 			Eventually(r.gate.Get).WithArguments(ctx, f.key("bob"), &owner{}).Should(Succeed())
-			fullLists := func(q faultproxy.Request) bool { return q.Resource == "owners" && q.Query.Get("limit") == "500" }
+			fullLists := func(q faultproxy.Request) bool {
+				return q.Resource == "owners" && q.Query.Get("limit") == "500"
+			}
 			lists := r.proxy.Requests(fullLists)
 			r.proxy.Cut(faultproxy.Resource("owners"))
 			expectUndisturbed(ctx)
@@ -153,7 +157,8 @@ var _ = Describe("Kinds that break", func() {
 		It("stops no controller when a CRD's spec is updated", func(ctx SpecContext) {
 			watches := faultproxy.Resource("widgets", "watch")
 			opened := len(r.proxy.Requests(watches))
-			f.define(ctx, append(crdOf(f.widgets), crdOf(f.owners)...).Edited(func(crd *apiextensionsv1.CustomResourceDefinition) {
+			f.define(ctx, append(crdOf(f.widgets),
+				crdOf(f.owners)...).Edited(func(crd *apiextensionsv1.CustomResourceDefinition) {
 				crd.Spec.Names.Categories = []string{"gate"}
 			}))
 			Eventually(func() int { return len(r.proxy.Requests(watches)) }).Should(BeNumerically(">", opened))
@@ -169,10 +174,15 @@ var _ = Describe("Kinds that break", func() {
 
 	It("asks nothing about other groups, so a broken aggregated API is not its concern", func(ctx SpecContext) {
 		broken := &unstructured.Unstructured{Object: spec{
-			"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService", "metadata": spec{"name": "v1.broken." + f.group},
+			"apiVersion": "apiregistration.k8s.io/v1",
+			"kind":       "APIService",
+			"metadata":   spec{"name": "v1.broken." + f.group},
 			"spec": spec{
-				"group": "broken." + f.group, "version": "v1", "groupPriorityMinimum": int64(1), "versionPriority": int64(1),
-				"service": spec{"namespace": f.namespace, "name": "missing"},
+				"group":                "broken." + f.group,
+				"version":              "v1",
+				"groupPriorityMinimum": int64(1),
+				"versionPriority":      int64(1),
+				"service":              spec{"namespace": f.namespace, "name": "missing"},
 			},
 		}}
 		Expect(server.Apply(ctx, broken)).To(Succeed())

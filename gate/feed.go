@@ -40,7 +40,12 @@ func (r *runner) feeds() []feed {
 }
 
 func (r *runner) ownFeed() feed {
-	return feed{runner: r, from: r.own, handler: &handler.EnqueueRequestForObject{}, filter: predicate.And(r.Predicates...)}
+	return feed{
+		runner:  r,
+		from:    r.own,
+		handler: &handler.EnqueueRequestForObject{},
+		filter:  predicate.And(r.Predicates...),
+	}
 }
 
 func (f feed) run(ctx context.Context, q queue) {

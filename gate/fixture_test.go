@@ -52,8 +52,10 @@ func crdOf(k *gate.Kind) env.CRDs {
 		crd.Spec.Versions = append(crd.Spec.Versions, apiextensionsv1.CustomResourceDefinitionVersion{
 			Name: version,
 			// The server adds a warning to every answer, which must not be logged.
-			Deprecated:   version == "v1",
-			Subresources: &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}},
+			Deprecated: version == "v1",
+			Subresources: &apiextensionsv1.CustomResourceSubresources{
+				Status: &apiextensionsv1.CustomResourceSubresourceStatus{},
+			},
 			Schema: &apiextensionsv1.CustomResourceValidation{
 				OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)},
 			},
@@ -88,13 +90,16 @@ func (f *fixture) key(name string) client.ObjectKey {
 }
 
 func (f *fixture) objects(k *gate.Kind, version, namespace string) dynamic.ResourceInterface {
-	return f.admin.Resource(schema.GroupVersionResource{Group: k.Group, Version: version, Resource: k.Resource}).Namespace(namespace)
+	return f.admin.Resource(schema.GroupVersionResource{Group: k.Group, Version: version, Resource: k.Resource}).
+		Namespace(namespace)
 }
 
 type spec = map[string]any
 
 // put applies an object at v1. The server holds back a POST to a new CRD, but not an apply.
-func (f *fixture) put(ctx context.Context, k *gate.Kind, name string, s spec, edits ...func(*unstructured.Unstructured)) {
+func (f *fixture) put(
+	ctx context.Context, k *gate.Kind, name string, s spec, edits ...func(*unstructured.Unstructured),
+) {
 	GinkgoHelper()
 	object := &unstructured.Unstructured{Object: spec{"apiVersion": k.Group + "/v1", "kind": k.Name, "spec": s}}
 	object.SetName(name)
@@ -124,7 +129,10 @@ func (f *fixture) delete(ctx context.Context, k *gate.Kind, name string) {
 
 // role grants everything on some of the fixture's resources, in its namespace.
 func (f *fixture) role(resources ...string) env.Role {
-	return env.Role{Namespace: f.namespace, Rules: []rbacv1.PolicyRule{{APIGroups: []string{f.group}, Resources: resources, Verbs: []string{"*"}}}}
+	return env.Role{
+		Namespace: f.namespace,
+		Rules:     []rbacv1.PolicyRule{{APIGroups: []string{f.group}, Resources: resources, Verbs: []string{"*"}}},
+	}
 }
 
 // tenant returns a user with one namespaced Role, who may not read CRDs.

@@ -156,7 +156,8 @@ func (g *Gate) track(k *Kind) (*tracker, error) {
 	object := reflect.TypeOf(k.Object)
 	list := reflect.TypeOf(k.List)
 	if other := cmp.Or(g.byType[object], g.byType[list]); other != nil {
-		return nil, fmt.Errorf("%s and %s share a Go type, by which reads are routed; give each its own", k.CRD(), other.kind.CRD())
+		return nil, fmt.Errorf("%s and %s share a Go type, by which reads are routed; give each its own",
+			k.CRD(), other.kind.CRD())
 	}
 	t := newTracker(g, k)
 	g.byCRD[k.CRD()] = t

@@ -46,10 +46,12 @@ var _ = Describe("A metadata watch", func() {
 		gaps.Store(0)
 		lines.Store(0)
 		watcher = &metawatch.Watch{
-			Client:         metadata.NewForConfigOrDie(proxy.Config),
-			Resource:       corev1.SchemeGroupVersion.WithResource("secrets"),
-			Namespace:      namespace,
-			OnEvent:        func(what watch.EventType, o *metav1.PartialObjectMetadata) { events <- string(what) + " " + o.Name },
+			Client:    metadata.NewForConfigOrDie(proxy.Config),
+			Resource:  corev1.SchemeGroupVersion.WithResource("secrets"),
+			Namespace: namespace,
+			OnEvent: func(what watch.EventType, o *metav1.PartialObjectMetadata) {
+				events <- string(what) + " " + o.Name
+			},
 			OnGap:          func() { gaps.Add(1) },
 			ForbiddenRetry: 20 * time.Millisecond,
 		}
@@ -109,7 +111,9 @@ var _ = Describe("A metadata watch", func() {
 		Eventually(gaps.Load).Should(BeEquivalentTo(1))
 		proxy.InjectTimes(1, secrets, faultproxy.Answer(func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "application/json")
-			_, _ = io.WriteString(w, `{"type":"ERROR","object":{"apiVersion":"v1","kind":"Status","status":"Failure","reason":"Expired","code":410}}`)
+			_, _ = io.WriteString(w,
+				`{"type":"ERROR","object":{"apiVersion":"v1","kind":"Status",`+
+					`"status":"Failure","reason":"Expired","code":410}}`)
 		}))
 		proxy.Cut(secrets)
 		Eventually(gaps.Load).Should(BeEquivalentTo(2))

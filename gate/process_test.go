@@ -59,7 +59,9 @@ var _ = Describe("The process", func() {
 		Expect(r.log.errors()).To(BeEmpty())
 	})
 
-	It("lets a stuck reconcile delay no kind and no other controller, and gives its object no second worker", func(ctx SpecContext) {
+	It("lets a stuck reconcile delay no kind and no other controller, and gives its object no second worker", func(
+		ctx SpecContext,
+	) {
 		r := f.newReplica()
 		finish := make(chan struct{})
 		r.during = func(context.Context, reconcile.Request) error {
@@ -112,7 +114,8 @@ var _ = Describe("The process", func() {
 		Consistently(second.gate.Status).Should(HaveField("Leading", false))
 		Expect(first.gate.Status().Leading).To(BeTrue())
 		Expect(second.proxy.Requests(faultproxy.Everything())).To(HaveEach(HaveField("Resource", "leases")))
-		Expect(second.controllerStatus()).To(And(HaveField("State", gate.Waiting), HaveField("Reason", gate.ReasonNotLeading)))
+		Expect(second.controllerStatus()).
+			To(And(HaveField("State", gate.Waiting), HaveField("Reason", gate.ReasonNotLeading)))
 		Expect(second.gate.Get(ctx, f.key("cog"), &widget{})).To(beUnavailable(f.widgets, gate.ReasonNotLeading))
 		Expect(second.gate.Live().Get(ctx, f.key("cog"), &widget{})).To(Succeed())
 
@@ -165,7 +168,11 @@ var _ = Describe("On a server of its own, without streaming lists, the gate", Or
 		const count, size = 100, 100 << 10
 		addCRDs := func(first int) {
 			for i := range count {
-				foreign := &gate.Kind{Group: "foreign." + f.group, Name: fmt.Sprintf("K%d", first+i), Resource: fmt.Sprintf("k%ds", first+i)}
+				foreign := &gate.Kind{
+					Group:    "foreign." + f.group,
+					Name:     fmt.Sprintf("K%d", first+i),
+					Resource: fmt.Sprintf("k%ds", first+i),
+				}
 				crd := crdOf(foreign).Edited(servingOnly()).Edited(func(crd *apiextensionsv1.CustomResourceDefinition) {
 					crd.Annotations = map[string]string{"gate.test/last-applied": strings.Repeat("x", size)}
 				})[0]
@@ -184,7 +191,9 @@ var _ = Describe("On a server of its own, without streaming lists, the gate", Or
 		f.define(ctx, crdOf(f.widgets).Labelled("last", "yes"))
 		Eventually(r.labels).WithArguments(ctx).Should(HaveKey("last"))
 		Expect(liveHeap() - heap).To(BeNumerically("<", count*size/3))
-		Expect(r.proxy.Requests(faultproxy.Resource(crds, "list"))).To(HaveEach(HaveField("Query", HaveKeyWithValue("limit", []string{"1"}))))
-		Expect(r.proxy.Requests(faultproxy.Resource(crds, "watch"))).To(HaveEach(HaveField("Query", HaveKey("resourceVersion"))))
+		Expect(r.proxy.Requests(faultproxy.Resource(crds, "list"))).
+			To(HaveEach(HaveField("Query", HaveKeyWithValue("limit", []string{"1"}))))
+		Expect(r.proxy.Requests(faultproxy.Resource(crds, "watch"))).
+			To(HaveEach(HaveField("Query", HaveKey("resourceVersion"))))
 	})
 })

@@ -43,18 +43,23 @@ var _ = Describe("Reading", func() {
 	It("selects by namespace, label and index, and hands out copies without managed fields", func(ctx SpecContext) {
 		f.put(ctx, f.widgets, "nut", spec{"owner": "ann"})
 		f.put(ctx, f.widgets, "pin", spec{"owner": "bob"}, labelled("colour", "red"))
-		f.put(ctx, f.widgets, "far", spec{"owner": "ann"}, func(o *unstructured.Unstructured) { o.SetNamespace("default") })
+		f.put(ctx, f.widgets, "far", spec{"owner": "ann"},
+			func(o *unstructured.Unstructured) { o.SetNamespace("default") })
 		r := f.newReplica().start()
 		r.awaitReady(f.widgets)
-		here, ann, red := client.InNamespace(f.namespace), client.MatchingFields{"owner": "ann"}, client.MatchingLabels{"colour": "red"}
+		here, ann, red := client.InNamespace(f.namespace), client.MatchingFields{"owner": "ann"},
+			client.MatchingLabels{"colour": "red"}
 
 		Expect(r.cachedWidgets()).To(Equal([]string{"far", "cog", "nut", "pin"}))
 		Expect(r.cachedWidgets(here)).To(Equal([]string{"cog", "nut", "pin"}))
 		Expect(r.cachedWidgets(ann)).To(Equal([]string{"far", "cog", "nut"}))
 		Expect(r.cachedWidgets(here, ann, red)).To(Equal([]string{"cog"}))
 		Expect(r.cachedWidgets(red, client.Limit(1))).To(Equal([]string{"cog"}))
-		Expect(r.cachedWidgets(client.MatchingFields{"size": "1"})).Error().To(MatchError(ContainSubstring(`no index "size"`)))
-		Expect(r.cachedWidgets(client.MatchingFieldsSelector{Selector: fields.OneTermNotEqualSelector("owner", "ann")})).
+		Expect(r.cachedWidgets(client.MatchingFields{"size": "1"})).Error().
+			To(MatchError(ContainSubstring(`no index "size"`)))
+		Expect(r.cachedWidgets(client.MatchingFieldsSelector{
+			Selector: fields.OneTermNotEqualSelector("owner", "ann"),
+		})).
 			Error().To(MatchError(ContainSubstring("matched exactly")))
 		f.put(ctx, f.widgets, "nut", spec{"owner": "bob"})
 		Eventually(r.cachedWidgets).WithArguments(here, ann).Should(Equal([]string{"cog"}))
@@ -71,7 +76,8 @@ var _ = Describe("Reading", func() {
 			list.Items[0].Labels["colour"] = "blue"
 
 			Expect(reader.Get(ctx, f.key("none"), &cog)).To(MatchError(apierrors.IsNotFound, "IsNotFound"))
-			Expect(reader.Get(ctx, f.key("cog"), &corev1.Secret{})).To(MatchError(ContainSubstring("Go type *v1.Secret")))
+			Expect(reader.Get(ctx, f.key("cog"), &corev1.Secret{})).
+				To(MatchError(ContainSubstring("Go type *v1.Secret")))
 		}
 		Expect(r.cachedWidgets(red)).To(Equal([]string{"cog", "pin"}))
 	})
@@ -82,7 +88,8 @@ var _ = Describe("Reading", func() {
 			f.put(ctx, f.owners, fmt.Sprint("owner-", i), spec{})
 		}
 		r := f.newReplica()
-		r.connect().Inject(faultproxy.Resource("owners", "list"), func(forward http.Handler, _ <-chan struct{}) http.Handler {
+		r.connect().Inject(faultproxy.Resource("owners",
+			"list"), func(forward http.Handler, _ <-chan struct{}) http.Handler {
 			return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 				query := request.URL.Query()
 				query.Set("limit", "1")
@@ -101,7 +108,8 @@ var _ = Describe("Reading", func() {
 		r.awaitReady(f.widgets)
 		far := client.ObjectKey{Namespace: "default", Name: "far"}
 		Expect(r.gate.Get(ctx, far, &widget{})).To(beUnavailable(f.widgets, gate.ReasonOutsideNamespace))
-		Expect(r.gate.List(ctx, &widgetList{}, client.InNamespace("default"))).To(beUnavailable(f.widgets, gate.ReasonOutsideNamespace))
+		Expect(r.gate.List(ctx, &widgetList{}, client.InNamespace("default"))).
+			To(beUnavailable(f.widgets, gate.ReasonOutsideNamespace))
 		Expect(r.gate.Live().Get(ctx, far, &widget{})).To(beUnavailable(f.widgets, gate.ReasonForbidden))
 		Expect(r.gate.Live().List(ctx, &widgetList{})).To(Succeed())
 	})
@@ -114,7 +122,8 @@ var _ = Describe("Reading", func() {
 		Expect(live.Get(ctx, f.key(""), &widget{})).To(MatchError(ContainSubstring("a namespace and a name")))
 		Expect(live.Get(ctx, f.key("../cog"), &widget{})).To(MatchError(ContainSubstring("invalid resource name")))
 
-		r.proxy.Inject(faultproxy.Resource("widgets", "get"), faultproxy.Status(http.StatusNotFound, "the server could not find the requested resource"))
+		r.proxy.Inject(faultproxy.Resource("widgets", "get"),
+			faultproxy.Status(http.StatusNotFound, "the server could not find the requested resource"))
 		Expect(live.Get(ctx, f.key("cog"), &widget{})).To(beUnavailable(f.widgets, gate.ReasonNotServed))
 	})
 
@@ -139,7 +148,9 @@ var _ = Describe("Reading", func() {
 		r := f.newReplica().start()
 		Eventually(r.gate.HasStatus).WithArguments(f.widgets).Should(BeTrue())
 		Expect(r.gate.HasStatus(f.owners)).To(BeFalse())
-		f.define(ctx, crdOf(f.widgets).Edited(func(crd *apiextensionsv1.CustomResourceDefinition) { crd.Spec.Versions[0].Subresources = nil }))
+		f.define(ctx, crdOf(f.widgets).Edited(func(crd *apiextensionsv1.CustomResourceDefinition) {
+			crd.Spec.Versions[0].Subresources = nil
+		}))
 		Eventually(r.gate.HasStatus).WithArguments(f.widgets).Should(BeFalse())
 	})
 

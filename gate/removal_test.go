@@ -54,7 +54,9 @@ var _ = Describe("CRDs that are deleted", func() {
 		}).Should(MatchError(apierrors.IsNotFound, "IsNotFound"))
 	}
 
-	It("lets finalizers be released with nothing destroyed, falls silent, and works again when the CRD is back", func(ctx SpecContext) {
+	It("lets finalizers be released with nothing destroyed, falls silent, and works again when the CRD is back", func(
+		ctx SpecContext,
+	) {
 		setups := setUpBoth(ctx)
 		By("destroying what is deleted on purpose")
 		for _, s := range setups {
@@ -160,7 +162,8 @@ var _ = Describe("CRDs that are deleted", func() {
 			Expect(r.gate.Removing(ctx, f.widgets, time.Now())).To(BeTrue())
 			f.install(ctx, f.widgets)
 			Expect(r.gate.Removing(ctx, f.widgets, time.Now())).To(BeFalse())
-			Expect(r.gate.Removing(ctx, f.widgets, longAgo())).To(BeTrue(), "the CRD was not there at the time of the mark")
+			Expect(r.gate.Removing(ctx, f.widgets, longAgo())).To(BeTrue(),
+				"the CRD was not there at the time of the mark")
 			Expect(r.proxy.Requests(func(r faultproxy.Request) bool { return r.Resource != "leases" })).To(HaveLen(3))
 		})
 
@@ -191,7 +194,8 @@ var _ = Describe("CRDs that are deleted", func() {
 			}
 
 			It("waits until discovery has had time to catch up", func(ctx SpecContext) {
-				Expect(waitOf(r.gate.Removing(ctx, f.widgets, time.Now()))).To(BeNumerically("~", 21*time.Second, 10*time.Second))
+				Expect(waitOf(r.gate.Removing(ctx, f.widgets, time.Now()))).
+					To(BeNumerically("~", 21*time.Second, 10*time.Second))
 				Expect(r.gate.Removing(ctx, f.widgets, longAgo())).To(BeFalse())
 				Expect(r.gate.Removing(ctx, f.owners, longAgo())).To(BeTrue())
 			})
@@ -210,7 +214,8 @@ var _ = Describe("CRDs that are deleted", func() {
 
 			It("does not take discovery's word alone that a CRD is gone", func(ctx SpecContext) {
 				r.proxy.Inject(faultproxy.Discovery(), faultproxy.NoSuchPath())
-				Expect(r.gate.Removing(ctx, f.widgets, longAgo())).Error().To(MatchError(ContainSubstring("discovery omits it")))
+				Expect(r.gate.Removing(ctx, f.widgets, longAgo())).Error().
+					To(MatchError(ContainSubstring("discovery omits it")))
 				r.proxy.Inject(faultproxy.Discovery(), faultproxy.Status(http.StatusServiceUnavailable, "starting"))
 				Expect(r.gate.Removing(ctx, f.widgets, longAgo())).Error().To(MatchError(ContainSubstring("starting")))
 			})

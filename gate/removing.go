@@ -127,7 +127,8 @@ func (g *Gate) Terminating(ctx context.Context, group string, kinds ...string) (
 		}
 		for _, r := range resources {
 			k := &Kind{Group: group, Resource: r.Name}
-			if slices.Contains(kinds, r.Kind) && !strings.Contains(r.Name, "/") && discoveryOf(k, resources).terminating {
+			if slices.Contains(kinds, r.Kind) && !strings.Contains(r.Name, "/") &&
+				discoveryOf(k, resources).terminating {
 				return k.CRD(), nil
 			}
 		}

@@ -257,7 +257,8 @@ func goroutines() int {
 	stacks := make([]byte, 16<<20)
 	count := 0
 	for stack := range strings.SplitSeq(string(stacks[:runtime.Stack(stacks, true)]), "\n\n") {
-		if strings.Contains(stack, "v2/gate.") || strings.Contains(stack, "v2/gate/metawatch.") || strings.Contains(stack, "controller-runtime/pkg/") {
+		if strings.Contains(stack, "v2/gate.") || strings.Contains(stack, "v2/gate/metawatch.") ||
+			strings.Contains(stack, "controller-runtime/pkg/") {
 			count++
 		}
 	}

@@ -26,7 +26,11 @@ const (
 	listTimeout = 45 * time.Second
 )
 
-var crdResource = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+var crdResource = schema.GroupVersionResource{
+	Group:    "apiextensions.k8s.io",
+	Version:  "v1",
+	Resource: "customresourcedefinitions",
+}
 
 // server is the gate's connection to the API server. It works from paths, as a
 // REST mapper would download all of discovery and never forget a removed kind.

@@ -69,13 +69,15 @@ func (e *UnavailableError) Error() string {
 	crd := e.Kind.CRD()
 	switch e.Reason {
 	case ReasonNotServed:
-		return fmt.Sprintf("CRD %s is not installed, or does not serve %s; install it", crd, strings.Join(e.Kind.Versions, " or "))
+		return fmt.Sprintf("CRD %s is not installed, or does not serve %s; install it",
+			crd, strings.Join(e.Kind.Versions, " or "))
 	case ReasonNotLeading:
 		return fmt.Sprintf("CRD %s is not read until this replica leads", crd)
 	case ReasonListing:
 		return fmt.Sprintf("the objects of CRD %s are being loaded; this ends by itself", crd)
 	case ReasonForbidden:
-		return fmt.Sprintf("reading the objects of CRD %s is forbidden; grant the manager get, list and watch on them", crd)
+		return fmt.Sprintf(
+			"reading the objects of CRD %s is forbidden; grant the manager get, list and watch on them", crd)
 	case ReasonConversionFailing:
 		return fmt.Sprintf("the conversion webhook of CRD %s is failing; restore the service that runs it", crd)
 	case ReasonUndecodable:
@@ -83,7 +85,9 @@ func (e *UnavailableError) Error() string {
 	case ReasonUnreachable:
 		return fmt.Sprintf("the API server is failing requests for the objects of CRD %s; check its health", crd)
 	case ReasonOutsideNamespace:
-		return fmt.Sprintf("CRD %s is not watched in namespace %s; keep the object in the manager's namespace, or let it watch all", crd, e.subject)
+		return fmt.Sprintf(
+			"CRD %s is not watched in namespace %s; keep the object in the manager's namespace, or let it watch all",
+			crd, e.subject)
 	}
 	return fmt.Sprintf("CRD %s is unavailable (%s, %s)", crd, e.State, e.Reason)
 }

@@ -63,7 +63,12 @@ func (s Status) Controller(name string) ControllerStatus {
 
 // Status returns the state of every kind and controller.
 func (g *Gate) Status() Status {
-	status := Status{Version: g.options.Version, Leading: g.leading.Load(), Kinds: []KindStatus{}, Controllers: []ControllerStatus{}}
+	status := Status{
+		Version:     g.options.Version,
+		Leading:     g.leading.Load(),
+		Kinds:       []KindStatus{},
+		Controllers: []ControllerStatus{},
+	}
 	for _, t := range g.trackers() {
 		status.Kinds = append(status.Kinds, t.status())
 	}

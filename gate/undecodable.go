@@ -28,7 +28,10 @@ func (e *UndecodableError) Error() string {
 
 func (e *UndecodableError) Unwrap() error {
 	return &UnavailableError{
-		Kind: e.Kind, State: Degraded, Reason: ReasonUndecodable, subject: client.ObjectKeyFromObject(e.Partial).String(),
+		Kind:    e.Kind,
+		State:   Degraded,
+		Reason:  ReasonUndecodable,
+		subject: client.ObjectKeyFromObject(e.Partial).String(),
 	}
 }
 

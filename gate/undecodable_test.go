@@ -64,7 +64,9 @@ var _ = Describe("An object that does not decode", func() {
 		Eventually(r.cachedWidgets).Should(Equal([]string{"cog"}))
 	})
 
-	It("is reported until that succeeds, and wakes its dependents whatever their predicates say", func(ctx SpecContext) {
+	It("is reported until that succeeds, and wakes its dependents whatever their predicates say", func(
+		ctx SpecContext,
+	) {
 		var reports counters
 		r.noisy = true
 		r.report = func(_ context.Context, broken *gate.UndecodableError) error {
@@ -121,7 +123,9 @@ var _ = Describe("An object that does not decode", func() {
 			// The API server's work to merge a patch, or to track fields, grows with the square of the depth, and
 			// can outlast its time limit for a request. An update that clears the managed fields needs neither.
 			object.SetManagedFields([]metav1.ManagedFieldsEntry{{}})
-			object.Object["spec"] = spec{"deep": json.RawMessage(strings.Repeat("[", depth) + strings.Repeat("]", depth))}
+			object.Object["spec"] = spec{
+				"deep": json.RawMessage(strings.Repeat("[", depth) + strings.Repeat("]", depth)),
+			}
 			stored, err := owners.Update(ctx, object, metav1.UpdateOptions{})
 			Expect(err).NotTo(HaveOccurred())
 

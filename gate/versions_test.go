@@ -39,7 +39,9 @@ var _ = Describe("Kinds that change version", func() {
 		Eventually(r.proxy.Open).WithArguments(faultproxy.Resource("owners").At("v1")).Should(BeZero())
 
 		serve("v2")
-		f.put(ctx, f.owners, "ann", spec{"size": 2}, func(o *unstructured.Unstructured) { o.SetAPIVersion(f.group + "/v2") })
+		f.put(ctx, f.owners, "ann", spec{"size": 2}, func(o *unstructured.Unstructured) {
+			o.SetAPIVersion(f.group + "/v2")
+		})
 		Eventually(r.finding("cog")).Should(Equal("owner of size 2 at v2"))
 
 		serve("v1")
@@ -64,7 +66,8 @@ var _ = Describe("Kinds that change version", func() {
 		hook.Dead.Store(true)
 		f.define(ctx, crdOf(f.owners).Edited(servingOnly("v1", "v2")).Edited(hook.Converts))
 		Eventually(r.status(f.owners)).Should(And(
-			beIn(gate.Ready, gate.ReasonWatching), HaveField("Version", "v1"), HaveField("Cause", ContainSubstring("conversion webhook"))))
+			beIn(gate.Ready, gate.ReasonWatching), HaveField("Version", "v1"), HaveField("Cause",
+				ContainSubstring("conversion webhook"))))
 		f.put(ctx, f.owners, "ann", spec{"size": 2})
 		Eventually(r.finding("cog")).Should(Equal("owner of size 2 at v1"))
 		Expect(r.gate.Live().Get(ctx, f.key("ann"), &owner{})).To(Succeed())

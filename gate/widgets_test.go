@@ -72,7 +72,14 @@ func testKinds(group string) (widgets, owners *gate.Kind) {
 		Group: group, Name: "Widget", Resource: "widgets", Versions: versions, Object: &widget{}, List: &widgetList{},
 		Indexes: map[string]client.IndexerFunc{"owner": byOwner},
 	}
-	owners = &gate.Kind{Group: group, Name: "Owner", Resource: "owners", Versions: versions, Object: &owner{}, List: &ownerList{}}
+	owners = &gate.Kind{
+		Group:    group,
+		Name:     "Owner",
+		Resource: "owners",
+		Versions: versions,
+		Object:   &owner{},
+		List:     &ownerList{},
+	}
 	return widgets, owners
 }
 
@@ -189,7 +196,8 @@ func (r *widgetReconciler) finalize(ctx context.Context, w *widget) error {
 
 func (r *widgetReconciler) setFinalizers(ctx context.Context, w *widget, finalizers string) error {
 	patch := fmt.Sprintf(`{"metadata":{"resourceVersion":%q,"finalizers":%s}}`, w.ResourceVersion, finalizers)
-	_, err := r.writer.Resource(w.GroupVersionKind().GroupVersion().WithResource(r.widgets.Resource)).Namespace(w.Namespace).
+	_, err := r.writer.Resource(w.GroupVersionKind().GroupVersion().WithResource(r.widgets.Resource)).
+		Namespace(w.Namespace).
 		Patch(ctx, w.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
 	if apierrors.IsConflict(err) {
 		return nil
@@ -200,7 +208,8 @@ func (r *widgetReconciler) setFinalizers(ctx context.Context, w *widget, finaliz
 // widgetsOf maps an owner to its widgets, through the index.
 func (r *widgetReconciler) widgetsOf(ctx context.Context, o client.Object) []reconcile.Request {
 	var list widgetList
-	if r.gate.List(ctx, &list, client.InNamespace(o.GetNamespace()), client.MatchingFields{"owner": o.GetName()}) != nil {
+	if r.gate.List(ctx, &list, client.InNamespace(o.GetNamespace()),
+		client.MatchingFields{"owner": o.GetName()}) != nil {
 		return nil
 	}
 	requests := make([]reconcile.Request, len(list.Items))

@@ -27,12 +27,14 @@ const longestQuantity = 64
 var (
 	exponentOver99 = regexp.MustCompile(`[eE][+-]?0*[1-9][0-9]{2}`)
 
-	errQuantity = errors.New(`use a number such as "0.05", of up to 64 characters, with any exponent a whole number from -99 to 99`)
+	errQuantity = errors.New(
+		`use a number such as "0.05", of up to 64 characters, with any exponent a whole number from -99 to 99`)
 )
 
 // UnmarshalJSON implements json.Unmarshaler. It applies the schema's bounds itself, since CAPZ's CRDs have none.
 func (q *Quantity) UnmarshalJSON(data []byte) error {
-	if len(bytes.Trim(data, `"`)) > longestQuantity || exponentOver99.Match(data) || q.Quantity.UnmarshalJSON(data) != nil {
+	if len(bytes.Trim(data, `"`)) > longestQuantity || exponentOver99.Match(data) ||
+		q.Quantity.UnmarshalJSON(data) != nil {
 		return errQuantity
 	}
 	return nil

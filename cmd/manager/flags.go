@@ -107,13 +107,15 @@ func (s *settings) addControllerFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&c.Retry, "reconciler-requeue", 15*time.Second,
 		"How soon a blocked object looks at Azure again. Polling and back-off scale with it.")
 	flags.StringVar(&s.Contract, "azurecluster-contract", app.ContractV1Beta1,
-		"Cluster API contract of AzureCluster, v1beta1 or v1beta2. Used only where the manager may not read the CRD, whose label decides otherwise.")
+		"Cluster API contract of AzureCluster, v1beta1 or v1beta2. Used only where the manager may not read the CRD, "+
+			"whose label decides otherwise.")
 	flags.BoolVar(&c.ConfineIdentitySecrets, "confine-identity-secrets", false,
 		"Refuse an AzureClusterIdentity whose Secret is in another namespace, even with that Secret's consent.")
 	flags.StringSliceVar(&c.CredentialDirs, "credential-dirs", nil,
 		"Folders from which an AzureClusterIdentity may read credential files. Empty means any.")
 	flags.StringSliceVar(&s.Disabled, "disable-controllers-or-webhooks", nil,
-		app.DisableMachineAzureJSON+" stops writing an azure-json Secret for each AzureMachine. "+app.DisableASOSecret+" has no effect.")
+		app.DisableMachineAzureJSON+" stops writing an azure-json Secret for each AzureMachine. "+app.DisableASOSecret+
+			" has no effect.")
 	s.FeatureGates = features.Flag{}
 	flags.Var(s.FeatureGates, "feature-gates", features.Usage())
 }
@@ -147,7 +149,8 @@ func (s *settings) addEndpointFlags(flags *pflag.FlagSet) {
 	d := &s.Diagnostics
 	d.MinVersion = tls.VersionTLS12
 	flags.StringVar(&d.Address, "diagnostics-address", ":8443",
-		"Address of /metrics, /preview, /debug/pprof/ and /debug/flags/v, over HTTPS and subject to RBAC. 0 turns them off.")
+		"Address of /metrics, /preview, /debug/pprof/ and /debug/flags/v, over HTTPS and subject to RBAC. "+
+			"0 turns them off.")
 	flags.StringVar(&s.MetricsAddress, "metrics-bind-addr", "",
 		"Another name for --diagnostics-address, which it overrides.")
 	flags.BoolVar(&d.Insecure, "insecure-diagnostics", false,

@@ -47,11 +47,23 @@ var _ = Describe("The command line", func() {
 	It("has CAPZ's defaults", func() {
 		s := mustParse("")
 
-		want := manager.Options{ClusterWorkers: 10, MachineWorkers: 10, PoolWorkers: 10, SyncPeriod: 10 * time.Minute, ReconcileTimeout: 90 * time.Minute, Retry: 15 * time.Second}
+		want := manager.Options{
+			ClusterWorkers:   10,
+			MachineWorkers:   10,
+			PoolWorkers:      10,
+			SyncPeriod:       10 * time.Minute,
+			ReconcileTimeout: 90 * time.Minute,
+			Retry:            15 * time.Second,
+		}
 		want.Features.MachinePool, want.Features.ASOAPI = true, true
 		Expect(s.Controllers).To(Equal(want))
 		Expect(s.Diagnostics).To(Equal(diagnostics.Options{Address: ":8443", MinVersion: tls.VersionTLS12}))
-		Expect(s.Election).To(Equal(lease.Election{ID: "controller-leader-election-capz", LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: 2 * time.Second}))
+		Expect(s.Election).To(Equal(lease.Election{
+			ID:            "controller-leader-election-capz",
+			LeaseDuration: 15 * time.Second,
+			RenewDeadline: 10 * time.Second,
+			RetryPeriod:   2 * time.Second,
+		}))
 		Expect(s.HealthAddress).To(Equal(":9440"))
 		Expect(s.ignored).To(BeEmpty())
 	})
@@ -73,7 +85,10 @@ var _ = Describe("The command line", func() {
 		want := manager.Options{
 			Namespace: "team", WatchFilter: "blue", ClusterWorkers: 3, MachineWorkers: 40, PoolWorkers: 5,
 			SyncPeriod: time.Minute, ReconcileTimeout: 2 * time.Minute, Retry: 3 * time.Second,
-			FailureDomainsAsList: true, ConfineIdentitySecrets: true, CredentialDirs: []string{"/mnt/a", "/mnt/b"}, DisableMachineAzureJSON: true,
+			FailureDomainsAsList:    true,
+			ConfineIdentitySecrets:  true,
+			CredentialDirs:          []string{"/mnt/a", "/mnt/b"},
+			DisableMachineAzureJSON: true,
 		}
 		want.Features = features.Gates{ASOAPI: true, EdgeZone: true, APIServerILB: true}
 		Expect(s.Controllers).To(Equal(want))
@@ -94,7 +109,8 @@ var _ = Describe("The command line", func() {
 	DescribeTable("accepts a flag that has no effect, and says so",
 		func(arg string) {
 			name, _, _ := strings.Cut(arg, "=")
-			Expect(mustParse(arg).ignored).To(ConsistOf(Satisfy(func(s ignoredSetting) bool { return s.name == name && s.because != "" })))
+			Expect(mustParse(arg).ignored).
+				To(ConsistOf(Satisfy(func(s ignoredSetting) bool { return s.name == name && s.because != "" })))
 		},
 		EntryDescription("%s"),
 		Entry(nil, "--azuremachinepoolmachine-concurrency=5"),
@@ -113,13 +129,15 @@ var _ = Describe("The command line", func() {
 		for gate := range strings.FieldsSeq(`AKS ClusterTopology RuntimeSDK KubeadmBootstrapFormatIgnition
 			PriorityQueue MachineSetPreflightChecks ReconcilerRateLimiting InPlaceUpdates MachineTaintPropagation
 			MachineWaitForVolumeDetachConsiderVolumeAttachments`) {
-			Expect(ignoredNames(mustParse("--feature-gates=" + gate + "=true"))).To(ConsistOf("--feature-gates=" + gate))
+			Expect(ignoredNames(mustParse("--feature-gates=" + gate + "=true"))).
+				To(ConsistOf("--feature-gates=" + gate))
 		}
 	})
 
 	It("lets a gate of its own override AllAlpha and AllBeta", func() {
 		Expect(mustParse("--feature-gates=EdgeZone=false,AllAlpha=true,AllBeta=false,").Controllers.Features).
-			To(And(HaveField("EdgeZone", false), HaveField("APIServerILB", true), HaveField("AKSResourceHealth", true), HaveField("MachinePool", false),
+			To(And(HaveField("EdgeZone", false), HaveField("APIServerILB", true), HaveField("AKSResourceHealth", true),
+				HaveField("MachinePool", false),
 				HaveField("SkipMachinePoolModelReconciliation", true)))
 	})
 
@@ -146,7 +164,9 @@ var _ = Describe("The command line", func() {
 		Entry(nil, "-v 4"),
 		Entry(nil, "--v=4"),
 		Entry(nil, "--vmodule=flags_test=4"),
-		Entry(nil, "--v 4 --logtostderr --log_file=/dev/null --log-file-max-size=1 --add_dir_header --skip_headers=false --stderrthreshold=INFO"),
+		Entry(nil,
+			"--v 4 --logtostderr --log_file=/dev/null --log-file-max-size=1 --add_dir_header --skip_headers=false "+
+				"--stderrthreshold=INFO"),
 	)
 
 	It("takes HyperShift's arguments", func() {
@@ -156,20 +176,23 @@ var _ = Describe("The command line", func() {
 			"TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256" +
 			" --leader-election-namespace=clusters-a") // Its pod supplies the namespace.
 
-		Expect(s.Controllers).To(And(HaveField("Namespace", "clusters-a"), HaveField("Features.MachinePool", false), HaveField("Features.ASOAPI", false)))
+		Expect(s.Controllers).To(And(HaveField("Namespace", "clusters-a"), HaveField("Features.MachinePool", false),
+			HaveField("Features.ASOAPI", false)))
 		Expect(s.Diagnostics.CipherSuites).To(HaveLen(3))
 		Expect(ignoredNames(s)).To(ConsistOf("--disable-controllers-or-webhooks=DisableASOSecretController"))
 	})
 
 	It("takes the OpenShift installer's arguments", func() {
-		s := mustParse("-v=2 --health-addr=127.0.0.1:39441 --webhook-port=39442 --webhook-cert-dir=/tmp/certs --feature-gates=MachinePool=false --kubeconfig=/auth/kubeconfig")
+		s := mustParse("-v=2 --health-addr=127.0.0.1:39441 --webhook-port=39442 --webhook-cert-dir=/tmp/certs " +
+			"--feature-gates=MachinePool=false --kubeconfig=/auth/kubeconfig")
 
 		Expect(s.HealthAddress).To(Equal("127.0.0.1:39441"))
 		Expect(ignoredNames(s)).To(ConsistOf("--webhook-port", "--webhook-cert-dir"))
 	})
 
 	It("takes the Cluster API operator's arguments", func() {
-		s := mustParse("--leader-elect=true --leader-election-id=capz-system/mine --max-concurrent-reconciles=4 --azuremachine-concurrency=7 --metrics-bind-addr=:8080")
+		s := mustParse("--leader-elect=true --leader-election-id=capz-system/mine --max-concurrent-reconciles=4 " +
+			"--azuremachine-concurrency=7 --metrics-bind-addr=:8080")
 
 		namespace, name := s.Election.Lease()
 		Expect([]string{namespace, name}).To(Equal([]string{"capz-system", "mine"}))
@@ -197,11 +220,13 @@ var _ = Describe("The command line", func() {
 		Entry(nil, "--leader-elect true", `"true"`, "--name=value"),
 		Entry(nil, "--namespace=a,b", "--namespace=a,b", "one namespace"),
 		Entry(nil, "--watch-filter=key=value", "--watch-filter", "value alone"),
-		Entry(nil, "--azuremachine-concurrency=0 --sync-period=-1s", "--azuremachine-concurrency=0", "from 1 to", "--sync-period=-1s", "above zero"),
+		Entry(nil, "--azuremachine-concurrency=0 --sync-period=-1s", "--azuremachine-concurrency=0", "from 1 to",
+			"--sync-period=-1s", "above zero"),
 		Entry(nil, "--sync-period=10", "--sync-period", "missing unit"),
 		Entry(nil, "--azurecluster-contract=v1", "--azurecluster-contract", "v1beta1 or v1beta2"),
 		Entry(nil, "--credential-dirs=certs", "--credential-dirs", "absolute"),
-		Entry(nil, "--disable-controllers-or-webhooks=All", "DisableAzureJSONMachineController or DisableASOSecretController"),
+		Entry(nil, "--disable-controllers-or-webhooks=All",
+			"DisableAzureJSONMachineController or DisableASOSecretController"),
 		Entry(nil, "--feature-gates=Edgezone=true", `unknown feature gate "Edgezone"`),
 		Entry(nil, "--feature-gates=EdgeZone", "write EdgeZone=true or EdgeZone=false"),
 		Entry(nil, "--feature-gates=AKS=false", "use MachinePool=false"),
@@ -215,7 +240,8 @@ var _ = Describe("The command line", func() {
 		Entry(nil, "--kube-api-qps=-1", "--kube-api-qps", "0 for no limit"),
 		Entry(nil, electing+"--leader-election-id=b/lease", "--leader-election-id", "set only one"),
 		Entry(nil, electing+"--leader-election-id=a/b/c", "namespace/name"),
-		Entry(nil, electing+"--leader-elect-lease-duration=10s", "--leader-elect-lease-duration", "longer than --leader-elect-renew-deadline"),
+		Entry(nil, electing+"--leader-elect-lease-duration=10s", "--leader-elect-lease-duration",
+			"longer than --leader-elect-renew-deadline"),
 		Entry(nil, electing+"--leader-elect-retry-period=9s", "--leader-elect-renew-deadline", "longer than 10.8s"),
 	)
 

@@ -92,7 +92,8 @@ var _ = Describe("The process", Ordered, ContinueOnFailure, func() {
 		for _, line := range m.Log.Lines() {
 			var entry map[string]any
 			Expect(json.Unmarshal([]byte(line), &entry)).To(Succeed(), line)
-			Expect(entry).To(And(HaveKey("time"), HaveKey("msg"), HaveKeyWithValue("level", BeElementOf("DEBUG", "INFO"))))
+			Expect(entry).To(And(HaveKey("time"), HaveKey("msg"),
+				HaveKeyWithValue("level", BeElementOf("DEBUG", "INFO"))))
 		}
 	})
 
@@ -113,11 +114,14 @@ var _ = Describe("The process", Ordered, ContinueOnFailure, func() {
 			// The lease outlasts the spec, so only its release can pass it on.
 			flags = []string{
 				"--leader-elect", "--leader-election-namespace=" + namespace,
-				"--leader-elect-lease-duration=1h", "--leader-elect-renew-deadline=1m", "--leader-elect-retry-period=200ms",
+				"--leader-elect-lease-duration=1h",
+				"--leader-elect-renew-deadline=1m",
+				"--leader-elect-retry-period=200ms",
 			}
 			lease = func(ctx context.Context) (*coordinationv1.Lease, error) {
 				current := new(coordinationv1.Lease)
-				return current, server.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "controller-leader-election-capz"}, current)
+				return current, server.Client.Get(ctx,
+					client.ObjectKey{Namespace: namespace, Name: "controller-leader-election-capz"}, current)
 			}
 		})
 
@@ -141,7 +145,8 @@ var _ = Describe("The process", Ordered, ContinueOnFailure, func() {
 			}).Should(ContainElement(HaveField("Message", first+" became leader")))
 		})
 
-		It("is ready before the API server is, leads once that is up, and stops without it", Label("full"), func(ctx SpecContext) {
+		It("is ready before the API server is, leads once that is up, and stops without it", Label(
+			"full"), func(ctx SpecContext) {
 			server.Halt()
 			DeferCleanup(server.Resume)
 			m := start(ctx, flags...)

@@ -70,7 +70,8 @@ var _ = Describe("Unmarshal", func() {
 
 	It("keeps the fields beside each field that does not fit", func() {
 		var d document
-		Expect(lenient.Unmarshal([]byte(`{"parts": [{"name": "a", "size": 1.5}, 7, {"size": 2}]}`), &d)).NotTo(Succeed())
+		Expect(lenient.Unmarshal([]byte(`{"parts": [{"name": "a", "size": 1.5}, 7, {"size": 2}]}`), &d)).
+			NotTo(Succeed())
 		Expect(d.Parts).To(Equal([]part{{Name: "a"}, {}, {Size: 2}}))
 	})
 

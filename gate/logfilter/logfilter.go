@@ -11,7 +11,8 @@ import (
 // Harmless picks the errors to drop.
 type Harmless func(err error, message string) bool
 
-// Cancelled picks those that only say that work was cancelled. client-go logs one when it is stopped in the middle of a request.
+// Cancelled picks those that only say that work was cancelled. client-go logs one when it is stopped in the middle
+// of a request.
 func Cancelled(err error, _ string) bool { return errors.Is(err, context.Canceled) }
 
 // Without drops the harmless errors of a logger, and of all that are derived from it.

@@ -44,8 +44,9 @@ spec:
     name: v1beta1
     schema:
       openAPIV3Schema:
-        description: AzureManagedControlPlane is an AKS cluster, with its resource
-          group and network. The AKS cluster has the object's name.
+        description: |-
+          AzureManagedControlPlane is an AKS cluster, with its resource group and network.
+          The AKS cluster has the object's name.
         properties:
           apiVersion:
             description: |-

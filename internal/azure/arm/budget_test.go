@@ -26,7 +26,8 @@ var _ = Describe("Under Azure's limits", func() {
 	var began time.Time
 	table := group.Child(arm.RouteTables, "routes")
 	jumping := func() *arm.Client {
-		return arm.NewConnector(arm.Options{Transport: azure, Clock: jumpingClock{clock}}).Client(arm.Public, azure.Credential(azuresim.ClientID))
+		return arm.NewConnector(arm.Options{Transport: azure, Clock: jumpingClock{clock}}).Client(arm.Public,
+			azure.Credential(azuresim.ClientID))
 	}
 	read := func(c *arm.Client) { must(c.Get(ctx, group)) }
 	BeforeEach(func() {
@@ -40,11 +41,14 @@ var _ = Describe("Under Azure's limits", func() {
 			for range count {
 				request(c)
 			}
-			Expect(azure.Requests("")).To(And(HaveLen(count), HaveEach(HaveField("Status", Not(Equal(http.StatusTooManyRequests))))))
+			Expect(azure.Requests("")).
+				To(And(HaveLen(count), HaveEach(HaveField("Status", Not(Equal(http.StatusTooManyRequests))))))
 			Expect(clock.Since(began)).To(BeNumerically("~", demanded, demanded/3))
 		},
 		Entry("in reads", 500, 10*time.Second, read),
-		Entry("in deletes", 400, 20*time.Second, func(c *arm.Client) { must(c.Delete(ctx, group.Child(arm.Disks, "missing"))) }),
+		Entry("in deletes", 400, 20*time.Second, func(c *arm.Client) {
+			must(c.Delete(ctx, group.Child(arm.Disks, "missing")))
+		}),
 		Entry("in Network's writes", 2000, 300*time.Second, func(c *arm.Client) { must(c.Delete(ctx, table)) }),
 	)
 
@@ -72,7 +76,8 @@ var _ = Describe("Under Azure's limits", func() {
 		}
 		first, _ := errors.AsType[*arm.Error](client.Backlog(azuresim.SubscriptionID))
 		Expect(first).To(HaveField("Class", arm.Throttled))
-		Expect(client.Backlog(azuresim.SubscriptionID)).To(HaveField("RetryAfter", BeNumerically(">", first.RetryAfter)))
+		Expect(client.Backlog(azuresim.SubscriptionID)).
+			To(HaveField("RetryAfter", BeNumerically(">", first.RetryAfter)))
 		Expect(client.Backlog("22222222-2222-3333-4444-555555555555")).To(Succeed())
 
 		clock.Step(first.RetryAfter)

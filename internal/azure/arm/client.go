@@ -154,5 +154,9 @@ func (c *Client) write(ctx context.Context, r request) (Receipt, error) {
 }
 
 func (c *Client) unreadableAnswer() *Error {
-	return &Error{Class: Outage, Code: "UnreadableAnswer", Message: "The answer from " + c.cloud.Host + " is not what Resource Manager sends."}
+	return &Error{
+		Class:   Outage,
+		Code:    "UnreadableAnswer",
+		Message: "The answer from " + c.cloud.Host + " is not what Resource Manager sends.",
+	}
 }

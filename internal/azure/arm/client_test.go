@@ -26,7 +26,8 @@ var _ = Describe("A client", func() {
 		Expect(client.Poll(ctx, receipt.Operation)).To(HaveField("Ended", false))
 
 		clock.Step(time.Minute)
-		Expect(client.Poll(ctx, receipt.Operation)).To(And(HaveField("Ended", true), HaveField("Failure.Class", arm.Capacity)))
+		Expect(client.Poll(ctx, receipt.Operation)).
+			To(And(HaveField("Ended", true), HaveField("Failure.Class", arm.Capacity)))
 		Expect(must(client.Get(ctx, table)).Failed()).To(BeTrue())
 		Expect(azure.Requests("")).To(HaveEach(HaveField("UserAgent", HaveSuffix("cluster-api-provider-azure/v2.0.0"))))
 	})
@@ -51,7 +52,8 @@ var _ = Describe("A client", func() {
 	It("lists through empty pages", func() {
 		azure.Configure(func(o *azuresim.Options) { o.PageSize, o.EmptyPages = 2, true })
 		for i := range 5 {
-			Expect(azure.Seed(azuresim.Resource{"id": group.Child(arm.Disks, fmt.Sprint("disk-", i)).String()})).To(Succeed())
+			Expect(azure.Seed(azuresim.Resource{"id": group.Child(arm.Disks, fmt.Sprint("disk-", i)).String()})).
+				To(Succeed())
 		}
 		Expect(client.Contents(ctx, group)).To(HaveLen(5))
 		Expect(client.List(ctx, group, arm.Disks, nil)).To(HaveLen(5))
@@ -72,7 +74,9 @@ var _ = Describe("A client", func() {
 
 	DescribeTable("sends its token to no other host",
 		func(link string) {
-			server := &canned{status: http.StatusAccepted, header: http.Header{"Azure-Asyncoperation": {link}, "Location": {link}}}
+			server := &canned{
+				status: http.StatusAccepted, header: http.Header{"Azure-Asyncoperation": {link}, "Location": {link}},
+			}
 			Expect(clientOver(server).Delete(ctx, vm)).To(HaveField("Operation", BeNil()))
 
 			server.status = http.StatusTemporaryRedirect
@@ -120,7 +124,13 @@ var _ = Describe("A client", func() {
 			Entry("from a busy resource", azuresim.Busy(12*time.Second), 12*time.Second, false),
 			Entry("from a VM that has used up its own limit", azuresim.Error{
 				Status: 429, Code: "OperationNotAllowed", RetryAfter: time.Minute,
-				Details: []azuresim.Error{{Code: "TooManyRequests", Target: "UpdateVMResource", Message: `{"operationGroup":"UpdateVMResource"}`}},
+				Details: []azuresim.Error{
+					{
+						Code:    "TooManyRequests",
+						Target:  "UpdateVMResource",
+						Message: `{"operationGroup":"UpdateVMResource"}`,
+					},
+				},
 			}, time.Minute, false),
 		)
 	})
@@ -137,7 +147,8 @@ var _ = Describe("A client", func() {
 
 			Expect(catalog.Zones).To(Equal([]string{"1", "2", "3"}))
 			size, _ := catalog.Size("standard_d2s_V3")
-			Expect(size).To(And(HaveField("VCPUs", 2.0), HaveField("MemoryGB", 8.0), HaveField("AcceleratedNetworking", true), HaveField("Confidential", false)))
+			Expect(size).To(And(HaveField("VCPUs", 2.0), HaveField("MemoryGB", 8.0),
+				HaveField("AcceleratedNetworking", true), HaveField("Confidential", false)))
 
 			clock.Step(time.Hour)
 			must(client.Catalog(ctx, azuresim.SubscriptionID, "westus2"))
@@ -146,7 +157,8 @@ var _ = Describe("A client", func() {
 
 		It("keeps the old one while Azure gives no new one, and asks again after a minute", func() {
 			old := must(client.Catalog(ctx, azuresim.SubscriptionID, "westus2"))
-			outage := azure.Refuse(azuresim.Match{Scope: azuresim.SubscriptionID}, azuresim.Error{Status: http.StatusInternalServerError, Code: "InternalServerError"})
+			outage := azure.Refuse(azuresim.Match{Scope: azuresim.SubscriptionID},
+				azuresim.Error{Status: http.StatusInternalServerError, Code: "InternalServerError"})
 			clock.Step(time.Hour)
 			for range 3 {
 				Expect(client.Catalog(ctx, azuresim.SubscriptionID, "westus2")).To(BeIdenticalTo(old))
@@ -188,8 +200,10 @@ var _ = Describe("A client", func() {
 
 		It("leaves out the zones that are closed to every size", func() {
 			server := &canned{status: http.StatusOK, body: `{"nextLink":null,"value":[
-				{"resourceType":"virtualMachines","name":"A","locationInfo":[{"zones":["3","1"]}],"restrictions":[{"type":"Zone","restrictionInfo":{"zones":["1"]}}]},
-				{"resourceType":"virtualMachines","name":"B","locationInfo":[{"zones":["2"]}],"restrictions":[{"type":"Location"}]},
+				{"resourceType":"virtualMachines","name":"A","locationInfo":[{"zones":["3","1"]}],
+				 "restrictions":[{"type":"Zone","restrictionInfo":{"zones":["1"]}}]},
+				{"resourceType":"virtualMachines","name":"B","locationInfo":[{"zones":["2"]}],
+				 "restrictions":[{"type":"Location"}]},
 				{"resourceType":"disks","name":"C","locationInfo":[{"zones":["4"]}]}]}`}
 			Expect(clientOver(server).Catalog(ctx, "s", "it's")).To(HaveField("Zones", []string{"3"}))
 			Expect(server.urls).To(ConsistOf(HaveSuffix("$filter=location+eq+%27it%27%27s%27")))

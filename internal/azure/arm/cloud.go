@@ -49,7 +49,8 @@ func CloudNamed(name string) (Cloud, error) {
 	case USGovernment.Name:
 		return USGovernment, nil
 	}
-	return Cloud{}, fmt.Errorf("there is no cloud named %q; use %s, %s or %s", name, Public.Name, China.Name, USGovernment.Name)
+	return Cloud{}, fmt.Errorf("there is no cloud named %q; use %s, %s or %s",
+		name, Public.Name, China.Name, USGovernment.Name)
 }
 
 // serves reports whether a link that came in an answer may be sent a token.

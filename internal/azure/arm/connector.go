@@ -101,7 +101,8 @@ func (c *Connector) Client(cloud Cloud, credential azcore.TokenCredential) *Clie
 	}
 }
 
-// safeCredential turns a panic into an error. After a panic, the SDK's token cache would keep all later requests waiting for ever.
+// safeCredential turns a panic into an error. After a panic, the SDK's token cache would keep all later requests
+// waiting for ever.
 type safeCredential struct{ inner azcore.TokenCredential }
 
 // GetToken implements azcore.TokenCredential.

@@ -40,9 +40,13 @@ var _ = Describe("An error", func() {
 		Entry("policy", azuresim.DeniedByPolicy(), arm.Policy, "deny-by-default"),
 		Entry("lock", azuresim.Locked(), arm.Lock, "ScopeLocked"),
 		Entry("role", azuresim.MissingRole(), arm.Role, "Microsoft.Compute/virtualMachines/write"),
-		Entry("credential", azuresim.Error{Status: 401, Code: "InvalidAuthenticationTokenTenant", Message: "Wrong issuer."}, arm.Credential, "Wrong issuer."),
-		Entry("unregistered provider", azuresim.ProviderNotRegistered("Microsoft.Compute"), arm.Unregistered, "Microsoft.Compute"),
-		Entry("bad request", azuresim.Error{Status: 400, Code: "InvalidParameter", Message: "No such size."}, arm.BadRequest, "No such size. Correct the spec."),
+		Entry("credential",
+			azuresim.Error{Status: 401, Code: "InvalidAuthenticationTokenTenant", Message: "Wrong issuer."},
+			arm.Credential, "Wrong issuer."),
+		Entry("unregistered provider", azuresim.ProviderNotRegistered("Microsoft.Compute"), arm.Unregistered,
+			"Microsoft.Compute"),
+		Entry("bad request", azuresim.Error{Status: 400, Code: "InvalidParameter", Message: "No such size."},
+			arm.BadRequest, "No such size. Correct the spec."),
 		Entry("conflict", azuresim.AnotherOperationInProgress(), arm.Conflict, "AnotherOperationInProgress"),
 		Entry("a busy resource", azuresim.Busy(1), arm.Conflict, "RetryableErrorDueToAnotherOperation"),
 		Entry("throttling", azuresim.Throttled(1), arm.Throttled, "this subscription"),
@@ -81,7 +85,9 @@ var _ = Describe("An error", func() {
 			Expect(json.Unmarshal(must(os.ReadFile(file)), &exchanges)).To(Succeed())
 			for _, exchange := range exchanges {
 				if exchange.Status >= http.StatusBadRequest {
-					refusal := refusalOf(clientOver(&canned{status: exchange.Status, body: string(exchange.ResponseBody)}))
+					refusal := refusalOf(clientOver(&canned{
+						status: exchange.Status, body: string(exchange.ResponseBody),
+					}))
 					found[refusal.Code] = refusal.Class
 					Expect(refusal.Message).NotTo(MatchRegexp(`/subscriptions/|timestamp|\d+ seconds`))
 				}
@@ -92,7 +98,8 @@ var _ = Describe("An error", func() {
 
 	It("does not repeat custom data that Azure quotes", func() {
 		data := strings.Repeat("c2VjcmV0", 20)
-		azure.Refuse(azuresim.Match{}, azuresim.Error{Status: 400, Code: "InvalidParameter", Message: "The value '" + data + "' is invalid."})
+		azure.Refuse(azuresim.Match{},
+			azuresim.Error{Status: 400, Code: "InvalidParameter", Message: "The value '" + data + "' is invalid."})
 		Expect(refusalOf(client).Message).To(Equal("The value '[removed]' is invalid."))
 	})
 
@@ -109,7 +116,8 @@ var _ = Describe("An error", func() {
 
 	It("says that no answer came", func() {
 		azure.DropRequests(azuresim.Match{})
-		Expect(refusalOf(client)).To(And(HaveField("Class", arm.Outage), HaveField("Message", HavePrefix("management.azure.com did not answer"))))
+		Expect(refusalOf(client)).To(And(HaveField("Class", arm.Outage),
+			HaveField("Message", HavePrefix("management.azure.com did not answer"))))
 		Expect(azure.Requests("")).To(HaveLen(1), "the client must not retry")
 	})
 })

@@ -25,7 +25,9 @@ func ParseID(text string) (ID, error) {
 	path := strings.TrimPrefix(strings.TrimSpace(text), providerIDPrefix)
 	id := ID("/" + strings.TrimFunc(path, func(r rune) bool { return r == '/' || unicode.IsSpace(r) }))
 	if !id.addressable() || !id.wellFormed() {
-		return "", fmt.Errorf("%q is not of the form /subscriptions/<id>/resourceGroups/<group>/providers/<namespace>/<type>/<name>", text)
+		return "", fmt.Errorf(
+			"%q is not of the form /subscriptions/<id>/resourceGroups/<group>/providers/<namespace>/<type>/<name>",
+			text)
 	}
 	return id, nil
 }

@@ -92,7 +92,8 @@ var _ = Describe("An answer without end", func() {
 		Entry("large pages", Label("full"), catalog, func(n int) io.Reader {
 			return pageOf(`{"resourceType":"disks","x":"`+mebibyte+`"}`, n)
 		}, 128, "128 MiB"),
-		Entry("a page of small items", Label("full"), contents, endless(`{"value":[`, `{"id":"a"},`), 1, "200000 items"),
+		Entry("a page of small items", Label("full"), contents, endless(`{"value":[`, `{"id":"a"},`), 1,
+			"200000 items"),
 		Entry("an item", Label("full"), catalog, endless(`{"value":["`, mebibyte), 1, "32 MiB"),
 		Entry("a resource", get, endless(`{"id":"`, mebibyte), 1, "32 MiB"),
 	)

@@ -58,7 +58,8 @@ func (u *listUsage) addPage(link string, now time.Time) error {
 	case len(u.links) == maxPages:
 		return oversize(endlessList, "A list did not end within capaz's limit of %d pages.", maxPages)
 	case now.Sub(u.began) > maxListDuration:
-		return oversize(endlessList, "A list did not end within capaz's limit of %.0f minutes.", maxListDuration.Minutes())
+		return oversize(endlessList,
+			"A list did not end within capaz's limit of %.0f minutes.", maxListDuration.Minutes())
 	}
 	u.links[hash] = true
 	u.itemBytes = 0

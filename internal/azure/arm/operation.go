@@ -80,7 +80,8 @@ func (c *Client) Poll(ctx context.Context, op *Operation) (Progress, error) {
 func (op *Operation) afterRefusal(refused *Error) (Progress, error) {
 	switch {
 	// The status decides here, because the failure of an operation can have the class Outage too.
-	case refused.Status >= http.StatusInternalServerError, refused.Status == http.StatusRequestTimeout, refused.Status == http.StatusTooManyRequests:
+	case refused.Status >= http.StatusInternalServerError, refused.Status == http.StatusRequestTimeout,
+		refused.Status == http.StatusTooManyRequests:
 		return Progress{}, refused
 	case op.hasStatus, refused.Status == http.StatusNotFound, refused.Class == Credential:
 		// The link has expired or is not open to this identity.

@@ -56,17 +56,30 @@ func (a answer) isJSONOrEmpty() bool { return len(bytes.TrimSpace(a.body)) == 0 
 
 // address is the URL of path, whose segments are users' text.
 func (c *Client) address(path ID, apiVersion, query string) string {
-	u := url.URL{Scheme: "https", Host: c.cloud.Host, Path: string(path), RawQuery: "api-version=" + url.QueryEscape(apiVersion) + query}
+	u := url.URL{
+		Scheme:   "https",
+		Host:     c.cloud.Host,
+		Path:     string(path),
+		RawQuery: "api-version=" + url.QueryEscape(apiVersion) + query,
+	}
 	return u.String()
 }
 
 // send makes one request in its turn, unless Azure has asked for a pause. Every status but a success is an *Error.
 func (c *Client) send(ctx context.Context, r request) (answer, error) {
 	if !r.about.addressable() {
-		return answer{}, &Error{Class: BadRequest, Code: "InvalidResourceID", Message: Summarize(fmt.Sprintf("%q has an empty or relative part", r.about))}
+		return answer{}, &Error{
+			Class:   BadRequest,
+			Code:    "InvalidResourceID",
+			Message: Summarize(fmt.Sprintf("%q has an empty or relative part", r.about)),
+		}
 	}
 	if !c.cloud.serves(r.url) {
-		return answer{}, &Error{Class: Outage, Code: "ForeignLink", Message: "An answer linked to a host other than " + c.cloud.Host + ", which was not followed."}
+		return answer{}, &Error{
+			Class:   Outage,
+			Code:    "ForeignLink",
+			Message: "An answer linked to a host other than " + c.cloud.Host + ", which was not followed.",
+		}
 	}
 	if held := c.throttle.holding(r.about); held != nil {
 		return answer{}, held
@@ -139,7 +152,11 @@ func (c *Client) exchange(ctx context.Context, r request) (answer, error) {
 		return answer{}, err
 	}
 	defer resp.Body.Close()
-	a := answer{status: resp.StatusCode, header: resp.Header, retryAfter: retryAfter(resp.Header, c.connector.clock.Now())}
+	a := answer{
+		status:     resp.StatusCode,
+		header:     resp.Header,
+		retryAfter: retryAfter(resp.Header, c.connector.clock.Now()),
+	}
 	switch {
 	case a.status >= http.StatusMultipleChoices:
 		a.body, err = io.ReadAll(io.LimitReader(resp.Body, maxRefusalSize))

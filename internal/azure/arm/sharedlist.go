@@ -37,7 +37,13 @@ func (c *Client) Listed(ctx context.Context, id ID, since time.Time) (Live, bool
 	inGroup := collection{scope: id.Group(), of: t, keep: func(body []byte) []byte { return body }, skip: 1}
 	if t == VMs {
 		// A group's list has no power states. Only the subscription's has, and it has little else.
-		power := collection{scope: ID("/subscriptions/" + id.Subscription()), of: t, query: "&statusOnly=true", keep: ifRunning, skip: 1}
+		power := collection{
+			scope: ID("/subscriptions/" + id.Subscription()),
+			of:    t,
+			query: "&statusOnly=true",
+			keep:  ifRunning,
+			skip:  1,
+		}
 		if c.findInList(ctx, power, id, since) == nil {
 			return Live{}, false
 		}

@@ -50,7 +50,8 @@ var _ = Describe("A shared list", func() {
 		}
 		askers.Wait()
 		Expect(azure.Requests("").IDs()).To(ConsistOf(
-			"/subscriptions/"+azuresim.SubscriptionID+"/providers/"+string(arm.VMs), group.String()+"/providers/"+string(arm.VMs)))
+			"/subscriptions/"+azuresim.SubscriptionID+"/providers/"+string(arm.VMs),
+			group.String()+"/providers/"+string(arm.VMs)))
 	})
 
 	It("leaves to a read what is stopped, busy, failed or missing", func() {
@@ -101,7 +102,10 @@ var _ = Describe("A shared list", func() {
 		},
 		Entry("if Resource Manager says so", azuresim.Throttled(time.Minute), true),
 		Entry("but not for Compute's limit on lists", azuresim.Error{
-			Status: 429, Code: "OperationNotAllowed", RetryAfter: time.Minute, Details: []azuresim.Error{{Code: "TooManyRequests", Target: "HighCostGet"}},
+			Status:     429,
+			Code:       "OperationNotAllowed",
+			RetryAfter: time.Minute,
+			Details:    []azuresim.Error{{Code: "TooManyRequests", Target: "HighCostGet"}},
 		}, false),
 	)
 

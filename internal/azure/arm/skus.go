@@ -95,7 +95,8 @@ func (c *Client) fetchCatalog(ctx context.Context, r region) (*Catalog, error) {
 	draft := catalogDraft{&Catalog{Sizes: map[string]*Size{}}, map[string]*Size{}}
 	subscription := ID("/subscriptions/" + segment(r.subscription))
 	filter := "location eq '" + strings.ReplaceAll(r.location, "'", "''") + "'"
-	first := c.address(subscription+"/providers/Microsoft.Compute/skus", skusVersion, "&$filter="+url.QueryEscape(filter))
+	first := c.address(subscription+"/providers/Microsoft.Compute/skus", skusVersion,
+		"&$filter="+url.QueryEscape(filter))
 
 	list := request{url: first, about: subscription, label: "Microsoft.Compute/skus"}
 	err := c.followPages(list, func(page request) (string, error) {

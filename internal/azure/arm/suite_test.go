@@ -41,7 +41,8 @@ var _ = BeforeEach(func() {
 })
 
 func clientOver(transport http.RoundTripper) *arm.Client {
-	return arm.NewConnector(arm.Options{Transport: transport, Clock: clock, Version: "v2.0.0"}).Client(arm.Public, azure.Credential(azuresim.ClientID))
+	return arm.NewConnector(arm.Options{Transport: transport, Clock: clock, Version: "v2.0.0"}).Client(arm.Public,
+		azure.Credential(azuresim.ClientID))
 }
 
 // canned is a Resource Manager that gives one answer to everything, and notes the URLs it is asked for.
@@ -54,7 +55,12 @@ type canned struct {
 
 func (c *canned) RoundTrip(r *http.Request) (*http.Response, error) {
 	c.urls = append(c.urls, r.URL.String())
-	return &http.Response{StatusCode: c.status, Header: c.header, Body: io.NopCloser(strings.NewReader(c.body)), Request: r}, nil
+	return &http.Response{
+		StatusCode: c.status,
+		Header:     c.header,
+		Body:       io.NopCloser(strings.NewReader(c.body)),
+		Request:    r,
+	}, nil
 }
 
 func must[T any](value T, err error) T {

@@ -17,7 +17,8 @@ var trims = []struct {
 }{
 	{regexp.MustCompile(`\s+`), " "},
 	{
-		regexp.MustCompile(`(?i) ?(Diagnostic information|Trace ID|Correlation ID|Request ID|Activity ID|Timestamp):.*`),
+		regexp.MustCompile(
+			`(?i) ?(Diagnostic information|Trace ID|Correlation ID|Request ID|Activity ID|Timestamp):.*`),
 		"",
 	},
 	{
@@ -35,7 +36,10 @@ var trims = []struct {
 	{regexp.MustCompile(`(?i) with object id '[^']*'`), ""},
 	{regexp.MustCompile(`(?i)does not have authorization to perform action`), "may not"},
 	{regexp.MustCompile(`(?i) \([0-9a-f-]{36}\)`), ""},
-	{regexp.MustCompile(`(?i)Policy identifiers: .*?"policyAssignment":\s*\{[^}]*?"name":\s*"([^"]*)".*`), "Assignment: $1."},
+	{
+		regexp.MustCompile(`(?i)Policy identifiers: .*?"policyAssignment":\s*\{[^}]*?"name":\s*"([^"]*)".*`),
+		"Assignment: $1.",
+	},
 	{regexp.MustCompile(`(?i)/subscriptions/[^/ ]+/resourceGroups/[^/ ]+/providers/[^/ ]+/`), ""},
 	{regexp.MustCompile(`(?i)/subscriptions/[^/ ]+/resourceGroups/`), "resourceGroups/"},
 	// Long runs of base64 are custom data, keys or tokens that Azure has quoted back.

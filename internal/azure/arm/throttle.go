@@ -64,7 +64,8 @@ func (t *throttle) hold(scope string, cause *Error) {
 	maps.DeleteFunc(t.holds, func(_ string, h hold) bool { return now.Sub(h.until) > holdMemory })
 	last := t.holds[scope]
 	floor := last.floor
-	// While the last hold lasts, a refusal is for a request that was sent before it began, and does not raise the floor.
+	// While the last hold lasts, a refusal is for a request that was sent before it began, and does not
+	// raise the floor.
 	if !last.until.After(now) {
 		floor = min(max(2*floor, minHold), maxFloor)
 	}

@@ -49,12 +49,14 @@ func (r *Resolver) ResolveASO(ctx context.Context, req ASORequest) (ASOLogin, er
 	}
 	switch {
 	case apierrors.IsForbidden(err):
-		return ASOLogin{}, outcome.Block(infrav1.CredentialNotAllowedReason, "the manager may not read Secret %s; grant it get on that Secret", shortKey(key))
+		return ASOLogin{}, outcome.Block(infrav1.CredentialNotAllowedReason,
+			"the manager may not read Secret %s; grant it get on that Secret", shortKey(key))
 	case err != nil:
 		return ASOLogin{}, err
 	case !secret.exists:
 		return ASOLogin{}, outcome.Block(infrav1.CredentialNotFoundReason,
-			"Secret %s does not exist; create it with the keys %s, %s and %s (clusterctl move brings it only if it is labelled to move)",
+			"Secret %s does not exist; create it with the keys %s, %s and %s "+
+				"(clusterctl move brings it only if it is labelled to move)",
 			shortKey(key), asoSubscription, asoTenant, asoClient)
 	}
 
@@ -124,7 +126,9 @@ func (r *Resolver) settingsKey() types.NamespacedName {
 }
 
 // asoSettings reads the global Secret. It counts as missing if the manager may not read it.
-func (r *Resolver) asoSettings(ctx context.Context, secrets SecretReader, user types.NamespacedName) (asoSecret, error) {
+func (r *Resolver) asoSettings(
+	ctx context.Context, secrets SecretReader, user types.NamespacedName,
+) (asoSecret, error) {
 	key := r.settingsKey()
 	settings, err := readASOSecret(ctx, secrets, key, user)
 	if apierrors.IsForbidden(err) {
@@ -144,7 +148,9 @@ func (r *Resolver) ASOCloud(ctx context.Context, secrets SecretReader, user type
 	}
 	fits := func(key string, addresses ...string) bool {
 		given := strings.TrimSuffix(settings.text(key), "/")
-		return given == "" || slices.ContainsFunc(addresses, func(a string) bool { return strings.EqualFold(given, strings.TrimSuffix(a, "/")) })
+		return given == "" || slices.ContainsFunc(addresses, func(a string) bool {
+			return strings.EqualFold(given, strings.TrimSuffix(a, "/"))
+		})
 	}
 	for _, cloud := range []arm.Cloud{arm.Public, arm.China, arm.USGovernment} {
 		endpoint := "https://" + cloud.Host
@@ -154,6 +160,7 @@ func (r *Resolver) ASOCloud(ctx context.Context, secrets SecretReader, user type
 		}
 	}
 	return arm.Cloud{}, outcome.Block(infrav1.InvalidCredentialReason,
-		"%s, %s and %s of Secret %s are not those of Azure's public, China or US Government cloud; correct them, or leave them empty",
+		"%s, %s and %s of Secret %s are not those of Azure's public, China or US Government cloud; correct them, "+
+			"or leave them empty",
 		asoAuthority, asoEndpoint, asoAudience, shortKey(settings.key))
 }

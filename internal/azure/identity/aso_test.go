@@ -19,7 +19,11 @@ var _ = Describe("A Secret in ASO's format", func() {
 	// store makes a Secret with the three IDs, unless more says otherwise. Its subscription is its name.
 	store := func(name string, more keys) {
 		GinkgoHelper()
-		data := keys{"AZURE_SUBSCRIPTION_ID": name + "\n", "AZURE_TENANT_ID": azuresim.TenantID, "AZURE_CLIENT_ID": f.clientID}
+		data := keys{
+			"AZURE_SUBSCRIPTION_ID": name + "\n",
+			"AZURE_TENANT_ID":       azuresim.TenantID,
+			"AZURE_CLIENT_ID":       f.clientID,
+		}
 		for key, value := range more {
 			data[key] = value
 			if value == "<certificate>" {
@@ -31,7 +35,8 @@ var _ = Describe("A Secret in ASO's format", func() {
 		Expect(f.client.Create(ctx, secret)).To(Succeed())
 	}
 	resolve := func(name string) (identity.ASOLogin, error) {
-		return f.resolver.ResolveASO(ctx, identity.ASORequest{Secret: name, User: f.key("cluster"), Cloud: arm.Public, Secrets: f.secrets})
+		return f.resolver.ResolveASO(ctx,
+			identity.ASORequest{Secret: name, User: f.key("cluster"), Cloud: arm.Public, Secrets: f.secrets})
 	}
 
 	DescribeTable("signs in",
@@ -42,14 +47,21 @@ var _ = Describe("A Secret in ASO's format", func() {
 			Expect(login.Azure.Get(ctx, arm.GroupID(azuresim.SubscriptionID, "demo"))).Error().NotTo(HaveOccurred())
 			Expect(must(resolve("")).Login).To(BeIdenticalTo(login.Login), "the token is kept")
 		},
-		Entry("with a client secret before all else", "aso-credential", keys{"AZURE_CLIENT_SECRET": password + "\n", "AUTH_MODE": "podidentity"}, infrav1.ServicePrincipal),
-		Entry("with a certificate", "aso-credential", keys{"AZURE_CLIENT_SECRET": "", "AZURE_CLIENT_CERTIFICATE": "<certificate>"}, infrav1.ServicePrincipalCertificate),
+		Entry("with a client secret before all else", "aso-credential",
+			keys{"AZURE_CLIENT_SECRET": password + "\n", "AUTH_MODE": "podidentity"}, infrav1.ServicePrincipal),
+		Entry("with a certificate", "aso-credential",
+			keys{"AZURE_CLIENT_SECRET": "", "AZURE_CLIENT_CERTIFICATE": "<certificate>"},
+			infrav1.ServicePrincipalCertificate),
 		Entry("as a managed identity", "aso-credential", keys{"AUTH_MODE": "podidentity"}, infrav1.UserAssignedMSI),
-		Entry("as a workload identity when asked", "aso-credential", keys{"AUTH_MODE": "workloadidentity", "AZURE_CLIENT_SECRET": ""}, infrav1.WorkloadIdentity),
+		Entry("as a workload identity when asked", "aso-credential",
+			keys{"AUTH_MODE": "workloadidentity", "AZURE_CLIENT_SECRET": ""}, infrav1.WorkloadIdentity),
 		Entry("as a workload identity by default", "aso-credential", nil, infrav1.WorkloadIdentity),
-		Entry("globally, as a workload identity before all else", global, keys{"USE_WORKLOAD_IDENTITY_AUTH": "true", "AZURE_CLIENT_SECRET": "x"}, infrav1.WorkloadIdentity),
-		Entry("globally, with a client secret", global, keys{"USE_WORKLOAD_IDENTITY_AUTH": "false", "AZURE_CLIENT_SECRET": password}, infrav1.ServicePrincipal),
-		Entry("globally, as a managed identity by default", global, keys{"AZURE_CLIENT_SECRET": ""}, infrav1.UserAssignedMSI),
+		Entry("globally, as a workload identity before all else", global,
+			keys{"USE_WORKLOAD_IDENTITY_AUTH": "true", "AZURE_CLIENT_SECRET": "x"}, infrav1.WorkloadIdentity),
+		Entry("globally, with a client secret", global,
+			keys{"USE_WORKLOAD_IDENTITY_AUTH": "false", "AZURE_CLIENT_SECRET": password}, infrav1.ServicePrincipal),
+		Entry("globally, as a managed identity by default", global, keys{"AZURE_CLIENT_SECRET": ""},
+			infrav1.UserAssignedMSI),
 	)
 
 	It("is the one named, else the namespace's, else the global one", func() {
@@ -71,7 +83,8 @@ var _ = Describe("A Secret in ASO's format", func() {
 		store("named", keys{key: value})
 		Expect(resolve("named")).Error().To(block(infrav1.InvalidCredentialReason, "key "+key+" of Secret"))
 	},
-		Entry(nil, "AZURE_SUBSCRIPTION_ID", ""), Entry(nil, "AZURE_TENANT_ID", password), Entry(nil, "AUTH_MODE", password),
+		Entry(nil, "AZURE_SUBSCRIPTION_ID", ""), Entry(nil, "AZURE_TENANT_ID", password), Entry(nil,
+			"AUTH_MODE", password),
 		Entry(nil, "AZURE_CLIENT_SECRET", ""), Entry(nil, "AZURE_CLIENT_CERTIFICATE", password),
 	)
 
@@ -88,11 +101,15 @@ var _ = Describe("A Secret in ASO's format", func() {
 		Entry("without settings", nil, arm.Public),
 		Entry("with empty ones", keys{"AZURE_AUTHORITY_HOST": ""}, arm.Public),
 		Entry("China", keys{
-			"AZURE_AUTHORITY_HOST": "https://login.chinacloudapi.cn", "AZURE_RESOURCE_MANAGER_ENDPOINT": "https://management.chinacloudapi.cn/",
+			"AZURE_AUTHORITY_HOST":            "https://login.chinacloudapi.cn",
+			"AZURE_RESOURCE_MANAGER_ENDPOINT": "https://management.chinacloudapi.cn/",
 			"AZURE_RESOURCE_MANAGER_AUDIENCE": "https://management.core.chinacloudapi.cn",
 		}, arm.China),
-		Entry("US Government", keys{"AZURE_RESOURCE_MANAGER_ENDPOINT": "https://management.usgovcloudapi.net"}, arm.USGovernment),
+		Entry("US Government", keys{"AZURE_RESOURCE_MANAGER_ENDPOINT": "https://management.usgovcloudapi.net"},
+			arm.USGovernment),
 		Entry("another host", keys{"AZURE_AUTHORITY_HOST": "https://login.example.invalid/"}, arm.Cloud{}),
-		Entry("a mixture", keys{"AZURE_AUTHORITY_HOST": arm.China.Authority, "AZURE_RESOURCE_MANAGER_AUDIENCE": arm.Public.Audience}, arm.Cloud{}),
+		Entry("a mixture",
+			keys{"AZURE_AUTHORITY_HOST": arm.China.Authority, "AZURE_RESOURCE_MANAGER_AUDIENCE": arm.Public.Audience},
+			arm.Cloud{}),
 	)
 })

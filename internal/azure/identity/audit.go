@@ -97,7 +97,13 @@ func (a *Audit) ambient(ctx context.Context, credential ambient, who requesters)
 	if err != nil {
 		return err
 	}
-	check := reservationCheck{Resolver: a.rules, requesters: who, credential: credential, identities: a.identities, settings: a.settings}
+	check := reservationCheck{
+		Resolver:   a.rules,
+		requesters: who,
+		credential: credential,
+		identities: a.identities,
+		settings:   a.settings,
+	}
 	d, err := check.decide(ctx, secret)
 	if err != nil {
 		return err

@@ -26,9 +26,10 @@ func (r *Resolver) Caveat(
 	key := r.reservationKey(credential)
 	stored, settled := reservationIn(secret.Annotations)
 	if !settled {
-		return fmt.Sprintf("the manager cannot write Secret %s, so the credential is reserved only until this identity "+
-			"is deleted or gets a rival; "+
-			"see that the namespace exists, and grant list, create and patch on Secrets there", key), nil
+		return fmt.Sprintf(
+			"the manager cannot write Secret %s, so the credential is reserved only until this identity "+
+				"is deleted or gets a rival; "+
+				"see that the namespace exists, and grant list, create and patch on Secrets there", key), nil
 	}
 	if !stored.ownedBy(identity.Namespace, key.Namespace) {
 		return "", nil

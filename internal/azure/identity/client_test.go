@@ -29,7 +29,8 @@ func newClient() client.Client {
 	return fake.NewClientBuilder().
 		WithScheme(scheme).
 		WithRESTMapper(meta.NewDefaultRESTMapper(nil)).
-		WithObjectTracker(clienttesting.NewObjectTracker(scheme, serializer.NewCodecFactory(scheme).UniversalDecoder())).
+		WithObjectTracker(clienttesting.NewObjectTracker(scheme,
+			serializer.NewCodecFactory(scheme).UniversalDecoder())).
 		WithInterceptorFuncs(interceptor.Funcs{Create: create, Update: update}).
 		Build()
 }

@@ -24,7 +24,8 @@ var _ = Describe("Confinement", func() {
 		Expect(f.use()).To(Succeed())
 
 		f.configure(func(o *identity.Options) { o.ConfineSecrets = true })
-		Expect(f.use()).To(block(infrav1.CredentialNotAllowedReason, "--confine-identity-secrets", "move it to namespace "+f.namespace))
+		Expect(f.use()).To(block(infrav1.CredentialNotAllowedReason, "--confine-identity-secrets",
+			"move it to namespace "+f.namespace))
 		_, usable := f.resolver.SecretOf(object)
 		Expect(usable).To(BeFalse())
 
@@ -43,7 +44,9 @@ var _ = Describe("Confinement", func() {
 			outside := f.file("certs-other/cert.pem", own.pem())
 			for link, target := range map[string]string{
 				"certs/..data": "..2026", "certs/cert.pem": "..data/cert.pem", // as the kubelet mounts a Secret
-				"certs/up.pem": "../certs-other/cert.pem", "certs/absolute.pem": outside, "certs/folder": "../certs-other",
+				"certs/up.pem":       "../certs-other/cert.pem",
+				"certs/absolute.pem": outside,
+				"certs/folder":       "../certs-other",
 			} {
 				Expect(os.Symlink(target, filepath.Join(f.dir, link))).To(Succeed())
 			}
@@ -62,12 +65,14 @@ var _ = Describe("Confinement", func() {
 				"certs-other/cert.pem", "certs-other/missing.pem", "certs/../certs-other/cert.pem",
 				"certs/up.pem", "certs/absolute.pem", "certs/folder/cert.pem",
 			} {
-				Expect(use(path)).To(block(infrav1.CredentialNotAllowedReason, "--credential-dirs", "spec.certPath"), path)
+				Expect(use(path)).To(block(infrav1.CredentialNotAllowedReason, "--credential-dirs", "spec.certPath"),
+					path)
 			}
 		})
 
 		It("refuses what is missing, too large or no file", func() {
-			Expect(use("certs/missing.pem")).To(block(infrav1.CredentialNotFoundReason, "missing.pem does not exist", "spec.certPath"))
+			Expect(use("certs/missing.pem")).
+				To(block(infrav1.CredentialNotFoundReason, "missing.pem does not exist", "spec.certPath"))
 			Expect(use("certs/large.pem")).To(block(infrav1.InvalidCredentialReason, "larger than 1 MiB"))
 			Expect(use("certs/pipe")).To(block(infrav1.InvalidCredentialReason, "not a regular file"))
 			Expect(use("certs")).To(block(infrav1.InvalidCredentialReason, "not a regular file"))

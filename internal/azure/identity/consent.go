@@ -112,7 +112,8 @@ type requesters struct {
 }
 
 func (a requesters) except(namespace string) []string {
-	return slices.DeleteFunc(slices.Compact([]string{a.referrer, a.user}), func(n string) bool { return n == namespace })
+	return slices.DeleteFunc(slices.Compact([]string{a.referrer, a.user}),
+		func(n string) bool { return n == namespace })
 }
 
 // secretConsent checks the use of an identity's Secret, which has no annotations if it is missing. A refusal

@@ -75,7 +75,8 @@ var _ = Describe("A Secret in another namespace", func() {
 			return fmt.Sprint(f.use(), checked)
 		}
 		Expect(f.use()).To(waitForConsent(fmt.Sprintf(
-			"run: kubectl -n %s annotate secret credential consent.infrastructure.cluster.x-k8s.io/%s=%[2]s", vault, f.namespace)))
+			"run: kubectl -n %s annotate secret credential consent.infrastructure.cluster.x-k8s.io/%s=%[2]s",
+			vault, f.namespace)))
 		missing := answers()
 
 		store("other-key", password)

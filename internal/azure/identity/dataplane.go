@@ -42,7 +42,8 @@ func parseDataplaneFile(raw rawCredential, cloud arm.Cloud) (dataplaneFile, erro
 		named, known := cloudsByType[strings.ToLower(raw.cloudType)]
 		if !known {
 			return file, outcome.Block(infrav1.InvalidIdentityReason,
-				"spec.userAssignedIdentityCredentialsCloudType is %q; set it to public, china or usgovernment", shortName(raw.cloudType))
+				"spec.userAssignedIdentityCredentialsCloudType is %q; set it to public, china or usgovernment",
+				shortName(raw.cloudType))
 		}
 		cloud = named
 	}

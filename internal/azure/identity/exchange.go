@@ -28,7 +28,8 @@ type exchange struct {
 	body []byte
 }
 
-// exchangeRecorder is a policy that notes each request in the *exchange that the context holds under exchangeRecorder{}.
+// exchangeRecorder is a policy that notes each request in an *exchange. The context of the request holds that, with
+// the policy's zero value as its key.
 type exchangeRecorder struct{}
 
 // Do implements policy.Policy.
@@ -73,7 +74,11 @@ func (e exchange) explain(sdkErr error, secret string) *arm.Error {
 		return &arm.Error{Class: arm.Credential, Code: "SignInNotSent", Message: summarize(sdkErr.Error())}
 	case e.status < http.StatusMultipleChoices:
 		// The SDK's text would quote the answer, and a token may be in it.
-		return &arm.Error{Class: arm.Outage, Code: "UnreadableAnswer", Message: "Signing in at " + e.host + " gave no token."}
+		return &arm.Error{
+			Class:   arm.Outage,
+			Code:    "UnreadableAnswer",
+			Message: "Signing in at " + e.host + " gave no token.",
+		}
 	}
 
 	code, message := parseRefusal(e.body)

@@ -29,17 +29,20 @@ var (
 func (r *Resolver) loadFile(raw *rawCredential, field, path string) error {
 	path = trim(path)
 	if path == "" {
-		return outcome.Block(infrav1.InvalidIdentityReason, "%s is empty; set it to a file in the manager's container", field)
+		return outcome.Block(infrav1.InvalidIdentityReason,
+			"%s is empty; set it to a file in the manager's container", field)
 	}
 	raw.origin = "file " + shortName(path)
 	resolved, unresolved := resolvePath(path)
 	if len(r.options.CredentialDirs) == 0 {
-		// A link in /proc can change its target, and the file that is read must be the one whose reservation is checked.
+		// A link in /proc can change its target, and the file that is read must be the one whose
+		// reservation is checked.
 		path = resolved
 	}
 	content, err := readAll(openWithin(r.options.CredentialDirs, path))
 	if errors.Is(err, errOutsideDirs) {
-		return outcome.Block(infrav1.CredentialNotAllowedReason, "%s leads outside --credential-dirs (%s); set %s to a file in there",
+		return outcome.Block(infrav1.CredentialNotAllowedReason,
+			"%s leads outside --credential-dirs (%s); set %s to a file in there",
 			raw.origin, shortName(strings.Join(r.options.CredentialDirs, ",")), field)
 	}
 	raw.ambient = ambientFile(resolved)
@@ -77,7 +80,8 @@ func unreadable(origin string, err error, remedy string) error {
 	case errors.Is(err, fs.ErrNotExist):
 		return outcome.Block(infrav1.CredentialNotFoundReason, "%s does not exist; %s", origin, remedy)
 	case errors.Is(err, fs.ErrPermission):
-		return outcome.Block(infrav1.CredentialNotAllowedReason, "the manager may not read %s; make it readable for the manager's user", origin)
+		return outcome.Block(infrav1.CredentialNotAllowedReason,
+			"the manager may not read %s; make it readable for the manager's user", origin)
 	}
 	return outcome.Block(infrav1.InvalidCredentialReason, "%s cannot be used (%v); %s", origin, err, remedy)
 }

@@ -26,7 +26,8 @@ func inUTF16(order binary.ByteOrder) func(string) string {
 }
 
 func pkcs12Of(encoder *pkcs12.Encoder, passphrase string) string {
-	return string(must(encoder.Encode(own.key, own.certificate, []*x509.Certificate{unregistered.certificate}, passphrase)))
+	return string(
+		must(encoder.Encode(own.key, own.certificate, []*x509.Certificate{unregistered.certificate}, passphrase)))
 }
 
 var _ = Describe("A credential as people save it", func() {
@@ -40,7 +41,8 @@ var _ = Describe("A credential as people save it", func() {
 		f.secret("clientSecret", save(password), "certificate", save(own.pem()))
 		f.identity(infrav1.ServicePrincipal, ids)
 		Expect(f.use()).To(Succeed())
-		Expect(f.resolve()).To(And(HaveField("ClientSecret()", password), HaveField("ClientID", f.clientID), HaveField("TenantID", azuresim.TenantID)))
+		Expect(f.resolve()).To(And(HaveField("ClientSecret()", password), HaveField("ClientID", f.clientID),
+			HaveField("TenantID", azuresim.TenantID)))
 
 		f.identity(infrav1.ServicePrincipalCertificate, ids)
 		Expect(f.use()).To(Succeed())
@@ -57,7 +59,9 @@ var _ = Describe("A credential as people save it", func() {
 		Entry("copied from a web page", func(s string) string { return "\u200b" + s + "\u00a0" }),
 		Entry("in UTF-16, little end first", inUTF16(binary.LittleEndian)),
 		Entry("in UTF-16, big end first", inUTF16(binary.BigEndian)),
-		Entry("in UTF-16, with a shell's newline", func(s string) string { return inUTF16(binary.LittleEndian)(s) + "\n" }),
+		Entry("in UTF-16, with a shell's newline", func(s string) string {
+			return inUTF16(binary.LittleEndian)(s) + "\n"
+		}),
 	)
 
 	DescribeTable("signs in with a certificate under either key", func(content func() string, passphrase string) {
@@ -69,7 +73,8 @@ var _ = Describe("A credential as people save it", func() {
 	},
 		Entry("key first", func() string { return own.keyPEM() + own.certPEM() }, ""),
 		Entry("PKCS#1, after the issuer", func() string {
-			return unregistered.certPEM() + own.certPEM() + pemOf("RSA PRIVATE KEY", x509.MarshalPKCS1PrivateKey(own.key.(*rsa.PrivateKey)))
+			return unregistered.certPEM() + own.certPEM() + pemOf("RSA PRIVATE KEY",
+				x509.MarshalPKCS1PrivateKey(own.key.(*rsa.PrivateKey)))
 		}, ""),
 		Entry("with openssl's notes", func() string { return "Bag Attributes\n    localKeyID: 01\n" + own.pem() }, ""),
 		Entry("joined without a newline", func() string { return strings.TrimSpace(own.certPEM()) + own.keyPEM() }, ""),
@@ -86,7 +91,8 @@ var _ = Describe("A credential as people save it", func() {
 	DescribeTable("is refused with its cause", func(kind infrav1.IdentityType, content func() string, cause string) {
 		f.secret("clientSecret", content(), "password", "wrong")
 		f.identity(kind)
-		Expect(f.use()).To(block(infrav1.InvalidCredentialReason, "key clientSecret of Secret "+f.key("credential").String(), cause))
+		Expect(f.use()).To(block(infrav1.InvalidCredentialReason,
+			"key clientSecret of Secret "+f.key("credential").String(), cause))
 	},
 		func(_ infrav1.IdentityType, _ func() string, cause string) string { return cause },
 		Entry(nil, infrav1.ServicePrincipal, func() string { return "\n" }, "is empty"),
@@ -97,10 +103,17 @@ var _ = Describe("A credential as people save it", func() {
 		Entry(nil, infrav1.ServicePrincipalCertificate, own.certPEM, "no private key"),
 		Entry(nil, infrav1.ServicePrincipalCertificate, own.keyPEM, "no certificate"),
 		Entry(nil, infrav1.ServicePrincipalCertificate, func() string { return own.pem()[:200] }, "damaged"),
-		Entry(nil, infrav1.ServicePrincipalCertificate, func() string { return own.certPEM() + unregistered.keyPEM() }, "matching pair"),
-		Entry(nil, infrav1.ServicePrincipalCertificate, func() string { return pkcs12Of(pkcs12.Modern2023, password) }, "another password"),
-		Entry(nil, infrav1.ServicePrincipalCertificate, func() string { return own.certPEM() + pemOf("ENCRYPTED PRIVATE KEY", []byte("x")) }, "encrypted"),
-		Entry(nil, infrav1.ServicePrincipalCertificate, func() string { return new(certify(must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)))).pem() }, "not RSA"),
+		Entry(nil, infrav1.ServicePrincipalCertificate, func() string {
+			return own.certPEM() + unregistered.keyPEM()
+		}, "matching pair"),
+		Entry(nil, infrav1.ServicePrincipalCertificate, func() string { return pkcs12Of(pkcs12.Modern2023, password) },
+			"another password"),
+		Entry(nil, infrav1.ServicePrincipalCertificate, func() string {
+			return own.certPEM() + pemOf("ENCRYPTED PRIVATE KEY", []byte("x"))
+		}, "encrypted"),
+		Entry(nil, infrav1.ServicePrincipalCertificate, func() string {
+			return new(certify(must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)))).pem()
+		}, "not RSA"),
 	)
 
 	It("names the Secret, the key expected and the keys found", func() {
@@ -111,12 +124,16 @@ var _ = Describe("A credential as people save it", func() {
 	})
 
 	DescribeTable("in a credentials file is refused without being quoted", func(content, cause string) {
-		f.identity(infrav1.UserAssignedIdentityCredential, func(s *spec) { s.UserAssignedIdentityCredentialsPath = f.file("msi.json", content) })
+		f.identity(infrav1.UserAssignedIdentityCredential, func(s *spec) {
+			s.UserAssignedIdentityCredentialsPath = f.file("msi.json", content)
+		})
 		Expect(f.use()).To(block(infrav1.InvalidCredentialReason, "msi.json", cause))
 	},
 		Entry(nil, password, "is not the JSON"),
 		Entry(nil, `{"client_secret":"MARKED"}`, "lacks client_id"),
 		Entry(nil, `{"client_id":"a","tenant_id":"b","client_secret":"MARKED"}`, "neither PEM nor PKCS#12"),
-		Entry(nil, `{"client_id":"a","tenant_id":"b","client_secret":"MARKED","authentication_endpoint":"http://localhost"}`, "no https address"),
+		Entry(nil,
+			`{"client_id":"a","tenant_id":"b","client_secret":"MARKED","authentication_endpoint":"http://localhost"}`,
+			"no https address"),
 	)
 })

@@ -26,7 +26,9 @@ func (r *Resolver) Admit(ctx context.Context, identity *infrav1.AzureClusterIden
 	var found corev1.Namespace
 	switch err := r.options.Namespaces.Get(ctx, client.ObjectKey{Name: namespace}, &found); {
 	case apierrors.IsForbidden(err):
-		return notAllowed(namespace, ", as the manager may not read its labels; add it to spec.allowedNamespaces.list, or grant the manager get on namespaces")
+		return notAllowed(namespace,
+			", as the manager may not read its labels; add it to spec.allowedNamespaces.list, "+
+				"or grant the manager get on namespaces")
 	case err != nil:
 		return fmt.Errorf("reading the labels of namespace %s: %w", namespace, err)
 	case !selector.Matches(labels.Set(found.Labels)):
@@ -55,7 +57,8 @@ func SelectorFor(identity *infrav1.AzureClusterIdentity, namespace string) (labe
 	allowed := identity.Spec.AllowedNamespaces
 	switch {
 	case allowed == nil:
-		return nil, notAllowed(namespace, ", as spec.allowedNamespaces is not set; list the namespace there, or set it to {} to allow all")
+		return nil, notAllowed(namespace,
+			", as spec.allowedNamespaces is not set; list the namespace there, or set it to {} to allow all")
 	case allowsAll(identity), slices.Contains(allowed.List, namespace):
 		return nil, nil
 	}
@@ -63,7 +66,8 @@ func SelectorFor(identity *infrav1.AzureClusterIdentity, namespace string) (labe
 	selector, err := selectorOf(allowed)
 	switch {
 	case err != nil:
-		return nil, notAllowed(namespace, ", as spec.allowedNamespaces.selector is malformed; correct it, or add the namespace to the list")
+		return nil, notAllowed(namespace,
+			", as spec.allowedNamespaces.selector is malformed; correct it, or add the namespace to the list")
 	case selector == nil:
 		return nil, notAllowed(namespace, "; add it to spec.allowedNamespaces.list")
 	}
@@ -76,7 +80,8 @@ func notAllowed(namespace, why string) error {
 
 // selectorOf returns nil for a selector that is absent or empty: here both match nothing.
 func selectorOf(allowed *infrav1.AllowedNamespaces) (labels.Selector, error) {
-	if allowed == nil || allowed.Selector == nil || len(allowed.Selector.MatchLabels)+len(allowed.Selector.MatchExpressions) == 0 {
+	if allowed == nil || allowed.Selector == nil ||
+		len(allowed.Selector.MatchLabels)+len(allowed.Selector.MatchExpressions) == 0 {
 		return nil, nil
 	}
 	return metav1.LabelSelectorAsSelector(allowed.Selector)

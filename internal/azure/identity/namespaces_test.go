@@ -37,7 +37,8 @@ var _ = Describe("allowedNamespaces", func() {
 		GinkgoHelper()
 		for name, namespace := range namespaces {
 			if _, err := f.resolveFrom(namespace); err != nil {
-				Expect(err).To(block(infrav1.NamespaceNotAllowedByIdentityReason, "namespace "+namespace, "spec.allowedNamespaces"))
+				Expect(err).To(block(infrav1.NamespaceNotAllowedByIdentityReason, "namespace "+namespace,
+					"spec.allowedNamespaces"))
 			} else {
 				names = append(names, name)
 			}
@@ -46,7 +47,11 @@ var _ = Describe("allowedNamespaces", func() {
 	}
 
 	BeforeEach(func() {
-		namespaces = map[string]string{"own": f.namespace, "plain": f.newNamespace("plain"), "labelled": f.newNamespace("labelled")}
+		namespaces = map[string]string{
+			"own":      f.namespace,
+			"plain":    f.newNamespace("plain"),
+			"labelled": f.newNamespace("labelled"),
+		}
 		label(namespaces["labelled"], "a")
 	})
 
@@ -85,11 +90,13 @@ var _ = Describe("allowedNamespaces", func() {
 		f.configure(func(o *identity.Options) { o.Namespaces = forbidden{} })
 		allow(`{"list":["plain"],"selector":{"matchLabels":{"team":"a"}}}`)
 		Expect(admitted()).To(ConsistOf("plain"))
-		Expect(f.resolveFrom(namespaces["labelled"])).Error().To(MatchError(ContainSubstring("grant the manager get on namespaces")))
+		Expect(f.resolveFrom(namespaces["labelled"])).Error().
+			To(MatchError(ContainSubstring("grant the manager get on namespaces")))
 	})
 
 	It("fails the identity's check when the selector is malformed", func() {
 		object := allow(`{"selector":{"matchExpressions":[{"key":"team","operator":"Like"}]}}`)
-		Expect(f.resolver.Check(ctx, object, f.secrets)).Error().To(block(infrav1.InvalidIdentityReason, "spec.allowedNamespaces.selector", "Like"))
+		Expect(f.resolver.Check(ctx, object, f.secrets)).Error().
+			To(block(infrav1.InvalidIdentityReason, "spec.allowedNamespaces.selector", "Like"))
 	})
 })

@@ -23,7 +23,12 @@ var _ = Describe("Decoding PKCS#12", func() {
 			decodings++
 			return func() {}
 		})
-		request := identity.Request{Identity: f.key("azure"), User: f.key("cluster"), Cloud: f.cloud, Secrets: f.secrets}
+		request := identity.Request{
+			Identity: f.key("azure"),
+			User:     f.key("cluster"),
+			Cloud:    f.cloud,
+			Secrets:  f.secrets,
+		}
 		return f.resolver.Resolve(ctx, request)
 	}
 	BeforeEach(func() {

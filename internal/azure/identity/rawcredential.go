@@ -27,7 +27,8 @@ type rawCredential struct {
 type digest [sha256.Size]byte
 
 func (raw rawCredential) digest() digest {
-	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %x %x", raw.kind, raw.tenantID, raw.clientID, raw.cloudType, raw.origin, raw.content, raw.password))
+	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %x %x",
+		raw.kind, raw.tenantID, raw.clientID, raw.cloudType, raw.origin, raw.content, raw.password))
 }
 
 // invalid says what is wrong with the content. The format continues a sentence about its origin.
@@ -36,7 +37,9 @@ func (raw rawCredential) invalid(format string, args ...any) error {
 }
 
 // load reads what the identity's type needs, if the requesters may have it.
-func (r *Resolver) load(ctx context.Context, identity *infrav1.AzureClusterIdentity, req credentialRequest) (rawCredential, error) {
+func (r *Resolver) load(
+	ctx context.Context, identity *infrav1.AzureClusterIdentity, req credentialRequest,
+) (rawCredential, error) {
 	spec := identity.Spec
 	raw := rawCredential{
 		kind:      spec.Type,
@@ -81,14 +84,16 @@ func (raw rawCredential) checkIDs() error {
 		return nil // Its file has both IDs.
 	}
 	if raw.clientID == "" {
-		return outcome.Block(infrav1.InvalidIdentityReason, "spec.clientID is empty; set it to the client ID of the application or managed identity")
+		return outcome.Block(infrav1.InvalidIdentityReason,
+			"spec.clientID is empty; set it to the client ID of the application or managed identity")
 	}
 	if signsInAsManager(raw.kind) && raw.ambient.isZero() {
 		return outcome.Block(infrav1.InvalidIdentityReason,
 			"spec.clientID is malformed; set it to the client ID, in the form %s", guidExample)
 	}
 	if raw.kind != infrav1.UserAssignedMSI && !wellFormedID.MatchString(raw.tenantID) {
-		return outcome.Block(infrav1.InvalidIdentityReason, "spec.tenantID is empty or malformed; set it to the ID or domain name of the Entra tenant")
+		return outcome.Block(infrav1.InvalidIdentityReason,
+			"spec.tenantID is empty or malformed; set it to the ID or domain name of the Entra tenant")
 	}
 	return nil
 }

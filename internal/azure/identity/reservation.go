@@ -11,8 +11,8 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 )
 
-// reservation says which namespaces own an ambient credential. Tenants write their identities, and so can claim anything
-// in them. What they cannot change is who came first, so the manager keeps that in its own namespace.
+// reservation says which namespaces own an ambient credential. Tenants write their identities, and so can claim
+// anything in them. What they cannot change is who came first, so the manager keeps that in its own namespace.
 //
 // While the credential is open, every namespace that names it becomes an owner, and no owner can shut out another.
 // Once all of the owners' identities limit their namespaces, it is reserved, and other identities have no say.

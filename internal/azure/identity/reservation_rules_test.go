@@ -26,21 +26,27 @@ func edited(c claim) claim {
 	return c
 }
 
-var _ = DescribeTable("A credential that has no stored reservation", func(owners string, reserved bool, claims ...claim) {
-	first, err := firstReservation(claims, "manager")
-	Expect(err).NotTo(HaveOccurred())
-	settled := first.updated(claims, claims[0].namespace, "manager")
-	Expect(strings.Join(settled.owners, " ")).To(Equal(owners))
-	Expect(settled.reserved).To(Equal(reserved))
-},
+var _ = DescribeTable("A credential that has no stored reservation",
+	func(owners string, reserved bool, claims ...claim) {
+		first, err := firstReservation(claims, "manager")
+		Expect(err).NotTo(HaveOccurred())
+		settled := first.updated(claims, claims[0].namespace, "manager")
+		Expect(strings.Join(settled.owners, " ")).To(Equal(owners))
+		Expect(settled.reserved).To(Equal(reserved))
+	},
 	Entry("is everyone's if nobody reserves it", "a b", false, claimOf("a", 1, "all"), claimOf("b", 2, "all")),
-	Entry("is open if the same namespace also opens it", "a b", false, claimOf("a", 1, "a"), claimOf("a", 1, "all"), claimOf("b", 2, "all")),
-	Entry("stays open if it was open first", "a b c", false, claimOf("a", 2, "a"), claimOf("b", 1, "all"), claimOf("c", 3, "")),
+	Entry("is open if the same namespace also opens it", "a b", false, claimOf("a", 1, "a"), claimOf("a", 1, "all"),
+		claimOf("b", 2, "all")),
+	Entry("stays open if it was open first", "a b c", false, claimOf("a", 2, "a"), claimOf("b", 1, "all"),
+		claimOf("c", 3, "")),
 	Entry("is not opened by one who came later", "a", true, claimOf("b", 2, "all"), edited(claimOf("a", 1, "a"))),
 	Entry("is not opened by one of the same age", "a", true, claimOf("b", 1, "all"), claimOf("a", 1, "a")),
-	Entry("is not opened by one who came between", "a", true, claimOf("b", 2, "all"), claimOf("a", 1, "a"), claimOf("c", 3, "c")),
-	Entry("is not opened by an older one that was edited", "a", true, edited(claimOf("b", 1, "all")), claimOf("a", 2, "a")),
-	Entry("does not stay open against the manager's namespace", "manager", true, claimOf("b", 1, "all"), claimOf("manager", 2, "a")),
+	Entry("is not opened by one who came between", "a", true, claimOf("b", 2, "all"), claimOf("a", 1, "a"),
+		claimOf("c", 3, "c")),
+	Entry("is not opened by an older one that was edited", "a", true, edited(claimOf("b", 1, "all")),
+		claimOf("a", 2, "a")),
+	Entry("does not stay open against the manager's namespace", "manager", true, claimOf("b", 1, "all"),
+		claimOf("manager", 2, "a")),
 	Entry("goes to a namespace with several identities", "a", true, claimOf("a", 1, "x"), claimOf("a", 1, "y")),
 	Entry("goes to the older of two that reserve it", "a", true, claimOf("b", 2, "b"), claimOf("a", 1, "a")),
 	Entry("goes to nobody if the older was edited", "", true, edited(claimOf("b", 1, "b")), claimOf("a", 2, "a")),
@@ -48,8 +54,10 @@ var _ = DescribeTable("A credential that has no stored reservation", func(owners
 	Entry("does not go to a newer one that allows the other", "a", true, claimOf("b", 2, "a b"), claimOf("a", 1, "a")),
 	Entry("does not go to a newer one that copies the rule", "a", true, claimOf("b", 2, "a"), claimOf("a", 1, "a")),
 	Entry("goes to all who allow each other", "a b", true, edited(claimOf("a", 1, "a b")), claimOf("b", 1, "b a")),
-	Entry("goes to the manager's namespace before any", "manager", true, claimOf("a", 1, "a"), edited(claimOf("manager", 2, "b"))),
-	Entry("is open if the manager's namespace opens it", "a manager", false, claimOf("a", 1, "a"), claimOf("manager", 2, "all")),
+	Entry("goes to the manager's namespace before any", "manager", true, claimOf("a", 1, "a"),
+		edited(claimOf("manager", 2, "b"))),
+	Entry("is open if the manager's namespace opens it", "a manager", false, claimOf("a", 1, "a"),
+		claimOf("manager", 2, "all")),
 )
 
 func ownedBy(owners string, reserved, managerLimit bool) reservation {
@@ -59,13 +67,16 @@ func ownedBy(owners string, reserved, managerLimit bool) reservation {
 var _ = DescribeTable("A limit in the manager's namespace", func(stored, want reservation, claims ...claim) {
 	Expect(stored.updated(claims, "t", "manager")).To(Equal(want))
 },
-	Entry("shuts out those who shared the credential", ownedBy("manager t", false, false), ownedBy("manager", true, true),
+	Entry("shuts out those who shared the credential", ownedBy("manager t", false, false),
+		ownedBy("manager", true, true),
 		claimOf("t", 1, "all"), claimOf("manager", 2, "a")),
 	Entry("shuts out one who had reserved it", ownedBy("t", true, false), ownedBy("manager", true, true),
 		claimOf("t", 1, "t"), claimOf("manager", 2, "a")),
-	Entry("leaves the owners that an administrator names afterwards", ownedBy("a", true, true), ownedBy("a", true, true),
+	Entry("leaves the owners that an administrator names afterwards", ownedBy("a", true, true),
+		ownedBy("a", true, true),
 		claimOf("a", 1, "all"), claimOf("t", 1, "all"), claimOf("manager", 2, "a")),
-	Entry("outlasts its identity", ownedBy("manager", true, true), ownedBy("manager", true, true), claimOf("t", 1, "all")),
+	Entry("outlasts its identity", ownedBy("manager", true, true), ownedBy("manager", true, true),
+		claimOf("t", 1, "all")),
 	Entry("does nothing beside an open identity there", ownedBy("t", false, false), ownedBy("manager t", false, false),
 		claimOf("manager", 1, "all"), claimOf("manager", 2, "a")),
 	Entry("can be lifted, to be set again", ownedBy("manager", true, true), ownedBy("manager t", false, false),
@@ -80,6 +91,7 @@ var _ = DescribeTable("A consent as people type it", func(list string, want bool
 	Entry(nil, "team-a; team-b", true), Entry(nil, "team-a\tteam-b", true), Entry(nil, "team-a\r\nteam-b\r\n", true),
 	Entry(nil, "- team-a\n- team-b\n", true), Entry(nil, `["team-a","team-b"]`, true), Entry(nil, "“team-b”", true),
 	Entry(nil, "\ufeffTeam-B\u00a0", true), Entry(nil, "team-b # until May", true), Entry(nil, " '*'\n", true),
-	Entry(nil, "", false), Entry(nil, "true", false), Entry(nil, "team-b2,my-team-b,team", false), Entry(nil, "team-*", false),
+	Entry(nil, "", false), Entry(nil, "true", false), Entry(nil, "team-b2,my-team-b,team", false), Entry(nil,
+		"team-*", false),
 	Entry(nil, "* team-a", false), Entry(nil, "!team-b", false), Entry(nil, "team-a\n# team-b", false),
 )

@@ -31,7 +31,9 @@ var _ = Describe("A credential that the manager has because of where it runs", f
 	var system, owner, other string
 
 	// declare gives a namespace its identity, and checks that as the controller does.
-	declare := func(namespace string, kind infrav1.IdentityType, changes ...func(*spec)) (object *infrav1.AzureClusterIdentity) {
+	declare := func(
+		namespace string, kind infrav1.IdentityType, changes ...func(*spec),
+	) (object *infrav1.AzureClusterIdentity) {
 		f.in(namespace, func() { object = f.identity(kind, changes...) })
 		_, _ = f.resolver.Check(ctx, object, f.secrets) // Its users get the same error.
 		return object
@@ -57,7 +59,8 @@ var _ = Describe("A credential that the manager has because of where it runs", f
 	}
 	useASOSecret := func(namespace, name string) error {
 		user := types.NamespacedName{Namespace: namespace, Name: "cluster"}
-		_, err := f.resolver.ResolveASO(ctx, identity.ASORequest{Secret: name, User: user, Cloud: arm.Public, Secrets: f.secrets})
+		_, err := f.resolver.ResolveASO(ctx,
+			identity.ASORequest{Secret: name, User: user, Cloud: arm.Public, Secrets: f.secrets})
 		return err
 	}
 	reservation := func() types.NamespacedName {
@@ -89,7 +92,9 @@ var _ = Describe("A credential that the manager has because of where it runs", f
 			declare(other, workload, change)
 			Expect(use(other)).To(And(waitForConsent(reserved), MatchError(Not(ContainSubstring(owner)))), name)
 		}
-		for _, spelling := range []string{"{" + f.clientID + "}", strings.ReplaceAll(f.clientID, "-", ""), "api://" + f.clientID} {
+		for _, spelling := range []string{
+			"{" + f.clientID + "}", strings.ReplaceAll(f.clientID, "-", ""), "api://" + f.clientID,
+		} {
 			declare(other, workload, func(s *spec) { s.ClientID = spelling })
 			Expect(use(other)).To(block(infrav1.InvalidIdentityReason, "spec.clientID is malformed"))
 		}
@@ -105,7 +110,8 @@ var _ = Describe("A credential that the manager has because of where it runs", f
 		Expect(caveat(object)).To(BeEmpty())
 	})
 
-	It("stays reserved over a restart and while its identity is gone, against an older identity that was edited", func() {
+	It("stays reserved over a restart and while its identity is gone, "+
+		"against an older identity that was edited", func() {
 		old := declare(other, infrav1.ServicePrincipal, only(other))
 		object := declare(owner, workload, only(owner))
 		Expect(f.client.Delete(ctx, object)).To(Succeed())
@@ -220,7 +226,8 @@ var _ = Describe("A credential that the manager has because of where it runs", f
 			Expect(f.client.Create(ctx, secret)).To(Succeed())
 		}
 		object := declare(other, workload)
-		Expect(use(other)).To(block(infrav1.CredentialNotAllowedReason, "the limit", infrav1.ReservationLabel+"="+other))
+		Expect(use(other)).To(block(infrav1.CredentialNotAllowedReason, "the limit",
+			infrav1.ReservationLabel+"="+other))
 		Expect(f.client.Delete(ctx, object)).To(Succeed())
 		declare(owner, workload)
 		Expect(use(owner)).To(Succeed())
@@ -236,7 +243,8 @@ var _ = Describe("A credential that the manager has because of where it runs", f
 		Expect(useASOSecret(other, "own")).To(waitForConsent(reserved))
 
 		give(useASOSecret(other, ""))
-		Expect([]error{useASOSecret(owner, ""), useASOSecret(other, ""), useASOSecret(other, "own")}).To(HaveEach(Succeed()))
+		Expect([]error{useASOSecret(owner, ""), useASOSecret(other, ""), useASOSecret(other, "own")}).
+			To(HaveEach(Succeed()))
 	})
 
 	It("is taken from an ASO Secret by a limit on the global settings, until an administrator names owners", func() {
@@ -315,9 +323,12 @@ var _ = Describe("A credential that the manager has because of where it runs", f
 		mount("..2026_02")
 
 		for _, path := range []string{
-			"certs/cert.pem\n", "/certs/./cert.pem", "missing/../certs/cert.pem", "link/cert.pem", "certs/..data/cert.pem", "certs/..2026_02/cert.pem",
+			"certs/cert.pem\n", "/certs/./cert.pem", "missing/../certs/cert.pem", "link/cert.pem",
+			"certs/..data/cert.pem", "certs/..2026_02/cert.pem",
 		} {
-			declare(other, infrav1.ServicePrincipalCertificate, certPath(f.dir+"/"+path), func(s *spec) { s.ClientID = azuresim.ClientID })
+			declare(other, infrav1.ServicePrincipalCertificate, certPath(f.dir+"/"+path), func(s *spec) {
+				s.ClientID = azuresim.ClientID
+			})
 			Expect(use(other)).To(waitForConsent("its file "+reserved), path)
 		}
 		Expect(use(owner)).To(Succeed())

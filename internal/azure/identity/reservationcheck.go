@@ -109,8 +109,8 @@ func (c reservationCheck) claims(ctx context.Context) ([]claim, error) {
 	return append(claims, ofSettings...), err
 }
 
-// settingsClaims returns the claim of ASO's global settings, if they have one. A limit on them would be void if others could name the same
-// client in a Secret of their own.
+// settingsClaims returns the claim of ASO's global settings, if they have one. A limit on them would be void if others
+// could name the same client in a Secret of their own.
 func (c reservationCheck) settingsClaims(ctx context.Context) ([]claim, error) {
 	if c.credential.file != "" {
 		return nil, nil

@@ -49,7 +49,9 @@ func (r *Resolver) admitAmbient(ctx context.Context, credential ambient, req cre
 		credential:   credential,
 		identities:   r.options.AllIdentities,
 		inManagerPod: r.inManagerPod(),
-		settings:     func(ctx context.Context) (asoSecret, error) { return r.asoSettings(ctx, req.secrets, req.object) },
+		settings: func(ctx context.Context) (asoSecret, error) {
+			return r.asoSettings(ctx, req.secrets, req.object)
+		},
 	}
 	lostRace := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	err := retry.OnError(retry.DefaultRetry, lostRace, func() error { return c.admit(ctx, req) })
@@ -108,7 +110,9 @@ func (c reservationCheck) missesLimit(ctx context.Context, stored reservation, r
 }
 
 // readReservation returns an empty Secret if there is none.
-func (r *Resolver) readReservation(ctx context.Context, credential ambient, req credentialRequest) (*corev1.Secret, error) {
+func (r *Resolver) readReservation(
+	ctx context.Context, credential ambient, req credentialRequest,
+) (*corev1.Secret, error) {
 	key := r.reservationKey(credential)
 	switch secret, err := req.secrets.GetAs(ctx, req.role, key, req.object); {
 	case err == nil:

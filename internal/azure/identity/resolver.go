@@ -91,7 +91,8 @@ func (r *Resolver) Resolve(ctx context.Context, req Request) (*Login, error) {
 		r.Forget(req.Identity)
 		req.Secrets.ReleaseAs(credentialRole, req.User)
 		return nil, outcome.Block(infrav1.IdentityNotFoundReason,
-			"AzureClusterIdentity %s does not exist; create it, or correct spec.identityRef of the cluster", shortKey(req.Identity))
+			"AzureClusterIdentity %s does not exist; create it, or correct spec.identityRef of the cluster",
+			shortKey(req.Identity))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading AzureClusterIdentity %s: %w", shortKey(req.Identity), err)
@@ -127,7 +128,9 @@ func (r *Resolver) loginOf(ctx context.Context, raw rawCredential, key loginKey)
 
 // Check reports what would keep any namespace from using the identity, without asking Entra. For a
 // certificate that can be used, it also says how long that lasts. It reads Secrets with the identity as their user.
-func (r *Resolver) Check(ctx context.Context, identity *infrav1.AzureClusterIdentity, secrets SecretReader) (time.Duration, error) {
+func (r *Resolver) Check(
+	ctx context.Context, identity *infrav1.AzureClusterIdentity, secrets SecretReader,
+) (time.Duration, error) {
 	key := client.ObjectKeyFromObject(identity)
 	raw, err := r.load(ctx, identity, requestOfIdentity(identity, secrets))
 	if err != nil {
@@ -143,7 +146,8 @@ func (r *Resolver) Check(ctx context.Context, identity *infrav1.AzureClusterIden
 	}
 	if _, err := selectorOf(identity.Spec.AllowedNamespaces); err != nil {
 		return 0, outcome.Block(infrav1.InvalidIdentityReason,
-			"spec.allowedNamespaces.selector matches nothing, as it is malformed (%s); correct it", text.ShortenName(err.Error(), 200))
+			"spec.allowedNamespaces.selector matches nothing, as it is malformed (%s); correct it",
+			text.ShortenName(err.Error(), 200))
 	}
 	if login.expires.IsZero() {
 		return 0, nil
@@ -151,7 +155,8 @@ func (r *Resolver) Check(ctx context.Context, identity *infrav1.AzureClusterIden
 	if left := login.expires.Sub(r.options.Clock.Now()); left > 0 {
 		return left, nil
 	}
-	return 0, raw.invalid("holds a certificate that expired on %s; replace it, also in Entra", login.expires.UTC().Format(time.DateOnly))
+	return 0, raw.invalid("holds a certificate that expired on %s; replace it, also in Entra",
+		login.expires.UTC().Format(time.DateOnly))
 }
 
 // requestOfIdentity is the request with which an identity checks its own credential.

@@ -26,7 +26,8 @@ func dataplane(authority, cloudType string, pair keyPair) func(*spec) {
 		s.UserAssignedIdentityCredentialsCloudType = cloudType
 		s.UserAssignedIdentityCredentialsPath = f.file("msi.json", string(must(json.Marshal(map[string]string{
 			"client_id": f.clientID, "tenant_id": azuresim.TenantID, "authentication_endpoint": authority,
-			"client_secret": base64.StdEncoding.EncodeToString([]byte(pair.pem())), "not_before": "2025-01-01T00:00:00Z",
+			"client_secret": base64.StdEncoding.EncodeToString([]byte(pair.pem())),
+			"not_before":    "2025-01-01T00:00:00Z",
 		}))))
 	}
 }
@@ -49,11 +50,13 @@ var _ = Describe("Resolving an identity", func() {
 			Expect(f.use()).To(Succeed())
 			Expect(f.use()).To(Succeed())
 			signIns := f.azure.SignIns(f.clientID)
-			Expect(signIns).To(ConsistOf(And(HaveField("Method", method), HaveField("Resource", ContainSubstring(hosts.Audience)))))
+			Expect(signIns).
+				To(ConsistOf(And(HaveField("Method", method), HaveField("Resource", ContainSubstring(hosts.Audience)))))
 			if method != azuresim.WithManagedIdentity {
 				Expect(signIns[0].Host).To(Equal(hosts.Authority))
 			}
-			Expect(f.azure.Requests("")).To(HaveEach(And(HaveField("Host", hosts.ResourceManager), HaveField("ClientID", f.clientID))))
+			Expect(f.azure.Requests("")).
+				To(HaveEach(And(HaveField("Host", hosts.ResourceManager), HaveField("ClientID", f.clientID))))
 		},
 			Entry("with a client secret", azuresim.WithSecret, password, func() {
 				f.secret("clientSecret", password)
@@ -71,7 +74,9 @@ var _ = Describe("Resolving an identity", func() {
 				f.secret("certificate", unregistered.pem())
 				f.identity(infrav1.ServicePrincipalCertificate, certPath(f.file("cert.pem", own.pem())))
 			}),
-			Entry("with workload identity", azuresim.WithFederatedToken, "", func() { f.identity(infrav1.WorkloadIdentity) }),
+			Entry("with workload identity", azuresim.WithFederatedToken, "", func() {
+				f.identity(infrav1.WorkloadIdentity)
+			}),
 			Entry("with a managed identity, which needs no tenant", azuresim.WithManagedIdentity, "", func() {
 				f.identity(infrav1.UserAssignedMSI, func(s *spec) { s.TenantID = "" })
 			}),
@@ -153,7 +158,8 @@ var _ = Describe("Resolving an identity", func() {
 
 	It("names a Secret that a move left behind, and resumes once it exists", func() {
 		f.identity(infrav1.ServicePrincipal)
-		Expect(f.use()).To(block(infrav1.CredentialNotFoundReason, "Secret "+f.key("credential").String(), "clusterctl move"))
+		Expect(f.use()).To(block(infrav1.CredentialNotFoundReason,
+			"Secret "+f.key("credential").String(), "clusterctl move"))
 		Expect(f.azure.Requests("")).To(BeEmpty())
 		f.secret("clientSecret", password)
 		Expect(f.use()).To(Succeed())
@@ -181,10 +187,14 @@ var _ = Describe("Resolving an identity", func() {
 		Entry(nil, infrav1.WorkloadIdentity, func(s *spec) { s.TenantID = ".." }, "spec.tenantID"),
 		Entry(nil, infrav1.ServicePrincipal, func(s *spec) { s.TenantID = password }, "spec.tenantID"),
 		Entry(nil, infrav1.ServicePrincipal, func(s *spec) { s.ClientSecret.Name = "" }, "spec.clientSecret.name"),
-		Entry(nil, infrav1.ServicePrincipalCertificate, func(s *spec) { s.ClientSecret.Name = "a/b" }, "spec.clientSecret.name"),
-		Entry(nil, infrav1.ServicePrincipal, func(s *spec) { s.ClientSecret.Namespace = "Team A" }, "spec.clientSecret.namespace"),
+		Entry(nil, infrav1.ServicePrincipalCertificate, func(s *spec) { s.ClientSecret.Name = "a/b" },
+			"spec.clientSecret.name"),
+		Entry(nil, infrav1.ServicePrincipal, func(s *spec) { s.ClientSecret.Namespace = "Team A" },
+			"spec.clientSecret.namespace"),
 		Entry(nil, infrav1.UserAssignedIdentityCredential, func(*spec) {}, "spec.userAssignedIdentityCredentialsPath"),
-		Entry(nil, infrav1.UserAssignedIdentityCredential, func(s *spec) { dataplane("", "mars", own)(s) }, "CloudType"),
+		Entry(nil, infrav1.UserAssignedIdentityCredential, func(s *spec) {
+			dataplane("", "mars", own)(s)
+		}, "CloudType"),
 	)
 
 	It("says how to get a service account token", func() {
@@ -192,7 +202,8 @@ var _ = Describe("Resolving an identity", func() {
 		path := f.file("token", "\n")
 		Expect(f.use()).To(block(infrav1.InvalidCredentialReason, "is empty", "AZURE_FEDERATED_TOKEN_FILE"))
 		Expect(os.Remove(path)).To(Succeed())
-		Expect(f.use()).To(block(infrav1.CredentialNotFoundReason, "/token does not exist", "api://AzureADTokenExchange"))
+		Expect(f.use()).To(block(infrav1.CredentialNotFoundReason, "/token does not exist",
+			"api://AzureADTokenExchange"))
 	})
 
 	It("keeps the remedy in a message about the longest names", func() {
@@ -203,7 +214,8 @@ var _ = Describe("Resolving an identity", func() {
 		secret := secretAt(f.key(long))
 		secret.Data = bytesOf(map[string]string{long: "a"})
 		Expect(f.client.Create(ctx, secret)).To(Succeed())
-		Expect(f.resolver.Resolve(ctx, identity.Request{Identity: f.key(long), User: f.key("cluster"), Secrets: f.secrets})).
+		Expect(f.resolver.Resolve(ctx,
+			identity.Request{Identity: f.key(long), User: f.key("cluster"), Secrets: f.secrets})).
 			Error().To(block(infrav1.CredentialNotFoundReason, "store the credential under certificate"))
 	})
 })
@@ -214,7 +226,8 @@ var _ = Describe("Checking an identity", func() {
 		object := f.identity(infrav1.ServicePrincipalCertificate)
 		Expect(f.resolver.Check(ctx, object, f.secrets)).To(Equal(own.certificate.NotAfter.Sub(f.clock.Now())))
 		f.clock.Step(certificateLife)
-		Expect(f.resolver.Check(ctx, object, f.secrets)).Error().To(block(infrav1.InvalidCredentialReason, "expired on"))
+		Expect(f.resolver.Check(ctx, object, f.secrets)).Error().
+			To(block(infrav1.InvalidCredentialReason, "expired on"))
 		Expect(f.azure.SignIns("")).To(BeEmpty())
 	})
 })
@@ -228,8 +241,10 @@ var _ = DescribeTable("A cluster's reference", func(ref *infrav1.ObjectReference
 		Expect(identity.RefOf(cluster)).To(Equal(want))
 	}
 },
-	Entry("defaults to its namespace", &infrav1.ObjectReference{Name: "a"}, types.NamespacedName{Namespace: "team", Name: "a"}),
-	Entry("can lead elsewhere", &infrav1.ObjectReference{Kind: "AzureClusterIdentity", Namespace: "b", Name: "a"}, types.NamespacedName{Namespace: "b", Name: "a"}),
+	Entry("defaults to its namespace", &infrav1.ObjectReference{Name: "a"},
+		types.NamespacedName{Namespace: "team", Name: "a"}),
+	Entry("can lead elsewhere", &infrav1.ObjectReference{Kind: "AzureClusterIdentity", Namespace: "b", Name: "a"},
+		types.NamespacedName{Namespace: "b", Name: "a"}),
 	Entry("is required", nil, "spec.identityRef.name"),
 	Entry("is to no other kind", &infrav1.ObjectReference{Kind: "Secret", Name: "a"}, "spec.identityRef.kind"),
 )

@@ -48,15 +48,19 @@ func (r *Resolver) secretKey(identity *infrav1.AzureClusterIdentity) (types.Name
 			"spec.clientSecret.name is empty or malformed; set it to the name of the Secret that holds the credential")
 	case len(validation.IsDNS1123Label(key.Namespace)) > 0:
 		return types.NamespacedName{}, outcome.Block(infrav1.InvalidIdentityReason,
-			"spec.clientSecret.namespace is malformed; set it to the Secret's namespace, or leave it out for the identity's own")
+			"spec.clientSecret.namespace is malformed; set it to the Secret's namespace, "+
+				"or leave it out for the identity's own")
 	case r.options.ConfineSecrets && key.Namespace != identity.Namespace:
 		return types.NamespacedName{}, outcome.Block(infrav1.CredentialNotAllowedReason,
-			"Secret %s is in another namespace, which --confine-identity-secrets forbids; move it to namespace %s", shortKey(key), identity.Namespace)
+			"Secret %s is in another namespace, which --confine-identity-secrets forbids; move it to namespace %s",
+			shortKey(key), identity.Namespace)
 	}
 	return key, nil
 }
 
-func (r *Resolver) loadSecret(ctx context.Context, raw *rawCredential, identity *infrav1.AzureClusterIdentity, req credentialRequest) error {
+func (r *Resolver) loadSecret(
+	ctx context.Context, raw *rawCredential, identity *infrav1.AzureClusterIdentity, req credentialRequest,
+) error {
 	key, err := r.secretKey(identity)
 	if err != nil {
 		req.secrets.ReleaseAs(credentialRole, req.object)
@@ -74,10 +78,13 @@ func (r *Resolver) loadSecret(ctx context.Context, raw *rawCredential, identity 
 			return refusal
 		}
 		return outcome.Block(infrav1.CredentialNotFoundReason,
-			"Secret %s does not exist; create it with the key %s (clusterctl move brings it only if it is labelled to move)", shortKey(key), expected[0])
+			"Secret %s does not exist; create it with the key %s "+
+				"(clusterctl move brings it only if it is labelled to move)",
+			shortKey(key), expected[0])
 	case apierrors.IsForbidden(err):
 		return outcome.Block(infrav1.CredentialNotAllowedReason,
-			"the manager may not read Secret %s; grant it get on that Secret, or move the Secret to a namespace that it reads", shortKey(key))
+			"the manager may not read Secret %s; grant it get on that Secret, "+
+				"or move the Secret to a namespace that it reads", shortKey(key))
 	case err != nil:
 		return fmt.Errorf("reading Secret %s: %w", shortKey(key), err)
 	}
@@ -96,6 +103,7 @@ func (r *Resolver) loadSecret(ctx context.Context, raw *rawCredential, identity 
 		}
 	}
 	found := cmp.Or(strings.Join(slices.Sorted(maps.Keys(secret.Data)), ", "), "none")
-	return outcome.Block(infrav1.CredentialNotFoundReason, "Secret %s has no key %s (keys found: %s); store the credential under %s",
+	return outcome.Block(infrav1.CredentialNotFoundReason,
+		"Secret %s has no key %s (keys found: %s); store the credential under %s",
 		shortKey(key), strings.Join(expected, " or "), shortName(found), expected[0])
 }

@@ -17,20 +17,22 @@ import (
 var _ = Describe("A failed sign-in", func() {
 	tokens := azuresim.Match{Type: azuresim.Tokens}
 
-	DescribeTable("gives Entra's code, in words that stay the same", func(secret string, change func(*spec), words string) {
-		f.secret("clientSecret", secret)
-		f.identity(infrav1.ServicePrincipal, change)
-		first := f.use()
-		Expect(first).To(block(infrav1.SignInFailedReason, words))
-		f.clock.Step(time.Minute)
-		Expect(f.use()).To(MatchError(first.Error()))
-		Expect(f.azure.Requests("")).To(BeEmpty())
-	},
+	DescribeTable("gives Entra's code, in words that stay the same",
+		func(secret string, change func(*spec), words string) {
+			f.secret("clientSecret", secret)
+			f.identity(infrav1.ServicePrincipal, change)
+			first := f.use()
+			Expect(first).To(block(infrav1.SignInFailedReason, words))
+			f.clock.Step(time.Minute)
+			Expect(f.use()).To(MatchError(first.Error()))
+			Expect(f.azure.Requests("")).To(BeEmpty())
+		},
 		Entry(nil, password+"-wrong", func(*spec) {}, "AADSTS7000215: Invalid client secret"),
 		Entry(nil, password+"-old", func(*spec) {}, "AADSTS7000222"),
 		Entry(nil, password, func(s *spec) { s.ClientID = azuresim.ClientID }, "AADSTS700016"),
 		Entry(nil, password, func(s *spec) { s.TenantID = "example.com" }, "AADSTS90002"),
-		Entry("even when Entra quotes the secret", password, func(s *spec) { s.ClientID = password }, "identifier '[removed]'"),
+		Entry("even when Entra quotes the secret", password, func(s *spec) { s.ClientID = password },
+			"identifier '[removed]'"),
 	)
 
 	It("says that the host lacks the managed identity", func() {
@@ -58,17 +60,22 @@ var _ = Describe("A failed sign-in", func() {
 	})
 
 	for _, kind := range []infrav1.IdentityType{infrav1.WorkloadIdentity, infrav1.UserAssignedMSI} {
-		DescribeTable("of a "+string(kind)+" is a wait, and is not retried in the call", func(fault func() *azuresim.Fault, words string) {
-			f.identity(kind)
-			outage := fault()
-			Expect(f.use()).To(halt(outcome.Waiting, infrav1.AzureUnavailableReason, words))
-			Expect(outage.Hits()).To(Equal(1))
-			outage.Lift()
-			f.clock.Step(5 * time.Second)
-			Expect(f.use()).To(Succeed())
-		},
-			Entry("when no answer comes", func() *azuresim.Fault { return f.azure.DropRequests(tokens) }, "did not answer"),
-			Entry("when the server is at fault", func() *azuresim.Fault { return f.azure.Refuse(tokens, azuresim.HTMLError()) }, "HTTP 500"),
+		DescribeTable("of a "+string(kind)+" is a wait, and is not retried in the call",
+			func(fault func() *azuresim.Fault, words string) {
+				f.identity(kind)
+				outage := fault()
+				Expect(f.use()).To(halt(outcome.Waiting, infrav1.AzureUnavailableReason, words))
+				Expect(outage.Hits()).To(Equal(1))
+				outage.Lift()
+				f.clock.Step(5 * time.Second)
+				Expect(f.use()).To(Succeed())
+			},
+			Entry("when no answer comes", func() *azuresim.Fault {
+				return f.azure.DropRequests(tokens)
+			}, "did not answer"),
+			Entry("when the server is at fault", func() *azuresim.Fault {
+				return f.azure.Refuse(tokens, azuresim.HTMLError())
+			}, "HTTP 500"),
 		)
 	}
 
@@ -88,7 +95,8 @@ var _ = Describe("A failed sign-in", func() {
 		impatient, giveUp := context.WithCancel(ctx)
 		defer giveUp()
 		f.azure.Before(tokens, func(azuresim.Request) { giveUp() })
-		Expect(must(f.resolve()).Azure.Get(impatient, arm.GroupID(azuresim.SubscriptionID, "demo"))).Error().To(MatchError(context.Canceled))
+		Expect(must(f.resolve()).Azure.Get(impatient, arm.GroupID(azuresim.SubscriptionID, "demo"))).Error().
+			To(MatchError(context.Canceled))
 		Expect(f.use()).To(Succeed())
 	})
 })

@@ -153,7 +153,9 @@ func (f *fixture) file(name, content string) string {
 // secret makes or replaces the Secret that the fixture's identity names.
 func (f *fixture) secret(keysAndValues ...string) {
 	GinkgoHelper()
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: f.namespace, Name: "credential"}, Data: map[string][]byte{}}
+	secret := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: f.namespace, Name: "credential"}, Data: map[string][]byte{},
+	}
 	for i := 0; i < len(keysAndValues); i += 2 {
 		secret.Data[keysAndValues[i]] = []byte(keysAndValues[i+1])
 	}
@@ -184,7 +186,10 @@ func (f *fixture) identity(kind infrav1.IdentityType, changes ...func(*spec)) *i
 
 func (f *fixture) resolveFrom(namespace string) (*identity.Login, error) {
 	return f.resolver.Resolve(ctx, identity.Request{
-		Identity: f.key("azure"), User: types.NamespacedName{Namespace: namespace, Name: "cluster"}, Cloud: f.cloud, Secrets: f.secrets,
+		Identity: f.key("azure"),
+		User:     types.NamespacedName{Namespace: namespace, Name: "cluster"},
+		Cloud:    f.cloud,
+		Secrets:  f.secrets,
 	})
 }
 
@@ -208,7 +213,8 @@ func halt(state outcome.State, reason string, words ...string) gomegatypes.Gomeg
 	for _, word := range words {
 		message = append(message, ContainSubstring(word))
 	}
-	return And(HaveOccurred(), WithTransform(outcome.Of, And(HaveField("Message", And(message...)), HaveField("Reason", reason), HaveField("State", state))))
+	return And(HaveOccurred(), WithTransform(outcome.Of,
+		And(HaveField("Message", And(message...)), HaveField("Reason", reason), HaveField("State", state))))
 }
 
 func block(reason string, words ...string) gomegatypes.GomegaMatcher {

@@ -41,7 +41,8 @@ func (s *Signing) Key(ctx context.Context) (record.Key, error) {
 	}
 	key, err := s.stored(ctx)
 	if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
-		log.FromContext(ctx).Info("Signing records with a key that lasts only as long as this process", "cause", err.Error())
+		log.FromContext(ctx).Info("Signing records with a key that lasts only as long as this process",
+			"cause", err.Error())
 		s.key = random()
 		return s.key, nil
 	}

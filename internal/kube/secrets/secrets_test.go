@@ -97,7 +97,9 @@ type activation struct {
 func activate(feed *secrets.Feed) activation {
 	GinkgoHelper()
 	ctx, cancel := context.WithCancel(context.Background())
-	a := activation{workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[reconcile.Request]()), cancel}
+	a := activation{
+		workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[reconcile.Request]()), cancel,
+	}
 	Expect(feed.Start(ctx, a)).To(Succeed())
 	DeferCleanup(cancel)
 	DeferCleanup(a.ShutDown)
@@ -124,7 +126,10 @@ var _ = Describe("A feed", func() {
 	)
 	key := func(name string) types.NamespacedName { return types.NamespacedName{Namespace: namespace, Name: name} }
 	object := func(name, value string) *corev1.Secret {
-		return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, StringData: map[string]string{"value": value}}
+		return &corev1.Secret{
+			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
+			StringData: map[string]string{"value": value},
+		}
 	}
 	write := func(name, value string) {
 		GinkgoHelper()

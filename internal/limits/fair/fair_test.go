@@ -76,11 +76,12 @@ var _ = BeforeEach(func() {
 	Expect(err).NotTo(HaveOccurred())
 	started := make(chan struct{})
 	Expect(c.Watch(scheduler)).To(Succeed())
-	Expect(c.Watch(source.Func(func(_ context.Context, q workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-		queue = q
-		close(started)
-		return nil
-	}))).To(Succeed())
+	Expect(
+		c.Watch(source.Func(func(_ context.Context, q workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+			queue = q
+			close(started)
+			return nil
+		}))).To(Succeed())
 
 	var ctx context.Context
 	running = new(sync.WaitGroup)

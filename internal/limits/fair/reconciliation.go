@@ -76,8 +76,8 @@ func AsPostponed(err error) *PostponedError {
 	return postponed
 }
 
-// TakeTurn returns a *PostponedError unless the reconcile may make requests now. A reconcile needs one turn, so later calls
-// repeat the first one's answer. Outside a Scheduler, it always returns nil.
+// TakeTurn returns a *PostponedError unless the reconcile may make requests now. A reconcile needs one turn, so later
+// calls repeat the first one's answer. Outside a Scheduler, it always returns nil.
 func TakeTurn(ctx context.Context, asked TurnRequest) error {
 	r, scheduled := ctx.Value(reconciliationKey{}).(*reconciliation)
 	if !scheduled {

@@ -20,7 +20,8 @@ func sequence(items ...any) asn1.RawValue {
 }
 
 func tagged(kind asn1.ObjectIdentifier, content any) asn1.RawValue {
-	return sequence(kind, asn1.RawValue{Class: asn1.ClassContextSpecific, IsCompound: true, Bytes: must(asn1.Marshal(content))})
+	return sequence(kind,
+		asn1.RawValue{Class: asn1.ClassContextSpecific, IsCompound: true, Bytes: must(asn1.Marshal(content))})
 }
 
 var salt = make([]byte, aes.BlockSize)

@@ -61,7 +61,8 @@ func (c *Converter) count(node *yamlv3.Node, parents []*yamlv3.Node, aliased boo
 		node = node.Alias
 		aliased = true
 		if slices.Contains(parents, node) {
-			return LimitError("has a YAML anchor that contains itself; if its & is meant as text, put the value in quotes")
+			return LimitError(
+				"has a YAML anchor that contains itself; if its & is meant as text, put the value in quotes")
 		}
 	}
 	if aliased {

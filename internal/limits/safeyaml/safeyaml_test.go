@@ -36,7 +36,8 @@ func chain(links int, format string) string {
 var _ = DescribeTable("A document is converted", func(text, result string) {
 	Expect(convert(text)).To(MatchJSON(result))
 },
-	Entry("with aliases and merge keys", "a: &a {b: yes}\nc: {<<: *a, d: *a}", `{"a": {"b": true}, "c": {"b": true, "d": {"b": true}}}`),
+	Entry("with aliases and merge keys", "a: &a {b: yes}\nc: {<<: *a, d: *a}",
+		`{"a": {"b": true}, "c": {"b": true, "d": {"b": true}}}`),
 	Entry("with a name anchored twice", "[&a 1, *a, &a 2, *a]", `[1, 1, 2, 2]`),
 	Entry("with brackets in text", `a: '\"`+strings.Repeat("[", 200)+`'`, `{"a": "\\\"`+strings.Repeat("[", 200)+`"}`),
 	Entry("at the greatest depth", nested(128, "&a 1, *a"), nested(128, "1, 1")),
@@ -44,7 +45,8 @@ var _ = DescribeTable("A document is converted", func(text, result string) {
 )
 
 var _ = DescribeTable("A document is refused", func(text, message string) {
-	Expect(convert(text)).Error().To(And(BeAssignableToTypeOf(safeyaml.LimitError("")), MatchError(ContainSubstring(message))))
+	Expect(convert(text)).Error().
+		To(And(BeAssignableToTypeOf(safeyaml.LimitError("")), MatchError(ContainSubstring(message))))
 },
 	Entry("for a long text repeated", "[&a "+strings.Repeat("x", 1000)+strings.Repeat(", *a", 100)+"]", "64 KiB"),
 	Entry("for a long key repeated", "[&a "+strings.Repeat("x", 1000)+strings.Repeat(", {*a : 1}", 100)+"]", "64 KiB"),

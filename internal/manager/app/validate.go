@@ -51,7 +51,8 @@ func (c *checker) oneOf(flag, value string, choices ...string) {
 }
 
 func (c *checker) namespace(flag, name string) {
-	c.require(name == "" || len(validation.IsDNS1123Label(name)) == 0, flag, "name one namespace, in lower-case letters, digits and hyphens")
+	c.require(name == "" || len(validation.IsDNS1123Label(name)) == 0, flag,
+		"name one namespace, in lower-case letters, digits and hyphens")
 }
 
 func (c *checker) address(flag, address string) {
@@ -72,7 +73,8 @@ func (s *Settings) Validate(flags *pflag.FlagSet) error {
 
 	o := s.Controllers
 	c.namespace("namespace", o.Namespace)
-	c.require(len(validation.IsValidLabelValue(o.WatchFilter)) == 0, "watch-filter", "give the label's value alone, in up to 63 letters, digits, '-', '_' and '.'")
+	c.require(len(validation.IsValidLabelValue(o.WatchFilter)) == 0, "watch-filter",
+		"give the label's value alone, in up to 63 letters, digits, '-', '_' and '.'")
 	c.workers("azurecluster-concurrency", o.ClusterWorkers)
 	c.workers("azuremachine-concurrency", o.MachineWorkers)
 	c.workers("azuremachinepool-concurrency", o.PoolWorkers)
@@ -103,11 +105,13 @@ func (s *Settings) Validate(flags *pflag.FlagSet) error {
 
 func validateElection(c *checker, e lease.Election) {
 	namespace, name := e.Lease()
-	c.require(len(validation.IsDNS1123Subdomain(name)) == 0, "leader-election-id", "use name or namespace/name, in lower-case letters, digits, hyphens and dots")
+	c.require(len(validation.IsDNS1123Subdomain(name)) == 0, "leader-election-id",
+		"use name or namespace/name, in lower-case letters, digits, hyphens and dots")
 	c.namespace("leader-election-namespace", e.Namespace)
 	if namespace != e.Namespace {
 		c.namespace("leader-election-id", namespace)
-		c.require(e.Namespace == "", "leader-election-id", "its namespace differs from --leader-election-namespace; set only one")
+		c.require(e.Namespace == "", "leader-election-id",
+			"its namespace differs from --leader-election-namespace; set only one")
 	}
 	if namespace == "" {
 		_, err := os.Stat(podNamespaceFile)
@@ -117,6 +121,8 @@ func validateElection(c *checker, e lease.Election) {
 	c.period("leader-elect-retry-period", e.RetryPeriod)
 	shortestRenewal := time.Duration(leaderelection.JitterFactor * float64(e.RetryPeriod))
 	c.require(e.RenewDeadline > shortestRenewal, "leader-elect-renew-deadline",
-		fmt.Sprintf("make it longer than %s, which is %g times --leader-elect-retry-period", shortestRenewal, leaderelection.JitterFactor))
-	c.require(e.LeaseDuration > e.RenewDeadline, "leader-elect-lease-duration", "make it longer than --leader-elect-renew-deadline")
+		fmt.Sprintf("make it longer than %s, which is %g times --leader-elect-retry-period",
+			shortestRenewal, leaderelection.JitterFactor))
+	c.require(e.LeaseDuration > e.RenewDeadline, "leader-elect-lease-duration",
+		"make it longer than --leader-elect-renew-deadline")
 }

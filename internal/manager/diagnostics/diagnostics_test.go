@@ -105,7 +105,9 @@ func call(method, url, token, body string) (reply, error) {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
 	// The endpoint signs its own certificate.
-	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
+	client := http.Client{
+		Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}},
+	}
 	response, err := client.Do(request)
 	if err != nil {
 		return reply{}, err
@@ -125,7 +127,8 @@ var _ = Describe("The diagnostics endpoint", func() {
 		scraper, debugger := tokenFor(ctx, "get", "/metrics"), tokenFor(ctx, "get", "/debug/pprof/*")
 
 		Expect(get(url+"/metrics", scraper)).To(HaveField("Body", ContainSubstring("# TYPE")))
-		Expect(get(url+"/debug/pprof/goroutine?debug=1", debugger)).To(HaveField("Body", HavePrefix("goroutine profile")))
+		Expect(get(url+"/debug/pprof/goroutine?debug=1", debugger)).
+			To(HaveField("Body", HavePrefix("goroutine profile")))
 
 		Expect(get(url+"/metrics", debugger)).To(haveStatus(http.StatusForbidden))
 		Expect(get(url+"/debug/pprof/goroutine", scraper)).To(haveStatus(http.StatusForbidden))
@@ -204,6 +207,7 @@ var _ = Describe("The diagnostics endpoint", func() {
 		))
 
 		Expect(options.MinVersion.Set("VersionTLS13")).To(Succeed())
-		Expect(handshake(serve(ctx, reviewer, options), tls.VersionTLS12)).Error().To(MatchError(ContainSubstring("protocol version")))
+		Expect(handshake(serve(ctx, reviewer, options), tls.VersionTLS12)).Error().
+			To(MatchError(ContainSubstring("protocol version")))
 	})
 })

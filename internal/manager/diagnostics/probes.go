@@ -21,8 +21,13 @@ func Probes(address string, status http.Handler) *manager.Server {
 	mux.HandleFunc("GET /readyz", ok)
 	mux.Handle("GET /statusz", status)
 	return &manager.Server{
-		Name:            "probes",
-		Server:          &http.Server{Addr: address, Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute},
+		Name: "probes",
+		Server: &http.Server{
+			Addr:              address,
+			Handler:           mux,
+			ReadHeaderTimeout: 10 * time.Second,
+			IdleTimeout:       time.Minute,
+		},
 		ShutdownTimeout: new(time.Second),
 	}
 }

@@ -57,7 +57,8 @@ func (c *CipherSuites) Set(names string) error {
 		}
 		i := slices.IndexFunc(known, func(suite *tls.CipherSuite) bool { return suite.Name == name })
 		if i < 0 {
-			return fmt.Errorf("unknown cipher suite %q: use Go's names, such as TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256", name)
+			return fmt.Errorf(
+				"unknown cipher suite %q: use Go's names, such as TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256", name)
 		}
 		*c = append(*c, known[i].ID)
 	}

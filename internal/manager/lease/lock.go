@@ -1,7 +1,7 @@
 // Package lease sets up leader election, and tells whether this process can be sure that it still leads.
 //
-// Leader election alone cannot tell that. A leader that was frozen past its lease goes on working after it thaws, until its
-// attempts to renew have timed out, although another replica has long taken over.
+// Leader election alone cannot tell that. A leader that was frozen past its lease goes on working after it thaws, until
+// its attempts to renew have timed out, although another replica has long taken over.
 package lease
 
 import (
