@@ -15,8 +15,6 @@ import (
 )
 
 var _ = Describe("Access to AKS clusters", Label("aso"), func() {
-	const skip = "reconcile-policy: skip"
-
 	DescribeTable("is not borrowed from another namespace, which is known by", func(build func()) {
 		build()
 		guest := otherTenant("guest")

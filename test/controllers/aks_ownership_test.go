@@ -12,7 +12,6 @@ import (
 )
 
 var _ = Describe("Ownership in AKS", Label("managed", "aso"), func() {
-	const skip, detach = "reconcile-policy: skip", "reconcile-policy: detach-on-delete"
 	elsewhere := map[string]any{"capaz_owner": "elsewhere/other"}
 	expectUntouched := func() {
 		GinkgoHelper()
@@ -87,7 +86,7 @@ var _ = Describe("Ownership in AKS", Label("managed", "aso"), func() {
 	})
 
 	DescribeTable("leaves a detached cluster its network and identity, in a group that is", func(policy ...string) {
-		identity := fixture.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2")
+		identity := appIdentity()
 		a := runningASO(asoManifests{
 			cluster: append(asoNetwork(), s.GroupManifest("", policy...), identity),
 			plane:   []string{s.AKSManifest("", detach)},

@@ -12,8 +12,6 @@ import (
 )
 
 var _ = Describe("Deleting an AKS cluster of the ASO kinds", Label("aso"), func() {
-	const skip, detach = "reconcile-policy: skip", "reconcile-policy: detach-on-delete"
-
 	DescribeTable("ends, leaves nothing and creates nothing",
 		func(remove func(*asoAKS)) {
 			a := runningASO(asoManifests{})
@@ -105,7 +103,7 @@ var _ = Describe("Deleting an AKS cluster of the ASO kinds", Label("aso"), func(
 		a := runningASO(asoManifests{
 			cluster: []string{s.GroupManifest("", detach), network[0]},
 			system:  []string{s.PoolManifest("system", "System", asoSubnet), network[1]},
-			user:    []string{s.PoolManifest("user", "User", asoSubnet), fixture.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2")},
+			user:    []string{s.PoolManifest("user", "User", asoSubnet), appIdentity()},
 		})
 		a.deleteInOrder()
 		Expect(namesOf()).To(ConsistOf("demo"))

@@ -61,7 +61,7 @@ var _ = Describe("The controllers of the ASO kinds", Label("aso"), func() {
 		s.ExpectUnready(a.user, infrav1.AzureUnavailableReason)
 		Expect(a.user.Spec.ProviderIDList).To(HaveLen(1), "unknown is not absent")
 		outage.Lift()
-		Eventually(func() []string { return fixture.Fresh(s, a.user).Spec.ProviderIDList }).Should(HaveLen(2))
+		Eventually(asoNodesOf(a.user)).Should(HaveLen(2))
 	})
 })
 

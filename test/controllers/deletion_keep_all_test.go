@@ -140,15 +140,15 @@ var _ = Describe("The deletion policy keep-all", Label("keep"), func() {
 
 		It("keeps what a control plane lists beside its detached AKS cluster", Label("aso"), func() {
 			a := runningASO(asoManifests{plane: []string{
-				s.AKSManifest("", "reconcile-policy: detach-on-delete"),
-				fixture.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2"),
+				s.AKSManifest("", detach),
+				appIdentity(),
 			}})
 			a.deleteInOrder()
 			Expect(deletes()).To(BeEmpty())
 		})
 
 		It("keeps a detached pool of the ASO kinds with its AKS cluster", Label("aso"), func() {
-			a := runningASO(asoManifests{user: []string{s.PoolManifest("user", "User", "", "reconcile-policy: detach-on-delete")}})
+			a := runningASO(asoManifests{user: []string{s.PoolManifest("user", "User", "", detach)}})
 			a.deleteInOrder()
 			Expect(deletes()).To(BeEmpty())
 		})

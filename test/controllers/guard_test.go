@@ -238,7 +238,7 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 
 	Context("of the ASO kinds", Label("aso"), func() {
 		It("stays for a database and loses the rest, and one warning names all that stays for each cause", func() {
-			identity := fixture.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2", "reconcile-policy: detach-on-delete")
+			identity := appIdentity(detach)
 			a := runningASO(asoManifests{cluster: append(asoNetwork(), s.GroupManifest(""), identity)})
 			seed(database(s.Group()))
 
@@ -267,7 +267,7 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 			guest := otherTenant("guest")
 			guest.ASOCredential("aso-credential")
 			theirs := guest.ASOCluster(guest.ASOOwner(),
-				fixture.Resources(fixture.Manifest("UserAssignedIdentity", "app", "owner: {armId: "+s.Group()+"}, location: westus2")))
+				fixture.Resources(guestIdentity()))
 			guest.ExpectUnready(theirs, infrav1.WaitingForControlPlaneReason)
 
 			deleteCluster(cluster)
@@ -292,7 +292,7 @@ var _ = DescribeTable("A Service's address with the Cluster's name stays beside 
 		twin := otherTenant(s.Name)
 		twin.ASOCredential("aso-credential")
 		twin.ExpectUnready(twin.ASOCluster(twin.ASOOwner(), fixture.Resources(
-			fixture.Manifest("UserAssignedIdentity", "app", "owner: {armId: "+s.Group()+"}, location: westus2"))),
+			guestIdentity())),
 			infrav1.WaitingForControlPlaneReason)
 	}),
 	Entry("tag", func() {

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
@@ -127,6 +128,7 @@ func machinePoolOf(pool client.Object) *unstructured.Unstructured {
 	return fixture.Fresh(s, s.Owner("MachinePool", pool.GetName()))
 }
 
+// nodesOf polls a pool's provider IDs.
 func nodesOf(pool *infrav1.AzureManagedMachinePool) func() []string {
 	return func() []string { return fixture.Fresh(s, pool).Spec.ProviderIDList }
 }
@@ -139,4 +141,35 @@ func userIn(secretName string) *clientcmdapi.AuthInfo {
 	GinkgoHelper()
 	config := fixture.Must(clientcmd.Load(secretNamed(secretName).Data["value"]))
 	return config.AuthInfos[config.Contexts[config.CurrentContext].AuthInfo]
+}
+
+// ASO's reconcile policies, as annotations for fixture.Manifest.
+const (
+	skip   = "reconcile-policy: skip"
+	detach = "reconcile-policy: detach-on-delete"
+)
+
+// appIdentity is the manifest of a managed identity in the fixture's group.
+func appIdentity(annotations ...string) string {
+	return fixture.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2", annotations...)
+}
+
+// guestIdentity is appIdentity for another namespace, which has to name the group by its ID.
+func guestIdentity() string {
+	return fixture.Manifest("UserAssignedIdentity", "app", "owner: {armId: "+s.Group()+"}, location: westus2")
+}
+
+// replicasOf polls the replicas of a pool's MachinePool.
+func replicasOf(pool client.Object) func() any {
+	return func() any { return jsondoc.Get(machinePoolOf(pool).Object, "spec.replicas") }
+}
+
+// machinePoolAnnotationsOf polls the annotations of a pool's MachinePool.
+func machinePoolAnnotationsOf(pool client.Object) func() map[string]string {
+	return func() map[string]string { return machinePoolOf(pool).GetAnnotations() }
+}
+
+// asoNodesOf polls a pool's provider IDs.
+func asoNodesOf(pool *infrav1.AzureASOManagedMachinePool) func() []string {
+	return func() []string { return fixture.Fresh(s, pool).Spec.ProviderIDList }
 }

@@ -295,7 +295,7 @@ var _ = Describe("A forged record", func() {
 		var twin *infrav1.AzureASOManagedControlPlane
 		s.WhileHalted(func() {
 			twin = elsewhere.ASOControlPlane(elsewhere.ASOOwner(), "metadata: {finalizers: ["+infrav1.InlineControlPlaneFinalizer+"]}",
-				fixture.Resources(elsewhere.GroupManifest("", "reconcile-policy: skip"), elsewhere.AKSManifest("")))
+				fixture.Resources(elsewhere.GroupManifest("", skip), elsewhere.AKSManifest("")))
 			forge(elsewhere, twin, claiming("", s.AKS())...)
 			elsewhere.Remove(twin)
 		})
