@@ -98,7 +98,7 @@ var _ = Describe("The deletion policy keep-all", Label("keep"), func() {
 			expectLeft("VM demo-0", "subnet demo-node-subnet", "NAT gateway demo-node-natgw", "resource group demo")
 		})
 
-		It("keeps a machine whose object outlasts the cluster, though the cache has yet to show the policy", onServer, func() {
+		It("keeps a machine that outlasts the cluster, though the cache has yet to show the policy", onServer, func() {
 			cluster, machine := running("")
 			release := sync.OnceFunc(s.Manager.Proxy.Hold(faultproxy.Resource("azuremachines", "watch")))
 			defer release()

@@ -65,7 +65,7 @@ var _ = Describe("An AKS cluster", Label("guard", "managed"), func() {
 	)
 })
 
-var _ = It("An AKS cluster stays, with all it may need, for a database in its node resource group", Label("guard", "managed"), func() {
+var _ = It("An AKS cluster stays, with all it needs, for a database among its nodes", Label("guard", "managed"), func() {
 	a := runningManaged("", "")
 	seed(database(azure.NodeGroup(s.AKS())))
 	deleteCluster(a.user, a.system, a.plane)

@@ -16,7 +16,7 @@ import (
 )
 
 var _ = Describe("A cluster's resource group", Label("guard"), func() {
-	It("stays for a database, even one with the group's tags, and keeps its volumes but nothing else of the cluster's", func() {
+	It("stays for a database, even one with the group's tags, and keeps only the cluster's volumes", func() {
 		cluster, machine := running("")
 		orders := database(s.Group())
 		address := azuresim.Resource{"id": s.ID(azuresim.PublicIPs, "reserved")}
@@ -68,7 +68,7 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 		Expect(namesOf()).To(ConsistOf("demo", "nightly"))
 	})
 
-	It("loses the cloud provider's private link service before its load balancer, and keeps what someone's uses", func() {
+	It("loses the cloud provider's private link service first, and keeps what someone else's uses", func() {
 		cluster := readyCluster("")
 		seedBalancer()
 		service := func(name, frontend string, tags map[string]any) azuresim.Resource {
@@ -137,7 +137,7 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 		}),
 	)
 
-	It("stays for a database that has the group's tags, beside a pool that has the group's name", Label("pools"), func() {
+	It("stays for a database with the group's tags, beside a pool with the group's name", Label("pools"), func() {
 		cluster := s.Cluster("")
 		pool := s.Pool(s.Name, 1, "").AzureMachinePool
 		s.ExpectReady(cluster, pool)
@@ -202,7 +202,7 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 			seed(volume("pvc-1"), serviceAddress("demo-api", "demo"), serviceAddress("kubernetes-idle", "kubernetes"))
 		})
 
-		It("loses the load balancer that served only this cluster's nodes, and the addresses that are provably its own", func() {
+		It("loses the load balancer that served only its nodes, and the addresses that are provably its own", func() {
 			seedBalancer(s.ID(azuresim.NetworkInterfaces, "demo-0-nic"))
 			s.Resync(cluster)
 
@@ -211,7 +211,7 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 			expectLeft("disk pvc-1", "public IP kubernetes-idle")
 		})
 
-		It("keeps someone's load balancer that is named as the cloud provider's would be, and serves its nodes", func() {
+		It("keeps someone's load balancer that has the cloud provider's name and serves its nodes", func() {
 			seedBalancer(s.ID(azuresim.NetworkInterfaces, "demo-0-nic"))
 			change(s.ID(azuresim.LoadBalancers, "kubernetes"), func(r azuresim.Resource) {
 				r.Items("properties.frontendIPConfigurations")[0]["name"] = "outbound"
@@ -261,7 +261,7 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 			Expect(namesOf(azuresim.ResourceGroups, azuresim.VirtualMachines)).To(ConsistOf("spare", "guest-0"))
 		})
 
-		It("stays for a neighbour of the ASO kinds whose resources have no tags, and are too new for the group's list", func() {
+		It("stays for a neighbour whose resources have no tags, and are too new for the group's list", func() {
 			cluster := readyCluster("")
 			setListLag(time.Hour)
 			guest := otherTenant("guest")
@@ -277,7 +277,7 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 	})
 })
 
-var _ = DescribeTable("A Service's address with the Cluster's name stays beside a cluster of the same name, which is known by its", Label("guard"),
+var _ = DescribeTable("A Service's address stays beside a cluster of the same name, known by its", Label("guard"),
 	func(addSameName func()) {
 		seed(database(s.Group()))
 		cluster := readyCluster("")

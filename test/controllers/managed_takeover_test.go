@@ -10,7 +10,7 @@ import (
 )
 
 var _ = Describe("The managed kinds on CAPZ's CRDs", Label("managed"), func() {
-	It("are off without the MachinePool gate, run with it, and take over what CAPZ stored without a write", onServer, Label("full"), func() {
+	It("need the MachinePool gate, and take over what CAPZ stored with no write", onServer, Label("full"), func() {
 		capz := fixture.CAPZCRDs()
 		suite := fixture.NewSuite(fixture.Setup{CRDs: []env.CRDs{fixture.ClusterAPI(), capz.Only(infrav1.AzureClusterIdentityKind,
 			infrav1.AzureManagedClusterKind, infrav1.AzureManagedControlPlaneKind, infrav1.AzureManagedMachinePoolKind)}})

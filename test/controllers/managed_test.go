@@ -41,7 +41,8 @@ var _ = Describe("An AKS cluster of the managed kinds", Label("managed"), func()
 		Expect(a.plane.Status).To(And(HaveField("Version", "v1.33.2"), HaveField("Initialized", true), HaveField("ExternalManagedControlPlane", true)))
 		Expect(s.Condition(a.plane, infrav1.AvailableCondition)()).To(fixture.BeTrueCondition())
 		Expect(a.user.Spec.ProviderIDList).To(ConsistOf(MatchRegexp(
-			`^azure:///subscriptions/[^/]+/resourceGroups/mc_demo_demo_westus2/providers/Microsoft.Compute/virtualMachineScaleSets/aks-user-[^/]+/virtualMachines/0$`)))
+			`^azure:///subscriptions/[^/]+/resourceGroups/mc_demo_demo_westus2/providers/Microsoft.Compute/` +
+				`virtualMachineScaleSets/aks-user-[^/]+/virtualMachines/0$`)))
 		Expect(a.user.Status.Replicas).To(HaveValue(BeEquivalentTo(1)))
 		Expect(a.user.Labels).To(HaveKeyWithValue(infrav1.AgentPoolModeLabel, "User"))
 		Expect(fixture.Fresh(s, &corev1.ConfigMap{ObjectMeta: s.Named("demo-aso-oidc-issuer-profile")}).Data).

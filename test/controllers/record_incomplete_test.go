@@ -26,7 +26,7 @@ var _ = Describe("A record that is incomplete", func() {
 		Expect(namesOf(azuresim.LoadBalancers)).To(BeEmpty())
 	})
 
-	It("after kubectl replace has the rule named that left the spec in the same edit, and not the cloud provider's", func() {
+	It("after kubectl replace has the rule named that left the spec, and not the cloud provider's", func() {
 		const subnets = "networkSpec: {subnets: [{name: cp, role: control-plane}, {name: nodes, role: node, securityGroup: {name: nodes, securityRules: [%s]}}]}"
 		cluster := s.Cluster(fmt.Sprintf(subnets,
 			"{name: debug, protocol: Tcp, priority: 3000, source: '*', sourcePorts: '*', destination: '*', destinationPorts: '8080'}"))

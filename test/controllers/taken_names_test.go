@@ -88,7 +88,7 @@ var _ = Describe("A name that is taken", func() {
 		})
 	})
 
-	It("by a cluster of the same name that rebuilt a vanished group keeps the first cluster from deleting in it", func() {
+	It("by a cluster that rebuilt a vanished group keeps the first cluster from deleting in it", func() {
 		first := readyCluster("")
 		Expect(azure.Delete(s.Group())).To(Succeed())
 		elsewhere := otherTenant(s.Name)
@@ -97,7 +97,7 @@ var _ = Describe("A name that is taken", func() {
 		deleteAndExpect(azure.Snapshot(s.Subscription), first)
 	})
 
-	DescribeTable("by another cluster's group is shared, and outlives the cluster that made it", func(listLag time.Duration) {
+	DescribeTable("by another cluster's group is shared, and outlives that cluster", func(listLag time.Duration) {
 		first := readyCluster("")
 		setListLag(listLag)
 		guest := otherTenant("guest")

@@ -44,7 +44,7 @@ var _ = Describe("Among tenants", func() {
 			in.ASOControlPlane(owner, fixture.Resources(in.AKSManifest(""))))
 	}
 
-	It("objects of every kind are built while Azure and Entra hang for others, who say what they wait for", onServer, func() {
+	It("every kind is built while Azure and Entra hang for others, who say what they wait for", onServer, func() {
 		usual := s.Options
 		s.WhileHalted(func() { s.SetWorkers(1) })
 		DeferCleanup(s.WhileHalted, func() { s.Options = usual })

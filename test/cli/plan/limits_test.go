@@ -47,7 +47,7 @@ func limitSpecs() {
 		Eventually(connections.Load).ShouldNot(BeZero(), "a manager does")
 	})
 
-	It("sends the operator's password only to the operator's cloud, and takes no other sign-in for a broken one", func() {
+	It("sends the operator's password only to the operator's cloud, and tries no other sign-in", func() {
 		const operator = "66666666-7777-3333-4444-555555555555"
 		s.Azure.SetPrincipal(azuresim.Principal{ClientID: operator, Secrets: []string{stack.ClientSecret}})
 		with := func(variables ...string) dryrun.Result {

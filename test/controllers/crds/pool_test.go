@@ -49,7 +49,7 @@ var _ = Describe("Deleting the CRDs of a running pool", Label("pools"), func() {
 	})
 })
 
-var _ = It("An agent pool is left in Azure, and named, once the CRD of its control plane has gone", Label("managed"), func() {
+var _ = It("An agent pool is left in Azure, and named, without its control plane's CRD", Label("managed"), func() {
 	const plane = infrav1.AzureManagedControlPlaneKind
 	ofAKS := slices.Concat(fixture.OwnCRDs(), fixture.ClusterAPI()).Only("MachinePool", plane, infrav1.AzureManagedMachinePoolKind)
 	install(ofAKS)
