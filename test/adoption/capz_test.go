@@ -93,7 +93,8 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 				cases[name] = loadCase(name)
 			}
 			cases[narrowed] = loadCase("standard")
-			Expect(suite.Azure.Update(securityGroup(), func(r azuresim.Resource) { r.Set(sshSource, office) })).To(Succeed())
+			Expect(suite.Azure.Update(securityGroup(), func(r azuresim.Resource) { r.Set(sshSource, office) })).
+				To(Succeed())
 		})
 		for _, c := range cases {
 			fixtures = append(fixtures, c.Fixture)
@@ -111,15 +112,19 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 				}
 				spec, _ := fieldsOf(theirs).At("spec").(map[string]any)
 				for field, value := range spec {
-					Expect(ours.At("spec."+field)).To(BeComparableTo(value), "spec.%s of %s in %s", field, stack.Name(theirs), name)
+					Expect(ours.At("spec."+field)).
+						To(BeComparableTo(value), "spec.%s of %s in %s", field, stack.Name(theirs), name)
 				}
 			}
 		}
 		pool := cases["pool"]
 		Expect(fixture.Fresh(pool.Fixture, &infrav1.AzureMachinePool{ObjectMeta: pool.Named("pool-mp-0")})).
-			To(And(HaveField("Spec.ProviderIDList", HaveLen(2)), HaveField("Status.Replicas", HaveValue(BeEquivalentTo(2)))))
+			To(And(HaveField("Spec.ProviderIDList", HaveLen(2)),
+				HaveField("Status.Replicas", HaveValue(BeEquivalentTo(2)))))
 		Expect(pool.Objects(ctx, pool.Namespace, infrav1.AzureMachinePoolMachineKind)).
-			To(And(HaveLen(2), HaveEach(WithTransform(fieldsOf, HaveKeyWithValue("status", HaveKeyWithValue("latestModelApplied", true))))))
+			To(And(HaveLen(2),
+				HaveEach(WithTransform(fieldsOf,
+					HaveKeyWithValue("status", HaveKeyWithValue("latestModelApplied", true))))))
 	})
 
 	It("differ from their specs only where someone changed Azure", func() {
@@ -136,7 +141,8 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 		Expect(notes).To(ConsistOf(
 			And(HavePrefix("AzureCluster/standard: "), ContainSubstring("allow_ssh")),
 			And(HavePrefix("AzureMachine/machine-options-windows"), ContainSubstring("has no effect on Windows")),
-			And(HavePrefix("AzureMachine/machine-options-"), ContainSubstring("spec.systemAssignedIdentityRole is not granted")),
+			And(HavePrefix("AzureMachine/machine-options-"),
+				ContainSubstring("spec.systemAssignedIdentityRole is not granted")),
 		))
 	})
 
@@ -161,7 +167,9 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 			}
 			Expect(c.owners()).To(BeComparableTo(before[name]), name)
 		}
-		cluster := slices.DeleteFunc(cases["standard"].manifests(), func(o *unstructured.Unstructured) bool { return o.GetKind() != infrav1.AzureClusterKind })[0]
+		cluster := slices.DeleteFunc(cases["standard"].manifests(), func(o *unstructured.Unstructured) bool {
+			return o.GetKind() != infrav1.AzureClusterKind
+		})[0]
 		fieldsOf(cluster).Set("spec.identityRef.name", "another")
 		Expect(applyWithoutForce(cluster, "someone-else")).To(MatchError(apierrors.IsConflict, "IsConflict"))
 	})
@@ -197,5 +205,6 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 
 // applyWithoutForce is server-side apply that takes no field from another owner.
 func applyWithoutForce(manifest *unstructured.Unstructured, owner string) error {
-	return suite.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(manifest.DeepCopy()), client.FieldOwner(owner))
+	return suite.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(manifest.DeepCopy()),
+		client.FieldOwner(owner))
 }

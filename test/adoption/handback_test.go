@@ -52,14 +52,17 @@ const keyPatchingClass = `spec:
   patches:
   - name: key
     definitions:
-    - selector: {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureMachineTemplate, matchResources: {controlPlane: true}}
+    - selector: {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureMachineTemplate,
+      matchResources: {controlPlane: true}}
       jsonPatches: [{op: add, path: /spec/template/spec/sshPublicKey, value: ""}]`
 
 // bareTemplates leave out all that our CRDs let them.
 var bareTemplates = map[string]string{
-	infrav1.AzureClusterTemplateKind: `{bastionSpec: {azureBastion: {}}, networkSpec: {subnets: [{name: cp, role: control-plane},
+	infrav1.AzureClusterTemplateKind: `{bastionSpec: {azureBastion: {}},
+		networkSpec: {subnets: [{name: cp, role: control-plane},
 		{name: nodes, role: node, securityGroup: {securityRules: [{name: web, priority: 300, protocol: Tcp}]}}]}}`,
-	infrav1.AzureMachineTemplateKind:                "{subnetName: nodes, dataDisks: [{nameSuffix: data, diskSizeGB: 16}]}",
+	infrav1.AzureMachineTemplateKind: "{subnetName: nodes, dataDisks: [{nameSuffix: data, " +
+		"diskSizeGB: 16}]}",
 	infrav1.AzureManagedClusterTemplateKind:         "{}",
 	infrav1.AzureManagedControlPlaneTemplateKind:    "{version: 1.33.2, identityRef: {name: identity}}",
 	infrav1.AzureManagedMachinePoolTemplateKind:     "{mode: User}",
@@ -89,7 +92,11 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 	)
 	handback := func(code int, args ...string) (report migrate.Report) {
 		GinkgoHelper()
-		call := tool.Call{Args: append([]string{"handback", "-o", "json"}, args...), Environ: []string{"KUBECONFIG=" + kubeconfig}, Dir: folder}
+		call := tool.Call{
+			Args:    append([]string{"handback", "-o", "json"}, args...),
+			Environ: []string{"KUBECONFIG=" + kubeconfig},
+			Dir:     folder,
+		}
 		result := fixture.Must(call.Run(ctx))
 		Expect(result.Code).To(Equal(code), result.Stdout+result.Stderr)
 		Expect(stack.Markers(result.Stdout + result.Stderr)).To(BeEmpty())
@@ -132,10 +139,12 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		for kind, spec := range bareTemplates {
 			template(fixtures["private"], kind, "bare", spec)
 		}
-		shipped := fixture.Must(env.ReadObjects(repo.Path("templates", "clusterclass-azure-kubeadm.yaml"))).In(fixtures["private"].Namespace)
+		shipped := fixture.Must(env.ReadObjects(repo.Path("templates", "clusterclass-azure-kubeadm.yaml"))).
+			In(fixtures["private"].Namespace)
 		Expect(suite.Apply(ctx, slices.DeleteFunc(shipped, isNotAzureKind)...)).To(Succeed())
 		fixtures["aks-inline"].Patch(fixtures["aks-inline"].Owner("Cluster", "demo"), "spec: {paused: true}")
-		fixtures["aks-typed"].Patch(fixtures["aks-typed"].Owner("Cluster", "demo"), "{metadata: {annotations: {%s: takeover}}, spec: {paused: true}}", migrate.PausedByAnnotation)
+		fixtures["aks-typed"].Patch(fixtures["aks-typed"].Owner("Cluster", "demo"),
+			"{metadata: {annotations: {%s: takeover}}, spec: {paused: true}}", migrate.PausedByAnnotation)
 		suite.Settle()
 		Expect(get("private", "AzureCluster", "demo").At("status.failureDomains")).To(BeAssignableToTypeOf([]any{}))
 	})
@@ -164,29 +173,42 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		cluster := s.Cluster(`networkSpec: {apiServerLB: {idleTimeoutInMinutes: 60}, nodeOutboundLB: {},
 			subnets: [{name: nodes, role: node, securityGroup: {name: theirs}}]}`)
 		s.ExpectReady(cluster)
-		s.Patch(cluster, "{metadata: {annotations: {%s: keep-all}}, spec: {networkSpec: {nodeOutboundLB: {frontendIPsCount: 2}}}}", infrav1.DeletionPolicyAnnotation)
+		s.Patch(cluster,
+			"{metadata: {annotations: {%s: keep-all}}, spec: {networkSpec: {nodeOutboundLB: {frontendIPsCount: 2}}}}",
+			infrav1.DeletionPolicyAnnotation)
 		s.ExpectReady(cluster)
-		s.AzureMachine("huge", nil, "spec: {vmSize: standard_d2s_v3, osDisk: {diskSizeGB: 4000}, dataDisks: [{nameSuffix: tiny, diskSizeGB: 1, managedDisk: {}}]}")
+		s.AzureMachine("huge", nil,
+			"spec: {vmSize: standard_d2s_v3, osDisk: {diskSizeGB: 4000}, dataDisks: [{nameSuffix: tiny, diskSizeGB: "+
+				"1, managedDisk: {}}]}")
 		template(s, infrav1.AzureClusterTemplateKind, "nameless", "{}")
-		template(s, infrav1.AzureMachineTemplateKind, "role", "{identity: SystemAssigned, systemAssignedIdentityRole: {scope: /subscriptions/one}}")
-		Expect(suite.InstallCRDs(ctx, fixture.Must(env.ClusterAPICRDs()).Only("ClusterClass").Serving("v1beta2"))).To(Succeed())
+		template(s, infrav1.AzureMachineTemplateKind, "role",
+			"{identity: SystemAssigned, systemAssignedIdentityRole: {scope: /subscriptions/one}}")
+		Expect(suite.InstallCRDs(ctx, fixture.Must(env.ClusterAPICRDs()).Only("ClusterClass").Serving("v1beta2"))).
+			To(Succeed())
 		fixture.Create(s, s.Object(capi.Group+"/v1beta2", "ClusterClass", "class", nil, keyPatchingClass))
 		s.Patch(s.Owner("Cluster", "demo"), "spec: {topology: {classRef: {name: class}, version: v1.34.1}}")
 		fixture.Create(s, s.Object(infrav1.GroupVersion.String(), infrav1.AzureMachineTemplateKind, "clone", nil,
-			`{metadata: {labels: {topology.cluster.x-k8s.io/owned: ""}}, spec: {template: {spec: {sshPublicKey: ""}}}}`))
+			`{metadata: {labels: {topology.cluster.x-k8s.io/owned: ""}},
+				spec: {template: {spec: {sshPublicKey: ""}}}}`))
 		s.ManagedControlPlane(nil, "spec: {dnsServiceIP: 10.0.0.53}")
 		s.ASOControlPlane(nil, fixture.Resources(s.AKSManifest("disableLocalAccounts: true")))
 
-		unfinished := []any{"AzureMachine \\S+/huge is not provisioned", "AzureManagedControlPlane \\S+ is not provisioned", "AzureASOManagedControlPlane \\S+ is not provisioned"}
+		unfinished := []any{
+			"AzureMachine \\S+/huge is not provisioned", "AzureManagedControlPlane \\S+ is not provisioned",
+			"AzureASOManagedControlPlane \\S+ is not provisioned",
+		}
 		unsafe := []any{
-			`deletion policy "keep-all"`, "60 in apiServerLB.idleTimeoutInMinutes", "nodeOutboundLB that began with one address", "security group theirs, which is not its own",
-			"standard_d2s_v3", "OS disk of 4000 GB", "data disk of 1 GB", "no storageAccountType", "nameless does not name", "lacks its scope or definitionID",
+			`deletion policy "keep-all"`, "60 in apiServerLB.idleTimeoutInMinutes",
+			"nodeOutboundLB that began with one address", "security group theirs, which is not its own",
+			"standard_d2s_v3", "OS disk of 4000 GB", "data disk of 1 GB", "no storageAccountType",
+			"nameless does not name", "lacks its scope or definitionID",
 			"dnsServiceIP 10.0.0.53", "has no local accounts", "clone gets an empty sshPublicKey",
 		}
 		stopsAt := func(patterns ...any) OmegaMatcher {
 			var stops []any
 			for _, pattern := range patterns {
-				stops = append(stops, And(HaveField("Problem", MatchRegexp(pattern.(string))), HaveField("Remedy", Not(BeEmpty()))))
+				stops = append(stops,
+					And(HaveField("Problem", MatchRegexp(pattern.(string))), HaveField("Remedy", Not(BeEmpty()))))
 			}
 			return ConsistOf(stops...)
 		}
@@ -205,7 +227,8 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 
 		backup := filepath.Join(folder, "capaz-handback-backup.yaml")
 		Expect(fixture.Must(os.Stat(backup)).Mode().Perm()).To(BeEquivalentTo(0o600))
-		Expect(os.ReadFile(backup)).To(And(ContainSubstring(infrav1.RecordAnnotation), ContainSubstring("demo-kubeconfig"), ContainSubstring("kind: Deployment")))
+		Expect(os.ReadFile(backup)).To(And(ContainSubstring(infrav1.RecordAnnotation),
+			ContainSubstring("demo-kubeconfig"), ContainSubstring("kind: Deployment")))
 	})
 
 	It("carries on once it has stopped, and then has nothing left to do", func() {
@@ -213,7 +236,8 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		halted = true
 		Expect(suite.Delete(ctx, pod)).To(Succeed())
 		next = handback(0, "--apply").Notes
-		Expect(next).To(ContainElement(ContainSubstring("ADDITIONAL_ASO_CRDS='managedidentity.azure.com/UserAssignedIdentity' clusterctl init")))
+		Expect(next).To(ContainElement(ContainSubstring(
+			"ADDITIONAL_ASO_CRDS='managedidentity.azure.com/UserAssignedIdentity' clusterctl init")))
 
 		before := writes()
 		again := handback(0, "--apply")
@@ -227,30 +251,43 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		machine := get("self-managed", "AzureMachine", "control-plane")
 		Expect(s.Azure.List(s.Subscription, azuresim.RoleAssignments)).To(ConsistOf(
 			HaveKeyWithValue("name", machine.Text("spec.systemAssignedIdentityRole.name")),
-			HaveKeyWithValue("name", get("self-managed", "AzureMachinePool", "pool").Text("spec.systemAssignedIdentityRole.name"))))
-		key := s.Azure.Get(s.ID(azuresim.VirtualMachines, "control-plane")).Text("properties.osProfile.linuxConfiguration.ssh.publicKeys.0.keyData")
+			HaveKeyWithValue("name",
+				get("self-managed", "AzureMachinePool", "pool").Text("spec.systemAssignedIdentityRole.name"))))
+		key := s.Azure.Get(s.ID(azuresim.VirtualMachines, "control-plane")).Text(
+			"properties.osProfile.linuxConfiguration.ssh.publicKeys.0.keyData")
 		Expect(json.Marshal([]byte(key))).To(MatchJSON(`"` + machine.Text("spec.sshPublicKey") + `"`))
-		Expect(machine.At("spec.networkInterfaces")).To(ConsistOf(HaveKeyWithValue("subnetName", "demo-controlplane-subnet")))
+		Expect(machine.At("spec.networkInterfaces")).
+			To(ConsistOf(HaveKeyWithValue("subnetName", "demo-controlplane-subnet")))
 
 		const lastApplied = "sigs.k8s.io/cluster-api-provider-azure-last-applied-"
 		Expect(get("self-managed", "AzureMachine", "worker").At("metadata.annotations")).
-			To(HaveKeyWithValue(lastApplied+"tags-vm", MatchJSON(`{"team": "blue", "tier": "batch", "kubernetes.io_cluster_demo": "owned"}`)))
-		Expect(get("self-managed", "AzureMachinePool", "pool").At("metadata.annotations")).To(HaveKey(lastApplied + "tags-vmss"))
-		Expect(get("private", "AzureCluster", "demo").At("metadata.annotations")).To(HaveKeyWithValue(lastApplied+"security-rules",
-			MatchJSON(`{"demo-node-nsg": {"web": ""}, "demo-controlplane-nsg": {"allow_ssh": "Allow SSH", "allow_apiserver": "Allow K8s API Server"}}`)))
-		Expect(get("private", "AzureClusterIdentity", "identity").At("spec.clientSecret.namespace")).To(Equal(fixtures["private"].Namespace))
+			To(HaveKeyWithValue(lastApplied+"tags-vm",
+				MatchJSON(`{"team": "blue", "tier": "batch", "kubernetes.io_cluster_demo": "owned"}`)))
+		Expect(get("self-managed", "AzureMachinePool", "pool").At("metadata.annotations")).
+			To(HaveKey(lastApplied + "tags-vmss"))
+		Expect(get("private", "AzureCluster", "demo").At("metadata.annotations")).
+			To(HaveKeyWithValue(lastApplied+"security-rules",
+				MatchJSON(
+					`{"demo-node-nsg": {"web": ""}, "demo-controlplane-nsg": {"allow_ssh": "Allow SSH",
+						"allow_apiserver": "Allow K8s API Server"}}`)))
+		Expect(get("private", "AzureClusterIdentity", "identity").At("spec.clientSecret.namespace")).
+			To(Equal(fixtures["private"].Namespace))
 
 		Expect(get("aks-typed", "AzureManagedControlPlane", "demo").At("spec")).To(And(
-			HaveKeyWithValue("version", "v1.33.2"), HaveKeyWithValue("nodeResourceGroupName", "MC_demo_demo_westus2"), Not(HaveKey("sshPublicKey")),
+			HaveKeyWithValue("version", "v1.33.2"), HaveKeyWithValue("nodeResourceGroupName", "MC_demo_demo_westus2"),
+			Not(HaveKey("sshPublicKey")),
 			HaveKeyWithValue("virtualNetwork", HaveKeyWithValue("cidrBlock", "10.224.0.0/12"))))
 	})
 
 	It("has removed what CAPZ would trip over", func() {
 		Expect(fmt.Sprint(stored())).NotTo(Or(
-			ContainSubstring("capaz-record"), ContainSubstring("capaz-held-secret"), ContainSubstring("capaz-inline-credential"), ContainSubstring("/in-use"),
-			ContainSubstring(infrav1.IdentitySecretFinalizer+"/"), ContainSubstring("type:SpecApplied"), ContainSubstring("type:Paused")))
+			ContainSubstring("capaz-record"), ContainSubstring("capaz-held-secret"),
+			ContainSubstring("capaz-inline-credential"), ContainSubstring("/in-use"),
+			ContainSubstring(infrav1.IdentitySecretFinalizer+"/"), ContainSubstring("type:SpecApplied"),
+			ContainSubstring("type:Paused")))
 		Expect(get("private", "AzureCluster", "demo").At("metadata.finalizers")).To(ConsistOf(infrav1.ClusterFinalizer))
-		Expect(get("private", "AzureCluster", "demo").At("status.failureDomains.1")).To(HaveKeyWithValue("controlPlane", true))
+		Expect(get("private", "AzureCluster", "demo").At("status.failureDomains.1")).
+			To(HaveKeyWithValue("controlPlane", true))
 		Expect(get("self-managed", "AzureMachinePoolMachine", "pool-0").Items("metadata.ownerReferences")).
 			To(ConsistOf(HaveKeyWithValue("kind", "AzureMachinePool"), HaveKeyWithValue("kind", "Machine")))
 		Expect(get("private", "AzureMachine", "worker").Items("metadata.ownerReferences")).
@@ -279,10 +316,17 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		for _, object := range objects {
 			kinds[object.GetKind()] = true
 			// An update is excused for what it does not change, so validate a whole copy, status included.
-			duplicate := &unstructured.Unstructured{Object: map[string]any{"apiVersion": object.GetAPIVersion(), "kind": object.GetKind(), "spec": object.Object["spec"]}}
+			duplicate := &unstructured.Unstructured{
+				Object: map[string]any{
+					"apiVersion": object.GetAPIVersion(),
+					"kind":       object.GetKind(),
+					"spec":       object.Object["spec"],
+				},
+			}
 			duplicate.SetNamespace("default")
 			duplicate.SetName(object.GetName())
-			Expect(suite.Client.Create(ctx, duplicate, client.FieldValidation("Strict"))).To(Succeed(), stack.Name(object))
+			Expect(suite.Client.Create(ctx, duplicate, client.FieldValidation("Strict"))).
+				To(Succeed(), stack.Name(object))
 			if status := object.Object["status"]; status != nil {
 				duplicate.Object["status"] = status
 				Expect(suite.Client.Status().Update(ctx, duplicate)).To(Succeed(), stack.Name(object))
@@ -300,7 +344,8 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 	It("has left specs that, with no record, mean the resources that Azure has", func() {
 		unpause := regexp.MustCompile(`kubectl -n (\S+) patch clusters.cluster.x-k8s.io demo --type merge -p '(.*)'`)
 		commands := unpause.FindAllStringSubmatch(strings.Join(next, "\n"), -1)
-		Expect(commands).To(HaveLen(len(fixtures)-1), "a Cluster that its user paused is left out, unlike one that a takeover paused")
+		Expect(commands).To(HaveLen(len(fixtures)-1),
+			"a Cluster that its user paused is left out, unlike one that a takeover paused")
 		for _, command := range commands {
 			s := suite.In(command[1], "", "demo")
 			s.Patch(s.Owner("Cluster", "demo"), "%s", command[2])
@@ -311,11 +356,14 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		halted = false
 
 		expectReadyAsFound(slices.Collect(maps.Values(fixtures))...)
-		Expect(fmt.Sprint(stored())).NotTo(Or(ContainSubstring(infrav1.NotAppliedReason), ContainSubstring(migrate.PausedByAnnotation)))
+		Expect(fmt.Sprint(stored())).
+			NotTo(Or(ContainSubstring(infrav1.NotAppliedReason), ContainSubstring(migrate.PausedByAnnotation)))
 	})
 
 	It("does nothing once CAPZ is installed", func() {
-		fixtures["private"].Patch(deployment, `spec: {replicas: 1, template: {spec: {containers: [{name: manager, image: "example.com/cluster-api-azure-controller:v1.26.0"}]}}}`)
+		fixtures["private"].Patch(deployment,
+			`spec: {replicas: 1, template: {spec: {containers: [{name: manager,
+				image: "example.com/cluster-api-azure-controller:v1.26.0"}]}}}`)
 		Expect(handback(3, "--apply").Steps[0].Stops).To(ConsistOf(HaveField("Problem", HaveSuffix("runs CAPZ"))))
 	})
 })

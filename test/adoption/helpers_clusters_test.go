@@ -15,7 +15,9 @@ var sampleClusters = map[string]func(*fixture.Fixture){
 		s.Cluster("additionalTags: {team: blue}")
 		s.ControlPlane("control-plane", "{identity: SystemAssigned, dataDisks: [{nameSuffix: etcd, diskSizeGB: 64}]}")
 		s.Worker("worker", "{spotVMOptions: {}, acceleratedNetworking: false, additionalTags: {tier: batch}}")
-		s.Pool("pool", 2, "{location: null, identity: SystemAssigned, template: {dataDisks: [{nameSuffix: data, diskSizeGB: 16, cachingType: ''}]}}")
+		s.Pool("pool", 2,
+			"{location: null, identity: SystemAssigned, template: {dataDisks: [{nameSuffix: data, diskSizeGB: 16, "+
+				"cachingType: ''}]}}")
 	},
 	"private": func(s *fixture.Fixture) {
 		s.Cluster(`{identityRef: {kind: null}, bastionSpec: {azureBastion: {}}, networkSpec: {
@@ -28,9 +30,12 @@ var sampleClusters = map[string]func(*fixture.Fixture){
 	"aks-typed": func(s *fixture.Fixture) {
 		owner := s.ManagedOwner()
 		s.ManagedPool("system", infrav1.PoolModeSystem)
-		s.ManagedPool("user", infrav1.PoolModeUser, "spec: {scaling: {minSize: 1, maxSize: 3}, taints: [{key: batch, effect: NoSchedule}]}")
-		s.ManagedControlPlane(owner, `spec: {version: 1.33.2, resourceGroupName: null, sshPublicKey: "", networkPluginMode: overlay,
-			oidcIssuerProfile: {enabled: true}, addonProfiles: [{name: azurepolicy}], securityProfile: {imageCleaner: {}}}`)
+		s.ManagedPool("user", infrav1.PoolModeUser,
+			"spec: {scaling: {minSize: 1, maxSize: 3}, taints: [{key: batch, effect: NoSchedule}]}")
+		s.ManagedControlPlane(owner,
+			`spec: {version: 1.33.2, resourceGroupName: null, sshPublicKey: "", networkPluginMode: overlay,
+			oidcIssuerProfile: {enabled: true}, addonProfiles: [{name: azurepolicy}],
+				securityProfile: {imageCleaner: {}}}`)
 		s.ManagedCluster(owner)
 	},
 	"aks-inline": func(s *fixture.Fixture) {
@@ -38,7 +43,8 @@ var sampleClusters = map[string]func(*fixture.Fixture){
 		owner := s.ASOOwner()
 		s.ASOPool("system", fixture.Resources(s.PoolManifest("system", "System", "")))
 		s.ASOControlPlane(owner, fixture.Resources(s.AKSManifest("")))
-		s.ASOCluster(owner, fixture.Resources(s.GroupManifest(""), fixture.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2")))
+		s.ASOCluster(owner, fixture.Resources(s.GroupManifest(""),
+			fixture.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2")))
 	},
 }
 

@@ -15,7 +15,8 @@ import (
 
 const releases = "testdata/releases"
 
-var newRelease = flag.String("new-release", "", "Keep the clusters that this code builds in "+releases+", as those of a release such as v2.1.0")
+var newRelease = flag.String("new-release", "",
+	"Keep the clusters that this code builds in "+releases+", as those of a release such as v2.1.0")
 
 var _ = Describe("The clusters that each release built", Ordered, func() {
 	var fixtures []*fixture.Fixture
@@ -30,7 +31,8 @@ var _ = Describe("The clusters that each release built", Ordered, func() {
 				c := recording.Read(file)
 				for _, object := range c.After {
 					if strings.HasPrefix(object.GetKind(), "Azure") {
-						fieldsOf(object).Set("status.observedGeneration", -1) // This shows when this release has reconciled it.
+						// This shows when this release has reconciled it.
+						fieldsOf(object).Set("status.observedGeneration", -1)
 					}
 				}
 				Expect(c.Load(ctx, suite.Stack)).To(Succeed(), file)
@@ -70,7 +72,8 @@ var _ = Describe("A new release", func() {
 		fixtures := build()
 		Expect(os.MkdirAll(folder, 0o755)).To(Succeed())
 		for name, s := range fixtures {
-			recording.Case{Name: s.Name, Namespace: s.Namespace, Subscription: s.Subscription}.Capture(ctx, suite.Stack).Write(filepath.Join(folder, name+".json"))
+			recording.Case{Name: s.Name, Namespace: s.Namespace, Subscription: s.Subscription}.Capture(ctx,
+				suite.Stack).Write(filepath.Join(folder, name+".json"))
 		}
 	})
 })

@@ -46,8 +46,10 @@ func install(crds env.CRDs, ours bool) {
 	GinkgoHelper()
 	Expect(suite.InstallCRDs(ctx, crds)).To(Succeed())
 	Eventually(func() bool {
-		probe := fixture.Must(env.ParseObjects([]byte(`{"apiVersion": "infrastructure.cluster.x-k8s.io/v1beta1", "kind": "AzureManagedMachinePoolTemplate",
-			"metadata": {"name": "probe", "namespace": "default"}, "spec": {"template": {"spec": {"mode": "User"}}}}`)))[0]
+		probe := fixture.Must(env.ParseObjects([]byte(
+			`{"apiVersion": "infrastructure.cluster.x-k8s.io/v1beta1", "kind": "AzureManagedMachinePoolTemplate",
+			"metadata": {"name": "probe", "namespace": "default"},
+				"spec": {"template": {"spec": {"mode": "User"}}}}`)))[0]
 		return suite.Client.Create(ctx, probe, client.DryRunAll) == nil
 	}).Should(Equal(ours))
 }
@@ -81,8 +83,10 @@ func unready(s *fixture.Fixture) (left []string) {
 		o := fieldsOf(object)
 		external := object.GetAnnotations()["cluster.x-k8s.io/managed-by"] != ""
 		recorded := fixture.Must(record.Read(object)).Provisioned()
-		ownsNothing := object.GetKind() == infrav1.AzureManagedClusterKind || object.GetKind() == infrav1.AzureMachinePoolMachineKind
-		confirmed := o.At("status.conditions") == nil || stack.State(object) == "Ready" && o.Text("status.conditions.0.reason") != ""
+		ownsNothing := object.GetKind() == infrav1.AzureManagedClusterKind ||
+			object.GetKind() == infrav1.AzureMachinePoolMachineKind
+		confirmed := o.At("status.conditions") == nil ||
+			stack.State(object) == "Ready" && o.Text("status.conditions.0.reason") != ""
 		if observed, found := o.At("status.observedGeneration").(int64); found && observed != object.GetGeneration() {
 			confirmed = false
 		}
@@ -93,7 +97,8 @@ func unready(s *fixture.Fixture) (left []string) {
 	return left
 }
 
-// expectReadyAsFound waits until capaz has reconciled every fixture, and checks that it changed nothing in Azure and replaced no machine.
+// expectReadyAsFound waits until capaz has reconciled every fixture, and checks that it changed nothing in Azure and
+// replaced no machine.
 func expectReadyAsFound(fixtures ...*fixture.Fixture) {
 	GinkgoHelper()
 	for _, s := range fixtures {
@@ -105,6 +110,7 @@ func expectReadyAsFound(fixtures ...*fixture.Fixture) {
 		Expect(unready(s)).To(BeEmpty(), s.Name)
 		Expect(s.Azure.Writes(s.Subscription)).To(BeEmpty(), s.Name)
 	}
-	Expect(suite.Manager.Proxy.Requests(func(r faultproxy.Request) bool { return r.Verb == "delete" })).To(BeEmpty(), "a machine was replaced")
+	Expect(suite.Manager.Proxy.Requests(func(r faultproxy.Request) bool { return r.Verb == "delete" })).
+		To(BeEmpty(), "a machine was replaced")
 	Expect(suite.ManagerErrors()).To(BeEmpty())
 }

@@ -97,7 +97,8 @@ var _ = Describe("Access to AKS clusters", Label("aso"), func() {
 
 		cluster := s.ASOCluster(s.ASOOwner(), fixture.Resources(s.GroupManifest(""),
 			fixture.Manifest("UserAssignedIdentity", "app",
-				"owner: {name: demo}, location: westus2, operatorSpec: {secrets: {clientId: {name: shared, key: id}}}")))
+				"owner: {name: demo}, location: westus2, operatorSpec: {secrets: {clientId: {name: "+
+					"shared, key: id}}}")))
 		s.ExpectUnready(cluster, infrav1.SecretTakenReason, "Secret shared", "left alone")
 		Expect(fixture.Fresh(s, theirs).Data).To(HaveKeyWithValue("id", BeEquivalentTo("theirs")))
 	})

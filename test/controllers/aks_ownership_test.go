@@ -63,12 +63,15 @@ var _ = Describe("Ownership in AKS", Label("managed", "aso"), func() {
 		second := otherTenant("copy")
 		second.ASOCredential("aso-credential")
 		owner := second.ManagedOwner("spec: {controlPlaneRef: {name: demo}}")
-		fixture.Create(second, second.Object(infrav1.GroupVersion.String(), infrav1.AzureManagedControlPlaneKind, "demo", owner, fixture.Spec(
-			"{version: v1.33.2, location: westus2, resourceGroupName: demo, identityRef: {name: identity}, subscriptionID: '"+s.Subscription+"'}")))
+		fixture.Create(second, second.Object(infrav1.GroupVersion.String(), infrav1.AzureManagedControlPlaneKind,
+			"demo", owner, fixture.Spec(
+				"{version: v1.33.2, location: westus2, resourceGroupName: demo, identityRef: {name: identity}, "+
+					"subscriptionID: '"+s.Subscription+"'}")))
 		managed := &infrav1.AzureManagedControlPlane{ObjectMeta: second.Named("demo")}
 		second.Name = "aso"
 		aso := second.ASOControlPlane(second.ASOOwner(),
-			fixture.Resources(fixture.Manifest("ManagedCluster", "demo", "owner: {armId: "+s.Group()+"}, location: westus2")))
+			fixture.Resources(fixture.Manifest("ManagedCluster", "demo",
+				"owner: {armId: "+s.Group()+"}, location: westus2")))
 
 		second.ExpectUnready(managed, infrav1.NotOwnedReason, "another control plane")
 		second.ExpectUnready(aso, infrav1.NotOwnedReason, "another control plane")
@@ -103,7 +106,9 @@ var _ = Describe("Ownership in AKS", Label("managed", "aso"), func() {
 
 	It("deletes the managed pools of a skipped cluster after the control plane has gone", func() {
 		seedAKS(s.AKS(), map[string]any{"capaz_owner": s.Namespace + "/other"})
-		a := runningASO(asoManifests{cluster: []string{s.GroupManifest("", skip)}, plane: []string{s.AKSManifest("", skip)}})
+		a := runningASO(asoManifests{
+			cluster: []string{s.GroupManifest("", skip)}, plane: []string{s.AKSManifest("", skip)},
+		})
 		s.Remove(a.plane)
 		s.ExpectGone(a.plane)
 		a.deleteInOrder()
@@ -113,8 +118,10 @@ var _ = Describe("Ownership in AKS", Label("managed", "aso"), func() {
 	It("keeps the taints and noProxy hosts that AKS adds to a cluster of the ASO kinds", func() {
 		const spot = "kubernetes.azure.com/scalesetpriority=spot:NoSchedule"
 		a := runningASO(asoManifests{
-			plane: []string{s.AKSManifest("httpProxyConfig: {httpProxy: 'http://proxy.example.com:1', noProxy: [example.org]}")},
-			user:  []string{s.PoolManifest("user", "User", "scaleSetPriority: Spot, nodeTaints: ['a=b:NoSchedule']")},
+			plane: []string{
+				s.AKSManifest("httpProxyConfig: {httpProxy: 'http://proxy.example.com:1', noProxy: [example.org]}"),
+			},
+			user: []string{s.PoolManifest("user", "User", "scaleSetPriority: Spot, nodeTaints: ['a=b:NoSchedule']")},
 		})
 		Expect(s.Condition(a.user, infrav1.SpecAppliedCondition)()).To(fixture.BeTrueCondition())
 		change(s.AKS(), func(r azuresim.Resource) {

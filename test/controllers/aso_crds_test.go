@@ -12,7 +12,10 @@ import (
 
 var _ = Describe("The CRDs of the ASO kinds", Label("aso"), func() {
 	It("can come as CAPZ's, go and come back as ours, beside a self-managed cluster", onServer, Label("full"), func() {
-		names := []string{infrav1.AzureASOManagedClusterKind, infrav1.AzureASOManagedControlPlaneKind, infrav1.AzureASOManagedMachinePoolKind}
+		names := []string{
+			infrav1.AzureASOManagedClusterKind, infrav1.AzureASOManagedControlPlaneKind,
+			infrav1.AzureASOManagedMachinePoolKind,
+		}
 		own := fixture.OwnCRDs()
 		capz := fixture.CAPZCRDs().Only(names...)
 		suite := fixture.NewSuite(fixture.Setup{
@@ -30,7 +33,8 @@ var _ = Describe("The CRDs of the ASO kinds", Label("aso"), func() {
 		s = suite.NewFixture()
 		a := newASO(asoManifests{})
 		Eventually(func() bool {
-			return fixture.Fresh(s, a.cluster).Status.Ready && fixture.Fresh(s, a.system).Status.Ready && fixture.Fresh(s, a.user).Status.Ready
+			return fixture.Fresh(s, a.cluster).Status.Ready && fixture.Fresh(s, a.system).Status.Ready &&
+				fixture.Fresh(s, a.user).Status.Ready
 		}).Should(BeTrue())
 		s.ExpectRest(a.objects()...)
 

@@ -73,7 +73,8 @@ var _ = Describe("Deleting an AKS cluster of the ASO kinds", Label("aso"), func(
 		s.ExpectUnready(a.cluster, infrav1.ResourceNotFoundReason)
 		network := azuresim.Resource{"id": s.ID(azuresim.VirtualNetworks, "net"), "location": "westus2"}
 		network.Set("properties.addressSpace.addressPrefixes", []string{"10.8.0.0/16"})
-		network.Append("properties.subnets", map[string]any{"name": "nodes", "properties": map[string]any{"addressPrefix": "10.8.0.0/24"}})
+		network.Append("properties.subnets",
+			map[string]any{"name": "nodes", "properties": map[string]any{"addressPrefix": "10.8.0.0/24"}})
 		seed(azuresim.Resource{"id": s.Group(), "location": "westus2"}, network)
 		a.expectReady()
 
@@ -88,7 +89,8 @@ var _ = Describe("Deleting an AKS cluster of the ASO kinds", Label("aso"), func(
 		s.ExpectUnready(a.plane, infrav1.InvalidSpecReason)
 		a.deleteInOrder()
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
-		Eventually(s.Events).Should(ContainElements(ContainSubstring("stays in Azure: agent pool user"), ContainSubstring("stays in Azure: resource group demo")))
+		Eventually(s.Events).Should(ContainElements(ContainSubstring("stays in Azure: agent pool user"),
+			ContainSubstring("stays in Azure: resource group demo")))
 	})
 
 	It("follows the deletion policy of the AzureASOManagedCluster", func() {

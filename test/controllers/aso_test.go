@@ -22,12 +22,21 @@ var _ = Describe("An AKS cluster of the ASO kinds", Label("aso"), func() {
 		Expect(azure.Get(s.AKS()).Tags()).To(BeEmpty())
 		endpoint := infrav1.InlineEndpoint{Host: azure.Get(s.AKS()).Text("properties.fqdn"), Port: 443}
 		Expect(a.cluster.Spec.ControlPlaneEndpoint).To(Equal(endpoint))
-		Expect(a.plane.Status).To(And(HaveField("Version", "v1.33.2"), HaveField("Initialized", true), HaveField("Initialization.ControlPlaneInitialized", true)))
+		Expect(a.plane.Status).To(And(HaveField("Version", "v1.33.2"), HaveField("Initialized", true),
+			HaveField("Initialization.ControlPlaneInitialized", true)))
 		Expect(a.plane.Status.Resources).To(Equal([]infrav1.ResourceStatus{{
-			Resource: infrav1.StatusResource{Group: "containerservice.azure.com", Version: "v1api20240901", Kind: "ManagedCluster", Name: "demo"}, Ready: true,
+			Resource: infrav1.StatusResource{
+				Group:   "containerservice.azure.com",
+				Version: "v1api20240901",
+				Kind:    "ManagedCluster",
+				Name:    "demo",
+			},
+			Ready: true,
 		}}))
 		Eventually(s.Condition(a.plane, infrav1.AvailableCondition)).Should(fixture.BeTrueCondition())
-		Expect(a.user.Spec.ProviderIDList).To(ConsistOf(MatchRegexp(`^azure:///subscriptions/.*/resourceGroups/mc_demo_demo_westus2/.*/virtualMachines/0$`)))
+		Expect(a.user.Spec.ProviderIDList).
+			To(ConsistOf(MatchRegexp(
+				`^azure:///subscriptions/.*/resourceGroups/mc_demo_demo_westus2/.*/virtualMachines/0$`)))
 		Expect(a.user.Status).To(And(HaveField("Ready", true), HaveField("Replicas", HaveValue(BeEquivalentTo(1)))))
 		kubeconfig := secretNamed("demo-kubeconfig")
 		Expect(kubeconfig.Labels).To(HaveKeyWithValue(capi.ClusterNameLabel, "demo"))
@@ -48,9 +57,12 @@ var _ = Describe("An AKS cluster of the ASO kinds", Label("aso"), func() {
 	It("follows what AKS changes by itself, without a write", func() {
 		s.Secret("windows", "password", stack.Planted+"Password-1")
 		a := runningASO(asoManifests{
-			plane: []string{s.AKSManifest(`autoUpgradeProfile: {upgradeChannel: stable}, networkProfile: {networkPlugin: azure, dnsServiceIP: ""},
+			plane: []string{s.AKSManifest(
+				`autoUpgradeProfile: {upgradeChannel: stable}, networkProfile: {networkPlugin: azure, dnsServiceIP: ""},
 				windowsProfile: {adminUsername: admin1, adminPassword: {name: windows, key: password}}`)},
-			user: []string{s.PoolManifest("user", "User", "enableAutoScaling: true, minCount: 1, maxCount: 5, nodeTaints: []")},
+			user: []string{
+				s.PoolManifest("user", "User", "enableAutoScaling: true, minCount: 1, maxCount: 5, nodeTaints: []"),
+			},
 		})
 		Expect(machinePoolOf(a.user).GetAnnotations()).To(HaveKeyWithValue(capi.ReplicasManagedByAnnotation, "aks"))
 
@@ -102,8 +114,12 @@ var _ = Describe("An AKS cluster of the ASO kinds", Label("aso"), func() {
 
 	It("removes settings with one update each", func() {
 		a := runningASO(asoManifests{
-			plane: []string{s.AKSManifest("apiServerAccessProfile: {authorizedIPRanges: [192.0.2.0/24, 198.51.100.0/24]}")},
-			user:  []string{s.PoolManifest("user", "User", "nodeLabels: {a: b}, nodeTaints: ['a=b:NoSchedule'], tags: {a: b}")},
+			plane: []string{
+				s.AKSManifest("apiServerAccessProfile: {authorizedIPRanges: [192.0.2.0/24, 198.51.100.0/24]}"),
+			},
+			user: []string{
+				s.PoolManifest("user", "User", "nodeLabels: {a: b}, nodeTaints: ['a=b:NoSchedule'], tags: {a: b}"),
+			},
 		})
 		s.SetResources(a.plane, s.AKSManifest(""))
 		s.ExpectReady(a.plane)
@@ -120,24 +136,31 @@ var _ = Describe("An AKS cluster of the ASO kinds", Label("aso"), func() {
 
 	It("passes one resource's outputs to another, across objects", onServer, func() {
 		identity := fixture.Manifest("UserAssignedIdentity", "app", `owner: {name: demo}, location: westus2,
-			operatorSpec: {configMaps: {principalId: {name: app, key: principal}}, secrets: {clientId: {name: app, key: client}}}`)
+			operatorSpec: {configMaps: {principalId: {name: app, key: principal}},
+				secrets: {clientId: {name: app, key: client}}}`)
 		a := runningASO(asoManifests{
 			cluster: append(asoNetwork(), s.GroupManifest(""), identity,
-				fixture.Manifest("FederatedIdentityCredential", "app", `owner: {name: app}, audiences: ["api://AzureADTokenExchange"], subject: s, issuerFromConfig: {name: oidc, key: url}`),
+				fixture.Manifest("FederatedIdentityCredential", "app",
+					`owner: {name: app}, audiences: ["api://AzureADTokenExchange"], subject: s,
+						issuerFromConfig: {name: oidc, key: url}`),
 				fixture.Manifest("RoleAssignment", "app", `owner: `+fixture.Link("VirtualNetwork", "net")+`,
-					principalIdFromConfig: {name: app, key: principal}, roleDefinitionReference: {wellKnownName: Network Contributor}`)),
+					principalIdFromConfig: {name: app, key: principal},
+						roleDefinitionReference: {wellKnownName: Network Contributor}`)),
 			plane: []string{s.AKSManifest(`oidcIssuerProfile: {enabled: true},
-				operatorSpec: {configMaps: {oidcIssuerProfile: {name: oidc, key: url}}, secrets: {adminCredentials: {name: admin, key: config}}}`)},
+				operatorSpec: {configMaps: {oidcIssuerProfile: {name: oidc, key: url}},
+					secrets: {adminCredentials: {name: admin, key: config}}}`)},
 			system: []string{s.PoolManifest("system", "System", asoSubnet)},
 			user:   []string{s.PoolManifest("user", "User", asoSubnet)},
 		})
 		app := azure.Get(s.ID(azuresim.UserAssignedIdentities, "app"))
 		Expect(secretNamed("app").Data).To(HaveKeyWithValue("client", BeEquivalentTo(app.Text("properties.clientId"))))
 		Expect(secretNamed("admin").Data["config"]).To(Equal(secretNamed("demo-kubeconfig").Data["value"]))
-		Expect(azure.List(s.Subscription, azuresim.RoleAssignments)[0].Text("properties.principalId")).To(Equal(app.Text("properties.principalId")))
+		Expect(azure.List(s.Subscription, azuresim.RoleAssignments)[0].Text("properties.principalId")).
+			To(Equal(app.Text("properties.principalId")))
 		Expect(azure.Get(azuresim.FederatedCredentials.ID(app.ID(), "app")).Text("properties.issuer")).
 			To(And(Not(BeEmpty()), Equal(azure.Get(s.AKS()).Text("properties.oidcIssuerProfile.issuerURL"))))
-		Expect(azure.Get(s.AgentPool("user")).Text("properties.vnetSubnetID")).To(HaveSuffix("/virtualNetworks/net/subnets/nodes"))
+		Expect(azure.Get(s.AgentPool("user")).Text("properties.vnetSubnetID")).
+			To(HaveSuffix("/virtualNetworks/net/subnets/nodes"))
 		s.ExpectRest(a.objects()...)
 
 		a.deleteInOrder()
@@ -145,19 +168,23 @@ var _ = Describe("An AKS cluster of the ASO kinds", Label("aso"), func() {
 	})
 
 	It("gives Cluster API a token where there are no local accounts, and renews it while the spec is refused", func() {
-		a := runningASO(asoManifests{plane: []string{s.AKSManifest("aadProfile: {managed: true}, disableLocalAccounts: true")}})
+		a := runningASO(asoManifests{
+			plane: []string{s.AKSManifest("aadProfile: {managed: true}, disableLocalAccounts: true")},
+		})
 		first := string(secretNamed("demo-kubeconfig").Data["value"])
 		Expect(first).To(And(ContainSubstring("token: "+azuresim.TokenPrefix), Not(ContainSubstring("exec"))))
 
 		s.SetResources(a.plane, s.AKSManifest("agentPoolProfiles: [{name: mine}]"))
 		s.ExpectUnready(a.plane, infrav1.InvalidSpecReason, "ManagedCluster demo: spec.agentPoolProfiles")
 		s.Annotate(secretNamed("demo-kubeconfig"), infrav1.RenewAtAnnotation, "2000-01-01T00:00:00Z")
-		Eventually(func() string { return string(secretNamed("demo-kubeconfig").Data["value"]) }).ShouldNot(Equal(first))
+		Eventually(func() string { return string(secretNamed("demo-kubeconfig").Data["value"]) }).
+			ShouldNot(Equal(first))
 	})
 
 	It("says what it waits for before the cluster can be created", func() {
 		owner := s.ASOOwner("spec: {clusterNetwork: {services: {cidrBlocks: [10.1.0.0/16]}}}")
-		plane := s.ASOControlPlane(owner, fixture.Resources(s.AKSManifest("networkProfile: {serviceCidr: 10.2.0.0/16}", "credential-from: named")))
+		plane := s.ASOControlPlane(owner,
+			fixture.Resources(s.AKSManifest("networkProfile: {serviceCidr: 10.2.0.0/16}", "credential-from: named")))
 		s.ExpectUnready(plane, infrav1.InvalidSpecReason, "spec.networkProfile.serviceCidr", "10.1.0.0/16")
 		s.SetResources(plane, s.AKSManifest("networkProfile: {dnsServiceIP: 10.1.0.10}", "credential-from: named"))
 		s.ExpectUnready(plane, infrav1.InvalidSpecReason, "spec.owner names ResourceGroup demo", "armId")
@@ -179,7 +206,9 @@ var _ = Describe("An AKS cluster of the ASO kinds", Label("aso"), func() {
 	It("leaves an AKS cluster to the object that has it", func() {
 		runningASO(asoManifests{})
 		s.Name = "rival"
-		rival := s.ASOControlPlane(s.ASOOwner(), fixture.Resources(fixture.Manifest("ManagedCluster", "rival", "owner: {name: demo}, azureName: demo, location: westus2")))
+		rival := s.ASOControlPlane(s.ASOOwner(),
+			fixture.Resources(fixture.Manifest("ManagedCluster", "rival",
+				"owner: {name: demo}, azureName: demo, location: westus2")))
 		s.Name = "demo"
 		s.ExpectUnready(rival, infrav1.NotOwnedReason, "AzureASOManagedControlPlane "+s.Namespace+"/demo")
 		s.Remove(rival)
@@ -191,21 +220,45 @@ var _ = Describe("An AKS cluster of the ASO kinds", Label("aso"), func() {
 		group := s.GroupManifest("")
 		network := asoNetwork()
 		window := func(name string) string {
-			return fixture.Manifest("MaintenanceConfiguration", name, "owner: {name: demo}, azureName: default, timeInWeek: [{day: Sunday, hourSlots: [1]}]")
+			return fixture.Manifest("MaintenanceConfiguration", name,
+				"owner: {name: demo}, azureName: default, timeInWeek: [{day: Sunday, hourSlots: [1]}]")
 		}
-		a := runningASO(asoManifests{cluster: append(network, group), plane: []string{s.AKSManifest(""), window("window")}})
+		a := runningASO(asoManifests{
+			cluster: append(network, group), plane: []string{s.AKSManifest(""), window("window")},
+		})
 		otherNetwork := fixture.Manifest("VirtualNetwork", "other", "owner: {name: demo}, location: westus2")
-		byID := fixture.Manifest("VirtualNetworksSubnet", "nodes", "owner: {armId: "+s.ID(azuresim.VirtualNetworks, "net")+"}, addressPrefix: 10.8.0.0/24")
+		byID := fixture.Manifest("VirtualNetworksSubnet", "nodes",
+			"owner: {armId: "+s.ID(azuresim.VirtualNetworks, "net")+"}, addressPrefix: 10.8.0.0/24")
 
 		for _, edit := range []struct {
 			manifests    []string
 			reason, says string
 		}{
-			{[]string{group, "{apiVersion: storage.azure.com/v1api20230101, kind: StorageAccount, metadata: {name: s}}"}, infrav1.InvalidSpecReason, "spec.resources[1]: StorageAccount s"},
-			{[]string{group, fixture.Manifest("VirtualNetwork", "net", "owner: {name: demo}, peerReference: {armId: a}")}, infrav1.InvalidSpecReason, "VirtualNetwork net: spec.peerReference"},
-			{append(network[:2:2], s.GroupManifest("azureName: other")), infrav1.PlaceChangedReason, "from resource group demo to resource group other"},
+			{
+				[]string{
+					group, "{apiVersion: storage.azure.com/v1api20230101, kind: StorageAccount, metadata: {name: s}}",
+				},
+				infrav1.InvalidSpecReason,
+				"spec.resources[1]: StorageAccount s",
+			},
+			{
+				[]string{
+					group, fixture.Manifest("VirtualNetwork", "net", "owner: {name: demo}, peerReference: {armId: a}"),
+				},
+				infrav1.InvalidSpecReason,
+				"VirtualNetwork net: spec.peerReference",
+			},
+			{
+				append(network[:2:2], s.GroupManifest("azureName: other")),
+				infrav1.PlaceChangedReason,
+				"from resource group demo to resource group other",
+			},
 			{[]string{group, otherNetwork}, infrav1.PlaceChangedReason, "VirtualNetwork other took the place of net"},
-			{[]string{group, byID}, infrav1.ResourceInUseReason, "another manifest still depends on virtual network net"},
+			{
+				[]string{group, byID},
+				infrav1.ResourceInUseReason,
+				"another manifest still depends on virtual network net",
+			},
 			{nil, infrav1.ResourceInUseReason, "still depends on resource group demo"},
 		} {
 			s.SetResources(a.cluster, edit.manifests...)
@@ -227,7 +280,8 @@ var _ = Describe("An AKS cluster of the ASO kinds", Label("aso"), func() {
 		s.SetResources(a.cluster, group)
 		s.SetResources(a.plane, s.AKSManifest(""))
 		s.ExpectUnready(a.cluster, infrav1.DeletingReason, "subnet nodes")
-		Expect(a.cluster.Status.Resources).To(HaveExactElements(HaveField("Ready", true), HaveField("Resource.Name", "net"), HaveField("Resource.Name", "nodes")))
+		Expect(a.cluster.Status.Resources).To(HaveExactElements(HaveField("Ready", true),
+			HaveField("Resource.Name", "net"), HaveField("Resource.Name", "nodes")))
 		hold.Lift()
 		a.expectReady()
 		Expect(a.cluster.Status.Resources).To(HaveLen(1))
@@ -268,7 +322,8 @@ var _ = Describe("An AKS cluster of the ASO kinds", Label("aso"), func() {
 				change(s.AKS(), func(r azuresim.Resource) { r.SetTag("team", "red") })
 			})
 			a.expectReady()
-			Eventually(s.Condition(a.plane, infrav1.SpecAppliedCondition)).Should(fixture.Say(infrav1.NotAppliedReason, "tags.team"))
+			Eventually(s.Condition(a.plane, infrav1.SpecAppliedCondition)).
+				Should(fixture.Say(infrav1.NotAppliedReason, "tags.team"))
 			Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 		})
 

@@ -85,7 +85,8 @@ var _ = Describe("A refusal by Azure", func() {
 		throttling := azure.Throttle(azuresim.Match{Scope: s.Subscription}, pause)
 		// The condition passes with the pause, and the log of it stays.
 		Eventually(s.ManagerLog).Should(ContainElement(And(
-			ContainSubstring(s.Namespace), ContainSubstring(`"reason":"Throttled"`), ContainSubstring("SubscriptionRequestsThrottled"))))
+			ContainSubstring(s.Namespace), ContainSubstring(`"reason":"Throttled"`),
+			ContainSubstring("SubscriptionRequestsThrottled"))))
 		slow.Lift()
 		second := s.Worker("demo-1", "")
 		other.ExpectReady(other.Cluster(""))

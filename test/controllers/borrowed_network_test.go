@@ -11,7 +11,8 @@ import (
 )
 
 var _ = Describe("Someone else's network", func() {
-	const borrowing = "networkSpec: {vnet: {name: theirs, resourceGroup: %s}, subnets: [{name: cp, role: control-plane}, {name: nodes, role: node}]}"
+	const borrowing = "networkSpec: {vnet: {name: theirs, resourceGroup: %s}, subnets: [{name: cp, role: " +
+		"control-plane}, {name: nodes, role: node}]}"
 
 	DescribeTable("is used, and never written or deleted",
 		func(group string) {
@@ -45,16 +46,20 @@ var _ = Describe("Someone else's network", func() {
 
 	It("gets no NAT gateway that nobody asked for", func() {
 		subnet := azuresim.Subnets.ID(theirNetwork("network", "theirs", "10.5"), "nodes")
-		s.ExpectReady(s.Cluster("networkSpec: {vnet: {name: theirs, resourceGroup: network}, subnets: [{name: nodes, role: cluster, id: " + subnet + "}]}"))
+		s.ExpectReady(s.Cluster(
+			"networkSpec: {vnet: {name: theirs, resourceGroup: network}, subnets: [{name: nodes, role: cluster, id: " +
+				subnet + "}]}"))
 
 		Expect(namesOf(azuresim.NATGateways)).To(BeEmpty())
-		Expect(sent(requests(http.MethodPut, azuresim.PublicIPs))().IDs()).To(ConsistOf(HaveSuffix("/pip-demo-apiserver")))
+		Expect(sent(requests(http.MethodPut, azuresim.PublicIPs))().IDs()).
+			To(ConsistOf(HaveSuffix("/pip-demo-apiserver")))
 	})
 
 	It("loses the subnet that was made in it, and no other", func() {
 		network := theirNetwork("network", "theirs", "10.5")
 		before := azure.Snapshot(s.Subscription)
-		cluster := readyCluster("networkSpec: {vnet: {name: theirs, resourceGroup: network}, subnets: [{name: cp, role: control-plane}, {name: mine, role: node, cidrBlocks: [10.5.9.0/24]}]}")
+		cluster := readyCluster("networkSpec: {vnet: {name: theirs, resourceGroup: network}, subnets: [{name: cp, " +
+			"role: control-plane}, {name: mine, role: node, cidrBlocks: [10.5.9.0/24]}]}")
 		Expect(azure.Exists(azuresim.Subnets.ID(network, "mine"))).To(BeTrue())
 
 		deleteAndExpect(before, cluster)
@@ -63,7 +68,8 @@ var _ = Describe("Someone else's network", func() {
 	It("keeps a subnet that its owner made after ours was refused", func() {
 		network := theirNetwork("network", "theirs", "10.5")
 		azure.Refuse(azuresim.Match{Scope: network, Method: http.MethodPut}, azuresim.MissingRole())
-		cluster := s.Cluster("networkSpec: {vnet: {name: theirs, resourceGroup: network}, subnets: [{name: mine, role: cluster, cidrBlocks: [10.5.9.0/24]}]}")
+		cluster := s.Cluster("networkSpec: {vnet: {name: theirs, resourceGroup: network}, subnets: [{name: mine, " +
+			"role: cluster, cidrBlocks: [10.5.9.0/24]}]}")
 		s.ExpectUnready(cluster, "NotAuthorized", "subnet mine")
 		subnet := azuresim.Subnets.ID(network, "mine")
 		s.WhileHalted(func() {
@@ -79,9 +85,12 @@ var _ = Describe("Someone else's network", func() {
 	It("keeps a subnet that its owner made a moment before we tried", func() {
 		subnet := azuresim.Subnets.ID(theirNetwork("network", "theirs", "10.5"), "mine")
 		azure.Before(azuresim.Match{ID: subnet, Method: http.MethodPut, Times: 1}, func(azuresim.Request) {
-			_ = azure.Seed(azuresim.Resource{"id": subnet, "properties": map[string]any{"addressPrefix": "10.5.9.0/24"}})
+			_ = azure.Seed(azuresim.Resource{
+				"id": subnet, "properties": map[string]any{"addressPrefix": "10.5.9.0/24"},
+			})
 		})
-		cluster := readyCluster("networkSpec: {vnet: {name: theirs, resourceGroup: network}, subnets: [{name: mine, role: cluster, cidrBlocks: [10.5.9.0/24]}]}")
+		cluster := readyCluster("networkSpec: {vnet: {name: theirs, resourceGroup: network}, subnets: [{name: mine, " +
+			"role: cluster, cidrBlocks: [10.5.9.0/24]}]}")
 
 		s.Remove(cluster)
 		s.ExpectGone(cluster)
@@ -98,9 +107,11 @@ var _ = Describe("Someone else's network", func() {
 		owner := s.OwningCluster()
 
 		for range 2 {
-			cluster := s.AzureCluster(owner, "spec: {networkSpec: {vnet: {peerings: [{resourceGroup: hub-rg, remoteVnetName: hub-net}]}}}")
+			cluster := s.AzureCluster(owner,
+				"spec: {networkSpec: {vnet: {peerings: [{resourceGroup: hub-rg, remoteVnetName: hub-net}]}}}")
 			s.ExpectReady(cluster)
-			Expect(azure.Get(azuresim.Peerings.ID(hub, "hub-net-To-demo-vnet")).Text("properties.peeringState")).To(Equal("Connected"))
+			Expect(azure.Get(azuresim.Peerings.ID(hub, "hub-net-To-demo-vnet")).Text("properties.peeringState")).
+				To(Equal("Connected"))
 			deleteAndExpect(before, cluster)
 		}
 	})

@@ -17,7 +17,8 @@ var _ = Describe("A careless edit destroys nothing", func() {
 		machine *infrav1.AzureMachine
 	)
 	BeforeEach(func() {
-		cluster, machine = running("networkSpec: {subnets: [{name: cp, role: control-plane}, {name: nodes, role: node}]}")
+		cluster, machine = running(
+			"networkSpec: {subnets: [{name: cp, role: control-plane}, {name: nodes, role: node}]}")
 	})
 
 	DescribeTable("when it renames",
@@ -34,7 +35,8 @@ var _ = Describe("A careless edit destroys nothing", func() {
 			Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 		},
 		Entry("the group", "{resourceGroup: other}", "spec.resourceGroup", "{resourceGroup: null}"),
-		Entry("the network", "{networkSpec: {vnet: {name: other}}}", "spec.networkSpec.vnet.name", "{networkSpec: {vnet: {name: null}}}"),
+		Entry("the network", "{networkSpec: {vnet: {name: other}}}", "spec.networkSpec.vnet.name",
+			"{networkSpec: {vnet: {name: null}}}"),
 	)
 
 	It("when it renames the group just before the deletion", func() {
@@ -48,7 +50,8 @@ var _ = Describe("A careless edit destroys nothing", func() {
 		endpoint := cluster.Spec.ControlPlaneEndpoint
 		providerID := machine.Spec.ProviderID
 		s.Patch(cluster, `{metadata: {annotations: null, finalizers: null},
-			spec: {controlPlaneEndpoint: null, networkSpec: {vnet: null, subnets: [{name: cp, role: control-plane}, {name: nodes, role: node}]}}}`)
+			spec: {controlPlaneEndpoint: null,
+				networkSpec: {vnet: null, subnets: [{name: cp, role: control-plane}, {name: nodes, role: node}]}}}`)
 		s.Patch(machine, "{metadata: {annotations: null, finalizers: null}, spec: {providerID: null}}")
 
 		s.ExpectReady(cluster, machine)
@@ -65,20 +68,23 @@ var _ = Describe("A careless edit destroys nothing", func() {
 		s.WhileHalted(func() {
 			s.Patch(machine, "spec: {providerID: null}")
 			s.Patch(machine, "spec: {providerID: %q}", other.Spec.ProviderID)
-			s.Annotate(machine, infrav1.RecordAnnotation, strings.ReplaceAll(machine.Annotations[infrav1.RecordAnnotation], "demo-0", "demo-1"))
+			s.Annotate(machine, infrav1.RecordAnnotation,
+				strings.ReplaceAll(machine.Annotations[infrav1.RecordAnnotation], "demo-0", "demo-1"))
 		})
 		s.ExpectUnready(machine, "InvalidSpec", "spec.providerID")
 
 		s.Remove(machine)
 		s.ExpectGone(machine)
-		Expect(namesOf(azuresim.VirtualMachines, azuresim.Disks, azuresim.NetworkInterfaces)).To(And(HaveLen(4), HaveEach(HavePrefix("demo-1"))))
+		Expect(namesOf(azuresim.VirtualMachines, azuresim.Disks, azuresim.NetworkInterfaces)).
+			To(And(HaveLen(4), HaveEach(HavePrefix("demo-1"))))
 	})
 
 	It("when it changes what Azure cannot", func() {
 		s.Patch(machine, "spec: {vmSize: null}")
 		s.Patch(machine, "spec: {vmSize: Standard_D4s_v3}")
 
-		Eventually(s.Condition(machine, "SpecApplied")).Should(fixture.Say("NotApplied", "VM demo-0", "hardwareProfile.vmSize"))
+		Eventually(s.Condition(machine, "SpecApplied")).
+			Should(fixture.Say("NotApplied", "VM demo-0", "hardwareProfile.vmSize"))
 		s.ExpectReady(machine)
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 	})

@@ -24,7 +24,8 @@ var _ = Describe("Consent", func() {
 		cluster := s.Cluster("")
 		machine := s.Worker("demo-0", "")
 		azureJSON := func() error {
-			return s.Client.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: "demo-0-azure-json"}, &corev1.Secret{})
+			return s.Client.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: "demo-0-azure-json"},
+				&corev1.Secret{})
 		}
 		s.ExpectUnready(s.Identity, infrav1.WaitingForConsentReason)
 		Eventually(s.Events).Should(ContainElement(HavePrefix("WaitingForConsent: cannot write the azure.json")))

@@ -10,7 +10,8 @@ import (
 )
 
 var _ = Describe("A copy of a live object", Label("copies"), func() {
-	// expectHarmless copies each object twice. One copy is seen by the manager first, and one is already deleted by then.
+	// expectHarmless copies each object twice. One copy is seen by the manager first, and one is already
+	// deleted by then.
 	expectHarmless := func(originals ...conditions.Object) {
 		GinkgoHelper()
 		for _, original := range originals {

@@ -21,7 +21,8 @@ var _ = Describe("A cluster with machines", func() {
 	})
 	expectEachMadeOnce := func() {
 		GinkgoHelper()
-		Expect(namesOf(azuresim.VirtualMachines, azuresim.Disks)).To(ConsistOf("demo-cp", "demo-cp_OSDisk", "demo-0", "demo-0_OSDisk"))
+		Expect(namesOf(azuresim.VirtualMachines, azuresim.Disks)).
+			To(ConsistOf("demo-cp", "demo-cp_OSDisk", "demo-0", "demo-0_OSDisk"))
 		for _, r := range azure.List(s.Group()) {
 			Expect(azure.Created(r.ID())).To(Equal(1), r.ID())
 		}
@@ -50,14 +51,20 @@ var _ = Describe("A cluster with machines", func() {
 			s.PatchStatus(controlPlane, "null")
 		}
 
-		crashAfter(requests(http.MethodPut, azuresim.Subnets), func() { cluster = s.Cluster("") }, func() { s.PatchStatus(cluster, "null") })
-		crashAfter(requests(http.MethodPut, azuresim.VirtualMachines), func() { controlPlane = s.ControlPlane("demo-cp", "") }, dropStatus)
+		crashAfter(requests(http.MethodPut, azuresim.Subnets), func() { cluster = s.Cluster("") }, func() {
+			s.PatchStatus(cluster, "null")
+		})
+		crashAfter(requests(http.MethodPut, azuresim.VirtualMachines), func() {
+			controlPlane = s.ControlPlane("demo-cp", "")
+		}, dropStatus)
 		worker = s.Worker("demo-0", "")
 		s.ExpectReady(cluster, controlPlane, worker)
 		expectEachMadeOnce()
 
 		crashAfter(requests(http.MethodDelete, azuresim.VirtualMachines), func() { s.Remove(controlPlane) }, dropStatus)
-		crashAfter(requests(http.MethodDelete, azuresim.ResourceGroups), func() { s.Remove(worker, cluster) }, func() { s.PatchStatus(cluster, "null") })
+		crashAfter(requests(http.MethodDelete, azuresim.ResourceGroups), func() { s.Remove(worker, cluster) }, func() {
+			s.PatchStatus(cluster, "null")
+		})
 		s.ExpectGone(cluster, controlPlane, worker)
 		Expect(azure.Snapshot(s.Subscription).Diff(theirs)).To(BeEmpty())
 	})
@@ -66,7 +73,12 @@ var _ = Describe("A cluster with machines", func() {
 		It(fmt.Sprintf("converges and goes through random faults, with seed %d", seed), func() {
 			random := rand.New(rand.NewPCG(seed, 0)) // The simulator calls If under its lock.
 			sometimes := func(writes bool) azuresim.Match {
-				return azuresim.Match{Scope: s.Subscription, Writes: writes, Times: 2, If: func(azuresim.Request) bool { return random.IntN(8) == 0 }}
+				return azuresim.Match{
+					Scope:  s.Subscription,
+					Writes: writes,
+					Times:  2,
+					If:     func(azuresim.Request) bool { return random.IntN(8) == 0 },
+				}
 			}
 			disturb := func() {
 				azure.Refuse(sometimes(false), azuresim.Throttled(1))
@@ -74,7 +86,8 @@ var _ = Describe("A cluster with machines", func() {
 				azure.DropRequests(sometimes(false))
 				azure.LoseReplies(sometimes(true))
 				azure.ReplaceReplies(sometimes(true), azuresim.GatewayTimeout())
-				azure.FailOperations(sometimes(true), azuresim.Error{Code: "InternalServerError", Message: "An error occurred."})
+				azure.FailOperations(sometimes(true),
+					azuresim.Error{Code: "InternalServerError", Message: "An error occurred."})
 			}
 
 			disturb()

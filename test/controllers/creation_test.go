@@ -21,11 +21,13 @@ var _ = Describe("A new cluster", func() {
 		s.ExpectReady(cluster, machine)
 
 		Expect(cluster.Spec.ControlPlaneEndpoint).To(Equal(infrav1.APIEndpoint{
-			Host: azure.Get(s.ID(azuresim.PublicIPs, "pip-demo-apiserver")).Text("properties.dnsSettings.fqdn"), Port: 6443,
+			Host: azure.Get(s.ID(azuresim.PublicIPs, "pip-demo-apiserver")).Text("properties.dnsSettings.fqdn"),
+			Port: 6443,
 		}))
 		Expect(cluster.Spec.NetworkSpec.Vnet.ID).To(Equal(s.ID(azuresim.VirtualNetworks, "demo-vnet")))
 		Expect(cluster.Spec.NetworkSpec.Subnets[1].NatGateway.Name).To(Equal("demo-node-natgw-1"))
-		Expect(cluster.Status).To(And(HaveField("Ready", true), HaveField("Initialization.Provisioned", true), HaveField("ObservedGeneration", cluster.Generation)))
+		Expect(cluster.Status).To(And(HaveField("Ready", true), HaveField("Initialization.Provisioned", true),
+			HaveField("ObservedGeneration", cluster.Generation)))
 		Expect(cluster.Status.FailureDomains.Names()).To(Equal([]string{"1", "2", "3"}))
 		Expect(cluster.Finalizers).To(ConsistOf("azurecluster.infrastructure.cluster.x-k8s.io"))
 		Expect(cluster.Status.Conditions).To(ContainElements(
@@ -37,10 +39,14 @@ var _ = Describe("A new cluster", func() {
 		Expect(machine.Spec.ProviderID).To(Equal("azure://" + vm))
 		Expect(machine.Status).To(And(
 			HaveField("Ready", true), HaveField("Initialization.Provisioned", true), HaveField("FailureDomain", "2"),
-			HaveField("VMState", infrav1.ProvisioningStateSucceeded), HaveField("ObservedGeneration", machine.Generation),
-			HaveField("Addresses", []infrav1.MachineAddress{{Type: "InternalDNS", Address: "demo-cp"}, {Type: "InternalIP", Address: "10.0.0.4"}}),
+			HaveField("VMState", infrav1.ProvisioningStateSucceeded), HaveField("ObservedGeneration",
+				machine.Generation),
+			HaveField("Addresses", []infrav1.MachineAddress{
+				{Type: "InternalDNS", Address: "demo-cp"}, {Type: "InternalIP", Address: "10.0.0.4"},
+			}),
 		))
-		Expect(sent(requests(http.MethodPut, azuresim.VirtualMachines))()[0].Body.Text("properties.osProfile.customData")).
+		Expect(sent(requests(http.MethodPut, azuresim.VirtualMachines))()[0].Body.Text(
+			"properties.osProfile.customData")).
 			To(Equal(base64.StdEncoding.EncodeToString([]byte(stack.BootstrapData))))
 		Expect(azure.Get(vm).Tags()).To(HaveKeyWithValue("capaz_owner", s.Namespace+"/demo/demo-cp"))
 		Expect(azure.Writes(s.Subscription)).To(HaveEach(HaveField("Status", BeNumerically("<", 300))))
@@ -55,7 +61,8 @@ var _ = Describe("A new cluster", func() {
 			Expect(strings.Count(strings.Join(s.ManagerLog(), "\n"), write.CorrelationID)).To(Equal(1))
 		}
 		Expect(s.ManagerLog()).To(ContainElement(And(
-			ContainSubstring(s.Namespace), ContainSubstring("demo-vnet"), ContainSubstring(`"fields":["tags.team"]`), Not(ContainSubstring("blue")))))
+			ContainSubstring(s.Namespace), ContainSubstring("demo-vnet"), ContainSubstring(`"fields":["tags.team"]`),
+			Not(ContainSubstring("blue")))))
 	})
 
 	It("is not written to again, by a second reconcile or after a restart", func() {
@@ -91,7 +98,8 @@ var _ = Describe("A new cluster", func() {
 	It("is left alone if someone else manages it", func() {
 		cluster := s.AzureCluster(s.OwningCluster(), "metadata: {annotations: {cluster.x-k8s.io/managed-by: ''}}")
 
-		Consistently(func() string { return fixture.Fresh(s, cluster).ResourceVersion }).Should(Equal(cluster.ResourceVersion))
+		Consistently(func() string { return fixture.Fresh(s, cluster).ResourceVersion }).
+			Should(Equal(cluster.ResourceVersion))
 		Expect(azure.Requests(s.Subscription)).To(BeEmpty())
 	})
 

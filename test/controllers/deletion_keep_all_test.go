@@ -91,7 +91,8 @@ var _ = Describe("The deletion policy keep-all", Label("keep"), func() {
 			setPolicy(cluster, infrav1.DeletionPolicyDeleteGroup)
 
 			deleteCluster(machine, other, cluster)
-			Expect(namesOf(azuresim.VirtualMachines, azuresim.NetworkInterfaces, azuresim.LoadBalancers)).To(ConsistOf("demo-0", "demo-0-nic"))
+			Expect(namesOf(azuresim.VirtualMachines, azuresim.NetworkInterfaces, azuresim.LoadBalancers)).
+				To(ConsistOf("demo-0", "demo-0-nic"))
 			Expect(namesOf(azuresim.Disks, azuresim.Peerings)).To(HaveLen(4))
 			Expect(azure.Get(nodeSubnet()).Text("properties.natGateway.id")).NotTo(BeEmpty())
 			Expect(namesOf(azuresim.SecurityGroups, azuresim.PublicIPs)).To(HaveLen(2))

@@ -14,11 +14,14 @@ var _ = Describe("A deletion does not take one 404 for proof", func() {
 	// missOnce answers the first read of each resource, and of each list, with a 404.
 	missOnce := func() {
 		asked := map[string]bool{}
-		azure.Refuse(azuresim.Match{Scope: s.Subscription, Method: http.MethodGet, NoPolls: true, If: func(r azuresim.Request) bool {
-			first := !asked[strings.ToLower(r.ID)]
-			asked[strings.ToLower(r.ID)] = true
-			return first
-		}}, notFound())
+		azure.Refuse(azuresim.Match{Scope: s.Subscription,
+			Method:  http.MethodGet,
+			NoPolls: true,
+			If: func(r azuresim.Request) bool {
+				first := !asked[strings.ToLower(r.ID)]
+				asked[strings.ToLower(r.ID)] = true
+				return first
+			}}, notFound())
 	}
 
 	DescribeTable("of a cluster and its machine", func(withoutRecords bool) {

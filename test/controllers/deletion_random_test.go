@@ -112,7 +112,9 @@ func (c *randomCluster) surround() {
 	borrowed := len(c.protected) > 0
 	c.ours = slices.DeleteFunc(idsInAzure(), func(id string) bool { return slices.Contains(c.protected, id) })
 
-	policies := []infrav1.DeletionPolicy{"", "", "", infrav1.DeletionPolicyKeepGroup, infrav1.DeletionPolicyKeepAll, infrav1.DeletionPolicyDeleteGroup}
+	policies := []infrav1.DeletionPolicy{
+		"", "", "", infrav1.DeletionPolicyKeepGroup, infrav1.DeletionPolicyKeepAll, infrav1.DeletionPolicyDeleteGroup,
+	}
 	policy := policies[c.random.IntN(len(policies))]
 	c.choices = append(c.choices, fmt.Sprintf("the policy %q", policy))
 	setPolicy(c.parent, policy)
@@ -154,7 +156,8 @@ func (c *randomCluster) surround() {
 		if policy != infrav1.DeletionPolicyKeepAll { // keep-all reads nothing in Azure, so it cannot name the volume.
 			c.ours = append(c.ours, volume("pvc-1").ID())
 		}
-		if borrowed || slices.Contains(c.protected, s.Group()) || slices.Contains(c.protected, database(s.Group()).ID()) {
+		if borrowed || slices.Contains(c.protected, s.Group()) ||
+			slices.Contains(c.protected, database(s.Group()).ID()) {
 			c.protect(volume("pvc-1").ID())
 		}
 	}
@@ -171,7 +174,13 @@ func (c *randomCluster) remove() {
 	if c.oneIn(3, "a copy") {
 		objects = append(objects, copyOf(objects[c.random.IntN(len(objects))]))
 	}
-	miss := azuresim.Match{Scope: s.Subscription, Method: http.MethodGet, NoPolls: true, Skip: c.random.IntN(30), Times: 1}
+	miss := azuresim.Match{
+		Scope:   s.Subscription,
+		Method:  http.MethodGet,
+		NoPolls: true,
+		Skip:    c.random.IntN(30),
+		Times:   1,
+	}
 	azure.Refuse(miss, notFound())
 	if c.oneIn(2, "the namespace is deleted") {
 		s.RemoveNamespaceInOrder(garbage.Order{Seed: 1 + c.random.Int64N(1<<30), Pause: fixture.Pace.Soon()})
@@ -191,7 +200,8 @@ func (c *randomCluster) check() {
 	logged := strings.ToLower(strings.Join(s.Logged("Leaving resources in Azure", s.Namespace)(), "\n"))
 	for _, id := range slices.DeleteFunc(c.ours, func(id string) bool { return !azure.Exists(id) }) {
 		Expect(c.mayLeave).To(BeTrue(), "%s is left for no reason, with %s", id, choices)
-		Expect(strings.Contains(logged, strings.ToLower(reportedAs(id))+`"`)).To(BeTrue(), "%s is left unnamed, with %s", id, choices)
+		Expect(strings.Contains(logged, strings.ToLower(reportedAs(id))+`"`)).
+			To(BeTrue(), "%s is left unnamed, with %s", id, choices)
 	}
 }
 

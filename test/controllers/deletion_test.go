@@ -43,7 +43,8 @@ var _ = Describe("Deletion", func() {
 			Entry("nothing", func() {}),
 			Entry("the resource group, by hand", func() { Expect(azure.Delete(s.Group())).To(Succeed()) }),
 			Entry("the resource group, after the Cluster", func() {
-				azure.Before(azuresim.Match{Scope: s.Subscription, Method: http.MethodDelete, Times: 1}, func(azuresim.Request) { _ = azure.Delete(s.Group()) })
+				azure.Before(azuresim.Match{Scope: s.Subscription, Method: http.MethodDelete, Times: 1},
+					func(azuresim.Request) { _ = azure.Delete(s.Group()) })
 			}),
 			Entry("the resource group, which is still being deleted", func() {
 				finish := fixture.Must(azure.DeleteSlowly(s.Group()))
@@ -51,7 +52,9 @@ var _ = Describe("Deletion", func() {
 				s.ExpectUnready(cluster, "Deleting", "resource group demo")
 				finish()
 			}),
-			Entry("the VM", func() { Expect(azure.DeleteVMOnly(s.ID(azuresim.VirtualMachines, "demo-0"))).To(Succeed()) }),
+			Entry("the VM", func() {
+				Expect(azure.DeleteVMOnly(s.ID(azuresim.VirtualMachines, "demo-0"))).To(Succeed())
+			}),
 			Entry("the bootstrap Secret", func() { s.Remove(s.Bootstrap) }),
 			Entry("the identity and its Secret", func() { s.Remove(s.Credential, s.Identity) }),
 			Entry("the Cluster and AzureCluster, long before the machine", func() {
@@ -60,7 +63,9 @@ var _ = Describe("Deletion", func() {
 			}),
 			Entry("the namespace", onServer, func() { s.RemoveNamespace() }),
 			Entry("everything, while the manager was down", func() {
-				s.WhileHalted(func() { s.Remove(s.Credential, s.Identity, s.Bootstrap, s.Owner("Cluster", "demo"), cluster, machine) })
+				s.WhileHalted(func() {
+					s.Remove(s.Credential, s.Identity, s.Bootstrap, s.Owner("Cluster", "demo"), cluster, machine)
+				})
 			}),
 			Entry("the records", func() {
 				s.WhileHalted(func() {
@@ -105,7 +110,8 @@ var _ = Describe("Deletion", func() {
 		})
 
 		It("of a stopped VM ends, though its extension cannot be deleted", func() {
-			s.Patch(machine, "spec: {vmExtensions: [{name: CustomScript, publisher: Microsoft.Azure.Extensions, version: '2.1'}]}")
+			s.Patch(machine,
+				"spec: {vmExtensions: [{name: CustomScript, publisher: Microsoft.Azure.Extensions, version: '2.1'}]}")
 			s.ExpectReady(machine)
 			Expect(azure.SetPowerState(s.ID(azuresim.VirtualMachines, "demo-0"), azuresim.Deallocated)).To(Succeed())
 			s.Remove(machine)
@@ -131,7 +137,8 @@ var _ = Describe("Deletion", func() {
 
 			s.ExpectGone(machine, cluster)
 			Expect(namesOf()).To(BeEmpty())
-			Eventually(s.Events).Should(ContainElement(And(HavePrefix("LeftInAzure: the identity may not read"), ContainSubstring("hub"))))
+			Eventually(s.Events).Should(
+				ContainElement(And(HavePrefix("LeftInAzure: the identity may not read"), ContainSubstring("hub"))))
 		})
 
 		It("is not called failed while it is only slow", func() {
@@ -234,7 +241,8 @@ var _ = Describe("Deletion", func() {
 		}
 
 		It("ends after a failed creation", func() {
-			azure.FailOperations(requests(http.MethodPut, azuresim.VirtualMachines), azuresim.OverconstrainedAllocation())
+			azure.FailOperations(requests(http.MethodPut, azuresim.VirtualMachines),
+				azuresim.OverconstrainedAllocation())
 			machine = s.ControlPlane("demo-0", "{spotVMOptions: {}, dataDisks: [{nameSuffix: etcd, diskSizeGB: 16}]}")
 			s.ExpectUnready(machine, "NoCapacity", "OverconstrainedZonalAllocationRequest")
 			Expect(machine.Status.Ready).To(BeFalse())
@@ -274,7 +282,8 @@ var _ = Describe("Deletion", func() {
 		BeforeEach(func() {
 			theirNetwork("demo", "theirs", "10.9")
 			cluster = s.AzureCluster(s.OwningCluster(), "metadata: {annotations: {cluster.x-k8s.io/managed-by: ''}}",
-				"spec: {resourceGroup: demo, networkSpec: {vnet: {name: theirs}, subnets: [{name: nodes, role: node}]}}")
+				"spec: {resourceGroup: demo, networkSpec: {vnet: {name: theirs}, subnets: [{name: nodes, "+
+					"role: node}]}}")
 			s.PatchStatus(cluster, "{ready: true}")
 			machine = s.Worker("demo-0", "subnetName: nodes")
 			pool = s.Pool("workers", 1, "template: {subnetName: nodes}").AzureMachinePool

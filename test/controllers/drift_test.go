@@ -13,8 +13,10 @@ import (
 
 var _ = Describe("A resource that others write to as well", func() {
 	const (
-		subnets = "networkSpec: {subnets: [{name: cp, role: control-plane}, {name: nodes, role: node, securityGroup: {securityRules: [%s]}}]}"
-		web     = "{name: web, protocol: Tcp, priority: 3000, source: '*', sourcePorts: '*', destination: '*', destinationPorts: '443'}"
+		subnets = "networkSpec: {subnets: [{name: cp, role: control-plane}, {name: nodes, role: node, securityGroup: " +
+			"{securityRules: [%s]}}]}"
+		web = "{name: web, protocol: Tcp, priority: 3000, source: '*', sourcePorts: '*', destination: '*', " +
+			"destinationPorts: '443'}"
 	)
 	var (
 		cluster *infrav1.AzureCluster
@@ -25,12 +27,16 @@ var _ = Describe("A resource that others write to as well", func() {
 		return func(r azuresim.Resource) {
 			r.Append("properties.securityRules", map[string]any{"name": name, "properties": map[string]any{
 				"priority": priority, "access": "Allow", "direction": "Inbound", "protocol": "Tcp",
-				"sourceAddressPrefix": "Internet", "sourcePortRange": "*", "destinationAddressPrefix": "*", "destinationPortRange": "80",
+				"sourceAddressPrefix":      "Internet",
+				"sourcePortRange":          "*",
+				"destinationAddressPrefix": "*",
+				"destinationPortRange":     "80",
 			}})
 		}
 	}
 	BeforeEach(func() {
-		cluster, machine = running("networkSpec: {subnets: [{name: cp, role: control-plane}, {name: nodes, role: node}]}")
+		cluster, machine = running(
+			"networkSpec: {subnets: [{name: cp, role: control-plane}, {name: nodes, role: node}]}")
 		nsg = s.ID(azuresim.SecurityGroups, "demo-node-nsg")
 	})
 
@@ -38,7 +44,9 @@ var _ = Describe("A resource that others write to as well", func() {
 		change(nsg, theirRule("k8s-early", 500))
 		s.ExpectRest(cluster)
 
-		azure.Before(azuresim.Match{ID: nsg, Method: http.MethodPut, Times: 1}, func(azuresim.Request) { _ = azure.Update(nsg, theirRule("k8s-late", 501)) })
+		azure.Before(azuresim.Match{ID: nsg, Method: http.MethodPut, Times: 1}, func(azuresim.Request) {
+			_ = azure.Update(nsg, theirRule("k8s-late", 501))
+		})
 		s.Patch(cluster, "spec: {"+subnets+"}", web)
 		s.ExpectReady(cluster)
 		Expect(namesIn(nsg, "properties.securityRules")).To(ConsistOf("k8s-early", "k8s-late", "web"))
@@ -62,7 +70,10 @@ var _ = Describe("A resource that others write to as well", func() {
 			r.Append(pools, map[string]any{"id": azuresim.BackendPools.ID(balancer, "theirs")})
 		})
 		change(routes, func(r azuresim.Resource) {
-			r.Append("properties.routes", map[string]any{"name": "pods", "properties": map[string]any{"addressPrefix": "192.168.1.0/24", "nextHopType": "VnetLocal"}})
+			r.Append("properties.routes", map[string]any{
+				"name":       "pods",
+				"properties": map[string]any{"addressPrefix": "192.168.1.0/24", "nextHopType": "VnetLocal"},
+			})
 		})
 		tagged := []string{s.Group(), balancer, routes, nic, vm}
 		for _, id := range tagged {
@@ -72,7 +83,8 @@ var _ = Describe("A resource that others write to as well", func() {
 
 		s.Patch(cluster, "spec: {additionalTags: {team: blue}}")
 		for _, id := range tagged {
-			Eventually(inAzure(id, "tags")).Should(And(HaveKeyWithValue("team", "blue"), HaveKeyWithValue("costCentre", "42")), id)
+			Eventually(inAzure(id, "tags")).
+				Should(And(HaveKeyWithValue("team", "blue"), HaveKeyWithValue("costCentre", "42")), id)
 		}
 		s.Patch(cluster, "spec: {additionalTags: null}")
 		for _, id := range tagged {
@@ -100,7 +112,8 @@ var _ = Describe("A resource that others write to as well", func() {
 		Expect(azure.Get(controlPlane).Tags()).To(HaveKey("team"))
 		Expect(namesIn(controlPlane, rules)).To(ConsistOf("allow_apiserver"))
 		Expect(azure.Get(controlPlane).Text(rules + ".allow_apiserver" + source)).To(Equal("203.0.113.0/24"))
-		Expect(s.Condition(cluster, "SpecApplied")()).To(fixture.Say("NotApplied", "allow_ssh", "deleted", "allow_apiserver", "narrowed"))
+		Expect(s.Condition(cluster, "SpecApplied")()).
+			To(fixture.Say("NotApplied", "allow_ssh", "deleted", "allow_apiserver", "narrowed"))
 	})
 
 	It("is adopted as it is found, and a narrowed rule stays so through other changes", func() {
@@ -119,8 +132,11 @@ var _ = Describe("A resource that others write to as well", func() {
 		Expect(azure.Get(controlPlane).Tags()).To(HaveKey("team"))
 		Expect(azure.Get(controlPlane).Text(source)).To(Equal("203.0.113.0/24"))
 
-		s.Patch(cluster, `spec: {networkSpec: {subnets: [{name: nodes, role: node}, {name: cp, role: control-plane, securityGroup: {securityRules: [
-			{name: allow_ssh, protocol: Tcp, priority: 2200, sources: [198.51.100.0/24], sourcePorts: '*', destination: '*', destinationPorts: '22'}]}}]}}`)
+		s.Patch(cluster,
+			`spec: {networkSpec: {subnets: [{name: nodes, role: node},
+				{name: cp, role: control-plane, securityGroup: {securityRules: [
+			{name: allow_ssh, protocol: Tcp, priority: 2200, sources: [198.51.100.0/24], sourcePorts: '*',
+				destination: '*', destinationPorts: '22'}]}}]}}`)
 		Eventually(s.Condition(cluster, "SpecApplied")).Should(fixture.BeTrueCondition())
 		Expect(azure.Get(controlPlane).At(source + "es")).To(ConsistOf("198.51.100.0/24"))
 		Expect(azure.Get(controlPlane).At(source)).To(BeNil())
@@ -132,7 +148,8 @@ var _ = Describe("A resource that others write to as well", func() {
 		})
 		s.Patch(cluster, "spec: {additionalTags: {team: blue}}")
 
-		Eventually(s.Condition(cluster, "SpecApplied")).Should(fixture.Say("NotApplied", "resource group demo", "tags.team"))
+		Eventually(s.Condition(cluster, "SpecApplied")).
+			Should(fixture.Say("NotApplied", "resource group demo", "tags.team"))
 		s.ExpectReady(cluster, machine)
 		s.ExpectRest(cluster)
 	})

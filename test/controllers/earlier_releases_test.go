@@ -22,10 +22,12 @@ var _ = Describe("What an earlier release made", func() {
 		subnet := azuresim.Subnets.ID(network, "nodes")
 		seed(
 			oldResource(s.Group(), nil),
-			oldResource(network, azuresim.Resource{"addressSpace": azuresim.Resource{"addressPrefixes": []string{"10.0.0.0/8"}}}),
+			oldResource(network,
+				azuresim.Resource{"addressSpace": azuresim.Resource{"addressPrefixes": []string{"10.0.0.0/8"}}}),
 			azuresim.Resource{"id": subnet, "properties": azuresim.Resource{"addressPrefix": "10.1.0.0/16"}},
 		)
-		cluster := s.Cluster("networkSpec: {nodeOutboundLB: {name: demo}, subnets: [{name: nodes, role: node, id: " + subnet + "}]}")
+		cluster := s.Cluster(
+			"networkSpec: {nodeOutboundLB: {name: demo}, subnets: [{name: nodes, role: node, id: " + subnet + "}]}")
 		s.ExpectReady(cluster, s.Worker("old", ""))
 		s.WhileHalted(func() { loseRecords(cluster) })
 
@@ -35,7 +37,8 @@ var _ = Describe("What an earlier release made", func() {
 		Expect(fixture.Fresh(s, cluster).Spec.NetworkSpec.Subnets[0].NatGateway).To(BeZero())
 		Expect(namesOf(azuresim.NATGateways)).To(BeEmpty())
 		for _, nic := range []string{"old-nic", "new-nic"} {
-			Expect(azure.Get(s.ID(azuresim.NetworkInterfaces, nic)).Text("properties.ipConfigurations.0.properties.loadBalancerBackendAddressPools.0.id")).
+			Expect(azure.Get(s.ID(azuresim.NetworkInterfaces, nic)).Text(
+				"properties.ipConfigurations.0.properties.loadBalancerBackendAddressPools.0.id")).
 				To(HaveSuffix("/loadBalancers/demo/backendAddressPools/demo-outboundBackendPool"))
 		}
 	})

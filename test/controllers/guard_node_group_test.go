@@ -65,12 +65,14 @@ var _ = Describe("An AKS cluster", Label("guard", "managed"), func() {
 	)
 })
 
-var _ = It("An AKS cluster stays, with all it needs, for a database among its nodes", Label("guard", "managed"), func() {
+var _ = It("An AKS cluster stays, with all it needs, for a database among its nodes", Label("guard",
+	"managed"), func() {
 	a := runningManaged("", "")
 	seed(database(azure.NodeGroup(s.AKS())))
 	deleteCluster(a.user, a.system, a.plane)
 	Expect(deletes()).To(BeEmpty())
-	expectLeft("AKS cluster demo", "flexibleServers orders", "agent pool system", "virtual network demo", "resource group demo")
+	expectLeft("AKS cluster demo", "flexibleServers orders", "agent pool system", "virtual network demo",
+		"resource group demo")
 })
 
 var _ = DescribeTable("An AKS cluster's node resource group", Label("guard", "managed"),
@@ -81,5 +83,6 @@ var _ = DescribeTable("An AKS cluster's node resource group", Label("guard", "ma
 		Expect(azure.Exists(s.AKS())).To(Equal(stays))
 	},
 	Entry("goes with an alert rule", "Microsoft.Insights/metricAlerts/cpu", nil, false),
-	Entry("stays for another cluster's address", "Microsoft.Network/publicIPAddresses/api", map[string]any{"capaz_owner": "elsewhere/other"}, true),
+	Entry("stays for another cluster's address",
+		"Microsoft.Network/publicIPAddresses/api", map[string]any{"capaz_owner": "elsewhere/other"}, true),
 )

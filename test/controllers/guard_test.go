@@ -51,11 +51,14 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 
 	It("stays with the network that someone has put a subnet in, and with what an interface in it uses", func() {
 		cluster := readyCluster("")
-		seed(theirSubnet(s.ID(azuresim.VirtualNetworks, "demo-vnet"), "10.200.0.0/24"), theirInterface(s.Group(), nodeSubnet()))
+		seed(theirSubnet(s.ID(azuresim.VirtualNetworks, "demo-vnet"), "10.200.0.0/24"),
+			theirInterface(s.Group(), nodeSubnet()))
 
 		deleteCluster(cluster)
-		Expect(namesOf(azuresim.Subnets, azuresim.NATGateways, azuresim.LoadBalancers)).To(ConsistOf("theirs", "demo-node-subnet", "demo-node-natgw"))
-		expectLeft("virtual network demo-vnet", "subnet theirs", "subnet demo-node-subnet", "NAT gateway", "interface jumpbox-nic")
+		Expect(namesOf(azuresim.Subnets, azuresim.NATGateways, azuresim.LoadBalancers)).
+			To(ConsistOf("theirs", "demo-node-subnet", "demo-node-natgw"))
+		expectLeft("virtual network demo-vnet", "subnet theirs", "subnet demo-node-subnet", "NAT gateway",
+			"interface jumpbox-nic")
 	})
 
 	It("stays for a backup of a volume, which has the volume's tags", func() {
@@ -72,17 +75,21 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 		cluster := readyCluster("")
 		seedBalancer()
 		service := func(name, frontend string, tags map[string]any) azuresim.Resource {
-			r := azuresim.Resource{"id": s.Group() + "/providers/Microsoft.Network/privateLinkServices/" + name, "tags": tags}
+			r := azuresim.Resource{
+				"id": s.Group() + "/providers/Microsoft.Network/privateLinkServices/" + name, "tags": tags,
+			}
 			r.Append("properties.loadBalancerFrontendIpConfigurations", map[string]any{"id": frontend})
 			return r
 		}
 		balancer := s.ID(azuresim.LoadBalancers, "kubernetes")
 		providers := service("pls-web", balancer+"/frontendIPConfigurations/"+serviceRule,
 			map[string]any{"k8s-azure-cluster-name": "kubernetes", "k8s-azure-owner-service": "default/web"})
-		seed(providers, service("api", s.ID(azuresim.LoadBalancers, "demo-public-lb")+"/frontendIPConfigurations/any", nil))
+		seed(providers,
+			service("api", s.ID(azuresim.LoadBalancers, "demo-public-lb")+"/frontendIPConfigurations/any", nil))
 
 		deleteCluster(cluster)
-		Expect(namesOf(azuresim.LoadBalancers, azuresim.PublicIPs)).To(ConsistOf("demo-public-lb", "pip-demo-apiserver"))
+		Expect(namesOf(azuresim.LoadBalancers, azuresim.PublicIPs)).
+			To(ConsistOf("demo-public-lb", "pip-demo-apiserver"))
 		Expect(deletes().IDs()[:2]).To(Equal([]string{providers.ID(), balancer}))
 	})
 
@@ -90,7 +97,8 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 		cluster := readyCluster("")
 		seed(database(s.Group()))
 		change(nodeSubnet(), func(r azuresim.Resource) {
-			r.Append("properties.serviceAssociationLinks", map[string]any{"properties": map[string]any{"link": database(s.Group()).ID()}})
+			r.Append("properties.serviceAssociationLinks",
+				map[string]any{"properties": map[string]any{"link": database(s.Group()).ID()}})
 		})
 
 		deleteCluster(cluster)
@@ -102,7 +110,8 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 		neighbourCluster()
 		seedBalancer()
 		change(s.ID(azuresim.LoadBalancers, "kubernetes"), func(r azuresim.Resource) {
-			r.Items("properties.backendAddressPools")[0].Set("properties.virtualNetwork.id", s.ID(azuresim.VirtualNetworks, "demo-vnet"))
+			r.Items("properties.backendAddressPools")[0].Set("properties.virtualNetwork.id",
+				s.ID(azuresim.VirtualNetworks, "demo-vnet"))
 		})
 
 		deleteCluster(cluster)
@@ -151,7 +160,9 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 
 	It("stays with the DNS zone that someone has put a record in", func() {
 		cluster := readyCluster("networkSpec: {apiServerLB: {type: Internal}}")
-		seed(azuresim.Resource{"id": azuresim.CNAMERecords.ID(azure.List(s.Subscription, azuresim.PrivateDNSZones)[0].ID(), "shop")})
+		seed(azuresim.Resource{
+			"id": azuresim.CNAMERecords.ID(azure.List(s.Subscription, azuresim.PrivateDNSZones)[0].ID(), "shop"),
+		})
 
 		deleteCluster(cluster)
 		Expect(namesOf()).To(ConsistOf("demo", "demo.capz.io", "shop"))
@@ -164,7 +175,8 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 		seed(nic)
 		s.Remove(cluster)
 
-		s.ExpectUnready(cluster, infrav1.ResourceInUseReason, "subnet demo-node-subnet", "network interface jumpbox-nic", "admin")
+		s.ExpectUnready(cluster, infrav1.ResourceInUseReason, "subnet demo-node-subnet",
+			"network interface jumpbox-nic", "admin")
 		Eventually(namesOf).WithArguments(azuresim.Subnets).Should(HaveLen(1))
 		s.Resync(cluster)
 		Consistently(s.Ready(cluster), 2*fixture.Pace.Lag()).Should(Equal(fixture.Must(s.Ready(cluster)())))
@@ -181,10 +193,12 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 		forbidden := s.Manager.Proxy.Inject(unreadable, faultproxy.Status(http.StatusForbidden, "no"))
 		defer forbidden.Lift()
 		s.Manager.Proxy.Cut(unreadable)
-		Eventually(s.Logged("azureasomanagedclusters.infrastructure.cluster.x-k8s.io is forbidden")).ShouldNot(BeEmpty())
+		Eventually(s.Logged("azureasomanagedclusters.infrastructure.cluster.x-k8s.io is forbidden")).
+			ShouldNot(BeEmpty())
 		s.Remove(cluster)
 
-		s.ExpectUnready(cluster, infrav1.WaitingForCRDReason, "cannot tell who else uses resource group demo", "azureasomanagedclusters")
+		s.ExpectUnready(cluster, infrav1.WaitingForCRDReason,
+			"cannot tell who else uses resource group demo", "azureasomanagedclusters")
 		Expect(deletes()).To(BeEmpty())
 		forbidden.Lift()
 		s.ExpectGone(cluster)
@@ -227,11 +241,14 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 			s.Resync(cluster)
 			nic := theirInterface(s.Group(), azuresim.Subnets.ID(theirNetwork("demo", "theirs", "10.5"), "nodes"))
 			nic.Items("properties.ipConfigurations")[0].Append("properties.loadBalancerBackendAddressPools",
-				map[string]any{"id": azuresim.BackendPools.ID(s.ID(azuresim.LoadBalancers, "kubernetes"), "kubernetes")})
+				map[string]any{
+					"id": azuresim.BackendPools.ID(s.ID(azuresim.LoadBalancers, "kubernetes"), "kubernetes"),
+				})
 			seed(nic)
 
 			deleteCluster(machine, cluster)
-			Expect(namesOf(azuresim.LoadBalancers, azuresim.PublicIPs)).To(ConsistOf("kubernetes", "kubernetes-web", "kubernetes-idle"))
+			Expect(namesOf(azuresim.LoadBalancers, azuresim.PublicIPs)).
+				To(ConsistOf("kubernetes", "kubernetes-web", "kubernetes-idle"))
 			expectLeft("load balancer kubernetes", "public IP kubernetes-web")
 		})
 	})
@@ -244,7 +261,8 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 
 			a.deleteInOrder()
 			Expect(namesOf()).To(ConsistOf("demo", "orders", "app"))
-			expectLeft("detach-on-delete, so this stays in Azure: managed identity app", "resource group demo", "flexibleServers orders")
+			expectLeft("detach-on-delete, so this stays in Azure: managed identity app", "resource group demo",
+				"flexibleServers orders")
 		})
 
 		It("stays when its manifest leaves the spec while another cluster lives in it", func() {
@@ -254,7 +272,8 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 			guest.ExpectReady(guest.Cluster("resourceGroup: spare"), guest.Worker("guest-0", ""))
 
 			s.SetResources(a.cluster, s.GroupManifest(""))
-			s.ExpectUnready(a.cluster, infrav1.ResourceInUseReason, "another cluster has resources in resource group spare", "detach-on-delete")
+			s.ExpectUnready(a.cluster, infrav1.ResourceInUseReason,
+				"another cluster has resources in resource group spare", "detach-on-delete")
 			Expect(deletes()).To(BeEmpty())
 
 			a.deleteInOrder()

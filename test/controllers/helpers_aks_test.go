@@ -51,7 +51,8 @@ func (a *managedAKS) expectRest() {
 	s.ExpectRest(a.plane, a.system, a.user)
 }
 
-// deleteAll deletes the given objects in order, and then all the rest. It sees that they go and that nothing is created.
+// deleteAll deletes the given objects in order, and then all the rest. It sees that they go and that
+// nothing is created.
 func (a *managedAKS) deleteAll(first ...client.Object) {
 	GinkgoHelper()
 	created := len(puts())
@@ -117,8 +118,10 @@ func (a *asoAKS) deleteInOrder() {
 
 func asoNetwork(annotations ...string) []string {
 	return []string{
-		fixture.Manifest("VirtualNetwork", "net", "owner: {name: demo}, location: westus2, addressSpace: {addressPrefixes: [10.8.0.0/16]}", annotations...),
-		fixture.Manifest("VirtualNetworksSubnet", "nodes", "owner: {name: net}, addressPrefix: 10.8.0.0/24", annotations...),
+		fixture.Manifest("VirtualNetwork", "net",
+			"owner: {name: demo}, location: westus2, addressSpace: {addressPrefixes: [10.8.0.0/16]}", annotations...),
+		fixture.Manifest("VirtualNetworksSubnet", "nodes",
+			"owner: {name: net}, addressPrefix: 10.8.0.0/24", annotations...),
 	}
 }
 

@@ -66,7 +66,9 @@ func theirVM(disk string) azuresim.Resource {
 }
 
 func theirSubnet(network, prefix string) azuresim.Resource {
-	return azuresim.Resource{"id": azuresim.Subnets.ID(network, "theirs"), "properties": map[string]any{"addressPrefix": prefix}}
+	return azuresim.Resource{
+		"id": azuresim.Subnets.ID(network, "theirs"), "properties": map[string]any{"addressPrefix": prefix},
+	}
 }
 
 // theirNetwork seeds a network without tags, with the subnets cp and nodes, and returns its ID.
@@ -76,7 +78,9 @@ func theirNetwork(group, name, prefix string) string {
 	network := azuresim.Resource{"id": id}
 	network.Set("properties.addressSpace.addressPrefixes", []string{prefix + ".0.0/16"})
 	for i, name := range []string{"cp", "nodes"} {
-		network.Append("properties.subnets", map[string]any{"name": name, "properties": map[string]any{"addressPrefix": fmt.Sprintf("%s.%d.0/24", prefix, i)}})
+		network.Append("properties.subnets", map[string]any{
+			"name": name, "properties": map[string]any{"addressPrefix": fmt.Sprintf("%s.%d.0/24", prefix, i)},
+		})
 	}
 	seed(network)
 	return id

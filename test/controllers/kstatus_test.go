@@ -72,7 +72,8 @@ var _ = Describe("To kstatus, which Flux uses,", func() {
 
 		s.Patch(cluster, "spec: {additionalTags: {team: blue}}")
 		expect(kstatus.CurrentStatus, cluster)
-		Consistently(func() string { return fixture.Fresh(s, cluster).ResourceVersion }).Should(Equal(cluster.ResourceVersion))
+		Consistently(func() string { return fixture.Fresh(s, cluster).ResourceVersion }).
+			Should(Equal(cluster.ResourceVersion))
 		Expect(cluster.Status.Ready).To(BeTrue())
 	})
 })

@@ -17,7 +17,8 @@ var _ = Describe("A VM that lacks a listed identity", func() {
 		vm := s.ID(azuresim.VirtualMachines, "demo-0")
 		seed(azuresim.Resource{"id": id})
 		cluster := s.Cluster("")
-		machine := s.Worker("demo-0", "{identity: UserAssigned, userAssignedIdentities: [{providerID: 'azure://"+id+"'}]}")
+		machine := s.Worker("demo-0",
+			"{identity: UserAssigned, userAssignedIdentities: [{providerID: 'azure://"+id+"'}]}")
 		s.ExpectReady(cluster, machine)
 		identities := s.Condition(machine, infrav1.VMIdentitiesReadyCondition)
 
@@ -28,7 +29,10 @@ var _ = Describe("A VM that lacks a listed identity", func() {
 		s.ExpectRest(machine)
 
 		Expect(azure.Update(vm, func(r azuresim.Resource) {
-			r.Set("identity", azuresim.Resource{"type": "UserAssigned", "userAssignedIdentities": azuresim.Resource{strings.ToLower(id): azuresim.Resource{}}})
+			r.Set("identity", azuresim.Resource{
+				"type":                   "UserAssigned",
+				"userAssignedIdentities": azuresim.Resource{strings.ToLower(id): azuresim.Resource{}},
+			})
 		})).To(Succeed())
 		s.Resync(machine)
 		Eventually(identities).Should(BeZero())

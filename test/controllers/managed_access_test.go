@@ -20,7 +20,8 @@ import (
 
 var _ = Describe("Access to an AKS cluster of the managed kinds", Label("managed"), func() {
 	It("is in Secrets that are repaired, and that follow a rotation of certificates", func() {
-		a := runningManaged("aadProfile: {managed: true, adminGroupObjectIDs: [11111111-1111-1111-1111-111111111111]}", "")
+		a := runningManaged(
+			"aadProfile: {managed: true, adminGroupObjectIDs: [11111111-1111-1111-1111-111111111111]}", "")
 		Expect(userIn("demo-kubeconfig").ClientKeyData).NotTo(BeEmpty())
 		Expect(userIn("demo-kubeconfig-user").Exec.Command).To(Equal("kubelogin"))
 		authority := secretNamed("demo-ca")
@@ -30,7 +31,9 @@ var _ = Describe("Access to an AKS cluster of the managed kinds", Label("managed
 		Expect(metav1.IsControlledBy(kubeconfig, a.plane)).To(BeTrue())
 
 		s.Remove(kubeconfig)
-		Eventually(func() error { return s.Client.Get(ctx, client.ObjectKeyFromObject(kubeconfig), kubeconfig) }).Should(Succeed())
+		Eventually(func() error {
+			return s.Client.Get(ctx, client.ObjectKeyFromObject(kubeconfig), kubeconfig)
+		}).Should(Succeed())
 
 		azure.SetAPIServer(s.Subscription, azuresim.APIServer{Token: "rotated"})
 		change(s.AKS(), func(r azuresim.Resource) { r.SetTag("rotated", "yes") })
@@ -82,10 +85,13 @@ var _ = Describe("Access to an AKS cluster of the managed kinds", Label("managed
 
 	It("is not needed for any change in Azure, and what does need it is reported apart", onServer, func() {
 		azure.SetAPIServer(s.Subscription, azuresim.APIServer{URL: "https://127.0.0.1:1"})
-		a := runningManaged("apiServerAccessProfile: {enablePrivateCluster: true, enablePrivateClusterPublicFQDN: false}", "")
+		a := runningManaged(
+			"apiServerAccessProfile: {enablePrivateCluster: true, enablePrivateClusterPublicFQDN: false}", "")
 		Expect(a.plane.Spec.ControlPlaneEndpoint.Host).To(ContainSubstring(".privatelink."))
-		fixture.Create(s, s.Object(capi.Group+"/v1beta2", "MachinePool", "own", nil, `spec: {clusterName: demo, template: {spec: {clusterName: demo,
-			bootstrap: {dataSecretName: bootstrap}, infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: AzureMachinePool, name: own}}}}`))
+		fixture.Create(s, s.Object(capi.Group+"/v1beta2", "MachinePool", "own", nil,
+			`spec: {clusterName: demo, template: {spec: {clusterName: demo,
+			bootstrap: {dataSecretName: bootstrap}, infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io,
+				kind: AzureMachinePool, name: own}}}}`))
 		published := s.Condition(a.plane, infrav1.ClusterInfoPublishedCondition)
 		Eventually(published).Should(fixture.Say(infrav1.WorkloadClusterUnreachableReason, "cluster-info"))
 
@@ -96,12 +102,19 @@ var _ = Describe("Access to an AKS cluster of the managed kinds", Label("managed
 		Expect(a.plane.Status.Version).To(Equal("v1.34.1"))
 
 		By("publishing once there is a route, with the test's own API server as the workload cluster")
-		azure.SetAPIServer(s.Subscription, azuresim.APIServer{URL: s.Config.Host, CA: s.Config.CAData, ClientCertificate: s.Config.CertData, ClientKey: s.Config.KeyData})
+		azure.SetAPIServer(s.Subscription, azuresim.APIServer{
+			URL:               s.Config.Host,
+			CA:                s.Config.CAData,
+			ClientCertificate: s.Config.CertData,
+			ClientKey:         s.Config.KeyData,
+		})
 		s.Remove(&corev1.Secret{ObjectMeta: s.Named("demo-kubeconfig")})
 		Eventually(published).Should(fixture.BeTrueCondition())
-		info := fixture.Fresh(s, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespacePublic, Name: "cluster-info"}})
+		info := fixture.Fresh(s,
+			&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespacePublic, Name: "cluster-info"}})
 		config := fixture.Must(clientcmd.Load([]byte(info.Data["kubeconfig"])))
-		Expect(config.Clusters).To(HaveKeyWithValue("", And(HaveField("Server", s.Config.Host), HaveField("CertificateAuthorityData", s.Config.CAData))))
+		Expect(config.Clusters).To(HaveKeyWithValue("",
+			And(HaveField("Server", s.Config.Host), HaveField("CertificateAuthorityData", s.Config.CAData))))
 		Expect(config.AuthInfos).To(BeEmpty())
 	})
 })

@@ -27,19 +27,23 @@ var _ = Describe("Deleting an AKS cluster of the managed kinds", Label("managed"
 	},
 		Entry("the pools", func(a *managedAKS) []client.Object { return []client.Object{a.system, a.user} }),
 		Entry("the control plane", func(a *managedAKS) []client.Object { return []client.Object{a.plane, a.system} }),
-		Entry("the identity and its Secret", func(*managedAKS) []client.Object { return []client.Object{s.Identity, s.Credential} }),
+		Entry("the identity and its Secret", func(*managedAKS) []client.Object {
+			return []client.Object{s.Identity, s.Credential}
+		}),
 	)
 
 	It("never writes to a network that was there before", func() {
 		network := azuresim.Resource{"id": s.ID(azuresim.VirtualNetworks, "theirs")}
 		network.Set("properties.addressSpace.addressPrefixes", []string{"172.16.0.0/16"})
-		network.Append("properties.subnets", map[string]any{"name": "nodes", "properties": map[string]any{"addressPrefix": "172.16.1.0/24"}})
+		network.Append("properties.subnets",
+			map[string]any{"name": "nodes", "properties": map[string]any{"addressPrefix": "172.16.1.0/24"}})
 		seed(network)
 		before := azure.Snapshot(s.Subscription)
 
 		a := newManaged("virtualNetwork: {name: theirs, subnet: {name: nodes}}", "")
 		a.expectReady()
-		Expect(s.Condition(a.plane, infrav1.SpecAppliedCondition)()).To(fixture.BeTrueCondition(), "the schema's default ranges are nobody's wish")
+		Expect(s.Condition(a.plane, infrav1.SpecAppliedCondition)()).To(fixture.BeTrueCondition(),
+			"the schema's default ranges are nobody's wish")
 		a.deleteAll()
 
 		Expect(azure.Snapshot(s.Subscription).Diff(before)).To(BeEmpty())
@@ -86,7 +90,8 @@ var _ = Describe("Deleting an AKS cluster of the managed kinds", Label("managed"
 
 	DescribeTable("by hand is never undone, and the objects can still go", func(id func() string) {
 		a := runningManaged("", "")
-		s.WhileHalted(func() { Expect(azure.Delete(id())).To(Succeed()) }) // With the controllers running, one could read the cluster before this and its pool after.
+		// With the controllers running, one could read the cluster before this and its pool after.
+		s.WhileHalted(func() { Expect(azure.Delete(id())).To(Succeed()) })
 		s.Patch(a.plane, "spec: {additionalTags: {a: b}}")
 		s.Patch(machinePoolOf(a.user), "spec: {replicas: 2}")
 		s.ExpectUnready(a.plane, infrav1.ResourceGoneReason, "not rebuilt")

@@ -12,8 +12,10 @@ import (
 var _ = Describe("The managed kinds on CAPZ's CRDs", Label("managed"), func() {
 	It("need the MachinePool gate, and take over what CAPZ stored with no write", onServer, Label("full"), func() {
 		capz := fixture.CAPZCRDs()
-		suite := fixture.NewSuite(fixture.Setup{CRDs: []env.CRDs{fixture.ClusterAPI(), capz.Only(infrav1.AzureClusterIdentityKind,
-			infrav1.AzureManagedClusterKind, infrav1.AzureManagedControlPlaneKind, infrav1.AzureManagedMachinePoolKind)}})
+		suite := fixture.NewSuite(fixture.Setup{CRDs: []env.CRDs{fixture.ClusterAPI(),
+			capz.Only(infrav1.AzureClusterIdentityKind,
+				infrav1.AzureManagedClusterKind, infrav1.AzureManagedControlPlaneKind,
+				infrav1.AzureManagedMachinePoolKind)}})
 		s = suite.NewFixture()
 		a := newManaged("", "")
 		s.ExpectReady(s.Identity)
@@ -26,12 +28,15 @@ var _ = Describe("The managed kinds on CAPZ's CRDs", Label("managed"), func() {
 
 		By("finding the defaults stored, and no record")
 		s.WhileHalted(func() {
-			s.Patch(a.plane, `spec: {dnsPrefix: demo, nodeResourceGroupName: MC_demo_demo_westus2, sku: {tier: Free}, oidcIssuerProfile: {enabled: false},
+			s.Patch(a.plane,
+				`spec: {dnsPrefix: demo, nodeResourceGroupName: MC_demo_demo_westus2, sku: {tier: Free},
+					oidcIssuerProfile: {enabled: false},
 				virtualNetwork: {name: demo, resourceGroup: demo, subnet: {name: demo}}}`)
 			s.Patch(a.user, "spec: {subnetName: demo}")
 			loseRecords(a.plane, a.system, a.user)
 		})
-		Eventually(func() map[string]string { return fixture.Fresh(s, a.plane).Annotations }).Should(HaveKey(infrav1.RecordAnnotation))
+		Eventually(func() map[string]string { return fixture.Fresh(s, a.plane).Annotations }).
+			Should(HaveKey(infrav1.RecordAnnotation))
 		s.Settle()
 		Expect(s.Condition(a.plane, infrav1.SpecAppliedCondition)()).To(fixture.BeTrueCondition())
 		Expect(s.Azure.Writes(s.Subscription)).To(BeEmpty())

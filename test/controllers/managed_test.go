@@ -27,18 +27,21 @@ func userIdentity(name string) string {
 var _ = Describe("An AKS cluster of the managed kinds", Label("managed"), func() {
 	It("comes up with its pools in one write, tells Cluster API all it needs, and rests", onServer, func() {
 		network := azure.Hold(requests(http.MethodPut, azuresim.VirtualNetworks))
-		a := newManaged("oidcIssuerProfile: {enabled: true}", "scaleSetPriority: Spot, taints: [{key: a, value: b, effect: NoSchedule}]")
+		a := newManaged("oidcIssuerProfile: {enabled: true}",
+			"scaleSetPriority: Spot, taints: [{key: a, value: b, effect: NoSchedule}]")
 		Eventually(finalizersOf(a.user)).Should(ConsistOf(infrav1.ClusterFinalizer))
 		s.ExpectUnready(a.user, infrav1.WaitingForControlPlaneReason, "AzureManagedControlPlane demo")
 		network.Lift()
 		a.expectReady()
 
-		Expect(puts().IDs()).To(HaveExactElements(s.Group(), HaveSuffix("/virtualNetworks/demo"), HaveSuffix("/subnets/demo"), s.AKS()))
+		Expect(puts().IDs()).To(HaveExactElements(s.Group(), HaveSuffix("/virtualNetworks/demo"),
+			HaveSuffix("/subnets/demo"), s.AKS()))
 		live := azure.Get(s.AKS())
 		endpoint := infrav1.ManagedEndpoint{Host: live.Text("properties.fqdn"), Port: 443}
 		Expect(a.plane.Spec.ControlPlaneEndpoint).To(Equal(endpoint))
 		Expect(a.cluster.Spec.ControlPlaneEndpoint).To(Equal(endpoint))
-		Expect(a.plane.Status).To(And(HaveField("Version", "v1.33.2"), HaveField("Initialized", true), HaveField("ExternalManagedControlPlane", true)))
+		Expect(a.plane.Status).To(And(HaveField("Version", "v1.33.2"), HaveField("Initialized", true),
+			HaveField("ExternalManagedControlPlane", true)))
 		Expect(s.Condition(a.plane, infrav1.AvailableCondition)()).To(fixture.BeTrueCondition())
 		Expect(a.user.Spec.ProviderIDList).To(ConsistOf(MatchRegexp(
 			`^azure:///subscriptions/[^/]+/resourceGroups/mc_demo_demo_westus2/providers/Microsoft.Compute/` +
@@ -46,7 +49,8 @@ var _ = Describe("An AKS cluster of the managed kinds", Label("managed"), func()
 		Expect(a.user.Status.Replicas).To(HaveValue(BeEquivalentTo(1)))
 		Expect(a.user.Labels).To(HaveKeyWithValue(infrav1.AgentPoolModeLabel, "User"))
 		Expect(fixture.Fresh(s, &corev1.ConfigMap{ObjectMeta: s.Named("demo-aso-oidc-issuer-profile")}).Data).
-			To(HaveKeyWithValue("oidc-issuer-profile-url", And(Not(BeEmpty()), Equal(a.plane.Status.OIDCIssuerProfile.IssuerURL))))
+			To(HaveKeyWithValue("oidc-issuer-profile-url",
+				And(Not(BeEmpty()), Equal(a.plane.Status.OIDCIssuerProfile.IssuerURL))))
 
 		a.expectRest()
 		Expect(sent(requests(http.MethodPost, ""))()).To(BeEmpty(), "the kubeconfig is not fetched at each reconcile")
@@ -74,7 +78,12 @@ var _ = Describe("An AKS cluster of the managed kinds", Label("managed"), func()
 	})
 
 	It("gets over a creation that failed", func() {
-		failure := azuresim.Match{Scope: s.Subscription, Method: http.MethodPut, Type: azuresim.ManagedClusters, Times: 1}
+		failure := azuresim.Match{
+			Scope:  s.Subscription,
+			Method: http.MethodPut,
+			Type:   azuresim.ManagedClusters,
+			Times:  1,
+		}
 		azure.FailOperations(failure, azuresim.AllocationFailed())
 		newManaged("", "").expectReady()
 		Expect(azure.Created(s.AKS())).To(Equal(1))
@@ -98,7 +107,8 @@ var _ = Describe("An AKS cluster of the managed kinds", Label("managed"), func()
 		Eventually(inAzure(s.AgentPool("user"), "properties.currentOrchestratorVersion")).Should(Equal("1.34.1"))
 		a.expectReady()
 		Expect(a.plane.Status.Version).To(Equal("v1.34.1"))
-		Expect(azure.Writes(s.Subscription).IDs()).To(Equal([]string{s.AgentPool("user"), s.AKS(), s.AgentPool("user")}))
+		Expect(azure.Writes(s.Subscription).IDs()).
+			To(Equal([]string{s.AgentPool("user"), s.AKS(), s.AgentPool("user")}))
 	})
 
 	It("gets no write when AKS upgrades and scales it, and follows what AKS chose", func() {
@@ -110,7 +120,8 @@ var _ = Describe("An AKS cluster of the managed kinds", Label("managed"), func()
 		Eventually(nodesOf(a.user)).Should(HaveLen(4))
 		Eventually(replicasOf(a.user)).Should(BeEquivalentTo(4))
 		s.Resync(a.plane, a.system)
-		Eventually(func() any { return fixture.Fresh(s, a.plane).Status }).Should(And(HaveField("Version", "v1.34.3"), HaveField("AutoUpgradeVersion", "v1.34.3")))
+		Eventually(func() any { return fixture.Fresh(s, a.plane).Status }).
+			Should(And(HaveField("Version", "v1.34.3"), HaveField("AutoUpgradeVersion", "v1.34.3")))
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 
 		By("asking for no downgrade along with other changes")
@@ -135,8 +146,10 @@ var _ = Describe("An AKS cluster of the managed kinds", Label("managed"), func()
 
 		updates := puts()
 		Expect(updates.IDs()).To(Equal([]string{s.AKS(), s.AgentPool("user")}))
-		Expect(updates[0].Body.At("properties.apiServerAccessProfile")).To(HaveKeyWithValue("authorizedIPRanges", BeEmpty()))
-		Expect(updates[1].Body.At("properties")).To(And(HaveKeyWithValue("nodeLabels", BeEmpty()), HaveKeyWithValue("nodeTaints", BeEmpty())))
+		Expect(updates[0].Body.At("properties.apiServerAccessProfile")).
+			To(HaveKeyWithValue("authorizedIPRanges", BeEmpty()))
+		Expect(updates[1].Body.At("properties")).
+			To(And(HaveKeyWithValue("nodeLabels", BeEmpty()), HaveKeyWithValue("nodeTaints", BeEmpty())))
 		Expect(azure.Get(s.AgentPool("user")).At("properties")).NotTo(Or(HaveKey("nodeLabels"), HaveKey("nodeTaints")))
 		a.expectRest()
 	})
@@ -144,21 +157,26 @@ var _ = Describe("An AKS cluster of the managed kinds", Label("managed"), func()
 	It("swaps its identity and outbound addresses, drops an add-on's setting, and keeps what others set", func() {
 		address := azuresim.PublicIPs.ID(azuresim.GroupID(s.Subscription, "theirs"), "egress")
 		seed(azuresim.Resource{"id": address})
-		a := runningManaged(userIdentity("first")+", addonProfiles: [{name: azurepolicy, enabled: true, config: {a: '1', b: '2'}}]", "")
+		a := runningManaged(userIdentity(
+			"first")+", addonProfiles: [{name: azurepolicy, enabled: true, config: {a: '1', b: '2'}}]", "")
 		change(s.AKS(), func(r azuresim.Resource) {
 			r.SetTag("theirs", "yes")
 			r.Set("properties.addonProfiles.azurepolicy.config.theirs", "3")
 		})
 
-		s.Patch(a.plane, "spec: {%s, loadBalancerProfile: {outboundIPs: [%s]}, addonProfiles: [{name: azurepolicy, enabled: true, config: {a: '1'}}]}",
+		s.Patch(a.plane,
+			"spec: {%s, loadBalancerProfile: {outboundIPs: [%s]}, addonProfiles: [{name: azurepolicy, enabled: true, "+
+				"config: {a: '1'}}]}",
 			userIdentity("second"), address)
 		s.ExpectReady(a.plane)
 
 		live := azure.Get(s.AKS())
 		Expect(puts()).To(HaveLen(1))
 		Expect(live.At("identity.userAssignedIdentities")).To(And(HaveLen(1), HaveKey(HaveSuffix("/second"))))
-		Expect(live.At("properties.networkProfile.loadBalancerProfile")).To(And(HaveKey("outboundIPs"), Not(HaveKey("managedOutboundIPs"))))
-		Expect(live.At("properties.addonProfiles.azurepolicy.config")).To(BeEquivalentTo(map[string]any{"a": "1", "theirs": "3"}))
+		Expect(live.At("properties.networkProfile.loadBalancerProfile")).
+			To(And(HaveKey("outboundIPs"), Not(HaveKey("managedOutboundIPs"))))
+		Expect(live.At("properties.addonProfiles.azurepolicy.config")).
+			To(BeEquivalentTo(map[string]any{"a": "1", "theirs": "3"}))
 		Expect(live.Tags()).To(HaveKey("theirs"))
 		Expect(s.Condition(a.plane, infrav1.SpecAppliedCondition)()).To(fixture.BeTrueCondition())
 	})
@@ -167,13 +185,19 @@ var _ = Describe("An AKS cluster of the managed kinds", Label("managed"), func()
 		fleet := azuresim.Fleets.ID(azuresim.GroupID(s.Subscription, "theirs"), "fleet")
 		member := azuresim.FleetMembers.ID(fleet, "demo")
 		flux := azuresim.ClusterExtensions.ID(s.AKS(), "flux")
-		a := newManaged("fleetsMember: {managerName: fleet, managerResourceGroup: theirs}, extensions: [{name: flux, extensionType: microsoft.flux}]", "")
+		a := newManaged("fleetsMember: {managerName: fleet, managerResourceGroup: theirs}, extensions: [{name: flux, "+
+			"extensionType: microsoft.flux}]", "")
 		s.ExpectUnready(a.plane, infrav1.ResourceNotFoundReason, "fleet member demo")
 		s.ExpectReady(a.system, a.user, a.cluster)
 
 		// The fleet appears at the worst moment, between the read that missed it and the next try.
-		azure.Before(azuresim.Match{ID: member, Method: http.MethodPut, Times: 1}, func(azuresim.Request) { _ = azure.Seed(azuresim.Resource{"id": fleet}) })
-		seed(azuresim.Resource{"id": azuresim.ClusterExtensions.ID(s.AKS(), "theirs"), "properties": map[string]any{"extensionType": "a.b"}})
+		azure.Before(azuresim.Match{ID: member, Method: http.MethodPut, Times: 1}, func(azuresim.Request) {
+			_ = azure.Seed(azuresim.Resource{"id": fleet})
+		})
+		seed(azuresim.Resource{
+			"id":         azuresim.ClusterExtensions.ID(s.AKS(), "theirs"),
+			"properties": map[string]any{"extensionType": "a.b"},
+		})
 		s.ExpectReady(a.plane)
 		Expect(azure.Get(member).Text("properties.clusterResourceId")).To(Equal(s.AKS()))
 		Expect(azure.Exists(flux)).To(BeTrue())
@@ -185,13 +209,15 @@ var _ = Describe("An AKS cluster of the managed kinds", Label("managed"), func()
 
 	It("applies patches after all other fields, at the preview version, and names one that it cannot", func() {
 		s.Secret("windows", "password", "planted-secret-Password-1")
-		a := newManaged(`enablePreviewFeatures: true, asoManagedClusterPatches: ['{"spec": {"sku": {"tier": "Standard"}}}',
+		a := newManaged(
+			`enablePreviewFeatures: true, asoManagedClusterPatches: ['{"spec": {"sku": {"tier": "Standard"}}}',
 			'spec: {windowsProfile: {adminUsername: ops, adminPassword: {name: windows, key: password}}}']`,
 			`asoManagedClustersAgentPoolPatches: ['{"spec": {"upgradeSettings": {"maxSurge": "50%"}}}']`)
 		a.expectReady()
 		Expect(sent(requests(http.MethodPut, azuresim.ManagedClusters))()).To(ConsistOf(And(
 			HaveField("APIVersion", "2025-10-02-preview"),
-			HaveField("Body", HaveKeyWithValue("properties", HaveKeyWithValue("windowsProfile", HaveKey("adminPassword")))))))
+			HaveField("Body",
+				HaveKeyWithValue("properties", HaveKeyWithValue("windowsProfile", HaveKey("adminPassword")))))))
 		Expect(azure.Get(s.AKS()).Text("sku.tier")).To(Equal("Standard"))
 		Expect(azure.Get(s.AgentPool("user")).Text("properties.upgradeSettings.maxSurge")).To(Equal("50%"))
 		a.expectRest()
@@ -232,8 +258,10 @@ var _ = Describe("An AKS cluster of the managed kinds", Label("managed"), func()
 	})
 
 	It("is adopted as found, carries on without its status, and takes later changes", func() {
-		seed(azuresim.Resource{"id": s.AKS(), "tags": map[string]any{"theirs": "yes"}, "identity": map[string]any{"type": "SystemAssigned"},
-			"sku": map[string]any{"name": "Base", "tier": "Standard"},
+		seed(azuresim.Resource{"id": s.AKS(),
+			"tags":     map[string]any{"theirs": "yes"},
+			"identity": map[string]any{"type": "SystemAssigned"},
+			"sku":      map[string]any{"name": "Base", "tier": "Standard"},
 			"properties": map[string]any{"kubernetesVersion": "1.33", "dnsPrefix": "theirs", "agentPoolProfiles": []any{
 				map[string]any{"name": "system", "mode": "System", "count": 3, "vmSize": "Standard_D2s_v3"},
 				map[string]any{"name": "user", "mode": "User", "count": 1, "vmSize": "Standard_D2s_v3"},
@@ -241,7 +269,8 @@ var _ = Describe("An AKS cluster of the managed kinds", Label("managed"), func()
 		a := newManaged("", "")
 		a.expectReady()
 		Expect(a.system.Spec.ProviderIDList).To(HaveLen(3))
-		Expect(s.Condition(a.plane, infrav1.SpecAppliedCondition)()).To(fixture.Say(infrav1.NotAppliedReason, "sku.tier"))
+		Expect(s.Condition(a.plane, infrav1.SpecAppliedCondition)()).
+			To(fixture.Say(infrav1.NotAppliedReason, "sku.tier"))
 		Expect(s.Condition(a.system, infrav1.SpecAppliedCondition)()).To(fixture.Say(infrav1.NotAppliedReason, "count"))
 
 		s.WhileHalted(func() {
@@ -258,8 +287,12 @@ var _ = Describe("An AKS cluster of the managed kinds", Label("managed"), func()
 	})
 
 	It("leaves alone a cluster that was made for another Cluster", func() {
-		seed(azuresim.Resource{"id": s.AKS(), "tags": map[string]any{"capaz_owner": "elsewhere/other"}, "identity": map[string]any{"type": "SystemAssigned"},
-			"properties": map[string]any{"dnsPrefix": "theirs", "agentPoolProfiles": []any{map[string]any{"name": "system", "mode": "System"}}}})
+		seed(azuresim.Resource{"id": s.AKS(),
+			"tags":     map[string]any{"capaz_owner": "elsewhere/other"},
+			"identity": map[string]any{"type": "SystemAssigned"},
+			"properties": map[string]any{
+				"dnsPrefix": "theirs", "agentPoolProfiles": []any{map[string]any{"name": "system", "mode": "System"}},
+			}})
 		a := newManaged("", "")
 		s.ExpectUnready(a.plane, infrav1.NotOwnedReason, "elsewhere/other")
 		s.ExpectUnready(a.user, infrav1.WaitingForControlPlaneReason)
@@ -276,7 +309,9 @@ var _ = Describe("An AKS cluster of the managed kinds", Label("managed"), func()
 		health := s.Condition(a.plane, infrav1.AzureResourceAvailableCondition)
 		Expect(health()).To(fixture.BeTrueCondition())
 
-		Expect(azure.SetHealth(s.AKS(), azuresim.Health{State: "Unavailable", ReasonType: "Platform Initiated", Summary: "A rack is down."})).To(Succeed())
+		Expect(azure.SetHealth(s.AKS(),
+			azuresim.Health{State: "Unavailable", ReasonType: "Platform Initiated", Summary: "A rack is down."})).
+			To(Succeed())
 		s.Touch(a.plane)
 		s.ExpectUnready(a.plane, "PlatformInitiated", "A rack is down.")
 		Expect(health()).To(HaveField("Severity", infrav1.ConditionSeverityError))

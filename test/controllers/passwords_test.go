@@ -15,7 +15,8 @@ import (
 )
 
 var _ = Describe("A password", func() {
-	const extension = "vmExtensions: [{name: join, publisher: example, version: '1.0', protectedSettings: {password: %s}}]"
+	const extension = "vmExtensions: [{name: join, publisher: example, version: '1.0', protectedSettings: " +
+		"{password: %s}}]"
 	hashesOf := func(obj client.Object, id string) []string {
 		entry := fixture.Must(record.Read(fixture.Fresh(s, obj))).Entry(arm.ID(id))
 		return []string{entry.Sent, entry.Hidden}

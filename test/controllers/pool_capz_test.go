@@ -34,11 +34,13 @@ var _ = Describe("A pool as CAPZ was recorded making it", Label("pools"), func()
 		return ""
 	}
 	BeforeEach(func() {
-		text := strings.ReplaceAll(string(fixture.Must(os.ReadFile(shared.Path("capz", "recorded", "pool.json")))), azuresim.SubscriptionID, s.Subscription)
+		text := strings.ReplaceAll(string(fixture.Must(os.ReadFile(shared.Path("capz", "recorded", "pool.json")))),
+			azuresim.SubscriptionID, s.Subscription)
 		Expect(json.Unmarshal([]byte(text), &recording)).To(Succeed())
 		s.Name = "pool"
 		s.Patch(s.Bootstrap, `stringData: {value: "#cloud-config\n"}`)
-		s.ExpectReady(s.Cluster("networkSpec: {subnets: [{name: control-plane-subnet, role: control-plane}, {name: node-subnet, role: node}]}"))
+		s.ExpectReady(s.Cluster("networkSpec: {subnets: [{name: control-plane-subnet, role: control-plane}, {name: " +
+			"node-subnet, role: node}]}"))
 	})
 	theirs := func() azuresim.Resource { return recording.Writes[len(recording.Writes)-1].Body }
 
@@ -51,14 +53,17 @@ var _ = Describe("A pool as CAPZ was recorded making it", Label("pools"), func()
 		ours.Body.Remove("tags.capaz_owner")
 		ours.Body.Remove("tags.capaz_model")
 		Expect(json.Marshal(ours.Body)).To(MatchJSON(fixture.Must(json.Marshal(theirs()))))
-		Expect(specOf(recording.After, "AzureMachinePool")).To(ContainSubstring(`"providerID":%q`, pool.Spec.ProviderID))
+		Expect(specOf(recording.After, "AzureMachinePool")).
+			To(ContainSubstring(`"providerID":%q`, pool.Spec.ProviderID))
 		secret := secretNamed("pool-mp-0-azure-json")
 		for _, object := range recording.After {
 			if object.GetName() == secret.Name {
 				var recorded corev1.Secret
 				Expect(json.Unmarshal(fixture.Must(json.Marshal(object)), &recorded)).To(Succeed())
-				Expect(string(secret.Data["azure.json"])).To(Equal(strings.NewReplacer(azuresim.SubscriptionID, s.Subscription,
-					"s3cret", string(s.Credential.Data["clientSecret"])).Replace(string(recorded.Data["azure.json"]))))
+				Expect(string(secret.Data["azure.json"])).
+					To(Equal(strings.NewReplacer(azuresim.SubscriptionID, s.Subscription,
+						"s3cret",
+						string(s.Credential.Data["clientSecret"])).Replace(string(recorded.Data["azure.json"]))))
 			}
 		}
 	})
@@ -69,17 +74,24 @@ var _ = Describe("A pool as CAPZ was recorded making it", Label("pools"), func()
 		seed(set)
 		change(set.ID(), func(set azuresim.Resource) {
 			set.Set("tags.capz-custom-data-hash", "stale")
-			set.Set(vmProfile+"storageProfile.imageReference", azuresim.Resource{"publisher": "cncf-upstream", "offer": "capi", "sku": "ubuntu-2204-gen1", "version": "134.1.20250101"})
+			set.Set(vmProfile+"storageProfile.imageReference", azuresim.Resource{
+				"publisher": "cncf-upstream",
+				"offer":     "capi",
+				"sku":       "ubuntu-2204-gen1",
+				"version":   "134.1.20250101",
+			})
 		})
 		azure.ForgetRequests(s.Subscription)
 		owner := s.OwningMachinePool("pool-mp-0", 2)
 		pool := s.AzureMachinePool("pool-mp-0", owner, fixture.Spec(specOf(recording.After, "AzureMachinePool")),
 			"spec: {template: {securityProfile: {securityType: TrustedLaunch}}}")
 		expectPoolReady(pool, 2)
-		Expect(s.Condition(pool.AzureMachinePool, infrav1.SpecAppliedCondition)()).To(fixture.Say("NotApplied", "instance 0, 1", "securityType"))
+		Expect(s.Condition(pool.AzureMachinePool, infrav1.SpecAppliedCondition)()).
+			To(fixture.Say("NotApplied", "instance 0, 1", "securityType"))
 
 		By("taking the manifest again, without what CAPZ filled in")
-		s.Patch(pool.AzureMachinePool, "spec: {template: {sshPublicKey: '', networkInterfaces: null, diagnostics: null}}")
+		s.Patch(pool.AzureMachinePool,
+			"spec: {template: {sshPublicKey: '', networkInterfaces: null, diagnostics: null}}")
 		expectPoolReady(pool, 2)
 		s.Settle()
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())

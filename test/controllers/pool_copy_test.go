@@ -36,7 +36,8 @@ var _ = Describe("A copy of an AzureMachinePoolMachine", Label("pools"), func() 
 		s.ExpectUnready(copied, "NotOwned", "a copy of AzureMachinePoolMachine workers-0")
 		Eventually(s.Machines).Should(HaveLen(2))
 		expectUnharmed("workers-0")
-		Expect(fixture.Fresh(s, copied).Status).To(And(HaveField("Ready", false), HaveField("Initialization", BeZero())))
+		Expect(fixture.Fresh(s, copied).Status).
+			To(And(HaveField("Ready", false), HaveField("Initialization", BeZero())))
 		Expect(fixture.Fresh(s, s.Owner("Machine", "a-copy")).GetDeletionTimestamp()).To(BeNil())
 
 		s.Remove(copied)

@@ -30,7 +30,8 @@ var _ = Describe("The deletion of a pool", Label("pools"), func() {
 		slow := azure.Hold(requests(http.MethodDelete, azuresim.ScaleSets))
 		pool.HoldDrains(true)
 		s.Remove(pool.AzureMachinePool)
-		s.ExpectUnready(pool.AzureMachinePool, "Deleting", "drain Machine workers-0, workers-1", "exclude-node-draining")
+		s.ExpectUnready(pool.AzureMachinePool, "Deleting",
+			"drain Machine workers-0, workers-1", "exclude-node-draining")
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 
 		pool.HoldDrains(false)

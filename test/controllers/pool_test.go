@@ -46,25 +46,33 @@ var _ = Describe("A pool", Label("pools"), func() {
 			Expect(pool.Spec.ProviderIDList).To(ConsistOf("azure://"+first.ID, "azure://"+pool.Instances()[1].ID))
 			Expect(pool.Finalizers).To(ConsistOf("machinepool.cluster.x-k8s.io"))
 			Expect(pool.Status).To(And(
-				HaveField("Ready", true), HaveField("Replicas", HaveValue(BeEquivalentTo(2))), HaveField("InfrastructureMachineKind", "AzureMachinePoolMachine"),
-				HaveField("Image.ComputeGallery.Version", "1.34.1"), HaveField("NodeInfo", infrav1.NodeInfo{Architecture: "amd64", OperatingSystem: "linux"}),
+				HaveField("Ready", true), HaveField("Replicas", HaveValue(BeEquivalentTo(2))),
+				HaveField("InfrastructureMachineKind", "AzureMachinePoolMachine"),
+				HaveField("Image.ComputeGallery.Version", "1.34.1"), HaveField("NodeInfo",
+					infrav1.NodeInfo{Architecture: "amd64", OperatingSystem: "linux"}),
 			))
 			Expect(fmt.Sprint(new(pool.Status.Capacity["cpu"]), new(pool.Status.Capacity["memory"]))).To(Equal("2 8Gi"))
-			member := fixture.Fresh(s, &infrav1.AzureMachinePoolMachine{ObjectMeta: s.Named("workers-" + strings.ReplaceAll(first.InstanceID, "_", "-"))})
-			Expect(member.Spec).To(Equal(infrav1.AzureMachinePoolMachineSpec{ProviderID: "azure://" + first.ID, InstanceID: first.InstanceID}))
+			member := fixture.Fresh(s, &infrav1.AzureMachinePoolMachine{
+				ObjectMeta: s.Named("workers-" + strings.ReplaceAll(first.InstanceID, "_", "-")),
+			})
+			Expect(member.Spec).To(Equal(infrav1.AzureMachinePoolMachineSpec{
+				ProviderID: "azure://" + first.ID, InstanceID: first.InstanceID,
+			}))
 			Expect(member.Labels).To(Equal(map[string]string{
 				"cluster.x-k8s.io/cluster-name": "demo", "cluster.x-k8s.io/pool-name": "workers", "demo": "owned",
 				"azuremachinepool.infrastructure.cluster.x-k8s.io/machine-pool": "workers",
 			}))
 			Expect(member.Status).To(And(
 				HaveField("Ready", true), HaveField("LatestModelApplied", HaveValue(BeTrue())),
-				HaveField("InstanceName", first.ComputerName), HaveField("NodeRef.Name", strings.ToLower(first.ComputerName)),
+				HaveField("InstanceName", first.ComputerName), HaveField("NodeRef.Name",
+					strings.ToLower(first.ComputerName)),
 			))
 			Expect(secretNamed("workers-azure-json").Data).To(HaveKey("worker-node-azure.json"))
 			Expect(fixture.Fresh(s, s.Identity).Finalizers).To(ContainElement(infrav1.MachinePoolsIdentityFinalizer))
 
 			s.ExpectRest(pool.AzureMachinePool)
-			Expect(azure.Requests(s.Subscription)).To(HaveExactElements(HaveField("Type", azuresim.ScaleSets), HaveField("Type", listed)))
+			Expect(azure.Requests(s.Subscription)).
+				To(HaveExactElements(HaveField("Type", azuresim.ScaleSets), HaveField("Type", listed)))
 
 			By("sending only the capacity to scale out")
 			scale(pool, 4)
@@ -91,7 +99,8 @@ var _ = Describe("A pool", Label("pools"), func() {
 	It("is built from any bootstrap provider's Secret, where no kubeadm kind is served", func() {
 		s.Cluster("")
 		owner := s.OwningMachinePool("workers", 1,
-			"spec: {template: {spec: {bootstrap: {dataSecretName: null, configRef: {apiGroup: bootstrap.cluster.x-k8s.io, kind: TalosConfig, name: a}}}}}")
+			"spec: {template: {spec: {bootstrap: {dataSecretName: null, configRef: {apiGroup: "+
+				"bootstrap.cluster.x-k8s.io, kind: TalosConfig, name: a}}}}}")
 		pool := s.AzureMachinePool("workers", owner)
 		s.ExpectUnready(pool.AzureMachinePool, "WaitingForBootstrapData", "MachinePool workers", "dataSecretName")
 		Expect(pool.Finalizers).To(BeEmpty())
@@ -146,7 +155,8 @@ var _ = Describe("A pool", Label("pools"), func() {
 			Eventually(pool.Members).Should(drained)
 			Eventually(empty.Hits).Should(BeNumerically(">", empty.Hits()+2))
 			Expect(pool.Members()).To(drained)
-			Expect(azure.Requests(s.Subscription).IDs()).To(ContainElement(pool.Instances()[0].ID), "it asks for the instance itself")
+			Expect(azure.Requests(s.Subscription).IDs()).
+				To(ContainElement(pool.Instances()[0].ID), "it asks for the instance itself")
 			Expect(fixture.Fresh(s, pool.AzureMachinePool).Spec.ProviderIDList).To(HaveLen(1))
 
 			empty.Lift()
@@ -159,9 +169,11 @@ var _ = Describe("A pool", Label("pools"), func() {
 
 	It("removes nothing while the workload cluster is unreachable, and says so", func() {
 		pool := runningPool(3, "")
-		probe := "{conditions: [{type: RemoteConnectionProbe, status: '%s', reason: Probed, message: '', lastTransitionTime: '2001-02-03T04:05:06Z'}]}"
+		probe := "{conditions: [{type: RemoteConnectionProbe, status: '%s', reason: Probed, message: '', " +
+			"lastTransitionTime: '2001-02-03T04:05:06Z'}]}"
 		s.PatchStatus(s.Owner("Cluster", "demo"), fmt.Sprintf(probe, "False"))
-		Eventually(s.Condition(pool.AzureMachinePool, infrav1.NodeHealthyCondition)).Should(HaveField("Reason", "WorkloadClusterUnreachable"))
+		Eventually(s.Condition(pool.AzureMachinePool, infrav1.NodeHealthyCondition)).
+			Should(HaveField("Reason", "WorkloadClusterUnreachable"))
 		s.ExpectReady(pool.AzureMachinePool)
 
 		By("though the Machines still show their nodes as ready")
@@ -170,7 +182,8 @@ var _ = Describe("A pool", Label("pools"), func() {
 
 		By("or only the Machines tell of it")
 		pool.Disconnect(true)
-		Eventually(s.Machines).Should(HaveEach(HaveField("Object", WithTransform(json.Marshal, ContainSubstring("ConnectionDown")))))
+		Eventually(s.Machines).
+			Should(HaveEach(HaveField("Object", WithTransform(json.Marshal, ContainSubstring("ConnectionDown")))))
 		s.Resync(pool.AzureMachinePool)
 		s.PatchStatus(s.Owner("Cluster", "demo"), fmt.Sprintf(probe, "True"))
 		s.ExpectUnready(pool.AzureMachinePool, "ScaleSetScalingDown", "must reach the workload cluster")
@@ -186,9 +199,11 @@ var _ = Describe("A pool", Label("pools"), func() {
 		failing := azure.FailNewInstances(requests("", ""), azuresim.ExtensionFailed())
 		scale(pool, 3)
 
-		Eventually(s.Ready(pool.AzureMachinePool)).Should(HaveField("Message", ContainSubstring("VMExtensionProvisioningError")))
+		Eventually(s.Ready(pool.AzureMachinePool)).
+			Should(HaveField("Message", ContainSubstring("VMExtensionProvisioningError")))
 		Expect(pool.Status.Ready).To(BeTrue())
-		Eventually(s.Events).Should(ContainElement(And(HavePrefix("Failed"), ContainSubstring("VMExtensionProvisioningError"))))
+		Eventually(s.Events).
+			Should(ContainElement(And(HavePrefix("Failed"), ContainSubstring("VMExtensionProvisioningError"))))
 		Eventually(pool.InstanceIDs).Should(ContainElement("3"), "the failed instance is replaced")
 
 		failing.Lift()
@@ -243,7 +258,8 @@ var _ = Describe("A pool", Label("pools"), func() {
 			Expect(sent(requests(http.MethodPatch, ""))()).To(HaveEach(HaveField("Body", Not(HaveKey("sku")))))
 			Expect(azure.Writes(s.Subscription)).NotTo(ContainElement(HaveField("Status", http.StatusBadRequest)))
 			s.Patch(pool.AzureMachinePool, "spec: {template: {vmSize: Standard_D4s_v3}}")
-			Eventually(s.Condition(pool.AzureMachinePool, infrav1.ScaleSetModelUpdatedCondition)).Should(fixture.Say("ScaleSetModelOutOfDate", "2 of 2", "autoscaler"))
+			Eventually(s.Condition(pool.AzureMachinePool, infrav1.ScaleSetModelUpdatedCondition)).
+				Should(fixture.Say("ScaleSetModelOutOfDate", "2 of 2", "autoscaler"))
 			expectPoolReady(pool, 2)
 			Expect(pool.InstanceIDs()).To(Equal([]string{"0", "1"}))
 		})
@@ -252,7 +268,9 @@ var _ = Describe("A pool", Label("pools"), func() {
 			pool := runningPool(1, "")
 			s.WhileHalted(func() {
 				for n := 2; n <= 10; n++ {
-					change(pool.ScaleSet, func(set azuresim.Resource) { set.Set(vmProfile+"userData", fmt.Sprint("dXNlcg0", n%10)) })
+					change(pool.ScaleSet, func(set azuresim.Resource) {
+						set.Set(vmProfile+"userData", fmt.Sprint("dXNlcg0", n%10))
+					})
 					Expect(azure.SetCapacity(pool.ScaleSet, n)).To(Succeed())
 				}
 				scale(pool, 10)
@@ -260,7 +278,8 @@ var _ = Describe("A pool", Label("pools"), func() {
 			expectPoolReady(pool, 10)
 			Expect(azure.ModelsInUse(pool.ScaleSet)).To(Equal(10))
 
-			refusal := azure.Refuse(azuresim.Match{Scope: s.Subscription, Action: "manualupgrade"}, azuresim.MissingRole())
+			refusal := azure.Refuse(azuresim.Match{Scope: s.Subscription, Action: "manualupgrade"},
+				azuresim.MissingRole())
 			rotateToken(0)
 			scale(pool, 11)
 			s.ExpectUnready(pool.AzureMachinePool, "NotAuthorized", "only ten in use")
@@ -284,11 +303,14 @@ var _ = Describe("A pool beside an AKS cluster", Label("pools"), func() {
 		expectPoolReady(pool, 1)
 
 		Expect(pool.Spec.ProviderIDList).To(ConsistOf(ContainSubstring("/resourceGroups/mc_demo_demo_westus2/")))
-		address := azure.Get(pool.ScaleSet).Items(vmProfile + "networkProfile.networkInterfaceConfigurations")[0].Items("properties.ipConfigurations")[0]
-		Expect(address.Text("properties.subnet.id")).To(HaveSuffix("/resourceGroups/demo/providers/Microsoft.Network/virtualNetworks/demo/subnets/demo"))
+		address := azure.Get(pool.ScaleSet).Items(vmProfile + "networkProfile.networkInterfaceConfigurations")[0].Items(
+			"properties.ipConfigurations")[0]
+		Expect(address.Text("properties.subnet.id")).
+			To(HaveSuffix("/resourceGroups/demo/providers/Microsoft.Network/virtualNetworks/demo/subnets/demo"))
 		Expect(address.Items("properties.loadBalancerBackendAddressPools")).To(ConsistOf(
 			HaveKeyWithValue("id", HaveSuffix("/loadBalancers/kubernetes/backendAddressPools/aksOutboundBackendPool"))))
-		Expect(secretNamed("workers-azure-json").Data["azure.json"]).To(ContainSubstring(`"resourceGroup": "MC_demo_demo_westus2"`))
+		Expect(secretNamed("workers-azure-json").Data["azure.json"]).
+			To(ContainSubstring(`"resourceGroup": "MC_demo_demo_westus2"`))
 
 		s.Remove(pool.AzureMachinePool)
 		s.ExpectGone(pool.AzureMachinePool)

@@ -44,14 +44,16 @@ var _ = Describe("A change to a pool", Label("pools"), func() {
 			})
 			pool.HoldDrains(false)
 
-			Eventually(s.Condition(pool.AzureMachinePool, infrav1.ScaleSetModelUpdatedCondition)).Should(fixture.BeTrueCondition())
+			Eventually(s.Condition(pool.AzureMachinePool, infrav1.ScaleSetModelUpdatedCondition)).
+				Should(fixture.BeTrueCondition())
 			Expect(pool.InstanceIDs()).NotTo(ContainElement(BeElementOf(old)))
 			expectPoolReady(pool, 3)
 			for _, instance := range pool.Instances() {
 				Expect(azure.Get(instance.ID).Text(path)).To(HaveSuffix(want))
 			}
 			Expect(outside.Load()).To(BeFalse(), "the pool had fewer than 3 instances or more than 4")
-			Expect(sent(requests(http.MethodPatch, ""))()).To(HaveLen(4), "one for the model, and one for each new instance")
+			Expect(sent(requests(http.MethodPatch, ""))()).To(HaveLen(4),
+				"one for the model, and one for each new instance")
 		},
 		Entry("for a size", "", func(p *fixture.Pool) { s.Patch(p.AzureMachinePool, bigger) },
 			"properties.hardwareProfile.vmSize", "Standard_D4s_v3"),
@@ -67,17 +69,24 @@ var _ = Describe("A change to a pool", Label("pools"), func() {
 		balancer := s.ID(azuresim.LoadBalancers, "kubernetes")
 		backends := azuresim.BackendPools.ID(balancer, "kubernetes")
 		seed(azuresim.Resource{"id": ours}, azuresim.Resource{"id": theirs},
-			azuresim.Resource{"id": balancer, "properties": azuresim.Resource{"backendAddressPools": []any{azuresim.Resource{"name": "kubernetes"}}}})
-		pool := s.Pool("workers", 1, fmt.Sprintf(`{identity: UserAssigned, userAssignedIdentities: [{providerID: %s}], template: {
+			azuresim.Resource{
+				"id":         balancer,
+				"properties": azuresim.Resource{"backendAddressPools": []any{azuresim.Resource{"name": "kubernetes"}}},
+			})
+		pool := s.Pool("workers", 1,
+			fmt.Sprintf(`{identity: UserAssigned, userAssignedIdentities: [{providerID: %s}], template: {
   terminateNotificationTimeout: 5, dataDisks: [{nameSuffix: data, diskSizeGB: 16}],
-  vmExtensions: [{name: CustomScript, publisher: Microsoft.Azure.Extensions, version: '2.1', settings: {a: b}, protectedSettings: {c: d}}]}}`, ours))
+  vmExtensions: [{name: CustomScript, publisher: Microsoft.Azure.Extensions, version: '2.1', settings: {a: b},
+    protectedSettings: {c: d}}]}}`,
+				ours))
 		expectPoolReady(pool, 1)
 
 		Expect(azure.AddExtension(pool.ScaleSet, azuresim.MonitorAgent())).To(Succeed())
 		change(pool.ScaleSet, func(set azuresim.Resource) {
 			set.Set("tags.theirs", "yes")
 			set["identity"].(map[string]any)["userAssignedIdentities"].(map[string]any)[theirs] = map[string]any{}
-			set.Items(vmProfile + "networkProfile.networkInterfaceConfigurations")[0].Items("properties.ipConfigurations")[0].
+			set.Items(vmProfile + "networkProfile.networkInterfaceConfigurations")[0].Items(
+				"properties.ipConfigurations")[0].
 				Append("properties.loadBalancerBackendAddressPools", azuresim.Resource{"id": backends})
 		})
 		azure.ForgetRequests(s.Subscription)
@@ -88,19 +97,23 @@ var _ = Describe("A change to a pool", Label("pools"), func() {
 		expectPoolReady(pool, 1)
 		Expect(pool.InstanceIDs()).To(ConsistOf("0"))
 
-		s.Patch(pool.AzureMachinePool, `spec: {identity: SystemAssigned, userAssignedIdentities: null, additionalTags: null, template: {
+		s.Patch(pool.AzureMachinePool,
+			`spec: {identity: SystemAssigned, userAssignedIdentities: null, additionalTags: null, template: {
   terminateNotificationTimeout: null, dataDisks: null, vmExtensions: null, networkInterfaces: [{privateIPConfigs: 2}],
   image: {marketplace: {publisher: a, offer: b, sku: c, version: latest}}}}`)
 		expectReplaced(pool, []string{"0"})
 
 		set := azure.Get(pool.ScaleSet)
 		Expect(set.Tags()).To(And(HaveKey("theirs"), Not(HaveKey("team"))))
-		Expect(set.At("identity")).To(And(HaveKey("principalId"), HaveKeyWithValue("userAssignedIdentities", And(HaveLen(1), HaveKey(theirs)))))
-		Expect(namesIn(pool.ScaleSet, vmProfile+"extensionProfile.extensions")).To(ConsistOf(azuresim.MonitorAgent().Name()))
+		Expect(set.At("identity")).To(And(HaveKey("principalId"),
+			HaveKeyWithValue("userAssignedIdentities", And(HaveLen(1), HaveKey(theirs)))))
+		Expect(namesIn(pool.ScaleSet, vmProfile+"extensionProfile.extensions")).
+			To(ConsistOf(azuresim.MonitorAgent().Name()))
 		Expect(set.Items(vmProfile + "storageProfile.dataDisks")).To(BeEmpty())
 		Expect(set.At(vmProfile + "storageProfile.imageReference")).To(And(HaveLen(4), HaveKeyWithValue("offer", "b")))
 		Expect(set.At(vmProfile + "scheduledEventsProfile.terminateNotificationProfile.enable")).To(BeFalse())
-		Expect(fmt.Sprint(set.At(vmProfile + "networkProfile"))).To(And(ContainSubstring(backends), ContainSubstring("ipConfig1")))
+		Expect(fmt.Sprint(set.At(vmProfile + "networkProfile"))).
+			To(And(ContainSubstring(backends), ContainSubstring("ipConfig1")))
 		Expect(azure.List(s.Subscription, azuresim.RoleAssignments)).To(HaveLen(1))
 		Expect(s.Condition(pool.AzureMachinePool, infrav1.SpecAppliedCondition)()).To(fixture.BeTrueCondition())
 		s.ExpectRest(pool.AzureMachinePool)
@@ -125,7 +138,10 @@ var _ = Describe("A change to a pool", Label("pools"), func() {
 		scale(pool, 2)
 		Eventually(pool.Members).Should(HaveLen(2))
 
-		refusal := azure.Refuse(azuresim.Match{Scope: s.Subscription, If: func(r azuresim.Request) bool { return r.Body.Text("sku.name") == "Standard_D4s_v3" }}, azuresim.DeniedByPolicy())
+		refusal := azure.Refuse(azuresim.Match{
+			Scope: s.Subscription,
+			If:    func(r azuresim.Request) bool { return r.Body.Text("sku.name") == "Standard_D4s_v3" },
+		}, azuresim.DeniedByPolicy())
 		s.Patch(pool.AzureMachinePool, bigger)
 		s.ExpectUnready(pool.AzureMachinePool, "DeniedByPolicy")
 		scale(pool, 3)
@@ -137,8 +153,10 @@ var _ = Describe("A change to a pool", Label("pools"), func() {
 
 	It("that Azure cannot make is reported, and replaces nothing", func() {
 		pool := runningPool(1, "template: {osDisk: {managedDisk: {storageAccountType: Premium_LRS}}}")
-		s.Patch(pool.AzureMachinePool, "spec: {template: {spotVMOptions: {}, osDisk: {managedDisk: {storageAccountType: Standard_LRS}}}}")
-		Eventually(s.Condition(pool.AzureMachinePool, infrav1.SpecAppliedCondition)).Should(fixture.Say("NotApplied", "priority", "storageAccountType"))
+		s.Patch(pool.AzureMachinePool,
+			"spec: {template: {spotVMOptions: {}, osDisk: {managedDisk: {storageAccountType: Standard_LRS}}}}")
+		Eventually(s.Condition(pool.AzureMachinePool, infrav1.SpecAppliedCondition)).
+			Should(fixture.Say("NotApplied", "priority", "storageAccountType"))
 		s.ExpectReady(pool.AzureMachinePool)
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 	})
@@ -151,7 +169,8 @@ var _ = Describe("A change to a pool", Label("pools"), func() {
 		skip(true)
 		DeferCleanup(skip, false)
 		s.Patch(pool.AzureMachinePool, bigger)
-		Eventually(s.Condition(pool.AzureMachinePool, infrav1.ScaleSetModelUpdatedCondition)).Should(fixture.Say("ScaleSetModelOutOfDate", "1 of 1", "not replaced"))
+		Eventually(s.Condition(pool.AzureMachinePool, infrav1.ScaleSetModelUpdatedCondition)).
+			Should(fixture.Say("ScaleSetModelOutOfDate", "1 of 1", "not replaced"))
 		scale(pool, 2)
 		expectPoolReady(pool, 2)
 		Expect(pool.Members()).To(HaveExactElements(

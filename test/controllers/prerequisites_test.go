@@ -18,7 +18,9 @@ var _ = Describe("An object that lacks something says so, and comes up once it i
 		s.ExpectUnready(cluster, "WaitingForOwner", "Cluster", "spec.infrastructureRef")
 		Expect(cluster.Finalizers).To(BeEmpty())
 
-		s.Patch(cluster, "metadata: {ownerReferences: [{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, name: demo, uid: %s}]}", s.OwningCluster().GetUID())
+		s.Patch(cluster,
+			"metadata: {ownerReferences: [{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, name: demo, uid: %s}]}",
+			s.OwningCluster().GetUID())
 		s.ExpectReady(cluster)
 	})
 
@@ -28,8 +30,12 @@ var _ = Describe("An object that lacks something says so, and comes up once it i
 		machine := s.AzureMachine("demo-0", nil)
 		s.ExpectUnready(machine, "WaitingForOwner", "Machine")
 
-		owner := s.OwningMachine("demo-0", "spec: {bootstrap: {dataSecretName: null, configRef: {apiGroup: bootstrap.example.com, kind: Config, name: a}}}")
-		s.Patch(machine, "metadata: {ownerReferences: [{apiVersion: cluster.x-k8s.io/v1beta2, kind: Machine, name: demo-0, uid: %s}]}", owner.GetUID())
+		owner := s.OwningMachine("demo-0",
+			"spec: {bootstrap: {dataSecretName: null, configRef: {apiGroup: bootstrap.example.com, kind: "+
+				"Config, name: a}}}")
+		s.Patch(machine,
+			"metadata: {ownerReferences: [{apiVersion: cluster.x-k8s.io/v1beta2, kind: Machine, name: "+
+				"demo-0, uid: %s}]}", owner.GetUID())
 		s.ExpectUnready(machine, "WaitingForClusterInfrastructure", "AzureCluster demo")
 
 		groups.Lift()
@@ -54,9 +60,13 @@ var _ = Describe("An object that lacks something says so, and comes up once it i
 		cluster := s.Cluster("identityRef: {name: late}")
 		s.ExpectUnready(cluster, "IdentityNotFound", "late")
 
-		id := fixture.Create(s, &infrav1.AzureClusterIdentity{ObjectMeta: s.Named("late"), Spec: infrav1.AzureClusterIdentitySpec{
-			Type: infrav1.ServicePrincipal, TenantID: azuresim.TenantID, ClientID: azuresim.ClientID, ClientSecret: infrav1.SecretReference{Name: "late"},
-		}})
+		id := fixture.Create(s, &infrav1.AzureClusterIdentity{ObjectMeta: s.Named("late"),
+			Spec: infrav1.AzureClusterIdentitySpec{
+				Type:         infrav1.ServicePrincipal,
+				TenantID:     azuresim.TenantID,
+				ClientID:     azuresim.ClientID,
+				ClientSecret: infrav1.SecretReference{Name: "late"},
+			}})
 		s.ExpectUnready(cluster, "NamespaceNotAllowedByIdentity", "allowedNamespaces")
 
 		s.Patch(id, "spec: {allowedNamespaces: {list: [%s]}}", s.Namespace)

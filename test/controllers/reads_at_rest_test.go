@@ -30,7 +30,9 @@ var _ = Describe("Machines at rest", func() {
 		s.Settle()
 		Expect(reads()).To(HaveLen(3))
 
-		listed := machines[slices.IndexFunc(machines, func(m *infrav1.AzureMachine) bool { return !strings.Contains(fmt.Sprint(reads()), m.Name) })]
+		listed := machines[slices.IndexFunc(machines, func(m *infrav1.AzureMachine) bool {
+			return !strings.Contains(fmt.Sprint(reads()), m.Name)
+		})]
 		Expect(azure.SetPowerState(s.ID(azuresim.VirtualMachines, listed.Name), azuresim.Stopped)).To(Succeed())
 		s.Touch(listed)
 		s.ExpectUnready(listed, "VMStopped")

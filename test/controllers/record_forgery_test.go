@@ -274,7 +274,8 @@ var _ = Describe("A forged record", func() {
 		s.ExpectReady(s.Cluster("networkSpec: {subnets: [{name: spare, role: cluster}]}"))
 		subnet := azuresim.Subnets.ID(s.ID(azuresim.VirtualNetworks, "demo-vnet"), "spare")
 		guest := otherTenant("guest")
-		cluster := guest.Cluster("networkSpec: {vnet: {name: demo-vnet, resourceGroup: demo}, subnets: [{name: spare, role: cluster}]}")
+		cluster := guest.Cluster(
+			"networkSpec: {vnet: {name: demo-vnet, resourceGroup: demo}, subnets: [{name: spare, role: cluster}]}")
 		guest.ExpectReady(cluster)
 		s.WhileHalted(func() {
 			forge(guest, cluster, claiming("", subnet)...)
@@ -294,7 +295,8 @@ var _ = Describe("A forged record", func() {
 
 		var twin *infrav1.AzureASOManagedControlPlane
 		s.WhileHalted(func() {
-			twin = elsewhere.ASOControlPlane(elsewhere.ASOOwner(), "metadata: {finalizers: ["+infrav1.InlineControlPlaneFinalizer+"]}",
+			twin = elsewhere.ASOControlPlane(elsewhere.ASOOwner(),
+				"metadata: {finalizers: ["+infrav1.InlineControlPlaneFinalizer+"]}",
 				fixture.Resources(elsewhere.GroupManifest("", skip), elsewhere.AKSManifest("")))
 			forge(elsewhere, twin, claiming("", s.AKS())...)
 			elsewhere.Remove(twin)

@@ -27,18 +27,22 @@ var _ = Describe("A record that is incomplete", func() {
 	})
 
 	It("after kubectl replace has the rule named that left the spec, and not the cloud provider's", func() {
-		const subnets = "networkSpec: {subnets: [{name: cp, role: control-plane}, {name: nodes, role: node, securityGroup: {name: nodes, securityRules: [%s]}}]}"
+		const subnets = "networkSpec: {subnets: [{name: cp, role: control-plane}, {name: nodes, role: node, " +
+			"securityGroup: {name: nodes, securityRules: [%s]}}]}"
 		cluster := s.Cluster(fmt.Sprintf(subnets,
-			"{name: debug, protocol: Tcp, priority: 3000, source: '*', sourcePorts: '*', destination: '*', destinationPorts: '8080'}"))
+			"{name: debug, protocol: Tcp, priority: 3000, source: '*', sourcePorts: '*', destination: '*', "+
+				"destinationPorts: '8080'}"))
 		s.ExpectReady(cluster)
 		group := s.ID(azuresim.SecurityGroups, "nodes")
 		change(group, func(r azuresim.Resource) {
-			r.Append("properties.securityRules", map[string]any{"name": serviceRule + "-TCP-80-Internet", "properties": map[string]any{"priority": 500}})
+			r.Append("properties.securityRules",
+				map[string]any{"name": serviceRule + "-TCP-80-Internet", "properties": map[string]any{"priority": 500}})
 		})
 		s.Patch(cluster, "{%s, spec: {%s}}", stripped, fmt.Sprintf(subnets, ""))
 
 		applied := s.Condition(cluster, infrav1.SpecAppliedCondition)
-		Eventually(applied).Should(fixture.Say(infrav1.NotAppliedReason, "security group nodes differs in securityRules[debug]:"))
+		Eventually(applied).Should(fixture.Say(infrav1.NotAppliedReason,
+			"security group nodes differs in securityRules[debug]:"))
 		s.ExpectRest(cluster)
 		Expect(applied()).To(fixture.Say(infrav1.NotAppliedReason, "securityRules[debug]"))
 

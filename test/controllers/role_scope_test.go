@@ -25,7 +25,9 @@ var _ = Describe("A system-assigned identity's default role", func() {
 		s.ExpectReady(cluster, first, pool.AzureMachinePool)
 		network := azuresim.VirtualNetworks.ID(shared, "demo-vnet")
 		used := []string{
-			s.Group(), azuresim.Subnets.ID(network, "demo-controlplane-subnet"), azuresim.Subnets.ID(network, "demo-node-subnet"),
+			s.Group(),
+			azuresim.Subnets.ID(network, "demo-controlplane-subnet"),
+			azuresim.Subnets.ID(network, "demo-node-subnet"),
 			azuresim.SecurityGroups.ID(shared, "demo-node-nsg"),
 		}
 		Expect(scopes()).To(ConsistOf(append(used, used...)))
@@ -56,9 +58,11 @@ var _ = Describe("A system-assigned identity's default role", func() {
 		s.ExpectGone(narrow)
 
 		subscription := "/subscriptions/" + s.Subscription
-		s.ExpectReady(s.Worker("demo-1", "{"+identity+", systemAssignedIdentityRole: {name: 6c3f0d9e-1b7a-4a52-9d55-0f6f3f1b2a10, "+
-			"scope: "+subscription+"/, definitionID: "+subscription+
-			"/providers/Microsoft.Authorization/roleDefinitions/b24988ac-6180-42a0-ab88-20f7382dd24c}}")) // as CAPZ stores its default
+		s.ExpectReady(s.Worker("demo-1",
+			"{"+identity+", systemAssignedIdentityRole: {name: 6c3f0d9e-1b7a-4a52-9d55-0f6f3f1b2a10, "+
+				"scope: "+subscription+"/, definitionID: "+subscription+
+				// As CAPZ stores its default.
+				"/providers/Microsoft.Authorization/roleDefinitions/b24988ac-6180-42a0-ab88-20f7382dd24c}}"))
 		s.ExpectReady(s.Worker("demo-2", identity))
 		Expect(scopes()).To(ConsistOf(subscription, subscription))
 	})
@@ -67,7 +71,8 @@ var _ = Describe("A system-assigned identity's default role", func() {
 		cluster := readyCluster("")
 		s.WhileHalted(func() {
 			loseRecords(cluster)
-			for _, resource := range azure.List(s.Subscription, azuresim.ResourceGroups, azuresim.VirtualNetworks, azuresim.LoadBalancers) {
+			for _, resource := range azure.List(s.Subscription, azuresim.ResourceGroups, azuresim.VirtualNetworks,
+				azuresim.LoadBalancers) {
 				change(resource.ID(), func(r azuresim.Resource) { r.Remove("tags.capaz_role_scope") })
 			}
 		})

@@ -38,7 +38,8 @@ var _ = Describe("A name that is taken", func() {
 
 			second := elsewhere.Cluster("")
 			elsewhere.ExpectUnready(second, "NotOwned", "resource group demo")
-			Expect(elsewhere.Ready(second)()).To(HaveField("Message", Not(ContainSubstring("elete"))), "it advises harm")
+			Expect(elsewhere.Ready(second)()).
+				To(HaveField("Message", Not(ContainSubstring("elete"))), "it advises harm")
 			twin := elsewhere.Worker("demo-0", "providerID: "+original.Spec.ProviderID)
 			elsewhere.ExpectUnready(twin, "NotOwned", "demo-0")
 			elsewhere.Remove(twin)
@@ -76,7 +77,9 @@ var _ = Describe("A name that is taken", func() {
 			first := s.Pool("prod-a-windows", 1, windows)
 			first.MoveTo(s.ID(azuresim.ScaleSets, "win-ndows"))
 			expectPoolReady(first, 1)
-			expectRefused("win-ndows", func() conditions.Object { return s.Pool("prod-b-windows", 2, windows).AzureMachinePool })
+			expectRefused("win-ndows", func() conditions.Object {
+				return s.Pool("prod-b-windows", 2, windows).AzureMachinePool
+			})
 			s.Resync(first.AzureMachinePool)
 			expectPoolReady(first, 1)
 		})
@@ -84,7 +87,9 @@ var _ = Describe("A name that is taken", func() {
 		It("blocks a second machine, which then deletes nothing", func() {
 			const windows = "osDisk: {osType: Windows}"
 			s.ExpectReady(s.Cluster(""), s.Worker("demo-windows-a-12345", windows))
-			expectRefused("demo-wind-12345", func() conditions.Object { return s.Worker("demo-windows-b-12345", windows) })
+			expectRefused("demo-wind-12345", func() conditions.Object {
+				return s.Worker("demo-windows-b-12345", windows)
+			})
 		})
 	})
 
@@ -108,7 +113,8 @@ var _ = Describe("A name that is taken", func() {
 		s.ExpectGone(first)
 
 		Expect(namesOf(azuresim.VirtualNetworks, azuresim.LoadBalancers)).To(ConsistOf("guest-vnet", "guest-public-lb"))
-		Eventually(s.Events).Should(ContainElement(And(HavePrefix("LeftInAzure: another cluster"), ContainSubstring("resource group demo"))))
+		Eventually(s.Events).Should(
+			ContainElement(And(HavePrefix("LeftInAzure: another cluster"), ContainSubstring("resource group demo"))))
 		guest.ExpectRest(second)
 	},
 		Entry("if the group's list shows that", time.Duration(0)),
@@ -121,7 +127,9 @@ var _ = Describe("A name that is taken", func() {
 		s.ExpectReady(cluster)
 		theirs.SetTag(converge.ClusterTagPrefix+"guest", "owned")
 		seed(theirs)
-		azure.Before(azuresim.Match{ID: theirs.ID(), Times: 1}, func(azuresim.Request) { _ = azure.Delete(theirs.ID()) })
+		azure.Before(azuresim.Match{ID: theirs.ID(), Times: 1}, func(azuresim.Request) {
+			_ = azure.Delete(theirs.ID())
+		})
 
 		s.Remove(cluster)
 		s.ExpectGone(cluster)

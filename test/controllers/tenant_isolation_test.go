@@ -81,7 +81,8 @@ var _ = Describe("Among tenants", func() {
 	It("a list without end, a request limit and a panic each fail one object, which says so", func() {
 		s.AllowErrors("capaz has a bug")
 		s.ExpectReady(s.Cluster(""))
-		link := "https://management.azure.com" + s.ID(azuresim.ScaleSets, "pool") + "/virtualMachines?api-version=2025-04-01"
+		link := "https://management.azure.com" + s.ID(azuresim.ScaleSets,
+			"pool") + "/virtualMachines?api-version=2025-04-01"
 		endless := azure.Garble(azuresim.Match{Scope: s.Subscription, Method: http.MethodGet, Name: "virtualMachines"},
 			`{"value":[],"nextLink":"`+link+`"}`)
 		bug := azure.Before(azuresim.Match{ID: s.ID(azuresim.NetworkInterfaces, "broken-nic")},

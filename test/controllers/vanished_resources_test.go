@@ -37,7 +37,8 @@ var _ = Describe("What has vanished from Azure", func() {
 
 		s.ExpectUnready(machine, "ResourceGone", "VM demo-0", "Delete the Machine")
 		Expect(machine.Status).To(And(
-			HaveField("Ready", false), HaveField("VMState", infrav1.ProvisioningStateDeleted), HaveField("FailureReason", infrav1.UpdateMachineError)))
+			HaveField("Ready", false), HaveField("VMState", infrav1.ProvisioningStateDeleted),
+			HaveField("FailureReason", infrav1.UpdateMachineError)))
 		Expect(namesOf(azuresim.Disks, azuresim.NetworkInterfaces)).To(HaveLen(3))
 
 		By("also after kubectl replace has taken all but the status")
@@ -53,7 +54,8 @@ var _ = Describe("What has vanished from Azure", func() {
 
 	It("is ready again if it was only a read that lagged", func() {
 		_, machine := running("")
-		lag := azure.Refuse(requests(http.MethodGet, azuresim.VirtualMachines), azuresim.Error{Status: http.StatusNotFound, Code: "ResourceNotFound"})
+		lag := azure.Refuse(requests(http.MethodGet, azuresim.VirtualMachines),
+			azuresim.Error{Status: http.StatusNotFound, Code: "ResourceNotFound"})
 		s.Touch(machine)
 		s.ExpectUnready(machine, "ResourceGone")
 

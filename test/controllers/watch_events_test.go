@@ -18,10 +18,13 @@ var _ = Describe("An event that comes during a reconcile", onServer, func() {
 	BeforeEach(func() { _, machine = running("") })
 
 	It("causes no other if it is that of our own patch, even ahead of the answer", func() {
-		release := s.Manager.Proxy.Hold(func(r faultproxy.Request) bool { return r.Namespace == s.Namespace && r.Subresource == "status" })
+		release := s.Manager.Proxy.Hold(func(r faultproxy.Request) bool {
+			return r.Namespace == s.Namespace && r.Subresource == "status"
+		})
 		defer release()
 		s.PatchStatus(machine, "{addresses: null}")
-		Eventually(func() []infrav1.MachineAddress { return fixture.Fresh(s, machine).Status.Addresses }).ShouldNot(BeEmpty())
+		Eventually(func() []infrav1.MachineAddress { return fixture.Fresh(s, machine).Status.Addresses }).
+			ShouldNot(BeEmpty())
 		s.Settle()
 
 		release()
@@ -30,7 +33,8 @@ var _ = Describe("An event that comes during a reconcile", onServer, func() {
 
 	It("causes another if it is someone else's", func() {
 		proceed := make(chan struct{})
-		holding := azure.After(azuresim.Match{Scope: s.Subscription, Type: azuresim.VirtualMachines, Times: 1}, func(azuresim.Request) { <-proceed })
+		holding := azure.After(azuresim.Match{Scope: s.Subscription, Type: azuresim.VirtualMachines, Times: 1},
+			func(azuresim.Request) { <-proceed })
 		s.Touch(machine)
 		Eventually(holding.Hits).Should(Equal(1))
 		s.Touch(machine)

@@ -50,7 +50,8 @@ var _ = Describe("The tool", func() {
 		It("a wrong token", func() { fails(admin, "does not accept your credentials", "--token="+planted) })
 		It("a server that is down", func() {
 			address := fixture.Must(env.FreeAddress(ctx)).String()
-			fails(userOf(&rest.Config{Host: "https://me:" + planted + "@" + address}), "cannot reach the API server at "+address)
+			fails(userOf(&rest.Config{Host: "https://me:" + planted + "@" + address}),
+				"cannot reach the API server at "+address)
 		})
 		It("a server that does not answer", func() {
 			proxy.Inject(faultproxy.Everything(), faultproxy.Hang())
@@ -73,7 +74,10 @@ var _ = Describe("The tool", func() {
 		const version = "client.authentication.k8s.io/v1"
 		kubeconfig.AuthInfos["local"] = &clientcmdapi.AuthInfo{Exec: &clientcmdapi.ExecConfig{
 			APIVersion: version, InteractiveMode: clientcmdapi.NeverExecInteractiveMode, Command: "echo",
-			Args: []string{`{"apiVersion": "` + version + `", "kind": "ExecCredential", "status": {"token": "` + proxy.Config.BearerToken + `"}}`},
+			Args: []string{
+				`{"apiVersion": "` + version + `", "kind": "ExecCredential", "status": {"token": "` +
+					proxy.Config.BearerToken + `"}}`,
+			},
 		}}
 		Expect(clientcmd.WriteToFile(*kubeconfig, admin.Kubeconfig)).To(Succeed())
 		Expect(findings("kinds")).To(BeEmpty())
@@ -93,7 +97,8 @@ var _ = Describe("The tool", func() {
 		Expect(out).To(ContainSubstring("kubectl capaz doctor [flags]"))
 		Expect(code).To(BeZero())
 
-		out, code = kubectl("doctor", "--kubeconfig", server.Kubeconfig, "--context=local", "--as=nobody", "-n", namespace)
+		out, code = kubectl("doctor", "--kubeconfig", server.Kubeconfig, "--context=local", "--as=nobody",
+			"-n", namespace)
 		Expect(out).To(And(ContainSubstring("SKIPPED manager"), ContainSubstring(`User "nobody" cannot list`)))
 		Expect(code).To(Equal(3))
 	})

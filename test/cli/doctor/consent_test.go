@@ -28,7 +28,8 @@ stringData: {AZURE_SUBSCRIPTION_ID: a, AZURE_TENANT_ID: b, AZURE_CLIENT_ID: %s, 
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: AzureASOManagedCluster
 metadata: {name: %s}
-spec: {resources: [{apiVersion: resources.azure.com/v1api20200601, kind: ResourceGroup, metadata: {name: a, annotations: {%s}}}]}`
+spec: {resources: [{apiVersion: resources.azure.com/v1api20200601, kind: ResourceGroup,
+  metadata: {name: a, annotations: {%s}}}]}`
 	)
 	var system, owner, clientID string
 
@@ -50,14 +51,18 @@ spec: {resources: [{apiVersion: resources.azure.com/v1api20200601, kind: Resourc
 	It("are listed before an upgrade, each with a command that gives it", func() {
 		manager("")
 		create(secret, "far", "namespace: "+owner)
-		create(identity, "far", namespace, clientID, "{}", "type: ServicePrincipal, clientSecret: {name: far, namespace: "+owner+"}")
+		create(identity, "far", namespace, clientID, "{}",
+			"type: ServicePrincipal, clientSecret: {name: far, namespace: "+owner+"}")
 		create(azureCluster, "far", "far", "", "status: "+unready(waits, "Warning", 0))
-		create(identity, "their-file", owner, clientID, "{list: []}", "type: ServicePrincipalCertificate, certPath: /certs/a.pem")
-		create(identity, "file", namespace, clientID, "{}", "type: ServicePrincipalCertificate, certPath: /certs/..data/a.pem")
+		create(identity, "their-file", owner, clientID, "{list: []}",
+			"type: ServicePrincipalCertificate, certPath: /certs/a.pem")
+		create(identity, "file", namespace, clientID, "{}",
+			"type: ServicePrincipalCertificate, certPath: /certs/..data/a.pem")
 		create(azureCluster, "file", "file", "", "")
 		create(credential, "own", "", clientID)
 		create(asoCluster, "inline", "serviceoperator.azure.com/credential-from: own")
-		create(credential, "aso-controller-settings", "namespace: "+system+", annotations: {consent.infrastructure.cluster.x-k8s.io/teams: a}", uuid.NewUUID())
+		create(credential, "aso-controller-settings",
+			"namespace: "+system+", annotations: {consent.infrastructure.cluster.x-k8s.io/teams: a}", uuid.NewUUID())
 		create(asoCluster, "global", "")
 		open := uuid.NewUUID()
 		create(identity, "template", owner, open, "{}", "type: WorkloadIdentity")
@@ -66,7 +71,8 @@ spec: {resources: [{apiVersion: resources.azure.com/v1api20200601, kind: Resourc
 
 		Expect(findings("identities")).To(ConsistOf(
 			finding(doctor.Error, waits, "far", "it waits", "-n "+owner+" annotate secret far"),
-			finding(doctor.Warning, waits, "workload", "it will wait", "-n "+system+" annotate secret capaz-client-"+clientID),
+			finding(doctor.Warning, waits, "workload", "it will wait",
+				"-n "+system+" annotate secret capaz-client-"+clientID),
 			finding(doctor.Warning, waits, "inline", "credential own", "capaz-client-"+clientID),
 			finding(doctor.Warning, waits, "file", "its file is reserved"),
 			finding(doctor.Warning, waits, "global", "annotate secret aso-controller-settings"),

@@ -41,7 +41,9 @@ status: %s`
 )
 
 func unready(reason, severity string, age time.Duration) string {
-	return fmt.Sprintf(`{conditions: [{type: Ready, status: "False", reason: %s, severity: %s, message: "as\e[2J Azure\nsays", lastTransitionTime: %q}]}`,
+	return fmt.Sprintf(
+		`{conditions: [{type: Ready, status: "False", reason: %s, severity: %s, message: "as\e[2J Azure\nsays",
+			lastTransitionTime: %q}]}`,
 		reason, severity, time.Now().Add(-age).UTC().Format(time.RFC3339))
 }
 

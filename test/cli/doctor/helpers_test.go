@@ -46,7 +46,8 @@ func examineAs(user env.User, args ...string) (report doctor.Report) {
 	Expect(json.Unmarshal([]byte(result.Stdout), &report)).To(Succeed())
 	code := 0
 	for _, finding := range report.Findings {
-		Expect([]string{finding.Check, string(finding.Severity), finding.Reason, finding.Message, finding.Remedy}).NotTo(ContainElement(""))
+		Expect([]string{finding.Check, string(finding.Severity), finding.Reason, finding.Message, finding.Remedy}).
+			NotTo(ContainElement(""))
 		if finding.Severity != doctor.Info {
 			code = 3
 		}
@@ -59,7 +60,8 @@ func examineAs(user env.User, args ...string) (report doctor.Report) {
 }
 
 func only(check string) string {
-	return "--skip=" + strings.Join(slices.DeleteFunc(doctor.Checks(), func(name string) bool { return name == check }), ",")
+	return "--skip=" +
+		strings.Join(slices.DeleteFunc(doctor.Checks(), func(name string) bool { return name == check }), ",")
 }
 
 // findings makes one check of the spec's namespace, in full.
@@ -114,7 +116,8 @@ const (
 // deploy makes a Deployment with running pods. They have no address, so the API server relays nothing to them.
 func deploy(name, image, args string, pods ...string) {
 	GinkgoHelper()
-	container := `{name: manager, image: "` + image + `", args: [` + args + `], env: [{name: MY_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}]}`
+	container := `{name: manager, image: "` + image + `", args: [` + args +
+		`], env: [{name: MY_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}]}`
 	labels := "{cluster.x-k8s.io/provider: infrastructure-azure}"
 	if name == "capi-provider" {
 		labels = "{}"
@@ -130,6 +133,7 @@ spec:
     spec: {serviceAccountName: account, containers: [%[3]s]}
 `, name, labels, container)
 	for _, pod := range pods {
-		create("apiVersion: v1\nkind: Pod\nmetadata: {name: %s, labels: {app: %s}}\nspec: {containers: [%s]}\nstatus: {phase: Running}", pod, name, container)
+		create("apiVersion: v1\nkind: Pod\nmetadata: {name: %s, labels: {app: %s}}\nspec: {containers: "+
+			"[%s]}\nstatus: {phase: Running}", pod, name, container)
 	}
 }

@@ -22,8 +22,9 @@ var _ = Describe("What CAPZ and ASO installed", func() {
 		asoRole  = "azureserviceoperator-manager-role"
 		asoCRD   = "resourcegroups.resources.azure.com"
 		webhooks = "capz-validating-webhook-configuration"
-		owned    = "ownerReferences: [{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureCluster, name: one, uid: one, controller: true}]"
-		group    = "apiVersion: resources.azure.com/v1api20200601\nkind: ResourceGroup\nmetadata: {name: %s, %s}"
+		owned    = "ownerReferences: [{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureCluster, " +
+			"name: one, uid: one, controller: true}]"
+		group = "apiVersion: resources.azure.com/v1api20200601\nkind: ResourceGroup\nmetadata: {name: %s, %s}"
 	)
 	leftBy := func(product, name string) OmegaMatcher {
 		return finding(doctor.Warning, "LeftBy"+product, name, "capaz takeover")
@@ -31,9 +32,12 @@ var _ = Describe("What CAPZ and ASO installed", func() {
 	leftovers := func() []doctor.Finding { return findings("leftovers", "-A") }
 
 	BeforeEach(func() {
-		install(append(fixture.SchemalessCRD("resources.azure.com", "ResourceGroup", "v1api20200601"), fixture.SchemalessCRD("acn.azure.com", "NodeNetworkConfig", "v1")...))
-		create(admission, "ValidatingWebhookConfiguration", webhooks, namespace, "capz-webhook-service", "Fail", "azuremanagedclusters")
-		create("apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: %s, %s}", asoRole, provider)
+		install(append(fixture.SchemalessCRD("resources.azure.com", "ResourceGroup", "v1api20200601"),
+			fixture.SchemalessCRD("acn.azure.com", "NodeNetworkConfig", "v1")...))
+		create(admission, "ValidatingWebhookConfiguration", webhooks, namespace, "capz-webhook-service", "Fail",
+			"azuremanagedclusters")
+		create("apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: %s, %s}",
+			asoRole, provider)
 		deploy(aso, "example.com/azureserviceoperator:v2.19.0", "")
 		create(secret, "aso-controller-settings", provider)
 		create(secret, "one-aso-secret", "labels: {one: owned}")
@@ -50,15 +54,22 @@ var _ = Describe("What CAPZ and ASO installed", func() {
 		Expect(findings("leftovers", "-A", "--manager-url", elsewhere.URL)).To(BeEmpty())
 
 		capz := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: usualName}}
-		Expect(server.Client.Patch(ctx, capz, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"replicas":0}}`)))).To(Succeed())
-		Expect(examineAs(admin).Findings).To(ContainElements(leftBy("CAPZ", webhooks), finding(doctor.Error, "NotRunning", usualName, "takeover was interrupted")))
+		Expect(server.Client.Patch(ctx, capz,
+			client.RawPatch(types.MergePatchType, []byte(`{"spec":{"replicas":0}}`)))).To(Succeed())
+		Expect(examineAs(admin).Findings).To(ContainElements(leftBy("CAPZ", webhooks),
+			finding(doctor.Error, "NotRunning", usualName, "takeover was interrupted")))
 	})
 
 	It("is left over beside capaz, but for what is still in use", func() {
 		deploy(usualName, capazImage, "", "a")
-		always := []any{leftBy("CAPZ", webhooks), leftBy("ASO", "skipped"), finding(doctor.Error, "ASOStillManages", "managed", "Do not delete")}
+		always := []any{
+			leftBy("CAPZ", webhooks),
+			leftBy("ASO", "skipped"),
+			finding(doctor.Error, "ASOStillManages", "managed", "Do not delete"),
+		}
 		operator := []any{leftBy("ASO", aso), leftBy("ASO", asoRole), leftBy("ASO", asoCRD)}
-		Expect(leftovers()).To(ConsistOf(append(append(operator, always...), leftBy("ASO", "one-aso-secret"), leftBy("ASO", "aso-controller-settings"))))
+		Expect(leftovers()).To(ConsistOf(append(append(operator, always...), leftBy("ASO", "one-aso-secret"),
+			leftBy("ASO", "aso-controller-settings"))))
 
 		By("sparing the Secrets of an ASO manifest")
 		create(`
@@ -90,7 +101,8 @@ spec: {template: {spec: {resources: [{metadata: {annotations: {serviceoperator.a
 		By("knowing a paused manifest's object, which has no owner")
 		paused := create(group, "inline", "labels: {cluster.x-k8s.io/cluster-name: inline}")[0]
 		skip := `{"metadata":{"annotations":{"serviceoperator.azure.com/reconcile-policy":"skip"}}}`
-		Expect(server.Client.Patch(ctx, paused, client.RawPatch(types.MergePatchType, []byte(skip)), client.FieldOwner("capz-manager"))).To(Succeed())
+		Expect(server.Client.Patch(ctx, paused, client.RawPatch(types.MergePatchType, []byte(skip)),
+			client.FieldOwner("capz-manager"))).To(Succeed())
 		always = append(always, leftBy("ASO", "inline"))
 		Expect(leftovers()).To(ConsistOf(append(operator, always...)))
 

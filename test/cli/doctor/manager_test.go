@@ -20,7 +20,8 @@ import (
 
 // relay answers for a pod's port, as the API server's proxy would.
 func relay(podAndPort string, answer http.HandlerFunc) {
-	proxy.Inject(func(r faultproxy.Request) bool { return r.Subresource == "proxy" && r.Name == podAndPort }, faultproxy.Answer(answer))
+	proxy.Inject(func(r faultproxy.Request) bool { return r.Subresource == "proxy" && r.Name == podAndPort },
+		faultproxy.Answer(answer))
 }
 
 func from(m *process.Manager) http.HandlerFunc {
@@ -54,7 +55,8 @@ func managers(user env.User, code int, args ...string) []doctor.Manager {
 }
 
 func is(product, version, source string) OmegaMatcher {
-	return And(HaveField("Product", BeEquivalentTo(product)), HaveField("Version", version), HaveField("VersionFrom", source))
+	return And(HaveField("Product", BeEquivalentTo(product)), HaveField("Version", version),
+		HaveField("VersionFrom", source))
 }
 
 var _ = Describe("A running manager", func() {
@@ -68,7 +70,8 @@ var _ = Describe("A running manager", func() {
 		deploy(usualName, digest, "--leader-elect, '--health-addr=:9555'", "a", "b")
 		relay("a:9555", from(standby))
 		relay("b:9555", from(leader))
-		Expect(managers(admin, 0)).To(ConsistOf(And(is("capaz", version, "status"), HaveField("Pod", "b"), HaveField("Namespace", namespace))))
+		Expect(managers(admin, 0)).
+			To(ConsistOf(And(is("capaz", version, "status"), HaveField("Pod", "b"), HaveField("Namespace", namespace))))
 		Expect(run("version").Stdout).To(HaveSuffix("Manager: capaz %s, in %s/%s\n", version, namespace, usualName))
 
 		By("asking it directly, with no cluster")
@@ -101,20 +104,26 @@ var _ = Describe("A running manager", func() {
 			return status.Kind("clusters.cluster.x-k8s.io").State, err
 		}
 		Eventually(state).Should(Equal(gate.Degraded))
-		Eventually(func() []doctor.Finding { return examineAs(admin, "-n", namespace).Findings }).Should(ContainElements(
-			finding(doctor.Error, "Forbidden", "capi-provider", "clusters.cluster.x-k8s.io", "Grant the manager"),
-			finding(doctor.Error, "PermissionMissing", "account", "get, list, watch clusters.cluster.x-k8s.io in namespace "+namespace),
-			finding(doctor.Error, "CredentialNotFound", "azure", "create it with the key clientSecret"),
-		))
+		Eventually(func() []doctor.Finding { return examineAs(admin, "-n", namespace).Findings }).
+			Should(ContainElements(
+				finding(doctor.Error, "Forbidden", "capi-provider", "clusters.cluster.x-k8s.io", "Grant the manager"),
+				finding(doctor.Error, "PermissionMissing", "account",
+					"get, list, watch clusters.cluster.x-k8s.io in namespace "+namespace),
+				finding(doctor.Error, "CredentialNotFound", "azure", "create it with the key clientSecret"),
+			))
 
-		fixture.Must(server.Grant(ctx, name, env.Role{Namespace: namespace, Rules: []rbacv1.PolicyRule{{APIGroups: []string{"cluster.x-k8s.io"}, Resources: all, Verbs: all}}}))
+		fixture.Must(server.Grant(ctx, name, env.Role{
+			Namespace: namespace,
+			Rules:     []rbacv1.PolicyRule{{APIGroups: []string{"cluster.x-k8s.io"}, Resources: all, Verbs: all}},
+		}))
 		create(secret, "azure", "")
 		Eventually(func() []doctor.Finding { return examineAs(admin, "-n", namespace).Findings }).Should(BeEmpty())
 		result := run("doctor", "-n", namespace)
 		Expect(result.Code).To(BeZero())
 		Expect(result.Stdout).To(And(
 			MatchRegexp(`\nAzureCluster +v1beta1 +azurecluster\n`), MatchRegexp(`\nAzureMachinePool +v1beta1 +-\n`),
-			MatchRegexp(`\nAzureManagedCluster +no +-\n`), HaveSuffix("0 errors, 0 warnings, 0 for information; 0 checks skipped.\n")))
+			MatchRegexp(`\nAzureManagedCluster +no +-\n`),
+			HaveSuffix("0 errors, 0 warnings, 0 for information; 0 checks skipped.\n")))
 
 		report := examineAs(admin, "-n", namespace, "--manager-url", m.ProbeURL(""))
 		Expect(report.Kinds).To(ContainElement(HaveField("Controllers", ContainElement("azurecluster"))))
@@ -125,15 +134,18 @@ var _ = Describe("A running manager", func() {
 var _ = Describe("A manager that gives no status", func() {
 	It("is CAPZ if its probe port lacks the path, and only the lease's holder counts", func() {
 		deploy("capi-provider", digest, "--leader-elect, '--feature-gates=ASOAPI=false'", "new", "old")
-		create("apiVersion: coordination.k8s.io/v1\nkind: Lease\nmetadata: {name: controller-leader-election-capz}\nspec: {holderIdentity: old_1234}")
+		create("apiVersion: coordination.k8s.io/v1\nkind: Lease\nmetadata: {name: " +
+			"controller-leader-election-capz}\nspec: {holderIdentity: old_1234}")
 		relay("old:9440", http.NotFound)
-		Expect(managers(admin, 3)).To(ConsistOf(And(is("CAPZ", "", ""), HaveField("Pod", "old"), HaveField("Problem", ""))))
+		Expect(managers(admin, 3)).
+			To(ConsistOf(And(is("CAPZ", "", ""), HaveField("Pod", "old"), HaveField("Problem", ""))))
 		Expect(findings("manager")).To(ConsistOf(finding(doctor.Info, "CAPZRunning", "capi-provider", "HyperShift")))
 	})
 
 	DescribeTable("is judged by its image where the API server does not relay", func(image, product, version string) {
 		deploy(usualName, image, "", "a")
-		Expect(managers(admin, 0)).To(ConsistOf(And(is(product, version, "image"), HaveField("Problem", ContainSubstring("asking pod a")))))
+		Expect(managers(admin, 0)).
+			To(ConsistOf(And(is(product, version, "image"), HaveField("Problem", ContainSubstring("asking pod a")))))
 	},
 		Entry(nil, capazImage, "capaz", "v2.3.4"),
 		Entry(nil, "example.com:5000/mirror/azure:v2.1.0@sha256:0123", "capaz", "v2.1.0"),
@@ -143,7 +155,8 @@ var _ = Describe("A manager that gives no status", func() {
 
 	It("leaves its controllers unknown", func() {
 		deploy(usualName, capazImage, "", "a")
-		Expect(examineAs(admin, only("controllers")).Skipped).To(ConsistOf(HaveField("Cause", ContainSubstring("asking pod a"))))
+		Expect(examineAs(admin, only("controllers")).Skipped).
+			To(ConsistOf(HaveField("Cause", ContainSubstring("asking pod a"))))
 	})
 
 	It("is not mistaken for another cloud's, nor for ASO", func() {

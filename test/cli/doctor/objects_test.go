@@ -19,7 +19,8 @@ import (
 var _ = Describe("A cluster with no CRD", func() {
 	It("has every check made, and every shipped kind listed as not served", func() {
 		Expect(reportWithoutCRDs.Skipped).To(BeEmpty())
-		Expect(reportWithoutCRDs.Findings).To(ConsistOf(HaveField("Reason", "NotInstalled"), HaveField("Reason", "NoKindServed"), HaveField("Reason", "ClusterAPIMissing")))
+		Expect(reportWithoutCRDs.Findings).To(ConsistOf(HaveField("Reason", "NotInstalled"),
+			HaveField("Reason", "NoKindServed"), HaveField("Reason", "ClusterAPIMissing")))
 		Expect(reportWithoutCRDs.Kinds).To(HaveEach(HaveField("Served", false)))
 		for _, crd := range fixture.OwnCRDs() {
 			Expect(reportWithoutCRDs.Kinds).To(ContainElement(HaveField("Kind", crd.Spec.Names.Kind)))
@@ -37,9 +38,11 @@ var _ = Describe("Objects that are not ready", func() {
 		create(azureMachine, "locked", "", unready("DeletionFailed", "Warning", 0))
 		create(azureMachine, "of-capz", "", unready("VMProvisionFailed", "Error", 0))
 		create(azureMachine, "unseen", "", "{}")
-		Expect(server.Delete(ctx, create(azureMachine, "held", "finalizers: [example.com/hold]", ready)...)).To(Succeed())
+		Expect(server.Delete(ctx, create(azureMachine, "held", "finalizers: [example.com/hold]", ready)...)).
+			To(Succeed())
 		create(azureCluster, "external", "azure", "annotations: {cluster.x-k8s.io/managed-by: other}", "")
-		create(azureCluster, "external-and-well", "azure", "annotations: {cluster.x-k8s.io/managed-by: other}", "status: {ready: true}")
+		create(azureCluster, "external-and-well", "azure",
+			"annotations: {cluster.x-k8s.io/managed-by: other}", "status: {ready: true}")
 
 		young := func(reason, name string) OmegaMatcher {
 			return Or(finding(doctor.Info, reason, name), finding(doctor.Warning, reason, name))
@@ -56,7 +59,8 @@ var _ = Describe("Objects that are not ready", func() {
 	})
 
 	It("fit on a screen when there are a thousand, and are all in the JSON", func() {
-		machine := fixture.Must(env.ParseObjects(fmt.Appendf(nil, azureMachine, "any", "", unready("QuotaExceeded", "Warning", 0)))).In(namespace)[0]
+		machine := fixture.Must(env.ParseObjects(fmt.Appendf(nil, azureMachine, "any", "",
+			unready("QuotaExceeded", "Warning", 0)))).In(namespace)[0]
 		var creating errgroup.Group
 		creating.SetLimit(8)
 		for i := range 1000 {
@@ -71,8 +75,10 @@ var _ = Describe("Objects that are not ready", func() {
 
 		text := run("doctor", "-n", namespace, only("readiness")).Stdout
 		Expect(strings.Count(text, "\n")).To(BeNumerically("<", 40))
-		Expect(text).To(And(ContainSubstring("machine-000: as [2J Azure says\n"), ContainSubstring("and 995 more"), ContainSubstring("Remedy: Raise the quota")))
-		Expect(strings.Count(run("doctor", "-n", namespace, only("readiness"), "--all").Stdout, "machine-")).To(Equal(1000))
+		Expect(text).To(And(ContainSubstring("machine-000: as [2J Azure says\n"), ContainSubstring("and 995 more"),
+			ContainSubstring("Remedy: Raise the quota")))
+		Expect(strings.Count(run("doctor", "-n", namespace, only("readiness"), "--all").Stdout, "machine-")).
+			To(Equal(1000))
 	})
 })
 
@@ -136,13 +142,16 @@ spec:
   workers:
     machineDeployments:
     - {class: worker, `+worker+`}
-`, version, ref(infra, "AzureManagedClusterTemplate"), ref(other, "PlaneTemplate"), ref(other, "BootTemplate"), ref(infra, "AzureMachineTemplate")))).In(namespace)
-		Expect(unstructured.SetNestedStringMap(class[0].Object, map[string]string{"apiVersion": other + "/v1", "kind": "MetalTemplate", "name": "any"},
+`, version, ref(infra, "AzureManagedClusterTemplate"), ref(other, "PlaneTemplate"), ref(other,
+			"BootTemplate"), ref(infra, "AzureMachineTemplate")))).In(namespace)
+		Expect(unstructured.SetNestedStringMap(class[0].Object,
+			map[string]string{"apiVersion": other + "/v1", "kind": "MetalTemplate", "name": "any"},
 			"spec", "controlPlane", "machineInfrastructure", field)).To(Succeed())
 		Expect(server.Apply(ctx, class...)).To(Succeed())
 
 		Expect(findings("references")).To(ConsistOf(notServed("class", "a template for AzureManagedCluster."),
-			notServed("class", "PlaneTemplate"), notServed("class", "MetalTemplate"), notServed("class", "BootTemplate")))
+			notServed("class", "PlaneTemplate"), notServed("class", "MetalTemplate"), notServed("class",
+				"BootTemplate")))
 	},
 		Entry("at v1beta2", "v1beta2", "templateRef", "bootstrap: %s, infrastructure: %s"),
 		Entry("at v1beta1", "v1beta1", "ref", "template: {bootstrap: %s, infrastructure: %s}"),

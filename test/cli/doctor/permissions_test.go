@@ -20,14 +20,19 @@ import (
 // installOverlay puts the Deployment and the roles of a folder of config in the spec's namespace.
 func installOverlay(folder string) {
 	GinkgoHelper()
-	built := fixture.Must(exec.Command(fixture.Must(env.Tool("kustomize")), "build", repo.Path("config", folder)).Output())
-	objects := slices.DeleteFunc(fixture.Must(env.ParseObjects(bytes.ReplaceAll(built, []byte("capz-system"), []byte(namespace)))), func(o *unstructured.Unstructured) bool {
+	built := fixture.Must(exec.Command(fixture.Must(env.Tool("kustomize")), "build",
+		repo.Path("config", folder)).Output())
+	objects := slices.DeleteFunc(fixture.Must(
+		env.ParseObjects(bytes.ReplaceAll(built, []byte("capz-system"), []byte(namespace)))), func(
+		o *unstructured.Unstructured,
+	) bool {
 		return o.GetKind() != "Deployment" && o.GroupVersionKind().Group != rbacv1.GroupName
 	})
 	for _, object := range objects {
 		// Nothing here aggregates roles.
 		if object.GetName() == "capz-manager-rolebinding" {
-			Expect(unstructured.SetNestedField(object.Object, "capz-base-manager-role", "roleRef", "name")).To(Succeed())
+			Expect(unstructured.SetNestedField(object.Object, "capz-base-manager-role", "roleRef", "name")).
+				To(Succeed())
 		}
 	}
 	Expect(server.Apply(ctx, objects...)).To(Succeed())
@@ -49,7 +54,8 @@ var _ = Describe("The manager's permissions", func() {
 	It("need not include a write or a lease if it only observes", func() {
 		installOverlay("overlays/observe-only")
 		Expect(missing()).To(And(
-			ContainElement(finding(doctor.Error, "PermissionMissing", "capz-manager", "get, list, watch azureclusters")),
+			ContainElement(finding(doctor.Error, "PermissionMissing", "capz-manager",
+				"get, list, watch azureclusters")),
 			HaveEach(HaveField("Message", Not(MatchRegexp("create|patch|update|delete|leases"))))))
 	})
 
@@ -61,14 +67,18 @@ var _ = Describe("The manager's permissions", func() {
 		Expect(server.Client.Get(ctx, client.ObjectKey{Name: "capz-base-manager-role"}, &role)).To(Succeed())
 		for i, rule := range role.Rules {
 			role.Rules[i].Resources = append(slices.DeleteFunc(rule.Resources, func(resource string) bool {
-				return slices.Contains([]string{"azureclusters/status", "tokenreviews", "azuremanagedclusters"}, resource)
+				return slices.Contains([]string{
+					"azureclusters/status", "tokenreviews", "azuremanagedclusters",
+				}, resource)
 			}), "others")
 		}
 		Expect(server.Client.Update(ctx, &role)).To(Succeed())
 		Expect(server.Client.DeleteAllOf(ctx, &rbacv1.RoleBinding{}, client.InNamespace(namespace))).To(Succeed())
 		Eventually(missing).Should(ConsistOf(
-			finding(doctor.Error, "PermissionMissing", "capz-manager", "patch azureclusters.infrastructure.cluster.x-k8s.io/status"),
-			finding(doctor.Error, "PermissionMissing", "capz-manager", "get, create, update leases.coordination.k8s.io in namespace "+namespace),
+			finding(doctor.Error, "PermissionMissing", "capz-manager",
+				"patch azureclusters.infrastructure.cluster.x-k8s.io/status"),
+			finding(doctor.Error, "PermissionMissing", "capz-manager",
+				"get, create, update leases.coordination.k8s.io in namespace "+namespace),
 			finding(doctor.Warning, "PermissionMissing", "capz-manager", "tokenreviews", "metrics"),
 		))
 	})
@@ -79,7 +89,11 @@ var _ = Describe("The caller's permissions", func() {
 		create(servicePrincipal, "azure", "{selector: {matchLabels: {team: a}}}")
 		create(azureCluster, "one", "azure", "", "status: "+unready("QuotaExceeded", "Warning", 0))
 		tenant := fixture.Must(server.NewUser(ctx, "tenant", env.Role{Namespace: namespace, Rules: []rbacv1.PolicyRule{
-			{APIGroups: []string{"infrastructure.cluster.x-k8s.io"}, Resources: []string{"*"}, Verbs: []string{"get", "list"}},
+			{
+				APIGroups: []string{"infrastructure.cluster.x-k8s.io"},
+				Resources: []string{"*"},
+				Verbs:     []string{"get", "list"},
+			},
 		}}))
 
 		report := examineAs(tenant, "-n", namespace)
@@ -89,10 +103,14 @@ var _ = Describe("The caller's permissions", func() {
 			Expect(skip.Cause).To(ContainSubstring(`User "tenant" cannot`))
 			skipped[skip.Check] += skip.Cause
 		}
-		for _, check := range []string{"manager", "controllers", "permissions", "conversion-webhooks", "admission-webhooks", "references", "leftovers"} {
+		for _, check := range []string{
+			"manager", "controllers", "permissions", "conversion-webhooks", "admission-webhooks", "references",
+			"leftovers",
+		} {
 			Expect(skipped).To(HaveKey(check))
 		}
-		Expect(skipped).To(HaveKeyWithValue("identities", And(ContainSubstring(`"secrets"`), ContainSubstring(`"namespaces"`))))
+		Expect(skipped).To(HaveKeyWithValue("identities",
+			And(ContainSubstring(`"secrets"`), ContainSubstring(`"namespaces"`))))
 		Expect(skipped).NotTo(HaveKey("readiness"))
 	})
 })

@@ -48,9 +48,12 @@ var _ = BeforeSuite(func() {
 
 	own := fixture.OwnCRDs()
 	Expect(server.InstallCRDs(ctx,
-		own.Only("AzureClusterIdentity", "AzureCluster", "AzureMachineTemplate", "AzureMachinePool", "AzureASOManagedCluster"),
+		own.Only("AzureClusterIdentity", "AzureCluster", "AzureMachineTemplate", "AzureMachinePool",
+			"AzureASOManagedCluster"),
 		// One write then makes a machine with its status, and a spec makes a thousand.
-		own.Only("AzureMachine").Edited(func(crd *apiextensionsv1.CustomResourceDefinition) { crd.Spec.Versions[0].Subresources = nil }),
+		own.Only("AzureMachine").Edited(func(crd *apiextensionsv1.CustomResourceDefinition) {
+			crd.Spec.Versions[0].Subresources = nil
+		}),
 		fixture.Must(env.ClusterAPICRDs()).Only("Cluster", "Machine", "MachinePool").Serving("v1beta2"),
 	)).To(Succeed())
 })
@@ -66,5 +69,6 @@ var _ = AfterEach(func() {
 	Expect(proxy.Requests(func(r faultproxy.Request) bool {
 		return !slices.Contains([]string{"discover", "get", "list"}, r.Verb) && r.Resource != "subjectaccessreviews"
 	})).To(BeEmpty(), "the tool only reads")
-	Expect(proxy.Requests(func(r faultproxy.Request) bool { return r.Verb == "list" && !r.Query.Has("limit") })).To(BeEmpty(), "lists are paged")
+	Expect(proxy.Requests(func(r faultproxy.Request) bool { return r.Verb == "list" && !r.Query.Has("limit") })).
+		To(BeEmpty(), "lists are paged")
 })

@@ -11,10 +11,13 @@ import (
 
 func convertedBy(service string) func(*apiextensionsv1.CustomResourceDefinition) {
 	return func(crd *apiextensionsv1.CustomResourceDefinition) {
-		crd.Spec.Conversion = &apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.WebhookConverter, Webhook: &apiextensionsv1.WebhookConversion{
-			ConversionReviewVersions: []string{"v1"},
-			ClientConfig:             &apiextensionsv1.WebhookClientConfig{Service: &apiextensionsv1.ServiceReference{Namespace: namespace, Name: service}},
-		}}
+		crd.Spec.Conversion = &apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.WebhookConverter,
+			Webhook: &apiextensionsv1.WebhookConversion{
+				ConversionReviewVersions: []string{"v1"},
+				ClientConfig: &apiextensionsv1.WebhookClientConfig{
+					Service: &apiextensionsv1.ServiceReference{Namespace: namespace, Name: service},
+				},
+			}}
 	}
 }
 
@@ -38,11 +41,14 @@ var _ = Describe("A conversion webhook", func() {
 
 	It("is found out by its Service before there is anything to convert", func() {
 		install(fixture.SchemalessCRD(group, "Twin", "v2", "v1").Edited(convertedBy("gone")))
-		install(fixture.SchemalessCRD("infrastructure.cluster.x-k8s.io", "AzureSingle", "v1").Edited(convertedBy("capz-webhook-service")))
-		install(fixture.SchemalessCRD("infrastructure.cluster.x-k8s.io", "OtherCloud", "v2", "v1").Edited(convertedBy("gone")))
+		install(fixture.SchemalessCRD("infrastructure.cluster.x-k8s.io", "AzureSingle",
+			"v1").Edited(convertedBy("capz-webhook-service")))
+		install(fixture.SchemalessCRD("infrastructure.cluster.x-k8s.io", "OtherCloud", "v2",
+			"v1").Edited(convertedBy("gone")))
 		Expect(findings("conversion-webhooks")).To(ConsistOf(
 			finding(doctor.Error, "ConversionFailing", "twins."+group, namespace+"/gone does not exist"),
-			finding(doctor.Warning, "ConversionUnserved", "azuresingles.infrastructure.cluster.x-k8s.io", "capaz takeover"),
+			finding(doctor.Warning, "ConversionUnserved",
+				"azuresingles.infrastructure.cluster.x-k8s.io", "capaz takeover"),
 		))
 	})
 })

@@ -40,7 +40,8 @@ func predicted(changes []converge.Change) (writes []string) {
 		if c.Effect == converge.Run {
 			writes = append(writes, describeWrite(c.Detail, c.ID.String(), nil))
 		} else if c.Effect.Writes() {
-			writes = append(writes, describeWrite(strings.TrimSuffix(string(c.Effect), "e")+"ing", c.ID.String(), fields))
+			writes = append(writes,
+				describeWrite(strings.TrimSuffix(string(c.Effect), "e")+"ing", c.ID.String(), fields))
 		}
 	}
 	return writes
@@ -97,7 +98,8 @@ func run(call tool.Call, args ...string) tool.Result {
 	GinkgoHelper()
 	call.Args = append([]string{"plan"}, args...)
 	result := fixture.Must(call.Run(ctx))
-	GinkgoWriter.Printf("$ capaz plan %s\n%s%s", strings.Join(args, " "), result.Stderr, result.Stdout[:min(len(result.Stdout), 4000)])
+	GinkgoWriter.Printf("$ capaz plan %s\n%s%s",
+		strings.Join(args, " "), result.Stderr, result.Stdout[:min(len(result.Stdout), 4000)])
 	Expect(stack.Markers(result.Stdout + result.Stderr)).To(BeEmpty())
 	return result
 }

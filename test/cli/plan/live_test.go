@@ -40,14 +40,18 @@ func planSpecs() {
 		writes = written(s)
 	})
 	azureCluster := func(owner client.Object, layers ...string) *unstructured.Unstructured {
-		base := fmt.Sprintf("spec: {location: westus2, subscriptionID: %q, identityRef: {kind: AzureClusterIdentity, name: identity}}", s.Subscription)
+		base := fmt.Sprintf(
+			"spec: {location: westus2, subscriptionID: %q, identityRef: {kind: AzureClusterIdentity, name: identity}}",
+			s.Subscription)
 		return s.Object(infraVersion, "AzureCluster", s.Name, owner, append([]string{base}, layers...)...)
 	}
 
 	It("predicts a new cluster's resources, with the cluster and without", func() {
 		const private = `spec: {bastionSpec: {azureBastion: {}}, networkSpec: {apiServerLB: {type: Internal}}}`
 		manifest := []*unstructured.Unstructured{
-			s.Object(coreVersion, "Cluster", s.Name, nil, "spec: {infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: AzureCluster, name: demo}}"),
+			s.Object(coreVersion, "Cluster", s.Name, nil,
+				"spec: {infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: AzureCluster, "+
+					"name: demo}}"),
 			azureCluster(nil, private),
 		}
 		live := plannedOver(s, manifest...)
@@ -64,10 +68,12 @@ func planSpecs() {
 
 	It("predicts the writes that follow an edit, field by field", func() {
 		const subnets = `spec: {additionalTags: {team: %s}, networkSpec: {subnets: [{name: cp, role: control-plane},
-			{name: nodes, role: node, securityGroup: {securityRules: [{name: web, description: web, direction: Inbound, protocol: Tcp, priority: 3000,
+			{name: nodes, role: node, securityGroup: {securityRules: [{name: web, description: web, direction: Inbound,
+				protocol: Tcp, priority: 3000,
 				source: '*', sourcePorts: '*', destination: '*', destinationPorts: '%d'}]}}, %s]}}`
 		owner := s.OwningCluster()
-		Expect(s.Apply(ctx, azureCluster(owner, fmt.Sprintf(subnets, "blue", 80, "{name: old, role: node, cidrBlocks: [10.7.0.0/16]}")))).To(Succeed())
+		Expect(s.Apply(ctx, azureCluster(owner,
+			fmt.Sprintf(subnets, "blue", 80, "{name: old, role: node, cidrBlocks: [10.7.0.0/16]}")))).To(Succeed())
 		cluster := fixture.Fresh(s, &infrav1.AzureCluster{ObjectMeta: s.Named(s.Name)})
 		machine := s.Worker("demo-0", "subnetName: nodes")
 		pool := s.Pool("workers", 1, "template: {subnetName: nodes}")
@@ -77,9 +83,11 @@ func planSpecs() {
 
 		By("changing a rule, dropping a subnet, adding another and an extension, and scaling out")
 		edits := []*unstructured.Unstructured{
-			azureCluster(owner, fmt.Sprintf(subnets, "blue", 443, "{name: new, role: node, cidrBlocks: [10.8.0.0/16]}")),
+			azureCluster(owner,
+				fmt.Sprintf(subnets, "blue", 443, "{name: new, role: node, cidrBlocks: [10.8.0.0/16]}")),
 			s.Object(infraVersion, "AzureMachine", "demo-0", nil, `spec: {additionalTags: {role: web}, vmExtensions: [
-				{name: CustomScript, publisher: Microsoft.Azure.Extensions, version: '2.1', protectedSettings: {commandToExecute: planted-secret-command}}]}`),
+				{name: CustomScript, publisher: Microsoft.Azure.Extensions, version: '2.1',
+					protectedSettings: {commandToExecute: planted-secret-command}}]}`),
 			s.Object(coreVersion, "MachinePool", "workers", nil, "spec: {replicas: 2}"),
 		}
 		changes := azureChanges(plannedOver(s, edits...))
@@ -88,26 +96,36 @@ func planSpecs() {
 			ContainElement(HaveField("Detail", "scaling out scale set workers to 2")),
 		))
 		Expect(s.Apply(ctx, edits...)).To(Succeed())
-		Eventually(func() []string { return fixture.Fresh(s, pool.AzureMachinePool).Spec.ProviderIDList }).Should(HaveLen(2))
+		Eventually(func() []string {
+			return fixture.Fresh(s, pool.AzureMachinePool).Spec.ProviderIDList
+		}).Should(HaveLen(2))
 		s.ExpectReady(cluster, machine, pool.AzureMachinePool)
 		Expect(predicted(changes)).To(ConsistOf(writes()))
 
 		By("warning of a rollout")
-		result := plannedOver(s, s.Object(infraVersion, "AzureMachinePool", "workers", nil, "spec: {template: {vmSize: Standard_D4s_v3}}"))
+		result := plannedOver(s,
+			s.Object(infraVersion, "AzureMachinePool", "workers", nil, "spec: {template: {vmSize: Standard_D4s_v3}}"))
 		Expect(azureChanges(result)).To(haveField("sku.name", "Standard_D2s_v3", "Standard_D4s_v3"))
-		Expect(result.Objects).To(ContainElement(HaveField("Notes", ContainElement(ContainSubstring("instances would then be replaced")))))
+		Expect(result.Objects).
+			To(ContainElement(HaveField("Notes", ContainElement(ContainSubstring("instances would then be replaced")))))
 	})
 
 	It("removes what kubectl apply would, and hides the content of Secrets", func() {
 		const tags = "spec: {additionalTags: {team: blue, %s}}"
 		owner := s.OwningCluster()
 		first := azureCluster(owner, fmt.Sprintf(tags, "cost: low"))
-		first.SetAnnotations(map[string]string{corev1.LastAppliedConfigAnnotation: string(fixture.Must(first.MarshalJSON()))})
+		first.SetAnnotations(map[string]string{
+			corev1.LastAppliedConfigAnnotation: string(fixture.Must(first.MarshalJSON())),
+		})
 		fixture.Create(s, first)
 		s.ExpectReady(&infrav1.AzureCluster{ObjectMeta: s.Named(s.Name)}, s.Worker("demo-0", ""))
 
 		const rotated = stack.Planted + "rotated"
-		s.Azure.SetPrincipal(azuresim.Principal{ClientID: azuresim.ClientID, Secrets: []string{stack.ClientSecret, rotated}, FederatedTokens: []string{stack.FederatedToken}})
+		s.Azure.SetPrincipal(azuresim.Principal{
+			ClientID:        azuresim.ClientID,
+			Secrets:         []string{stack.ClientSecret, rotated},
+			FederatedTokens: []string{stack.FederatedToken},
+		})
 		secret := s.Object("v1", "Secret", "credential", nil, "stringData: {clientSecret: "+rotated+"}")
 		result := run(as(s.User, piped(azureCluster(owner, fmt.Sprintf(tags, "")), secret)), "--live", "-f", "-")
 		Expect(result.Code).To(Equal(3))
@@ -118,10 +136,12 @@ func planSpecs() {
 
 		By("passing on a refusal, less the object that it quotes")
 		secret.Object["stringdata"] = secret.Object["stringData"]
-		Expect(run(as(s.User, piped(secret)), "--live", "-f", "-").Stderr).To(ContainSubstring(`unknown field "stringdata"`))
+		Expect(run(as(s.User, piped(secret)), "--live", "-f", "-").Stderr).
+			To(ContainSubstring(`unknown field "stringdata"`))
 		refused := run(as(s.User, piped(azureCluster(owner, "spec: {locaton: a}"))), "--live", "-f", "-")
 		Expect(refused.Code).To(Equal(1))
-		Expect(refused.Stderr).To(HaveSuffix(`would not be applied: strict decoding error: unknown field "spec.locaton"` + "\n"))
+		Expect(refused.Stderr).
+			To(HaveSuffix(`would not be applied: strict decoding error: unknown field "spec.locaton"` + "\n"))
 	})
 
 	It("predicts deletions", func() {
@@ -166,7 +186,8 @@ func planSpecs() {
 		Expect(s.Apply(ctx, edits...)).To(Succeed())
 
 		edit := aso.Object(infraVersion, infrav1.AzureASOManagedClusterKind, aso.Name, nil, fixture.Resources(
-			aso.GroupManifest("tags: {team: blue}"), fixture.Manifest("UserAssignedIdentity", "app", "owner: {name: demo}, location: westus2")))
+			aso.GroupManifest("tags: {team: blue}"), fixture.Manifest("UserAssignedIdentity", "app",
+				"owner: {name: demo}, location: westus2")))
 		asoChanges := azureChanges(plannedOver(aso, edit))
 		Expect(asoChanges).To(HaveLen(2))
 		Expect(aso.Apply(ctx, edit)).To(Succeed())
@@ -180,11 +201,15 @@ func planSpecs() {
 
 	It("signs in as the operator where the identity is the pod's, with the manager's settings", func() {
 		s.WhileHalted(func() {
-			s.Patch(s.Identity, "spec: {type: UserAssignedMSI, clientID: 77777777-2222-3333-4444-555555555555, clientSecret: null}")
+			s.Patch(s.Identity,
+				"spec: {type: UserAssignedMSI, clientID: 77777777-2222-3333-4444-555555555555, clientSecret: null}")
 			cluster := s.Cluster("subscriptionID: null")
-			deployment := fixture.Must(env.ParseObjects(fmt.Appendf(nil, `{apiVersion: apps/v1, kind: Deployment, metadata: {name: capz-controller-manager}, spec: {
-				selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: manager, image: capaz,
-				args: ["--feature-gates=APIServerILB=true"], env: [{name: AZURE_SUBSCRIPTION_ID, value: %s}]}]}}}}`, s.Subscription))).In(s.Namespace)
+			deployment := fixture.Must(env.ParseObjects(fmt.Appendf(nil,
+				`{apiVersion: apps/v1, kind: Deployment, metadata: {name: capz-controller-manager}, spec: {
+				selector: {matchLabels: {a: b}},
+					template: {metadata: {labels: {a: b}}, spec: {containers: [{name: manager, image: capaz,
+				args: ["--feature-gates=APIServerILB=true"], env: [{name: AZURE_SUBSCRIPTION_ID, value: %s}]}]}}}}`,
+				s.Subscription))).In(s.Namespace)
 			Expect(s.Apply(ctx, deployment...)).To(Succeed())
 			defer s.Remove(cluster, deployment[0])
 			creates := func(name string) OmegaMatcher {
@@ -194,20 +219,35 @@ func planSpecs() {
 			By("having no sign-in")
 			path := GinkgoT().TempDir()
 			noTools := tool.Call{Environ: []string{"PATH=" + path}}
-			Expect(planned(s, reader, noTools, 3).Objects).To(ContainElement(HaveField("Halts", ContainElement(HaveField("Message", ContainSubstring("run az login"))))))
+			Expect(planned(s, reader, noTools, 3).Objects).
+				To(ContainElement(HaveField("Halts",
+					ContainElement(HaveField("Message", ContainSubstring("run az login"))))))
 
 			By("using the Azure CLI")
-			token := fixture.Must(s.Azure.Credential(azuresim.ClientID).GetToken(ctx, policy.TokenRequestOptions{Scopes: []string{arm.Public.Audience + "/.default"}}))
-			script := fmt.Sprintf("#!/bin/sh\necho '{\"accessToken\": %q, \"expires_on\": %d}'\n", token.Token, token.ExpiresOn.Unix())
+			token := fixture.Must(s.Azure.Credential(azuresim.ClientID).GetToken(ctx,
+				policy.TokenRequestOptions{Scopes: []string{arm.Public.Audience + "/.default"}}))
+			script := fmt.Sprintf("#!/bin/sh\necho '{\"accessToken\": %q, \"expires_on\": %d}'\n",
+				token.Token, token.ExpiresOn.Unix())
 			Expect(os.WriteFile(filepath.Join(path, "az"), []byte(script), 0o700)).To(Succeed())
 			Expect(azureChanges(planned(s, reader, noTools, 3))).To(creates("demo-public-lb-internal"))
 
 			By("using the environment, as someone who may see one namespace only")
 			tenant := fixture.Must(s.NewUser(ctx, "tenant", env.Role{Namespace: s.Namespace, Rules: []rbacv1.PolicyRule{
-				{APIGroups: []string{"", capi.Group, infrav1.GroupVersion.Group}, Resources: []string{"*"}, Verbs: []string{"get", "list"}},
+				{
+					APIGroups: []string{"", capi.Group, infrav1.GroupVersion.Group},
+					Resources: []string{"*"},
+					Verbs:     []string{"get", "list"},
+				},
 			}}))
-			principal := tool.Call{Environ: []string{"AZURE_TENANT_ID=" + azuresim.TenantID, "AZURE_CLIENT_ID=" + azuresim.ClientID, "AZURE_CLIENT_SECRET=" + stack.ClientSecret}}
-			Expect(azureChanges(planned(s, tenant, principal, 3, "--subscription", s.Subscription))).To(And(creates("demo-public-lb"), Not(creates("demo-public-lb-internal"))))
+			principal := tool.Call{
+				Environ: []string{
+					"AZURE_TENANT_ID=" + azuresim.TenantID,
+					"AZURE_CLIENT_ID=" + azuresim.ClientID,
+					"AZURE_CLIENT_SECRET=" + stack.ClientSecret,
+				},
+			}
+			Expect(azureChanges(planned(s, tenant, principal, 3, "--subscription", s.Subscription))).
+				To(And(creates("demo-public-lb"), Not(creates("demo-public-lb-internal"))))
 			Expect(s.Azure.SignIns("77777777-2222-3333-4444-555555555555")).To(BeEmpty())
 		})
 	})

@@ -37,7 +37,9 @@ func observeSpecs() {
 
 	BeforeAll(func() {
 		crds := fixture.CAPZCRDs()
-		Eventually(func() (env.Objects, error) { return suite.Objects(ctx, metav1.NamespaceAll, "AzureClusterIdentity") }).Should(BeEmpty())
+		Eventually(func() (env.Objects, error) {
+			return suite.Objects(ctx, metav1.NamespaceAll, "AzureClusterIdentity")
+		}).Should(BeEmpty())
 		suite.Halt()
 		Expect(suite.InstallCRDs(ctx, crds)).To(Succeed())
 		for _, name := range recording.All {
@@ -67,7 +69,8 @@ func observeSpecs() {
 		last := -1
 		Eventually(func() bool {
 			was := last
-			last = len(suite.Azure.Requests(cases["standard"].Subscription)) + len(suite.Azure.Requests(cases[recording.ASOCase].Subscription))
+			last = len(suite.Azure.Requests(cases["standard"].Subscription)) +
+				len(suite.Azure.Requests(cases[recording.ASOCase].Subscription))
 			return last == was
 		}).WithPolling(fixture.Pace.Lag()).Should(BeTrue(), "it keeps reading what matches")
 		Expect(m.Proxy.Requests(func(r faultproxy.Request) bool {
@@ -83,8 +86,10 @@ func observeSpecs() {
 	It("is what capaz plan shows too, while CAPZ keeps writing", func() {
 		c := cases["minimal"]
 		busy := env.StartLoop(20*time.Millisecond, func(ctx context.Context) error {
-			touch := fmt.Appendf(nil, `{"metadata": {"annotations": {"example.com/touched": "%d"}}}`, time.Now().UnixNano())
-			return suite.Client.Patch(ctx, c.Stored("AzureCluster")[0].DeepCopy(), client.RawPatch(types.MergePatchType, touch))
+			touch := fmt.Appendf(nil,
+				`{"metadata": {"annotations": {"example.com/touched": "%d"}}}`, time.Now().UnixNano())
+			return suite.Client.Patch(ctx, c.Stored("AzureCluster")[0].DeepCopy(),
+				client.RawPatch(types.MergePatchType, touch))
 		})
 		defer busy.Stop()
 		result := run(as(reader, tool.Call{}), "-n", c.Namespace, "--timeout=1m")
@@ -102,7 +107,8 @@ func observeSpecs() {
 		table := s.Azure.List(s.Group(), azuresim.RouteTables)[0].ID()
 		Expect(s.Azure.DetachAndDelete(table)).To(Succeed())
 
-		m := fixture.Must(s.StartManagerAs(ctx, reader, nil, "--observe-only", "--leader-elect", "--namespace="+s.Namespace,
+		m := fixture.Must(s.StartManagerAs(ctx, reader, nil, "--observe-only", "--leader-elect",
+			"--namespace="+s.Namespace,
 			"--insecure-diagnostics=false", "--reconciler-requeue=600ms"))
 		base := strings.Replace(strings.TrimSuffix(m.MetricsURL(), "/metrics"), "http:", "https:", 1)
 		token := tokenFor(s, "/preview", "/metrics")
@@ -117,7 +123,8 @@ func observeSpecs() {
 		Eventually(changes).Should(And(
 			ContainElement(And(HaveField("Effect", converge.Create), HaveField("ID", BeEquivalentTo(table)))),
 			ContainElement(And(HaveField("Effect", converge.Leave),
-				HaveField("Fields", ConsistOf(converge.Field{Path: "tags.Name", From: "renamed", To: "standard-controlplane-nsg"})))),
+				HaveField("Fields",
+					ConsistOf(converge.Field{Path: "tags.Name", From: "renamed", To: "standard-controlplane-nsg"})))),
 		))
 		Expect(fetch(base+"/preview", token)).To(ContainSubstring("the default rule allow_ssh"))
 		Expect(fetch(base+"/metrics", token)).To(And(
@@ -139,7 +146,8 @@ func observeSpecs() {
 
 		By("showing what a deletion would take")
 		s.Remove(c.Stored("AzureMachine")[0].DeepCopy())
-		Eventually(changes).Should(ContainElement(And(HaveField("Effect", converge.Delete), HaveField("Type", BeEquivalentTo(azuresim.VirtualMachines)))))
+		Eventually(changes).Should(ContainElement(And(HaveField("Effect", converge.Delete),
+			HaveField("Type", BeEquivalentTo(azuresim.VirtualMachines)))))
 		expected := predicted(fixture.Must(changes()))
 
 		Expect(m.Stop()).To(Succeed())
@@ -166,7 +174,8 @@ func tokenFor(s *fixture.Fixture, paths ...string) string {
 	GinkgoHelper()
 	account := fixture.Create(s, &corev1.ServiceAccount{ObjectMeta: s.Named("viewer")})
 	request := &authenticationv1.TokenRequest{}
-	fixture.Must(s.Grant(ctx, "system:serviceaccount:"+s.Namespace+":viewer", env.Role{Rules: []rbacv1.PolicyRule{{NonResourceURLs: paths, Verbs: []string{"get"}}}}))
+	fixture.Must(s.Grant(ctx, "system:serviceaccount:"+s.Namespace+":viewer",
+		env.Role{Rules: []rbacv1.PolicyRule{{NonResourceURLs: paths, Verbs: []string{"get"}}}}))
 	Expect(s.Client.SubResource("token").Create(ctx, account, request)).To(Succeed())
 	return request.Status.Token
 }
@@ -175,7 +184,10 @@ func tokenFor(s *fixture.Fixture, paths ...string) string {
 func fetch(url, token string) (string, error) {
 	request := fixture.Must(http.NewRequestWithContext(ctx, http.MethodGet, url, http.NoBody))
 	request.Header.Set("Authorization", "Bearer "+token)
-	c := http.Client{Timeout: time.Minute, Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, DisableKeepAlives: true}}
+	c := http.Client{
+		Timeout:   time.Minute,
+		Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, DisableKeepAlives: true},
+	}
 	response, err := c.Do(request)
 	if err != nil {
 		return "", err

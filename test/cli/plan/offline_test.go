@@ -60,7 +60,8 @@ var _ = Describe("capaz plan -f", func() {
 			result := run(tool.Call{}, args...)
 			Expect(result.Code).To(BeZero(), file)
 			if !strings.Contains(file, "clusterclass") {
-				Expect(decoded[offline.Forecast](result.Stdout).Objects).To(ContainElement(HaveField("Azure", Not(BeEmpty()))), file)
+				Expect(decoded[offline.Forecast](result.Stdout).Objects).
+					To(ContainElement(HaveField("Azure", Not(BeEmpty()))), file)
 			}
 		}
 	})
@@ -70,7 +71,10 @@ var _ = Describe("capaz plan -f", func() {
 		windows := strings.ReplaceAll(text, "\n", "\r\n")
 		plain := planOffline(text).Stdout
 		for _, saved := range []string{
-			"\ufeff" + windows, strings.ReplaceAll(text, "\n", "\r"), "---\n# nothing\n---\n" + text + "\n---\n", text + "---\n" + text,
+			"\ufeff" + windows,
+			strings.ReplaceAll(text, "\n", "\r"),
+			"---\n# nothing\n---\n" + text + "\n---\n",
+			text + "---\n" + text,
 			fixture.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)),
 		} {
 			Expect(planOffline(saved).Stdout).To(Equal(plain))
@@ -79,27 +83,34 @@ var _ = Describe("capaz plan -f", func() {
 	})
 
 	It("ignores the kinds of another provider in the same group", func() {
-		const other = "---\n{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureStackHCICluster, metadata: {name: other}}\n"
+		const other = "---\n{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureStackHCICluster, " +
+			"metadata: {name: other}}\n"
 		Expect(planOffline(example("cluster.yaml") + other)).To(Equal(planOffline(example("cluster.yaml"))))
 	})
 
 	It("gives each request's body, with no secret in it", func() {
-		extension := "      vmExtensions: [{name: x, publisher: p, version: '1.0', protectedSettings: {a: planted-secret-a}, settings: {b: 'https://b/c?sig=planted-secret-b'}}]\n"
-		result := planOffline(edited(example("cluster.yaml"), "      vmSize:", extension+"      identity: SystemAssigned\n      vmSize:"), "-o", "json")
+		extension := "      vmExtensions: [{name: x, publisher: p, version: '1.0', protectedSettings: {a: " +
+			"planted-secret-a}, settings: {b: 'https://b/c?sig=planted-secret-b'}}]\n"
+		result := planOffline(edited(example("cluster.yaml"), "      vmSize:",
+			extension+"      identity: SystemAssigned\n      vmSize:"), "-o", "json")
 		Expect(result.Stdout).To(And(
 			ContainSubstring(`"protectedSettings": "(hidden)"`), ContainSubstring(`"customData": "(hidden)"`),
-			ContainSubstring(`"principalId": "(known after creation)"`), ContainSubstring(`"capaz_owner": "default/hello"`),
+			ContainSubstring(`"principalId": "(known after creation)"`),
+			ContainSubstring(`"capaz_owner": "default/hello"`),
 		))
 	})
 
 	It("grants each system-assigned identity its own role, on the cluster's group", func() {
-		result := planOffline(strings.ReplaceAll(example("cluster.yaml"), "      vmSize:", "      identity: SystemAssigned\n      vmSize:"))
+		result := planOffline(strings.ReplaceAll(example("cluster.yaml"), "      vmSize:",
+			"      identity: SystemAssigned\n      vmSize:"))
 		Expect(result.Code).To(BeZero(), result.Stdout)
-		Expect(result.Stdout).To(And(MatchRegexp(`\n    .── role assignment `), MatchRegexp(`\n    .── 2 × role assignment `)))
+		Expect(result.Stdout).
+			To(And(MatchRegexp(`\n    .── role assignment `), MatchRegexp(`\n    .── 2 × role assignment `)))
 	})
 
 	It("spreads machines over availability sets in a region without zones", func() {
-		Expect(planOffline(example("cluster.yaml"), "--zones=").Stdout).To(ContainSubstring("── availability set hello_hello-workers-as\n"))
+		Expect(planOffline(example("cluster.yaml"), "--zones=").Stdout).
+			To(ContainSubstring("── availability set hello_hello-workers-as\n"))
 	})
 
 	It("expands a ClusterClass with its variables and patches", func() {
@@ -116,8 +127,10 @@ var _ = Describe("capaz plan -f", func() {
 	It("gives patches a worker's metadata, and starts it at the autoscaler's least size", func() {
 		const size = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-"
 		result := planOffline(edited(testdata("class.yaml"),
-			"name: small, replicas: 1", "name: small, metadata: {labels: {size: Standard_B2s}, annotations: {"+size+"min-size: '4', "+size+"max-size: '9'}}",
-			"valueFrom: {variable: size}", `valueFrom: {template: "{{ .builtin.machineDeployment.metadata.labels.size | default .size }}"}`,
+			"name: small, replicas: 1", "name: small, metadata: {labels: {size: Standard_B2s}, annotations: {"+size+
+				"min-size: '4', "+size+"max-size: '9'}}",
+			"valueFrom: {variable: size}",
+			`valueFrom: {template: "{{ .builtin.machineDeployment.metadata.labels.size | default .size }}"}`,
 			".builtin.cluster.name | lower", ".builtin.cluster.metadata.labels.team | default `shared`"))
 		Expect(result.Stdout).To(And(
 			ContainSubstring("resource group shared-rg"),
@@ -132,36 +145,55 @@ var _ = Describe("capaz plan -f", func() {
 			Expect(result.Stdout + result.Stderr).To(ContainSubstring(words))
 			Expect(result.Code).To(Equal(code))
 		},
-		Entry("unfilled variables", example, "cluster.yaml", []string{"westus2", "${REGION}", "replicas: 2", "replicas: ${COUNT:=2}"},
+		Entry("unfilled variables", example, "cluster.yaml",
+			[]string{"westus2", "${REGION}", "replicas: 2", "replicas: ${COUNT:=2}"},
 			1, "standard input: these variables are not filled in: ${COUNT}, ${REGION}."),
-		Entry("broken YAML", example, "cluster.yaml", []string{"  location:", "\tlocation:"}, 1, "standard input: document 2: "),
+		Entry("broken YAML", example, "cluster.yaml", []string{"  location:", "\tlocation:"}, 1,
+			"standard input: document 2: "),
 		Entry("an unknown field", example, "cluster.yaml", []string{"  location:", "  resourcegroup: a\n  location:"},
 			3, `AzureCluster default/hello: unknown field "spec.resourcegroup"`),
-		Entry("an unknown field of Cluster API's", example, "cluster.yaml", []string{"replicas: 2", "replica: 2"}, 3, `unknown field "spec.replica"`),
-		Entry("the wrong type", example, "cluster.yaml", []string{"location: westus2", "location: [a]"}, 3, "location cannot be of type array"),
-		Entry("a count in quotes", example, "cluster.yaml", []string{"replicas: 1", `replicas: "3"`}, 3, "spec.replicas cannot be of type string"),
+		Entry("an unknown field of Cluster API's", example, "cluster.yaml", []string{"replicas: 2", "replica: 2"}, 3,
+			`unknown field "spec.replica"`),
+		Entry("the wrong type", example, "cluster.yaml", []string{"location: westus2", "location: [a]"}, 3,
+			"location cannot be of type array"),
+		Entry("a count in quotes", example, "cluster.yaml", []string{"replicas: 1", `replicas: "3"`}, 3,
+			"spec.replicas cannot be of type string"),
 		Entry("a price that would take for ever to parse", example, "cluster.yaml",
 			[]string{"      vmSize:", "      spotVMOptions: {maxPrice: '1e-999999999'}\n      vmSize:"},
 			3, "spec.template.spec.spotVMOptions.maxPrice is not valid"),
-		Entry("a refused template", example, "cluster.yaml", []string{"      vmSize:", "      subnetName: a/b\n      vmSize:"},
-			3, "KubeadmControlPlane default/hello-control-plane: AzureMachineTemplate hello-control-plane: spec.template.spec.subnetName"),
-		Entry("a dangling reference", example, "cluster.yaml", []string{"kind: AzureMachineTemplate\nmetadata:\n  name: ", "kind: AzureMachineTemplate\nmetadata:\n  name: x"},
+		Entry("a refused template", example, "cluster.yaml",
+			[]string{"      vmSize:", "      subnetName: a/b\n      vmSize:"},
+			3, "KubeadmControlPlane default/hello-control-plane: AzureMachineTemplate hello-control-plane: "+
+				"spec.template.spec.subnetName"),
+		Entry("a dangling reference", example, "cluster.yaml", []string{
+			"kind: AzureMachineTemplate\nmetadata:\n  name: ", "kind: AzureMachineTemplate\nmetadata:\n  name: x",
+		},
 			3, "it refers to AzureMachineTemplate hello-control-plane, which is not in these files"),
-		Entry("a pool without its cluster", example, "machinepool.yaml", nil, 3, `spec.clusterName is "hello", and these files have no such Cluster`),
-		Entry("AKS without a system pool", example, "aks.yaml", []string{"mode: System", "mode: User"}, 3, "AKS needs a system pool"),
-		Entry("an ASO pool at odds with its MachinePool", example, "aks-inline.yaml", []string{"      mode: System", "      count: 5\n      mode: System"},
+		Entry("a pool without its cluster", example, "machinepool.yaml", nil, 3,
+			`spec.clusterName is "hello", and these files have no such Cluster`),
+		Entry("AKS without a system pool", example, "aks.yaml", []string{"mode: System", "mode: User"}, 3,
+			"AKS needs a system pool"),
+		Entry("an ASO pool at odds with its MachinePool", example, "aks-inline.yaml",
+			[]string{"      mode: System", "      count: 5\n      mode: System"},
 			3, `spec.count is "5", but the MachinePool's spec.replicas is "2"`),
-		Entry("a missing class", testdata, "class.yaml", []string{"classRef: {name: standard}", "classRef: {name: other}"},
+		Entry("a missing class", testdata, "class.yaml",
+			[]string{"classRef: {name: standard}", "classRef: {name: other}"},
 			0, "cannot be known offline without ClusterClass other"),
-		Entry("a runtime extension", testdata, "class.yaml", []string{"  patches:\n", "  patches:\n  - {name: outside, external: {generatePatchesExtension: a}}\n"},
+		Entry("a runtime extension", testdata, "class.yaml",
+			[]string{"  patches:\n", "  patches:\n  - {name: outside, external: {generatePatchesExtension: a}}\n"},
 			0, "patch outside of ClusterClass standard: its resources cannot be known offline"),
-		Entry("a missing variable", testdata, "class.yaml", []string{"[{name: region, value: northeurope}]", "[]"}, 3, "requires variable region"),
-		Entry("a misspelt variable", testdata, "class.yaml", []string{"{name: size, value:", "{name: sise, value:"}, 3, `variable "sise", which ClusterClass standard lacks`),
-		Entry("the Cluster's UID", testdata, "class.yaml", []string{".builtin.cluster.name | lower", ".builtin.cluster.uid | trunc 8"},
+		Entry("a missing variable", testdata, "class.yaml", []string{"[{name: region, value: northeurope}]", "[]"}, 3,
+			"requires variable region"),
+		Entry("a misspelt variable", testdata, "class.yaml", []string{"{name: size, value:", "{name: sise, value:"}, 3,
+			`variable "sise", which ClusterClass standard lacks`),
+		Entry("the Cluster's UID", testdata, "class.yaml",
+			[]string{".builtin.cluster.name | lower", ".builtin.cluster.uid | trunc 8"},
 			0, "cannot be known offline, since they depend on builtin.cluster.uid"),
-		Entry("a reference without its group", example, "cluster.yaml", []string{"        apiGroup: infrastructure.cluster.x-k8s.io\n", ""},
+		Entry("a reference without its group", example, "cluster.yaml",
+			[]string{"        apiGroup: infrastructure.cluster.x-k8s.io\n", ""},
 			3, `it refers to AzureMachineTemplate hello-control-plane in API group ""`),
-		Entry("a negative count", example, "cluster.yaml", []string{"replicas: 2", "replicas: -2"}, 3, "spec.replicas is -2"),
+		Entry("a negative count", example, "cluster.yaml", []string{"replicas: 2", "replicas: -2"}, 3,
+			"spec.replicas is -2"),
 	)
 
 	DescribeTable("says what does not go together",
@@ -171,25 +203,37 @@ var _ = Describe("capaz plan -f", func() {
 			Expect(result.Code).To(Equal(3))
 		},
 		Entry("clusters of the same name in two namespaces", func() []string {
-			return []string{example("cluster.yaml"), strings.ReplaceAll(example("cluster.yaml"), "namespace: default", "namespace: other")}
+			return []string{
+				example("cluster.yaml"),
+				strings.ReplaceAll(example("cluster.yaml"), "namespace: default", "namespace: other"),
+			}
 		}, "AzureCluster other/hello: resource group hello belongs to AzureCluster default/hello"),
 		Entry("an identity that is not for the namespace", func() []string {
-			return []string{example("cluster.yaml"), edited(example("identity.yaml"), "list: [default]", "list: [other]")}
+			return []string{
+				example("cluster.yaml"), edited(example("identity.yaml"), "list: [default]", "list: [other]"),
+			}
 		}, "AzureClusterIdentity default/azure: namespace default is not allowed"),
 		Entry("a MachineDeployment of an AKS cluster", func() []string {
-			return []string{example("aks.yaml"), edited(example("cluster.yaml"), "clusterName: hello", "clusterName: managed")}
+			return []string{
+				example("aks.yaml"), edited(example("cluster.yaml"), "clusterName: hello", "clusterName: managed"),
+			}
 		}, "MachineDeployment default/hello-workers: an AzureMachine needs an AzureCluster"),
 	)
 
 	It("repeats no value that YAML takes for syntax", func() {
-		for _, value := range []string{"*planted", "{{planted}}", "{[planted]}", "!!int planted", "&planted [*planted]"} {
+		for _, value := range []string{
+			"*planted", "{{planted}}", "{[planted]}", "!!int planted", "&planted [*planted]",
+		} {
 			result := planOffline(edited(example("identity.yaml"), "replace-with-the-client-secret", value))
-			Expect(result.Stderr).To(And(ContainSubstring("put the value in quotes"), Not(ContainSubstring("planted"))), value)
+			Expect(result.Stderr).
+				To(And(ContainSubstring("put the value in quotes"), Not(ContainSubstring("planted"))), value)
 		}
 	})
 
 	It("refuses flags that do not go together", func() {
-		for _, args := range [][]string{{"a.yaml"}, {"-f", "a", "--server-side"}, {"--zones=1"}, {"-f", "a", "--feature-gates=Nope=true"}} {
+		for _, args := range [][]string{
+			{"a.yaml"}, {"-f", "a", "--server-side"}, {"--zones=1"}, {"-f", "a", "--feature-gates=Nope=true"},
+		} {
 			Expect(run(tool.Call{}, args...).Code).To(Equal(2))
 		}
 	})

@@ -30,13 +30,17 @@ func readOnlySpecs() {
 		}).To(HaveEach(MatchError(ContainSubstring("a preview sends no"))))
 		Expect(fixture.Fresh(s, s.Bootstrap).ResourceVersion).To(Equal(secret.ResourceVersion))
 
-		azure := arm.NewConnector(arm.Options{Transport: s.Azure, ReadOnly: true}).Client(arm.Public, s.Azure.Credential(azuresim.ClientID))
+		azure := arm.NewConnector(arm.Options{Transport: s.Azure, ReadOnly: true}).Client(arm.Public,
+			s.Azure.Credential(azuresim.ClientID))
 		group := arm.ID(s.Group())
 		body := json.RawMessage(`{"location": "westus2"}`)
 		failure := func(_ arm.Receipt, err error) error { return err }
 		Expect([]error{
-			failure(azure.Put(ctx, group, body, arm.Live{})), failure(azure.Patch(ctx, group, body, arm.Live{})), failure(azure.Delete(ctx, group)),
-			failure(azure.Post(ctx, group, "exportTemplate", nil)), failure(azure.PatchTags(ctx, group, arm.MergeTags, nil)),
+			failure(azure.Put(ctx, group, body, arm.Live{})),
+			failure(azure.Patch(ctx, group, body, arm.Live{})),
+			failure(azure.Delete(ctx, group)),
+			failure(azure.Post(ctx, group, "exportTemplate", nil)),
+			failure(azure.PatchTags(ctx, group, arm.MergeTags, nil)),
 		}).To(HaveEach(MatchError(ContainSubstring("A preview sends no"))))
 		Expect(azure.Get(ctx, group)).To(BeZero())
 		Expect(s.Azure.Requests(s.Subscription)).To(HaveExactElements(HaveField("Method", "GET")))

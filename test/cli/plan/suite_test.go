@@ -33,7 +33,11 @@ var _ = Describe("Given a cluster", Ordered, ContinueOnFailure, func() {
 		suite = fixture.NewSuite(fixture.Setup{Options: manager.Options{Features: features}})
 		reader = fixture.Must(suite.NewUser(ctx, "reader", env.Role{Rules: []rbacv1.PolicyRule{
 			{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: []string{"get", "list", "watch"}},
-			{APIGroups: []string{"authentication.k8s.io", "authorization.k8s.io"}, Resources: []string{"tokenreviews", "subjectaccessreviews"}, Verbs: []string{"create"}},
+			{
+				APIGroups: []string{"authentication.k8s.io", "authorization.k8s.io"},
+				Resources: []string{"tokenreviews", "subjectaccessreviews"},
+				Verbs:     []string{"create"},
+			},
 		}}))
 	})
 

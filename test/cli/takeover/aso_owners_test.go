@@ -56,7 +56,8 @@ func ownersBeyondASO() (owners []string) {
 	return owners
 }
 
-// describeRemainingASOObjects carries the story on with clusters of each API, from which the user's own ASO objects hang.
+// describeRemainingASOObjects carries the story on with clusters of each API, from which the user's own ASO
+// objects hang.
 func describeRemainingASOObjects() {
 	Context("with ASO objects that stay", func() {
 		var (
@@ -76,7 +77,8 @@ func describeRemainingASOObjects() {
 			pool := map[string]any{"mode": "User", "count": 1, "vmSize": "Standard_D2s_v3"}
 			theirs = []string{
 				direct,
-				managed.ownChild("ManagedClustersAgentPool", managed.aso("ManagedCluster", managed.Name), maps.Clone(pool)),
+				managed.ownChild("ManagedClustersAgentPool", managed.aso("ManagedCluster", managed.Name),
+					maps.Clone(pool)),
 				aso.ownChild("ManagedClustersAgentPool", aso.aso("ManagedCluster", aso.Name), pool),
 			}
 
@@ -106,7 +108,9 @@ func describeRemainingASOObjects() {
 				s.Patch(s.get(clusterKind, s.Name), "{metadata: {annotations: null}, spec: {paused: null}}")
 			}
 			play()
-			for _, o := range []*object{selfManaged.aso("ResourceGroup", selfManaged.Name), managed.aso("ManagedCluster", managed.Name)} {
+			for _, o := range []*object{
+				selfManaged.aso("ResourceGroup", selfManaged.Name), managed.aso("ManagedCluster", managed.Name),
+			} {
 				Expect(o.GetOwnerReferences()).To(ContainElement(HaveField("Controller", HaveValue(BeTrue()))))
 				Expect(o.GetAnnotations()).To(HaveKeyWithValue(policy, "manage"))
 			}
@@ -152,7 +156,8 @@ func describeRemainingASOObjects() {
 				merge(`{"metadata": {"labels": {"probe": "yes"}}}`), client.DryRunAll).Should(Succeed())
 
 			Expect(takeoverWithoutWrites().Stdout).To(ContainSubstring(
-				"release ResourceGroup " + selfManaged.Namespace + "/borrowed-network from AzureCluster borrowed-network"))
+				"release ResourceGroup " + selfManaged.Namespace +
+					"/borrowed-network from AzureCluster borrowed-network"))
 			result := takeover("--apply")
 			Expect(result.Code).To(BeZero())
 			Expect(result.Stderr).To(ContainSubstring("save capaz-takeover-backup"))

@@ -18,16 +18,19 @@ import (
 // shows that capaz takes them up and deletes them.
 func describeConsent(clusters func() (withSecret, withWorkload *capzCluster)) {
 	It("would give the consent for the credentials that CAPZ uses, and for no others", func() {
-		const others = `{apiVersion: v1, kind: Secret, metadata: {name: far, annotations: {consent.infrastructure.cluster.x-k8s.io/teams: a}},
+		const others = `{apiVersion: v1, kind: Secret,
+			metadata: {name: far, annotations: {consent.infrastructure.cluster.x-k8s.io/teams: a}},
   stringData: {clientSecret: %q}}
 ---
 {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureClusterIdentity, metadata: {name: theirs},
   spec: {type: WorkloadIdentity, tenantID: %s, clientID: %s, allowedNamespaces: {list: []}}}`
 		withSecret, withWorkload := clusters()
 		vault := fixture.Must(suite.NewNamespace(ctx, "vault"))
-		Expect(suite.Apply(ctx, parse(others, stack.ClientSecret, azuresim.TenantID, azuresim.ClientID).In(vault)...)).To(Succeed())
+		Expect(suite.Apply(ctx, parse(others, stack.ClientSecret, azuresim.TenantID, azuresim.ClientID).In(vault)...)).
+			To(Succeed())
 		identityOf := func(s *capzCluster) *object {
-			return list(infrav1.GroupVersion.WithKind(infrav1.AzureClusterIdentityKind), client.InNamespace(s.Namespace))[0]
+			return list(infrav1.GroupVersion.WithKind(infrav1.AzureClusterIdentityKind),
+				client.InNamespace(s.Namespace))[0]
 		}
 		withSecret.Patch(identityOf(withSecret), "spec: {clientSecret: {namespace: %s, name: far}}", vault)
 		withWorkload.Patch(identityOf(withWorkload), "spec: {type: WorkloadIdentity, clientSecret: null}")
@@ -38,24 +41,31 @@ func describeConsent(clusters func() (withSecret, withWorkload *capzCluster)) {
 		Expect(suite.Apply(ctx, parse(farIdentity, vault).In(unused)...)).To(Succeed())
 		Expect(takeoverWithoutWrites().Stdout).To(And(
 			ContainSubstring("give consent to %s on Secret %s/far", withSecret.Namespace, vault),
-			ContainSubstring("give consent to %s on Secret capz-system/capaz-client-%s", withWorkload.Namespace, azuresim.ClientID),
+			ContainSubstring("give consent to %s on Secret capz-system/capaz-client-%s",
+				withWorkload.Namespace, azuresim.ClientID),
 			Not(ContainSubstring(unused))))
 	})
 }
 
-const farIdentity = `{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureClusterIdentity, metadata: {name: far},
-  spec: {type: ServicePrincipal, tenantID: a, clientID: b, clientSecret: {namespace: %s, name: far}, allowedNamespaces: {}}}`
+const farIdentity = `{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureClusterIdentity,
+  metadata: {name: far},
+  spec: {type: ServicePrincipal, tenantID: a, clientID: b, clientSecret: {namespace: %s, name: far},
+    allowedNamespaces: {}}}`
 
 func describeLateConsent() {
 	It("gives no consent to what comes once capaz is installed", func() {
 		vault := fixture.Must(suite.NewNamespace(ctx, "vault"))
 		late := fixture.Must(suite.NewNamespace(ctx, "late"))
-		Expect(suite.Apply(ctx, parse("{apiVersion: v1, kind: Secret, metadata: {name: far}}").In(vault)...)).To(Succeed())
+		Expect(suite.Apply(ctx, parse("{apiVersion: v1, kind: Secret, metadata: {name: far}}").In(vault)...)).
+			To(Succeed())
 		objects := parse(farIdentity+`
 ---
-{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureCluster, metadata: {name: late}, spec: {location: westus2, identityRef: {name: far}}}`, vault).In(late)
+{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureCluster, metadata: {name: late},
+  spec: {location: westus2, identityRef: {name: far}}}`,
+			vault).In(late)
 		Expect(suite.Apply(ctx, objects...)).To(Succeed())
-		Expect(takeoverWithoutWrites("--apply").Stdout).To(And(ContainSubstring("No consent is given"), ContainSubstring("AzureCluster "+late+"/late")))
+		Expect(takeoverWithoutWrites("--apply").Stdout).
+			To(And(ContainSubstring("No consent is given"), ContainSubstring("AzureCluster "+late+"/late")))
 		Expect(suite.Delete(ctx, objects...)).To(Succeed())
 	})
 }

@@ -27,7 +27,11 @@ func takeover(args ...string) tool.Result {
 
 func takeoverReading(stdin io.Reader, args ...string) tool.Result {
 	GinkgoHelper()
-	result := fixture.Must(tool.Call{Dir: folder, Stdin: stdin, Args: append([]string{"takeover", "--kubeconfig=kubeconfig", "--timeout=90s"}, args...)}.Run(ctx))
+	result := fixture.Must(tool.Call{
+		Dir:   folder,
+		Stdin: stdin,
+		Args:  append([]string{"takeover", "--kubeconfig=kubeconfig", "--timeout=90s"}, args...),
+	}.Run(ctx))
 	GinkgoWriter.Printf("$ capaz takeover %s\n%s%s", strings.Join(args, " "), result.Stderr, result.Stdout)
 	Expect(stack.Markers(result.Stdout + result.Stderr)).To(BeEmpty())
 	return result
@@ -101,7 +105,8 @@ func interrupted(between func(), args ...string) (last tool.Result, interruption
 func examine() (doctor.Report, tool.Result) {
 	GinkgoHelper()
 	result := fixture.Must(tool.Call{Dir: folder, Args: []string{
-		"doctor", "--kubeconfig=kubeconfig", "--skip=manager,controllers,permissions,identities,readiness", "-o", "json",
+		"doctor", "--kubeconfig=kubeconfig",
+		"--skip=manager,controllers,permissions,identities,readiness", "-o", "json",
 	}}.Run(ctx))
 	var report doctor.Report
 	Expect(json.Unmarshal([]byte(result.Stdout), &report)).To(Succeed(), result.Stderr)

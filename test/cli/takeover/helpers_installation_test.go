@@ -27,13 +27,16 @@ func deployment() *appsv1.Deployment {
 // installation is CAPZ and its ASO, but for CRDs.
 func installation() env.Objects {
 	GinkgoHelper()
-	const webhook = `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: %s-validating-webhook-configuration},
-  webhooks: [{name: stand-in.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: %q, caBundle: %s},
+	const webhook = `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration,
+		metadata: {name: %s-validating-webhook-configuration},
+  webhooks: [{name: stand-in.example.com, admissionReviewVersions: [v1], sideEffects: None,
+    clientConfig: {url: %q, caBundle: %s},
     rules: [{apiGroups: [%s], apiVersions: ["*"], resources: ["*"], operations: [UPDATE]}]}]}`
 	authority := base64.StdEncoding.EncodeToString(suite.Authority.Cert)
 	objects := slices.Concat(fixture.Must(env.ReadObjects("testdata/capz.yaml")),
 		parse(webhook, "capz", admission.URL+"/capz", authority, infrav1.GroupVersion.Group),
-		parse(webhook, "azureserviceoperator", admission.URL+"/aso", authority, "resources.azure.com, network.azure.com, containerservice.azure.com"))
+		parse(webhook, "azureserviceoperator", admission.URL+"/aso", authority,
+			"resources.azure.com, network.azure.com, containerservice.azure.com"))
 	for _, o := range objects {
 		o.SetLabels(map[string]string{providerLabel: "infrastructure-azure", "clusterctl.cluster.x-k8s.io": ""})
 	}
@@ -57,7 +60,12 @@ func installed() (names []string) {
 }
 
 // sharedWithCapaz is what stays of an installation.
-var sharedWithCapaz = []string{"Deployment/" + managerName, "ServiceAccount/capz-manager", "Secret/capz-manager-bootstrap-credentials", "Provider/infrastructure-azure"}
+var sharedWithCapaz = []string{
+	"Deployment/" + managerName,
+	"ServiceAccount/capz-manager",
+	"Secret/capz-manager-bootstrap-credentials",
+	"Provider/infrastructure-azure",
+}
 
 // installCAPZ replaces whichever manager runs.
 func installCAPZ(crds env.CRDs) {

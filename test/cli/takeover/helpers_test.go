@@ -84,7 +84,9 @@ func load(name string, edit func(*recording.Case)) *capzCluster {
 	Expect(recording.Create(ctx, suite.Server, c.ASOObjects)).To(Succeed())
 	s := &capzCluster{Fixture: suite.In(c.Namespace, c.Subscription, name), found: suite.Azure.Snapshot(c.Subscription)}
 	for _, o := range c.After {
-		if kind := o.GetKind(); strings.HasPrefix(kind, "Azure") && kind != infrav1.AzureClusterIdentityKind && !slices.Contains(s.kinds, kind) {
+		kind := o.GetKind()
+		if strings.HasPrefix(kind, "Azure") && kind != infrav1.AzureClusterIdentityKind &&
+			!slices.Contains(s.kinds, kind) {
 			s.kinds = append(s.kinds, kind)
 		}
 	}
@@ -95,7 +97,9 @@ func load(name string, edit func(*recording.Case)) *capzCluster {
 }
 
 func named(objects env.Objects, kind, name string) *object {
-	return objects[slices.IndexFunc(objects, func(o *object) bool { return o.GetKind() == kind && o.GetName() == name })]
+	return objects[slices.IndexFunc(objects, func(o *object) bool {
+		return o.GetKind() == kind && o.GetName() == name
+	})]
 }
 
 func annotate(o *object, name, value string) {
@@ -129,8 +133,10 @@ func (s *capzCluster) ownGateway(name string, tags map[string]string) (*object, 
 	GinkgoHelper()
 	id := s.ID(azuresim.NATGateways, name)
 	Expect(s.Azure.Seed(azuresim.Resource{"id": id, "location": "westus2", "tags": tags})).To(Succeed())
-	Expect(s.Apply(ctx, parse("{apiVersion: network.azure.com/v1api20220701, kind: NatGateway, metadata: {name: %s}, spec: {owner: {name: %s}}}",
-		name, s.Name).In(s.Namespace)...)).To(Succeed())
+	Expect(s.Apply(ctx,
+		parse("{apiVersion: network.azure.com/v1api20220701, kind: NatGateway, metadata: {name: %s}, spec: {owner: "+
+			"{name: %s}}}",
+			name, s.Name).In(s.Namespace)...)).To(Succeed())
 	play()
 	return s.aso("NatGateway", name), id
 }
@@ -149,7 +155,9 @@ func expectReconciled(clusters ...*capzCluster) {
 	for _, s := range clusters {
 		Eventually(func() (left []string) {
 			for _, o := range s.azureObjects() {
-				unpaused := slices.ContainsFunc(fieldsOf(o).Items("status.conditions"), func(c azuresim.Resource) bool { return c["type"] == "Paused" && c["status"] == "False" })
+				unpaused := slices.ContainsFunc(fieldsOf(o).Items("status.conditions"), func(c azuresim.Resource) bool {
+					return c["type"] == "Paused" && c["status"] == "False"
+				})
 				if !unpaused || stack.State(o) != "Ready" {
 					left = append(left, stack.Name(o)+" "+stack.State(o))
 				}
@@ -168,7 +176,8 @@ func deleteClusters(clusters ...*capzCluster) {
 		Expect(s.Delete(ctx, append(env.Objects{cluster}, s.azureObjects()...)...)).To(Succeed())
 	}
 	for _, s := range clusters {
-		Eventually(func() string { return stack.Tree(s.azureObjects()) }).WithPolling(fixture.Pace.Soon()).Should(BeEmpty(), s.Name)
+		Eventually(func() string { return stack.Tree(s.azureObjects()) }).WithPolling(fixture.Pace.Soon()).
+			Should(BeEmpty(), s.Name)
 		s.DropFinalizers(s.get(clusterKind, s.Name))
 		delete(loaded, s.Namespace)
 	}

@@ -34,8 +34,20 @@ var asoKinds = []asoKind{
 	{"VirtualNetworksSubnet", "network", "VirtualNetwork", azuresim.Subnets, []string{"v1api20201101"}},
 	{"NatGateway", "network", "ResourceGroup", azuresim.NATGateways, []string{"v1api20220701"}},
 	{"PrivateEndpoint", "network", "ResourceGroup", azuresim.PrivateEndpoints, []string{"v1api20220701"}},
-	{"ManagedCluster", "containerservice", "ResourceGroup", azuresim.ManagedClusters, []string{"v1api20240901", "v1api20250801"}},
-	{"ManagedClustersAgentPool", "containerservice", "ManagedCluster", azuresim.AgentPools, []string{"v1api20240901", "v1api20250801"}},
+	{
+		"ManagedCluster",
+		"containerservice",
+		"ResourceGroup",
+		azuresim.ManagedClusters,
+		[]string{"v1api20240901", "v1api20250801"},
+	},
+	{
+		"ManagedClustersAgentPool",
+		"containerservice",
+		"ManagedCluster",
+		azuresim.AgentPools,
+		[]string{"v1api20240901", "v1api20250801"},
+	},
 	{"FleetsMember", "containerservice", "", azuresim.FleetMembers, []string{"v1api20250301"}},
 }
 
@@ -95,7 +107,8 @@ func playASO() {
 		if p := o.GetAnnotations()[policy]; p != "skip" && p != "detach-on-delete" && suite.Azure.Exists(id) {
 			Expect(suite.Azure.DetachAndDelete(id)).To(Succeed())
 		}
-		Expect(client.IgnoreNotFound(suite.Client.Patch(ctx, o, merge(`{"metadata": {"finalizers": null}}`)))).To(Succeed())
+		Expect(client.IgnoreNotFound(suite.Client.Patch(ctx, o, merge(`{"metadata": {"finalizers": null}}`)))).
+			To(Succeed())
 	}
 }
 
@@ -114,7 +127,8 @@ func observe(o *object, known env.Objects) {
 	name := cmp.Or(spec.Text("spec.azureName"), o.GetName())
 	parent := spec.Text("spec.owner.armId")
 	for _, owner := range known {
-		if owner.GetKind() == kind.owner && owner.GetNamespace() == o.GetNamespace() && owner.GetName() == spec.Text("spec.owner.name") {
+		if owner.GetKind() == kind.owner && owner.GetNamespace() == o.GetNamespace() &&
+			owner.GetName() == spec.Text("spec.owner.name") {
 			parent = fieldsOf(owner).Text("status.id")
 			o.SetOwnerReferences(append(o.GetOwnerReferences(), metav1.OwnerReference{
 				APIVersion: owner.GetAPIVersion(), Kind: owner.GetKind(), Name: owner.GetName(), UID: owner.GetUID(),

@@ -109,7 +109,10 @@ func capzPod() *corev1.Pod {
 		ObjectMeta: metav1.ObjectMeta{Namespace: stack.Namespace, Name: "capz", Labels: map[string]string{
 			"control-plane": managerName, providerLabel: "infrastructure-azure",
 		}},
-		Spec: corev1.PodSpec{ServiceAccountName: "capz-manager", Containers: []corev1.Container{{Name: "manager", Image: "example.com/capz"}}},
+		Spec: corev1.PodSpec{
+			ServiceAccountName: "capz-manager",
+			Containers:         []corev1.Container{{Name: "manager", Image: "example.com/capz"}},
+		},
 	}
 }
 
@@ -120,7 +123,13 @@ func playDeployments() {
 	Expect(suite.Client.List(ctx, &all)).To(Succeed())
 	for _, d := range all.Items {
 		if n := *d.Spec.Replicas; d.Status.ObservedGeneration != d.Generation {
-			d.Status = appsv1.DeploymentStatus{ObservedGeneration: d.Generation, Replicas: n, UpdatedReplicas: n, ReadyReplicas: n, AvailableReplicas: n}
+			d.Status = appsv1.DeploymentStatus{
+				ObservedGeneration: d.Generation,
+				Replicas:           n,
+				UpdatedReplicas:    n,
+				ReadyReplicas:      n,
+				AvailableReplicas:  n,
+			}
 			Expect(suite.Client.Status().Update(ctx, &d)).To(Succeed())
 		}
 		switch ours := d.Spec.Template.Spec.Containers[0].Image == image; {
@@ -134,7 +143,9 @@ func playDeployments() {
 			Expect(suite.Client.Create(ctx, capzPod())).To(Succeed())
 		}
 	}
-	asoRuns.Store(slices.ContainsFunc(all.Items, func(d appsv1.Deployment) bool { return d.Name == asoName && *d.Spec.Replicas > 0 }))
+	asoRuns.Store(slices.ContainsFunc(all.Items, func(d appsv1.Deployment) bool {
+		return d.Name == asoName && *d.Spec.Replicas > 0
+	}))
 	conversion.Dead.Store(!asoRuns.Load())
 }
 
@@ -200,11 +211,13 @@ func applied(o *object) *object { return migrate.Reference(o.GroupVersionKind(),
 func applyControllers(namespace string) {
 	GinkgoHelper()
 	for _, o := range asoObjects() {
-		if controller := metav1.GetControllerOf(o); o.GetNamespace() == namespace && controller != nil && strings.HasPrefix(controller.Kind, "AzureASO") {
+		controller := metav1.GetControllerOf(o)
+		if o.GetNamespace() == namespace && controller != nil && strings.HasPrefix(controller.Kind, "AzureASO") {
 			Expect(suite.Client.Patch(ctx, o, merge(`{"metadata": {"ownerReferences": null}}`))).To(Succeed())
 			controlled := applied(o)
 			controlled.SetOwnerReferences([]metav1.OwnerReference{*controller})
-			Expect(suite.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(controlled), client.FieldOwner("capz-manager"))).To(Succeed())
+			Expect(suite.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(controlled),
+				client.FieldOwner("capz-manager"))).To(Succeed())
 		}
 	}
 }
@@ -223,7 +236,8 @@ func applyPause(o, owner *object, paused bool) bool {
 		// CAPZ leaves the owner reference out of what it applies, and does not force.
 		paused := applied(o)
 		annotate(paused, policy, "skip")
-		return suite.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(paused), client.FieldOwner("capz-manager")) == nil
+		return suite.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(paused),
+			client.FieldOwner("capz-manager")) == nil
 	case !aso && paused && !isSaved:
 		annotations[prePause] = annotations[policy]
 		annotations[policy] = "skip"

@@ -53,15 +53,20 @@ var _ = BeforeSuite(func() {
 	components = kustomized("release")
 	write("components.yaml", components)
 	documents := strings.Split(components, "\n---\n")
-	write("no-crds.yaml", strings.Join(slices.DeleteFunc(documents, func(d string) bool { return strings.Contains(d, "\nkind: CustomResourceDefinition\n") }), "\n---\n"))
+	write("no-crds.yaml",
+		strings.Join(slices.DeleteFunc(documents, func(d string) bool {
+			return strings.Contains(d, "\nkind: CustomResourceDefinition\n")
+		}), "\n---\n"))
 
 	startWebhooks()
-	proxy.Inject(faultproxy.Everything(), func(forward http.Handler, _ <-chan struct{}) http.Handler { return reacting(forward) })
+	proxy.Inject(faultproxy.Everything(),
+		func(forward http.Handler, _ <-chan struct{}) http.Handler { return reacting(forward) })
 })
 
 func kustomized(config string) string {
 	GinkgoHelper()
-	built := fixture.Must(exec.Command(fixture.Must(env.Tool("kustomize")), "build", repo.Path("config", config)).Output())
+	built := fixture.Must(exec.Command(fixture.Must(env.Tool("kustomize")), "build",
+		repo.Path("config", config)).Output())
 	return strings.ReplaceAll(string(built), "image: capaz:latest", "image: "+image)
 }
 

@@ -25,7 +25,8 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
-var kindsWithWebhook = strings.Fields("AzureCluster AzureClusterTemplate AzureClusterIdentity AzureMachine AzureMachineTemplate AzureMachinePool AzureMachinePoolMachine")
+var kindsWithWebhook = strings.Fields("AzureCluster AzureClusterTemplate AzureClusterIdentity AzureMachine " +
+	"AzureMachineTemplate AzureMachinePool AzureMachinePoolMachine")
 
 // The specs tell one story, since a management cluster is costly to build.
 var _ = Describe("capaz takeover", Ordered, func() {
@@ -33,13 +34,15 @@ var _ = Describe("capaz takeover", Ordered, func() {
 
 	BeforeAll(func() {
 		capz := fixture.CAPZCRDs()
-		installCAPZ(slices.Concat(capz.Without(kindsWithWebhook...), capz.Only(kindsWithWebhook...).Edited(withWebhook)))
+		installCAPZ(slices.Concat(capz.Without(kindsWithWebhook...),
+			capz.Only(kindsWithWebhook...).Edited(withWebhook)))
 		borrowed = load("borrowed-network", withGuestSubnet)
 		managed = load(recording.ManagedCase, withFleet)
 		aso = load(recording.ASOCase, withKeptGroup)
 		borrowed.Patch(borrowed.get(clusterKind, borrowed.Name), "spec: {paused: true}")
 		By("leaving the mark of a takeover that was turned back")
-		borrowed.Annotate(borrowed.aso("VirtualNetworksSubnet", "theirs-nodes"), "infrastructure.cluster.x-k8s.io/capaz-detached", "true")
+		borrowed.Annotate(borrowed.aso("VirtualNetworksSubnet", "theirs-nodes"),
+			"infrastructure.cluster.x-k8s.io/capaz-detached", "true")
 		play()
 	})
 
@@ -66,9 +69,12 @@ var _ = Describe("capaz takeover", Ordered, func() {
 			actions[step.Name] = step.Actions
 		}
 		Expect(actions).To(HaveLen(11))
-		Expect(actions["pause"]).To(And(ContainElement(HaveSuffix("/aks-typed")), Not(ContainElement(HaveSuffix("/borrowed-network")))))
-		Expect(actions["record"]).To(ConsistOf(ContainSubstring("CAPZ made subnet nodes"), ContainSubstring("CAPZ made fleet member aks-typed")))
-		Expect(actions["stop"]).To(ContainElement(And(HavePrefix("remove the mark of an earlier takeover"), HaveSuffix("/theirs-nodes"))))
+		Expect(actions["pause"]).
+			To(And(ContainElement(HaveSuffix("/aks-typed")), Not(ContainElement(HaveSuffix("/borrowed-network")))))
+		Expect(actions["record"]).To(ConsistOf(ContainSubstring("CAPZ made subnet nodes"),
+			ContainSubstring("CAPZ made fleet member aks-typed")))
+		Expect(actions["stop"]).
+			To(ContainElement(And(HavePrefix("remove the mark of an earlier takeover"), HaveSuffix("/theirs-nodes"))))
 		Expect(actions["detach"]).To(HaveLen(len(asoObjects())))
 		Expect(actions["install"]).To(ContainElement("run " + image + " in Deployment capz-system/" + managerName))
 		Expect(filepath.Glob(filepath.Join(folder, "*backup*"))).To(BeEmpty())
@@ -76,7 +82,8 @@ var _ = Describe("capaz takeover", Ordered, func() {
 
 	It("would leave an ASO that did not come with CAPZ", func() {
 		patchForSpec(managed, component(asoName), "metadata: {labels: null}")
-		Expect(takeoverWithoutWrites().Stdout).To(And(ContainSubstring("Remove ASO\n   nothing to do"), ContainSubstring("it did not come with CAPZ")))
+		Expect(takeoverWithoutWrites().Stdout).
+			To(And(ContainSubstring("Remove ASO\n   nothing to do"), ContainSubstring("it did not come with CAPZ")))
 	})
 
 	describeStops(func() (*capzCluster, *capzCluster, *capzCluster) { return borrowed, managed, aso })
@@ -86,7 +93,8 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		stuck.Store(true)
 		defer stuck.Store(false)
 		defer os.Remove(filepath.Join(folder, "early.yaml"))
-		expectStop(takeover("--apply", "--timeout=100ms", "--backup=early.yaml"), "CAPZ has heeded the pause", "AzureManagedControlPlane "+managed.Namespace)
+		expectStop(takeover("--apply", "--timeout=100ms", "--backup=early.yaml"), "CAPZ has heeded the pause",
+			"AzureManagedControlPlane "+managed.Namespace)
 		Expect(*deployment().Spec.Replicas).To(BeEquivalentTo(2))
 		for _, s := range []*capzCluster{managed, aso} {
 			s.Patch(s.get(clusterKind, s.Name), "{metadata: {annotations: null}, spec: {paused: null}}")
@@ -98,8 +106,9 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		disowned := false
 		last, interruptions := interrupted(func() {
 			expectAzureAsFound()
-			disowned = disowned || slices.ContainsFunc(list(asoKindNamed("ManagedCluster").stored(), client.InNamespace(aso.Namespace)),
-				func(o *object) bool { return metav1.GetControllerOf(o) == nil })
+			disowned = disowned ||
+				slices.ContainsFunc(list(asoKindNamed("ManagedCluster").stored(), client.InNamespace(aso.Namespace)),
+					func(o *object) bool { return metav1.GetControllerOf(o) == nil })
 			if first == nil {
 				first = fixture.Must(os.ReadFile(filepath.Join(folder, "capaz-takeover-backup.yaml")))
 			}
@@ -116,14 +125,16 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		Expect(filepath.Glob(filepath.Join(folder, "*backup*"))).To(ConsistOf(path))
 		Expect(fixture.Must(os.Stat(path)).Mode().Perm()).To(BeEquivalentTo(0o600))
 		saved := fixture.Must(env.ReadObjects(path))
-		Expect(named(saved, "VirtualNetworksSubnet", "theirs-nodes").GetAnnotations()).To(HaveKeyWithValue(prePause, "manage"))
+		Expect(named(saved, "VirtualNetworksSubnet", "theirs-nodes").GetAnnotations()).
+			To(HaveKeyWithValue(prePause, "manage"))
 		Expect(fieldsOf(named(saved, "Deployment", managerName)).At("spec.replicas")).To(BeEquivalentTo(2))
 		Expect(named(saved, "Secret", "credential-of-aso").Object).To(HaveKey("data"))
 		Expect(named(saved, "AzureMachine", "borrowed-network-cp-0").GetOwnerReferences()).To(BeEmpty())
 		for _, o := range saved {
 			if o.GetNamespace() == borrowed.Namespace && !strings.HasSuffix(o.GroupVersionKind().Group, ".azure.com") {
 				o.SetNamespace("default")
-				Expect(client.IgnoreAlreadyExists(suite.Client.Create(ctx, o, client.DryRunAll, client.FieldValidation("Strict")))).To(Succeed(), stack.Name(o))
+				Expect(client.IgnoreAlreadyExists(suite.Client.Create(ctx, o, client.DryRunAll,
+					client.FieldValidation("Strict")))).To(Succeed(), stack.Name(o))
 			}
 		}
 	})
@@ -131,8 +142,10 @@ var _ = Describe("capaz takeover", Ordered, func() {
 	It("keeps the other Clusters paused while the first is not ready", func() {
 		refusal := suite.Azure.Refuse(azuresim.Match{ID: managed.AKS()}, azuresim.MissingRole())
 		defer refusal.Lift()
-		last, _ := interrupted(expectAzureAsFound, "--apply", "--manifest=components.yaml", "--first="+managed.Namespace+"/"+managed.Name, "--timeout=1s")
-		expectStop(last, "AzureManagedControlPlane "+managed.Namespace, "--confirm Cluster/"+managed.Namespace+"/"+managed.Name)
+		last, _ := interrupted(expectAzureAsFound, "--apply", "--manifest=components.yaml",
+			"--first="+managed.Namespace+"/"+managed.Name, "--timeout=1s")
+		expectStop(last, "AzureManagedControlPlane "+managed.Namespace,
+			"--confirm Cluster/"+managed.Namespace+"/"+managed.Name)
 		expectStop(takeoverWithoutWrites("--apply", "--timeout=1ms"), "capaz has Cluster "+managed.Namespace)
 		Expect(fieldsOf(aso.get(clusterKind, aso.Name)).At("spec.paused")).To(BeTrue())
 	})
@@ -150,18 +163,23 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		borrowed.Settle()
 		expectAzureAsFound()
 		plane := &infrav1.AzureManagedControlPlane{ObjectMeta: managed.Named(managed.Name)}
-		Expect(managed.Condition(plane, infrav1.SpecAppliedCondition)()).To(HaveField("Message", ContainSubstring("tags.stale")))
+		Expect(managed.Condition(plane, infrav1.SpecAppliedCondition)()).
+			To(HaveField("Message", ContainSubstring("tags.stale")))
 	})
 
 	It("has removed CAPZ and ASO, and kept what the ASO manifests may need", func() {
 		Eventually(installed).Should(ConsistOf(append(slices.Clone(sharedWithCapaz), "Secret/aso-controller-settings")))
 		var crd apiextensionsv1.CustomResourceDefinition
-		Expect(suite.Client.Get(ctx, client.ObjectKey{Name: "azureclusters.infrastructure.cluster.x-k8s.io"}, &crd)).To(Succeed())
-		Expect(crd.Spec.Conversion).To(HaveValue(Equal(apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.NoneConverter})))
+		Expect(suite.Client.Get(ctx, client.ObjectKey{Name: "azureclusters.infrastructure.cluster.x-k8s.io"}, &crd)).
+			To(Succeed())
+		Expect(crd.Spec.Conversion).
+			To(HaveValue(Equal(apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.NoneConverter})))
 		Expect(crd.Annotations).NotTo(HaveKey(HavePrefix("cert-manager.io")))
 
-		Expect(list(secretKind, client.InNamespace(managed.Namespace))).NotTo(ContainElement(WithTransform(stack.Name, ContainSubstring("-aso-"))))
-		Expect(metav1.GetControllerOf(aso.get(secretKind, "admin"))).To(HaveField("Kind", infrav1.AzureASOManagedControlPlaneKind))
+		Expect(list(secretKind, client.InNamespace(managed.Namespace))).
+			NotTo(ContainElement(WithTransform(stack.Name, ContainSubstring("-aso-"))))
+		Expect(metav1.GetControllerOf(aso.get(secretKind, "admin"))).
+			To(HaveField("Kind", infrav1.AzureASOManagedControlPlaneKind))
 		issuer := managed.get(corev1.SchemeGroupVersion.WithKind("ConfigMap"), "aks-typed-aso-oidc-issuer-profile")
 		Expect(issuer.GetOwnerReferences()).To(ConsistOf(HaveField("Kind", infrav1.AzureManagedControlPlaneKind)))
 		expectNoLeftovers()
@@ -174,7 +192,8 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		Expect(*d.Spec.Replicas).To(BeEquivalentTo(2))
 		Expect(pod.NodeSelector).To(HaveKey("pool"))
 		Expect(pod.Volumes).To(ConsistOf(HaveField("Name", "azure-identity-token"), HaveField("Name", "authority")))
-		Expect(pod.Containers[0].Env).To(ContainElements(HaveField("Name", "HTTPS_PROXY"), HaveField("Name", "AZURE_SUBSCRIPTION_ID")))
+		Expect(pod.Containers[0].Env).
+			To(ContainElements(HaveField("Name", "HTTPS_PROXY"), HaveField("Name", "AZURE_SUBSCRIPTION_ID")))
 		Expect(pod.Containers[0].Args).To(ContainElements("--v=2", "--diagnostics-address=:8443"))
 		var gates []string
 		Expect(pod.Containers[0].Args).To(ContainElement(HavePrefix("--feature-gates"), &gates))
@@ -182,7 +201,9 @@ var _ = Describe("capaz takeover", Ordered, func() {
 
 		Expect(list(providerKind)[0].Object).To(HaveKeyWithValue("version", "v2.3.4"))
 		secret := &corev1.Secret{}
-		Expect(suite.Client.Get(ctx, client.ObjectKey{Namespace: stack.Namespace, Name: "capz-manager-bootstrap-credentials"}, secret)).To(Succeed())
+		Expect(suite.Client.Get(ctx,
+			client.ObjectKey{Namespace: stack.Namespace, Name: "capz-manager-bootstrap-credentials"}, secret)).
+			To(Succeed())
 		Expect(secret.Data).To(HaveKeyWithValue("subscription-id", []byte("theirs")))
 	})
 
@@ -216,14 +237,16 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		stuck.Store(true)
 		expectStop(takeover("--apply", "--timeout=100ms"), "CAPZ's pods are gone; left: Pod capz")
 		stuck.Store(false)
-		Expect(asoObjects()).NotTo(ContainElement(WithTransform((*object).GetAnnotations, HaveKey(HaveSuffix("capaz-detached")))))
+		Expect(asoObjects()).
+			NotTo(ContainElement(WithTransform((*object).GetAnnotations, HaveKey(HaveSuffix("capaz-detached")))))
 		Expect(filepath.Join(folder, "capaz-takeover-backup.2.yaml")).To(BeARegularFile())
 	})
 
 	It("goes no further if CAPZ is scaled up again after it has stopped", func() {
 		mixed.Patch(component(managerName), "spec: {replicas: 1}")
 		play()
-		proxy.InjectTimes(1, faultproxy.Resource("pods", "list"), func(forward http.Handler, _ <-chan struct{}) http.Handler {
+		proxy.InjectTimes(1, faultproxy.Resource("pods",
+			"list"), func(forward http.Handler, _ <-chan struct{}) http.Handler {
 			return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				defer GinkgoRecover()
 				endPod()
@@ -237,10 +260,12 @@ var _ = Describe("capaz takeover", Ordered, func() {
 
 	It("deletes no owner of someone's ASO object that is created at the last moment", func() {
 		subnet := mixed.aso("VirtualNetworksSubnet", "pool-vnet-node-subnet")
-		late := parse("{apiVersion: network.azure.com/v1api20201101, kind: VirtualNetworksSubnet, metadata: {name: late}, spec: {azureName: %s, owner: {name: %s}}}",
+		late := parse("{apiVersion: network.azure.com/v1api20201101, kind: VirtualNetworksSubnet, metadata: {name: "+
+			"late}, spec: {azureName: %s, owner: {name: %s}}}",
 			fieldsOf(subnet).Text("spec.azureName"), fieldsOf(subnet).Text("spec.owner.name")).In(mixed.Namespace)
 		// The step has listed the ASO objects when it looks for what ASO wrote.
-		defer proxy.Inject(faultproxy.Resource("configmaps", "list"), func(forward http.Handler, _ <-chan struct{}) http.Handler {
+		defer proxy.Inject(faultproxy.Resource("configmaps",
+			"list"), func(forward http.Handler, _ <-chan struct{}) http.Handler {
 			return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				defer GinkgoRecover()
 				if strings.Contains(r.Header.Get("Accept"), "PartialObjectMetadata") {
@@ -252,7 +277,8 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		expectStop(takeover("--apply"), "/late has just come to depend on")
 		play()
 		expectAzureAsFound()
-		Expect(fieldsOf(mixed.aso("VirtualNetworksSubnet", "late")).At("status.id")).To(Equal(fieldsOf(subnet).At("status.id")))
+		Expect(fieldsOf(mixed.aso("VirtualNetworksSubnet", "late")).At("status.id")).
+			To(Equal(fieldsOf(subnet).At("status.id")))
 
 		mixed.Annotate(late[0], policy, "skip")
 		mixed.Remove(late[0])
@@ -267,10 +293,13 @@ var _ = Describe("capaz takeover", Ordered, func() {
 			o := []*object{subnet, gateway}[i]
 			// With ASO's owner alone, as a paused ASO manifest's object has, it would be collected along with that.
 			owners := o.GetOwnerReferences()
-			ofASO := slices.DeleteFunc(o.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.Controller != nil })
+			ofASO := slices.DeleteFunc(o.GetOwnerReferences(), func(ref metav1.OwnerReference) bool {
+				return ref.Controller != nil
+			})
 			proxy.InjectTimes(1, moment, func(forward http.Handler, _ <-chan struct{}) http.Handler {
 				defer GinkgoRecover()
-				mixed.Patch(o, "metadata: {annotations: {%s: manage}, ownerReferences: %s}", policy, fixture.Must(json.Marshal(ofASO)))
+				mixed.Patch(o, "metadata: {annotations: {%s: manage}, ownerReferences: %s}",
+					policy, fixture.Must(json.Marshal(ofASO)))
 				return reacting(forward)
 			})
 			result := takeover("--apply")
@@ -294,7 +323,8 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		Expect(stack.State(s.azure(infrav1.AzureMachinePoolKind, "pool-mp-0"))).To(Equal("Ready"))
 		play()
 		expectAzureAsFound()
-		Expect(installed()).To(And(ContainElement("Deployment/"+asoName), Not(ContainElement("Service/capz-webhook-service"))))
+		Expect(installed()).To(And(ContainElement("Deployment/"+asoName),
+			Not(ContainElement("Service/capz-webhook-service"))))
 		Expect(asoObjects()).To(HaveLen(2))
 		Expect(s.aso("ResourceGroup", s.Name).GetAnnotations()).To(HaveKeyWithValue(policy, "skip"))
 		Expect(s.aso("NatGateway", "mine")).To(Equal(gateway))
@@ -319,7 +349,8 @@ var _ = Describe("capaz takeover", Ordered, func() {
 
 		By("upgrading, which leaves CRDs and ClusterRoles")
 		Expect(suite.Delete(ctx, slices.DeleteFunc(installation(), func(o *object) bool {
-			return o.GetKind() == "ClusterRole" || o.GetKind() != "Deployment" && slices.Contains(sharedWithCapaz, stack.Name(o))
+			return o.GetKind() == "ClusterRole" ||
+				o.GetKind() != "Deployment" && slices.Contains(sharedWithCapaz, stack.Name(o))
 		})...)).To(Succeed())
 		capzRuns.Store(false)
 		Expect(suite.Client.Delete(ctx, capzPod(), client.GracePeriodSeconds(0))).To(Succeed())
@@ -330,7 +361,8 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		s.Remove(s.aso("NatGateway", s.Name+"-node-natgw-1"))
 
 		By("finding objects that only the dead webhook could convert")
-		Expect(suite.InstallCRDs(ctx, asoCRDs().Only("VirtualNetwork").Serving("v1api20201101", storageVersion))).To(Succeed())
+		Expect(suite.InstallCRDs(ctx, asoCRDs().Only("VirtualNetwork").Serving("v1api20201101", storageVersion))).
+			To(Succeed())
 		result := takeoverWithoutWrites("--apply")
 		expectStop(result, "kubectl patch crd virtualnetworks.network.azure.com")
 		followRemedy(result.Stdout)

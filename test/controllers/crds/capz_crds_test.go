@@ -16,7 +16,8 @@ var _ = Describe("Under CAPZ's CRDs, which prune the status fields that capaz ad
 		all.expectQuiet()
 		all.each(func(t *tenant) {
 			Expect(t.cluster.Status).To(And(HaveField("Ready", true), HaveField("Initialization", BeZero()),
-				HaveField("FailureDomains.Shape", infrav1.FailureDomainsMap), HaveField("FailureDomains.Items", HaveLen(3))))
+				HaveField("FailureDomains.Shape", infrav1.FailureDomainsMap), HaveField("FailureDomains.Items",
+					HaveLen(3))))
 			t.ExpectRest(t.cluster, t.machine)
 			t.WhileHalted(func() { t.Azure.ForgetRequests(t.Subscription) })
 		})

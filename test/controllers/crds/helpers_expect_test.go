@@ -26,11 +26,13 @@ func (t *tenant) expectState(kind string, words ...string) {
 	}
 }
 
-// awaitPolls waits until each manager has had an answer from discovery, about a kind's group, that is newer than this call.
+// awaitPolls waits until each manager has had an answer from discovery, about a kind's group, that is newer
+// than this call.
 func (all tenants) awaitPolls(kind string) {
 	GinkgoHelper()
 	crd := definitionOf(kind)
-	stored := slices.IndexFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Storage })
+	stored := slices.IndexFunc(crd.Spec.Versions,
+		func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Storage })
 	polls := faultproxy.Discovery(crd.Spec.Group).At(crd.Spec.Versions[stored].Name)
 	before := map[*tenant]int{}
 	all.each(func(t *tenant) { before[t] = len(t.Manager.Proxy.Requests(polls)) })
@@ -69,7 +71,8 @@ func (t *tenant) expectAdopted() {
 	workers := &infrav1.AzureMachineTemplate{ObjectMeta: t.Named("workers")}
 	Eventually(func() any { return fixture.Fresh(t.Fixture, workers).Status.Capacity }).ShouldNot(BeEmpty())
 	Eventually(t.Objects).WithArguments(ctx, t.Namespace, "Secret").Should(ContainElements(
-		WithTransform(stack.Name, Equal("Secret/workers-azure-json")), WithTransform(stack.Name, Equal("Secret/demo-0-azure-json"))))
+		WithTransform(stack.Name, Equal("Secret/workers-azure-json")), WithTransform(stack.Name,
+			Equal("Secret/demo-0-azure-json"))))
 	Expect(t.Azure.Writes(t.Subscription)).To(BeEmpty())
 }
 

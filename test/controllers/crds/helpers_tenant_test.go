@@ -139,7 +139,8 @@ func running() tenants {
 func (t *tenant) apply() {
 	GinkgoHelper()
 	t.put(infrav1.GroupVersion.String(), identity, t.Identity.Name, nil, fmt.Sprintf(
-		"spec: {type: ServicePrincipal, tenantID: %s, clientID: %s, clientSecret: {name: credential}, allowedNamespaces: {}}",
+		"spec: {type: ServicePrincipal, tenantID: %s, clientID: %s, clientSecret: {name: credential}, "+
+			"allowedNamespaces: {}}",
 		azuresim.TenantID, azuresim.ClientID))
 
 	owner := t.put(capi.Group+"/"+t.version, cluster, t.Name, nil, t.reference(azureCluster, t.Name))
@@ -150,10 +151,12 @@ func (t *tenant) apply() {
 	if t.version == "v1beta1" {
 		status = `{"status":{"infrastructureReady":true}}`
 	}
-	Expect(client.IgnoreNotFound(t.Client.Status().Patch(ctx, owner, client.RawPatch(types.MergePatchType, []byte(status))))).To(Succeed())
+	Expect(client.IgnoreNotFound(t.Client.Status().Patch(ctx, owner,
+		client.RawPatch(types.MergePatchType, []byte(status))))).To(Succeed())
 
 	t.put(infrav1.GroupVersion.String(), azureCluster, t.Name, owner, fmt.Sprintf(
-		"spec: {location: westus2, subscriptionID: %q, identityRef: {kind: AzureClusterIdentity, name: identity}}", t.Subscription))
+		"spec: {location: westus2, subscriptionID: %q, identityRef: {kind: AzureClusterIdentity, name: identity}}",
+		t.Subscription))
 	t.put(infrav1.GroupVersion.String(), template, "workers", owner, "spec: {template: {"+machineSpec+"}}")
 	t.applyMachine(t.machine.Name, owner)
 }
@@ -182,7 +185,8 @@ func (t *tenant) reference(kind, name string) string {
 func (t *tenant) put(apiVersion, kind, name string, owner client.Object, layers ...string) *unstructured.Unstructured {
 	GinkgoHelper()
 	object := t.Object(apiVersion, kind, name, owner, append(layers, t.labels)...)
-	err := t.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("kubectl"), client.ForceOwnership)
+	err := t.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("kubectl"),
+		client.ForceOwnership)
 	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
 		return nil
 	}

@@ -23,7 +23,8 @@ func spellBothWays(object map[string]any) {
 		ref["apiGroup"] = infrav1.GroupVersion.Group
 		ref["apiVersion"] = infrav1.GroupVersion.String()
 	}
-	if status, _ := object["status"].(map[string]any); status["infrastructureReady"] == true || status["initialization"] != nil {
+	status, _ := object["status"].(map[string]any)
+	if status["infrastructureReady"] == true || status["initialization"] != nil {
 		status["infrastructureReady"] = true
 		status["initialization"] = map[string]any{"infrastructureProvisioned": true}
 	}

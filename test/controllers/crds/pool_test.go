@@ -12,7 +12,8 @@ import (
 )
 
 var _ = Describe("Deleting the CRDs of a running pool", Label("pools"), func() {
-	const machinePool, azurePool, instance = "MachinePool", infrav1.AzureMachinePoolKind, infrav1.AzureMachinePoolMachineKind
+	const machinePool, azurePool, instance = "MachinePool", infrav1.AzureMachinePoolKind,
+		infrav1.AzureMachinePoolMachineKind
 
 	It("leaves its instances alone, and the objects adopt them when they return", func() {
 		ofPools := slices.Concat(fixture.OwnCRDs(), fixture.ClusterAPI()).Only(machinePool, azurePool, instance)
@@ -23,7 +24,8 @@ var _ = Describe("Deleting the CRDs of a running pool", Label("pools"), func() {
 		pool := t.Pool("pool", 2, "")
 		expectAdopted := func() {
 			GinkgoHelper()
-			Eventually(t.Condition(pool.AzureMachinePool, infrav1.NodeHealthyCondition)).Should(fixture.BeTrueCondition())
+			Eventually(t.Condition(pool.AzureMachinePool, infrav1.NodeHealthyCondition)).
+				Should(fixture.BeTrueCondition())
 			t.ExpectReady(pool.AzureMachinePool)
 			Eventually(pool.Members).Should(HaveLen(2))
 			Expect(pool.InstanceIDs()).To(Equal([]string{"0", "1"}))
@@ -43,7 +45,8 @@ var _ = Describe("Deleting the CRDs of a running pool", Label("pools"), func() {
 		Expect(server.RemoveCRDs(ctx, ofPools.Only(azurePool))).To(Succeed())
 		Eventually(t.Events).Should(ContainElement(And(HavePrefix("LeftInAzure"), ContainSubstring("scale set pool"))))
 		install(ofPools.Only(azurePool))
-		fixture.Create(t.Fixture, t.Object(infrav1.GroupVersion.String(), azurePool, "pool", pool.Owner, "spec: {template: {vmSize: Standard_D2s_v3}}"))
+		fixture.Create(t.Fixture, t.Object(infrav1.GroupVersion.String(), azurePool, "pool", pool.Owner,
+			"spec: {template: {vmSize: Standard_D2s_v3}}"))
 		expectAdopted()
 		Expect(t.Azure.Writes(t.Subscription)).To(BeEmpty())
 	})
@@ -51,7 +54,8 @@ var _ = Describe("Deleting the CRDs of a running pool", Label("pools"), func() {
 
 var _ = It("An agent pool is left in Azure, and named, without its control plane's CRD", Label("managed"), func() {
 	const plane = infrav1.AzureManagedControlPlaneKind
-	ofAKS := slices.Concat(fixture.OwnCRDs(), fixture.ClusterAPI()).Only("MachinePool", plane, infrav1.AzureManagedMachinePoolKind)
+	ofAKS := slices.Concat(fixture.OwnCRDs(), fixture.ClusterAPI()).Only("MachinePool", plane,
+		infrav1.AzureManagedMachinePoolKind)
 	install(ofAKS)
 	DeferCleanup(func() { Expect(server.RemoveCRDs(ctx, ofAKS)).To(Succeed()) })
 	t := newTenant(shippedRoles, func(o *manager.Options) { o.Features.MachinePool = true })

@@ -26,7 +26,11 @@ var _ = Describe("CRDs that are removed, installed and broken in random order", 
 	seeds, _ := strconv.ParseUint(os.Getenv("CAPAZ_SEEDS"), 10, 64)
 	for seed := range max(seeds, 1) {
 		It(fmt.Sprintf("leave every object ready, Azure whole and no goroutine behind, with seed %d", seed+1), func() {
-			c := randomRun{tenants: tenants{newTenant(shippedRoles), newTenant(oneRole)}, random: rand.New(rand.NewPCG(seed+1, 0)), faults: map[string][]*faultproxy.Rule{}}
+			c := randomRun{
+				tenants: tenants{newTenant(shippedRoles), newTenant(oneRole)},
+				random:  rand.New(rand.NewPCG(seed+1, 0)),
+				faults:  map[string][]*faultproxy.Rule{},
+			}
 			for _, kind := range allKinds {
 				c.each(func(t *tenant) { t.expectState(kind, "Ready") })
 			}
@@ -92,7 +96,9 @@ func (c *randomRun) step() {
 		c.removed = append(c.removed, kind)
 	default:
 		By("breaking " + kind)
-		fault := []faultproxy.Fault{forbidden, faultproxy.Status(http.StatusInternalServerError, "conversion webhook for "+kind+" failed")}[roll-2]
+		fault := []faultproxy.Fault{
+			forbidden, faultproxy.Status(http.StatusInternalServerError, "conversion webhook for "+kind+" failed"),
+		}[roll-2]
 		for _, t := range c.tenants {
 			c.faults[kind] = append(c.faults[kind], t.fail(kind, fault))
 		}
@@ -125,7 +131,9 @@ func (c *randomRun) restore(kind string) {
 
 func (t *tenant) beingDeleted() ([]*unstructured.Unstructured, error) {
 	objects, err := t.Objects(ctx, t.Namespace)
-	return slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool { return o.GetDeletionTimestamp() == nil }), err
+	return slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool {
+		return o.GetDeletionTimestamp() == nil
+	}), err
 }
 
 // unmarkedOrphans are the objects that the garbage collector has yet to delete.
@@ -135,7 +143,8 @@ func (t *tenant) unmarkedOrphans() (names []string, err error) {
 		return slices.ContainsFunc(objects, func(o *unstructured.Unstructured) bool { return o.GetUID() == owner.UID })
 	}
 	for _, o := range objects {
-		if owners := o.GetOwnerReferences(); len(owners) > 0 && !slices.ContainsFunc(owners, exists) && o.GetDeletionTimestamp() == nil {
+		owners := o.GetOwnerReferences()
+		if len(owners) > 0 && !slices.ContainsFunc(owners, exists) && o.GetDeletionTimestamp() == nil {
 			names = append(names, o.GetName())
 		}
 	}
@@ -156,7 +165,8 @@ func controllerGoroutines() (count int) {
 	var dump bytes.Buffer
 	Expect(pprof.Lookup("goroutine").WriteTo(&dump, 2)).To(Succeed())
 	for stack := range strings.SplitSeq(dump.String(), "\n\n") {
-		ours := strings.Contains(stack, "capaz-project/capaz/") || strings.Contains(stack, "controller-runtime/pkg/") || strings.Contains(stack, "util/workqueue")
+		ours := strings.Contains(stack, "capaz-project/capaz/") || strings.Contains(stack, "controller-runtime/pkg/") ||
+			strings.Contains(stack, "util/workqueue")
 		if ours && !strings.Contains(stack, "capaz/v2/test/") {
 			count++
 		}

@@ -21,7 +21,9 @@ var _ = Describe("Deleting CRDs under a running cluster", func() {
 	DescribeTable("one at a time leaves Azure alone, and the objects adopt it when they return",
 		func(kind string, alsoGone []string, expectAfterwards func(*tenant)) {
 			all := running()
-			stay := slices.DeleteFunc(slices.Clone(allKinds), func(k string) bool { return k == kind || slices.Contains(alsoGone, k) })
+			stay := slices.DeleteFunc(slices.Clone(allKinds), func(k string) bool {
+				return k == kind || slices.Contains(alsoGone, k)
+			})
 
 			remove(kind)
 			all.each(func(t *tenant) {
@@ -36,9 +38,14 @@ var _ = Describe("Deleting CRDs under a running cluster", func() {
 			all.each((*tenant).apply)
 			all.each((*tenant).expectAdopted)
 			all.each(func(t *tenant) {
-				for name, own := range map[string]string{"azurecluster": azureCluster, "azuremachine": azureMachine, "azureclusteridentity": identity} {
+				for name, own := range map[string]string{
+					"azurecluster":         azureCluster,
+					"azuremachine":         azureMachine,
+					"azureclusteridentity": identity,
+				} {
 					if own != kind {
-						Expect(t.Logged("Controller changed state", `"`+name+`"`, "Running")()).To(HaveLen(1), "controller %s was restarted", name)
+						Expect(t.Logged("Controller changed state", `"`+name+`"`, "Running")()).
+							To(HaveLen(1), "controller %s was restarted", name)
 					}
 				}
 			})
@@ -118,7 +125,8 @@ var _ = Describe("Deleting CRDs under a running cluster", func() {
 		})
 		all.each(func(t *tenant) {
 			Eventually(t.kinds).Should(BeEmpty())
-			Expect(t.Azure.List(t.Subscription, azuresim.VirtualMachines, azuresim.NetworkInterfaces, azuresim.Disks)).To(BeEmpty())
+			Expect(t.Azure.List(t.Subscription, azuresim.VirtualMachines, azuresim.NetworkInterfaces, azuresim.Disks)).
+				To(BeEmpty())
 			Expect(t.Azure.Writes(t.Subscription).IDs()).To(HaveEach(ContainSubstring(ofMachine)))
 			t.expectWarning(ofCluster, azureCluster, cluster)
 		})
@@ -133,19 +141,23 @@ var _ = Describe("Deleting CRDs under a running cluster", func() {
 		standalone := all[2]
 		members.each(func(t *tenant) {
 			t.labels = "metadata: {labels: {" + capi.SetNameLabel + ": workers}}"
-			t.put(capi.Group+"/v1beta2", "MachineSet", "workers", nil, "metadata: {finalizers: [cluster.x-k8s.io/machineset]}")
+			t.put(capi.Group+"/v1beta2", "MachineSet", "workers", nil,
+				"metadata: {finalizers: [cluster.x-k8s.io/machineset]}")
 		})
 		all.build()
 
 		Expect(server.DeleteCRDs(ctx, sets)).To(Succeed())
 		members.each(func(t *tenant) {
-			Eventually(func() any { return fixture.Fresh(t.Fixture, t.Owner("MachineSet", "workers")).GetDeletionTimestamp() }).ShouldNot(BeNil())
+			Eventually(func() any {
+				return fixture.Fresh(t.Fixture, t.Owner("MachineSet", "workers")).GetDeletionTimestamp()
+			}).ShouldNot(BeNil())
 		})
 		all.each(func(t *tenant) { t.Remove(t.Owner(machine, t.machine.Name)) })
 		all.each(func(t *tenant) { t.ExpectGone(t.machine) })
 		members.each(func(t *tenant) {
 			Expect(t.Azure.Writes(t.Subscription)).To(BeEmpty())
-			Eventually(t.Events).Should(ContainElement(And(ContainSubstring("CRD %s was deleted", sets[0].Name), ContainSubstring(ofMachine))))
+			Eventually(t.Events).Should(
+				ContainElement(And(ContainSubstring("CRD %s was deleted", sets[0].Name), ContainSubstring(ofMachine))))
 		})
 		Expect(standalone.Azure.Exists(standalone.vm())).To(BeFalse())
 	})
@@ -161,7 +173,9 @@ var _ = Describe("Deleting CRDs under a running cluster", func() {
 
 		remove(machine)
 		all.each(func(t *tenant) {
-			Eventually(func() bool { return fixture.Fresh(t.Fixture, t.machine).DeletionTimestamp != nil }).Should(BeTrue())
+			Eventually(func() bool {
+				return fixture.Fresh(t.Fixture, t.machine).DeletionTimestamp != nil
+			}).Should(BeTrue())
 			t.expectState(machine, "Absent")
 		})
 		all.awaitPolls(machine)

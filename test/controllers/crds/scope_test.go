@@ -15,8 +15,10 @@ import (
 // expectUntouched checks that no controller has taken up the tenant's cluster.
 func (t *tenant) expectUntouched() {
 	GinkgoHelper()
-	Expect(fixture.Fresh(t.Fixture, t.cluster)).To(And(HaveField("Status.Conditions", BeEmpty()), HaveField("Finalizers", BeEmpty())))
-	Expect(fixture.Fresh(t.Fixture, t.machine)).To(And(HaveField("Status.Conditions", BeEmpty()), HaveField("Finalizers", BeEmpty())))
+	Expect(fixture.Fresh(t.Fixture, t.cluster)).
+		To(And(HaveField("Status.Conditions", BeEmpty()), HaveField("Finalizers", BeEmpty())))
+	Expect(fixture.Fresh(t.Fixture, t.machine)).
+		To(And(HaveField("Status.Conditions", BeEmpty()), HaveField("Finalizers", BeEmpty())))
 	Expect(t.Objects(ctx, t.Namespace, "Secret")).To(HaveLen(2))
 	Expect(t.Azure.Requests(t.Subscription)).To(BeEmpty())
 }

@@ -25,7 +25,8 @@ var _ = Describe("A cache that is behind the controllers' own writes", func() {
 		edits := 0
 		wake := func() {
 			edits++
-			t.Patch(t.Owner(cluster, t.Name), "spec: {clusterNetwork: {services: {cidrBlocks: [172.16.%d.0/24]}}}", edits)
+			t.Patch(t.Owner(cluster, t.Name),
+				"spec: {clusterNetwork: {services: {cidrBlocks: [172.16.%d.0/24]}}}", edits)
 			t.Settle()
 		}
 

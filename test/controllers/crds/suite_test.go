@@ -96,7 +96,9 @@ func schemaless(kind string) env.CRDs {
 		crd.Spec.Names = apiextensionsv1.CustomResourceDefinitionNames{Kind: kind, Plural: strings.ToLower(kind) + "s"}
 		crd.Name = crd.Spec.Names.Plural + "." + crd.Spec.Group
 		for i := range crd.Spec.Versions {
-			crd.Spec.Versions[i].Schema.OpenAPIV3Schema = &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}
+			crd.Spec.Versions[i].Schema.OpenAPIV3Schema = &apiextensionsv1.JSONSchemaProps{
+				Type: "object", XPreserveUnknownFields: new(true),
+			}
 		}
 	})
 }

@@ -100,9 +100,12 @@ var _ = Describe("A kind that cannot be read", func() {
 		managed := own.Only(infrav1.AzureManagedControlPlaneKind, infrav1.AzureManagedMachinePoolKind)
 		aso := own.Only(infrav1.AzureASOManagedControlPlaneKind)
 		DeferCleanup(func() error { return server.RemoveCRDs(ctx, slices.Concat(managed, aso)) })
-		t := newTenant(shippedRoles, func(o *manager.Options) { o.Features = manager.Features{MachinePool: true, ASOAPI: true} })
+		t := newTenant(shippedRoles, func(o *manager.Options) {
+			o.Features = manager.Features{MachinePool: true, ASOAPI: true}
+		})
 		t.apply()
-		slow := t.Manager.Proxy.Inject(faultproxy.Resource(aso[0].Spec.Names.Plural, "list", "watch"), faultproxy.Hang())
+		slow := t.Manager.Proxy.Inject(faultproxy.Resource(aso[0].Spec.Names.Plural, "list", "watch"),
+			faultproxy.Hang())
 		install(aso)
 		Eventually(slow.Hits).ShouldNot(BeZero())
 		install(managed)
@@ -127,7 +130,8 @@ var _ = Describe("A broken API of someone else's", func() {
 apiVersion: apiregistration.k8s.io/v1
 kind: APIService
 metadata: {name: v1.metrics.example.com}
-spec: {group: metrics.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: default, name: missing}}`)))
+spec: {group: metrics.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1,
+  service: {namespace: default, name: missing}}`)))
 		Expect(server.Apply(ctx, aggregated...)).To(Succeed())
 		DeferCleanup(func() error { return server.Delete(ctx, aggregated...) })
 		Eventually(func() error {
@@ -138,7 +142,9 @@ spec: {group: metrics.example.com, version: v1, groupPriorityMinimum: 1, version
 		hook := startWebhook()
 		widgets := schemaless("Widget").Serving("v1beta1", "v1beta2").Edited(hook.Converts)
 		install(widgets)
-		Expect(server.ApplyYAML(ctx, "apiVersion: cluster.x-k8s.io/v1beta1\nkind: Widget\nmetadata: {namespace: default, name: w}")).To(Succeed())
+		Expect(server.ApplyYAML(ctx,
+			"apiVersion: cluster.x-k8s.io/v1beta1\nkind: Widget\nmetadata: {namespace: default, name: w}")).
+			To(Succeed())
 		hook.Dead.Store(true)
 		DeferCleanup(func() error {
 			hook.Dead.Store(false)

@@ -25,14 +25,16 @@ func (t *tenant) raw(kind, name string) *unstructured.Unstructured {
 // change retries, since the API server takes a moment to follow a new schema.
 func (t *tenant) change(kind, name, patch string) {
 	GinkgoHelper()
-	Eventually(t.Client.Patch).WithArguments(ctx, t.raw(kind, name), client.RawPatch(types.MergePatchType, []byte(patch))).
+	Eventually(t.Client.Patch).WithArguments(ctx, t.raw(kind, name),
+		client.RawPatch(types.MergePatchType, []byte(patch))).
 		Should(Succeed())
 }
 
 func (t *tenant) expectInvalid(kind, name string, words ...string) {
 	GinkgoHelper()
 	Eventually(func() (ready infrav1.Condition) {
-		conditions, _, _ := unstructured.NestedSlice(fixture.Fresh(t.Fixture, t.raw(kind, name)).Object, "status", "conditions")
+		conditions, _, _ := unstructured.NestedSlice(fixture.Fresh(t.Fixture, t.raw(kind, name)).Object, "status",
+			"conditions")
 		if len(conditions) > 0 {
 			first := conditions[0].(map[string]any)
 			ready.Type = first["type"].(string)
@@ -46,7 +48,8 @@ func (t *tenant) expectInvalid(kind, name string, words ...string) {
 
 func (t *tenant) expectEvent(words string) {
 	GinkgoHelper()
-	Eventually(t.Events).Should(ContainElement(And(ContainSubstring(infrav1.InvalidSpecReason), ContainSubstring(words))))
+	Eventually(t.Events).
+		Should(ContainElement(And(ContainSubstring(infrav1.InvalidSpecReason), ContainSubstring(words))))
 }
 
 var _ = Describe("An object that does not decode", func() {
@@ -99,7 +102,8 @@ var _ = Describe("An object that does not decode", func() {
 		ours.change(azureCluster, ours.Name,
 			`{"spec": {"cloudProviderConfigOverrides": {"backOffs": {"cloudProviderBackoffJitter": "1e999999999"}}}}`)
 		ours.expectInvalid(azureCluster, ours.Name, jitter)
-		ours.ExpectUnready(ours.machine, infrav1.InvalidSpecReason, "AzureCluster "+ours.Namespace+"/"+ours.Name, jitter)
+		ours.ExpectUnready(ours.machine, infrav1.InvalidSpecReason,
+			"AzureCluster "+ours.Namespace+"/"+ours.Name, jitter)
 		tenants{ours}.expectQuiet()
 
 		By("showing it in a dry run")

@@ -67,8 +67,11 @@ var _ = Describe("An AzureCluster's failure domains", func() {
 	}
 	expectShape := func(t *tenant, shape infrav1.FailureDomainsShape) {
 		GinkgoHelper()
-		Eventually(func() infrav1.FailureDomains { return fixture.Fresh(t.Fixture, t.cluster).Status.FailureDomains }).Should(And(
-			HaveField("Shape", shape), HaveField("Names()", ConsistOf("1", "2", "3")), HaveField("Items", HaveEach(HaveField("ControlPlane", true)))))
+		Eventually(func() infrav1.FailureDomains {
+			return fixture.Fresh(t.Fixture, t.cluster).Status.FailureDomains
+		}).Should(And(
+			HaveField("Shape", shape), HaveField("Names()", ConsistOf("1", "2", "3")), HaveField("Items",
+				HaveEach(HaveField("ControlPlane", true)))))
 	}
 
 	It("have the shape that the CRD's label asks for, or the flag where the CRD may not be read", func() {

@@ -20,9 +20,10 @@ func Status(code int, message string) Fault {
 	status := metav1.Status{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"},
 		Status:   metav1.StatusFailure,
-		Reason:   apierrors.NewGenericServerResponse(code, "", schema.GroupResource{}, "", "", 0, false).ErrStatus.Reason,
-		Code:     int32(code),
-		Message:  message,
+		Reason: apierrors.NewGenericServerResponse(code, "", schema.GroupResource{}, "", "", 0,
+			false).ErrStatus.Reason,
+		Code:    int32(code),
+		Message: message,
 	}
 	return Answer(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")

@@ -101,7 +101,8 @@ func (p *Proxy) handler(token string) http.HandlerFunc {
 			defer p.mu.Unlock()
 			delete(p.open, e)
 		}()
-		next.ServeHTTP(&heldWriter{ResponseWriter: w, proxy: p, request: e.request, ended: ctx.Done()}, r.WithContext(ctx))
+		next.ServeHTTP(&heldWriter{ResponseWriter: w, proxy: p, request: e.request, ended: ctx.Done()},
+			r.WithContext(ctx))
 	}
 }
 

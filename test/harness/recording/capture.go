@@ -44,7 +44,8 @@ func (c Case) Capture(ctx context.Context, s *stack.Stack) Case {
 // Write saves a captured case as JSON, with an object or resource to a line.
 func (c Case) Write(file string) {
 	GinkgoHelper()
-	text := fmt.Appendf(nil, "{\"name\": %q, \"namespace\": %q, \"subscription\": %q,\n\"after\": [\n%s\n],\n\"azureAfter\": [\n%s\n]}\n",
+	text := fmt.Appendf(nil,
+		"{\"name\": %q, \"namespace\": %q, \"subscription\": %q,\n\"after\": [\n%s\n],\n\"azureAfter\": [\n%s\n]}\n",
 		c.Name, c.Namespace, c.Subscription, lines(c.After), lines(c.AzureAfter))
 	Expect(os.WriteFile(file, text, 0o644)).To(Succeed())
 }

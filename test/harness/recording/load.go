@@ -33,11 +33,14 @@ func (c Case) Load(ctx context.Context, s *stack.Stack) error {
 // Create stores copies of objects with their status, owners first. Each owner is among them or exists already.
 func Create(ctx context.Context, server *env.Server, objects env.Objects) error {
 	for waiting := slices.Clone(objects); len(waiting) > 0; {
-		next := slices.IndexFunc(waiting, func(object *unstructured.Unstructured) bool { return !ownedByOneOf(waiting, object) })
+		next := slices.IndexFunc(waiting, func(object *unstructured.Unstructured) bool {
+			return !ownedByOneOf(waiting, object)
+		})
 		if next < 0 {
 			return fmt.Errorf("the owners of %s form a cycle", stack.Name(waiting[0]))
 		}
-		if err := create(ctx, client.WithFieldOwner(server.Client, FieldManager), waiting[next].DeepCopy()); err != nil {
+		err := create(ctx, client.WithFieldOwner(server.Client, FieldManager), waiting[next].DeepCopy())
+		if err != nil {
 			return fmt.Errorf("loading %s: %w", stack.Name(waiting[next]), err)
 		}
 		waiting = slices.Delete(waiting, next, next+1)
@@ -47,15 +50,20 @@ func Create(ctx context.Context, server *env.Server, objects env.Objects) error 
 
 func ownedByOneOf(candidates env.Objects, object *unstructured.Unstructured) bool {
 	return slices.ContainsFunc(object.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
-		return slices.ContainsFunc(candidates, func(c *unstructured.Unstructured) bool { return c.GetKind() == owner.Kind && c.GetName() == owner.Name })
+		return slices.ContainsFunc(candidates, func(c *unstructured.Unstructured) bool {
+			return c.GetKind() == owner.Kind && c.GetName() == owner.Name
+		})
 	})
 }
 
 func create(ctx context.Context, c client.Client, object *unstructured.Unstructured) error {
 	owners := object.GetOwnerReferences()
 	for i, reference := range owners {
-		owner := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: reference.APIVersion, Kind: reference.Kind}}
-		if err := c.Get(ctx, client.ObjectKey{Namespace: object.GetNamespace(), Name: reference.Name}, owner); err != nil {
+		owner := &metav1.PartialObjectMetadata{
+			TypeMeta: metav1.TypeMeta{APIVersion: reference.APIVersion, Kind: reference.Kind},
+		}
+		err := c.Get(ctx, client.ObjectKey{Namespace: object.GetNamespace(), Name: reference.Name}, owner)
+		if err != nil {
 			return err
 		}
 		owners[i].UID = owner.UID

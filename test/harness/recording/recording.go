@@ -33,7 +33,9 @@ const (
 
 var (
 	// SelfManaged names the recordings of CAPZ, which are part of the reference material.
-	SelfManaged = []string{"standard", "minimal", "hosted", "dual-stack", "machine-options", "private", "borrowed-network", "pool"}
+	SelfManaged = []string{
+		"standard", "minimal", "hosted", "dual-stack", "machine-options", "private", "borrowed-network", "pool",
+	}
 	// All names every case.
 	All = append(slices.Clone(SelfManaged), ManagedCase, ASOCase)
 
@@ -106,7 +108,8 @@ func (c Case) In(namespace, subscription string) Case {
 		object.SetNamespace(namespace)
 		for _, reference := range []string{"clientSecret", "identityRef"} {
 			if _, found, _ := unstructured.NestedString(object.Object, "spec", reference, "namespace"); found {
-				Expect(unstructured.SetNestedField(object.Object, namespace, "spec", reference, "namespace")).To(Succeed())
+				Expect(unstructured.SetNestedField(object.Object, namespace, "spec", reference, "namespace")).
+					To(Succeed())
 			}
 		}
 		if object.GetKind() == "Secret" {
@@ -132,5 +135,7 @@ func rewriteSecret(secret *unstructured.Unstructured, replacer *strings.Replacer
 
 // Stored returns the objects of After that are of a kind. They are the case's own, so an edit shows in Load.
 func (c Case) Stored(kind string) env.Objects {
-	return slices.DeleteFunc(slices.Clone(c.After), func(object *unstructured.Unstructured) bool { return object.GetKind() != kind })
+	return slices.DeleteFunc(slices.Clone(c.After), func(object *unstructured.Unstructured) bool {
+		return object.GetKind() != kind
+	})
 }
