@@ -93,7 +93,9 @@ spec:
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: AzureASOManagedClusterTemplate
 metadata: {name: inline}
-spec: {template: {spec: {resources: [{metadata: {annotations: {serviceoperator.azure.com/credential-from: two-aso-secret}}}]}}}`)
+spec:
+  template:
+    spec: {resources: [{metadata: {annotations: {serviceoperator.azure.com/credential-from: two-aso-secret}}}]}`)
 		capaz := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: usualName}}
 		mount := `{"spec":{"template":{"spec":{"volumes":[{"name":"cert","secret":{"secretName":"cert"}}]}}}}`
 		Expect(server.Client.Patch(ctx, capaz, client.RawPatch(types.MergePatchType, []byte(mount)))).To(Succeed())

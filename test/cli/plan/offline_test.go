@@ -48,7 +48,7 @@ var _ = Describe("capaz plan -f", func() {
 		Expect(result.Stdout).To(Equal(testdata("examples.txt")))
 	})
 
-	It("plans each of CAPZ's templates", func() {
+	It("plans each of CAPZ's templates", Label("full"), func() {
 		for _, file := range fixture.Must(filepath.Glob(shared.Path("capz", "templates", "*.yaml"))) {
 			args := []string{"-o", "json", "--feature-gates=EdgeZone=true", "-f", file}
 			if strings.Contains(file, "apiserver-ilb") {

@@ -9,7 +9,7 @@ import (
 )
 
 var _ = Describe("Under CAPZ's CRDs, which prune the status fields that capaz adds, a cluster", func() {
-	It("is built, gets no write at rest or after a restart, and is deleted", func() {
+	It("is built, gets no write at rest or after a restart, and is deleted", Label("full"), func() {
 		install(fixture.CAPZCRDs().Only(azureCluster, azureMachine, template, identity))
 		all := running()
 		all.each((*tenant).expectAdopted)

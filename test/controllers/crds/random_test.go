@@ -22,7 +22,7 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
-var _ = Describe("CRDs that are removed, installed and broken in random order", func() {
+var _ = Describe("CRDs that are removed, installed and broken in random order", Label("full"), func() {
 	seeds, _ := strconv.ParseUint(os.Getenv("CAPAZ_SEEDS"), 10, 64)
 	for seed := range max(seeds, 1) {
 		It(fmt.Sprintf("leave every object ready, Azure whole and no goroutine behind, with seed %d", seed+1), func() {

@@ -63,7 +63,7 @@ var _ = Describe("Deleting CRDs under a running cluster", func() {
 			t.ExpectUnready(t.machine, infrav1.WaitingForCRDReason, crdOf(identity))
 			Expect(fixture.Fresh(t.Fixture, t.Credential).Finalizers).To(BeEmpty())
 		}),
-		Entry(nil, template, nil, func(t *tenant) { t.ExpectReady(t.cluster, t.machine) }),
+		Entry(nil, Label("full"), template, nil, func(t *tenant) { t.ExpectReady(t.cluster, t.machine) }),
 		Entry(nil, machine, []string{azureMachine}, func(t *tenant) {
 			t.expectWarning(ofMachine, machine)
 			t.ExpectReady(t.cluster)
@@ -75,7 +75,7 @@ var _ = Describe("Deleting CRDs under a running cluster", func() {
 		func(kind string, _ []string, _ func(*tenant)) string { return kind },
 	)
 
-	It("leaves Azure alone when all go, at once or in any order, and then builds on it", func() {
+	It("leaves Azure alone when all go, at once or in any order, and then builds on it", Label("full"), func() {
 		all := running()
 		// Each round waits for the objects of its first kinds to go, and then removes the rest.
 		for _, first := range [][]string{nil, {machine, identity}, {identity, cluster}} {

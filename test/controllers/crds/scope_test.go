@@ -38,7 +38,7 @@ var _ = Describe("A manager's share of the objects", func() {
 		})
 	})
 
-	It("is what has the label of its watch filter, in any namespace", func() {
+	It("is what has the label of its watch filter, in any namespace", Label("full"), func() {
 		label := func(value string) string {
 			return fmt.Sprintf("metadata: {labels: {%s: %s}}", capi.WatchFilterLabel, value)
 		}

@@ -123,7 +123,7 @@ var _ = Describe("A kind that cannot be read", func() {
 	})
 })
 
-var _ = Describe("A broken API of someone else's", func() {
+var _ = Describe("A broken API of someone else's", Label("full"), func() {
 	It("has no effect, be it a broken aggregated API or a dead conversion webhook in Cluster API's own group", func() {
 		all := tenants{newTenant(shippedRoles), newTenant(oneRole)}
 		aggregated := fixture.Must(env.ParseObjects([]byte(`

@@ -96,7 +96,7 @@ var _ = Describe("An object that does not decode", func() {
 		Expect(ours.Azure.List(ours.Subscription)).To(BeEmpty())
 	})
 
-	It("holds up its dependents, which name it, and all go on once it is corrected", func() {
+	It("holds up its dependents, which name it, and all go on once it is corrected", Label("full"), func() {
 		tenants{ours}.build()
 		const jitter = "spec.cloudProviderConfigOverrides.backOffs.cloudProviderBackoffJitter"
 		ours.change(azureCluster, ours.Name,

@@ -12,7 +12,7 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
-var _ = Describe("Cluster API's version", func() {
+var _ = Describe("Cluster API's version", Label("full"), func() {
 	It("may be v1beta1 alone, and be upgraded under the running controllers", func() {
 		hook := startWebhook()
 		core := usual.Only(cluster, machine).Edited(hook.Converts)
@@ -58,7 +58,7 @@ var _ = Describe("Cluster API's version", func() {
 	})
 })
 
-var _ = Describe("An AzureCluster's failure domains", func() {
+var _ = Describe("An AzureCluster's failure domains", Label("full"), func() {
 	const asMap, asList = infrav1.FailureDomainsMap, infrav1.FailureDomainsList
 	underV1beta2 := func() env.CRDs {
 		return usual.Only(azureCluster).Edited(func(crd *apiextensionsv1.CustomResourceDefinition) {
