@@ -67,11 +67,11 @@ var _ = DescribeTable("A pool's count is",
 		aks.Pool{Name: "a", Count: 7, EnableAutoScaling: true, MinCount: 1, MaxCount: 5}, 7),
 )
 
-var _ = It("A cluster cannot spare a system pool beside one that is being deleted", func() {
+var _ = It("A cluster cannot lose a system pool while its only other one is being deleted", func() {
 	c := aks.Cluster{AgentPoolProfiles: []aks.Pool{{Name: "a", Mode: "System"}, {Name: "b", Mode: "System"}, {Name: "c", Mode: "User"}}}
-	Expect(c.CanSpare("a")).To(Succeed())
+	Expect(c.CanLoseSystemPool("a")).To(Succeed())
 	c.AgentPoolProfiles[1].ProvisioningState = "Deleting"
-	Expect(c.CanSpare("a")).To(MatchError(ContainSubstring("last system pool")))
-	Expect(c.CanSpare("b")).To(Succeed())
-	Expect(c.CanSpare("c")).To(Succeed())
+	Expect(c.CanLoseSystemPool("a")).To(MatchError(ContainSubstring("last system pool")))
+	Expect(c.CanLoseSystemPool("b")).To(Succeed())
+	Expect(c.CanLoseSystemPool("c")).To(Succeed())
 })

@@ -1,5 +1,5 @@
-// Package aks has the decisions that both AKS APIs share: which version and count to ask for, and
-// what goes first. It is pure, so plans can use it; the packages below it do the reading and writing.
+// Package aks has the decisions that the managed kinds and the ASO kinds share: which version and node count to ask
+// for, and when a pool may be deleted. Their plans are in packages managed and aso.
 package aks
 
 import (
@@ -18,7 +18,7 @@ const Port = 443
 type Cluster struct {
 	arm.Live `json:"-"`
 
-	// KubernetesVersion is what was asked for, which may lack the patch; the current one is what runs.
+	// KubernetesVersion is what was asked for, which may lack the patch. CurrentKubernetesVersion is what runs.
 	KubernetesVersion, CurrentKubernetesVersion string
 
 	DNSPrefix, FQDN, PrivateFQDN, NodeResourceGroup string
@@ -73,12 +73,14 @@ func (c Cluster) CanChange() error {
 	if !c.Stopped() {
 		return nil
 	}
-	return outcome.Block(infrav1.ClusterStoppedReason, "%s is stopped, and takes no change; start it in Azure", c.ID.Label())
+	return outcome.Block(infrav1.ClusterStoppedReason,
+		"%s is stopped, and takes no change; start it in Azure", c.ID.Label())
 }
 
-// UpgradesItself reports whether AKS moves the cluster and its pools to new Kubernetes versions unasked.
+// UpgradesItself reports whether AKS moves the cluster and its pools to new Kubernetes versions on its own.
 func (c Cluster) UpgradesItself() bool {
-	return slices.Contains([]string{"patch", "stable", "rapid"}, strings.ToLower(c.AutoUpgradeProfile.UpgradeChannel))
+	channel := strings.ToLower(c.AutoUpgradeProfile.UpgradeChannel)
+	return slices.Contains([]string{"patch", "stable", "rapid"}, channel)
 }
 
 // TokenOnly reports whether an Entra token is the only way in to the API server.

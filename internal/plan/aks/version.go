@@ -32,18 +32,18 @@ func ValidVersion(text string) bool {
 // Bare is a version as Azure spells it.
 func Bare(v string) string { return strings.TrimPrefix(v, "v") }
 
-// VersionToSend is the kubernetesVersion for a spec that wants the given one. It is empty where the
-// cluster is there already in another spelling, or beyond it, so that no downgrade is ever asked for.
+// VersionToSend is the kubernetesVersion for a spec that wants the given one. It is empty if the
+// cluster has that version in another spelling, or a later one, so that no downgrade is ever asked for.
 func (c Cluster) VersionToSend(wanted string) string {
 	wanted = Bare(wanted)
-	if !c.Exists() || calledFor(wanted, c.KubernetesVersion, c.CurrentKubernetesVersion) {
+	if !c.Exists() || shouldSend(wanted, c.KubernetesVersion, c.CurrentKubernetesVersion) {
 		return wanted
 	}
 	return ""
 }
 
-// calledFor reports whether wanted is an upgrade, or is what was asked for last and still holds.
-func calledFor(wanted, asked, current string) bool {
+// shouldSend reports whether wanted is an upgrade, or is what was asked for last and still holds.
+func shouldSend(wanted, asked, current string) bool {
 	if wanted == asked {
 		return !Newer(current, wanted)
 	}
@@ -60,7 +60,7 @@ func (c Cluster) RunningVersion() string {
 }
 
 // PoolVersion is the orchestratorVersion for a pool that wants the given version, which may be empty.
-// A pool is never taken back, nor past its control plane: it then keeps the version it has, and
+// A pool is never downgraded, nor upgraded past its control plane. It then keeps the version that it has, and
 // the halt says what it waits for. A pool that does not exist yet must not be created while it waits.
 func (c Cluster) PoolVersion(wanted string, live Pool) (string, *outcome.Halt) {
 	wanted = Bare(wanted)
@@ -69,11 +69,12 @@ func (c Cluster) PoolVersion(wanted string, live Pool) (string, *outcome.Halt) {
 		has = live.CurrentOrchestratorVersion
 	}
 	switch {
-	case live.Exists() && !calledFor(wanted, live.OrchestratorVersion, live.CurrentOrchestratorVersion):
+	case live.Exists() && !shouldSend(wanted, live.OrchestratorVersion, live.CurrentOrchestratorVersion):
 		return has, nil
 	case wanted != has && Newer(wanted, c.CurrentKubernetesVersion):
 		return has, outcome.Block(infrav1.WaitingForControlPlaneReason,
-			"the MachinePool asks for version %.40s and the control plane runs %s; upgrade the control plane first", wanted, c.CurrentKubernetesVersion)
+			"the MachinePool asks for version %.40s and the control plane runs %s; upgrade the control plane first",
+			wanted, c.CurrentKubernetesVersion)
 	case !live.Exists() && c.UpgradesItself() && Newer(c.CurrentKubernetesVersion, wanted):
 		return c.CurrentKubernetesVersion, nil // the older version may no longer be on offer
 	}

@@ -12,6 +12,7 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
+	"github.com/capaz-project/capaz/v2/internal/azure/graph"
 	"github.com/capaz-project/capaz/v2/internal/plan/all"
 )
 
@@ -194,7 +195,7 @@ var _ = Describe("In someone else's network", func() {
 	It("does not make the network when it vanishes", func() {
 		w.edit(subnets("{name: theirs, role: cluster}")).graph()
 		clear(w.azure.bodies)
-		Expect(w.graph().Resources).To(ContainElement(And(HaveField("ID", network), HaveField("Borrowed", true))))
+		Expect(w.graph().Resources).To(ContainElement(And(HaveField("ID", network), HaveField("Ownership", graph.Borrowed))))
 	})
 })
 

@@ -13,7 +13,7 @@ import (
 
 // examples are the YAML documents of a page, as the contents of a spec.
 func examples(page string) []string {
-	text, err := os.ReadFile(filepath.Join("..", "..", "docs", page))
+	text, err := os.ReadFile(filepath.Join("..", "..", "..", "docs", page))
 	Expect(err).NotTo(HaveOccurred())
 	var specs []string
 	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(text), -1) {

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Health is how an instance's node is. The less healthy go first.
+// Health is the state of an instance's node. Less healthy instances are removed first.
 type Health int
 
 const (
@@ -29,7 +29,7 @@ type Instance struct {
 	Outdated bool
 	// Broken was evicted, or failed before its node joined, and will not recover by itself.
 	Broken bool
-	// Failed is called so by Azure. A failed disk or extension fails the VM too, so its node may well work.
+	// Failed has that provisioning state in Azure. A failed disk or extension fails the VM too, so its node may work.
 	Failed bool
 	// Marked was singled out for deletion by a person or an autoscaler.
 	Marked bool
@@ -54,7 +54,7 @@ type Removal struct {
 	Cause Cause
 }
 
-// Step is what to do now. The zero value is to wait, or to rest.
+// Step is what to do now. The zero value is to do nothing.
 type Step struct {
 	// Add is how many instances to create.
 	Add    int
@@ -69,10 +69,10 @@ func Next(instances []Instance, replicas int, strategy Strategy) Step {
 	p := newPool(instances, strategy)
 	step := Step{Add: max(0, min(replicas-p.count(holdsItsPlace), replicas+surge-len(instances)))}
 
-	p.remove(Marked, len(instances), 0, func(i Instance) bool { return i.Marked })
-	// A short outage can make every node look unready, and must not cost them all.
-	p.remove(Broken, max(1, unavailable)-p.count(leaving), 0, func(i Instance) bool { return i.Failed && i.Health == Unhealthy })
-	p.remove(Broken, len(instances), 0, func(i Instance) bool { return i.Broken && i.Health == Unhealthy })
+	p.remove(Marked, len(instances), 0, marked)
+	// A short outage can make every node look unready, so failed instances are removed a few at a time.
+	p.remove(Broken, max(1, unavailable)-p.count(leaving), 0, failed)
+	p.remove(Broken, len(instances), 0, broken)
 	p.remove(Surplus, p.count(current)-replicas, replicas, current)
 
 	// For the same reason, unhealthy instances are on the same budget as healthy ones. New ones add
@@ -85,6 +85,9 @@ func Next(instances []Instance, replicas int, strategy Strategy) Step {
 	return step
 }
 
+func marked(i Instance) bool    { return i.Marked }
+func failed(i Instance) bool    { return i.Failed && i.Health == Unhealthy }
+func broken(i Instance) bool    { return i.Broken && i.Health == Unhealthy }
 func leaving(i Instance) bool   { return i.Leaving }
 func current(i Instance) bool   { return !i.Leaving && !i.Outdated }
 func outdated(i Instance) bool  { return !i.Leaving && i.Outdated }
@@ -115,11 +118,11 @@ func (p *pool) count(matches func(Instance) bool) (n int) {
 	return n
 }
 
-// remove takes up to most of the eligible instances, and leaves at least floor healthy ones.
-func (p *pool) remove(cause Cause, most, floor int, eligible func(Instance) bool) {
+// remove takes at most limit of the eligible instances, and leaves at least floor healthy ones.
+func (p *pool) remove(cause Cause, limit, floor int, eligible func(Instance) bool) {
 	healthy := p.count(available)
 	for i, instance := range p.instances {
-		if most <= 0 || instance.Leaving || instance.Health == Unknown || !eligible(instance) {
+		if limit <= 0 || instance.Leaving || instance.Health == Unknown || !eligible(instance) {
 			continue
 		}
 		if instance.Health == Healthy {
@@ -128,7 +131,7 @@ func (p *pool) remove(cause Cause, most, floor int, eligible func(Instance) bool
 			}
 			healthy--
 		}
-		most--
+		limit--
 		p.instances[i].Leaving = true
 		p.removed = append(p.removed, Removal{instance.Name, cause})
 	}

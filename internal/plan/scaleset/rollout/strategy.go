@@ -35,7 +35,10 @@ func StrategyOf(spec infrav1.PoolStrategy) (Strategy, error) {
 		return s, nil
 	}
 	s.order = cmp.Or(rolling.DeletePolicy, infrav1.PoolDeleteOldest)
-	if err := cmp.Or(s.surge.parse("maxSurge", rolling.MaxSurge), s.unavailable.parse("maxUnavailable", rolling.MaxUnavailable)); err != nil {
+	if err := s.surge.parse("maxSurge", rolling.MaxSurge); err != nil {
+		return Strategy{}, err
+	}
+	if err := s.unavailable.parse("maxUnavailable", rolling.MaxUnavailable); err != nil {
 		return Strategy{}, err
 	}
 	return s, nil
@@ -47,9 +50,11 @@ func (a *amount) parse(field string, stated *intstr.IntOrString) error {
 	}
 	digits, percent := strings.CutSuffix(stated.String(), "%")
 	value, err := strconv.ParseUint(digits, 10, 16)
-	if err != nil && !errors.Is(err, strconv.ErrRange) { // beyond the range, no pool can tell the difference
+	// A number beyond the range reads as the largest in it, which is more than any pool has.
+	if err != nil && !errors.Is(err, strconv.ErrRange) {
 		return outcome.Block(infrav1.InvalidSpecReason,
-			"spec.strategy.rollingUpdate.%s is %.40q: use a number such as 1, or a percentage such as 25%%", field, stated.String())
+			"spec.strategy.rollingUpdate.%s is %.40q: use a number such as 1, or a percentage such as 25%%",
+			field, stated.String())
 	}
 	*a = amount{int(value), percent}
 	return nil
@@ -64,7 +69,8 @@ func (a amount) of(replicas int, round func(float64) float64) int {
 
 // limits are never both zero, which would let nothing be replaced.
 func (s Strategy) limits(replicas int) (surge, unavailable int) {
-	surge, unavailable = s.surge.of(replicas, math.Ceil), s.unavailable.of(replicas, math.Floor)
+	surge = s.surge.of(replicas, math.Ceil)
+	unavailable = s.unavailable.of(replicas, math.Floor)
 	if surge == 0 && unavailable == 0 {
 		return 0, 1
 	}
@@ -79,8 +85,8 @@ func (s Strategy) compare(a, b Instance) int {
 	case infrav1.PoolDeleteNewest:
 		return -older
 	case infrav1.PoolDeleteRandom:
-		lotA, lotB := sha256.Sum256([]byte(a.Name)), sha256.Sum256([]byte(b.Name))
-		return bytes.Compare(lotA[:], lotB[:])
+		hashA, hashB := sha256.Sum256([]byte(a.Name)), sha256.Sum256([]byte(b.Name))
+		return bytes.Compare(hashA[:], hashB[:])
 	}
 	return older
 }

@@ -1,0 +1,153 @@
+package scaleset
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
+
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/azure/arm"
+	"github.com/capaz-project/capaz/v2/internal/azure/graph"
+	"github.com/capaz-project/capaz/v2/internal/plan"
+	"github.com/capaz-project/capaz/v2/internal/text"
+)
+
+// The methods that return an action take the defaults that the pool's record has at that moment, and do not change
+// them.
+
+// maxSuperseded leaves room for changes to the spec under Azure's limit of ten models in use.
+const maxSuperseded = 6
+
+func customData(data []byte) string { return base64.StdEncoding.EncodeToString(data) }
+
+func bootstrapHash(data []byte) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(customData(data))))
+}
+
+// Boots reports whether new instances get this bootstrap data.
+func (s *ScaleSet) Boots(data []byte) bool {
+	return s.Tag(graph.BootstrapHashTag) == bootstrapHash(data)
+}
+
+// ScaleOut adds instances that boot with the given data. It never asks for less than the capacity that was read,
+// because Azure would then pick instances and remove them without a drain.
+func (s *ScaleSet) ScaleOut(add int, data []byte, defaults map[string]string) graph.Action {
+	total := max(len(s.Instances)+add, s.Capacity())
+	update, newDefaults := s.bootstrapUpdate(data, defaults)
+	update.SKU = &armcompute.SKU{
+		Name:     &s.model.SKU.Name,
+		Tier:     plan.Optional(s.model.SKU.Tier),
+		Capacity: new(int64(total + s.guests)),
+	}
+	return graph.Action{
+		On:       s.ID,
+		Verb:     "scaling out",
+		Object:   fmt.Sprintf("%s to %d", s.ID.Label(), total),
+		Reason:   infrav1.ScaleSetScalingUpReason,
+		Send:     graph.Patch{Read: s.Live, Body: update},
+		Defaults: newDefaults,
+	}
+}
+
+// Refresh gives the scale set new bootstrap data, and leaves its capacity to whoever manages that.
+func (s *ScaleSet) Refresh(data []byte, defaults map[string]string) graph.Action {
+	update, newDefaults := s.bootstrapUpdate(data, defaults)
+	return graph.Action{
+		On:       s.ID,
+		Verb:     "updating the bootstrap data of",
+		Object:   s.ID.Label(),
+		Reason:   infrav1.UpdatingReason,
+		Send:     graph.Patch{Read: s.Live, Body: update},
+		Defaults: newDefaults,
+	}
+}
+
+// bootstrapUpdate sets the bootstrap data, if that is new. If that supersedes a model that is in use, it also returns
+// new defaults that count the model.
+func (s *ScaleSet) bootstrapUpdate(
+	data []byte, defaults map[string]string,
+) (update armcompute.VirtualMachineScaleSetUpdate, newDefaults map[string]string) {
+	if s.Boots(data) {
+		return update, nil
+	}
+	// A patch replaces all tags, so it must repeat the others.
+	update.Tags = plan.Tags(s.Tags).With(graph.BootstrapHashTag, bootstrapHash(data)).Model()
+	update.Properties = &armcompute.VirtualMachineScaleSetUpdateProperties{
+		VirtualMachineProfile: &armcompute.VirtualMachineScaleSetUpdateVMProfile{
+			OSProfile: &armcompute.VirtualMachineScaleSetUpdateOSProfile{CustomData: new(customData(data))},
+		},
+	}
+	hasLatestModel := func(i *Instance) bool { return plan.ValueOf(i.model.Properties.LatestModelApplied) }
+	if !slices.ContainsFunc(s.Instances, hasLatestModel) {
+		return update, nil
+	}
+	return update, updateRolloutState(defaults, func(state *rolloutState) { state.superseded++ })
+}
+
+// NearModelLimit reports whether new bootstrap data may have used up most of the models that Azure allows.
+func (s *ScaleSet) NearModelLimit() bool {
+	return min(s.recorded.superseded, len(s.onOlderModel())) >= maxSuperseded
+}
+
+// AtModelLimit recognizes Azure's refusal of one model too many, which has no error code.
+func AtModelLimit(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "models that may be referenced")
+}
+
+// Consolidate frees models by moving instances to the latest one. It reports false if no instance can be moved.
+func (s *ScaleSet) Consolidate(defaults map[string]string) (graph.Action, bool) {
+	names := s.onOlderModel()
+	return graph.Action{
+		On:       s.ID,
+		Verb:     "freeing old models of",
+		Object:   s.ID.Label() + ", which may have only ten in use",
+		Reason:   infrav1.UpdatingReason,
+		Send:     postForInstances("manualupgrade", names),
+		Defaults: updateRolloutState(defaults, func(state *rolloutState) { state.superseded = 0 }),
+	}, len(names) > 0
+}
+
+// onOlderModel names the running instances that have the current revision but not Azure's latest model. It leaves out
+// those with another size or image, which a move to the latest model would restart or wipe.
+func (s *ScaleSet) onOlderModel() []string {
+	var names []string
+	for _, i := range s.Instances {
+		latest := i.model.Properties.LatestModelApplied
+		sameSize := strings.EqualFold(i.model.Properties.HardwareProfile.VMSize, s.model.SKU.Name)
+		running := i.Succeeded() && i.Power == ""
+		if latest != nil && !*latest && sameSize && i.image() == s.image() && !s.Replaceable(i) && running {
+			names = append(names, i.ID.Name())
+		}
+	}
+	return names
+}
+
+// Remove deletes instances, which lowers the capacity.
+func (s *ScaleSet) Remove(instances []*Instance) graph.Action {
+	var ids []arm.ID
+	var names []string
+	for _, instance := range instances {
+		ids = append(ids, instance.ID)
+		names = append(names, instance.ID.Name())
+	}
+	action := graph.Action{
+		On:     s.ID,
+		Verb:   "deleting",
+		Object: "instance " + text.Few(names) + " of " + s.ID.Label(),
+		Reason: infrav1.ScaleSetScalingDownReason,
+		Send:   postForInstances("delete", names),
+	}
+	if s.Flexible() {
+		action.Send = graph.DeleteAll{IDs: ids}
+	}
+	return action
+}
+
+func postForInstances(operation string, names []string) graph.Post {
+	body := armcompute.VirtualMachineScaleSetVMInstanceRequiredIDs{InstanceIDs: plan.Pointers(names)}
+	return graph.Post{Operation: operation, Body: body}
+}
