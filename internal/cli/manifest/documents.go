@@ -3,7 +3,6 @@ package manifest
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -15,15 +14,15 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/limits/safeyaml"
 )
 
-// aliasAllowance is for all the files of one command.
+// aliasAllowance is how many bytes YAML aliases may add, in all the files of one command together.
 const aliasAllowance = 8 << 20
 
-// documents gives each document of a text as JSON, and ends after an error. It takes what kubectl does, whose
-// decoder would expand aliases with no limit.
-func documents(text []byte, converter *safeyaml.Converter) iter.Seq2[[]byte, error] {
+// documents yields each document of a file as JSON, and ends after an error. It accepts what kubectl does. It cannot
+// use kubectl's decoder, which expands aliases without a limit.
+func documents(data []byte, converter *safeyaml.Converter) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		// YAML takes a lone CR for a line break, and what splits the documents does not.
-		lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
+		// YAML takes a lone CR for a line break, but the reader that splits the documents does not.
+		lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
 		parts := yaml.NewYAMLReader(bufio.NewReader(strings.NewReader(lines)))
 		for {
 			part, err := parts.Read()
@@ -54,12 +53,16 @@ func documentsIn(part []byte, converter *safeyaml.Converter) (found [][]byte, _ 
 		decoder := json.NewDecoder(bytes.NewReader(part))
 		err := decoder.Decode(&raw)
 		if err != nil && len(found) == 0 {
-			break // YAML can begin with a brace too
+			break // YAML can begin with a brace too.
 		}
-		if err := cmp.Or(err, safeyaml.CheckDepth(raw)); err != nil {
+		if err != nil {
 			return found, err
 		}
-		found, part = append(found, raw), part[decoder.InputOffset():]
+		if err := safeyaml.CheckDepth(raw); err != nil {
+			return found, err
+		}
+		found = append(found, raw)
+		part = part[decoder.InputOffset():]
 	}
 	document, err := converter.ToJSON(part)
 	if err != nil || len(found) > 0 && string(document) == "null" {

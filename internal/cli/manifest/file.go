@@ -10,11 +10,11 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// largest is for one file. A dump of a thousand clusters is half of it.
-const largest = 64 << 20
+// largestFile is twice the size of a dump of a thousand clusters.
+const largestFile = 64 << 20
 
-// ReadFile gives a file's text in UTF-8, whatever its byte order mark says. The file - is stdin.
-// An error leaves it to the caller to name the file.
+// ReadFile returns the text of a file, or of stdin for -. A byte order mark selects the encoding, as in the UTF-16
+// that Windows PowerShell writes. An error does not name the file, because the callers do.
 func ReadFile(file string, stdin io.Reader) ([]byte, error) {
 	in := stdin
 	if file != "-" {
@@ -25,9 +25,10 @@ func ReadFile(file string, stdin io.Reader) ([]byte, error) {
 		defer opened.Close()
 		in = opened
 	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), largest+1))
-	if len(text) > largest {
-		return nil, fmt.Errorf("it is larger than %d MiB; split it", largest>>20)
+	utf8 := transform.NewReader(in, unicode.BOMOverride(transform.Nop))
+	data, err := io.ReadAll(io.LimitReader(utf8, largestFile+1))
+	if len(data) > largestFile {
+		return nil, fmt.Errorf("it is larger than %d MiB; split it", largestFile>>20)
 	}
-	return text, err
+	return data, err
 }

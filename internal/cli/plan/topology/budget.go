@@ -10,7 +10,7 @@ import (
 const (
 	// largestValue is about the size of the largest object that an API server stores.
 	largestValue = 1 << 20
-	// mostWork is for one Cluster, in bytes that are read or made.
+	// mostWork is how many bytes the expansion of one Cluster may read or produce.
 	mostWork = 32 << 20
 )
 
@@ -43,8 +43,8 @@ func (b *budget) spendOn(value any) error {
 	return b.spend(float64(size))
 }
 
-// sizeOf is about the size of a value when written out, or else something over largestValue. It stops
-// there, since a value can hold another many times over, or itself.
+// sizeOf estimates the size of a value when it is written out. It stops counting once that is over largestValue,
+// because a value can contain another many times over, or contain itself.
 func sizeOf(value any) (size int) {
 	var add func(v reflect.Value, depth int)
 	add = func(v reflect.Value, depth int) {

@@ -3,17 +3,11 @@ package topology
 import (
 	"fmt"
 	"maps"
-	"math"
 	"reflect"
-	"regexp"
-	"regexp/syntax"
-	"strconv"
 	"strings"
 	"text/template"
 
 	sprig "github.com/go-task/slim-sprig/v3"
-
-	"github.com/capaz-project/capaz/v2/internal/limits/safeyaml"
 )
 
 // meteredFunctions are Sprig's, and those of Go's own that can make text. Each pays for its arguments and its result.
@@ -36,7 +30,8 @@ func (b *budget) meteredFunctions() template.FuncMap {
 func (b *budget) metered(name string, function reflect.Value) any {
 	pay := func(err error) {
 		if err != nil {
-			panic(err) // not every function has an error to return, and package template makes one of this
+			// Not every function has an error to return. Package template turns the panic into one.
+			panic(err)
 		}
 	}
 	return reflect.MakeFunc(function.Type(), func(in []reflect.Value) []reflect.Value {
@@ -56,7 +51,8 @@ func (b *budget) metered(name string, function reflect.Value) any {
 	}).Interface()
 }
 
-// Go's eq cannot be wrapped, and its errors print the values, so a metered one hands them on.
+// comparison gives equalsAny access to Go's built-in eq, which cannot be wrapped. That eq has to be metered, because
+// its errors print the values.
 var comparison = template.Must(template.New("eq").Parse(`{{ if eq (index . 0) (index . 1) }}={{ end }}`))
 
 func equalsAny(value, first any, more ...any) (bool, error) {
@@ -72,128 +68,4 @@ func equalsAny(value, first any, more ...any) (bool, error) {
 func differs(a, b any) (bool, error) {
 	equal, err := equalsAny(a, b)
 	return !equal, err
-}
-
-// arguments have the types that their function declares. Those of a variadic parameter are one list.
-type arguments []any
-
-func (a arguments) text(i int) string    { return reflect.ValueOf(a[i]).String() }
-func (a arguments) number(i int) int     { return int(reflect.ValueOf(a[i]).Int()) }
-func (a arguments) length(i int) float64 { return float64(len(a.text(i))) }
-func (a arguments) size(i int) float64   { return float64(sizeOf(a[i])) }
-
-func (a arguments) items(i int) float64 {
-	if list := reflect.ValueOf(a[i]); list.Kind() == reflect.Slice {
-		return float64(list.Len())
-	}
-	return 1
-}
-
-// count is how often one text occurs in another.
-func (a arguments) count(part, whole int) float64 {
-	return float64(strings.Count(a.text(whole), a.text(part)))
-}
-
-// extraCost is paid in advance by the functions whose result or work can be far more than their arguments.
-func extraCost(function string, a arguments) float64 {
-	switch name := strings.ToLower(strings.TrimPrefix(function, "must")); name {
-	case "repeat":
-		return float64(a.number(0)) * a.length(1)
-	case "indent", "nindent":
-		return float64(a.number(0)) * float64(strings.Count(a.text(1), "\n")+1)
-	case "until":
-		return countingCost(0, a.number(0), 1)
-	case "untilstep":
-		return countingCost(a.number(0), a.number(1), a.number(2))
-	case "seq":
-		return seqCost(a)
-	case "printf":
-		return printfCost(a)
-	case "replace":
-		return a.count(0, 2) * a.length(1)
-	case "split", "splitlist", "splitn":
-		return a.count(0, len(a)-1) * stepCost
-	case "join":
-		return a.length(0) * a.items(1)
-	case "trimall":
-		return a.length(0) * a.length(1)
-	case "uniq":
-		return a.items(0) * a.size(0)
-	case "without":
-		return a.items(0) * a.size(1)
-	case "regexmatch", "regexfind", "regexfindall", "regexsplit":
-		return matchingCost(a)
-	case "regexreplaceall", "regexreplaceallliteral":
-		return matchingCost(a) + (a.length(1)+1)*a.length(2)
-	}
-	return 0
-}
-
-// countingCost is infinite where the counter could overflow, and so never reach its end.
-func countingCost(start, stop, step int) float64 {
-	from, to, by := float64(start), float64(stop), math.Abs(float64(step))
-	if math.Abs(to)+by > 1<<53 {
-		return math.Inf(1)
-	}
-	return math.Abs(to-from) / max(by, 1) * stepCost
-}
-
-func seqCost(a arguments) float64 {
-	switch n, _ := a[0].([]int); len(n) {
-	case 1:
-		return countingCost(1, n[0], 1)
-	case 2:
-		return countingCost(n[0], n[1], 1)
-	case 3:
-		return countingCost(n[0], n[2], n[1])
-	}
-	return 0
-}
-
-var (
-	verbOptions = regexp.MustCompile(`%[^a-zA-Z%]*`)
-	widths      = regexp.MustCompile(`\d+|\*`)
-)
-
-// printfCost allows for a width, which applies to each item of a list, and for an argument that is printed again.
-func printfCost(a arguments) (cost float64) {
-	values, _ := a[1].([]any)
-	size, widestValue := a.size(1), 0.0
-	for _, value := range values {
-		if n := reflect.ValueOf(value); n.CanInt() {
-			widestValue = max(widestValue, math.Abs(float64(n.Int())))
-		}
-	}
-	for _, options := range verbOptions.FindAllString(a.text(0), -1) {
-		for _, text := range widths.FindAllString(options, -1) {
-			width, _ := strconv.ParseFloat(text, 64) // too many digits give infinity
-			if text == "*" {
-				width = widestValue
-			}
-			cost += (1 + width/safeyaml.NodeSize) * size
-		}
-	}
-	return cost
-}
-
-// matchingCost goes by the compiled pattern, in which x{1000} is a thousand steps. Finding every match can
-// take the square of the text's length.
-func matchingCost(a arguments) float64 {
-	const longestPattern = 1 << 10
-	if a.length(0) > longestPattern {
-		return math.Inf(1)
-	}
-	pattern, err := syntax.Parse(a.text(0), syntax.Perl)
-	if err != nil {
-		return 0 // the function reports it
-	}
-	return stepsIn(pattern)*(a.length(1)+stepCost) + a.length(1)*a.length(1)/stepCost
-}
-
-func stepsIn(pattern *syntax.Regexp) float64 {
-	steps := float64(1 + len(pattern.Rune))
-	for _, part := range pattern.Sub {
-		steps += stepsIn(part)
-	}
-	return steps * float64(max(1, pattern.Min, pattern.Max))
 }

@@ -9,14 +9,9 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/capaz-project/capaz/v2/internal/cli/manifest"
 	"github.com/capaz-project/capaz/v2/internal/cli/plan/topology"
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 )
-
-func TestTopology(t *testing.T) {
-	RegisterFailHandler(Fail)
-	RunSpecs(t, "Topology")
-}
 
 const files = `
 apiVersion: cluster.x-k8s.io/v1beta2
@@ -62,23 +57,18 @@ type class struct {
 
 func rendering(template string) class {
 	quoted, _ := json.Marshal(template) // a string always encodes
-	return class{operations: "{op: add, path: /spec/template/spec/result, valueFrom: {template: " + string(quoted) + "}}"}
+	return class{
+		operations: "{op: add, path: /spec/template/spec/result, valueFrom: {template: " + string(quoted) + "}}",
+	}
 }
 
 // expand returns what the patch has put in the AzureCluster.
 func (c class) expand() (any, error) {
-	objects, err := manifest.Parse(fmt.Appendf(nil, files, c.operations, c.schema, strings.Repeat("{class: a},", c.workers)))
+	created, err := expandFirst(fmt.Sprintf(files, c.operations, c.schema, strings.Repeat("{class: a},", c.workers)))
 	if err != nil {
 		return nil, err
 	}
-	set := &manifest.Set{}
-	for _, obj := range objects {
-		set.Add(obj)
-	}
-	if err := topology.Expand(set, objects[0]); err != nil {
-		return nil, err
-	}
-	return manifest.At(set.Objects[len(objects)].Object, "spec.result"), nil
+	return jsondoc.Get(created[0].Object, "spec.result"), nil
 }
 
 func BenchmarkTemplate(b *testing.B) {
@@ -101,13 +91,19 @@ var _ = DescribeTable("A template gives", func(template, result string) {
 	Expect(rendering(template).expand()).To(WithTransform(json.Marshal, MatchJSON(result)))
 },
 	Entry(nil, `[{{ range $i, $z := .zones }}{{ printf "%s-%03d" $z $i }},{{ end }}]`, `["a-000", "b-001"]`),
-	Entry(nil, `{{ range until 1000 }}{{ if eq . 3 5 }}{{ continue }}{{ else if ge . 7 }}{{ break }}{{ end }}x{{ . }}{{ end }}`, `"x0x1x2x4x6"`),
-	Entry(nil, `{{ range .missing }}a{{ else }}b{{ end }}{{ with .zones }}{{ join "+" . }}{{ end }}{{ range 2 }}c{{ end }}`, `"ba+bcc"`),
-	Entry(nil, `[{{ eq .missing "a" }}, {{ ne .missing nil }}, {{ eq (len .zones) 2 }}, {{ .missing | default "d" }}]`, `[false, false, true, "d"]`),
-	Entry(nil, `{{ $d := dict }}{{ range .zones }}{{ $_ := set $d . (seq 2) }}{{ end }}{{ toJson $d }}`, `{"a": "1 2", "b": "1 2"}`),
-	Entry(nil, `{{ define "n" }}{{ if . }}x{{ template "n" (sub . 1) }}{{ end }}{{ end }}{{ template "n" 3 }}`, `"xxx"`),
+	Entry(nil, `{{ range until 1000 }}{{ if eq . 3 5 }}{{ continue }}`+
+		`{{ else if ge . 7 }}{{ break }}{{ end }}x{{ . }}{{ end }}`, `"x0x1x2x4x6"`),
+	Entry(nil, `{{ range .missing }}a{{ else }}b{{ end }}`+
+		`{{ with .zones }}{{ join "+" . }}{{ end }}{{ range 2 }}c{{ end }}`, `"ba+bcc"`),
+	Entry(nil, `[{{ eq .missing "a" }}, {{ ne .missing nil }}, {{ eq (len .zones) 2 }}, {{ .missing | default "d" }}]`,
+		`[false, false, true, "d"]`),
+	Entry(nil, `{{ $d := dict }}{{ range .zones }}{{ $_ := set $d . (seq 2) }}{{ end }}{{ toJson $d }}`,
+		`{"a": "1 2", "b": "1 2"}`),
+	Entry(nil,
+		`{{ define "n" }}{{ if . }}x{{ template "n" (sub . 1) }}{{ end }}{{ end }}{{ template "n" 3 }}`, `"xxx"`),
 	Entry(nil, `a:{{ "b: &x c\nd: *x" | nindent 2 }}`, `{"a": {"b": "c", "d": "c"}}`),
-	Entry(nil, `{{ regexReplaceAll "^([a-z]{2}).{1,63}$" .builtin.cluster.name "${1}" | replace "e" "o" | repeat 2 }}`, `"dodo"`),
+	Entry(nil, `{{ regexReplaceAll "^([a-z]{2}).{1,63}$" .builtin.cluster.name "${1}" | replace "e" "o" | repeat 2 }}`,
+		`"dodo"`),
 )
 
 var _ = DescribeTable("A template cannot be worked out offline", func(template string) {
@@ -126,7 +122,8 @@ var _ = Describe("A ClusterClass is refused", func() {
 		Expect(len(err.Error())).To(BeNumerically("<", 300))
 	},
 		Entry("an empty loop", `{{ range 9000000000000 }}{{ end }}`),
-		Entry("loops in loops", `{{ range until 999 }}{{ range until 999 }}{{ range until 999 }}{{ end }}{{ end }}{{ end }}`),
+		Entry("loops in loops",
+			`{{ range until 999 }}{{ range until 999 }}{{ range until 999 }}{{ end }}{{ end }}{{ end }}`),
 		Entry("output", `{{ range 20000 }}`+strings.Repeat("x", 9000)+`{{ end }}`),
 		Entry("repeat", `{{ repeat 9000000000000 "x" }}`),
 		Entry("until", `{{ until -9000000000000 }}`),
@@ -145,10 +142,13 @@ var _ = Describe("A ClusterClass is refused", func() {
 		Entry("a text that is escaped again", `{{ $s := "\\" }}{{ range 60 }}{{ $s = js $s }}{{ end }}`),
 		Entry("a doubled list", `{{ $l := list }}{{ range 60 }}{{ $l = list $l $l }}{{ end }}{{ $l }}`),
 		Entry("a map in itself", `{{ $d := dict }}{{ $_ := set $d "a" $d }}{{ $d }}`),
-		Entry("a map that grows inside a list", big+`{{ $d := dict }}{{ $l := list`+strings.Repeat(" $d", 2000)+` }}{{ $_ := set $d "a" $big }}{{ $l }}`),
-		Entry("the same, in an error", big+`{{ $d := dict }}{{ $l := list`+strings.Repeat(" $d", 2000)+` }}{{ eq $l (list (set $d "a" $big)) }}`),
+		Entry("a map that grows inside a list", big+`{{ $d := dict }}{{ $l := list`+strings.Repeat(" $d", 2000)+
+			` }}{{ $_ := set $d "a" $big }}{{ $l }}`),
+		Entry("the same, in an error", big+`{{ $d := dict }}{{ $l := list`+strings.Repeat(" $d", 2000)+
+			` }}{{ eq $l (list (set $d "a" $big)) }}`),
 		Entry("recursion", `{{ define "a" }}{{ range 1 }}{{ template "a" }}{{ end }}{{ end }}{{ template "a" }}`),
-		Entry("recursion that forks", `{{ define "a" }}{{ if . }}{{ template "a" (sub . 1) }}{{ template "a" (sub . 1) }}{{ end }}{{ end }}{{ template "a" 30 }}`),
+		Entry("recursion that forks", `{{ define "a" }}{{ if . }}`+
+			`{{ template "a" (sub . 1) }}{{ template "a" (sub . 1) }}{{ end }}{{ end }}{{ template "a" 30 }}`),
 		Entry("nesting", strings.Repeat("{{ if 1 }}", 200)+strings.Repeat("{{ end }}", 200)),
 		Entry("aliases", `{a: &a {{ repeat 30000 "x" }}, b: [{{ repeat 10000 "*a," }}]}`),
 		Entry("deep output", `{{ repeat 9000 "[" }}{{ repeat 9000 "]" }}`),
@@ -157,18 +157,24 @@ var _ = Describe("A ClusterClass is refused", func() {
 	DescribeTable("for", func(c class, message string) {
 		Expect(c.expand()).Error().To(MatchError(ContainSubstring(message)))
 	},
-		Entry("a patch that copies", class{operations: "{op: copy, from: /spec, path: /spec/a}"}, "use add, replace or remove"),
-		Entry("defaults that multiply", class{schema: strings.Repeat("default: ["+strings.Repeat("null,", 10)+"], items: {", 12) + strings.Repeat("}", 12)},
-			"variable other"),
+		Entry("a patch that copies", class{operations: "{op: copy, from: /spec, path: /spec/a}"},
+			"use add, replace or remove"),
+		Entry("defaults that multiply", class{
+			schema: strings.Repeat("default: ["+strings.Repeat("null,", 10)+"], items: {",
+				12) + strings.Repeat("}", 12),
+		}, "variable other"),
 		Entry("a large variable in many places", class{
-			schema: "default: " + strings.Repeat("x", 30000), operations: strings.Repeat("{op: add, path: /spec/a/-, valueFrom: {variable: other}},", 2000),
+			schema:     "default: " + strings.Repeat("x", 30000),
+			operations: strings.Repeat("{op: add, path: /spec/a/-, valueFrom: {variable: other}},", 2000),
 		}, "more than"),
-		Entry("a large patch for many workers", class{operations: rendering(`{{ repeat 500000 "x" }}`).operations, workers: 1000}, "more than"),
+		Entry("a large patch for many workers",
+			class{operations: rendering(`{{ repeat 500000 "x" }}`).operations, workers: 1000}, "more than"),
 	)
 
 	It("but not for a few hundred workers", func() {
 		c := rendering(`{{ range .zones }}{{ . | upper }}{{ end }}`)
-		c.operations, c.workers = strings.Repeat(c.operations+",", 10), 300
+		c.operations = strings.Repeat(c.operations+",", 10)
+		c.workers = 300
 		Expect(c.expand()).To(Equal("AB"))
 	})
 })

@@ -1,7 +1,6 @@
 package topology
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -9,109 +8,113 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/capaz-project/capaz/v2/internal/cli/manifest"
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 )
 
-// role is what a template is used for.
-type role struct {
-	// selector is the field of a patch's matchResources that picks the role, and class the name that it must list.
-	selector, class string
-	overrides       []any
-	builtin         object
+// usage says what a template is used for, which decides its patches and their variables.
+type usage struct {
+	// matches reports whether a patch's selector picks this use.
+	matches   func(clusterv1.PatchSelectorMatch) bool
+	overrides []clusterv1.ClusterVariable
+	// builtin has the built-in variables of this use, besides the Cluster's.
+	builtin object
 }
 
-func (r role) selectedBy(selector any, template *unstructured.Unstructured) bool {
-	if manifest.Text(selector, "apiVersion") != template.GetAPIVersion() || manifest.Text(selector, "kind") != template.GetKind() {
-		return false
-	}
-	match := manifest.At(selector, "matchResources."+r.selector)
-	return match == true || slices.ContainsFunc(manifest.Items(match, "names"), func(listed any) bool {
-		name, _ := listed.(string)
-		suffix, anyStart := strings.CutPrefix(name, "*")
-		prefix, anyEnd := strings.CutSuffix(name, "*")
-		return name == r.class || anyStart && strings.HasSuffix(r.class, suffix) || anyEnd && strings.HasPrefix(r.class, prefix)
-	})
-}
-
-// patched is a copy of a template with the class's patches applied.
-func (e *expansion) patched(template *unstructured.Unstructured, as role) (*unstructured.Unstructured, error) {
-	variables, err := e.variables(as)
+// patched returns a copy of a template with the class's patches applied.
+func (e *expansion) patched(template *unstructured.Unstructured, use usage) (*unstructured.Unstructured, error) {
+	variables, err := e.variables(use)
 	if err != nil {
 		return nil, err
 	}
-	text, err := template.MarshalJSON()
+	document, err := template.MarshalJSON()
 	if err != nil {
 		return nil, err
 	}
-	for _, patch := range manifest.Items(e.class.Object, "spec.patches") {
-		var operations []any
-		for _, definition := range manifest.Items(patch, "definitions") {
-			if as.selectedBy(manifest.At(definition, "selector"), template) {
-				operations = append(operations, manifest.Items(definition, "jsonPatches")...)
-			}
-		}
-		if text, err = e.apply(patch, operations, variables, text); err != nil {
-			return nil, fmt.Errorf("patch %s of ClusterClass %s: %w", manifest.Text(patch, "name"), e.class.GetName(), err)
+	for _, patch := range e.class.Spec.Patches {
+		document, err = e.apply(patch, selectOperations(patch, template, use), variables, document)
+		if err != nil {
+			return nil, fmt.Errorf("patch %s of ClusterClass %s: %w", patch.Name, e.class.Name, err)
 		}
 	}
 	patched := &unstructured.Unstructured{}
-	return patched, patched.UnmarshalJSON(text)
+	return patched, patched.UnmarshalJSON(document)
 }
 
-func (e *expansion) apply(patch any, operations []any, variables object, document []byte) ([]byte, error) {
-	external := manifest.At(patch, "external") != nil
-	if len(operations) == 0 && !external {
+func selectOperations(
+	patch clusterv1.ClusterClassPatch, template *unstructured.Unstructured, use usage,
+) []clusterv1.JSONPatch {
+	var operations []clusterv1.JSONPatch
+	for _, definition := range patch.Definitions {
+		selector := definition.Selector
+		isOfKind := selector.APIVersion == template.GetAPIVersion() && selector.Kind == template.GetKind()
+		if isOfKind && use.matches(selector.MatchResources) {
+			operations = append(operations, definition.JSONPatches...)
+		}
+	}
+	return operations
+}
+
+func (e *expansion) apply(
+	patch clusterv1.ClusterClassPatch, operations []clusterv1.JSONPatch, variables object, document []byte,
+) ([]byte, error) {
+	if len(operations) == 0 && patch.External == nil {
 		return document, nil
 	}
-	if condition := manifest.Text(patch, "enabledIf"); condition != "" {
-		if enabled, err := e.render(condition, variables); err != nil || enabled != true {
+	if patch.EnabledIf != "" {
+		if enabled, err := e.render(patch.EnabledIf, variables); err != nil || enabled != true {
 			return document, err
 		}
 	}
-	if external {
+	if patch.External != nil {
 		return nil, fmt.Errorf("%w, since a runtime extension makes this patch", ErrUnknown)
 	}
 
 	var resolved []object
 	for _, operation := range operations {
-		op := manifest.Text(operation, "op")
-		if !slices.Contains([]string{"add", "replace", "remove"}, op) {
-			return nil, fmt.Errorf("it has the op %.20q, which Cluster API refuses; use add, replace or remove", op)
+		if !slices.Contains([]string{"add", "replace", "remove"}, operation.Op) {
+			return nil, fmt.Errorf("it has the op %.20q, which Cluster API refuses; use add, replace or remove",
+				operation.Op)
 		}
 		value, err := e.valueOf(operation, variables)
 		if err != nil {
 			return nil, err
 		}
-		resolved = append(resolved, object{"op": op, "path": manifest.At(operation, "path"), "value": value})
+		resolved = append(resolved, object{"op": operation.Op, "path": optional(operation.Path), "value": value})
 	}
-	if err := cmp.Or(e.spendOn(resolved), e.spendOn(string(document))); err != nil {
+	if err := e.spendOn(resolved); err != nil {
 		return nil, err
 	}
-	text, err := json.Marshal(resolved)
+	if err := e.spendOn(string(document)); err != nil {
+		return nil, err
+	}
+	encoded, err := json.Marshal(resolved)
 	if err != nil {
 		return nil, err
 	}
-	decoded, err := jsonpatch.DecodePatch(text)
+	steps, err := jsonpatch.DecodePatch(encoded)
 	if err != nil {
 		return nil, err
 	}
-	return decoded.Apply(document)
+	return steps.Apply(document)
 }
 
-func (e *expansion) valueOf(operation any, variables object) (any, error) {
-	if text := manifest.Text(operation, "valueFrom.template"); text != "" {
-		return e.render(text, variables)
+func (e *expansion) valueOf(operation clusterv1.JSONPatch, variables object) (any, error) {
+	from := ptr.Deref(operation.ValueFrom, clusterv1.JSONPatchValue{})
+	if from.Template != "" {
+		return e.render(from.Template, variables)
 	}
-	name := manifest.Text(operation, "valueFrom.variable")
-	if name == "" {
-		return manifest.At(operation, "value"), nil
+	if from.Variable == "" {
+		return decoded(operation.Value), nil
 	}
-	switch value := manifest.At(variables, name); {
-	case value != nil:
+	if value := jsondoc.Get(variables, from.Variable); value != nil {
 		return value, nil
-	case strings.HasPrefix(name, "builtin.") || strings.Contains(name, "["):
-		return nil, fmt.Errorf("%w, since they depend on %s", ErrUnknown, name)
 	}
-	return nil, fmt.Errorf("variable %s has no value; set it in spec.topology.variables", name)
+	// Cluster API has more built-in variables than this package, and can also index lists.
+	if strings.HasPrefix(from.Variable, "builtin.") || strings.Contains(from.Variable, "[") {
+		return nil, fmt.Errorf("%w, since they depend on %s", ErrUnknown, from.Variable)
+	}
+	return nil, fmt.Errorf("variable %s has no value; set it in spec.topology.variables", from.Variable)
 }

@@ -31,7 +31,7 @@ var errTooNested = fmt.Errorf("a template has more than %d levels of blocks, or 
 // calls to each template that pay for every step.
 type renderer struct {
 	budget
-	// functions are for the class, and meters for the calls that are added.
+	// functions are those that the class may call, and meters those that the added calls use.
 	functions, meters template.FuncMap
 	depth             int
 }
@@ -80,7 +80,8 @@ func (r *renderer) render(text string, variables object) (value any, err error) 
 	return value, r.spendOn(value)
 }
 
-// limitIn leaves out where a limit was met, which may be a call that the user did not write.
+// limitIn returns the bare error of a limit that was met. The template's own error says where, but that may be a call
+// which the user did not write.
 func limitIn(err error) error {
 	for _, limit := range []error{errTooLarge, errTooMuch, errTooNested} {
 		if errors.Is(err, limit) {
@@ -100,7 +101,8 @@ func (r *renderer) parse(text string) (*template.Template, error) {
 	parsed, err := template.New("").Funcs(r.functions).Parse(text)
 	if err != nil && strings.HasSuffix(err.Error(), "not defined") {
 		return nil, fmt.Errorf("%w, since the tool lacks a function: %w", ErrUnknown, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	for _, t := range parsed.Templates() {
@@ -108,10 +110,12 @@ func (r *renderer) parse(text string) (*template.Template, error) {
 			return nil, err
 		}
 	}
-	return parsed.Funcs(r.meters), nil // only now, so that the class cannot call them
+	// The meters are defined only after parsing, so that the class itself cannot call them.
+	return parsed.Funcs(r.meters), nil
 }
 
-// meter has a list pay for its nodes whenever it is run, and for each value before it is printed or looped over.
+// meter adds calls to a list of nodes. They charge the budget for the nodes each time the list runs, and for each
+// value before it is printed or looped over.
 func meter(list *parse.ListNode, depth int) error {
 	if list == nil {
 		return nil
@@ -123,7 +127,8 @@ func meter(list *parse.ListNode, depth int) error {
 	cost := stepCost
 	for _, node := range list.Nodes {
 		var branch *parse.BranchNode
-		own, metered := node, []parse.Node{node}
+		own := node // The part of the node that is not in its inner lists.
+		metered := []parse.Node{node}
 		switch node := node.(type) {
 		case *parse.ActionNode:
 			meterValue(node.Pipe)
@@ -145,7 +150,8 @@ func meter(list *parse.ListNode, depth int) error {
 				}
 			}
 		}
-		nodes, cost = append(nodes, metered...), cost+stepCost+len(own.String())
+		nodes = append(nodes, metered...)
+		cost += stepCost + len(own.String())
 	}
 	list.Nodes = append([]parse.Node{call("_step", cost)}, nodes...)
 	return nil
@@ -160,7 +166,12 @@ func command(function string, args ...parse.Node) *parse.CommandNode {
 
 func call(function string, n int) parse.Node {
 	number := &parse.NumberNode{
-		NodeType: parse.NodeNumber, Text: strconv.Itoa(n), IsInt: true, Int64: int64(n), IsFloat: true, Float64: float64(n),
+		NodeType: parse.NodeNumber,
+		Text:     strconv.Itoa(n),
+		IsInt:    true,
+		Int64:    int64(n),
+		IsFloat:  true,
+		Float64:  float64(n),
 	}
 	pipe := &parse.PipeNode{NodeType: parse.NodePipe, Cmds: []*parse.CommandNode{command(function, number)}}
 	return &parse.ActionNode{NodeType: parse.NodeAction, Pipe: pipe}

@@ -1,5 +1,5 @@
-// Package topology makes, from a Cluster and its ClusterClass, the objects that Cluster API would, as
-// far as they bear on Azure. It is for planning without a cluster.
+// Package topology expands a Cluster and its ClusterClass into the objects that Cluster API would create, as far as
+// they affect Azure. It is for planning without a cluster.
 package topology
 
 import (
@@ -13,170 +13,190 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capaz-project/capaz/v2/internal/cli/manifest"
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 )
 
-// ErrUnknown marks what is no fault of the manifest, and cannot be worked out from it.
+// ErrUnknown marks an error that is no fault of the manifest: the result depends on something outside it.
 var ErrUnknown = errors.New("its resources cannot be known offline")
 
-type object = map[string]any
+type object = jsondoc.Object
 
+// expansion is the work on one Cluster.
 type expansion struct {
 	*renderer
-	set            *manifest.Set
-	cluster, class *unstructured.Unstructured
-	topology       any
-	made           []*unstructured.Unstructured
+	set     *manifest.Set
+	cluster *clusterv1.Cluster
+	class   *clusterv1.ClusterClass
+	// created joins the set only once the whole expansion has succeeded.
+	created []*unstructured.Unstructured
 }
 
 // Expand adds a Cluster's objects to the set, and its references to the Cluster. Their names have
-// manifest.Random where Cluster API's would have random characters.
+// manifest.RandomSuffix where Cluster API's would have random characters.
 func Expand(set *manifest.Set, cluster *unstructured.Unstructured) error {
-	e := &expansion{
-		renderer: newRenderer(), set: set, cluster: cluster, topology: manifest.At(cluster.Object, "spec.topology"),
-	}
-	class := manifest.Key{
-		GroupKind: schema.GroupKind{Group: capi.Group, Kind: "ClusterClass"},
-		Namespace: cmp.Or(manifest.Text(e.topology, "classRef.namespace", "classNamespace"), cluster.GetNamespace()),
-		Name:      manifest.Text(e.topology, "classRef.name", "class"),
-	}
-	if e.class = set.Get(class); e.class == nil {
-		return fmt.Errorf("%w without %s of namespace %s; add its file with -f", ErrUnknown, class, class.Namespace)
-	}
-	infrastructure, err := e.instance(manifest.At(e.class.Object, "spec.infrastructure"), e.name(), role{selector: "infrastructureCluster"})
+	e, err := newExpansion(set, cluster)
 	if err != nil {
 		return err
 	}
-	plane, err := e.controlPlane()
-	if err := cmp.Or(err, e.workers("MachineDeployment"), e.workers("MachinePool")); err != nil {
+	infrastructure, err := e.instantiate(e.class.Spec.Infrastructure.TemplateRef, e.name(), usage{
+		matches: func(m clusterv1.PatchSelectorMatch) bool { return ptr.Deref(m.InfrastructureCluster, false) },
+	})
+	if err != nil {
 		return err
 	}
-	for _, obj := range e.made {
+	controlPlane, err := e.addControlPlane()
+	if err != nil {
+		return err
+	}
+	for _, stated := range e.cluster.Spec.Topology.Workers.MachineDeployments {
+		if err := e.addMachineDeployment(stated); err != nil {
+			return err
+		}
+	}
+	for _, stated := range e.cluster.Spec.Topology.Workers.MachinePools {
+		if err := e.addMachinePool(stated); err != nil {
+			return err
+		}
+	}
+
+	for _, obj := range e.created {
 		set.Add(obj)
 	}
-	return errors.Join(
-		unstructured.SetNestedMap(cluster.Object, infrastructure, "spec", "infrastructureRef"),
-		unstructured.SetNestedMap(cluster.Object, plane, "spec", "controlPlaneRef"),
-	)
-}
-
-func (e *expansion) name(parts ...string) string {
-	return strings.Join(slices.Concat([]string{e.cluster.GetName()}, parts, []string{manifest.Random}), "-")
-}
-
-func (e *expansion) controlPlane() (object, error) {
-	class, stated := manifest.At(e.class.Object, "spec.controlPlane"), manifest.At(e.topology, "controlPlane")
-	as := role{
-		selector: "controlPlane", overrides: manifest.Items(stated, "variables.overrides"),
-		builtin: object{"controlPlane": object{
-			"name": e.name(), "version": manifest.At(e.topology, "version"), "replicas": manifest.At(stated, "replicas"),
-			"metadata": metadataOf(class, stated), "machineTemplate": object{"infrastructureRef": object{"name": e.name()}},
-		}},
-	}
-	ref, err := e.instance(class, e.name(), as)
-	if err != nil {
-		return nil, err
-	}
-	spec, _ := e.last().Object["spec"].(object)
-	spec["version"] = manifest.At(e.topology, "version")
-	if machines := manifest.At(class, "machineInfrastructure"); machines != nil {
-		template, err := e.clone(machines, e.name(), as)
-		if err != nil {
-			return nil, err
-		}
-		spec["replicas"], spec["machineTemplate"] = manifest.At(stated, "replicas"), object{"infrastructureRef": template}
-	}
-	return ref, nil
-}
-
-// workers makes the MachineDeployments or the MachinePools.
-func (e *expansion) workers(kind string) error {
-	field := "m" + kind[1:]
-	classes := manifest.Items(e.class.Object, "spec.workers."+field+"s")
-	for _, stated := range manifest.Items(e.topology, "workers."+field+"s") {
-		className, name := manifest.Text(stated, "class"), e.name(manifest.Text(stated, "name"))
-		i := slices.IndexFunc(classes, func(class any) bool { return manifest.Text(class, "class") == className })
-		if i < 0 {
-			return fmt.Errorf("spec.topology.workers.%ss names class %q, which ClusterClass %s lacks; use one that it has", field, className, e.class.GetName())
-		}
-		version, replicas, metadata := manifest.At(e.topology, "version"), manifest.At(stated, "replicas"), metadataOf(classes[i], stated)
-		as := role{selector: field + "Class", class: className, overrides: manifest.Items(stated, "variables.overrides"), builtin: object{field: object{
-			"name": name, "class": className, "topologyName": manifest.At(stated, "name"), "version": version, "replicas": replicas,
-			"metadata": metadata, "infrastructureRef": object{"name": name}, "bootstrap": object{"configRef": object{"name": name}},
-		}}}
-		either := func(field string) any {
-			return manifest.At(object{"stated": stated, "class": classes[i]}, "stated."+field, "class."+field)
-		}
-		machine := object{"version": version, "failureDomain": either("failureDomain")}
-		spec, build := object{"clusterName": e.cluster.GetName(), "replicas": replicas, "template": object{"spec": machine}}, e.clone
-		if kind == "MachinePool" {
-			spec["failureDomains"], build = either("failureDomains"), e.instance
-		}
-		ref, err := build(manifest.At(classes[i], "infrastructure", "template.infrastructure"), name, as)
-		if err != nil {
-			return err
-		}
-		machine["infrastructureRef"] = ref
-		e.add(clusterv1.GroupVersion.String(), kind, name, spec)
-		if err := unstructured.SetNestedField(e.last().Object, metadata["annotations"], "metadata", "annotations"); err != nil {
-			return err
-		}
-	}
+	jsondoc.Set(cluster.Object, "spec.infrastructureRef", referenceTo(infrastructure))
+	jsondoc.Set(cluster.Object, "spec.controlPlaneRef", referenceTo(controlPlane))
 	return nil
 }
 
-// clone copies the template that a part of the class refers to, and returns a reference to the copy.
-func (e *expansion) clone(part any, name string, as role) (object, error) {
-	template, err := e.template(part, as)
+func newExpansion(set *manifest.Set, obj *unstructured.Unstructured) (*expansion, error) {
+	cluster, err := manifest.AsCluster(obj)
+	if err != nil {
+		return nil, err
+	}
+	ref := cluster.Spec.Topology.ClassRef
+	key := manifest.Key{
+		GroupKind: schema.GroupKind{Group: capi.Group, Kind: clusterv1.ClusterClassKind},
+		Namespace: cmp.Or(ref.Namespace, cluster.Namespace),
+		Name:      ref.Name,
+	}
+	found := set.Get(key)
+	if found == nil {
+		return nil, fmt.Errorf("%w without %s of namespace %s; add its file with -f", ErrUnknown, key, key.Namespace)
+	}
+	class, err := manifest.AsClusterClass(found)
+	if err != nil {
+		return nil, err
+	}
+	return &expansion{renderer: newRenderer(), set: set, cluster: cluster, class: class}, nil
+}
+
+// name returns the name of one of the Cluster's objects.
+func (e *expansion) name(parts ...string) string {
+	return strings.Join(slices.Concat([]string{e.cluster.Name}, parts, []string{manifest.RandomSuffix}), "-")
+}
+
+func (e *expansion) version() any { return optional(e.cluster.Spec.Topology.Version) }
+
+func (e *expansion) addControlPlane() (*unstructured.Unstructured, error) {
+	class := e.class.Spec.ControlPlane
+	stated := e.cluster.Spec.Topology.ControlPlane
+	use := usage{
+		matches:   func(m clusterv1.PatchSelectorMatch) bool { return ptr.Deref(m.ControlPlane, false) },
+		overrides: stated.Variables.Overrides,
+		builtin: object{"controlPlane": object{
+			"name":            e.name(),
+			"version":         e.version(),
+			"replicas":        optionalCount(stated.Replicas),
+			"metadata":        mergeMetadata(class.Metadata, stated.Metadata),
+			"machineTemplate": object{"infrastructureRef": object{"name": e.name()}},
+		}},
+	}
+	controlPlane, err := e.instantiate(class.TemplateRef, e.name(), use)
+	if err != nil {
+		return nil, err
+	}
+	jsondoc.Set(controlPlane.Object, "spec.version", e.version())
+	if !class.MachineInfrastructure.TemplateRef.IsDefined() {
+		return controlPlane, nil
+	}
+	machines, err := e.clone(class.MachineInfrastructure.TemplateRef, e.name(), use)
+	if err != nil {
+		return nil, err
+	}
+	jsondoc.Set(controlPlane.Object, "spec.replicas", optionalCount(stated.Replicas))
+	jsondoc.Set(controlPlane.Object, "spec.machineTemplate", object{"infrastructureRef": referenceTo(machines)})
+	return controlPlane, nil
+}
+
+// clone adds a patched copy of one of the class's templates.
+func (e *expansion) clone(
+	ref clusterv1.ClusterClassTemplateReference, name string, use usage,
+) (*unstructured.Unstructured, error) {
+	template, err := e.template(ref, use)
 	if err != nil {
 		return nil, err
 	}
 	return e.add(template.GetAPIVersion(), template.GetKind(), name, template.Object["spec"]), nil
 }
 
-// instance is clone for the object that the template describes.
-func (e *expansion) instance(part any, name string, as role) (object, error) {
-	template, err := e.template(part, as)
+// instantiate adds the object that one of the class's templates describes, once it is patched.
+func (e *expansion) instantiate(
+	ref clusterv1.ClusterClassTemplateReference, name string, use usage,
+) (*unstructured.Unstructured, error) {
+	template, err := e.template(ref, use)
 	if err != nil {
 		return nil, err
 	}
-	ref := e.add(template.GetAPIVersion(), strings.TrimSuffix(template.GetKind(), "Template"), name, manifest.At(template.Object, "spec.template.spec"))
+	kind := strings.TrimSuffix(template.GetKind(), "Template")
+	obj := e.add(template.GetAPIVersion(), kind, name, jsondoc.Get(template.Object, "spec.template.spec"))
 	annotations := object{clusterv1.TemplateClonedFromNameAnnotation: template.GetName()}
-	stated, _ := manifest.At(template.Object, "spec.template.metadata.annotations").(object)
-	maps.Copy(annotations, stated)
-	return ref, unstructured.SetNestedMap(e.last().Object, annotations, "metadata", "annotations")
+	maps.Copy(annotations, jsondoc.Map(template.Object, "spec.template.metadata.annotations"))
+	return obj, unstructured.SetNestedMap(obj.Object, annotations, "metadata", "annotations")
 }
 
-func (e *expansion) template(part any, as role) (*unstructured.Unstructured, error) {
-	key := manifest.Target(e.class.GetNamespace(), manifest.At(part, "templateRef", "ref"))
+// template finds one of the class's templates. It patches only capaz's, because no other affects Azure.
+func (e *expansion) template(
+	ref clusterv1.ClusterClassTemplateReference, use usage,
+) (*unstructured.Unstructured, error) {
+	key := manifest.Key{GroupKind: ref.GroupVersionKind().GroupKind(), Namespace: e.class.Namespace, Name: ref.Name}
 	template := e.set.Get(key)
-	switch {
-	case template == nil:
-		return nil, fmt.Errorf("ClusterClass %s names %s, which is not in these files; add its file with -f, or correct the name", e.class.GetName(), key)
-	case key.Azure():
+	if template == nil {
+		return nil, fmt.Errorf("ClusterClass %s names %s, which is not in these files; "+
+			"add its file with -f, or correct the name", e.class.Name, key)
+	}
+	if key.Azure() {
 		var err error
-		if template, err = e.patched(template, as); err != nil {
+		if template, err = e.patched(template, use); err != nil {
 			return nil, err
 		}
 	}
-	if err := e.spendOn(template.Object["spec"]); err != nil { // each use makes a copy
+	// Each use of a template makes a copy of it.
+	if err := e.spendOn(template.Object["spec"]); err != nil {
 		return nil, fmt.Errorf("%s: %w", key, err)
 	}
 	return template, nil
 }
 
-func (e *expansion) last() *unstructured.Unstructured { return e.made[len(e.made)-1] }
-
-func (e *expansion) add(apiVersion, kind, name string, spec any) (ref object) {
+// add creates an object with a copy of the spec.
+func (e *expansion) add(apiVersion, kind, name string, spec any) *unstructured.Unstructured {
 	fields, ok := runtime.DeepCopyJSONValue(spec).(object)
 	if !ok {
 		fields = object{}
 	}
-	e.made = append(e.made, &unstructured.Unstructured{Object: object{
-		"apiVersion": apiVersion, "kind": kind, "metadata": object{"namespace": e.cluster.GetNamespace(), "name": name}, "spec": fields,
-	}})
-	return object{"apiVersion": apiVersion, "kind": kind, "name": name}
+	obj := &unstructured.Unstructured{Object: object{
+		"apiVersion": apiVersion,
+		"kind":       kind,
+		"metadata":   object{"namespace": e.cluster.Namespace, "name": name},
+		"spec":       fields,
+	}}
+	e.created = append(e.created, obj)
+	return obj
+}
+
+func referenceTo(obj *unstructured.Unstructured) object {
+	return object{"apiVersion": obj.GetAPIVersion(), "kind": obj.GetKind(), "name": obj.GetName()}
 }

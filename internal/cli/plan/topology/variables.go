@@ -5,49 +5,37 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime"
-
-	"github.com/capaz-project/capaz/v2/internal/cli/manifest"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
-// variables are what patches see: the Cluster's values over the class's defaults, and the built-in ones.
-func (e *expansion) variables(as role) (object, error) {
+// variables returns what patches see: the Cluster's values over the class's defaults, and the built-in variables.
+func (e *expansion) variables(use usage) (object, error) {
 	values := object{}
-	for _, stated := range slices.Concat(manifest.Items(e.topology, "variables"), as.overrides) {
-		name := manifest.Text(stated, "name")
-		if !e.mayDeclare(name) {
-			return nil, fmt.Errorf("spec.topology sets variable %q, which ClusterClass %s lacks; correct the name, or remove it", name, e.class.GetName())
+	for _, stated := range slices.Concat(e.cluster.Spec.Topology.Variables, use.overrides) {
+		if !e.mayDeclare(stated.Name) {
+			return nil, fmt.Errorf("spec.topology sets variable %q, which ClusterClass %s lacks; "+
+				"correct the name, or remove it", stated.Name, e.class.Name)
 		}
-		values[name] = runtime.DeepCopyJSONValue(manifest.At(stated, "value"))
+		values[stated.Name] = decoded(&stated.Value)
 	}
-	added := 0
-	for _, declared := range manifest.Items(e.class.Object, "spec.variables") {
-		name := manifest.Text(declared, "name")
-		value := defaulted(values[name], manifest.At(declared, "schema.openAPIV3Schema"), &added)
-		if added > largestValue {
-			return nil, fmt.Errorf("the default of variable %s of ClusterClass %s: %w", name, e.class.GetName(), errTooLarge)
-		}
-		if value != nil {
-			values[name] = value
-		} else if manifest.At(declared, "required") == true {
-			return nil, fmt.Errorf("ClusterClass %s requires variable %s; set it in spec.topology.variables", e.class.GetName(), name)
+	var defaults defaulter
+	for _, declared := range e.class.Spec.Variables {
+		value := defaults.apply(values[declared.Name], &declared.Schema.OpenAPIV3Schema)
+		switch {
+		case defaults.added > largestValue:
+			return nil, fmt.Errorf("the default of variable %s of ClusterClass %s: %w",
+				declared.Name, e.class.Name, errTooLarge)
+		case value != nil:
+			values[declared.Name] = value
+		case ptr.Deref(declared.Required, false):
+			return nil, fmt.Errorf("ClusterClass %s requires variable %s; set it in spec.topology.variables",
+				e.class.Name, declared.Name)
 		}
 	}
 
-	network := manifest.At(e.cluster.Object, "spec.clusterNetwork")
-	builtin := object{"cluster": object{
-		"name": e.cluster.GetName(), "namespace": e.cluster.GetNamespace(),
-		"metadata": metadataOf(e.cluster.Object),
-		"topology": object{
-			"version": manifest.At(e.topology, "version"), "class": e.class.GetName(), "classNamespace": e.class.GetNamespace(),
-			"classRef": object{"name": e.class.GetName(), "namespace": e.class.GetNamespace()},
-		},
-		"network": object{
-			"serviceDomain": manifest.At(network, "serviceDomain"),
-			"services":      manifest.At(network, "services.cidrBlocks"), "pods": manifest.At(network, "pods.cidrBlocks"),
-		},
-	}}
-	maps.Copy(builtin, as.builtin)
+	builtin := object{"cluster": e.clusterVariables()}
+	maps.Copy(builtin, use.builtin)
 	values["builtin"] = withoutEmpty(builtin)
 	if err := e.spendOn(values); err != nil {
 		return nil, fmt.Errorf("spec.topology.variables: %w", err)
@@ -55,29 +43,39 @@ func (e *expansion) variables(as role) (object, error) {
 	return values, nil
 }
 
-// mayDeclare is true of any name if a runtime extension brings variables of its own.
-func (e *expansion) mayDeclare(name string) bool {
-	named := func(declared any) bool { return manifest.Text(declared, "name") == name }
-	discovers := func(patch any) bool { return manifest.Text(patch, "external.discoverVariablesExtension") != "" }
-	return slices.ContainsFunc(manifest.Items(e.class.Object, "spec.variables"), named) ||
-		slices.ContainsFunc(manifest.Items(e.class.Object, "spec.patches"), discovers)
-}
-
-// metadataOf merges the labels and annotations of the parts, of which later ones prevail.
-func metadataOf(parts ...any) object {
-	merged := object{}
-	for _, field := range []string{"labels", "annotations"} {
-		all := object{}
-		for _, part := range parts {
-			stated, _ := manifest.At(part, "metadata."+field, "template.metadata."+field).(object)
-			maps.Copy(all, stated)
-		}
-		merged[field] = all
+// clusterVariables returns builtin.cluster.
+func (e *expansion) clusterVariables() object {
+	network := e.cluster.Spec.ClusterNetwork
+	return object{
+		"name":      e.cluster.Name,
+		"namespace": e.cluster.Namespace,
+		"metadata":  mergeMetadata(clusterv1.ObjectMeta{Labels: e.cluster.Labels, Annotations: e.cluster.Annotations}),
+		"topology": object{
+			"version":        e.version(),
+			"class":          e.class.Name,
+			"classNamespace": e.class.Namespace,
+			"classRef":       object{"name": e.class.Name, "namespace": e.class.Namespace},
+		},
+		"network": object{
+			"serviceDomain": optional(network.ServiceDomain),
+			"services":      optionalList(network.Services.CIDRBlocks),
+			"pods":          optionalList(network.Pods.CIDRBlocks),
+		},
 	}
-	return merged
 }
 
-// withoutEmpty leaves out what Cluster API would: a template can pass through a missing field, and not through a nil one.
+// mayDeclare reports whether the class may have a variable. If a runtime extension adds variables, it may have any.
+func (e *expansion) mayDeclare(name string) bool {
+	isNamed := func(declared clusterv1.ClusterClassVariable) bool { return declared.Name == name }
+	addsVariables := func(patch clusterv1.ClusterClassPatch) bool {
+		return patch.External != nil && patch.External.DiscoverVariablesExtension != ""
+	}
+	return slices.ContainsFunc(e.class.Spec.Variables, isNamed) ||
+		slices.ContainsFunc(e.class.Spec.Patches, addsVariables)
+}
+
+// withoutEmpty leaves out nil fields and empty objects, as Cluster API does. The difference shows in a template, which
+// can follow a path through a missing field but fails at a nil one.
 func withoutEmpty(fields object) object {
 	kept := object{}
 	for name, value := range fields {
@@ -94,27 +92,29 @@ func withoutEmpty(fields object) object {
 	return kept
 }
 
-// defaulted fills a value, in place, from its schema. The defaults of lists in lists multiply, so it counts what
-// it adds, and stops past largestValue.
-func defaulted(value, schema any, added *int) any {
-	if *added > largestValue {
+// defaulter fills in values from their schemas. The defaults of nested lists multiply, so it counts the size of what
+// it adds, and stops once that is over largestValue.
+type defaulter struct{ added int }
+
+// apply changes the value in place, and returns it or its default.
+func (d *defaulter) apply(value any, props *clusterv1.JSONSchemaProps) any {
+	if props == nil || d.added > largestValue {
 		return value
 	}
-	if fallback := manifest.At(schema, "default"); value == nil && fallback != nil {
-		value = runtime.DeepCopyJSONValue(fallback)
-		*added += sizeOf(value)
+	if value == nil && props.Default != nil {
+		value = decoded(props.Default)
+		d.added += sizeOf(value)
 	}
 	switch value := value.(type) {
 	case object:
-		properties, _ := manifest.At(schema, "properties").(object)
-		for name, property := range properties {
-			if field := defaulted(value[name], property, added); field != nil {
+		for name, property := range props.Properties {
+			if field := d.apply(value[name], &property); field != nil {
 				value[name] = field
 			}
 		}
 	case []any:
 		for i, item := range value {
-			value[i] = defaulted(item, manifest.At(schema, "items"), added)
+			value[i] = d.apply(item, props.Items)
 		}
 	}
 	return value
