@@ -15,25 +15,29 @@ import (
 func doctorCommand(kube *kubeFlags, out *output) *cobra.Command {
 	checks := strings.Join(doctor.Checks(), ", ")
 	command := &cobra.Command{
-		Use: "doctor", Short: "Find what is wrong with a management cluster, and say how to mend it",
+		Use:   "doctor",
+		Short: "Find what is wrong with a management cluster, and say how to mend it",
 		Long: "Examines a management cluster and gives a remedy for each finding. It changes nothing.\n" +
-			"It exits with 3 if there is an error or a warning, or if a check could not be made.\n\nChecks: " + checks + ".",
+			"It exits with 3 if there is an error or a warning, or if a check could not be made.\n\n" +
+			"Checks: " + checks + ".",
 	}
 	flags := command.Flags()
 	address := newManagerURL(flags)
 	skip := flags.StringSlice("skip", nil, "Checks to leave out")
 	all := flags.Bool("all", false, "List every finding in the text, as JSON always does")
-	everywhere := flags.BoolP("all-namespaces", "A", false, "Examine all namespaces, as without --namespace")
+	allNamespaces := flags.BoolP("all-namespaces", "A", false, "Examine all namespaces, as without --namespace")
 
 	command.Args = cobra.MatchAll(cobra.NoArgs, func(*cobra.Command, []string) error {
-		if i := slices.IndexFunc(*skip, func(name string) bool { return !slices.Contains(doctor.Checks(), name) }); i >= 0 {
-			return fmt.Errorf("--skip names %q, which is no check; choose from %s", (*skip)[i], checks)
+		for _, name := range *skip {
+			if !slices.Contains(doctor.Checks(), name) {
+				return fmt.Errorf("--skip names %q, which is no check; choose from %s", name, checks)
+			}
 		}
 		return nil
 	})
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		options := doctor.Options{ManagerURL: address.url, Skip: *skip}
-		if !*everywhere {
+		if !*allNamespaces {
 			options.Namespace = kube.namespace()
 		}
 		cluster, err := openCluster(command.Context(), kube)
@@ -44,10 +48,7 @@ func doctorCommand(kube *kubeFlags, out *output) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := out.print(report, func(w io.Writer) { report.WriteText(w, *all) }); err != nil || !report.NeedsAttention() {
-			return err
-		}
-		return errAttention
+		return out.report(report, func(w io.Writer) { report.Print(w, *all) }, report.NeedsAttention())
 	}
 	return command
 }

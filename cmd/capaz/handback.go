@@ -13,13 +13,17 @@ func handbackCommand(kube *kubeFlags, out *output) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "handback",
 		Short: "Ready the clusters for CAPZ to run them again, leaving Azure as it is",
-		Long: "Pauses the clusters, stops capaz, stores its defaults in the specs and removes what CAPZ would trip over.\n" +
-			"It ends by saying how to install CAPZ. Without --apply it only lists the steps. After a stop or an interruption, run it again.",
+		Long: "Pauses the clusters, stops capaz, stores its defaults in the specs " +
+			"and removes what CAPZ would trip over.\n" +
+			"It ends by saying how to install CAPZ. Without --apply it only lists the steps. " +
+			"After a stop or an interruption, run it again.",
 		Example: "  capaz handback\n  capaz handback --apply",
 	}
 	var options handback.Options
-	command.Flags().BoolVar(&options.IgnoreUnfinished, "ignore-unfinished", false, "Leave creations, updates and deletions that are under way for CAPZ to finish")
-	return migration(command, kube, out, &options.BackupFile, func(ctx context.Context, session *migrate.Session) (migrate.Report, error) {
+	command.Flags().BoolVar(&options.IgnoreUnfinished, "ignore-unfinished", false,
+		"Leave creations, updates and deletions that are under way for CAPZ to finish")
+	run := func(ctx context.Context, session *migrate.Session) (migrate.Report, error) {
 		return handback.Run(ctx, session, options)
-	})
+	}
+	return migrationCommand(command, kube, out, &options.BackupFile, run)
 }

@@ -13,7 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/discovery"
-	_ "k8s.io/client-go/plugin/pkg/client/auth" // kubeconfigs that kubectl accepts
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // This accepts the same kubeconfigs as kubectl.
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -21,7 +21,12 @@ import (
 )
 
 // client-go would wait 30 seconds for a connection, and for ever for an answer.
-const dialTimeout, greetingTimeout = 5 * time.Second, 10 * time.Second
+const (
+	dialTimeout         = 5 * time.Second
+	firstRequestTimeout = 10 * time.Second
+	// signInTimeout replaces firstRequestTimeout if a credential plugin may be waiting for a person to sign in.
+	signInTimeout = 15 * time.Minute
+)
 
 // kubeFlags are kubectl's flags for choosing a cluster, a user and a namespace.
 type kubeFlags struct {
@@ -53,44 +58,58 @@ func (k *kubeFlags) validate() error {
 // errNoCluster is not a failure to the commands that can do without one.
 var errNoCluster = errors.New("found no cluster: set --kubeconfig or KUBECONFIG")
 
+func (k *kubeFlags) loader() clientcmd.ClientConfig {
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(k.rules, &k.overrides)
+}
+
 func (k *kubeFlags) config() (*rest.Config, error) {
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(k.rules, &k.overrides).ClientConfig()
+	config, err := k.loader().ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errNoCluster
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("loading the kubeconfig: %w", err)
 	}
-	config.UserAgent, config.QPS, config.WarningHandler = "capaz/"+version.String(), -1, rest.NoWarnings{}
+	config.UserAgent = "capaz/" + version.String()
+	config.QPS = -1
+	config.WarningHandler = rest.NoWarnings{}
 	config.Dial = (&net.Dialer{Timeout: dialTimeout, KeepAlive: 30 * time.Second}).DialContext
 	return config, nil
 }
 
-// connect is config for a server that has answered, and knows who is calling.
+// connect returns the config once the API server has answered a request and has accepted the credentials.
 func (k *kubeFlags) connect(ctx context.Context) (*rest.Config, error) {
 	config, err := k.config()
 	if err != nil {
 		return nil, err
 	}
-	greeting := rest.CopyConfig(config)
-	greeting.Timeout = cmp.Or(config.Timeout, greetingTimeout)
+	first := rest.CopyConfig(config)
+	first.Timeout = cmp.Or(config.Timeout, firstRequestTimeout)
 	if config.ExecProvider != nil {
-		greeting.Timeout = cmp.Or(config.Timeout, 15*time.Minute) // The plugin may be waiting for a person to sign in.
+		first.Timeout = cmp.Or(config.Timeout, signInTimeout)
 	}
-	server, err := discovery.NewDiscoveryClientForConfig(greeting)
+	server, err := discovery.NewDiscoveryClientForConfig(first)
 	if err != nil {
 		return nil, fmt.Errorf("loading the kubeconfig: %w", err)
 	}
 	request := server.RESTClient().Get().AbsPath("/api").MaxRetries(0)
-	host, err := request.URL().Host, request.Do(ctx).Error()
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return nil, fmt.Errorf("cannot reach the API server at %s: %w; check the kubeconfig, --context and your network", host, failure.Err)
-	} else if apierrors.IsUnauthorized(err) {
-		return nil, fmt.Errorf("the API server at %s does not accept your credentials; sign in again, or check the kubeconfig", host)
-	} else if err != nil {
-		return nil, fmt.Errorf("the API server at %s answers: %w", host, err)
+	if err := request.Do(ctx).Error(); err != nil {
+		return nil, connectionError(request.URL().Host, err)
 	}
 	return config, nil
 }
 
-// namespace is the one that -n names. Without it a command covers all, whatever the context says.
+func connectionError(host string, err error) error {
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return fmt.Errorf("cannot reach the API server at %s: %w; check the kubeconfig, --context and your network",
+			host, failure.Err)
+	}
+	if apierrors.IsUnauthorized(err) {
+		return fmt.Errorf("the API server at %s does not accept your credentials; "+
+			"sign in again, or check the kubeconfig", host)
+	}
+	return fmt.Errorf("the API server at %s answers: %w", host, err)
+}
+
+// namespace returns the one that -n names. Without -n a command covers all namespaces, whatever the context says.
 func (k *kubeFlags) namespace() string { return k.overrides.Context.Namespace }

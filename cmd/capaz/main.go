@@ -17,7 +17,7 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
-// Scripts depend on these.
+// Scripts depend on these exit codes.
 const (
 	exitFailed    = 1
 	exitUsage     = 2
@@ -28,7 +28,7 @@ const (
 var errAttention = errors.New("needs attention")
 
 func main() {
-	// What the libraries would log, the commands report in their own words.
+	// The libraries' logs are discarded, because the commands report every problem in their own words.
 	klog.SetLogger(logr.Discard())
 	ctrllog.SetLogger(logr.Discard())
 
@@ -40,14 +40,17 @@ func main() {
 }
 
 func run(ctx context.Context) int {
-	root, parsed := rootCommand(), false
+	root := rootCommand()
+	// Cobra does not tell a usage error from a failure, so note whether the command line was accepted.
+	parsed := false
 	validate := root.PersistentPreRunE
 	root.PersistentPreRunE = func(command *cobra.Command, args []string) error {
 		err := validate(command, args)
 		parsed = err == nil
 		return err
 	}
-	switch command, err := root.ExecuteContextC(ctx); {
+	command, err := root.ExecuteContextC(ctx)
+	switch {
 	case err == nil:
 		return 0
 	case errors.Is(err, errAttention):
@@ -66,12 +69,14 @@ func rootCommand() *cobra.Command {
 		Use: "capaz",
 		Long: "Inspects, previews and migrates management clusters of capaz, the Cluster API provider for Azure.\n\n" +
 			"Exit codes: 0 all is well, 1 the command failed, 2 wrong usage, 3 the output needs attention.",
-		SilenceErrors: true, SilenceUsage: true,
+		SilenceErrors: true,
+		SilenceUsage:  true,
 	}
 	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl capaz"}
 	}
-	kube, out := newKubeFlags(root.PersistentFlags()), newOutput(root.PersistentFlags())
+	kube := newKubeFlags(root.PersistentFlags())
+	out := newOutput(root.PersistentFlags())
 	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
 		return errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups(), kube.validate())
 	}

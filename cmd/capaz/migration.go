@@ -14,14 +14,16 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
 )
 
-// migration gives a command the flags, checks and output that both directions share.
-func migration(command *cobra.Command, kube *kubeFlags, out *output, backup *string,
+// migrationCommand adds to a command the flags, checks and output that takeover and handback share.
+func migrationCommand(
+	command *cobra.Command, kube *kubeFlags, out *output, backup *string,
 	run func(context.Context, *migrate.Session) (migrate.Report, error),
 ) *cobra.Command {
 	session := &migrate.Session{Command: command.Name(), Progress: os.Stderr}
 	flags := command.Flags()
 	flags.BoolVar(&session.Apply, "apply", false, "Take the steps, rather than list them")
-	flags.StringVar(backup, "backup", "capaz-"+command.Name()+"-backup.yaml", "File for the backup, which holds Secrets. If it exists, the name gets a number")
+	flags.StringVar(backup, "backup", "capaz-"+command.Name()+"-backup.yaml",
+		"File for the backup, which holds Secrets. If it exists, the name gets a number")
 	flags.DurationVar(&session.Timeout, "timeout", 10*time.Minute, "Limit on each wait")
 
 	command.Args = func(command *cobra.Command, args []string) error {
@@ -41,17 +43,19 @@ func migration(command *cobra.Command, kube *kubeFlags, out *output, backup *str
 			return err
 		}
 		config.Timeout = cmp.Or(config.Timeout, time.Minute)
-		if session.Client, err = client.New(config, client.Options{}); err != nil {
+		session.Client, err = client.New(config, client.Options{})
+		if err != nil {
 			return err
 		}
 		report, err := run(command.Context(), session)
-		if err != nil && session.Apply {
+		if err == nil {
+			return out.report(report, report.Print, report.Stopped())
+		}
+		if session.Apply {
 			err = fmt.Errorf("%w\nRun the command again: it carries on from here", err)
 		}
-		if err = cmp.Or(err, out.print(report, report.Print)); err == nil && report.Stopped() {
-			return errAttention
-		}
-		return err
+		// The report shows how far the run came.
+		return errors.Join(err, out.print(report, report.Print))
 	}
 	return command
 }

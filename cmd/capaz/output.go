@@ -24,16 +24,28 @@ func (o *output) String() string { return string(*o) }
 func (*output) Type() string     { return "format" }
 
 func (o *output) Set(format string) error {
-	if *o = output(format); *o != asText && *o != asJSON {
+	if output(format) != asText && output(format) != asJSON {
 		return errors.New("use text or json")
+	}
+	*o = output(format)
+	return nil
+}
+
+// report prints a result, and then returns errAttention if the result needs attention.
+func (o *output) report(result any, writeText func(io.Writer), needsAttention bool) error {
+	if err := o.print(result, writeText); err != nil {
+		return err
+	}
+	if needsAttention {
+		return errAttention
 	}
 	return nil
 }
 
-// print writes result as JSON, or has text write it for people.
-func (o *output) print(result any, text func(io.Writer)) error {
+// print writes a result as JSON, or has writeText write it for people.
+func (o *output) print(result any, writeText func(io.Writer)) error {
 	if *o == asText {
-		text(os.Stdout)
+		writeText(os.Stdout)
 		return nil
 	}
 	encoder := json.NewEncoder(os.Stdout)

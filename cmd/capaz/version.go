@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/capaz-project/capaz/v2/internal/cli/doctor"
 	"github.com/capaz-project/capaz/v2/internal/version"
@@ -22,23 +21,27 @@ type versions struct {
 }
 
 func versionCommand(kube *kubeFlags, out *output) *cobra.Command {
-	command := &cobra.Command{Use: "version", Short: "Print the versions of this tool and of the running manager", Args: cobra.NoArgs}
+	command := &cobra.Command{
+		Use:   "version",
+		Short: "Print the versions of this tool and of the running manager",
+		Args:  cobra.NoArgs,
+	}
 	clientOnly := command.Flags().Bool("client", false, "Print only this tool's version, which needs no cluster")
 	address := newManagerURL(command.Flags())
 	command.MarkFlagsMutuallyExclusive("client", managerURLFlag)
 
 	command.RunE = func(command *cobra.Command, _ []string) (err error) {
 		found := versions{Client: version.String()}
-		if !*clientOnly {
-			found.Managers, err = findManagers(command.Context(), kube, address.url)
+		if *clientOnly {
+			return out.print(found, found.writeText)
 		}
-		if err := errors.Join(err, out.print(found, found.writeText)); err != nil || *clientOnly {
-			return err
+		found.Managers, err = findManagers(command.Context(), kube, address.url)
+		if err != nil {
+			return errors.Join(err, out.print(found, found.writeText))
 		}
-		if len(found.Managers) == 0 || slices.ContainsFunc(found.Managers, func(m doctor.Manager) bool { return m.Version == "" }) {
-			return errAttention
-		}
-		return nil
+		lacksVersion := func(m doctor.Manager) bool { return m.Version == "" }
+		needsAttention := len(found.Managers) == 0 || slices.ContainsFunc(found.Managers, lacksVersion)
+		return out.report(found, found.writeText, needsAttention)
 	}
 	return command
 }
@@ -66,25 +69,4 @@ func (v versions) writeText(w io.Writer) {
 	if v.Managers != nil && len(v.Managers) == 0 {
 		fmt.Fprintf(w, "Manager: none found. If it runs outside the cluster, name it with --%s.\n", managerURLFlag)
 	}
-}
-
-const managerURLFlag = "manager-url"
-
-// managerURL is the value of that flag.
-type managerURL struct{ url *url.URL }
-
-func newManagerURL(flags *pflag.FlagSet) *managerURL {
-	m := new(managerURL)
-	flags.Var(m, managerURLFlag, "Ask the manager at this probe address, such as http://localhost:9440, and look for no other")
-	return m
-}
-
-func (*managerURL) String() string { return "" }
-func (*managerURL) Type() string   { return "url" }
-
-func (m *managerURL) Set(text string) (err error) {
-	if m.url, err = url.Parse(text); err != nil || m.url.Host == "" || m.url.Scheme != "http" && m.url.Scheme != "https" {
-		return errors.New("give the manager's --health-addr as a URL, such as http://localhost:9440")
-	}
-	return nil
 }

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"time"
 
@@ -11,14 +10,12 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
 )
 
 const (
 	requestTimeout = 30 * time.Second
-	// relayTimeout is for requests that the API server passes on to a pod, which may never answer.
-	relayTimeout = 5 * time.Second
+	// proxyTimeout is for requests that the API server passes on to a pod, which may never answer.
+	proxyTimeout = 5 * time.Second
 )
 
 // Cluster is a management cluster, with the kinds that it served at the time of Connect.
@@ -27,7 +24,7 @@ type Cluster struct {
 	rest   rest.Interface
 }
 
-// Connect asks once which kinds are served. An aggregated API that is down is no obstacle.
+// Connect asks once which kinds are served. It succeeds even if an aggregated API is down.
 func Connect(config *rest.Config) (*Cluster, error) {
 	config = rest.CopyConfig(config)
 	config.Timeout = cmp.Or(config.Timeout, requestTimeout)
@@ -43,21 +40,12 @@ func Connect(config *rest.Config) (*Cluster, error) {
 	return &Cluster{client: c, rest: server.RESTClient()}, err
 }
 
-// served gives the first of the versions that is served or, without any, the preferred one. It is empty if there is none.
-func (c *Cluster) served(kind schema.GroupKind, versions ...string) string {
+// servedVersion returns the first of the versions that is served, or the preferred version if none are given. It
+// returns "" if the kind is not served.
+func (c *Cluster) servedVersion(kind schema.GroupKind, versions ...string) string {
 	mapping, err := c.client.RESTMapper().RESTMapping(kind, versions...)
 	if err != nil {
 		return ""
 	}
 	return mapping.GroupVersionKind.Version
-}
-
-// inParallel does all the items, whichever fail.
-func inParallel[T any](items []T, do func(*T) error) error {
-	pointers := make([]*T, len(items))
-	for i := range items {
-		pointers[i] = &items[i]
-	}
-	_, errs := parallel.Map(pointers, func(item *T) (struct{}, error) { return struct{}{}, do(item) })
-	return errors.Join(errs...)
 }

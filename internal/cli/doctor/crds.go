@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -14,9 +15,10 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
+	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
 )
 
-// crd leaves out the schemas, which can take megabytes.
+// crd is a CustomResourceDefinition without its schemas, which can take megabytes.
 type crd struct {
 	metav1.ObjectMeta `json:"metadata"`
 
@@ -35,7 +37,7 @@ type crdVersion struct {
 	Storage bool   `json:"storage"`
 }
 
-// servedKinds has the stored version first, since reading at it takes no conversion.
+// servedKinds lists the served versions. The stored one comes first, because reading at it needs no conversion.
 func (c crd) servedKinds() (served []schema.GroupVersionKind) {
 	for _, version := range c.Spec.Versions {
 		kind := schema.GroupVersionKind{Group: c.Spec.Group, Version: version.Name, Kind: c.Spec.Names.Kind}
@@ -49,8 +51,8 @@ func (c crd) servedKinds() (served []schema.GroupVersionKind) {
 	return served
 }
 
-// bearsOnAzure reports whether clusters in Azure depend on a resource. Either part may be a wildcard.
-func bearsOnAzure(group, resource string) bool {
+// affectsAzure reports whether clusters in Azure depend on a resource. Either part may be a wildcard.
+func affectsAzure(group, resource string) bool {
 	switch group {
 	case infrav1.GroupVersion.Group:
 		return kinds.IsOurs(resource) || strings.HasPrefix(resource, "*")
@@ -61,16 +63,25 @@ func bearsOnAzure(group, resource string) bool {
 		installation.IsASOCRD(&metav1.ObjectMeta{Name: resource + "." + group})
 }
 
-// readCRDs reads Cluster API's, the provider's and ASO's.
-func (c *Cluster) readCRDs(ctx context.Context) (crds []crd, err error) {
-	if err := installation.EachHead(ctx, c.client, installation.CRDKind, func(head *metav1.PartialObjectMetadata) {
-		if resource, group, _ := strings.Cut(head.Name, "."); bearsOnAzure(group, resource) || installation.IsASOCRD(head) {
-			crds = append(crds, crd{ObjectMeta: metav1.ObjectMeta{Name: head.Name}})
+// readCRDs reads the CRDs of Cluster API, of capaz and of ASO. It lists only their metadata, and then reads each by
+// name, so that it does not fetch the schemas of all the others.
+func (c *Cluster) readCRDs(ctx context.Context) ([]crd, error) {
+	var names []string
+	err := installation.EachMetadata(ctx, c.client, installation.CRDKind, func(obj *metav1.PartialObjectMetadata) {
+		resource, group, _ := strings.Cut(obj.Name, ".")
+		if affectsAzure(group, resource) || installation.IsASOCRD(obj) {
+			names = append(names, obj.Name)
 		}
-	}); err != nil {
+	})
+	if err != nil {
 		return nil, err
 	}
-	return crds, inParallel(crds, func(definition *crd) error {
-		return installation.Each(ctx, c.client, installation.CRDKind, func(read *crd) { *definition = *read }, client.MatchingFields{"metadata.name": definition.Name})
+	crds, errs := parallel.Map(names, func(name string) (crd, error) {
+		found := crd{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		keep := func(read *crd) { found = *read }
+		err := installation.Each(ctx, c.client, installation.CRDKind, keep,
+			client.MatchingFields{"metadata.name": name})
+		return found, err
 	})
+	return crds, errors.Join(errs...)
 }

@@ -1,3 +1,4 @@
+// Package doctor examines a management cluster, and says what is wrong and what would mend it. It only reads.
 package doctor
 
 import (
@@ -9,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -22,81 +24,79 @@ type Options struct {
 	Skip []string
 }
 
-// A check reports its findings to the exam. Its error says what it could not see.
+// A check adds its findings to the doctor. Its error says what it could not read, and may join several.
 type check struct {
 	name string
-	run  func(*exam, context.Context) error
+	run  func(*doctor, context.Context) error
 }
 
 // checks are in the order of cause and effect.
 var checks = []check{
-	{"manager", (*exam).checkManagers},
-	{"kinds", (*exam).checkKinds},
-	{"controllers", (*exam).checkControllers},
-	{"permissions", (*exam).checkPermissions},
-	{"conversion-webhooks", (*exam).checkConversion},
-	{"admission-webhooks", (*exam).checkAdmission},
-	{"references", (*exam).checkReferences},
-	{"identities", (*exam).checkIdentities},
-	{"leftovers", (*exam).checkLeftovers},
-	{"readiness", (*exam).checkReadiness},
+	{"manager", (*doctor).checkManagers},
+	{"kinds", (*doctor).checkKinds},
+	{"controllers", (*doctor).checkControllers},
+	{"permissions", (*doctor).checkPermissions},
+	{"conversion-webhooks", (*doctor).checkConversion},
+	{"admission-webhooks", (*doctor).checkAdmission},
+	{"references", (*doctor).checkReferences},
+	{"identities", (*doctor).checkIdentities},
+	{"leftovers", (*doctor).checkLeftovers},
+	{"readiness", (*doctor).checkReadiness},
 }
 
 // Checks names all the checks.
-func Checks() (names []string) {
-	for _, c := range checks {
-		names = append(names, c.name)
+func Checks() []string {
+	names := make([]string, len(checks))
+	for i, c := range checks {
+		names[i] = c.name
 	}
 	return names
 }
 
-// exam holds what several checks need, so that it is read once.
-type exam struct {
+// doctor is one examination. It holds what several checks need, so that each thing is read once.
+type doctor struct {
 	*Cluster
 	namespace string
 
+	// managers are those to examine: the installed ones, or else the one at Options.ManagerURL.
 	managers    []Manager
 	managersErr error
-	// installed is the Deployments, even where only a manager at a URL is examined.
+
+	// These read on their first call. The keys of objects are the names of kinds.
 	installed func() ([]Manager, error)
 	crds      func() ([]crd, error)
 	objects   map[string]func() ([]object, error)
 
-	mu       sync.Mutex
+	// findings are those of the check that is running.
 	findings []Finding
 }
 
-// Examine makes the checks. What it may not or cannot read is in the report, and is no error.
+// Examine runs the checks. What it may not or cannot read is listed in the report, and is no error.
 func (c *Cluster) Examine(ctx context.Context, o Options) (*Report, error) {
 	// A mistyped namespace would look healthy.
 	if o.Namespace != "" {
-		if err := c.client.Get(ctx, client.ObjectKey{Name: o.Namespace}, &corev1.Namespace{}); apierrors.IsNotFound(err) {
+		err := c.client.Get(ctx, client.ObjectKey{Name: o.Namespace}, &corev1.Namespace{})
+		if apierrors.IsNotFound(err) {
 			return nil, fmt.Errorf("namespace %s does not exist; correct --namespace", o.Namespace)
 		}
 	}
-	e := &exam{Cluster: c, namespace: o.Namespace, objects: map[string]func() ([]object, error){}}
-	e.crds = sync.OnceValues(func() ([]crd, error) { return c.readCRDs(ctx) })
-	for _, kind := range reconciled {
-		e.objects[kind.Name] = sync.OnceValues(func() ([]object, error) { return e.readObjects(ctx, kind) })
+	d := newDoctor(ctx, c, o)
+	report := &Report{
+		Managers:        append([]Manager{}, d.managers...),
+		Kinds:           d.describeKinds(),
+		Findings:        []Finding{},
+		Skipped:         []Skip{},
+		managersUnknown: d.managersErr != nil,
 	}
-	e.installed = sync.OnceValues(func() ([]Manager, error) { return c.Managers(ctx, o.Namespace) })
-	if o.ManagerURL != nil {
-		e.managers = []Manager{ManagerAt(ctx, o.ManagerURL)}
-	} else {
-		e.managers, e.managersErr = e.installed()
-	}
-
-	report := &Report{Managers: append([]Manager{}, e.managers...), Kinds: e.kinds(), Findings: []Finding{}, Skipped: []Skip{}}
-	report.managersUnknown = e.managersErr != nil
 	for _, check := range checks {
 		if slices.Contains(o.Skip, check.name) {
 			continue
 		}
-		e.findings = nil
-		for _, err := range flatten(check.run(e, ctx)) {
+		d.findings = nil
+		for _, err := range flatten(check.run(d, ctx)) {
 			report.Skipped = append(report.Skipped, Skip{Check: check.name, Cause: err.Error()})
 		}
-		for _, finding := range e.findings {
+		for _, finding := range d.findings {
 			finding.Check = check.name
 			report.Findings = append(report.Findings, finding)
 		}
@@ -105,22 +105,47 @@ func (c *Cluster) Examine(ctx context.Context, o Options) (*Report, error) {
 	return report, ctx.Err()
 }
 
-func (e *exam) found(severity Severity, reason string, object Object, message, remedy string) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.findings = append(e.findings, Finding{Severity: severity, Reason: reason, Object: object, Message: message, Remedy: remedy})
+func newDoctor(ctx context.Context, c *Cluster, o Options) *doctor {
+	d := &doctor{
+		Cluster:   c,
+		namespace: o.Namespace,
+		installed: sync.OnceValues(func() ([]Manager, error) { return c.Managers(ctx, o.Namespace) }),
+		crds:      sync.OnceValues(func() ([]crd, error) { return c.readCRDs(ctx) }),
+		objects:   map[string]func() ([]object, error){},
+	}
+	for _, kind := range reconciled {
+		d.objects[kind.Name] = sync.OnceValues(func() ([]object, error) { return d.readObjects(ctx, kind) })
+	}
+	if o.ManagerURL != nil {
+		d.managers = []Manager{ManagerAt(ctx, o.ManagerURL)}
+	} else {
+		d.managers, d.managersErr = d.installed()
+	}
+	return d
 }
 
-func flatten(err error) (all []error) {
-	joined, ok := err.(interface{ Unwrap() []error })
-	switch {
-	case err == nil:
+// add adds a finding. It must not be called from parallel work, which returns its findings instead.
+func (d *doctor) add(severity Severity, reason string, object Object, message, remedy string) {
+	d.findings = append(d.findings, newFinding(severity, reason, object, message, remedy))
+}
+
+// covers reports whether an object is in the namespace that is examined.
+func (d *doctor) covers(obj metav1.Object) bool {
+	return d.namespace == "" || obj.GetNamespace() == d.namespace
+}
+
+// flatten undoes errors.Join, at any depth.
+func flatten(err error) []error {
+	if err == nil {
 		return nil
-	case !ok:
+	}
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok {
 		return []error{err}
 	}
+	var errs []error
 	for _, part := range joined.Unwrap() {
-		all = append(all, flatten(part)...)
+		errs = append(errs, flatten(part)...)
 	}
-	return all
+	return errs
 }

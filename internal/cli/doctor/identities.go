@@ -19,117 +19,140 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
-// identities judges by the manager's own rules, but reads no credential and signs in nowhere.
-type identities struct {
-	*exam
-	rules *identity.Resolver
-	// seen is nil for one that does not exist.
-	seen map[client.ObjectKey]*infrav1.AzureClusterIdentity
+// identityCheck applies the manager's own rules to identities, but reads no credential and signs in nowhere.
+type identityCheck struct {
+	*doctor
+	resolver *identity.Resolver
+	// identities are those that have been read. The value is nil for one that does not exist.
+	identities map[client.ObjectKey]*infrav1.AzureClusterIdentity
 }
 
-func (e *exam) checkIdentities(ctx context.Context) (err error) {
-	ids := identities{e, identity.NewResolver(identity.Options{Namespaces: callersView{e.client}}), map[client.ObjectKey]*infrav1.AzureClusterIdentity{}}
-	if e.serves(kinds.AzureClusterIdentity) {
-		err = installation.Each(ctx, e.client, e.kindOf(kinds.AzureClusterIdentity), func(id *infrav1.AzureClusterIdentity) {
-			ids.seen[client.ObjectKeyFromObject(id)] = id
-		}, client.InNamespace(e.namespace))
+// checkIdentities checks the AzureClusterIdentities, and that their users may use them.
+func (d *doctor) checkIdentities(ctx context.Context) error {
+	c := identityCheck{
+		doctor:     d,
+		resolver:   identity.NewResolver(identity.Options{Namespaces: plainErrorReader{d.client}}),
+		identities: map[client.ObjectKey]*infrav1.AzureClusterIdentity{},
 	}
+	errs := []error{c.readAll(ctx)}
 	for _, kind := range []*gate.Kind{kinds.AzureCluster, kinds.AzureManagedControlPlane} {
-		users, unknown := e.objects[kind.Name]()
-		err = errors.Join(err, unknown)
+		users, err := d.objects[kind.Name]()
+		errs = append(errs, err)
 		for _, user := range users {
-			err = errors.Join(err, ids.checkUser(ctx, kind.Name, user))
+			errs = append(errs, c.checkUser(ctx, kind.Name, user))
 		}
 	}
-	for _, id := range ids.seen {
+	for _, id := range c.identities {
 		if id != nil {
-			err = errors.Join(err, ids.check(ctx, id))
+			errs = append(errs, c.checkIdentity(ctx, id))
 		}
 	}
-	return errors.Join(err, e.checkConsents(ctx))
+	errs = append(errs, d.checkConsents(ctx))
+	return errors.Join(errs...)
 }
 
-func (ids identities) check(ctx context.Context, id *infrav1.AzureClusterIdentity) error {
+func (c identityCheck) checkIdentity(ctx context.Context, id *infrav1.AzureClusterIdentity) error {
 	subject := objectOf(kinds.AzureClusterIdentity.Name, id)
 	if id.Spec.AllowedNamespaces == nil {
-		ids.found(Warning, "NoNamespaceAllowed", subject, "spec.allowedNamespaces is not set, so nothing can use it",
+		c.add(Warning, "NoNamespaceAllowed", subject,
+			"spec.allowedNamespaces is not set, so nothing can use it",
 			"List the namespaces there, or set it to {} to allow all")
 	}
 	switch ready := readyOf(id.Status.Conditions); ready.Status {
 	case metav1.ConditionTrue:
 		return nil
 	case metav1.ConditionFalse:
-		ids.foundUnready(subject, ready)
+		c.addNotReady(subject, ready)
 		return nil
 	}
 
-	// No manager has judged it, as under CAPZ.
-	key, hasSecret := ids.rules.SecretOf(id)
+	// No manager has written its status, as under CAPZ, so look for its Secret here.
+	key, hasSecret := c.resolver.SecretOf(id)
 	if !hasSecret {
 		return nil
 	}
 	secret := new(metav1.PartialObjectMetadata)
 	secret.SetGroupVersionKind(installation.SecretKind)
-	err := ids.client.Get(ctx, key, secret)
+	err := c.client.Get(ctx, key, secret)
 	if apierrors.IsNotFound(err) {
-		ids.foundBlocked(subject, infrav1.CredentialNotFoundReason, fmt.Sprintf("Secret %s does not exist", key))
+		c.addBlocked(subject, infrav1.CredentialNotFoundReason, fmt.Sprintf("Secret %s does not exist", key))
 	}
 	return client.IgnoreNotFound(err)
 }
 
-func (ids identities) checkUser(ctx context.Context, kind string, user object) error {
+func (c identityCheck) checkUser(ctx context.Context, kind string, user object) error {
 	subject := objectOf(kind, &user)
 	key, err := identity.RefIn(kind, user.Namespace, user.Spec.IdentityRef)
 	if err != nil {
-		ids.foundBlocked(subject, infrav1.InvalidSpecReason, err.Error())
+		c.addBlocked(subject, infrav1.InvalidSpecReason, err.Error())
 		return nil
 	}
-	id, err := ids.get(ctx, key)
+	id, err := c.get(ctx, key)
 	if err != nil {
 		return err
-	} else if id == nil {
-		ids.foundBlocked(subject, infrav1.IdentityNotFoundReason, fmt.Sprintf("AzureClusterIdentity %s does not exist", key))
+	}
+	if id == nil {
+		c.addBlocked(subject, infrav1.IdentityNotFoundReason,
+			fmt.Sprintf("AzureClusterIdentity %s does not exist", key))
 		return nil
 	}
-	// Only a user learns what Entra makes of a credential.
+	// Entra's refusal of a credential shows only on the objects that sign in with it.
 	if ready := readyOf(user.Status.Conditions); ready.Reason == infrav1.SignInFailedReason {
-		ids.foundBlocked(objectOf(kinds.AzureClusterIdentity.Name, id), ready.Reason, fmt.Sprintf("%s says: %s", subject, ready.Message))
+		message := fmt.Sprintf("%s says: %s", subject, ready.Message)
+		c.addBlocked(objectOf(kinds.AzureClusterIdentity.Name, id), ready.Reason, message)
 	}
-	err = ids.rules.Admit(ctx, id, user.Namespace)
+	err = c.resolver.Admit(ctx, id, user.Namespace)
 	if refusal, refused := errors.AsType[*outcome.Halt](err); refused {
-		ids.foundBlocked(subject, refusal.Reason, fmt.Sprintf("AzureClusterIdentity %s: %s", key, refusal.Message))
+		c.addBlocked(subject, refusal.Reason, fmt.Sprintf("AzureClusterIdentity %s: %s", key, refusal.Message))
 		return nil
 	}
 	return err
 }
 
-func (ids identities) foundBlocked(subject Object, reason, message string) {
-	ids.found(Error, reason, subject, message, remedyFor(reason))
+func (c identityCheck) addBlocked(subject Object, reason, message string) {
+	c.add(Error, reason, subject, message, remedyFor(reason))
 }
 
-// get also reaches the identities that are outside the namespace being examined.
-func (ids identities) get(ctx context.Context, key client.ObjectKey) (*infrav1.AzureClusterIdentity, error) {
-	if id, seen := ids.seen[key]; seen || !ids.serves(kinds.AzureClusterIdentity) {
+// readAll reads the identities of the namespace that is examined.
+func (c identityCheck) readAll(ctx context.Context) error {
+	if !c.serves(kinds.AzureClusterIdentity) {
+		return nil
+	}
+	keep := func(id *infrav1.AzureClusterIdentity) { c.identities[client.ObjectKeyFromObject(id)] = id }
+	return installation.Each(ctx, c.client, c.kindOf(kinds.AzureClusterIdentity), keep, client.InNamespace(c.namespace))
+}
+
+// get returns an identity of any namespace, or nil if it does not exist.
+func (c identityCheck) get(ctx context.Context, key client.ObjectKey) (*infrav1.AzureClusterIdentity, error) {
+	if id, read := c.identities[key]; read || !c.serves(kinds.AzureClusterIdentity) {
 		return id, nil
 	}
-	found, id := new(unstructured.Unstructured), new(infrav1.AzureClusterIdentity)
-	found.SetGroupVersionKind(ids.kindOf(kinds.AzureClusterIdentity))
-	if err := ids.client.Get(ctx, key, found); apierrors.IsNotFound(err) {
-		id = nil
-	} else if err != nil {
-		return nil, err
-	} else if err := runtime.DefaultUnstructuredConverter.FromUnstructured(found.Object, id); err != nil {
+	obj := new(unstructured.Unstructured)
+	obj.SetGroupVersionKind(c.kindOf(kinds.AzureClusterIdentity))
+	err := c.client.Get(ctx, key, obj)
+	if apierrors.IsNotFound(err) {
+		c.identities[key] = nil
+		return nil, nil
+	}
+	if err != nil {
 		return nil, err
 	}
-	ids.seen[key] = id
+	id := new(infrav1.AzureClusterIdentity)
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, id); err != nil {
+		return nil, err
+	}
+	c.identities[key] = id
 	return id, nil
 }
 
-// callersView keeps the rules from taking a refusal of the caller for one of the manager.
-type callersView struct{ client.Reader }
+// plainErrorReader hides the type of its errors. The resolver would otherwise take a read that is forbidden to the
+// user of this tool for one that is forbidden to the manager.
+type plainErrorReader struct{ client.Reader }
 
-func (v callersView) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
-	if err := v.Reader.Get(ctx, key, into, options...); err != nil {
+func (r plainErrorReader) Get(
+	ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption,
+) error {
+	if err := r.Reader.Get(ctx, key, into, options...); err != nil {
 		return errors.New(err.Error())
 	}
 	return nil

@@ -12,7 +12,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 )
 
-// Kind is one that capaz serves, or one of Cluster API's that it reads.
+// Kind describes a kind that capaz serves, or one of Cluster API's that it reads.
 type Kind struct {
 	Kind   string `json:"kind"`
 	Group  string `json:"group"`
@@ -24,59 +24,84 @@ type Kind struct {
 }
 
 var (
-	// reconciled are the kinds that stand for something in Azure.
-	reconciled = []*gate.Kind{
-		kinds.AzureCluster, kinds.AzureMachine, kinds.AzureMachinePool, kinds.AzureMachinePoolMachine,
-		kinds.AzureManagedCluster, kinds.AzureManagedControlPlane, kinds.AzureManagedMachinePool,
-		kinds.InlineCluster, kinds.InlineControlPlane, kinds.InlinePool,
-	}
-	ours = append(slices.Clone(reconciled), kinds.AzureClusterIdentity, kinds.AzureMachineTemplate, templateOf(kinds.AzureCluster),
-		templateOf(kinds.AzureManagedCluster), templateOf(kinds.AzureManagedControlPlane), templateOf(kinds.AzureManagedMachinePool),
-		templateOf(kinds.InlineCluster), templateOf(kinds.InlineControlPlane), templateOf(kinds.InlinePool))
+	// reconciled are the kinds that stand for something in Azure, and so belong to one of Cluster API's objects.
+	reconciled = kinds.Select(func(info kinds.Info) bool { return info.Owner != nil })
+	ours       = slices.Concat(
+		kinds.Select(func(kinds.Info) bool { return true }),
+		templatesOf(kinds.AzureCluster),
+		templatesOf(kinds.AzureManagedCluster, kinds.AzureManagedControlPlane, kinds.AzureManagedMachinePool),
+		templatesOf(kinds.ASO...),
+	)
 	known = slices.Concat([]*gate.Kind{kinds.Cluster, kinds.Machine, kinds.MachinePool}, ours)
 )
 
-func templateOf(k *gate.Kind) *gate.Kind {
-	return &gate.Kind{Group: k.Group, Name: k.Name + "Template", Resource: strings.ToLower(k.Name) + "templates", Versions: k.Versions}
+// templatesOf describes the template kinds that only Cluster API reads, and that package kinds therefore lacks.
+func templatesOf(some ...*gate.Kind) []*gate.Kind {
+	templates := make([]*gate.Kind, len(some))
+	for i, k := range some {
+		name := k.Name + "Template"
+		templates[i] = &gate.Kind{
+			Group:    k.Group,
+			Name:     name,
+			Resource: strings.ToLower(name) + "s",
+			Versions: k.Versions,
+		}
+	}
+	return templates
 }
 
-// kindOf has no version if the kind is not served at one that capaz reads.
+// kindOf returns no version if the kind is not served at one that capaz reads.
 func (c *Cluster) kindOf(k *gate.Kind) schema.GroupVersionKind {
 	kind := schema.GroupKind{Group: k.Group, Kind: k.Name}
-	return kind.WithVersion(c.served(kind, k.Versions...))
+	return kind.WithVersion(c.servedVersion(kind, k.Versions...))
 }
 
 func (c *Cluster) serves(k *gate.Kind) bool { return c.kindOf(k).Version != "" }
 
-func (e *exam) kinds() (all []Kind) {
-	for _, k := range known {
-		kind := Kind{Kind: k.Name, Group: k.Group, Served: e.serves(k), Version: e.kindOf(k).Version, Controllers: []string{}}
-		for _, m := range e.managers {
-			if !m.leads() || m.observes() {
-				continue
-			}
-			for _, c := range m.Status.Controllers {
-				if c.CRD == k.CRD() && c.State == gate.Running && !slices.Contains(kind.Controllers, c.Name) {
-					kind.Controllers = append(kind.Controllers, c.Name)
-				}
+func (d *doctor) describeKinds() []Kind {
+	described := make([]Kind, len(known))
+	for i, k := range known {
+		described[i] = Kind{
+			Kind:        k.Name,
+			Group:       k.Group,
+			Served:      d.serves(k),
+			Version:     d.kindOf(k).Version,
+			Controllers: d.runningControllers(k),
+		}
+	}
+	return described
+}
+
+func (d *doctor) runningControllers(k *gate.Kind) []string {
+	names := []string{}
+	for _, m := range d.managers {
+		if !m.leads() || m.observes() {
+			continue
+		}
+		for _, c := range m.Status.Controllers {
+			if c.CRD == k.CRD() && c.State == gate.Running && !slices.Contains(names, c.Name) {
+				names = append(names, c.Name)
 			}
 		}
-		all = append(all, kind)
 	}
-	return all
+	return names
 }
 
 func crdObject(name string) Object { return Object{Kind: "CustomResourceDefinition", Name: name} }
 
-func (e *exam) checkKinds(context.Context) error {
-	if !slices.ContainsFunc(ours, e.serves) {
-		e.found(Error, "NoKindServed", Object{}, "none of capaz's kinds is served", "Install capaz's CRDs: all, or those that you use")
+// checkKinds finds the kinds that are missing, that a manager cannot read, or whose CRD is being deleted.
+func (d *doctor) checkKinds(context.Context) error {
+	if !slices.ContainsFunc(ours, d.serves) {
+		d.add(Error, "NoKindServed", Object{},
+			"none of capaz's kinds is served",
+			"Install capaz's CRDs: all, or those that you use")
 	}
-	if !e.serves(kinds.Cluster) {
-		e.found(Error, "ClusterAPIMissing", crdObject(kinds.Cluster.CRD()), "it is not served at "+strings.Join(kinds.Cluster.Versions, " or "),
+	if !d.serves(kinds.Cluster) {
+		d.add(Error, "ClusterAPIMissing", crdObject(kinds.Cluster.CRD()),
+			"it is not served at "+strings.Join(kinds.Cluster.Versions, " or "),
 			"Install Cluster API, without which no object is acted on")
 	}
-	for _, m := range e.managers {
+	for _, m := range d.managers {
 		if !m.leads() {
 			continue
 		}
@@ -84,9 +109,10 @@ func (e *exam) checkKinds(context.Context) error {
 			switch {
 			case k.State == gate.Degraded:
 				cause, remedy, _ := strings.Cut(k.Message, "; ")
-				e.found(Error, k.Reason, m.object(), cause, capitalize(cmp.Or(remedy, "read the manager's log")))
+				d.add(Error, k.Reason, m.object(), cause, capitalize(cmp.Or(remedy, "read the manager's log")))
 			case k.Reason == gate.ReasonTerminating:
-				e.found(Warning, k.Reason, crdObject(k.CRD), "it is being deleted; its objects go and their Azure resources stay",
+				d.add(Warning, k.Reason, crdObject(k.CRD),
+					"it is being deleted; its objects go and their Azure resources stay",
 					"To take the resources back, install the CRD and apply the objects again")
 			}
 		}
@@ -94,4 +120,4 @@ func (e *exam) checkKinds(context.Context) error {
 	return nil
 }
 
-func capitalize(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+func capitalize(sentence string) string { return strings.ToUpper(sentence[:1]) + sentence[1:] }

@@ -11,13 +11,10 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/text"
 )
 
-const (
-	// Unless all are asked for, a list in the text ends after this many lines.
-	longestList    = 5
-	longestMessage = 600
-)
+// longestList is the number of lines after which a list ends, unless all are asked for.
+const longestList = 5
 
-// String is one line for people.
+// String describes the manager in one line.
 func (m Manager) String() string {
 	line := fmt.Sprintf("%s %s", cmp.Or(string(m.Product), "unknown product"), cmp.Or(m.Version, "of unknown version"))
 	if m.VersionFrom == "image" {
@@ -36,19 +33,21 @@ func (m Manager) String() string {
 	case m.Status != nil && !m.Status.Leading:
 		line += " (on standby)"
 	}
-	return brief(line)
+	return text.OneLine(line)
 }
 
-// WriteText writes the report for people. Findings that share a remedy are listed together.
-func (r *Report) WriteText(w io.Writer, all bool) {
+// Print writes the report for people. Findings that share a remedy are listed together.
+func (r *Report) Print(w io.Writer, all bool) {
 	writeList(w, "Manager: ", r.Managers, all, Manager.String)
 	r.writeKinds(w)
 
-	for _, group := range runs(r.Findings, func(f Finding) Finding {
+	heading := func(f Finding) Finding {
 		return Finding{Check: f.Check, Severity: f.Severity, Reason: f.Reason, Remedy: f.Remedy}
-	}) {
+	}
+	for _, group := range splitBy(r.Findings, heading) {
 		first := group[0]
-		fmt.Fprintf(w, "\n%s %s: %s\n", strings.ToUpper(string(first.Severity)), first.Check, brief(first.Reason))
+		fmt.Fprintf(w, "\n%s %s: %s\n",
+			strings.ToUpper(string(first.Severity)), first.Check, text.OneLine(first.Reason))
 		writeList(w, "  ", group, all, func(f Finding) string {
 			if f.Object == (Object{}) {
 				return f.Message
@@ -57,11 +56,11 @@ func (r *Report) WriteText(w io.Writer, all bool) {
 		})
 		remedy := first.Remedy
 		if text.CommandIn(remedy) == "" {
-			remedy = brief(remedy) + "."
+			remedy = text.OneLine(remedy) + "."
 		}
 		fmt.Fprintf(w, "  Remedy: %s\n", remedy)
 	}
-	skipped := runs(r.Skipped, func(s Skip) string { return s.Check })
+	skipped := splitBy(r.Skipped, func(s Skip) string { return s.Check })
 	for _, group := range skipped {
 		fmt.Fprintf(w, "\nSKIPPED %s, in whole or in part\n", group[0].Check)
 		writeList(w, "  ", group, all, func(s Skip) string { return s.Cause })
@@ -76,7 +75,8 @@ func (r *Report) WriteText(w io.Writer, all bool) {
 }
 
 func (r *Report) writeKinds(w io.Writer) {
-	unknown := r.managersUnknown || slices.ContainsFunc(r.Managers, func(m Manager) bool { return !m.down && m.Status == nil })
+	didNotAnswer := func(m Manager) bool { return !m.down && m.Status == nil }
+	unknown := r.managersUnknown || slices.ContainsFunc(r.Managers, didNotAnswer)
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
 	if len(r.Managers) > 0 {
 		fmt.Fprintln(w)
@@ -84,10 +84,13 @@ func (r *Report) writeKinds(w io.Writer) {
 	fmt.Fprintln(table, "KIND\tSERVED\tRUNNING CONTROLLERS")
 	for _, k := range r.Kinds {
 		controllers := "-"
-		if k.Served && unknown {
+		switch {
+		case len(k.Controllers) > 0:
+			controllers = strings.Join(k.Controllers, ", ")
+		case k.Served && unknown:
 			controllers = "unknown"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\n", k.Kind, cmp.Or(k.Version, "no"), brief(cmp.Or(strings.Join(k.Controllers, ", "), controllers)))
+		fmt.Fprintf(table, "%s\t%s\t%s\n", k.Kind, cmp.Or(k.Version, "no"), text.OneLine(controllers))
 	}
 	table.Flush()
 }
@@ -98,28 +101,20 @@ func writeList[T any](w io.Writer, prefix string, items []T, all bool, line func
 			fmt.Fprintf(w, "%s... and %d more, which --all lists\n", prefix, left)
 			return
 		}
-		fmt.Fprintln(w, prefix+brief(line(item)))
+		fmt.Fprintln(w, prefix+text.OneLine(line(item)))
 	}
 }
 
-// runs splits a list wherever the key changes.
-func runs[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
+// splitBy splits a list wherever the key changes.
+func splitBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
 	start := 0
 	for i := range items {
 		if i+1 == len(items) || key(items[i+1]) != key(items[i]) {
-			groups, start = append(groups, items[start:i+1]), i+1
+			groups = append(groups, items[start:i+1])
+			start = i + 1
 		}
 	}
 	return groups
-}
-
-// brief makes one short line of others' text.
-func brief(message string) string {
-	line := []rune(strings.Join(strings.Fields(text.Printable(message)), " "))
-	if len(line) > longestMessage {
-		return string(line[:longestMessage]) + "..."
-	}
-	return string(line)
 }
 
 func plural(count int, noun string) string {

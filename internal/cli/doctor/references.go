@@ -4,31 +4,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
+	"github.com/capaz-project/capaz/v2/internal/cli/manifest"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 )
 
-// referrer decodes the references of Clusters, ClusterClasses, MachineDeployments and MachinePools, at v1beta2 and v1beta1.
+// referrer has the references of a Cluster, a MachineDeployment or a MachinePool, at either served version.
 type referrer struct {
 	metav1.ObjectMeta `json:"metadata"`
 
 	Spec struct {
 		InfrastructureRef capi.Ref `json:"infrastructureRef"`
 		ControlPlaneRef   capi.Ref `json:"controlPlaneRef"`
-
-		Infrastructure classRef `json:"infrastructure"`
-		ControlPlane   classRef `json:"controlPlane"`
-		Workers        struct {
-			MachineDeployments []workerClass `json:"machineDeployments"`
-			MachinePools       []workerClass `json:"machinePools"`
-		} `json:"workers"`
 
 		Template struct {
 			Spec struct {
@@ -41,66 +35,89 @@ type referrer struct {
 	} `json:"spec"`
 }
 
-type classRef struct {
-	TemplateRef           capi.Ref  `json:"templateRef"`
-	Ref                   capi.Ref  `json:"ref"` // v1beta1
-	MachineInfrastructure *classRef `json:"machineInfrastructure"`
-}
-
-func (c *classRef) refs() []capi.Ref {
-	if c == nil {
-		return nil
+func (r *referrer) referredKinds() []schema.GroupKind {
+	machine := r.Spec.Template.Spec
+	refs := []capi.Ref{
+		r.Spec.InfrastructureRef,
+		r.Spec.ControlPlaneRef,
+		machine.InfrastructureRef,
+		machine.Bootstrap.ConfigRef,
 	}
-	return append(c.MachineInfrastructure.refs(), c.TemplateRef, c.Ref)
-}
-
-type workerClass struct {
-	Bootstrap      classRef     `json:"bootstrap"`
-	Infrastructure classRef     `json:"infrastructure"`
-	Template       *workerClass `json:"template"` // v1beta1
-}
-
-func (w *workerClass) refs() []capi.Ref {
-	if w == nil {
-		return nil
+	referred := make([]schema.GroupKind, len(refs))
+	for i, ref := range refs {
+		referred[i] = schema.GroupKind{Group: ref.Group(), Kind: ref.Kind}
 	}
-	return slices.Concat(w.Bootstrap.refs(), w.Infrastructure.refs(), w.Template.refs())
+	return referred
 }
 
-func (r *referrer) refs() []capi.Ref {
-	spec, machine := r.Spec, r.Spec.Template.Spec
-	refs := slices.Concat(spec.Infrastructure.refs(), spec.ControlPlane.refs(),
-		[]capi.Ref{spec.InfrastructureRef, spec.ControlPlaneRef, machine.InfrastructureRef, machine.Bootstrap.ConfigRef})
-	for _, class := range slices.Concat(spec.Workers.MachineDeployments, spec.Workers.MachinePools) {
-		refs = append(refs, class.refs()...)
+func templateKinds(class *clusterv1.ClusterClass) []schema.GroupKind {
+	refs := []clusterv1.ClusterClassTemplateReference{
+		class.Spec.Infrastructure.TemplateRef,
+		class.Spec.ControlPlane.TemplateRef,
+		class.Spec.ControlPlane.MachineInfrastructure.TemplateRef,
 	}
-	return slices.DeleteFunc(refs, func(ref capi.Ref) bool { return ref.Kind == "" })
+	for _, worker := range class.Spec.Workers.MachineDeployments {
+		refs = append(refs, worker.Bootstrap.TemplateRef, worker.Infrastructure.TemplateRef)
+	}
+	for _, worker := range class.Spec.Workers.MachinePools {
+		refs = append(refs, worker.Bootstrap.TemplateRef, worker.Infrastructure.TemplateRef)
+	}
+	referred := make([]schema.GroupKind, len(refs))
+	for i, ref := range refs {
+		referred[i] = ref.GroupVersionKind().GroupKind()
+	}
+	return referred
 }
 
-func (e *exam) checkReferences(ctx context.Context) (err error) {
-	for _, name := range []string{"Cluster", "ClusterClass", "MachineDeployment", "MachinePool"} {
-		kind := schema.GroupKind{Group: capi.Group, Kind: name}
-		if version := e.served(kind); version != "" {
-			err = errors.Join(err, installation.Each(ctx, e.client, kind.WithVersion(version), func(r *referrer) {
-				for _, ref := range r.refs() {
-					e.checkReference(objectOf(name, r), ref)
-				}
-			}, client.InNamespace(e.namespace)))
+// checkReferences finds Cluster API's objects that refer to a kind which is not served.
+func (d *doctor) checkReferences(ctx context.Context) error {
+	errs := []error{d.checkClasses(ctx)}
+	for _, name := range []string{"Cluster", "MachineDeployment", "MachinePool"} {
+		if kind, served := d.coreKind(name); served {
+			check := func(r *referrer) { d.checkServed(objectOf(name, r), r.referredKinds()) }
+			errs = append(errs, installation.Each(ctx, d.client, kind, check, client.InNamespace(d.namespace)))
 		}
 	}
-	return err
+	return errors.Join(errs...)
 }
 
-// checkReference takes any version, as Cluster API does, which goes by the CRD's labels.
-func (e *exam) checkReference(from Object, ref capi.Ref) {
-	kind := schema.GroupKind{Group: ref.Group(), Kind: ref.Kind}
-	made := schema.GroupKind{Group: kind.Group, Kind: strings.TrimSuffix(kind.Kind, "Template")}
-	switch {
-	case e.served(kind) == "":
-		e.found(Error, "KindNotServed", from, fmt.Sprintf("it refers to %s, which is not served", kind),
-			"Install the CRD of that kind and its provider, or correct the reference")
-	case e.served(made) == "":
-		e.found(Error, "KindNotServed", from, fmt.Sprintf("it refers to a template for %s, which is not served", made),
-			"Install the CRD of that kind and its provider, or correct the reference")
+func (d *doctor) checkClasses(ctx context.Context) error {
+	kind, served := d.coreKind("ClusterClass")
+	if !served {
+		return nil
+	}
+	objects, err := installation.List(ctx, d.client, kind, client.InNamespace(d.namespace))
+	errs := []error{err}
+	for _, obj := range objects {
+		class, err := manifest.AsClusterClass(obj)
+		if err != nil {
+			errs = append(errs, fmt.Errorf("decoding %s %s: %w", kind.Kind, client.ObjectKeyFromObject(obj), err))
+			continue
+		}
+		d.checkServed(objectOf(kind.Kind, obj), templateKinds(class))
+	}
+	return errors.Join(errs...)
+}
+
+// coreKind returns one of core Cluster API's kinds at its preferred version.
+func (c *Cluster) coreKind(name string) (_ schema.GroupVersionKind, served bool) {
+	kind := schema.GroupKind{Group: capi.Group, Kind: name}
+	version := c.servedVersion(kind)
+	return kind.WithVersion(version), version != ""
+}
+
+// checkServed accepts any served version, because Cluster API chooses the version from the CRD's labels.
+func (d *doctor) checkServed(from Object, referred []schema.GroupKind) {
+	const remedy = "Install the CRD of that kind and its provider, or correct the reference"
+	for _, kind := range referred {
+		created := schema.GroupKind{Group: kind.Group, Kind: strings.TrimSuffix(kind.Kind, "Template")}
+		switch {
+		case kind.Kind == "": // The reference is not set.
+		case d.servedVersion(kind) == "":
+			d.add(Error, "KindNotServed", from, fmt.Sprintf("it refers to %s, which is not served", kind), remedy)
+		case d.servedVersion(created) == "":
+			d.add(Error, "KindNotServed", from,
+				fmt.Sprintf("it refers to a template for %s, which is not served", created), remedy)
+		}
 	}
 }

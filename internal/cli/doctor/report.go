@@ -1,4 +1,3 @@
-// Package doctor examines a management cluster, and says what is wrong and what would mend it. It only reads.
 package doctor
 
 import (
@@ -45,6 +44,10 @@ type Finding struct {
 	Remedy   string   `json:"remedy"`
 }
 
+func newFinding(severity Severity, reason string, object Object, message, remedy string) Finding {
+	return Finding{Severity: severity, Reason: reason, Object: object, Message: message, Remedy: remedy}
+}
+
 // Object is what a finding is about.
 type Object struct {
 	Kind      string `json:"kind"`
@@ -66,7 +69,7 @@ type Skip struct {
 	Cause string `json:"cause"`
 }
 
-// NeedsAttention is true also where a check was skipped: what is unknown is not known to be well.
+// NeedsAttention reports whether there is an error or a warning. A skipped check counts too, because it may hide one.
 func (r *Report) NeedsAttention() bool {
 	return len(r.Skipped) > 0 || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity != Info })
 }
@@ -83,5 +86,6 @@ func (r *Report) sort() {
 	slices.SortFunc(r.Skipped, func(a, b Skip) int {
 		return cmp.Or(slices.Index(order, a.Check)-slices.Index(order, b.Check), cmp.Compare(a.Cause, b.Cause))
 	})
-	r.Findings, r.Skipped = slices.Compact(r.Findings), slices.Compact(r.Skipped)
+	r.Findings = slices.Compact(r.Findings)
+	r.Skipped = slices.Compact(r.Skipped)
 }

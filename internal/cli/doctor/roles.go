@@ -16,105 +16,123 @@ import (
 	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
-	"github.com/capaz-project/capaz/v2/internal/manager/features"
 )
 
-// need is one verb on one resource.
-type need = authorizationv1.ResourceAttributes
+// permission is one verb on one resource.
+type permission = authorizationv1.ResourceAttributes
 
-// conveniences are cluster-wide. The manager works without them, at the cost given, and one with --namespace is not expected to have them.
-var conveniences = map[string]string{
+// optionalResources are cluster-scoped resources that the manager can do without, each with what that costs. A manager
+// that runs with --namespace is not expected to have them.
+var optionalResources = map[string]string{
 	"customresourcedefinitions": "new kinds are noticed late",
 	"namespaces":                "an identity's allowedNamespaces.selector matches nothing",
 	"tokenreviews":              "nobody can read the protected metrics",
 	"subjectaccessreviews":      "nobody can read the protected metrics",
 }
 
-// shippedNeeds spells out the manager's roles in config/rbac.
-func shippedNeeds() (needs []need, err error) {
+// shippedPermissions lists everything that the manager's roles in config/rbac grant.
+func shippedPermissions() ([]permission, error) {
 	files, err := fs.Glob(rbac.Manifests, "*.yaml")
 	if err != nil {
 		return nil, err
 	}
+	var permissions []permission
 	for _, file := range files {
-		text, err := rbac.Manifests.ReadFile(file)
+		roles, err := readRoles(file)
 		if err != nil {
 			return nil, err
 		}
-		for decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(text)); ; {
-			var role rbacv1.Role
-			if err := decoder.Decode(&role); errors.Is(err, io.EOF) {
-				break
-			} else if err != nil {
-				return nil, err
-			}
+		for _, role := range roles {
 			if role.Kind == "Role" || role.Labels["cluster.x-k8s.io/aggregate-to-capz-manager"] == "true" {
-				needs = append(needs, spellOut(role.Rules)...)
+				permissions = append(permissions, grantedBy(role.Rules)...)
 			}
 		}
 	}
-	return needs, nil
+	return permissions, nil
 }
 
-func spellOut(rules []rbacv1.PolicyRule) (needs []need) {
+// readRoles decodes every document of a file as a Role, which has all that is needed of a ClusterRole too.
+func readRoles(file string) ([]rbacv1.Role, error) {
+	data, err := rbac.Manifests.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(data))
+	var roles []rbacv1.Role
+	for {
+		var role rbacv1.Role
+		err := decoder.Decode(&role)
+		if errors.Is(err, io.EOF) {
+			return roles, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		roles = append(roles, role)
+	}
+}
+
+func grantedBy(rules []rbacv1.PolicyRule) []permission {
+	var permissions []permission
 	for _, rule := range rules {
 		for _, group := range rule.APIGroups {
 			for _, path := range rule.Resources {
-				resource, subresource, _ := strings.Cut(path, "/")
+				p := permission{Group: group}
+				p.Resource, p.Subresource, _ = strings.Cut(path, "/")
 				for _, verb := range rule.Verbs {
-					needs = append(needs, need{Group: group, Resource: resource, Subresource: subresource, Verb: verb})
+					p.Verb = verb
+					permissions = append(permissions, p)
 				}
 			}
 		}
 	}
-	return needs
+	return permissions
 }
 
-// needsOf narrows the shipped needs to a manager's flags and the kinds that are served.
-func (c *Cluster) needsOf(m installation.Manager, shipped []need) (needs []need) {
-	used := c.kindsUsedBy(m)
-	uses := func(some ...*gate.Kind) bool {
-		return slices.ContainsFunc(some, func(k *gate.Kind) bool { return slices.Contains(used, k) })
+// requiredBy narrows the shipped permissions to those that a manager uses, given its flags and the served kinds.
+func requiredBy(m installation.Manager, shipped []permission, serves func(*gate.Kind) bool) []permission {
+	disabled := disabledKinds(m)
+	usesAny := func(some ...*gate.Kind) bool {
+		return slices.ContainsFunc(some, func(k *gate.Kind) bool { return serves(k) && !slices.Contains(disabled, k) })
 	}
 	lease, elects := m.Lease()
-	for _, n := range shipped {
-		n.Namespace = m.Flag("namespace")
-		needed := true
-		switch i := slices.IndexFunc(known, func(k *gate.Kind) bool { return k.Resource == n.Resource }); {
-		case n.Resource == "leases":
-			if needed, n.Namespace = elects, lease.Namespace; n.Verb != "create" {
-				n.Name = lease.Name
+	var required []permission
+	for _, p := range shipped {
+		p.Namespace = m.Flag("namespace")
+		kind := slices.IndexFunc(known, func(k *gate.Kind) bool { return k.Resource == p.Resource })
+		used := true
+		switch {
+		case p.Resource == "leases":
+			used = elects
+			p.Namespace = lease.Namespace
+			if p.Verb != "create" {
+				p.Name = lease.Name
 			}
-		case conveniences[n.Resource] != "":
-			needed = n.Namespace == ""
-		case n.Resource == "configmaps":
-			needed = uses(kinds.AzureManagedControlPlane) || uses(kinds.Inline...)
-		case n.Resource == kinds.Machine.Resource && n.Verb == "delete":
-			needed = uses(kinds.AzureMachinePool)
-		case n.Resource == kinds.MachinePool.Resource:
-			needed = c.serves(kinds.MachinePool) && uses(kinds.AzureMachinePool, kinds.AzureManagedMachinePool, kinds.InlinePool)
-		case i >= 0:
-			needed = uses(known[i])
+		case optionalResources[p.Resource] != "":
+			used = p.Namespace == ""
+		case p.Resource == "configmaps":
+			used = usesAny(kinds.AzureManagedControlPlane) || usesAny(kinds.ASO...)
+		case p.Resource == kinds.Machine.Resource && p.Verb == "delete":
+			used = usesAny(kinds.AzureMachinePool)
+		case p.Resource == kinds.MachinePool.Resource:
+			used = serves(kinds.MachinePool) &&
+				usesAny(kinds.AzureMachinePool, kinds.AzureManagedMachinePool, kinds.ASOPool)
+		case kind >= 0:
+			used = usesAny(known[kind])
 		}
-		if needed && (!m.Observes() || slices.Contains([]string{"get", "list", "watch"}, n.Verb)) {
-			needs = append(needs, n)
+		isRead := slices.Contains([]string{"get", "list", "watch"}, p.Verb)
+		if used && (isRead || !m.Observes()) {
+			required = append(required, p)
 		}
 	}
-	return needs
+	return required
 }
 
-func (c *Cluster) kindsUsedBy(m installation.Manager) []*gate.Kind {
-	gates := features.Gates{}
-	for setting := range strings.SplitSeq(strings.Join(m.Flags("feature-gates"), ","), ",") {
-		_ = gates.Set(setting) // A later release may have gates that this one lacks.
-	}
-	var off []*gate.Kind
-	if !gates.Features().MachinePool {
-		off = append(off, kinds.AzureMachinePool, kinds.AzureMachinePoolMachine,
-			kinds.AzureManagedCluster, kinds.AzureManagedControlPlane, kinds.AzureManagedMachinePool)
-	}
-	if !gates.Features().ASOAPI {
-		off = append(off, kinds.Inline...)
-	}
-	return slices.DeleteFunc(slices.Clone(known), func(k *gate.Kind) bool { return slices.Contains(off, k) || !c.serves(k) })
+// disabledKinds are those that a manager's feature gates turn off.
+func disabledKinds(m installation.Manager) []*gate.Kind {
+	enabled := m.FeatureGates().Gates()
+	return kinds.Select(func(info kinds.Info) bool {
+		return info.Feature == kinds.MachinePoolFeature && !enabled.MachinePool ||
+			info.Feature == kinds.ASOFeature && !enabled.ASOAPI
+	})
 }

@@ -22,6 +22,7 @@ import (
 
 	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
+	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
 )
 
 // Manager is a Deployment of capaz or CAPZ, or a process that was named by its URL.
@@ -38,11 +39,11 @@ type Manager struct {
 	VersionFrom string `json:"versionFrom,omitempty"`
 	// Problem says why the manager could not be asked.
 	Problem string `json:"problem,omitempty"`
-	// Status is capaz's own account of itself.
+	// Status is what the manager serves at /statusz.
 	Status *gate.Status `json:"status,omitempty"`
 
 	deployment installation.Manager
-	// down means that it is known not to run, where a Problem alone may be the caller's.
+	// down is set if the manager is known not to run. A Problem alone may only mean that the user cannot reach it.
 	down bool
 }
 
@@ -54,39 +55,50 @@ const (
 // errNoStatus is the answer of a live probe port that lacks the path, as CAPZ's does.
 var errNoStatus = errors.New("it does not serve /" + statusPath)
 
-// Managers finds and asks the managers. Given a namespace, those are the ones that run in it or, if none does, that handle it.
+// Managers finds the managers and asks each for its status. Given a namespace, it returns those that run in it or, if
+// there are none, those that handle its objects.
 func (c *Cluster) Managers(ctx context.Context, namespace string) ([]Manager, error) {
 	deployments, err := installation.Managers(ctx, c.client, namespace)
 	if len(deployments) == 0 && namespace != "" {
 		deployments, err = installation.Managers(ctx, c.client, "")
-		deployments = slices.DeleteFunc(deployments, func(d installation.Manager) bool { return cmp.Or(d.Flag("namespace"), namespace) != namespace })
+		deployments = slices.DeleteFunc(deployments, func(d installation.Manager) bool {
+			return cmp.Or(d.Flag("namespace"), namespace) != namespace
+		})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("looking for the manager: %w", err)
 	}
-	managers := make([]Manager, len(deployments))
-	for i, d := range deployments {
-		managers[i] = Manager{Namespace: d.Namespace, Name: d.Name, Image: d.Container().Image, Product: d.Product(), deployment: d}
-	}
-	return managers, inParallel(managers, func(m *Manager) error {
-		m.conclude(c.ask(ctx, m))
-		return ctx.Err()
+	managers, errs := parallel.Map(deployments, func(d installation.Manager) (Manager, error) {
+		m := Manager{
+			Namespace:  d.Namespace,
+			Name:       d.Name,
+			Image:      d.Container().Image,
+			Product:    d.Product(),
+			deployment: d,
+		}
+		m.complete(c.askPods(ctx, &m))
+		return m, ctx.Err()
 	})
+	return managers, errors.Join(errs...)
 }
 
-func (m *Manager) conclude(err error) {
+// complete fills in the problem and the version, once the manager has been asked for its status.
+func (m *Manager) complete(err error) {
 	if err != nil {
 		m.Problem = err.Error()
 	}
 	if m.Status != nil {
-		m.Product, m.Version, m.VersionFrom = installation.Capaz, m.Status.Version, "status"
+		m.Product = installation.Capaz
+		m.Version = m.Status.Version
+		m.VersionFrom = "status"
 	} else if _, tag := installation.SplitImage(m.Image); tag != "" {
-		m.Version, m.VersionFrom = tag, "image"
+		m.Version = tag
+		m.VersionFrom = "image"
 	}
 }
 
-// ask takes the leader's answer or, failing that, a standby's.
-func (c *Cluster) ask(ctx context.Context, m *Manager) error {
+// askPods sets the manager's status from the leader's answer or, failing that, from a standby's.
+func (c *Cluster) askPods(ctx context.Context, m *Manager) error {
 	pods, err := c.runningPods(ctx, m)
 	if err != nil {
 		return err
@@ -99,7 +111,9 @@ func (c *Cluster) ask(ctx context.Context, m *Manager) error {
 	for _, pod := range pods {
 		status, err := c.statusOf(ctx, m.deployment, pod)
 		if m.Status == nil || err == nil && status.Leading {
-			m.Pod, m.Image, m.Status = pod.Name, installation.ContainerOf(pod.Spec).Image, status
+			m.Pod = pod.Name
+			m.Image = installation.ContainerOf(pod.Spec).Image
+			m.Status = status
 		}
 		switch {
 		case errors.Is(err, errNoStatus):
@@ -113,6 +127,7 @@ func (c *Cluster) ask(ctx context.Context, m *Manager) error {
 	return failure
 }
 
+// runningPods fails if there are none, and then marks the manager as down.
 func (c *Cluster) runningPods(ctx context.Context, m *Manager) (running []corev1.Pod, err error) {
 	if m.scaledToZero() {
 		m.down = true
@@ -122,16 +137,17 @@ func (c *Cluster) runningPods(ctx context.Context, m *Manager) (running []corev1
 	if err != nil {
 		return nil, err
 	}
-	idle := "it has no pod"
+	whyNone := "it has no pod"
 	err = installation.Each(ctx, c.client, corev1.SchemeGroupVersion.WithKind("Pod"), func(pod *corev1.Pod) {
 		if state := stateOf(pod); state == string(corev1.PodRunning) {
 			running = append(running, *pod)
 		} else {
-			idle = fmt.Sprintf("pod %s is in state %s", pod.Name, state)
+			whyNone = fmt.Sprintf("pod %s is in state %s", pod.Name, state)
 		}
 	}, client.InNamespace(m.Namespace), client.MatchingLabelsSelector{Selector: selector})
-	if m.down = err == nil && len(running) == 0; m.down {
-		return nil, errors.New(idle)
+	if err == nil && len(running) == 0 {
+		m.down = true
+		return nil, errors.New(whyNone)
 	}
 	return running, err
 }
@@ -145,7 +161,7 @@ func stateOf(pod *corev1.Pod) string {
 	return string(pod.Status.Phase)
 }
 
-// leaseHolder is a host name, or empty. Without it each pod is asked, so a failure needs no report.
+// leaseHolder returns the leader's host name, or "". It drops any error, because every pod is then asked instead.
 func (c *Cluster) leaseHolder(ctx context.Context, d installation.Manager) string {
 	var lease coordinationv1.Lease
 	if key, elects := d.Lease(); !elects || c.client.Get(ctx, key, &lease) != nil {
@@ -160,14 +176,16 @@ func (c *Cluster) statusOf(ctx context.Context, d installation.Manager, pod core
 	if err != nil {
 		return nil, errors.New("its --health-addr names no port")
 	}
-	ctx, cancel := context.WithTimeout(ctx, relayTimeout)
+	ctx, cancel := context.WithTimeout(ctx, proxyTimeout)
 	defer cancel()
 	result := c.rest.Get().AbsPath("api", "v1").Namespace(pod.Namespace).Resource("pods").Name(pod.Name + ":" + port).
 		SubResource("proxy").Suffix(statusPath).MaxRetries(0).Do(ctx)
-	// The API server's own 404, for a pod that has gone, is a Status.
-	if err := result.Error(); apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err) {
+	// A 404 from the pod is plain text. The API server's own, for a pod that has been deleted, is a Status.
+	err = result.Error()
+	if apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err) {
 		return nil, errNoStatus
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	body, _ := result.Raw()
@@ -183,12 +201,12 @@ func ManagerAt(ctx context.Context, address *url.URL) Manager {
 	var err error
 	m.Status, err = fetchStatus(ctx, address)
 	m.down = err != nil
-	m.conclude(err)
+	m.complete(err)
 	return m
 }
 
 func fetchStatus(ctx context.Context, address *url.URL) (*gate.Status, error) {
-	ctx, cancel := context.WithTimeout(ctx, relayTimeout)
+	ctx, cancel := context.WithTimeout(ctx, proxyTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), http.NoBody)
 	if err != nil {
@@ -196,7 +214,7 @@ func fetchStatus(ctx context.Context, address *url.URL) (*gate.Status, error) {
 	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return nil, errors.Unwrap(err) // The outer one repeats the URL, which may hold a credential.
+		return nil, errors.Unwrap(err) // The outer error repeats the URL, which may hold a credential.
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {

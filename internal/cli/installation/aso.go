@@ -1,8 +1,6 @@
 package installation
 
 import (
-	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -13,53 +11,69 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 	"github.com/capaz-project/capaz/v2/internal/plan/aso"
 )
 
 const (
-	// CAPZFieldManager is the name under which CAPZ applies inline manifests.
-	CAPZFieldManager = "capz-manager"
-	// DetachedAnnotation marks an ASO object that has nothing left to tell a takeover.
+	// DetachedAnnotation marks an ASO object that a takeover has finished reading, and has put under the policy skip.
 	DetachedAnnotation = "infrastructure.cluster.x-k8s.io/capaz-detached"
 	// MadeForAnnotation names the controller that a takeover took off an ASO object which it left in place.
 	MadeForAnnotation = "infrastructure.cluster.x-k8s.io/capaz-made-for"
 )
 
-// MadeFor is the value of MadeForAnnotation that names an owner.
+// MadeFor returns the value of MadeForAnnotation that names an owner.
 func MadeFor(owner *unstructured.Unstructured) string { return owner.GetKind() + "/" + owner.GetName() }
 
-// Object is one that was read whole.
+// Object is an unstructured object, or a type that embeds one.
 type Object interface {
 	client.Object
 	runtime.Unstructured
 }
 
-// MakerOf tells whether an ASO object is CAPZ's, and finds its owner unless that has gone. To pause an inline
-// manifest, CAPZ applies it without the owner reference, which the API server then removes.
-func MakerOf(obj *unstructured.Unstructured, owners []*unstructured.Unstructured) (owner *unstructured.Unstructured, made bool) {
+// CAPZOwnerOf reports whether CAPZ made an ASO object, and for which of the candidates. The owner is nil if it has
+// been deleted.
+//
+// The controller reference alone does not tell. To pause an inline manifest, CAPZ applies it without that reference,
+// and the API server then removes it.
+func CAPZOwnerOf(
+	obj *unstructured.Unstructured, candidates []*unstructured.Unstructured,
+) (owner *unstructured.Unstructured, madeByCAPZ bool) {
 	controller := metav1.GetControllerOfNoCopy(obj)
-	if controller != nil && (!strings.HasPrefix(controller.APIVersion, infrav1.GroupVersion.Group+"/") || !kinds.IsOurs(controller.Kind)) {
+	if controller != nil && !refersToOurKind(*controller) {
 		return nil, false
 	}
-	applied := slices.ContainsFunc(obj.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == CAPZFieldManager })
-	isItsManifest := func(m *unstructured.Unstructured) bool {
-		return m.GetKind() == obj.GetKind() && m.GetName() == obj.GetName()
-	}
 	madeFor := obj.GetAnnotations()[MadeForAnnotation]
-	for _, owner := range owners {
-		switch {
-		case owner.GetNamespace() != obj.GetNamespace():
-		case controller != nil && controller.Kind == owner.GetKind() && controller.Name == owner.GetName(),
-			controller == nil && madeFor == MadeFor(owner),
-			controller == nil && applied && slices.ContainsFunc(manifestsAt(owner, "spec", "resources"), isItsManifest):
-			return owner, true
+	applied := slices.ContainsFunc(obj.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == CAPZFieldManager
+	})
+	isOwner := func(candidate *unstructured.Unstructured) bool {
+		if controller != nil {
+			return controller.Kind == candidate.GetKind() && controller.Name == candidate.GetName()
+		}
+		return madeFor == MadeFor(candidate) || applied && ManifestIndex(candidate, obj) >= 0
+	}
+	for _, candidate := range candidates {
+		if candidate.GetNamespace() == obj.GetNamespace() && isOwner(candidate) {
+			return candidate, true
 		}
 	}
 	return nil, controller != nil || madeFor != "" || Detached(obj)
 }
 
-// Detached reports whether a takeover has put an ASO object under the policy skip, and it still is.
+func refersToOurKind(ref metav1.OwnerReference) bool {
+	return strings.HasPrefix(ref.APIVersion, infrav1.GroupVersion.Group+"/") && kinds.IsOurs(ref.Kind)
+}
+
+// ManifestIndex returns the position of an ASO object's manifest among the Manifests of an owner, or -1.
+func ManifestIndex(owner, obj *unstructured.Unstructured) int {
+	return slices.IndexFunc(Manifests(owner), func(m *unstructured.Unstructured) bool {
+		return m.GetKind() == obj.GetKind() && m.GetName() == obj.GetName()
+	})
+}
+
+// Detached reports whether a takeover has put an ASO object under the policy skip, and it is still under it.
 func Detached(obj metav1.Object) bool {
 	_, marked := obj.GetAnnotations()[DetachedAnnotation]
 	return marked && obj.GetAnnotations()[ASOPolicyAnnotation] == string(aso.PolicySkip)
@@ -71,8 +85,8 @@ func DeletesInAzure(obj metav1.Object) bool {
 	return policy != aso.PolicySkip && policy != aso.PolicyDetachOnDelete
 }
 
-// NeededBy finds the candidates that users depend on, at any remove. Deleting an ASO object's owner
-// would delete the object too, and so its Azure resource.
+// NeededBy finds the candidates that the users depend on, directly or not. They have to stay, because deleting an ASO
+// object's owner deletes the object too, and with it its Azure resource.
 func NeededBy[T Object](users, candidates []T) map[types.UID]bool {
 	needed := map[types.UID]bool{}
 	for users = slices.Clone(users); len(users) > 0; users = users[1:] {
@@ -82,26 +96,26 @@ func NeededBy[T Object](users, candidates []T) map[types.UID]bool {
 				continue
 			}
 			if ownedBy(user, o) || refersTo(user.UnstructuredContent()["spec"], o) {
-				needed[o.GetUID()], users = true, append(users, o)
+				needed[o.GetUID()] = true
+				users = append(users, o)
 			}
 		}
 	}
 	return needed
 }
 
-// ownedBy goes by spec.owner, which names no kind, until ASO has turned that into an owner reference.
-func ownedBy(user, candidate Object) bool {
-	claimed := false
-	for _, ref := range user.GetOwnerReferences() {
-		if ref.UID == candidate.GetUID() {
-			return true
-		}
-		claimed = claimed || isASO(ref)
+// ownedBy reports whether the candidate owns an ASO object. Until ASO has set an owner reference there is only
+// spec.owner, which names no kind.
+func ownedBy(obj, candidate Object) bool {
+	refs := obj.GetOwnerReferences()
+	if slices.ContainsFunc(refs, func(ref metav1.OwnerReference) bool { return ref.UID == candidate.GetUID() }) {
+		return true
 	}
-	owner, _, _ := unstructured.NestedString(user.UnstructuredContent(), "spec", "owner", "name")
-	return !claimed && owner == candidate.GetName()
+	named := jsondoc.String(obj.UnstructuredContent(), "spec.owner.name")
+	return !slices.ContainsFunc(refs, isASO) && named == candidate.GetName()
 }
 
+// refersTo reports whether a JSON value holds a reference to the target, at any depth.
 func refersTo(value any, target Object) bool {
 	switch value := value.(type) {
 	case []any:
@@ -115,44 +129,4 @@ func refersTo(value any, target Object) bool {
 		return value["kind"] == target.GetObjectKind().GroupVersionKind().Kind && value["name"] == target.GetName()
 	}
 	return false
-}
-
-// Inline are objects of the inline AKS API, and their templates.
-type Inline []*unstructured.Unstructured
-
-// ReadInline reads those of one namespace, or of all.
-func ReadInline(ctx context.Context, r client.Reader, namespace string) (inline Inline, _ error) {
-	for _, kind := range kinds.Inline {
-		for _, name := range []string{kind.Name, kind.Name + "Template"} {
-			objects, err := All(ctx, r, infrav1.GroupVersion.WithKind(name), client.InNamespace(namespace))
-			if err != nil {
-				return nil, fmt.Errorf("listing %ss: %w", name, err)
-			}
-			inline = append(inline, objects...)
-		}
-	}
-	return inline, nil
-}
-
-// SignsInWith reports whether any of their manifests names a Secret as its credential.
-func (i Inline) SignsInWith(secret metav1.Object) bool {
-	return slices.ContainsFunc(i, func(user *unstructured.Unstructured) bool {
-		manifests := slices.Concat(manifestsAt(user, "spec", "resources"), manifestsAt(user, "spec", "template", "spec", "resources"))
-		return user.GetNamespace() == secret.GetNamespace() && slices.ContainsFunc(manifests, func(m *unstructured.Unstructured) bool {
-			named, _, _ := unstructured.NestedString(m.Object, "metadata", "annotations", aso.CredentialAnnotation)
-			return named == secret.GetName()
-		})
-	})
-}
-
-// manifestsAt makes no copies.
-func manifestsAt(obj *unstructured.Unstructured, path ...string) (manifests []*unstructured.Unstructured) {
-	value, _, _ := unstructured.NestedFieldNoCopy(obj.Object, path...)
-	list, _ := value.([]any)
-	for _, item := range list {
-		if fields, ok := item.(map[string]any); ok {
-			manifests = append(manifests, &unstructured.Unstructured{Object: fields})
-		}
-	}
-	return manifests
 }

@@ -16,11 +16,10 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/azure/identity"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
-	"github.com/capaz-project/capaz/v2/internal/plan/aso"
 )
 
-// Waiter is an object that capaz does not let sign in until a consent is given.
-type Waiter struct {
+// PendingConsent is an object that capaz does not let sign in until a consent is given.
+type PendingConsent struct {
 	Kind string
 	client.ObjectKey
 	// Credential names the identity or the Secret that it would sign in with.
@@ -28,26 +27,28 @@ type Waiter struct {
 	Consent    *identity.ConsentError
 }
 
-// Waiters finds those of one namespace, or of all, by the rules of this release and whichever of the managers runs
-// now. What cannot be read adds to the error, and the others are still returned.
-func Waiters(ctx context.Context, r client.Reader, managers []Manager, namespace string) ([]Waiter, error) {
-	s := &waiterSearch{reader: r, identitiesIn: map[string]func() ([]infrav1.AzureClusterIdentity, error){}}
-	everywhere := func(ctx context.Context) ([]infrav1.AzureClusterIdentity, error) { return s.identities(ctx, "") }
-	s.audit = identity.NewAudit(r, auditOptions(managers), everywhere)
+// PendingConsents finds the objects of one namespace, or of all, that lack a consent. It applies the rules of this
+// release, whichever manager is running. If something cannot be read, it returns the others along with the error.
+func PendingConsents(
+	ctx context.Context, r client.Reader, managers []Manager, namespace string,
+) ([]PendingConsent, error) {
+	s := &consentSearch{reader: r, identitiesIn: map[string]func() ([]infrav1.AzureClusterIdentity, error){}}
+	allIdentities := func(ctx context.Context) ([]infrav1.AzureClusterIdentity, error) { return s.identities(ctx, "") }
+	s.audit = identity.NewAudit(r, auditOptions(managers), allIdentities)
 	for _, kind := range []string{infrav1.AzureClusterKind, infrav1.AzureManagedControlPlaneKind} {
 		err := Each(ctx, r, infrav1.GroupVersion.WithKind(kind), func(user *identityUser) {
 			s.checkUser(ctx, kind, user)
 		}, client.InNamespace(namespace))
 		s.errs = append(s.errs, err)
 	}
-	for _, kind := range kinds.Inline {
-		objects, err := All(ctx, r, infrav1.GroupVersion.WithKind(kind.Name), client.InNamespace(namespace))
+	for _, kind := range kinds.ASO {
+		objects, err := List(ctx, r, infrav1.GroupVersion.WithKind(kind.Name), client.InNamespace(namespace))
 		s.errs = append(s.errs, err)
 		for _, obj := range objects {
-			s.checkInline(ctx, obj)
+			s.checkASOManaged(ctx, obj)
 		}
 	}
-	return s.waiters, errors.Join(s.errs...)
+	return s.pending, errors.Join(s.errs...)
 }
 
 // auditOptions are those of the manager that serves all namespaces, if there is one.
@@ -58,17 +59,18 @@ func auditOptions(managers []Manager) identity.Options {
 	}
 	m := managers[max(0, slices.IndexFunc(managers, func(m Manager) bool { return m.Flag("namespace") == "" }))]
 	return identity.Options{
-		ManagerNamespace: m.Namespace, SingleNamespace: m.Flag("namespace") != "",
-		ConfineSecrets: m.Enabled("confine-identity-secrets"),
+		ManagerNamespace: m.Namespace,
+		SingleNamespace:  m.Flag("namespace") != "",
+		ConfineSecrets:   m.Enabled("confine-identity-secrets"),
 	}
 }
 
-type waiterSearch struct {
+type consentSearch struct {
 	reader client.Reader
 	audit  *identity.Audit
-	// identitiesIn has the list of each namespace that was asked for.
+	// identitiesIn caches each namespace's identities.
 	identitiesIn map[string]func() ([]infrav1.AzureClusterIdentity, error)
-	waiters      []Waiter
+	pending      []PendingConsent
 	errs         []error
 }
 
@@ -80,18 +82,18 @@ type identityUser struct {
 	} `json:"spec"`
 }
 
-// statedIdentity leaves out the status, which may not decode.
-type statedIdentity struct {
+// identitySpec is an AzureClusterIdentity without its status, which may not decode.
+type identitySpec struct {
 	metav1.ObjectMeta `json:"metadata"`
 
 	Spec infrav1.AzureClusterIdentitySpec `json:"spec"`
 }
 
-func (s *waiterSearch) identities(ctx context.Context, namespace string) ([]infrav1.AzureClusterIdentity, error) {
+func (s *consentSearch) identities(ctx context.Context, namespace string) ([]infrav1.AzureClusterIdentity, error) {
 	if s.identitiesIn[namespace] == nil {
 		s.identitiesIn[namespace] = sync.OnceValues(func() (all []infrav1.AzureClusterIdentity, err error) {
 			kind := infrav1.GroupVersion.WithKind(infrav1.AzureClusterIdentityKind)
-			err = Each(ctx, s.reader, kind, func(id *statedIdentity) {
+			err = Each(ctx, s.reader, kind, func(id *identitySpec) {
 				all = append(all, infrav1.AzureClusterIdentity{ObjectMeta: id.ObjectMeta, Spec: id.Spec})
 			}, client.InNamespace(namespace))
 			return all, err
@@ -100,7 +102,7 @@ func (s *waiterSearch) identities(ctx context.Context, namespace string) ([]infr
 	return s.identitiesIn[namespace]()
 }
 
-func (s *waiterSearch) checkUser(ctx context.Context, kind string, user *identityUser) {
+func (s *consentSearch) checkUser(ctx context.Context, kind string, user *identityUser) {
 	key, invalid := identity.RefIn(kind, user.Namespace, user.Spec.IdentityRef)
 	if invalid != nil {
 		return
@@ -110,30 +112,31 @@ func (s *waiterSearch) checkUser(ctx context.Context, kind string, user *identit
 	if i >= 0 {
 		err = s.audit.Identity(ctx, &identities[i], user.Namespace)
 	}
-	s.note(kind, user, fmt.Sprintf("%s %s", infrav1.AzureClusterIdentityKind, key), err)
+	s.collect(kind, user, fmt.Sprintf("%s %s", infrav1.AzureClusterIdentityKind, key), err)
 }
 
-func (s *waiterSearch) checkInline(ctx context.Context, obj *unstructured.Unstructured) {
+func (s *consentSearch) checkASOManaged(ctx context.Context, obj *unstructured.Unstructured) {
 	if capi.Annotated(obj, capi.ManagedByAnnotation) {
 		return
 	}
 	var secrets []string
-	for _, manifest := range manifestsAt(obj, "spec", "resources") {
-		named, _, _ := unstructured.NestedString(manifest.Object, "metadata", "annotations", aso.CredentialAnnotation)
+	for _, m := range Manifests(obj) {
+		named := credentialOf(m)
 		if !slices.Contains(secrets, named) {
 			secrets = append(secrets, named)
 			err := s.audit.ASO(ctx, obj.GetNamespace(), named)
-			s.note(obj.GetKind(), obj, "credential "+cmp.Or(named, identity.ASONamespaceSecret), err)
+			s.collect(obj.GetKind(), obj, "credential "+cmp.Or(named, identity.ASONamespaceSecret), err)
 		}
 	}
 }
 
-func (s *waiterSearch) note(kind string, obj metav1.Object, credential string, err error) {
-	consent, lacks := errors.AsType[*identity.ConsentError](err)
-	if !lacks {
+// collect files the result of one audit under the pending consents or the errors.
+func (s *consentSearch) collect(kind string, obj metav1.Object, credential string, err error) {
+	consent, lacksConsent := errors.AsType[*identity.ConsentError](err)
+	if !lacksConsent {
 		s.errs = append(s.errs, err)
 		return
 	}
 	key := client.ObjectKey{Namespace: obj.GetNamespace(), Name: obj.GetName()}
-	s.waiters = append(s.waiters, Waiter{Kind: kind, ObjectKey: key, Credential: credential, Consent: consent})
+	s.pending = append(s.pending, PendingConsent{Kind: kind, ObjectKey: key, Credential: credential, Consent: consent})
 }

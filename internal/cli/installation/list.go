@@ -12,65 +12,79 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capaz-project/capaz/v2/internal/kube/pages"
 )
 
-const pageSize = 250
-
-// Each visits the objects of a kind a page at a time, decoded as T. A kind that is not served has none. An object
-// that does not decode gives an error, after all the others have been visited.
-func Each[T any](ctx context.Context, r client.Reader, kind schema.GroupVersionKind, visit func(*T), options ...client.ListOption) error {
-	var undecodable error
-	newList := func() client.ObjectList { return new(unstructured.UnstructuredList) }
-	err := page(ctx, r, kind, options, newList, func(item runtime.Object) error {
-		found, object := item.(*unstructured.Unstructured), new(T)
-		unstructured.RemoveNestedField(found.Object, "metadata", "managedFields")
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(found.Object, object); err != nil {
-			undecodable = errors.Join(undecodable,
-				fmt.Errorf("decoding %s %s: %w", kind.Kind, client.ObjectKeyFromObject(found), err))
-		} else {
-			visit(object)
-		}
-		return nil
-	})
-	return errors.Join(err, undecodable)
-}
-
-// EachHead is Each that fetches only metadata.
-func EachHead(ctx context.Context, r client.Reader, kind schema.GroupVersionKind, visit func(*metav1.PartialObjectMetadata), options ...client.ListOption) error {
-	return page(ctx, r, kind, options, func() client.ObjectList { return new(metav1.PartialObjectMetadataList) }, func(item runtime.Object) error {
-		head := item.(*metav1.PartialObjectMetadata)
-		head.SetGroupVersionKind(kind)
-		visit(head)
-		return nil
-	})
-}
-
-// All is Each that returns the objects as they were read.
-func All(ctx context.Context, r client.Reader, kind schema.GroupVersionKind, options ...client.ListOption) (all []*unstructured.Unstructured, err error) {
-	err = page(ctx, r, kind, options, func() client.ObjectList { return new(unstructured.UnstructuredList) }, func(item runtime.Object) error {
-		all = append(all, item.(*unstructured.Unstructured))
-		return nil
-	})
-	return all, err
-}
-
-func page(ctx context.Context, r client.Reader, kind schema.GroupVersionKind, options []client.ListOption,
-	newList func() client.ObjectList, visit func(runtime.Object) error,
+// Each calls do for the objects of a kind, decoded as T. A kind that is not served has no objects. An object that
+// does not decode is an error, but does not keep the others from being read.
+func Each[T any](
+	ctx context.Context, r client.Reader, kind schema.GroupVersionKind, do func(*T), options ...client.ListOption,
 ) error {
-	for next := ""; ; {
-		list := newList()
-		list.GetObjectKind().SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-		err := r.List(ctx, list, append([]client.ListOption{client.Limit(pageSize), client.Continue(next)}, options...)...)
-		if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
-			return nil
-		} else if err != nil {
-			return err
+	var decodeErrs []error
+	err := each(ctx, r, kind, &unstructured.UnstructuredList{}, options, func(obj *unstructured.Unstructured) {
+		unstructured.RemoveNestedField(obj.Object, "metadata", "managedFields")
+		typed := new(T)
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, typed); err != nil {
+			key := client.ObjectKeyFromObject(obj)
+			decodeErrs = append(decodeErrs, fmt.Errorf("decoding %s %s: %w", kind.Kind, key, err))
+			return
 		}
-		if err := meta.EachListItem(list, visit); err != nil {
-			return err
-		}
-		if next = list.GetContinue(); next == "" {
-			return nil
-		}
+		do(typed)
+	})
+	return errors.Join(IgnoreNotServed(err), errors.Join(decodeErrs...))
+}
+
+// EachMetadata is Each that fetches only the objects' metadata.
+func EachMetadata(
+	ctx context.Context, r client.Reader, kind schema.GroupVersionKind, do func(*metav1.PartialObjectMetadata),
+	options ...client.ListOption,
+) error {
+	err := each(ctx, r, kind, &metav1.PartialObjectMetadataList{}, options, func(obj *metav1.PartialObjectMetadata) {
+		obj.SetGroupVersionKind(kind)
+		do(obj)
+	})
+	return IgnoreNotServed(err)
+}
+
+// List returns the objects of a kind as they were read. A kind that is not served has no objects.
+func List(
+	ctx context.Context, r client.Reader, kind schema.GroupVersionKind, options ...client.ListOption,
+) ([]*unstructured.Unstructured, error) {
+	objects, err := ListServed(ctx, r, kind, options...)
+	return objects, IgnoreNotServed(err)
+}
+
+// ListServed is List for callers to whom a kind that is not served is an error.
+func ListServed(
+	ctx context.Context, r client.Reader, kind schema.GroupVersionKind, options ...client.ListOption,
+) ([]*unstructured.Unstructured, error) {
+	var objects []*unstructured.Unstructured
+	err := each(ctx, r, kind, &unstructured.UnstructuredList{}, options, func(obj *unstructured.Unstructured) {
+		objects = append(objects, obj)
+	})
+	return objects, err
+}
+
+// IsNotServed reports whether a list failed because the API server does not serve the kind.
+func IsNotServed(err error) bool { return meta.IsNoMatchError(err) || apierrors.IsNotFound(err) }
+
+// IgnoreNotServed returns nil for such an error, and any other error as it is.
+func IgnoreNotServed(err error) error {
+	if IsNotServed(err) {
+		return nil
 	}
+	return err
+}
+
+// each reads a kind into lists like the empty one, whose items are of type T.
+func each[T client.Object](
+	ctx context.Context, r client.Reader, kind schema.GroupVersionKind, empty client.ObjectList,
+	options []client.ListOption, do func(T),
+) error {
+	empty.GetObjectKind().SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
+	return pages.Each(ctx, r, empty, func(obj client.Object) error {
+		do(obj.(T))
+		return nil
+	}, options...)
 }

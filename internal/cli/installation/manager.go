@@ -13,14 +13,17 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capaz-project/capaz/v2/internal/features"
 )
 
 // Manager is a Deployment of capaz or of CAPZ.
 type Manager struct{ *appsv1.Deployment }
 
-// Managers finds those in a namespace, or in all if that is empty, sorted by namespace and name. For
-// someone who may not look everywhere, all means the default namespace, if it has one.
+// Managers finds the managers in a namespace, or in all if that is empty, sorted by namespace and name. If the user
+// may not list all namespaces, it falls back on the default namespace, provided that there is a manager in it.
 func Managers(ctx context.Context, r client.Reader, namespace string) ([]Manager, error) {
 	found := map[string]Manager{}
 	keep := func(d *appsv1.Deployment) {
@@ -34,7 +37,7 @@ func Managers(ctx context.Context, r client.Reader, namespace string) ([]Manager
 		client.MatchingFields{"metadata.name": HostedDeployment},
 		client.MatchingFields{"metadata.name": ObserverDeployment},
 	} {
-		err := Each(ctx, r, appsv1.SchemeGroupVersion.WithKind("Deployment"), keep, selector, client.InNamespace(namespace))
+		err := Each(ctx, r, DeploymentKind, keep, selector, client.InNamespace(namespace))
 		if apierrors.IsForbidden(err) && namespace == "" {
 			if managers, _ := Managers(ctx, r, Namespace); len(managers) > 0 {
 				return managers, nil
@@ -56,42 +59,48 @@ func (m Manager) servesAzure() bool {
 	case strings.HasPrefix(m.Name, ASOPrefix), m.Container().Name == "":
 		return false
 	case m.Name == HostedDeployment:
-		// Nothing but its arguments tells which cloud it is for.
-		return strings.Contains(strings.Join(m.Container().Args, " "), "ASO") || strings.Contains(m.Container().Image, "azure") || m.Product() == Capaz
+		// HyperShift uses the same name on every cloud, so only the arguments and the image tell.
+		container := m.Container()
+		return strings.Contains(strings.Join(container.Args, " "), "ASO") ||
+			strings.Contains(container.Image, "azure") ||
+			m.Product() == Capaz
 	}
 	return true
 }
 
-// Container is the manager's own, or the zero value.
+// Container returns the manager's own container, or the zero value.
 func (m Manager) Container() corev1.Container { return ContainerOf(m.Spec.Template.Spec) }
 
-// ContainerOf is the manager's container in a pod, or the zero value.
+// ContainerOf returns the manager's container in a pod, or the zero value.
 func ContainerOf(pod corev1.PodSpec) corev1.Container {
-	if i := slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == Container }); i >= 0 {
-		return pod.Containers[i]
+	for _, container := range pod.Containers {
+		if container.Name == Container {
+			return container
+		}
 	}
 	return corev1.Container{}
 }
 
-// Product judges by the Deployment alone. Only a running manager's /statusz is certain.
+// Product tells capaz from CAPZ by the Deployment alone. Only a running manager's /statusz is certain.
 func (m Manager) Product() Product {
 	repository, tag := SplitImage(m.Container().Image)
 	release, err := version.ParseSemantic(tag)
-	switch name := repository[strings.LastIndex(repository, "/")+1:]; {
+	name := repository[strings.LastIndex(repository, "/")+1:]
+	isWebhookPort := func(p corev1.ContainerPort) bool { return p.Name == "webhook-server" }
+	switch {
 	case strings.Contains(name, "capaz"):
 		return Capaz
 	case m.Name == HostedDeployment && !strings.Contains(name, "azure"):
 		return ""
 	case err == nil && release.Major() == 2:
 		return Capaz
-	case strings.Contains(name, "cluster-api"),
-		slices.ContainsFunc(m.Container().Ports, func(p corev1.ContainerPort) bool { return p.Name == "webhook-server" }):
+	case strings.Contains(name, "cluster-api"), slices.ContainsFunc(m.Container().Ports, isWebhookPort):
 		return CAPZ
 	}
 	return ""
 }
 
-// SplitImage drops a digest. The tag may be empty.
+// SplitImage splits an image reference, and drops its digest. The tag may be empty.
 func SplitImage(image string) (repository, tag string) {
 	image, _, _ = strings.Cut(image, "@")
 	if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
@@ -100,7 +109,11 @@ func SplitImage(image string) (repository, tag string) {
 	return image, ""
 }
 
-// Pods names those that may still be at work. A Deployment's status does not count one that is terminating.
+// ScaledUp reports whether the Deployment asks for any pod.
+func (m Manager) ScaledUp() bool { return ptr.Deref(m.Spec.Replicas, 1) > 0 }
+
+// Pods names the manager's pods that may still be running. The Deployment's status would not do, because it does not
+// count a pod that is terminating.
 func (m Manager) Pods(ctx context.Context, r client.Reader) (names []string, _ error) {
 	selector, err := metav1.LabelSelectorAsSelector(m.Spec.Selector)
 	if err != nil {
@@ -114,10 +127,10 @@ func (m Manager) Pods(ctx context.Context, r client.Reader) (names []string, _ e
 	return names, err
 }
 
-// Account is the name of the service account.
+// Account returns the name of the manager's service account.
 func (m Manager) Account() string { return cmp.Or(m.Spec.Template.Spec.ServiceAccountName, "default") }
 
-// Flag is the last value of a flag, with $(VARIABLES) expanded where the Deployment tells them.
+// Flag returns the last value of a flag, with those $(VARIABLES) expanded whose values are in the Deployment.
 // It is "true" for a flag that has no value, and empty for one that is absent.
 func (m Manager) Flag(name string) string {
 	if values := m.Flags(name); len(values) > 0 {
@@ -126,11 +139,12 @@ func (m Manager) Flag(name string) string {
 	return ""
 }
 
-// Flags is every value of a flag.
+// Flags returns every value of a flag.
 func (m Manager) Flags(name string) (values []string) {
 	args := slices.Concat(m.Container().Command, m.Container().Args)
 	for i, arg := range args {
-		switch flag, value, joined := strings.Cut(arg, "="); {
+		flag, value, joined := strings.Cut(arg, "=")
+		switch {
 		case flag != "--"+name:
 		case joined:
 			values = append(values, m.expand(value))
@@ -147,6 +161,18 @@ func (m Manager) Flags(name string) (values []string) {
 func (m Manager) Enabled(flag string) bool {
 	on, _ := strconv.ParseBool(m.Flag(flag))
 	return on
+}
+
+// FeatureGates returns the gates that the manager's flags set. It skips a gate that this release does not know,
+// because the manager may be of another release.
+func (m Manager) FeatureGates() features.Flag {
+	gates := features.Flag{}
+	for _, list := range m.Flags("feature-gates") {
+		for entry := range strings.SplitSeq(list, ",") {
+			_ = gates.Set(entry)
+		}
+	}
+	return gates
 }
 
 func (m Manager) expand(value string) string {
@@ -174,9 +200,9 @@ func (m Manager) Lease() (lease client.ObjectKey, elects bool) {
 // Observes reports whether the manager only watches another, and writes nothing.
 func (m Manager) Observes() bool { return m.Enabled("observe-only") }
 
-// Mounts holds for CAPZ's serving certificate if capaz was applied over its Deployment. No pod would start without it.
+// Mounts reports whether the manager's pods mount a Secret, and so would not start without it. They still mount CAPZ's
+// serving certificate if capaz was applied over CAPZ's Deployment.
 func (m Manager) Mounts(secret client.ObjectKey) bool {
-	return secret.Namespace == m.Namespace && slices.ContainsFunc(m.Spec.Template.Spec.Volumes, func(v corev1.Volume) bool {
-		return v.Secret != nil && v.Secret.SecretName == secret.Name
-	})
+	isSecret := func(v corev1.Volume) bool { return v.Secret != nil && v.Secret.SecretName == secret.Name }
+	return secret.Namespace == m.Namespace && slices.ContainsFunc(m.Spec.Template.Spec.Volumes, isSecret)
 }

@@ -2,12 +2,18 @@
 // has put into a management cluster. It only reads, and needs no types in its client's scheme.
 package installation
 
-import "github.com/capaz-project/capaz/v2/internal/azure/identity"
+import (
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-// Product is a program that can be installed.
+	"github.com/capaz-project/capaz/v2/internal/azure/identity"
+)
+
+// Product is a program that can be installed. The empty Product is an unknown one.
 type Product string
 
-// The products. The empty one is unknown.
+// The products.
 const (
 	Capaz Product = "capaz"
 	CAPZ  Product = "CAPZ"
@@ -16,14 +22,14 @@ const (
 
 // The names that capaz shares with CAPZ.
 const (
-	// Namespace is the default one.
+	// Namespace is the manager's default namespace.
 	Namespace      = identity.DefaultManagerNamespace
 	Deployment     = "capz-controller-manager"
 	ServiceAccount = "capz-manager"
 	Container      = "manager"
 	Lease          = "controller-leader-election-capz"
 
-	// ProviderLabel has the value Provider on all that either installs, CAPZ's ASO included.
+	// ProviderLabel has the value Provider on everything that either of them installs, CAPZ's ASO included.
 	ProviderLabel = "cluster.x-k8s.io/provider"
 	Provider      = "infrastructure-azure"
 
@@ -34,23 +40,9 @@ const (
 // ObserverDeployment runs capaz beside CAPZ. It lacks the provider's label.
 const ObserverDeployment = "capaz-observer"
 
-// What only CAPZ installs.
-const (
-	MutatingWebhooks   = "capz-mutating-webhook-configuration"
-	ValidatingWebhooks = "capz-validating-webhook-configuration"
-	WebhookService     = "capz-webhook-service"
-	WebhookCertificate = "capz-serving-cert"
-	WebhookIssuer      = "capz-selfsigned-issuer"
-)
-
-// ASO's names.
-const (
-	// ASOPrefix begins the name of all that it installs, but for its CRDs and Secrets.
-	ASOPrefix         = "azureserviceoperator-"
-	ASODeployment     = ASOPrefix + "controller-manager"
-	ASOServiceAccount = ASOPrefix + "default"
-	ASOSettings       = "aso-controller-settings"
-
-	ASOFinalizer        = "serviceoperator.azure.com/finalizer"
-	ASOPolicyAnnotation = "serviceoperator.azure.com/reconcile-policy"
+// The built-in kinds that several commands read.
+var (
+	CRDKind        = apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition")
+	DeploymentKind = appsv1.SchemeGroupVersion.WithKind("Deployment")
+	SecretKind     = corev1.SchemeGroupVersion.WithKind("Secret")
 )

@@ -19,13 +19,13 @@ import (
 // owners have gone, and ASO then deletes its Azure resource, whatever the deletion policy of the cluster is.
 type Owners struct {
 	reader client.Reader
-	// aso has all ASO objects. They are not read again, since a reference may name a version that needs a webhook.
+	// aso has every ASO object. None is read again, because a reference may name a version that needs a webhook.
 	aso map[types.UID]metav1.Object
 	// others has the owners that were read, and nil for those that have gone.
 	others map[types.UID]metav1.Object
 }
 
-// NewOwners takes all the ASO objects that there are.
+// NewOwners must be given every ASO object of the management cluster.
 func NewOwners[T Object](r client.Reader, objects []T) *Owners {
 	o := &Owners{reader: r, aso: map[types.UID]metav1.Object{}, others: map[types.UID]metav1.Object{}}
 	for _, obj := range objects {
@@ -34,9 +34,9 @@ func NewOwners[T Object](r client.Reader, objects []T) *Owners {
 	return o
 }
 
-// InClusterAPI lists the owner references that an ASO object must lose to outlive every object of Cluster API
-// and its providers. A reference to another ASO object is not among them, because the chain is cut at that one.
-// It is too late for that once the other is being deleted.
+// InClusterAPI lists the owner references that an ASO object must lose to outlive every object of Cluster API and its
+// providers. A reference to another ASO object is not among them, because that object loses its own references
+// instead. The exception is one that is already being deleted.
 func (o *Owners) InClusterAPI(ctx context.Context, obj metav1.Object) (found []metav1.OwnerReference, _ error) {
 	if obj.GetDeletionTimestamp() != nil {
 		return nil, nil
@@ -68,13 +68,14 @@ func (o *Owners) leadsToClusterAPI(ctx context.Context, namespace string, first 
 			return false, err
 		}
 		if owner != nil && !seen[ref.UID] {
-			seen[ref.UID], refs = true, append(refs, owner.GetOwnerReferences()...)
+			seen[ref.UID] = true
+			refs = append(refs, owner.GetOwnerReferences()...)
 		}
 	}
 	return false, nil
 }
 
-// read gives nil for an owner that has gone, or whose kind is not served.
+// read returns nil for an owner that has gone, or whose kind is not served.
 func (o *Owners) read(ctx context.Context, namespace string, ref metav1.OwnerReference) (metav1.Object, error) {
 	if owner := o.aso[ref.UID]; owner != nil {
 		return owner, nil
@@ -82,20 +83,20 @@ func (o *Owners) read(ctx context.Context, namespace string, ref metav1.OwnerRef
 	if owner, read := o.others[ref.UID]; read || isASO(ref) {
 		return owner, nil
 	}
-	head := &metav1.PartialObjectMetadata{}
-	head.SetGroupVersionKind(kindOf(ref))
-	err := o.reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: ref.Name}, head)
+	owner := &metav1.PartialObjectMetadata{}
+	owner.SetGroupVersionKind(kindOf(ref))
+	err := o.reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: ref.Name}, owner)
 	if client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
 		return nil, fmt.Errorf("reading %s %s/%s, an owner of an ASO object: %w", ref.Kind, namespace, ref.Name, err)
 	}
 	o.others[ref.UID] = nil
-	if head.UID == ref.UID {
-		o.others[ref.UID] = head
+	if owner.UID == ref.UID {
+		o.others[ref.UID] = owner
 	}
 	return o.others[ref.UID], nil
 }
 
-// WithDependents lists an ASO object and those of the candidates that it owns, at any remove.
+// WithDependents lists an ASO object and those of the candidates that it owns, directly or not.
 func WithDependents[T Object](obj T, candidates []T) []T {
 	found := []T{obj}
 	for i := 0; i < len(found); i++ {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,12 +13,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 )
 
@@ -48,11 +48,11 @@ func (s *Session) clusterAPIObjects(ctx context.Context) ([]*Object, error) {
 	return all, nil
 }
 
-// Backup is the action of saving, as YAML that only its owner can read, the objects of Cluster API, the managers
-// and more, with the Secrets and ConfigMaps of their namespaces and of those that identities refer to.
-// It never replaces a file: if path is taken, the name gets a number.
+// Backup returns the action that saves objects as YAML, in a file that only its owner can read. It saves the objects of
+// Cluster API, the managers and the given objects. It adds the Secrets and ConfigMaps of their namespaces, and of the
+// namespaces that identities refer to. It never replaces a file: if the path is taken, the name gets a number.
 func (s *Session) Backup(path string, managers []installation.Manager, more ...*Object) Action {
-	path = vacant(path)
+	path = unusedPath(path)
 	return Action{What: "save " + path, Do: func(ctx context.Context) error {
 		objects, err := s.clusterAPIObjects(ctx)
 		if err != nil {
@@ -61,12 +61,12 @@ func (s *Session) Backup(path string, managers []installation.Manager, more ...*
 		objects = append(objects, more...)
 		for _, m := range managers {
 			deployment := Deployment(m)
-			if err := s.Client.Get(ctx, client.ObjectKeyFromObject(m), deployment); err != nil {
+			if err := s.Refresh(ctx, deployment); err != nil {
 				return err
 			}
 			objects = append(objects, deployment)
 		}
-		stores, err := s.storesBeside(ctx, objects)
+		stores, err := s.secretsAndConfigMaps(ctx, objects)
 		if err != nil {
 			return err
 		}
@@ -74,26 +74,27 @@ func (s *Session) Backup(path string, managers []installation.Manager, more ...*
 	}}
 }
 
-func vacant(path string) string {
+// unusedPath puts a number before the extension of a path that is taken.
+func unusedPath(path string) string {
 	extension := filepath.Ext(path)
-	for n, name := 2, path; ; n++ {
-		if _, err := os.Lstat(name); err != nil {
-			return name // if the folder cannot be used, saving will say so
+	candidate := path
+	for n := 2; ; n++ {
+		if _, err := os.Lstat(candidate); err != nil {
+			return candidate // If the folder cannot be used, saving reports that.
 		}
-		name = fmt.Sprintf("%s.%d%s", strings.TrimSuffix(path, extension), n, extension)
+		candidate = fmt.Sprintf("%s.%d%s", strings.TrimSuffix(path, extension), n, extension)
 	}
 }
 
-func (s *Session) storesBeside(ctx context.Context, objects []*Object) ([]*Object, error) {
-	namespaces := map[string]bool{}
+func (s *Session) secretsAndConfigMaps(ctx context.Context, objects []*Object) ([]*Object, error) {
+	namespaces := sets.New[string]()
 	for _, obj := range objects {
-		elsewhere, _, _ := unstructured.NestedString(obj.Object, "spec", "clientSecret", "namespace")
-		namespaces[obj.GetNamespace()], namespaces[elsewhere] = true, true
+		namespaces.Insert(obj.GetNamespace(), jsondoc.String(obj.Object, "spec.clientSecret.namespace"))
 	}
-	delete(namespaces, "")
+	namespaces.Delete("")
 
 	var stores []*Object
-	for _, namespace := range slices.Sorted(maps.Keys(namespaces)) {
+	for _, namespace := range sets.List(namespaces) {
 		for _, kind := range []string{"Secret", "ConfigMap"} {
 			found, err := s.List(ctx, corev1.SchemeGroupVersion.WithKind(kind), client.InNamespace(namespace))
 			if err != nil {
@@ -102,12 +103,13 @@ func (s *Session) storesBeside(ctx context.Context, objects []*Object) ([]*Objec
 			stores = append(stores, found...)
 		}
 	}
-	return slices.DeleteFunc(stores, func(obj *Object) bool { return obj.Object["type"] == string(corev1.SecretTypeServiceAccountToken) }), nil
+	isToken := func(obj *Object) bool { return obj.Object["type"] == string(corev1.SecretTypeServiceAccountToken) }
+	return slices.DeleteFunc(stores, isToken), nil
 }
 
-// save gives the file its name only once it is whole and on disk.
+// save writes a temporary file, and gives it its name only once it is complete and on disk.
 func save(path string, objects []*Object) error {
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*") // with mode 0600
+	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*") // Its mode is 0600.
 	if err != nil {
 		return err
 	}
@@ -116,26 +118,35 @@ func save(path string, objects []*Object) error {
 
 	w := bufio.NewWriter(file)
 	for _, obj := range objects {
-		obj = obj.DeepCopy()
-		obj.SetManagedFields(nil)
-		obj.SetResourceVersion("") // kubectl create refuses an object that has one
-		// A restored owner has another UID, so its dependents would be deleted as garbage, and their Azure resources too.
-		fmt.Fprintln(w, "---")
-		for _, owner := range obj.GetOwnerReferences() {
-			fmt.Fprintf(w, "# owner: %q\n", owner.APIVersion+" "+owner.Kind+" "+owner.Name)
+		if err := writeDocument(w, obj); err != nil {
+			return err
 		}
-		obj.SetOwnerReferences(nil)
-		text, err := yaml.Marshal(obj.Object)
-		if err != nil {
-			return fmt.Errorf("encoding %s: %w", Label(obj), err)
-		}
-		fmt.Fprintf(w, "%s", text)
 	}
 	if err := errors.Join(w.Flush(), file.Sync()); err != nil {
 		return err
 	}
+	// Unlike a rename, a link fails if the name has been taken meanwhile. Some file systems have no links.
 	if err := os.Link(file.Name(), path); err == nil || errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	return os.Rename(file.Name(), path) // some file systems have no links
+	return os.Rename(file.Name(), path)
+}
+
+// writeDocument writes an object in a form that is safe to restore. Its owner references become comments, because a
+// restored owner has another UID: the object would be collected as garbage, and its Azure resources deleted.
+func writeDocument(w *bufio.Writer, obj *Object) error {
+	fmt.Fprintln(w, "---")
+	for _, owner := range obj.GetOwnerReferences() {
+		fmt.Fprintf(w, "# owner: %q\n", owner.APIVersion+" "+owner.Kind+" "+owner.Name)
+	}
+	obj = obj.DeepCopy()
+	obj.SetOwnerReferences(nil)
+	obj.SetManagedFields(nil)
+	obj.SetResourceVersion("") // kubectl create refuses an object that has one.
+	document, err := yaml.Marshal(obj.Object)
+	if err != nil {
+		return fmt.Errorf("encoding %s: %w", Label(obj), err)
+	}
+	_, err = w.Write(document)
+	return err
 }

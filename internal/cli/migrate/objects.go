@@ -5,25 +5,25 @@ import (
 	"fmt"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capaz-project/capaz/v2/internal/cli/installation"
 )
 
-// Object is read and written whole, so that a field which our types lack survives.
+// Object is unstructured, so that an edit keeps the fields that our Go types lack.
 type Object = unstructured.Unstructured
 
 // Label names an object for people.
 func Label(obj client.Object) string {
-	return obj.GetObjectKind().GroupVersionKind().Kind + " " + strings.TrimPrefix(client.ObjectKeyFromObject(obj).String(), "/")
+	name := strings.TrimPrefix(client.ObjectKeyFromObject(obj).String(), "/")
+	return obj.GetObjectKind().GroupVersionKind().Kind + " " + name
 }
 
-// Reference is an object that has only its kind and name.
+// Reference returns an object that has only a kind and a name, to be read into or edited.
 func Reference(kind schema.GroupVersionKind, to metav1.Object) *Object {
 	obj := &Object{}
 	obj.SetGroupVersionKind(kind)
@@ -32,23 +32,26 @@ func Reference(kind schema.GroupVersionKind, to metav1.Object) *Object {
 	return obj
 }
 
-// Deployment is a Reference of that kind.
-func Deployment(to metav1.Object) *Object {
-	return Reference(appsv1.SchemeGroupVersion.WithKind("Deployment"), to)
+// Deployment returns a Reference to a Deployment.
+func Deployment(to metav1.Object) *Object { return Reference(installation.DeploymentKind, to) }
+
+// Refresh reads an object again, in place.
+func (s *Session) Refresh(ctx context.Context, obj *Object) error {
+	return s.Client.Get(ctx, client.ObjectKeyFromObject(obj), obj)
 }
 
 // List is ListServed, except that a kind which is not served has no objects.
-func (s *Session) List(ctx context.Context, kind schema.GroupVersionKind, options ...client.ListOption) ([]*Object, error) {
+func (s *Session) List(
+	ctx context.Context, kind schema.GroupVersionKind, options ...client.ListOption,
+) ([]*Object, error) {
 	objects, err := s.ListServed(ctx, kind, options...)
-	if NotServed(err) {
-		return nil, nil
-	}
-	return objects, err
+	return objects, installation.IgnoreNotServed(err)
 }
 
-// ListServed reads the objects of a kind, at its preferred version unless it has one.
-func (s *Session) ListServed(ctx context.Context, kind schema.GroupVersionKind, options ...client.ListOption) ([]*Object, error) {
-	const pageSize = 500
+// ListServed reads the objects of a kind. A kind without a version is read at the preferred one.
+func (s *Session) ListServed(
+	ctx context.Context, kind schema.GroupVersionKind, options ...client.ListOption,
+) ([]*Object, error) {
 	if kind.Version == "" {
 		mapping, err := s.Client.RESTMapper().RESTMapping(kind.GroupKind())
 		if err != nil {
@@ -56,31 +59,19 @@ func (s *Session) ListServed(ctx context.Context, kind schema.GroupVersionKind, 
 		}
 		kind = mapping.GroupVersionKind
 	}
-	var objects []*Object
-	for next := ""; ; {
-		page := &unstructured.UnstructuredList{}
-		page.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-		if err := s.Client.List(ctx, page, append([]client.ListOption{client.Limit(pageSize), client.Continue(next)}, options...)...); err != nil {
-			return nil, fmt.Errorf("listing %s: %w", kind.GroupKind(), err)
-		}
-		for i := range page.Items {
-			objects = append(objects, &page.Items[i])
-		}
-		if next = page.GetContinue(); next == "" {
-			return objects, nil
-		}
+	objects, err := installation.ListServed(ctx, s.Client, kind, options...)
+	if err != nil {
+		return nil, fmt.Errorf("listing %s: %w", kind.GroupKind(), err)
 	}
+	return objects, nil
 }
 
-// NotServed reports whether a list failed because the API server does not serve the kind.
-func NotServed(err error) bool { return meta.IsNoMatchError(err) || apierrors.IsNotFound(err) }
-
-// Edit is the action of changing an object as it is then, and leaves obj as it was stored. Change may
-// run more than once. An object that has gone is no error.
+// Edit returns the action that reads obj again, changes it and stores it. After a conflict, change runs again. An
+// object that has been deleted is no error.
 func (s *Session) Edit(what string, obj *Object, change func(*Object) error) Action {
 	return Action{What: what, Do: func(ctx context.Context) error {
 		return client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-			if err := s.Client.Get(ctx, client.ObjectKeyFromObject(obj), obj); err != nil {
+			if err := s.Refresh(ctx, obj); err != nil {
 				return err
 			}
 			before := obj.DeepCopy()
@@ -92,7 +83,7 @@ func (s *Session) Edit(what string, obj *Object, change func(*Object) error) Act
 	}}
 }
 
-// Delete is the action of deleting the very object that was read.
+// Delete returns the action that deletes the object that was read, and not a later one of the same name.
 func (s *Session) Delete(obj client.Object) Action {
 	return Action{What: "delete " + Label(obj), Do: func(ctx context.Context) error {
 		return client.IgnoreNotFound(s.Client.Delete(ctx, obj,
@@ -106,8 +97,10 @@ func Annotate(obj metav1.Object, name, value string) {
 	if annotations == nil {
 		annotations = map[string]string{}
 	}
-	if annotations[name] = value; value == "" {
+	if value == "" {
 		delete(annotations, name)
+	} else {
+		annotations[name] = value
 	}
 	obj.SetAnnotations(annotations)
 }

@@ -6,11 +6,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 )
 
-// PausedByAnnotation names the command that paused a Cluster. It comes and goes in the same write as
-// the pause, so a Cluster that is paused without it was paused by its user, and stays so.
+// PausedByAnnotation names the command that paused a Cluster. It is set and removed in the same write as
+// spec.paused, so a Cluster that is paused without it was paused by its user, and stays paused.
 const PausedByAnnotation = "infrastructure.cluster.x-k8s.io/capaz-paused-by"
 
 // Clusters lists Cluster API's Clusters, of every provider.
@@ -20,8 +21,7 @@ func (s *Session) Clusters(ctx context.Context) ([]*Object, error) {
 
 // Paused reports whether a Cluster is paused, by anyone.
 func Paused(cluster *Object) bool {
-	paused, _, _ := unstructured.NestedBool(cluster.Object, "spec", "paused")
-	return paused
+	return jsondoc.Get(cluster.Object, "spec.paused") == true
 }
 
 // PausedHere reports whether this command paused a Cluster, in this run or an earlier one.
@@ -47,7 +47,7 @@ func (s *Session) Pause(clusters ...*Object) []Action {
 	return actions
 }
 
-// Unpause is the action that undoes Pause. It leaves a Cluster that this command did not pause as it is.
+// Unpause returns the action that undoes Pause. It leaves a Cluster that this command did not pause as it is.
 func (s *Session) Unpause(cluster *Object) Action {
 	return s.Edit("unpause "+Label(cluster), cluster, func(cluster *Object) error {
 		if s.PausedHere(cluster) {

@@ -25,7 +25,7 @@ type StepReport struct {
 	Stops   Stops    `json:"stops,omitempty"`
 }
 
-// State is how a step stands.
+// State says how far a step has come.
 type State string
 
 // The states of a step.
@@ -59,7 +59,8 @@ func (r Report) Print(w io.Writer) {
 			}
 		}
 		for _, stop := range step.Stops {
-			fmt.Fprintf(w, "   STOP: %s\n     Remedy: %s\n", text.Printable(stop.Problem), text.Printable(stop.Remedy))
+			fmt.Fprintf(w, "   STOP: %s\n     Remedy: %s\n",
+				text.Printable(stop.Problem), text.Printable(stop.Remedy))
 		}
 	}
 	for _, note := range r.Notes {

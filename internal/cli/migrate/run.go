@@ -1,5 +1,5 @@
-// Package migrate has what moving clusters between CAPZ and capaz needs in either direction: steps
-// that can be shown before they are taken, waits, pausing and a backup.
+// Package migrate has what takeover and handback share: steps that can be listed before they are taken, waits,
+// pausing and a backup.
 //
 // A step derives what is left to do from the cluster, so running it again carries on where it ended.
 package migrate
@@ -34,7 +34,7 @@ type Session struct {
 type Step struct {
 	// Name is for scripts, and Title for people.
 	Name, Title string
-	// Plan lists what is left to do, and writes nothing. With Stops for an error, it may still list actions.
+	// Plan lists what is left to do, and writes nothing. It may return both actions and Stops.
 	Plan func(context.Context) ([]Action, error)
 }
 
@@ -62,7 +62,7 @@ func (s Stops) Error() string {
 	return strings.Join(problems, "; ")
 }
 
-// Err is nil if there are no stops.
+// Err returns nil if there are no stops.
 func (s Stops) Err() error {
 	if len(s) == 0 {
 		return nil
@@ -84,7 +84,8 @@ func (s *Session) Run(ctx context.Context, steps []Step) (Report, error) {
 		result := &report.Steps[i]
 		err := s.take(ctx, step, result)
 		if stops, stopped := errors.AsType[Stops](err); stopped {
-			result.State, result.Stops = Stopped, stops
+			result.State = Stopped
+			result.Stops = stops
 		} else if err != nil {
 			result.State = Failed
 			return report, fmt.Errorf("step %d (%s): %w", i+1, step.Name, err)
@@ -116,27 +117,34 @@ func (s *Session) take(ctx context.Context, step Step, result *StepReport) error
 	return err
 }
 
-// Await is the action of waiting until pending names nothing. If time runs out, it stops the run
-// with what was still pending, and the remedy. What continues "wait until".
-func (s *Session) Await(what, remedy string, pending func(context.Context) ([]string, error)) Action {
-	const first, slowest, reminder = 20 * time.Millisecond, 2 * time.Second, 15 * time.Second
-	return Action{What: "wait until " + what, Do: func(ctx context.Context) error {
-		began, told := time.Now(), time.Now()
-		for pause := first; ; pause = min(2*pause, slowest) {
+// Await returns the action that waits until pending names nothing. If time runs out, it stops the run with what was
+// still pending, and the remedy. The condition continues the words "wait until".
+func (s *Session) Await(condition, remedy string, pending func(context.Context) ([]string, error)) Action {
+	const (
+		firstDelay       = 20 * time.Millisecond
+		longestDelay     = 2 * time.Second
+		progressInterval = 15 * time.Second
+	)
+	return Action{What: "wait until " + condition, Do: func(ctx context.Context) error {
+		began := time.Now()
+		lastProgress := began
+		for delay := firstDelay; ; delay = min(2*delay, longestDelay) {
 			left, err := pending(ctx)
 			switch {
 			case err != nil || len(left) == 0:
 				return err
 			case time.Since(began) >= s.Timeout:
-				return Stops{{Problem: fmt.Sprintf("waited %s until %s; left: %s", s.Timeout, what, text.Several(left)), Remedy: remedy}}
-			case time.Since(told) >= reminder:
-				told = time.Now()
-				fmt.Fprintf(s.Progress, "    after %s, left: %s\n", time.Since(began).Round(time.Second), text.Printable(text.Several(left)))
+				problem := fmt.Sprintf("waited %s until %s; left: %s", s.Timeout, condition, text.Several(left))
+				return Stops{{Problem: problem, Remedy: remedy}}
+			case time.Since(lastProgress) >= progressInterval:
+				lastProgress = time.Now()
+				waited := time.Since(began).Round(time.Second)
+				fmt.Fprintf(s.Progress, "    after %s, left: %s\n", waited, text.Printable(text.Several(left)))
 			}
 			select {
 			case <-ctx.Done():
 				return ctx.Err()
-			case <-time.After(pause):
+			case <-time.After(delay):
 			}
 		}
 	}}

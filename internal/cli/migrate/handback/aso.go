@@ -1,69 +1,74 @@
 package handback
 
 import (
-	"cmp"
 	"maps"
 	"slices"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/cli/manifest"
+	"github.com/capaz-project/capaz/v2/internal/cli/installation"
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 	"github.com/capaz-project/capaz/v2/internal/plan/aks"
 	"github.com/capaz-project/capaz/v2/internal/plan/aso"
 )
 
-func (i *item) manifests() (manifests []*unstructured.Unstructured) {
-	visit(i.stored.Object, "spec.resources.kind", func(embedded map[string]any, _ string) {
-		manifests = append(manifests, &unstructured.Unstructured{Object: embedded})
-	})
-	return manifests
-}
-
-// examineInline changes nothing: CAPZ stores no defaults in these kinds.
-func examineInline(i *item) error {
-	for _, embedded := range i.manifests() {
-		kind := embedded.GroupVersionKind()
+// checkASOManaged is the completer of the ASO kinds. It changes nothing, because CAPZ stores no defaults in them.
+func checkASOManaged(p *objectPlan) error {
+	for _, m := range installation.Manifests(p.stored) {
+		kind := m.GroupVersionKind()
 		if kind.Group == "managedidentity.azure.com" || kind.Group == "authorization.azure.com" {
-			i.fleet.needs("ADDITIONAL_ASO_CRDS", kind.Group+"/"+kind.Kind)
+			p.state.requireSetting("ADDITIONAL_ASO_CRDS", kind.Group+"/"+kind.Kind)
 		}
-		tokenOnly, _, _ := unstructured.NestedBool(embedded.Object, "spec", "disableLocalAccounts")
-		if name := manifest.Text(embedded.Object, "spec.operatorSpec.secrets.userCredentials.name"); tokenOnly && (name == "" || name == i.kubeconfigName()) {
-			i.stop("add operatorSpec.secrets.userCredentials to its ManagedCluster, with a name other than "+i.kubeconfigName(),
-				"has no local accounts, and CAPZ then needs a Secret for the user kubeconfig")
+		noLocalAccounts := jsondoc.Get(m.Object, "spec.disableLocalAccounts") == true
+		userSecret := jsondoc.String(m.Object, "spec.operatorSpec.secrets.userCredentials.name")
+		if noLocalAccounts && (userSecret == "" || userSecret == p.kubeconfigName()) {
+			remedy := "add operatorSpec.secrets.userCredentials to its ManagedCluster, with a name other than " +
+				p.kubeconfigName()
+			p.stop(remedy, "has no local accounts, and CAPZ then needs a Secret for the user kubeconfig")
 		}
 	}
-	if asked, running := manifest.Text(i.stored.Object, "spec.version"), manifest.Text(i.stored.Object, "status.version"); asked != "" && aks.Newer(running, asked) {
-		i.stop("set spec.version, and the version of each MachinePool, to what runs", "asks for %s and runs %s, and CAPZ would ask AKS for a downgrade", asked, running)
+	asked := jsondoc.String(p.stored.Object, "spec.version")
+	running := jsondoc.String(p.stored.Object, "status.version")
+	if asked != "" && aks.Newer(running, asked) {
+		p.stop("set spec.version, and the version of each MachinePool, to what runs",
+			"asks for %s and runs %s, and CAPZ would ask AKS for a downgrade", asked, running)
 	}
 	return nil
 }
 
-func (i *item) kubeconfigName() string { return i.clusterKey().Name + "-kubeconfig" }
+func (p *objectPlan) kubeconfigName() string { return p.clusterKey().Name + "-kubeconfig" }
 
-// asoOutputs are the Secrets and ConfigMaps that ASO will want to write for the object. It overwrites
-// none that it does not own.
-func (i *item) asoOutputs() (stores []aso.Store) {
-	if i.stored.GetKind() == infrav1.AzureManagedControlPlaneKind {
-		cluster := i.clusterKey().Name
+// asoOutputs lists the Secrets and ConfigMaps that ASO will write for the object. ASO does not overwrite one that it
+// does not own.
+func (p *objectPlan) asoOutputs() []aso.Store {
+	if p.stored.GetKind() == infrav1.AzureManagedControlPlaneKind {
+		cluster := p.clusterKey().Name
 		return []aso.Store{
-			{Kind: aso.SecretKind, Name: cluster + "-aso-kubeconfig"}, {Kind: aso.SecretKind, Name: cluster + "-user-aso-kubeconfig"},
+			{Kind: aso.SecretKind, Name: cluster + "-aso-kubeconfig"},
+			{Kind: aso.SecretKind, Name: cluster + "-user-aso-kubeconfig"},
 			{Kind: aso.ConfigMapKind, Name: cluster + "-aso-oidc-issuer-profile"},
 		}
 	}
-	for _, embedded := range i.manifests() {
-		for _, section := range [][2]string{{"secrets", aso.SecretKind}, {"configMaps", aso.ConfigMapKind}} {
-			path := "spec.operatorSpec." + section[0]
-			outputs, _, _ := unstructured.NestedMap(embedded.Object, strings.Split(path, ".")...)
-			for _, what := range slices.Sorted(maps.Keys(outputs)) {
-				stores = append(stores, aso.Store{Kind: section[1], Name: manifest.Text(embedded.Object, path+"."+what+".name")})
-			}
+	var stores []aso.Store
+	for _, m := range installation.Manifests(p.stored) {
+		secrets := jsondoc.Map(m.Object, "spec.operatorSpec.secrets")
+		stores = append(stores, storesIn(secrets, aso.SecretKind)...)
+		stores = append(stores, storesIn(jsondoc.Map(m.Object, "spec.operatorSpec.configMaps"), aso.ConfigMapKind)...)
+
+		// If a cluster's manifest names no Secret for a kubeconfig, CAPZ adds one.
+		namesKubeconfig := jsondoc.String(secrets, "adminCredentials.name") != "" ||
+			jsondoc.String(secrets, "userCredentials.name") != ""
+		if m.GetKind() == aso.ClusterKind && !namesKubeconfig {
+			stores = append(stores, aso.Store{Kind: aso.SecretKind, Name: p.kubeconfigName()})
 		}
-		const secrets = "spec.operatorSpec.secrets."
-		if embedded.GetKind() == aso.ClusterKind && cmp.Or(manifest.Text(embedded.Object, secrets+"adminCredentials.name"), manifest.Text(embedded.Object, secrets+"userCredentials.name")) == "" {
-			stores = append(stores, aso.Store{Kind: aso.SecretKind, Name: i.kubeconfigName()})
-		}
+	}
+	return stores
+}
+
+// storesIn lists what one section of a manifest's operatorSpec names.
+func storesIn(section jsondoc.Object, kind string) []aso.Store {
+	var stores []aso.Store
+	for _, output := range slices.Sorted(maps.Keys(section)) {
+		stores = append(stores, aso.Store{Kind: kind, Name: jsondoc.String(section[output], "name")})
 	}
 	return stores
 }

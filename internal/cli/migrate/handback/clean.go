@@ -6,16 +6,18 @@ import (
 	"slices"
 	"strings"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
 	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 )
@@ -23,23 +25,33 @@ import (
 var (
 	ourAnnotations = []string{infrav1.RecordAnnotation, infrav1.HeldSecretAnnotation, infrav1.RenewAtAnnotation}
 	// CAPZ would never update these conditions, and counts a false one against Ready.
-	ourConditions = []string{infrav1.PausedCondition, infrav1.SpecAppliedCondition, infrav1.AvailableCondition, infrav1.ClusterInfoPublishedCondition}
-	ourPolicies   = []string{"capz-azureclustertemplate-immutable", "capz-azuremachinetemplate-immutable"}
+	ourConditions = []string{
+		infrav1.PausedCondition,
+		infrav1.SpecAppliedCondition,
+		infrav1.AvailableCondition,
+		infrav1.ClusterInfoPublishedCondition,
+	}
+	ourFinalizers = []string{
+		infrav1.MachinesIdentityFinalizer,
+		infrav1.MachinePoolsIdentityFinalizer,
+		infrav1.InlineSecretFinalizer,
+	}
+	ourPolicies = []string{"capz-azureclustertemplate-immutable", "capz-azuremachinetemplate-immutable"}
 )
 
-// isOurFinalizer is true of those that CAPZ would never remove.
+// isOurFinalizer reports whether a finalizer is one that CAPZ would never remove.
 func isOurFinalizer(name string) bool {
-	return slices.Contains([]string{infrav1.MachinesIdentityFinalizer, infrav1.MachinePoolsIdentityFinalizer, infrav1.InlineSecretFinalizer}, name) ||
-		strings.HasPrefix(name, infrav1.IdentitySecretFinalizer+"/")
+	return slices.Contains(ourFinalizers, name) || strings.HasPrefix(name, infrav1.IdentitySecretFinalizer+"/")
 }
 
-// marked reports whether an object's metadata has something that only capaz knows.
-func marked(obj metav1.Object) bool {
-	return slices.ContainsFunc(obj.GetFinalizers(), isOurFinalizer) || obj.GetLabels()[infrav1.InlineSecretLabel] != "" ||
+// hasCapazMetadata reports whether an object's metadata has something that only capaz knows.
+func hasCapazMetadata(obj metav1.Object) bool {
+	return slices.ContainsFunc(obj.GetFinalizers(), isOurFinalizer) ||
+		obj.GetLabels()[infrav1.InlineSecretLabel] != "" ||
 		slices.ContainsFunc(ourAnnotations, func(name string) bool { return capi.Annotated(obj, name) })
 }
 
-func (h *handback) unmark(obj *migrate.Object) migrate.Action {
+func (h *handback) removeCapazMetadata(obj *migrate.Object) migrate.Action {
 	return h.Edit("release "+migrate.Label(obj), obj, func(obj *migrate.Object) error {
 		for _, name := range ourAnnotations {
 			unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", name)
@@ -50,8 +62,8 @@ func (h *handback) unmark(obj *migrate.Object) migrate.Action {
 	})
 }
 
-// dropClusterOwner is for a machine or a pool's instance. With the Cluster as an owner, it would lose the reference
-// to its Machine or pool in a foreground deletion, and CAPZ finds those by that alone.
+// dropClusterOwner is for a machine or a pool's instance. With the Cluster as an owner, a foreground deletion would
+// remove its reference to its Machine or pool, which is the only way in which CAPZ finds those.
 func (h *handback) dropClusterOwner(obj *migrate.Object) migrate.Action {
 	return h.Edit("remove the Cluster from the owners of "+migrate.Label(obj), obj, func(obj *migrate.Object) error {
 		isCluster := func(ref metav1.OwnerReference) bool { return ref.Kind == kinds.Cluster.Name }
@@ -60,67 +72,87 @@ func (h *handback) dropClusterOwner(obj *migrate.Object) migrate.Action {
 	})
 }
 
-func (h *handback) cleanObjects(ctx context.Context) (actions []migrate.Action, _ error) {
-	doomed := map[string]bool{}
-	for _, i := range h.fleet.items {
-		for _, store := range i.asoOutputs() {
-			found := migrate.Reference(corev1.SchemeGroupVersion.WithKind(store.Kind), &metav1.ObjectMeta{Namespace: i.stored.GetNamespace(), Name: store.Name})
-			if store.Name == "" || doomed[migrate.Label(found)] {
-				continue
-			}
-			if err := h.Client.Get(ctx, client.ObjectKeyFromObject(found), found); client.IgnoreNotFound(err) != nil {
-				return nil, fmt.Errorf("reading %s: %w", store, err)
-			}
-			if slices.ContainsFunc(found.GetOwnerReferences(), func(o metav1.OwnerReference) bool { return o.UID == i.stored.GetUID() }) {
-				remove := h.Delete(found)
-				remove.What += ", for ASO to write anew"
-				actions, doomed[migrate.Label(found)] = append(actions, remove), true
-			}
+// cleanObjects removes from the objects and from Secrets everything that only capaz understands.
+func (h *handback) cleanObjects(ctx context.Context) ([]migrate.Action, error) {
+	var actions []migrate.Action
+	deleted := sets.New[string]()
+	for _, p := range h.state.plans {
+		deletions, err := h.deleteOutputs(ctx, p, deleted)
+		if err != nil {
+			return nil, err
 		}
-		if cleanStatus(i.stored.DeepCopy()) {
-			actions = append(actions, h.editStatus(i.stored))
+		actions = append(actions, deletions...)
+		if cleanStatus(p.stored.DeepCopy()) {
+			actions = append(actions, h.editStatus(p.stored))
 		}
 	}
-	err := installation.EachHead(ctx, h.Client, installation.SecretKind, func(head *metav1.PartialObjectMetadata) {
-		if marked(head) {
-			actions = append(actions, h.unmark(migrate.Reference(installation.SecretKind, head)))
+	cleanSecret := func(secret *metav1.PartialObjectMetadata) {
+		if hasCapazMetadata(secret) {
+			actions = append(actions, h.removeCapazMetadata(migrate.Reference(installation.SecretKind, secret)))
 		}
-	})
-	if err != nil {
+	}
+	if err := installation.EachMetadata(ctx, h.Client, installation.SecretKind, cleanSecret); err != nil {
 		return nil, fmt.Errorf("listing Secrets: %w", err)
 	}
-	for _, i := range h.fleet.items {
-		if marked(i.stored) {
-			actions = append(actions, h.unmark(i.stored))
+	for _, p := range h.state.plans {
+		if hasCapazMetadata(p.stored) {
+			actions = append(actions, h.removeCapazMetadata(p.stored))
 		}
-		kind := i.stored.GetKind()
+		kind := p.stored.GetKind()
 		isNode := kind == infrav1.AzureMachineKind || kind == infrav1.AzureMachinePoolMachineKind
-		if isNode && capi.OwnerName(i.stored, kinds.Cluster.Name) != "" {
-			actions = append(actions, h.dropClusterOwner(i.stored))
+		if isNode && capi.OwnerName(p.stored, kinds.Cluster.Name) != "" {
+			actions = append(actions, h.dropClusterOwner(p.stored))
 		}
 	}
 	return actions, nil
 }
 
-// cleanStatus reports whether it changed anything. Fields that CAPZ's schema lacks can stay: they are pruned.
-func cleanStatus(obj *migrate.Object) (changed bool) {
-	status, _ := obj.Object["status"].(map[string]any)
-	if conditions, _ := status["conditions"].([]any); len(conditions) > 0 {
-		status["conditions"] = slices.DeleteFunc(conditions, func(value any) bool {
-			condition, _ := value.(map[string]any)
-			name, _ := condition["type"].(string)
-			ours := slices.Contains(ourConditions, name) || obj.GetKind() == infrav1.AzureClusterIdentityKind
-			changed = changed || ours
-			return ours
-		})
+// deleteOutputs deletes the Secrets and ConfigMaps that capaz wrote for an object in ASO's place. It skips those whose
+// labels are in deleted, and adds the labels of the others.
+func (h *handback) deleteOutputs(
+	ctx context.Context, p *objectPlan, deleted sets.Set[string],
+) ([]migrate.Action, error) {
+	isTheObject := func(ref metav1.OwnerReference) bool { return ref.UID == p.stored.GetUID() }
+	var actions []migrate.Action
+	for _, store := range p.asoOutputs() {
+		name := &metav1.ObjectMeta{Namespace: p.stored.GetNamespace(), Name: store.Name}
+		output := migrate.Reference(corev1.SchemeGroupVersion.WithKind(store.Kind), name)
+		if store.Name == "" || deleted.Has(migrate.Label(output)) {
+			continue
+		}
+		if err := h.Refresh(ctx, output); client.IgnoreNotFound(err) != nil {
+			return nil, fmt.Errorf("reading %s: %w", store, err)
+		}
+		if slices.ContainsFunc(output.GetOwnerReferences(), isTheObject) {
+			deletion := h.Delete(output)
+			deletion.What += ", for ASO to write anew"
+			actions = append(actions, deletion)
+			deleted.Insert(migrate.Label(output))
+		}
 	}
-	if list, isList := status["failureDomains"].([]any); isList {
-		byName := map[string]any{}
-		visit(list, "name", func(domain map[string]any, key string) {
-			byName[fmt.Sprint(domain[key])] = domain
-			delete(domain, key)
-		})
-		status["failureDomains"], changed = byName, true
+	return actions, nil
+}
+
+// cleanStatus gives a status the form that CAPZ reads, and reports whether that changed it. Fields that CAPZ's schema
+// lacks can stay, because the API server prunes them.
+func cleanStatus(obj *migrate.Object) (changed bool) {
+	status := jsondoc.Map(obj.Object, "status")
+	isOurs := func(condition any) bool {
+		return obj.GetKind() == infrav1.AzureClusterIdentityKind ||
+			slices.Contains(ourConditions, jsondoc.String(condition, "type"))
+	}
+	if conditions := jsondoc.List(status, "conditions"); slices.ContainsFunc(conditions, isOurs) {
+		status["conditions"] = slices.DeleteFunc(conditions, isOurs)
+		changed = true
+	}
+	if _, isList := status["failureDomains"].([]any); isList {
+		byName := jsondoc.Object{}
+		for _, domain := range jsondoc.Objects(status, "failureDomains[]") {
+			byName[fmt.Sprint(domain["name"])] = domain
+			delete(domain, "name")
+		}
+		status["failureDomains"] = byName
+		changed = true
 	}
 	return changed
 }
@@ -128,8 +160,11 @@ func cleanStatus(obj *migrate.Object) (changed bool) {
 func (h *handback) editStatus(obj *migrate.Object) migrate.Action {
 	return migrate.Action{What: "tidy the status of " + migrate.Label(obj), Do: func(ctx context.Context) error {
 		return client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-			if err := h.Client.Get(ctx, client.ObjectKeyFromObject(obj), obj); err != nil || !cleanStatus(obj) {
+			if err := h.Refresh(ctx, obj); err != nil {
 				return err
+			}
+			if !cleanStatus(obj) {
+				return nil
 			}
 			return h.Client.Status().Update(ctx, obj)
 		}))
@@ -140,7 +175,7 @@ func (h *handback) editStatus(obj *migrate.Object) migrate.Action {
 // Cluster API would look for status fields that CAPZ does not write.
 func (h *handback) cleanInstall(ctx context.Context) (actions []migrate.Action, _ error) {
 	for _, kind := range []string{"ValidatingAdmissionPolicyBinding", "ValidatingAdmissionPolicy"} {
-		found, err := h.List(ctx, schema.GroupVersionKind{Group: "admissionregistration.k8s.io", Version: "v1", Kind: kind})
+		found, err := h.List(ctx, admissionv1.SchemeGroupVersion.WithKind(kind))
 		if err != nil {
 			return nil, err
 		}
@@ -150,19 +185,22 @@ func (h *handback) cleanInstall(ctx context.Context) (actions []migrate.Action, 
 			}
 		}
 	}
-	err := installation.EachHead(ctx, h.Client, installation.CRDKind, func(head *metav1.PartialObjectMetadata) {
-		plural, group, _ := strings.Cut(head.Name, ".")
-		if _, labelled := head.Labels[capi.ContractV1beta2Label]; !labelled || group != infrav1.GroupVersion.Group || !kinds.IsOurs(plural) {
-			return
+	err := installation.EachMetadata(ctx, h.Client, installation.CRDKind, func(crd *metav1.PartialObjectMetadata) {
+		plural, group, _ := strings.Cut(crd.Name, ".")
+		_, labelled := crd.Labels[capi.ContractV1beta2Label]
+		if labelled && group == infrav1.GroupVersion.Group && kinds.IsOurs(plural) {
+			what := "put CRD " + crd.Name + " under the v1beta1 contract"
+			actions = append(actions, h.Edit(what, migrate.Reference(installation.CRDKind, crd), useV1beta1Contract))
 		}
-		crd := migrate.Reference(installation.CRDKind, head)
-		actions = append(actions, h.Edit("put CRD "+head.Name+" under the v1beta1 contract", crd, func(crd *migrate.Object) error {
-			unstructured.RemoveNestedField(crd.Object, "metadata", "labels", capi.ContractV1beta2Label)
-			return unstructured.SetNestedField(crd.Object, infrav1.GroupVersion.Version, "metadata", "labels", capi.Group+"/v1beta1")
-		}))
 	})
 	if err != nil {
 		return nil, fmt.Errorf("listing CRDs: %w", err)
 	}
 	return actions, nil
+}
+
+func useV1beta1Contract(crd *migrate.Object) error {
+	unstructured.RemoveNestedField(crd.Object, "metadata", "labels", capi.ContractV1beta2Label)
+	const contractLabel = capi.Group + "/v1beta1"
+	return unstructured.SetNestedField(crd.Object, infrav1.GroupVersion.Version, "metadata", "labels", contractLabel)
 }

@@ -1,10 +1,17 @@
-// Package handback readies a management cluster for CAPZ to run it again. It needs no access to Azure:
-// what CAPZ must be told is in the specs and in their records.
+// Package handback readies a management cluster for CAPZ to run it again. It needs no access to Azure, because what
+// CAPZ must be told is in the specs and in their records.
+//
+// Run lists the steps. Each kind has a completer, which stores the defaults that CAPZ expects and finds what CAPZ
+// would refuse or get wrong.
 package handback
 
 import (
 	"context"
+	"fmt"
 	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
 	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
@@ -18,11 +25,12 @@ type Options struct {
 	IgnoreUnfinished bool
 }
 
+// handback is one run of the command.
 type handback struct {
 	*migrate.Session
 	Options
-	// fleet is the latest reading, and managers the Deployments that were found.
-	fleet    *fleet
+	// state is the one that was last read.
+	state    *state
 	managers []installation.Manager
 }
 
@@ -38,62 +46,92 @@ func Run(ctx context.Context, session *migrate.Session, options Options) (migrat
 		{Name: "clean-objects", Title: "Remove capaz's records, finalizers and conditions", Plan: h.cleanObjects},
 		{Name: "clean-install", Title: "Remove capaz's admission policies and contract labels", Plan: h.cleanInstall},
 	})
-	if err == nil {
-		report.Notes = h.fleet.warnings()
-		if !report.Stopped() {
-			report.Notes = append(report.Notes, h.whatNext()...)
-		}
+	if err != nil {
+		return report, err
 	}
-	return report, err
+	report.Notes = h.state.warnings()
+	if !report.Stopped() {
+		report.Notes = append(report.Notes, h.instructions()...)
+	}
+	return report, nil
 }
 
+// check finds everything that would stop a later step, before anything is changed.
 func (h *handback) check(ctx context.Context) (_ []migrate.Action, err error) {
-	if err := h.findManagers(ctx); err != nil {
+	h.managers, err = h.findManagers(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if h.fleet, err = h.survey(ctx); err != nil {
+	h.state, err = h.readState(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if stops := h.checkManagers(); stops != nil {
 		return nil, stops
 	}
-	refused, err := h.rehearse(ctx)
+	refused, err := h.dryRunEdits(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return nil, slices.Concat(h.unfinished("wait until it is"), h.fleet.stops(), refused).Err()
+	return nil, slices.Concat(h.unfinished("wait until it is"), h.state.stops(), refused).Err()
+}
+
+// dryRunEdits has the API server validate each edit, so that none is refused once capaz has stopped.
+func (h *handback) dryRunEdits(ctx context.Context) (migrate.Stops, error) {
+	var stops migrate.Stops
+	for _, p := range h.state.plans {
+		if !p.changed() {
+			continue
+		}
+		err := h.Client.Patch(ctx, p.wanted.DeepCopy(), client.MergeFrom(p.stored), client.DryRunAll)
+		switch {
+		case apierrors.IsInvalid(err), apierrors.IsForbidden(err):
+			stops = append(stops, migrate.Stop{
+				Problem: p.sentence("cannot take its defaults: %v", err),
+				Remedy:  "correct what the API server names",
+			})
+		case client.IgnoreNotFound(err) != nil:
+			return nil, fmt.Errorf("trying out the edit of %s: %w", migrate.Label(p.stored), err)
+		}
+	}
+	return stops, nil
 }
 
 func (h *handback) backup(context.Context) ([]migrate.Action, error) {
-	if !slices.ContainsFunc(h.fleet.items, func(i *item) bool { return i.changed() || marked(i.stored) }) {
+	willChange := func(p *objectPlan) bool { return p.changed() || hasCapazMetadata(p.stored) }
+	if !slices.ContainsFunc(h.state.plans, willChange) {
 		return nil, nil
 	}
 	return []migrate.Action{h.Backup(h.BackupFile, h.managers)}, nil
 }
 
 func (h *handback) pause(context.Context) ([]migrate.Action, error) {
-	return h.Pause(h.fleet.clusters...), nil
+	return h.Pause(h.state.clusters...), nil
 }
 
-// storeDefaults looks again, since capaz may have begun something before it stopped.
+// storeDefaults reads and checks the state again, because capaz may have begun something before it stopped.
 func (h *handback) storeDefaults(ctx context.Context) (actions []migrate.Action, err error) {
 	if h.Apply {
-		if h.fleet, err = h.survey(ctx); err != nil {
+		h.state, err = h.readState(ctx)
+		if err != nil {
 			return nil, err
 		}
-		if stops := slices.Concat(h.unfinished("scale capaz up again, unpause its Cluster and wait until it is"), h.fleet.stops()); stops != nil {
-			return nil, stops
+		unfinished := h.unfinished("scale capaz up again, unpause its Cluster and wait until it is")
+		if err := slices.Concat(unfinished, h.state.stops()).Err(); err != nil {
+			return nil, err
 		}
 	}
-	for _, i := range h.fleet.items {
-		if i.changed() {
-			actions = append(actions, h.Edit("complete "+migrate.Label(i.stored), i.stored, func(obj *migrate.Object) error {
-				again, err := h.fleet.examine(obj)
-				if err == nil {
-					obj.Object = again.wanted.Object
-				}
-				return err
-			}))
+	complete := func(obj *migrate.Object) error {
+		current, err := h.state.planObject(obj)
+		if err != nil {
+			return err
+		}
+		obj.Object = current.wanted.Object
+		return nil
+	}
+	for _, p := range h.state.plans {
+		if p.changed() {
+			actions = append(actions, h.Edit("complete "+migrate.Label(p.stored), p.stored, complete))
 		}
 	}
 	return actions, nil

@@ -10,7 +10,7 @@ import (
 
 var _ = It("A handback stops at someone else's route table, and does not advise taking it", func() {
 	spec := cluster("networkSpec: {subnets: [{name: nodes, role: node, routeTable: {name: theirs}}]}")
-	stops := examined(infrav1.AzureClusterKind, "demo", spec,
+	stops := planned(infrav1.AzureClusterKind, "demo", spec,
 		recorded(nil, group, group.Child(arm.Networks, "demo-vnet"))).stops
 	Expect(stops).To(ContainElement(HaveField("Problem", ContainSubstring("route table theirs, which is not its own"))))
 	Expect(stops).To(HaveEach(HaveField("Remedy", Not(ContainSubstring("tag")))))

@@ -8,89 +8,112 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 )
 
-// requirement is a key that CAPZ's schema wants even when it is empty, wherever its parent is present.
-// Its webhook stored the zero values that Go gave it.
-type requirement struct {
+// requiredField is a field that CAPZ's schema requires wherever its parent is present, even if it is empty. CAPZ's
+// webhook stores Go's zero value there.
+type requiredField struct {
+	// path is in the notation of package jsondoc.
 	path string
 	zero any
 }
 
-func under(prefix string, requirements ...requirement) (moved []requirement) {
-	for _, r := range requirements {
-		moved = append(moved, requirement{prefix + "." + r.path, r.zero})
+const templateSpec = "spec.template.spec"
+
+var (
+	ofSubnetTemplate = []requiredField{
+		{"name", ""},
+		{"natGateway.name", ""},
+		{"securityGroup.securityRules[].description", ""},
+	}
+	ofSubnet = append([]requiredField{
+		{"natGateway.ip.name", ""},
+		{"routeTable.name", ""},
+		{"securityGroup.name", ""},
+	}, ofSubnetTemplate...)
+	ofMachine = []requiredField{
+		{"vmSize", ""},
+		{"osDisk", jsondoc.Object{"osType": "Linux", "cachingType": "None"}},
+	}
+	ofControlPlane = []requiredField{
+		{"location", ""},
+		{"resourceGroupName", ""},
+		{"virtualNetwork.name", ""},
+		{"aadProfile.managed", false},
+		{"aadProfile.adminGroupObjectIDs", []any{}},
+		{"addonProfiles[].enabled", false},
+		{"securityProfile.azureKeyVaultKms.enabled", false},
+		{"securityProfile.azureKeyVaultKms.keyID", ""},
+		{"securityProfile.defender.logAnalyticsWorkspaceResourceID", ""},
+		{"securityProfile.defender.securityMonitoring", jsondoc.Object{}},
+		{"securityProfile.defender.securityMonitoring.enabled", false},
+		{"securityProfile.imageCleaner.enabled", false},
+		{"securityProfile.workloadIdentity.enabled", false},
+	}
+	ofAgentPool = []requiredField{
+		{"sku", ""},
+		{"taints[].value", ""},
+	}
+)
+
+// requiredFields has the required fields of each kind. A parent comes before its own fields.
+var requiredFields = map[string][]requiredField{
+	infrav1.AzureClusterKind:                     under("spec", ofCluster(ofSubnet)),
+	infrav1.AzureClusterTemplateKind:             under(templateSpec, ofCluster(ofSubnetTemplate)),
+	infrav1.AzureMachineKind:                     under("spec", ofMachine),
+	infrav1.AzureMachineTemplateKind:             under(templateSpec, ofMachine),
+	infrav1.AzureMachinePoolKind:                 under("spec.template", ofMachine),
+	infrav1.AzureManagedControlPlaneKind:         under("spec", ofControlPlane),
+	infrav1.AzureManagedControlPlaneTemplateKind: under(templateSpec, ofControlPlane),
+	infrav1.AzureManagedMachinePoolKind:          under("spec", ofAgentPool),
+	infrav1.AzureManagedMachinePoolTemplateKind:  under(templateSpec, ofAgentPool),
+}
+
+// omittedIfEmpty has, by kind, a field for which CAPZ treats "" differently from no value.
+var omittedIfEmpty = map[string]string{
+	infrav1.AzureMachinePoolKind:         "spec.template.dataDisks[].cachingType", // CAPZ refuses "".
+	infrav1.AzureManagedControlPlaneKind: "spec.sshPublicKey",                     // CAPZ generates a key for "".
+}
+
+func ofCluster(subnet []requiredField) []requiredField {
+	return slices.Concat(
+		[]requiredField{{"location", ""}},
+		under("networkSpec.subnets[]", subnet),
+		under("bastionSpec.azureBastion.subnet", subnet),
+	)
+}
+
+func under(parent string, fields []requiredField) []requiredField {
+	moved := make([]requiredField, len(fields))
+	for i, field := range fields {
+		moved[i] = requiredField{jsondoc.Join(parent, field.path), field.zero}
 	}
 	return moved
 }
 
-var (
-	ofSubnetTemplate = []requirement{{"name", ""}, {"natGateway.name", ""}, {"securityGroup.securityRules.description", ""}}
-	ofSubnet         = append([]requirement{{"natGateway.ip.name", ""}, {"routeTable.name", ""}, {"securityGroup.name", ""}}, ofSubnetTemplate...)
-	ofMachine        = []requirement{{"vmSize", ""}, {"osDisk", map[string]any{"osType": "Linux", "cachingType": "None"}}}
-	ofControlPlane   = []requirement{
-		{"location", ""}, {"resourceGroupName", ""}, {"virtualNetwork.name", ""},
-		{"aadProfile.managed", false}, {"aadProfile.adminGroupObjectIDs", []any{}}, {"addonProfiles.enabled", false},
-		{"securityProfile.azureKeyVaultKms.enabled", false}, {"securityProfile.azureKeyVaultKms.keyID", ""},
-		{"securityProfile.defender.logAnalyticsWorkspaceResourceID", ""},
-		{"securityProfile.defender.securityMonitoring", map[string]any{}}, {"securityProfile.defender.securityMonitoring.enabled", false},
-		{"securityProfile.imageCleaner.enabled", false}, {"securityProfile.workloadIdentity.enabled", false},
-	}
-	ofAgentPool = []requirement{{"sku", ""}, {"taints.value", ""}}
-
-	required = map[string][]requirement{
-		infrav1.AzureClusterKind:                     under("spec", ofNetwork(ofSubnet)...),
-		infrav1.AzureClusterTemplateKind:             under(templateSpec, ofNetwork(ofSubnetTemplate)...),
-		infrav1.AzureMachineKind:                     under("spec", ofMachine...),
-		infrav1.AzureMachineTemplateKind:             under(templateSpec, ofMachine...),
-		infrav1.AzureMachinePoolKind:                 under("spec.template", ofMachine...),
-		infrav1.AzureManagedControlPlaneKind:         under("spec", ofControlPlane...),
-		infrav1.AzureManagedControlPlaneTemplateKind: under(templateSpec, ofControlPlane...),
-		infrav1.AzureManagedMachinePoolKind:          under("spec", ofAgentPool...),
-		infrav1.AzureManagedMachinePoolTemplateKind:  under(templateSpec, ofAgentPool...),
-	}
-)
-
-const templateSpec = "spec.template.spec"
-
-func ofNetwork(subnet []requirement) []requirement {
-	return slices.Concat([]requirement{{"location", ""}}, under("networkSpec.subnets", subnet...), under("bastionSpec.azureBastion.subnet", subnet...))
-}
-
-func fillRequired(obj *migrate.Object) {
-	for _, r := range required[obj.GetKind()] {
-		visit(obj.Object, r.path, func(parent map[string]any, key string) {
-			if parent[key] == nil {
-				parent[key] = runtime.DeepCopyJSONValue(r.zero)
+// fitCAPZSchema adds the empty fields that CAPZ requires, and removes those that it would misread.
+func fitCAPZSchema(obj *migrate.Object) {
+	for _, field := range requiredFields[obj.GetKind()] {
+		parents, name := parentsOf(obj, field.path)
+		for _, parent := range parents {
+			if parent[name] == nil {
+				parent[name] = runtime.DeepCopyJSONValue(field.zero)
 			}
-		})
-	}
-	// To CAPZ these differ from what is left out: it refuses the first, and draws a key for the second.
-	dropEmpty := func(parent map[string]any, key string) {
-		if parent[key] == "" {
-			delete(parent, key)
 		}
 	}
-	switch obj.GetKind() {
-	case infrav1.AzureMachinePoolKind:
-		visit(obj.Object, "spec.template.dataDisks.cachingType", dropEmpty)
-	case infrav1.AzureManagedControlPlaneKind:
-		visit(obj.Object, "spec.sshPublicKey", dropEmpty)
+	if path, ok := omittedIfEmpty[obj.GetKind()]; ok {
+		parents, name := parentsOf(obj, path)
+		for _, parent := range parents {
+			if parent[name] == "" {
+				delete(parent, name)
+			}
+		}
 	}
 }
 
-// visit calls do for the last key of a dotted path, in each object that the rest leads to through objects and lists.
-func visit(value any, path string, do func(parent map[string]any, key string)) {
-	switch value := value.(type) {
-	case []any:
-		for _, element := range value {
-			visit(element, path, do)
-		}
-	case map[string]any:
-		if key, rest, nested := strings.Cut(path, "."); nested {
-			visit(value[key], rest, do)
-		} else {
-			do(value, key)
-		}
-	}
+// parentsOf returns the objects that hold the field at a path, or would, and the field's name.
+func parentsOf(obj *migrate.Object, path string) (parents []jsondoc.Object, name string) {
+	dot := strings.LastIndex(path, ".")
+	return jsondoc.Objects(obj.Object, path[:dot]), path[dot+1:]
 }

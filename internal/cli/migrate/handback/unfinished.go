@@ -11,22 +11,23 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 )
 
-// unfinished lists the work that is under way. The remedy goes before the word "finished".
+// unfinished has a stop for all work that is under way. The given remedy is continued with the word "finished".
 func (h *handback) unfinished(remedy string) (stops migrate.Stops) {
-	add := func(obj *migrate.Object, state string) {
-		if state != "" && !h.IgnoreUnfinished {
+	add := func(obj *migrate.Object, work string) {
+		if work != "" && !h.IgnoreUnfinished {
 			stops = append(stops, migrate.Stop{
-				Problem: migrate.Label(obj) + " " + state, Remedy: remedy + " finished, or add --ignore-unfinished to leave that to CAPZ",
+				Problem: migrate.Label(obj) + " " + work,
+				Remedy:  remedy + " finished, or add --ignore-unfinished to leave that to CAPZ",
 			})
 		}
 	}
-	for _, cluster := range h.fleet.clusters {
+	for _, cluster := range h.state.clusters {
 		if cluster.GetDeletionTimestamp() != nil {
 			add(cluster, "is being deleted")
 		}
 	}
-	for _, i := range h.fleet.items {
-		add(i.stored, i.work())
+	for _, p := range h.state.plans {
+		add(p.stored, p.workInProgress())
 	}
 	return stops
 }
@@ -39,25 +40,29 @@ type progress struct {
 	} `json:"status"`
 }
 
-// work says what capaz is in the middle of. An object that is merely broken is no reason to stay with capaz.
-func (i *item) work() string {
-	obj, _ := manifest.As[progress](i.stored)
-	kind := i.stored.GetKind()
+// workInProgress says what capaz is in the middle of, or returns "". An object that is merely broken has none, because
+// that is no reason to stay with capaz.
+func (p *objectPlan) workInProgress() string {
+	obj, _ := manifest.As[progress](p.stored)
+	kind := p.stored.GetKind()
 	switch {
-	case i.stored.GetDeletionTimestamp() != nil:
+	case p.stored.GetDeletionTimestamp() != nil:
 		return "is being deleted"
-	case strings.HasSuffix(kind, "Template"), kind == infrav1.AzureClusterIdentityKind, capi.Annotated(i.stored, capi.ManagedByAnnotation):
+	case strings.HasSuffix(kind, "Template"), kind == infrav1.AzureClusterIdentityKind:
 		return ""
-	case !obj.Status.Ready && !i.record.Provisioned():
+	case capi.Annotated(p.stored, capi.ManagedByAnnotation):
+		return ""
+	case !obj.Status.Ready && !p.record.Provisioned():
 		return "is not provisioned yet"
 	}
-	for _, entry := range i.record.Entries() {
+	for _, entry := range p.record.Entries() {
 		if entry.Pending {
 			return "is creating " + entry.ID.Label()
 		}
 	}
 	for _, c := range obj.Status.Conditions {
-		waiting := c.Status == metav1.ConditionFalse && c.Severity == infrav1.ConditionSeverityInfo && c.Reason != infrav1.PausedReason
+		waiting := c.Status == metav1.ConditionFalse && c.Severity == infrav1.ConditionSeverityInfo &&
+			c.Reason != infrav1.PausedReason
 		if c.Type == infrav1.ReadyCondition && waiting {
 			return "is busy: " + c.Message
 		}

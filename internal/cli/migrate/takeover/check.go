@@ -11,96 +11,102 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
 	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/plan/aso"
 	"github.com/capaz-project/capaz/v2/internal/text"
 )
 
-// operationAnnotation is on an ASO object while an operation on its resource runs in Azure.
-const operationAnnotation = "serviceoperator.azure.com/poller-resume-token"
-
-// check finds, before anything is changed, all that would stop a later step.
-func (t *takeover) check(ctx context.Context, w *world) ([]migrate.Action, error) {
-	stops := slices.Concat(t.checkManager(w), checkOperator(w), t.checkFirst(w))
-	if w.runsCAPZ() {
+// check finds everything that would stop a later step, before anything is changed.
+func (t *takeover) check(ctx context.Context, s *state) ([]migrate.Action, error) {
+	stops := slices.Concat(t.checkManager(s), checkASOWebhooks(s), t.checkFirst(s))
+	if s.runsCAPZ() {
 		crds, err := t.readCRDs(ctx, t.crds.capz)
 		if err != nil {
 			return nil, err
 		}
 		stops = append(stops, checkStoredVersions(crds)...)
 	}
-	if w.handingOver() {
-		heritage, err := t.inherit(ctx, w)
+	if s.handingOver() {
+		f, err := t.inspect(ctx, s)
 		if err != nil {
 			return nil, err
 		}
-		stops = slices.Concat(stops, t.checkAtRest(w), t.checkForeign(w), heritage.stops, checkWritable(w, heritage))
+		stops = slices.Concat(stops, t.checkIdle(s), t.checkUsersObjects(s), f.stops, checkCAPZWebhooks(s, f))
 	}
-	unfit, err := t.checkManifest(ctx, w)
+	refused, err := t.checkManifest(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	return nil, append(stops, unfit...).Err()
+	return nil, append(stops, refused...).Err()
 }
 
-func (t *takeover) checkManager(w *world) migrate.Stops {
-	if w.manager == nil {
+// checkManager stops unless there is at most one manager, which nothing would start again once it is stopped.
+func (t *takeover) checkManager(s *state) migrate.Stops {
+	if s.manager == nil {
 		if len(t.crds.capz) == 0 {
 			return stop("check the kubeconfig and its context", "this cluster has neither CAPZ nor capaz")
 		}
 		return nil
 	}
 	var names []string
-	for _, m := range append([]installation.Manager{*w.manager}, w.rivals...) {
+	hosted := false
+	for _, m := range slices.Concat(s.managerList(), s.otherManagers) {
 		names = append(names, m.Namespace+"/"+m.Name)
+		hosted = hosted || m.Name == installation.HostedDeployment
 	}
-	deployment := migrate.Deployment(w.manager)
-	switch keeper := keeperOf(w.manager); {
-	case slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, "/"+installation.HostedDeployment) }):
+	deployment := migrate.Deployment(s.manager)
+	deployer := deployerOf(s.manager)
+	switch {
+	case hosted:
 		return stop("have HyperShift run capaz's image instead; its clusters have no ASO objects, and need no takeover",
 			"HyperShift runs the managers here: %s", text.Several(names))
 	case len(names) > 1:
-		return stop("remove all but one. A manager with --observe-only may stay", "there are several managers: %s", text.Several(names))
-	case keeper != "" && w.runsCAPZ():
-		return t.doubt(deployment, "suspend it until it has been pointed at capaz, and", "%s keeps up %s, and would start CAPZ again", keeper, migrate.Label(deployment))
+		return stop("remove all but one. A manager with --observe-only may stay",
+			"there are several managers: %s", text.Several(names))
+	case deployer != "" && s.runsCAPZ():
+		return t.stopUnlessConfirmed(deployment, "suspend it until it has been pointed at capaz, and",
+			"%s keeps up %s, and would start CAPZ again", deployer, migrate.Label(deployment))
 	}
 	return nil
 }
 
-// keeperOf names the program that would undo changes to an object, if one has left its mark.
-func keeperOf(obj metav1.Object) string {
+// deployerOf names the operator or GitOps tool that would undo changes to an object, or returns "".
+func deployerOf(obj metav1.Object) string {
 	if owners := obj.GetOwnerReferences(); len(owners) > 0 {
 		return "the operator of " + owners[0].Kind + " " + owners[0].Name
 	}
 	labels := obj.GetLabels()
 	switch {
-	case labels["kustomize.toolkit.fluxcd.io/name"]+labels["helm.toolkit.fluxcd.io/name"] != "":
+	case labels["kustomize.toolkit.fluxcd.io/name"] != "", labels["helm.toolkit.fluxcd.io/name"] != "":
 		return "Flux"
-	case labels["argocd.argoproj.io/instance"]+obj.GetAnnotations()["argocd.argoproj.io/tracking-id"] != "":
+	case labels["argocd.argoproj.io/instance"] != "", obj.GetAnnotations()["argocd.argoproj.io/tracking-id"] != "":
 		return "Argo CD"
 	}
 	return ""
 }
 
-// checkOperator stops if ASO's objects must be changed and its webhooks would refuse that.
-func checkOperator(w *world) migrate.Stops {
-	down := w.operator == nil || w.operator.Status.AvailableReplicas == 0
-	if hooks := w.webhooksOf(installation.ASO); down && len(hooks) > 0 && w.changesASOObjects() {
-		return stop("start ASO. If it is gone for good, run: "+deletion(hooks), "ASO has no pod that is available, and its webhooks refuse changes to its objects")
+// checkASOWebhooks stops if ASO's objects must be changed and its webhooks would refuse that.
+func checkASOWebhooks(s *state) migrate.Stops {
+	down := s.operator == nil || s.operator.Status.AvailableReplicas == 0
+	if hooks := s.webhooksOf(installation.ASO); down && len(hooks) > 0 && s.changesASOObjects() {
+		return stop("start ASO. If it is gone for good, run: "+deleteCommand(hooks),
+			"ASO has no pod that is available, and its webhooks refuse changes to its objects")
 	}
 	return nil
 }
 
-// checkWritable is the same for CAPZ's objects.
-func checkWritable(w *world, h *heritage) migrate.Stops {
-	down := !w.runsCAPZ() || w.manager.Status.AvailableReplicas == 0
-	if hooks := w.webhooksOf(installation.CAPZ); down && len(hooks) > 0 && len(h.records) > 0 {
-		return stop("start CAPZ. If it is gone for good, run: "+deletion(hooks), "CAPZ has no pod that is available, and its webhooks refuse changes to its objects")
+// checkCAPZWebhooks stops if CAPZ's objects must be given records and its webhooks would refuse that.
+func checkCAPZWebhooks(s *state, f *findings) migrate.Stops {
+	down := !s.runsCAPZ() || s.manager.Status.AvailableReplicas == 0
+	if hooks := s.webhooksOf(installation.CAPZ); down && len(hooks) > 0 && len(f.records) > 0 {
+		return stop("start CAPZ. If it is gone for good, run: "+deleteCommand(hooks),
+			"CAPZ has no pod that is available, and its webhooks refuse changes to its objects")
 	}
 	return nil
 }
 
-func deletion(leftovers []installation.Leftover) string {
+func deleteCommand(leftovers []installation.Leftover) string {
 	words := []string{"kubectl", "delete"}
 	for _, l := range leftovers {
 		words = append(words, quote(strings.ToLower(l.Kind)+"/"+l.Name))
@@ -108,45 +114,64 @@ func deletion(leftovers []installation.Leftover) string {
 	return strings.Join(words, " ")
 }
 
-// checkAtRest lets CAPZ and ASO finish what they have begun, while they still can.
-func (t *takeover) checkAtRest(w *world) (stops migrate.Stops) {
-	const advice = "let that finish, with its Cluster unpaused. To leave it to capaz,"
-	for _, obj := range w.objects {
+// checkIdle stops at work that CAPZ or ASO has begun, so that they can finish it while they still run.
+func (t *takeover) checkIdle(s *state) migrate.Stops {
+	var stops migrate.Stops
+	add := func(obj *object, work string) {
+		const advice = "let that finish, with its Cluster unpaused. To leave it to capaz,"
+		stops = append(stops, t.stopUnlessConfirmed(obj, advice, "%s %s", migrate.Label(obj), work)...)
+	}
+	for _, obj := range s.objects {
 		switch {
-		case !w.runsCAPZ():
-		case deleting(obj):
-			stops = append(stops, t.doubt(obj, advice, "%s is being deleted", migrate.Label(obj))...)
-		case len(items(obj.Object, "status", "longRunningOperationStates")) > 0:
-			stops = append(stops, t.doubt(obj, advice, "%s has an operation running in Azure", migrate.Label(obj))...)
+		case !s.runsCAPZ():
+		case beingDeleted(obj):
+			add(obj, "is being deleted")
+		case len(jsondoc.Objects(obj.Object, "status.longRunningOperationStates[]")) > 0:
+			add(obj, "has an operation running in Azure")
 		}
 	}
-	for _, o := range w.attached {
-		if w.asoIsAtWork() && !deleting(o.object) && capi.Annotated(o, operationAnnotation) {
-			stops = append(stops, t.doubt(o.object, advice, "%s has an operation running in Azure", migrate.Label(o))...)
+	for _, o := range s.attached {
+		if s.hasASO() && !beingDeleted(o.object) && capi.Annotated(o, operationAnnotation) {
+			add(o.object, "has an operation running in Azure")
 		}
 	}
 	return stops
 }
 
-// adoptedByName are the ASO kinds whose resources the typed AKS API takes whatever their tags.
-var adoptedByName = map[string]string{infrav1.AzureManagedControlPlaneKind: aso.ClusterKind, infrav1.AzureManagedMachinePoolKind: aso.PoolKind}
-
-// checkForeign finds resources that CAPZ leaves to a user's own ASO object, and capaz would take for a cluster's.
-func (t *takeover) checkForeign(w *world) (stops migrate.Stops) {
-	for _, o := range w.foreign {
-		for _, obj := range w.objects {
-			kind := obj.GetKind()
-			if obj.GetNamespace() != o.GetNamespace() {
+// checkUsersObjects stops at resources that CAPZ leaves to an ASO object of the user's, but that capaz would adopt.
+func (t *takeover) checkUsersObjects(s *state) migrate.Stops {
+	var stops migrate.Stops
+	for _, o := range s.ofUser {
+		for _, obj := range s.objects {
+			if !wouldAdopt(obj, o) {
 				continue
 			}
-			adopted := adoptedByName[kind] == o.GetKind() && o.GetName() == obj.GetName()
-			if adopted || (kind == infrav1.AzureClusterKind || kind == infrav1.AzureManagedControlPlaneKind) && o.taggedFor(capi.ClusterName(obj)) {
-				advice := fmt.Sprintf("set its %s to skip, so that the two do not fight, and to keep the resource annotate %s with %s=%s. Then",
-					aso.PolicyAnnotation, migrate.Label(obj), infrav1.DeletionPolicyAnnotation, infrav1.DeletionPolicyKeepAll)
-				stops = append(stops, t.doubt(o.object, advice,
-					"%s is not CAPZ's, but capaz would take its resource for that of %s, to change and delete", migrate.Label(o), migrate.Label(obj))...)
-			}
+			advice := fmt.Sprintf("set its %s to skip, so that the two do not fight, "+
+				"and to keep the resource annotate %s with %s=%s. Then",
+				aso.PolicyAnnotation, migrate.Label(obj), infrav1.DeletionPolicyAnnotation,
+				infrav1.DeletionPolicyKeepAll)
+			stops = append(stops, t.stopUnlessConfirmed(o.object, advice,
+				"%s is not CAPZ's, but capaz would take its resource for that of %s, to change and delete",
+				migrate.Label(o), migrate.Label(obj))...)
 		}
 	}
 	return stops
+}
+
+// wouldAdopt reports whether capaz would take an ASO object's resource for that of obj. It adopts an AKS cluster or
+// pool by its name, and anything else by the cluster's tag.
+func wouldAdopt(obj *object, o asoObject) bool {
+	if obj.GetNamespace() != o.GetNamespace() {
+		return false
+	}
+	sameName := o.GetName() == obj.GetName()
+	switch obj.GetKind() {
+	case infrav1.AzureClusterKind:
+		return o.taggedFor(capi.ClusterName(obj))
+	case infrav1.AzureManagedControlPlaneKind:
+		return o.taggedFor(capi.ClusterName(obj)) || o.GetKind() == aso.ClusterKind && sameName
+	case infrav1.AzureManagedMachinePoolKind:
+		return o.GetKind() == aso.PoolKind && sameName
+	}
+	return false
 }

@@ -15,29 +15,25 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/text"
 )
 
-// consents let the objects keep the credentials that CAPZ and ASO gave them without asking. Once capaz is
-// installed it gives none: a tenant could name someone's credential, and wait for the command to be run again.
-func (t *takeover) consents(ctx context.Context, w *world) ([]migrate.Action, error) {
-	var managers []installation.Manager
-	if w.manager != nil {
-		managers = append(managers, *w.manager)
-	}
-	waiters, err := installation.Waiters(ctx, t.Client, managers, "")
+// giveConsents lets the objects keep the credentials that CAPZ and ASO gave them without asking. It gives none once
+// capaz is installed, because a tenant could then name someone's credential and wait for the command to be run again.
+func (t *takeover) giveConsents(ctx context.Context, s *state) ([]migrate.Action, error) {
+	pending, err := installation.PendingConsents(ctx, t.Client, s.managerList(), "")
 	if err != nil {
 		return nil, fmt.Errorf("finding the credentials that need a consent: %w", err)
 	}
 
 	var commands, names []string
 	var actions []migrate.Action
-	for _, waiter := range waiters {
-		name := fmt.Sprintf("%s %s", waiter.Kind, waiter.ObjectKey)
+	for _, p := range pending {
+		name := fmt.Sprintf("%s %s", p.Kind, p.ObjectKey)
 		names = append(names, name)
-		if command := waiter.Consent.Command(); !slices.Contains(commands, command) {
+		if command := p.Consent.Command(); !slices.Contains(commands, command) {
 			commands = append(commands, command)
-			actions = append(actions, t.consent(waiter.Consent, fmt.Sprintf("%s uses %s", name, waiter.Credential)))
+			actions = append(actions, t.giveConsent(p.Consent, fmt.Sprintf("%s uses %s", name, p.Credential)))
 		}
 	}
-	if w.hasCapaz() && len(waiters) > 0 {
+	if s.hasCapaz() && len(pending) > 0 {
 		t.note("No consent is given, since capaz is installed and these may have come after CAPZ: %s. "+
 			"capaz doctor has the command for each", text.Several(names))
 		return nil, nil
@@ -45,7 +41,7 @@ func (t *takeover) consents(ctx context.Context, w *world) ([]migrate.Action, er
 	return actions, nil
 }
 
-func (t *takeover) consent(consent *identity.ConsentError, why string) migrate.Action {
+func (t *takeover) giveConsent(consent *identity.ConsentError, why string) migrate.Action {
 	what := fmt.Sprintf("give consent to %s on Secret %s, as %s",
 		strings.Join(consent.Namespaces, " and "), consent.Secret, why)
 	secret := migrate.Reference(installation.SecretKind,

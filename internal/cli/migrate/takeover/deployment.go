@@ -13,69 +13,84 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
 )
 
-// servingVolume holds the certificate of CAPZ's webhooks.
-const servingVolume = "cert"
+// mergeDeployments returns the update that turns CAPZ's Deployment into capaz's. It keeps what the user has set in
+// CAPZ's: how the manager behaves, whom it signs in as, and where it runs.
+func mergeDeployments(capz, capaz *appsv1.Deployment) *appsv1.Deployment {
+	merged := capz.DeepCopy()
+	merged.Labels = mergeMaps(capz.Labels, capaz.Labels)
+	merged.Annotations = mergeMaps(capz.Annotations, capaz.Annotations)
+	delete(merged.Annotations, replicasAnnotation)
+	delete(merged.Annotations, corev1.LastAppliedConfigAnnotation)
 
-// succeed gives capaz's Deployment what the user has set in CAPZ's: how the manager behaves, whom it
-// signs in as, and where it runs. The manager accepts all of CAPZ's flags.
-func succeed(theirs, ours *appsv1.Deployment) *appsv1.Deployment {
-	next := theirs.DeepCopy()
-	next.Labels, next.Annotations = overlaid(theirs.Labels, ours.Labels), overlaid(theirs.Annotations, ours.Annotations)
-	next.Spec = *ours.Spec.DeepCopy()
-	next.Spec.Selector = theirs.Spec.Selector
-	if replicas, err := strconv.ParseInt(theirs.Annotations[replicasAnnotation], 10, 32); err == nil {
-		next.Spec.Replicas = new(int32(replicas))
+	merged.Spec = *capaz.Spec.DeepCopy()
+	merged.Spec.Selector = capz.Spec.Selector // It is immutable.
+	if replicas, err := strconv.ParseInt(capz.Annotations[replicasAnnotation], 10, 32); err == nil {
+		merged.Spec.Replicas = new(int32(replicas))
 	}
-	delete(next.Annotations, replicasAnnotation)
-	delete(next.Annotations, corev1.LastAppliedConfigAnnotation)
-
-	template, old := &next.Spec.Template, theirs.Spec.Template
-	template.Labels, template.Annotations = overlaid(template.Labels, old.Labels), overlaid(old.Annotations, template.Annotations)
-
-	pod := &template.Spec
-	pod.ServiceAccountName = cmp.Or(old.Spec.ServiceAccountName, pod.ServiceAccountName)
-	pod.PriorityClassName = cmp.Or(pod.PriorityClassName, old.Spec.PriorityClassName)
-	pod.Affinity = cmp.Or(pod.Affinity, old.Spec.Affinity)
-	pod.NodeSelector = overlaid(old.Spec.NodeSelector, pod.NodeSelector)
-	pod.Tolerations = joined(pod.Tolerations, old.Spec.Tolerations, func(t corev1.Toleration) string { return t.Key + " " + string(t.Effect) })
-	pod.ImagePullSecrets = joined(pod.ImagePullSecrets, old.Spec.ImagePullSecrets, func(s corev1.LocalObjectReference) string { return s.Name })
-
-	manager := &pod.Containers[slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == installation.Container })]
-	was := installation.ContainerOf(old.Spec)
-	manager.Args = arguments(was.Args, manager.Args)
-	manager.Env = joined(was.Env, manager.Env, func(v corev1.EnvVar) string { return v.Name })
-	manager.EnvFrom = slices.Concat(manager.EnvFrom, was.EnvFrom)
-
-	mounts := slices.DeleteFunc(slices.Clone(was.VolumeMounts), func(m corev1.VolumeMount) bool { return m.Name == servingVolume })
-	manager.VolumeMounts = joined(manager.VolumeMounts, mounts, func(m corev1.VolumeMount) string { return m.MountPath })
-	pod.Volumes = joined(pod.Volumes, slices.DeleteFunc(slices.Clone(old.Spec.Volumes), func(v corev1.Volume) bool {
-		return !slices.ContainsFunc(manager.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == v.Name })
-	}), func(v corev1.Volume) string { return v.Name })
-	return next
+	template := &merged.Spec.Template
+	template.Labels = mergeMaps(template.Labels, capz.Spec.Template.Labels)
+	template.Annotations = mergeMaps(capz.Spec.Template.Annotations, template.Annotations)
+	mergePod(&template.Spec, capz.Spec.Template.Spec)
+	return merged
 }
 
-// arguments are CAPZ's, and those of ours that it lacks. The probes' address stays ours, to match our probes.
-func arguments(theirs, ours []string) []string {
-	const probes = "--health-addr"
-	flag := func(argument string) string {
-		name, _, _ := strings.Cut(argument, "=")
+// mergePod adds the user's settings in CAPZ's pod to capaz's.
+func mergePod(pod *corev1.PodSpec, capz corev1.PodSpec) {
+	pod.ServiceAccountName = cmp.Or(capz.ServiceAccountName, pod.ServiceAccountName)
+	pod.PriorityClassName = cmp.Or(pod.PriorityClassName, capz.PriorityClassName)
+	pod.Affinity = cmp.Or(pod.Affinity, capz.Affinity)
+	pod.NodeSelector = mergeMaps(capz.NodeSelector, pod.NodeSelector)
+	pod.Tolerations = mergeByKey(pod.Tolerations, capz.Tolerations,
+		func(t corev1.Toleration) string { return t.Key + " " + string(t.Effect) })
+	pod.ImagePullSecrets = mergeByKey(pod.ImagePullSecrets, capz.ImagePullSecrets,
+		func(s corev1.LocalObjectReference) string { return s.Name })
+
+	isManager := func(c corev1.Container) bool { return c.Name == installation.Container }
+	manager := &pod.Containers[slices.IndexFunc(pod.Containers, isManager)]
+	mergeContainer(manager, installation.ContainerOf(capz))
+
+	mounted := slices.DeleteFunc(slices.Clone(capz.Volumes), func(v corev1.Volume) bool {
+		return !slices.ContainsFunc(manager.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == v.Name })
+	})
+	pod.Volumes = mergeByKey(pod.Volumes, mounted, func(v corev1.Volume) string { return v.Name })
+}
+
+// mergeContainer adds the user's settings in CAPZ's container to capaz's.
+func mergeContainer(manager *corev1.Container, capz corev1.Container) {
+	manager.Args = mergeArgs(capz.Args, manager.Args)
+	manager.Env = mergeByKey(capz.Env, manager.Env, func(v corev1.EnvVar) string { return v.Name })
+	manager.EnvFrom = slices.Concat(manager.EnvFrom, capz.EnvFrom)
+
+	isCertificate := func(m corev1.VolumeMount) bool { return m.Name == certificateVolume }
+	mounts := slices.DeleteFunc(slices.Clone(capz.VolumeMounts), isCertificate)
+	manager.VolumeMounts = mergeByKey(manager.VolumeMounts, mounts,
+		func(m corev1.VolumeMount) string { return m.MountPath })
+}
+
+// mergeArgs returns CAPZ's arguments, all of which capaz accepts, and those of capaz's that they lack. The health
+// address is always capaz's, so that it matches capaz's probes.
+func mergeArgs(capz, capaz []string) []string {
+	flagOf := func(arg string) string {
+		name, _, _ := strings.Cut(arg, "=")
 		return name
 	}
-	merged := joined(theirs, ours, flag)
-	if i := slices.IndexFunc(ours, func(a string) bool { return flag(a) == probes }); i >= 0 && !slices.Contains(merged, ours[i]) {
-		merged = append(merged, ours[i]) // the last value counts
+	merged := mergeByKey(capz, capaz, flagOf)
+	i := slices.IndexFunc(capaz, func(arg string) bool { return flagOf(arg) == "--health-addr" })
+	if i >= 0 && !slices.Contains(merged, capaz[i]) {
+		merged = append(merged, capaz[i]) // The last value of a flag counts.
 	}
 	return merged
 }
 
-// joined is first, and the items of more whose keys it lacks.
-func joined[T any](first, more []T, key func(T) string) []T {
+// mergeByKey returns first, and after it the items of more whose keys it lacks.
+func mergeByKey[T any](first, more []T, key func(T) string) []T {
 	return slices.Concat(first, slices.DeleteFunc(slices.Clone(more), func(item T) bool {
 		return slices.ContainsFunc(first, func(other T) bool { return key(other) == key(item) })
 	}))
 }
 
-func overlaid(base, over map[string]string) map[string]string {
+// mergeMaps returns a new map, in which the values of over prevail.
+func mergeMaps(base, over map[string]string) map[string]string {
 	merged := map[string]string{}
 	maps.Copy(merged, base)
 	maps.Copy(merged, over)

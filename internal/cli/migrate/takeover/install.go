@@ -28,98 +28,134 @@ const (
 
 var inventoryKind = schema.GroupVersionKind{Group: clusterctlLabel, Kind: "Provider"}
 
-// inventory is clusterctl's entry for the provider, or nil.
-func (t *takeover) inventory(ctx context.Context, w *world) (*object, error) {
+// inventory returns clusterctl's entry for the provider, or nil.
+func (t *takeover) inventory(ctx context.Context, s *state) (*object, error) {
 	providers, err := t.List(ctx, inventoryKind)
-	return find(providers, inventoryKind.Kind, w.namespace(), installation.Provider), err
+	return find(providers, inventoryKind.Kind, s.namespace(), installation.Provider), err
 }
 
-// checkManifest has the API server judge the manifest while CAPZ still runs.
-func (t *takeover) checkManifest(ctx context.Context, w *world) (migrate.Stops, error) {
-	if t.Manifest == nil || w.hasCapaz() {
+// checkManifest has the API server validate the manifest in a dry run, while CAPZ still runs.
+func (t *takeover) checkManifest(ctx context.Context, s *state) (migrate.Stops, error) {
+	if t.Manifest == nil || s.hasCapaz() {
 		return nil, nil
 	}
-	if ours := t.Manifest.manager; w.manager != nil && (ours.Namespace != w.manager.Namespace || ours.Name != w.manager.Name) {
-		return stop("give one with CAPZ's names, as from: clusterctl generate provider --infrastructure azure:"+firstRelease+" --target-namespace "+quote(w.namespace()),
-			"the manifest has Deployment %s/%s, but CAPZ runs as %s/%s", ours.Namespace, ours.Name, w.manager.Namespace, w.manager.Name), nil
+	capaz := client.ObjectKeyFromObject(t.Manifest.manager)
+	if s.manager != nil && capaz != client.ObjectKeyFromObject(s.manager) {
+		remedy := "give one with CAPZ's names, as from: clusterctl generate provider --infrastructure azure:" +
+			firstRelease + " --target-namespace " + quote(s.namespace())
+		return stop(remedy, "the manifest has Deployment %s/%s, but CAPZ runs as %s/%s",
+			capaz.Namespace, capaz.Name, s.manager.Namespace, s.manager.Name), nil
 	}
-	if !w.runsCAPZ() {
+	if !s.runsCAPZ() {
 		return nil, nil
 	}
-	actions, err := t.installation(ctx, w, client.NewDryRunClient(t.Client), nil)
+	actions, err := t.installActions(ctx, s, client.NewDryRunClient(t.Client), nil)
+	if err != nil {
+		return nil, err
+	}
 	var stops migrate.Stops
 	for _, action := range actions {
-		switch err := action.Do(ctx); {
-		case apierrors.IsInvalid(err), apierrors.IsForbidden(err), apierrors.IsBadRequest(err), meta.IsNoMatchError(err):
-			stops = append(stops, stop("correct the manifest, or what refuses it", "the API server would not %s: %.400v", action.What, err)...)
-		case client.IgnoreNotFound(err) != nil: // what it needs may come earlier in the manifest
+		err := action.Do(ctx)
+		switch {
+		case apierrors.IsInvalid(err), apierrors.IsForbidden(err), apierrors.IsBadRequest(err),
+			meta.IsNoMatchError(err):
+			stops = append(stops, stop("correct the manifest, or what refuses it",
+				"the API server would not %s: %.400v", action.What, err)...)
+		case apierrors.IsNotFound(err): // What it needs may come earlier in the manifest, and a dry run stores nothing.
+		case err != nil:
 			return nil, fmt.Errorf("trying to %s: %w", action.What, err)
 		}
 	}
-	return stops, err
+	return stops, nil
 }
 
-func (t *takeover) install(ctx context.Context, w *world) ([]migrate.Action, error) {
-	if w.hasCapaz() {
+// install applies the manifest, and turns CAPZ's Deployment into capaz's.
+func (t *takeover) install(ctx context.Context, s *state) ([]migrate.Action, error) {
+	if s.hasCapaz() {
 		return nil, nil
 	}
-	inventory, err := t.inventory(ctx, w)
+	inventory, err := t.inventory(ctx, s)
 	if err != nil {
 		return nil, err
 	}
 	if t.Manifest == nil {
-		remedy := "with the file from capaz's release, and your other flags, run: capaz takeover --apply --manifest infrastructure-components.yaml"
-		return nil, stop(remedy, "there is no manifest to install capaz from, and until it is installed no manager runs")
+		const remedy = "with the file from capaz's release, and your other flags, run: " +
+			"capaz takeover --apply --manifest infrastructure-components.yaml"
+		return nil, stop(remedy,
+			"there is no manifest to install capaz from, and until it is installed no manager runs")
 	}
-	return t.installation(ctx, w, t.Client, inventory)
+	return t.installActions(ctx, s, t.Client, inventory)
 }
 
-// installation ends with the manager, so that a manager which is capaz shows that all else is in place.
-func (t *takeover) installation(ctx context.Context, w *world, c client.Client, inventory *object) (actions []migrate.Action, _ error) {
-	mark := func(obj client.Object) {
+// installActions ends with the manager, so that a manager which is capaz shows that everything else is in place. The
+// inventory is nil unless clusterctl installed CAPZ.
+func (t *takeover) installActions(
+	ctx context.Context, s *state, c client.Client, inventory *object,
+) ([]migrate.Action, error) {
+	addLabels := func(obj client.Object) {
 		// clusterctl moves, upgrades and deletes only what has its labels.
 		if inventory != nil {
-			label(obj, installation.ProviderLabel, installation.Provider)
-			label(obj, clusterctlLabel, "")
+			setLabel(obj, installation.ProviderLabel, installation.Provider)
+			setLabel(obj, clusterctlLabel, "")
 		}
 	}
-	objects := slices.Clone(t.Manifest.objects)
-	slices.SortStableFunc(objects, func(a, b *object) int { return cmp.Compare(rank(a), rank(b)) })
+	objects, err := t.objectsToApply(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var actions []migrate.Action
 	for _, obj := range objects {
+		addLabels(obj)
+		apply := func(ctx context.Context) error {
+			configuration := client.ApplyConfigurationFromUnstructured(obj)
+			return c.Apply(ctx, configuration, client.FieldOwner(fieldManager), client.ForceOwnership)
+		}
+		actions = append(actions, migrate.Action{What: "apply " + migrate.Label(obj), Do: apply})
+	}
+
+	image := t.Manifest.manager.Container().Image
+	if release := releaseOf(image); inventory != nil && inventory.Object["version"] != release {
+		what := "set " + migrate.Label(inventory) + " to version " + release
+		actions = append(actions, t.Edit(what, inventory, func(obj *object) error {
+			return unstructured.SetNestedField(obj.Object, release, "version")
+		}))
+	}
+	manager := t.Manifest.manager.DeepCopy()
+	addLabels(manager)
+	return append(actions, migrate.Action{
+		What: fmt.Sprintf("run %s in %s", image, migrate.Label(manager)),
+		Do:   func(ctx context.Context) error { return storeDeployment(ctx, c, manager, s.manager != nil) },
+	}), nil
+}
+
+// objectsToApply returns copies of the manifest's objects, in the order in which they can be applied.
+func (t *takeover) objectsToApply(ctx context.Context) ([]*object, error) {
+	var objects []*object
+	for _, obj := range t.Manifest.objects {
+		// A Secret or Namespace that exists is kept. It has the user's subscription, or the Pod Security level that
+		// the namespace's other pods need.
 		if kind := obj.GetKind(); kind == "Secret" || kind == "Namespace" {
-			// One that exists has the user's subscription, or the Pod Security level that its other pods need.
-			if err := t.get(ctx, migrate.Reference(obj.GroupVersionKind(), obj)); err == nil {
+			err := t.Refresh(ctx, migrate.Reference(obj.GroupVersionKind(), obj))
+			if err == nil {
 				continue
-			} else if !apierrors.IsNotFound(err) {
+			}
+			if !apierrors.IsNotFound(err) {
 				return nil, err
 			}
 		}
 		obj = obj.DeepCopy()
-		mark(obj)
 		delete(obj.Object, "status")
-		if namespaced, err := c.IsObjectNamespaced(obj); err == nil && !namespaced {
-			obj.SetNamespace("") // clusterctl gives one to every kind that it does not know
+		if namespaced, err := t.Client.IsObjectNamespaced(obj); err == nil && !namespaced {
+			obj.SetNamespace("") // clusterctl gives a namespace to every kind that it does not know.
 		}
-		actions = append(actions, migrate.Action{What: "apply " + migrate.Label(obj), Do: func(ctx context.Context) error {
-			return c.Apply(ctx, client.ApplyConfigurationFromUnstructured(obj), client.FieldOwner(fieldManager), client.ForceOwnership)
-		}})
+		objects = append(objects, obj)
 	}
-
-	manager := t.Manifest.manager.DeepCopy()
-	mark(manager)
-	image := t.Manifest.manager.Container().Image
-	if release := releaseOf(image); inventory != nil && inventory.Object["version"] != release {
-		actions = append(actions, t.Edit("set "+migrate.Label(inventory)+" to version "+release, inventory, func(obj *object) error {
-			return unstructured.SetNestedField(obj.Object, release, "version")
-		}))
-	}
-	return append(actions, migrate.Action{
-		What: fmt.Sprintf("run %s in %s", image, migrate.Label(manager)),
-		Do:   func(ctx context.Context) error { return replace(ctx, c, manager, w.manager != nil) },
-	}), nil
+	slices.SortStableFunc(objects, func(a, b *object) int { return cmp.Compare(applyOrder(a), applyOrder(b)) })
+	return objects, nil
 }
 
-func rank(obj *object) int {
+// applyOrder puts Namespaces first, then CRDs, then the rest.
+func applyOrder(obj *object) int {
 	return -slices.Index([]string{"CustomResourceDefinition", "Namespace"}, obj.GetKind())
 }
 
@@ -131,16 +167,17 @@ func releaseOf(image string) string {
 	return firstRelease
 }
 
-// replace is an update, because applying would leave CAPZ's pod template with its serving certificate, which is gone.
-func replace(ctx context.Context, c client.Client, ours *appsv1.Deployment, exists bool) error {
+// storeDeployment updates an existing Deployment and does not apply over it. Applying would leave the volume of CAPZ's
+// serving certificate in the pod template, and that certificate has been deleted.
+func storeDeployment(ctx context.Context, c client.Client, capaz *appsv1.Deployment, exists bool) error {
 	if !exists {
-		return c.Create(ctx, ours.DeepCopy(), client.FieldOwner(fieldManager))
+		return c.Create(ctx, capaz.DeepCopy(), client.FieldOwner(fieldManager))
 	}
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		theirs := &appsv1.Deployment{}
-		if err := c.Get(ctx, client.ObjectKeyFromObject(ours), theirs); err != nil {
+		capz := &appsv1.Deployment{}
+		if err := c.Get(ctx, client.ObjectKeyFromObject(capaz), capz); err != nil {
 			return err
 		}
-		return c.Update(ctx, succeed(theirs, ours), client.FieldOwner(fieldManager))
+		return c.Update(ctx, mergeDeployments(capz, capaz), client.FieldOwner(fieldManager))
 	})
 }

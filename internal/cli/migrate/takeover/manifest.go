@@ -1,12 +1,8 @@
 package takeover
 
 import (
-	"bytes"
 	"fmt"
 	"io"
-	"regexp"
-	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 
@@ -16,18 +12,20 @@ import (
 
 // Manifest is what installs capaz: a release's infrastructure-components.yaml, or kustomize's output.
 type Manifest struct {
-	// objects are all but the manager.
+	// objects are all except the manager's Deployment.
 	objects []*object
 	manager installation.Manager
 }
 
-// ReadManifest reads a file, or stdin for -. It fills in variables as clusterctl does, from getenv or else their defaults.
+// ReadManifest reads a file, or stdin for -. It fills in variables as clusterctl does, from getenv or else from their
+// defaults.
 func ReadManifest(file string, stdin io.Reader, getenv func(string) string) (*Manifest, error) {
 	source, err := manifest.ReadFile(file, stdin)
 	if err != nil {
 		return nil, err
 	}
-	if source, err = expand(source, getenv); err != nil {
+	source, err = manifest.ExpandVariables(source, getenv)
+	if err != nil {
 		return nil, err
 	}
 	objects, err := manifest.Parse(source)
@@ -39,45 +37,24 @@ func ReadManifest(file string, stdin io.Reader, getenv func(string) string) (*Ma
 		switch {
 		case obj.GetName() == "":
 			return nil, fmt.Errorf("a %s in it has no metadata.name; give it one", obj.GetKind())
-		case obj.GroupVersionKind() != deploymentKind || obj.GetName() != installation.Deployment:
+		case obj.GroupVersionKind() != installation.DeploymentKind || obj.GetName() != installation.Deployment:
 			m.objects = append(m.objects, obj)
 		default:
-			if m.manager.Deployment, err = manifest.As[appsv1.Deployment](obj); err != nil {
+			m.manager.Deployment, err = manifest.As[appsv1.Deployment](obj)
+			if err != nil {
 				return nil, fmt.Errorf("in its Deployment, %w", err)
 			}
 		}
 	}
 	switch {
 	case m.manager.Deployment == nil:
-		return nil, fmt.Errorf("it has no Deployment %s; give the release's infrastructure-components.yaml", installation.Deployment)
+		return nil, fmt.Errorf("it has no Deployment %s; give the release's infrastructure-components.yaml",
+			installation.Deployment)
 	case m.manager.Product() == installation.CAPZ:
 		return nil, fmt.Errorf("its image %s looks like CAPZ's; give capaz's manifest", m.manager.Container().Image)
 	case m.manager.Container().Name == "" || m.manager.Observes():
-		return nil, fmt.Errorf("its Deployment has no container %s, or one with --observe-only; give the manifest that installs capaz", installation.Container)
+		return nil, fmt.Errorf("its Deployment has no container %s, or one with --observe-only; "+
+			"give the manifest that installs capaz", installation.Container)
 	}
 	return m, nil
-}
-
-var variable = regexp.MustCompile(`\$\$|\$\{([A-Za-z_]\w*)(:?[=-][^}\n]*)?\}`)
-
-func expand(source []byte, getenv func(string) string) ([]byte, error) {
-	var missing []string
-	expanded := variable.ReplaceAllFunc(source, func(use []byte) []byte {
-		parts := variable.FindSubmatch(use)
-		switch name, fallback := string(parts[1]), bytes.TrimPrefix(parts[2], []byte(":")); {
-		case name == "":
-			return []byte("$")
-		case getenv(name) != "":
-			return []byte(getenv(name))
-		case len(fallback) > 0:
-			return fallback[1:]
-		default:
-			missing = append(missing, name)
-			return nil
-		}
-	})
-	if len(missing) > 0 {
-		return nil, fmt.Errorf("set the variables %s, which have no default", strings.Join(slices.Compact(slices.Sorted(slices.Values(missing))), ", "))
-	}
-	return expanded, nil
 }

@@ -10,35 +10,40 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/plan/aso"
 )
 
-func (t *takeover) removeASO(ctx context.Context, w *world) (actions []migrate.Action, _ error) {
+// removeASO uninstalls the ASO that came with CAPZ, unless someone else has a use for it.
+func (t *takeover) removeASO(ctx context.Context, s *state) (actions []migrate.Action, _ error) {
 	switch {
-	case w.usersASO:
+	case s.usersOwnASO:
 		t.note("ASO stays, because it did not come with CAPZ")
 		return nil, nil
-	case w.keepsASO() && w.operator == nil:
-		t.note("ASO's CRDs stay, but ASO is gone. Install it by itself for these objects, which are not CAPZ's: %s", names(w.foreign))
+	case s.keepsASO() && s.operator == nil:
+		t.note("ASO's CRDs stay, but ASO is gone. "+
+			"Install it by itself for these objects, which are not CAPZ's: %s", listOf(s.ofUser))
 		return nil, nil
-	case w.keepsASO():
-		t.note("ASO stays, for objects that are not CAPZ's: %s. It has the provider's label, so a clusterctl upgrade would remove it", names(w.foreign))
+	case s.keepsASO():
+		t.note("ASO stays, for objects that are not CAPZ's: %s. "+
+			"It has the provider's label, so a clusterctl upgrade would remove it", listOf(s.ofUser))
 		return nil, nil
-	case !w.removesASO():
+	case !s.removesASO():
 		return nil, nil
 	}
-	users, err := installation.ReadInline(ctx, t.Client, "")
+	users, err := installation.ListASOManaged(ctx, t.Client, "")
 	if err != nil {
 		return nil, err
 	}
-	// ASO goes before its CRDs: it would install them again, and delete in Azure what came at the last moment.
-	for _, l := range w.leftovers(installation.ASO) {
-		switch isSecret := l.Kind == aso.SecretKind; {
+	// ASO is deleted before its CRDs. Otherwise it would install them again, and it would delete the Azure resource of
+	// any object that was created at the last moment.
+	for _, l := range s.leftoversOf(installation.ASO) {
+		isSecret := l.Kind == aso.SecretKind
+		switch {
 		case isSecret && l.Name == installation.ASOSettings && len(users) > 0:
-			actions = append(actions, t.disown(l))
+			actions = append(actions, t.keepSettings(l))
 		case isSecret && users.SignsInWith(l):
 		default:
 			actions = append(actions, t.Delete(l.PartialObjectMetadata))
 		}
 	}
-	for _, crd := range w.asoCRDs {
+	for _, crd := range s.asoCRDs {
 		if crd.DeletionTimestamp == nil {
 			actions = append(actions, t.deleteIfEmpty(crd))
 		}
@@ -46,9 +51,9 @@ func (t *takeover) removeASO(ctx context.Context, w *world) (actions []migrate.A
 	return actions, nil
 }
 
-// disown keeps ASO's settings, which name the cloud and the default credential of inline manifests,
-// from the next clusterctl upgrade.
-func (t *takeover) disown(settings installation.Leftover) migrate.Action {
+// keepSettings protects ASO's settings from the next clusterctl upgrade. They name the cloud and the default credential
+// of inline manifests.
+func (t *takeover) keepSettings(settings installation.Leftover) migrate.Action {
 	what := "keep " + migrate.Label(settings) + " for the inline manifests, without the provider's labels"
 	return t.Edit(what, migrate.Reference(installation.SecretKind, settings), func(obj *object) error {
 		unstructured.RemoveNestedField(obj.Object, "metadata", "labels", installation.ProviderLabel)
@@ -65,7 +70,8 @@ func (t *takeover) deleteIfEmpty(crd crd) migrate.Action {
 			return err
 		}
 		if len(objects) > 0 {
-			return stop("run the command again, which leaves ASO's CRDs to it", "%s has just been created", migrate.Label(objects[0]))
+			return stop("run the command again, which leaves ASO's CRDs to it",
+				"%s has just been created", migrate.Label(objects[0]))
 		}
 		return deletion.Do(ctx)
 	}}

@@ -6,59 +6,61 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
 	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 )
 
-var deploymentKind = appsv1.SchemeGroupVersion.WithKind("Deployment")
+// reconciled are the kinds whose objects both managers reconcile. A pool's instances follow their pool.
+var reconciled = kinds.Select(func(info kinds.Info) bool {
+	return info.Owner != nil && info.Kind != kinds.AzureMachinePoolMachine
+})
 
-// reconciled are the kinds whose objects both managers keep up.
-var reconciled = append([]*gate.Kind{
-	kinds.AzureCluster, kinds.AzureMachine, kinds.AzureMachinePool,
-	kinds.AzureManagedCluster, kinds.AzureManagedControlPlane, kinds.AzureManagedMachinePool,
-}, kinds.Inline...)
+// state is the management cluster as it is between two steps.
+type state struct {
+	// manager is nil if there is none. Any other managers are a reason to stop.
+	manager       *installation.Manager
+	otherManagers []installation.Manager
+	// leftovers are what CAPZ and its ASO installed, except CRDs.
+	leftovers []installation.Leftover
 
-// world is the management cluster between two steps.
-type world struct {
-	// manager is nil if there is none. There should be no rivals.
-	manager *installation.Manager
-	rivals  []installation.Manager
-	// installed is what CAPZ and its ASO brought along, but for CRDs.
-	installed []installation.Leftover
+	// clusters are the Clusters on Azure.
+	clusters []*object
+	// objects are those of the reconciled kinds.
+	objects    []*object
+	identities []*object
 
-	// clusters are the Clusters on Azure, and objects those of the reconciled kinds.
-	clusters, objects []*object
-	identities        []*object
-
-	asoWorld
+	asoState
 }
 
-func (t *takeover) survey(ctx context.Context) (*world, error) {
-	w := &world{}
-	for _, read := range []func(context.Context, *world) error{t.surveyInstallation, t.surveyClusters, t.surveyASO} {
-		if err := read(ctx, w); err != nil {
-			return nil, err
-		}
+func (t *takeover) readState(ctx context.Context) (*state, error) {
+	s := &state{}
+	if err := t.readInstallation(ctx, s); err != nil {
+		return nil, err
 	}
-	return w, nil
+	if err := t.readClusters(ctx, s); err != nil {
+		return nil, err
+	}
+	if err := t.readASO(ctx, s); err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
-func (t *takeover) surveyInstallation(ctx context.Context, w *world) error {
+func (t *takeover) readInstallation(ctx context.Context, s *state) error {
 	managers, err := installation.Managers(ctx, t.Client, "")
 	if err != nil {
 		return fmt.Errorf("finding the manager: %w", err)
 	}
-	if managers = slices.DeleteFunc(managers, installation.Manager.Observes); len(managers) > 0 {
-		w.manager, w.rivals = &managers[0], managers[1:]
+	managers = slices.DeleteFunc(managers, installation.Manager.Observes)
+	if len(managers) > 0 {
+		s.manager = &managers[0]
+		s.otherManagers = managers[1:]
 	}
 	components, err := installation.Components(ctx, t.Client)
 	if err != nil {
@@ -68,100 +70,86 @@ func (t *takeover) surveyInstallation(ctx context.Context, w *world) error {
 	if err != nil {
 		return fmt.Errorf("finding the Secrets of CAPZ and ASO: %w", err)
 	}
-	w.installed = slices.Concat(components, slices.DeleteFunc(secrets, w.capazMounts))
+	s.leftovers = slices.Concat(components, slices.DeleteFunc(secrets, s.capazMounts))
 	if t.crds == nil {
 		t.crds, err = t.findCRDs(ctx)
 	}
 	return err
 }
 
-func (t *takeover) surveyClusters(ctx context.Context, w *world) (err error) {
+func (t *takeover) readClusters(ctx context.Context, s *state) (err error) {
 	for _, kind := range reconciled {
 		objects, err := t.List(ctx, infrav1.GroupVersion.WithKind(kind.Name))
 		if err != nil {
 			return err
 		}
-		w.objects = append(w.objects, objects...)
+		s.objects = append(s.objects, objects...)
 	}
-	if w.identities, err = t.List(ctx, infrav1.GroupVersion.WithKind(infrav1.AzureClusterIdentityKind)); err != nil {
+	s.identities, err = t.List(ctx, infrav1.GroupVersion.WithKind(infrav1.AzureClusterIdentityKind))
+	if err != nil {
 		return err
 	}
-	w.clusters, err = t.Clusters(ctx)
-	w.clusters = slices.DeleteFunc(w.clusters, func(cluster *object) bool {
-		return !kinds.IsOurs(stringAt(cluster, "spec", "infrastructureRef", "kind")) && len(w.membersOf(cluster)) == 0
-	})
-	return err
-}
-
-// namespace is the manager's.
-func (w *world) namespace() string {
-	if w.manager == nil {
-		return installation.Namespace
+	clusters, err := t.Clusters(ctx)
+	if err != nil {
+		return err
 	}
-	return w.manager.Namespace
-}
-
-func (w *world) hasCAPZ() bool  { return w.manager != nil && w.manager.Product() == installation.CAPZ }
-func (w *world) hasCapaz() bool { return w.manager != nil && !w.hasCAPZ() }
-
-// runsCAPZ reports whether CAPZ is meant to be running.
-func (w *world) runsCAPZ() bool { return w.hasCAPZ() && ptr.Deref(w.manager.Spec.Replicas, 1) > 0 }
-
-// handingOver holds until capaz is installed and ASO has let go of all that CAPZ made.
-func (w *world) handingOver() bool { return !w.hasCapaz() || len(w.attached) > 0 }
-
-func (w *world) capazMounts(secret installation.Leftover) bool {
-	return w.hasCapaz() && w.manager.Mounts(client.ObjectKeyFromObject(secret))
-}
-
-func (w *world) leftovers(of installation.Product) []installation.Leftover {
-	return slices.DeleteFunc(slices.Clone(w.installed), func(l installation.Leftover) bool { return l.Of != of })
-}
-
-// webhooksOf are the webhook configurations of a product, which refuse writes while it is down.
-func (w *world) webhooksOf(of installation.Product) []installation.Leftover {
-	return slices.DeleteFunc(w.leftovers(of), func(l installation.Leftover) bool { return !strings.HasSuffix(l.Kind, "WebhookConfiguration") })
-}
-
-func (w *world) membersOf(cluster *object) []*object {
-	return slices.DeleteFunc(slices.Clone(w.objects), func(obj *object) bool {
-		return obj.GetNamespace() != cluster.GetNamespace() || capi.ClusterName(obj) != cluster.GetName()
-	})
-}
-
-func (w *world) paused(obj *object) bool {
-	cluster := find(w.clusters, "Cluster", obj.GetNamespace(), capi.ClusterName(obj))
-	return capi.Annotated(obj, capi.PausedAnnotation) || cluster != nil && migrate.Paused(cluster)
-}
-
-func find(objects []*object, kind, namespace, name string) *object {
-	for _, obj := range objects {
-		if obj.GetName() == name && obj.GetNamespace() == namespace && obj.GetKind() == kind {
-			return obj
+	for _, cluster := range clusters {
+		infrastructure := jsondoc.String(cluster.Object, "spec.infrastructureRef.kind")
+		if kinds.IsOurs(infrastructure) || len(s.membersOf(cluster)) > 0 {
+			s.clusters = append(s.clusters, cluster)
 		}
 	}
 	return nil
 }
 
-func stringAt(obj *object, path ...string) string {
-	value, _, _ := unstructured.NestedString(obj.Object, path...)
-	return value
-}
-
-// items are the objects in the list at a path. They are not copies.
-func items(obj map[string]any, path ...string) (found []map[string]any) {
-	value, _, _ := unstructured.NestedFieldNoCopy(obj, path...)
-	list, _ := value.([]any)
-	for _, item := range list {
-		if fields, ok := item.(map[string]any); ok {
-			found = append(found, fields)
-		}
+// managerList returns the manager as a list, which is empty if there is none.
+func (s *state) managerList() []installation.Manager {
+	if s.manager == nil {
+		return nil
 	}
-	return found
+	return []installation.Manager{*s.manager}
 }
 
-func deleting(obj *object) bool { return obj.GetDeletionTimestamp() != nil }
+// namespace returns the manager's namespace, or the default one.
+func (s *state) namespace() string {
+	if s.manager == nil {
+		return installation.Namespace
+	}
+	return s.manager.Namespace
+}
 
-func (t *takeover) get(ctx context.Context, obj *object) error {
-	return t.Client.Get(ctx, client.ObjectKeyFromObject(obj), obj)
+func (s *state) hasCAPZ() bool  { return s.manager != nil && s.manager.Product() == installation.CAPZ }
+func (s *state) hasCapaz() bool { return s.manager != nil && !s.hasCAPZ() }
+
+// runsCAPZ reports whether CAPZ is meant to be running.
+func (s *state) runsCAPZ() bool { return s.hasCAPZ() && s.manager.ScaledUp() }
+
+// handingOver is true until capaz is installed and every ASO object of CAPZ's is detached.
+func (s *state) handingOver() bool { return !s.hasCapaz() || len(s.attached) > 0 }
+
+func (s *state) capazMounts(secret installation.Leftover) bool {
+	return s.hasCapaz() && s.manager.Mounts(client.ObjectKeyFromObject(secret))
+}
+
+func (s *state) leftoversOf(product installation.Product) []installation.Leftover {
+	return slices.DeleteFunc(slices.Clone(s.leftovers), func(l installation.Leftover) bool { return l.Of != product })
+}
+
+// webhooksOf returns the webhook configurations of a product, which refuse writes while it is down.
+func (s *state) webhooksOf(product installation.Product) []installation.Leftover {
+	return slices.DeleteFunc(s.leftoversOf(product), func(l installation.Leftover) bool {
+		return !strings.HasSuffix(l.Kind, "WebhookConfiguration")
+	})
+}
+
+func (s *state) membersOf(cluster *object) []*object {
+	return slices.DeleteFunc(slices.Clone(s.objects), func(obj *object) bool {
+		return obj.GetNamespace() != cluster.GetNamespace() || capi.ClusterName(obj) != cluster.GetName()
+	})
+}
+
+// paused reports whether an object or its Cluster is paused.
+func (s *state) paused(obj *object) bool {
+	cluster := find(s.clusters, "Cluster", obj.GetNamespace(), capi.ClusterName(obj))
+	return capi.Annotated(obj, capi.PausedAnnotation) || cluster != nil && migrate.Paused(cluster)
 }

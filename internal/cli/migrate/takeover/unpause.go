@@ -14,22 +14,23 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
 	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/text"
 )
 
-// trialMark replaces the mark of the first Cluster to be unpaused, until all are. A run that carries
-// on then waits for the same one, rather than exposing another.
+// trialMark replaces the value of PausedByAnnotation on the first Cluster to be unpaused, until all are. A run that
+// carries on then waits for the same Cluster, and does not put a second one at risk.
 const trialMark = "takeover/trial"
 
 func onTrial(cluster *object) bool {
 	return cluster.GetAnnotations()[migrate.PausedByAnnotation] == trialMark
 }
 
-// toUnpause are the Clusters that this command has paused, or would.
-func (t *takeover) toUnpause(w *world) []*object {
-	return slices.DeleteFunc(slices.Clone(w.clusters), func(c *object) bool {
-		return !t.PausedHere(c) && !onTrial(c) && (migrate.Paused(c) || !w.handingOver())
+// toUnpause returns the Clusters that this command has paused, or would.
+func (t *takeover) toUnpause(s *state) []*object {
+	return slices.DeleteFunc(slices.Clone(s.clusters), func(c *object) bool {
+		return !t.PausedHere(c) && !onTrial(c) && (migrate.Paused(c) || !s.handingOver())
 	})
 }
 
@@ -37,18 +38,24 @@ func (t *takeover) isFirst(cluster *object) bool {
 	return client.ObjectKeyFromObject(cluster).String() == t.First
 }
 
-func (t *takeover) checkFirst(w *world) migrate.Stops {
-	if clusters := t.toUnpause(w); t.First != "" && len(clusters) > 0 && !slices.ContainsFunc(clusters, t.isFirst) && !slices.ContainsFunc(clusters, onTrial) {
-		return stop(fmt.Sprintf("give NAMESPACE/NAME, such as %s", client.ObjectKeyFromObject(clusters[0])),
-			"--first is %q, which is no Cluster on Azure, or one that you have paused", t.First)
+// checkFirst stops if --first names no Cluster that will be unpaused.
+func (t *takeover) checkFirst(s *state) migrate.Stops {
+	clusters := t.toUnpause(s)
+	if t.First == "" || len(clusters) == 0 {
+		return nil
 	}
-	return nil
+	if slices.ContainsFunc(clusters, t.isFirst) || slices.ContainsFunc(clusters, onTrial) {
+		return nil
+	}
+	return stop(fmt.Sprintf("give NAMESPACE/NAME, such as %s", client.ObjectKeyFromObject(clusters[0])),
+		"--first is %q, which is no Cluster on Azure, or one that you have paused", t.First)
 }
 
-func (t *takeover) unpause(_ context.Context, w *world) ([]migrate.Action, error) {
-	clusters := t.toUnpause(w)
+// unpause unpauses one Cluster, waits until capaz has it ready, and only then unpauses the others.
+func (t *takeover) unpause(_ context.Context, s *state) ([]migrate.Action, error) {
+	clusters := t.toUnpause(s)
 	var kept []string
-	for _, cluster := range w.clusters {
+	for _, cluster := range s.clusters {
 		if migrate.Paused(cluster) && !slices.Contains(clusters, cluster) {
 			kept = append(kept, migrate.Label(cluster))
 		}
@@ -60,8 +67,8 @@ func (t *takeover) unpause(_ context.Context, w *world) ([]migrate.Action, error
 		return nil, nil
 	}
 
-	first := t.choose(w, clusters)
-	actions := []migrate.Action{t.awaitManager(w)}
+	first := t.chooseFirst(s, clusters)
+	actions := []migrate.Action{t.awaitManager(s)}
 	if !onTrial(first) {
 		actions = append(actions, t.Edit("unpause "+migrate.Label(first), first, func(cluster *object) error {
 			if t.PausedHere(cluster) {
@@ -72,49 +79,55 @@ func (t *takeover) unpause(_ context.Context, w *world) ([]migrate.Action, error
 		}))
 	}
 	if !t.confirmed(first) {
-		remedy := "`capaz doctor` says what they need. The other Clusters stay paused; to go on as things are, add --confirm " + quote(confirmation(first))
-		actions = append(actions, t.Await("capaz has "+migrate.Label(first)+" ready", remedy, t.until(w.activeIn(first), unready)))
+		remedy := "`capaz doctor` says what they need. The other Clusters stay paused; " +
+			"to go on as things are, add --confirm " + quote(confirmation(first))
+		notReady := t.awaitEach(s.activeIn(first), describeNotReady)
+		actions = append(actions, t.Await("capaz has "+migrate.Label(first)+" ready", remedy, notReady))
 	}
 	for _, cluster := range clusters {
 		if cluster != first {
 			actions = append(actions, t.Unpause(cluster))
 		}
 	}
-	return append(actions, t.Edit("remove the takeover's mark from "+migrate.Label(first), first, func(cluster *object) error {
+	what := "remove the takeover's mark from " + migrate.Label(first)
+	return append(actions, t.Edit(what, first, func(cluster *object) error {
 		migrate.Annotate(cluster, migrate.PausedByAnnotation, "")
 		return nil
 	})), nil
 }
 
-// choose prefers, in this order, the Cluster that is on trial, the user's choice, one that has
-// something to show and was in good health, and a small one.
-func (t *takeover) choose(w *world, clusters []*object) *object {
+// chooseFirst prefers, in this order, the Cluster that is on trial, the user's choice, one that has active objects and
+// was healthy, and a small one.
+func (t *takeover) chooseFirst(s *state, clusters []*object) *object {
 	for _, chosen := range []func(*object) bool{onTrial, t.isFirst} {
 		if i := slices.IndexFunc(clusters, chosen); i >= 0 {
 			return clusters[i]
 		}
 	}
+	isUnhealthy := func(obj *object) bool { return condition(obj, infrav1.ReadyCondition)["status"] == "False" }
 	cost := map[*object]int{}
 	for _, cluster := range clusters {
-		members := w.activeIn(cluster)
+		members := s.activeIn(cluster)
 		cost[cluster] = len(members)
-		if len(members) == 0 || slices.ContainsFunc(members, func(obj *object) bool { return condition(obj, infrav1.ReadyCondition)["status"] == "False" }) {
-			cost[cluster] += len(w.objects) + 1
+		if len(members) == 0 || slices.ContainsFunc(members, isUnhealthy) {
+			cost[cluster] += len(s.objects) + 1
 		}
 	}
 	return slices.MinFunc(clusters, func(a, b *object) int { return cmp.Compare(cost[a], cost[b]) })
 }
 
-// activeIn are the objects of a Cluster that capaz will work on once that is unpaused.
-func (w *world) activeIn(cluster *object) []*object {
-	return slices.DeleteFunc(w.membersOf(cluster), func(obj *object) bool {
-		return external(obj) || deleting(obj) || capi.Annotated(obj, capi.PausedAnnotation)
+// activeIn returns the objects of a Cluster that capaz will work on once that is unpaused.
+func (s *state) activeIn(cluster *object) []*object {
+	return slices.DeleteFunc(s.membersOf(cluster), func(obj *object) bool {
+		return managedElsewhere(obj) || beingDeleted(obj) || capi.Annotated(obj, capi.PausedAnnotation)
 	})
 }
 
-// unready does not believe a Ready condition that CAPZ left. Only capaz writes Paused, and along with Ready.
-func unready(obj *object) string {
-	switch ready := condition(obj, infrav1.ReadyCondition); {
+// describeNotReady returns "" once capaz has made an object ready. A Ready condition alone may be one that CAPZ left.
+// Only capaz writes the Paused condition, and it always writes Ready with it.
+func describeNotReady(obj *object) string {
+	ready := condition(obj, infrav1.ReadyCondition)
+	switch {
 	case condition(obj, infrav1.PausedCondition)["status"] != "False":
 		return migrate.Label(obj) + " (not taken up yet)"
 	case ready["status"] != "True":
@@ -124,7 +137,7 @@ func unready(obj *object) string {
 }
 
 func condition(obj *object, name string) map[string]any {
-	for _, c := range items(obj.Object, "status", "conditions") {
+	for _, c := range jsondoc.Objects(obj.Object, "status.conditions[]") {
 		if c["type"] == name {
 			return c
 		}
@@ -132,17 +145,20 @@ func condition(obj *object, name string) map[string]any {
 	return nil
 }
 
-func (t *takeover) awaitManager(w *world) migrate.Action {
-	deployment := migrate.Deployment(&metav1.ObjectMeta{Namespace: installation.Namespace, Name: installation.Deployment})
-	if w.manager != nil {
-		deployment = migrate.Deployment(w.manager)
+func (t *takeover) awaitManager(s *state) migrate.Action {
+	deployment := migrate.Deployment(&metav1.ObjectMeta{Namespace: s.namespace(), Name: installation.Deployment})
+	if s.manager != nil {
+		deployment = migrate.Deployment(s.manager)
 	}
-	return t.Await("capaz is available", "see why it has no pod that is ready: "+kubectl("describe", deployment), func(ctx context.Context) ([]string, error) {
+	remedy := "see why it has no pod that is ready: " + kubectl("describe", deployment)
+	return t.Await("capaz is available", remedy, func(ctx context.Context) ([]string, error) {
 		d := &appsv1.Deployment{}
 		if err := t.Client.Get(ctx, client.ObjectKeyFromObject(deployment), d); err != nil {
 			return nil, err
 		}
-		if s := d.Status; s.ObservedGeneration < d.Generation || s.AvailableReplicas == 0 || s.UpdatedReplicas < s.Replicas {
+		status := d.Status
+		isOutdated := status.ObservedGeneration < d.Generation || status.UpdatedReplicas < status.Replicas
+		if isOutdated || status.AvailableReplicas == 0 {
 			return []string{migrate.Label(deployment)}, nil
 		}
 		return nil, nil

@@ -17,41 +17,47 @@ import (
 // overlay has objects to show in place of the stored ones, at whichever version they are asked for.
 type overlay map[schema.GroupResource][]*unstructured.Unstructured
 
-// snapshot is a transport that shows the controllers a cluster which holds still, with the overlay on it.
+// snapshot is a transport that shows the controllers a cluster in which nothing changes: their watches never deliver
+// an event. It shows the overlay in place of the stored objects.
 type snapshot struct {
 	next    http.RoundTripper
 	overlay overlay
 }
 
-// resourcePath has the group, the namespace, the resource and the name.
+// resourcePath captures the group, the namespace, the resource and the name.
 var resourcePath = regexp.MustCompile(`/(?:api|apis/([^/]+))/v[^/]+(?:/namespaces/([^/]+))?/([^/]+)(?:/([^/]+))?$`)
 
 func (s snapshot) RoundTrip(r *http.Request) (*http.Response, error) {
-	query, path := r.URL.Query(), resourcePath.FindStringSubmatch(r.URL.Path)
+	query := r.URL.Query()
+	path := resourcePath.FindStringSubmatch(r.URL.Path)
 	if r.Method != http.MethodGet || path == nil {
 		return s.next.RoundTrip(r)
 	}
 	if query.Get("watch") == "true" {
-		silence, open := io.Pipe()
-		context.AfterFunc(r.Context(), func() { open.CloseWithError(r.Context().Err()) })
-		return answer(r, silence), nil
+		events, writer := io.Pipe()
+		context.AfterFunc(r.Context(), func() { writer.CloseWithError(r.Context().Err()) })
+		return answer(r, events), nil
 	}
 
-	namespace, name := path[2], path[4]
-	laid := slices.DeleteFunc(slices.Clone(s.overlay[schema.GroupResource{Group: path[1], Resource: path[3]}]), func(obj *unstructured.Unstructured) bool {
-		return namespace != "" && obj.GetNamespace() != namespace || name != "" && obj.GetName() != name
-	})
-	switch metadataOnly := strings.Contains(r.Header.Get("Accept"), "as=PartialObjectMetadata"); {
-	case len(laid) == 0, metadataOnly, query.Has("labelSelector"):
+	group, namespace, resource, name := path[1], path[2], path[3], path[4]
+	var overlaid []*unstructured.Unstructured
+	for _, obj := range s.overlay[schema.GroupResource{Group: group, Resource: resource}] {
+		if (namespace == "" || obj.GetNamespace() == namespace) && (name == "" || obj.GetName() == name) {
+			overlaid = append(overlaid, obj)
+		}
+	}
+	metadataOnly := strings.Contains(r.Header.Get("Accept"), "as=PartialObjectMetadata")
+	switch {
+	case len(overlaid) == 0, metadataOnly, query.Has("labelSelector"):
 		return s.next.RoundTrip(r)
 	case name != "":
-		return answerWith(r, laid[0])
+		return answerWith(r, overlaid[0])
 	}
-	return s.list(r, laid)
+	return s.list(r, overlaid)
 }
 
 // list takes the overlaid objects out of every page, and puts them all on the first.
-func (s snapshot) list(r *http.Request, laid []*unstructured.Unstructured) (*http.Response, error) {
+func (s snapshot) list(r *http.Request, overlaid []*unstructured.Unstructured) (*http.Response, error) {
 	response, err := s.next.RoundTrip(r)
 	if err != nil || response.StatusCode != http.StatusOK {
 		return response, err
@@ -61,7 +67,7 @@ func (s snapshot) list(r *http.Request, laid []*unstructured.Unstructured) (*htt
 	if err := json.NewDecoder(response.Body).Decode(page); err != nil {
 		return nil, err
 	}
-	for _, obj := range laid {
+	for _, obj := range overlaid {
 		page.Items = slices.DeleteFunc(page.Items, func(item unstructured.Unstructured) bool {
 			return item.GetNamespace() == obj.GetNamespace() && item.GetName() == obj.GetName()
 		})
@@ -81,5 +87,11 @@ func answerWith(r *http.Request, body json.Marshaler) (*http.Response, error) {
 }
 
 func answer(r *http.Request, body io.ReadCloser) *http.Response {
-	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"application/json"}}, Body: body, ContentLength: -1, Request: r}
+	return &http.Response{
+		StatusCode:    http.StatusOK,
+		Header:        http.Header{"Content-Type": {"application/json"}},
+		Body:          body,
+		ContentLength: -1,
+		Request:       r,
+	}
 }

@@ -1,0 +1,56 @@
+package takeover
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
+
+	"github.com/capaz-project/capaz/v2/internal/cli/installation"
+	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
+)
+
+// replicasAnnotation keeps, while CAPZ is stopped, how many pods it had.
+const replicasAnnotation = "infrastructure.cluster.x-k8s.io/capaz-replicas"
+
+// stopCAPZ scales CAPZ to zero, and waits until its pods have ended.
+func (t *takeover) stopCAPZ(ctx context.Context, s *state) ([]migrate.Action, error) {
+	if !s.hasCAPZ() {
+		return nil, nil
+	}
+	deployment := migrate.Deployment(s.manager)
+	pods := func(ctx context.Context) ([]string, error) { return s.manager.Pods(ctx, t.Client) }
+	remedy := "see what scales it up, or holds its pods: " + kubectl("describe", deployment)
+	wait := t.Await("CAPZ's pods are gone", remedy, pods)
+	if !s.runsCAPZ() {
+		left, err := pods(ctx)
+		if len(left) == 0 {
+			return nil, err
+		}
+		return []migrate.Action{wait}, nil
+	}
+	scale := t.Edit(fmt.Sprintf("scale %s to 0", migrate.Label(deployment)), deployment, func(d *object) error {
+		migrate.Annotate(d, replicasAnnotation, strconv.Itoa(int(ptr.Deref(s.manager.Spec.Replicas, 1))))
+		return unstructured.SetNestedField(d.Object, int64(0), "spec", "replicas")
+	})
+	return append(t.removeOutdatedMarks(s), scale, wait), nil
+}
+
+// removeOutdatedMarks removes the marks of a takeover that the user has turned back from. Once CAPZ has stopped, they
+// could no longer be told from this takeover's own.
+func (t *takeover) removeOutdatedMarks(s *state) []migrate.Action {
+	var actions []migrate.Action
+	for _, o := range s.ofCAPZ {
+		if !s.hasOutdatedMark(o) {
+			continue
+		}
+		what := "remove the mark of an earlier takeover from " + migrate.Label(o)
+		actions = append(actions, t.Edit(what, o.DeepCopy(), func(obj *object) error {
+			migrate.Annotate(obj, installation.DetachedAnnotation, "")
+			return nil
+		}))
+	}
+	return actions
+}
