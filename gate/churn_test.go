@@ -19,7 +19,7 @@ var _ = Describe("Kinds that keep changing", func() {
 	var f *fixture
 	BeforeEach(func(ctx SpecContext) { f = newFixture(ctx, server) })
 
-	It("leaves nothing behind after fifty starts and stops", func(ctx SpecContext) {
+	DescribeTable("leaves nothing behind", func(ctx SpecContext, cycles int) {
 		r := f.newReplica()
 		r.controller.Workers = 1
 		// Each activation ends with its worker busy, slow to stop, and work queued.
@@ -44,12 +44,12 @@ var _ = Describe("Kinds that keep changing", func() {
 		cycle()
 		heap := liveHeap()
 
-		for range 49 {
+		for range cycles - 1 {
 			cycle()
 		}
 
 		r.awaitController(gate.Waiting)
-		Expect(r.activations.count("")).To(Equal(50))
+		Expect(r.activations.count("")).To(Equal(cycles))
 		Eventually(goroutines).Should(BeNumerically("<=", idle))
 		Eventually(r.proxy.Open).WithArguments(faultproxy.Resource("widgets")).Should(BeZero())
 		Expect(r.gate.Subscriptions(f.owners) + r.gate.Subscriptions(f.widgets)).To(BeZero())
@@ -57,7 +57,10 @@ var _ = Describe("Kinds that keep changing", func() {
 		Expect(series("workqueue_depth", "controller", r.controller.Name)).To(HaveEach(BeZero()))
 		// The proxy's record of requests and the log account for about a megabyte.
 		Expect(liveHeap() - heap).To(BeNumerically("<", 4<<20))
-	})
+	},
+		Entry("after five starts and stops", 5),
+		Entry("after fifty starts and stops", Label("full"), 50),
+	)
 
 	It("converges, and destroys nothing, whatever order the faults come in", func(ctx SpecContext) {
 		random := rand.New(rand.NewPCG(uint64(GinkgoRandomSeed()), 0))

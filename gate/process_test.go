@@ -90,24 +90,25 @@ var _ = Describe("The process", func() {
 		Expect(r.activations.count("")).To(Equal(2))
 	})
 
-	It("works only while it leads, is ready either way, and ends when it loses the lease", func(ctx SpecContext) {
-		candidate := func() (*replica, func(context.Context) error) {
-			r := f.newReplica()
-			r.noisy = true // The election logs its own failures.
-			r.manager.LeaderElection = true
-			r.manager.LeaderElectionReleaseOnCancel = true
-			r.manager.LeaderElectionID = "gate"
-			r.manager.LeaderElectionNamespace = f.namespace
-			r.manager.LeaseDuration = new(never)
-			r.manager.RenewDeadline = new(20 * time.Second)
-			r.manager.RetryPeriod = new(poll)
-			ready := r.withProbes(ctx)
-			return r.start(), ready
-		}
+	candidate := func(ctx context.Context) (*replica, func(context.Context) error) {
+		r := f.newReplica()
+		r.noisy = true // The election logs its own failures.
+		r.manager.LeaderElection = true
+		r.manager.LeaderElectionReleaseOnCancel = true
+		r.manager.LeaderElectionID = "gate"
+		r.manager.LeaderElectionNamespace = f.namespace
+		r.manager.LeaseDuration = new(never)
+		r.manager.RenewDeadline = new(20 * time.Second)
+		r.manager.RetryPeriod = new(poll)
+		ready := r.withProbes(ctx)
+		return r.start(), ready
+	}
+
+	It("works only while it leads, and is ready either way", func(ctx SpecContext) {
 		DeferCleanup(libraries.clear)
-		first, firstReady := candidate()
+		first, firstReady := candidate(ctx)
 		Eventually(first.finding("cog")).Should(Equal("alone"))
-		second, secondReady := candidate()
+		second, secondReady := candidate(ctx)
 		Eventually(ctx, firstReady).Should(Succeed())
 		Eventually(ctx, secondReady).Should(Succeed())
 
@@ -121,15 +122,21 @@ var _ = Describe("The process", func() {
 
 		first.stop()
 		Eventually(second.finding("cog")).Should(Equal("alone"))
+	})
 
-		second.proxy.Inject(faultproxy.Resource("leases"), faultproxy.Status(http.StatusServiceUnavailable, "later"))
-		Eventually(second.exited).Should(BeClosed())
-		Expect(second.exitError).To(MatchError(ContainSubstring("leader election lost")))
-		Eventually(second.gate.Status).Should(HaveField("Leading", false))
+	It("ends when it loses the lease", Label("full"), func(ctx SpecContext) {
+		DeferCleanup(libraries.clear)
+		r, _ := candidate(ctx)
+		Eventually(r.finding("cog")).Should(Equal("alone"))
+
+		r.proxy.Inject(faultproxy.Resource("leases"), faultproxy.Status(http.StatusServiceUnavailable, "later"))
+		Eventually(r.exited).Should(BeClosed())
+		Expect(r.exitError).To(MatchError(ContainSubstring("leader election lost")))
+		Eventually(r.gate.Status).Should(HaveField("Leading", false))
 	})
 })
 
-var _ = Describe("On a server of its own, without streaming lists, the gate", Ordered, func() {
+var _ = Describe("On a server of its own, without streaming lists, the gate", Ordered, Label("full"), func() {
 	var own *env.Server
 	var f *fixture
 	BeforeAll(func(ctx SpecContext) { own = startServer(ctx, "--feature-gates=WatchList=false") })
