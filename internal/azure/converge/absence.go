@@ -1,7 +1,6 @@
 package converge
 
 import (
-	"context"
 	"time"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
@@ -9,67 +8,48 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
-// Azure now and then answers 404 for a resource that exists. A deletion that believed it would let go of
-// the resource, or delete the group around it. So it takes two reads, some time apart, or one read after
-// a delete that Azure has reported done.
+// A 404 does not prove that a resource is absent. Reads lag behind a creation, and now and then Azure answers 404 for
+// a resource that has long existed. A deletion that believed it would forget the resource, or delete the group around
+// it. So a deletion needs two reads some time apart, or one read after a delete that Azure has reported done.
 
-// doubtAbsent halts until each of the resources that this pass did not find has been missed for long enough.
-func (p *Pass) doubtAbsent(ctx context.Context, ids []arm.ID) error {
-	if AudienceOf(ctx) != nil { // a preview deletes nothing, and has no later pass
+// noteCreated starts the time in which reads may not show a new resource.
+func (r *reads) noteCreated(id arm.ID) { r.memory.created[id.Key()] = r.timer.now() }
+
+// justCreated reports whether a resource is so new that reads may not show it yet.
+func (r *reads) justCreated(id arm.ID) bool {
+	created, noted := r.memory.created[id.Key()]
+	return noted && r.timer.since(created) < r.timer.pace.Lag()
+}
+
+// noteDeleted lets one read confirm the absence of a resource whose deletion Azure has reported done.
+func (r *reads) noteDeleted(id arm.ID) { r.memory.missed[id.Key()] = time.Time{} }
+
+// noteMissed returns how long ago a resource was first found absent. The first call starts that time.
+func (r *reads) noteMissed(id arm.ID) time.Duration {
+	if _, missed := r.memory.missed[id.Key()]; !missed {
+		r.memory.missed[id.Key()] = r.timer.now()
+	}
+	return r.timer.since(r.memory.missed[id.Key()])
+}
+
+// confirmAbsent halts until those of the resources that were not found have been absent for long enough.
+func (r *reads) confirmAbsent(ids []arm.ID) error {
+	if r.trustsAbsence {
 		return nil
 	}
-	var halt error
+	soon := r.timer.pace.Soon()
+	var unconfirmed []arm.ID
 	for _, id := range ids {
-		if !p.live(id).Exists() && p.missedFor(id) < p.Pace.Soon() && halt == nil {
-			halt = outcome.Wait(infrav1.DeletingReason, p.Pace.Soon(), "making sure that %s does not exist", id.Label())
+		if r.Get(id).Exists() {
+			continue
+		}
+		if missedFor := r.noteMissed(id); missedFor < soon {
+			unconfirmed = append(unconfirmed, id)
 		}
 	}
-	return halt
-}
-
-// mayYetAppear reports whether a resource that is absent may be one that is being created. Reads lag
-// behind a creation, and a request that got no answer may have been carried out.
-func (p *Pass) mayYetAppear(id arm.ID) bool {
-	return p.Record.Entry(id).Pending && p.missedFor(id) < p.Pace.Lag() || p.lagging(id)
-}
-
-// missedFor is the time since a resource that is absent was first missed.
-func (p *Pass) missedFor(id arm.ID) time.Duration {
-	if _, missed := p.Memory.missed[id.Key()]; !missed {
-		p.Memory.missed[id.Key()] = p.Clock.Now()
+	if len(unconfirmed) == 0 {
+		return nil
 	}
-	return p.Clock.Since(p.Memory.missed[id.Key()])
-}
-
-// expectAbsence lets the next read settle it, for a resource whose deletion Azure has reported done.
-func (p *Pass) expectAbsence(id arm.ID) { p.Memory.missed[id.Key()] = time.Time{} }
-
-// ObserveSurely is Observe for a deletion. A resource that has vanished is no error here.
-func (p *Pass) ObserveSurely(ctx context.Context, id arm.ID) (arm.Live, error) {
-	if err := p.begin(ctx); err != nil {
-		return arm.Live{}, err
-	}
-	err := p.examine(ctx, Resource{ID: id})
-	return p.live(id), err
-}
-
-// examine reads what a decision to delete resources, or to let go of them, rests on.
-func (p *Pass) examine(ctx context.Context, resources ...Resource) error {
-	if err := p.investigate(ctx, resources, p.observeAfresh); err != nil {
-		return err
-	}
-	var ids []arm.ID
-	for _, r := range resources {
-		ids = append(ids, r.ID)
-		if anchor := anchorOf(r); anchor != "" && !p.Literal && p.live(r.ID).Exists() {
-			ids = append(ids, anchor)
-		}
-	}
-	return p.doubtAbsent(ctx, ids)
-}
-
-// listMissing is the halt for a list that answers 404 although its group exists.
-func (p *Pass) listMissing(group arm.ID) *outcome.Halt {
-	return outcome.Wait(infrav1.DeletingReason, p.Pace.Soon(),
-		"%s is there, and the list of its resources is not; looking again", group.Label())
+	halt := outcome.Wait(infrav1.DeletingReason, soon, "making sure that %s does not exist", unconfirmed[0].Label())
+	return withCause(halt, ErrAbsenceUnconfirmed)
 }

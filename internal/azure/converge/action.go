@@ -1,142 +1,135 @@
 package converge
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/graph"
-	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
-func waitingFor(a Action, after time.Duration) *outcome.Halt {
-	return outcome.Wait(a.Reason, after, "waiting for Azure: %s", a)
-}
+// PollAction polls the action in progress, if that is due. Call it before reading what the action changes.
+func (e *Engine) PollAction(ctx context.Context) error { return e.actions.poll(ctx, e.reads.clients) }
 
-func sendAction(ctx context.Context, azure *arm.Client, action Action) (arm.Receipt, error) {
-	switch request := action.Send.(type) {
-	case graph.Patch:
-		body, err := json.Marshal(request.Body)
-		if err != nil {
-			return arm.Receipt{}, err
-		}
-		return azure.Patch(ctx, action.On, body, request.Read)
-	case graph.Post:
-		body, err := json.Marshal(request.Body)
-		if err != nil {
-			return arm.Receipt{}, err
-		}
-		return azure.Post(ctx, action.On, request.Operation, body)
-	case graph.DeleteAll:
-		receipts, errs := parallel.Map(request.IDs, func(id arm.ID) (arm.Receipt, error) { return azure.Delete(ctx, id) })
-		return receipts[0], cmp.Or(errs...)
+// ActionInProgress returns the halt for the action in progress, or nil. While a failed action is tried again, the
+// halt still reports the failure.
+func (e *Engine) ActionInProgress() *outcome.Halt { return e.actions.runningHalt() }
+
+// RunAction sends an action. It does not if another is in progress, if its verb is backing off, or if it has only
+// just been done and reads may not show that yet. It never returns nil, since there is always something to wait for.
+func (e *Engine) RunAction(ctx context.Context, action graph.Action) error {
+	if halt := e.actions.runningHalt(); halt != nil {
+		return halt
 	}
-	return arm.Receipt{}, fmt.Errorf("%s: the action has no request", action)
-}
-
-// actions is what Memory keeps of them.
-type actions struct {
-	last Action
-	// running is nil once the last action has ended.
-	running *operation
-	// succeeded is when it did, unless it failed.
-	succeeded time.Time
-	setbacks  map[string]*setback
-}
-
-// Owns reports whether a resource that Observe has just read is the owner's.
-func (p *Pass) Owns(id arm.ID) bool { return p.Owner.claimOn(p.live(id)) == ours }
-
-// Follow polls the action that is under way, if that is due. Call it before reading what the action changes.
-func (p *Pass) Follow(ctx context.Context) error {
-	a := &p.Memory.actions
-	if a.running == nil {
-		return nil
-	}
-	heard, err := p.ask(ctx, a.running)
-	if err != nil {
-		return fmt.Errorf("%s: %w", a.last, err)
-	}
-	if heard.Ended {
-		p.actionEnded(heard.Failure)
-	}
-	return nil
-}
-
-// Acting is the halt for the action that is under way, or nil. While a failed one is tried again,
-// it still gives the failure.
-func (p *Pass) Acting() *outcome.Halt {
-	a := &p.Memory.actions
-	if a.running == nil {
-		return nil
-	}
-	return a.setbacks[a.last.Verb].overshadow(waitingFor(a.last, p.until(a.running.next())))
-}
-
-// Act sends an action, unless another is under way, its verb is backing off, or it has only just
-// been done and reads may not show that yet. It always returns what to wait for.
-func (p *Pass) Act(ctx context.Context, action Action) error {
-	if halt := cmp.Or(p.Acting(), p.notYet(action)); halt != nil {
+	if halt := e.actions.postponedHalt(action); halt != nil {
 		return halt
 	}
 	if action.Defaults != nil {
-		p.Record.PinDefaults(action.Defaults)
+		e.record.PinDefaults(action.Defaults)
 	}
-	if action.Announce != nil {
-		action.Announce()
-	}
-	if err := p.Save(ctx); err != nil {
+	if err := e.store.SaveRecord(ctx); err != nil {
 		return err
 	}
-	if audience := AudienceOf(ctx); audience != nil {
-		return rehearseAction(audience, action)
-	}
-	receipt, err := sendAction(ctx, p.azure(action.On), action)
-	logWrite(ctx, write{id: action.On, verb: verb(action.String())}, receipt, err)
-
-	a := &p.Memory.actions
-	a.last, a.succeeded = Action{On: action.On, Verb: action.Verb, Object: action.Object, Reason: action.Reason}, time.Time{}
-	switch refusal, refused := errors.AsType[*arm.Error](err); {
-	case err != nil && !refused:
-		return err
-	case refused, receipt.Operation == nil:
-		p.actionEnded(refusal)
-		return cmp.Or(p.notYet(action), waitingFor(action, p.Pace.Soon()))
-	}
-	a.running = p.follow(receipt.Operation, action.On, verb(action.String()))
-	return p.Acting()
+	receipt, err := e.writer.runAction(ctx, e.reads.clients.of(action.On), action)
+	return e.actions.noteSent(action, receipt, err)
 }
 
-func (p *Pass) notYet(action Action) *outcome.Halt {
-	a := &p.Memory.actions
-	if halt := p.backingOff(a.setbacks[action.Verb]); halt != nil {
-		return halt
+// actions tracks the one action that an object can have in progress.
+type actions struct {
+	memory *actionMemory
+	timer  timer
+}
+
+// actionMemory is the part of Memory that belongs to actions.
+type actionMemory struct {
+	// last is the last action that was sent, without its request, which can hold secrets.
+	last graph.Action
+	// running is nil once the last action has ended.
+	running *operation
+	// succeeded is when the last action succeeded, and zero unless it has.
+	succeeded time.Time
+	// failures go by the verbs of the actions.
+	failures map[string]*failure
+}
+
+// actionFailureLifetime is how long after its back-off a failure still counts toward the next one's.
+const actionFailureLifetime = time.Hour
+
+func (a *actions) poll(ctx context.Context, clients clients) error {
+	op := a.memory.running
+	if op == nil {
+		return nil
 	}
-	if a.last.String() == action.String() && p.Clock.Since(a.succeeded) < p.Pace.Lag() {
-		return waitingFor(action, p.Pace.Soon())
+	state, err := op.check(ctx, a.timer, clients.of(op.id))
+	if err != nil {
+		return fmt.Errorf("%s: %w", a.memory.last, err)
+	}
+	if state.progress.Ended {
+		a.noteEnded(state.progress.Failure)
 	}
 	return nil
 }
 
-func (p *Pass) actionEnded(failure *arm.Error) {
-	a, now := &p.Memory.actions, p.Clock.Now()
-	a.running = nil
-	if failure == nil {
-		a.succeeded = now
-		delete(a.setbacks, a.last.Verb)
+func (a *actions) runningHalt() *outcome.Halt {
+	m := a.memory
+	if m.running == nil {
+		return nil
+	}
+	progress := waitingFor(m.last, a.timer.until(m.running.next()))
+	return m.failures[m.last.Verb].whileRetrying(progress)
+}
+
+// postponedHalt returns the halt for an action that must not be sent yet, or nil.
+func (a *actions) postponedHalt(action graph.Action) *outcome.Halt {
+	m := a.memory
+	if halt := m.failures[action.Verb].backingOff(a.timer); halt != nil {
+		return halt
+	}
+	if m.last.String() == action.String() && a.timer.since(m.succeeded) < a.timer.pace.Lag() {
+		return waitingFor(action, a.timer.pace.Soon())
+	}
+	return nil
+}
+
+// noteSent takes the answer to an action, and returns what to wait for.
+func (a *actions) noteSent(action graph.Action, receipt arm.Receipt, err error) error {
+	m := a.memory
+	m.last = graph.Action{On: action.On, Verb: action.Verb, Object: action.Object, Reason: action.Reason}
+	m.succeeded = time.Time{}
+
+	refusal, refused := errors.AsType[*arm.Error](err)
+	if err != nil && !refused {
+		return err
+	}
+	if !refused && receipt.Operation != nil {
+		m.running = newOperation(a.timer, receipt.Operation, action.On, "")
+		return a.runningHalt()
+	}
+	a.noteEnded(refusal)
+	if halt := a.postponedHalt(action); halt != nil {
+		return halt
+	}
+	return waitingFor(action, a.timer.pace.Soon())
+}
+
+func (a *actions) noteEnded(refusal *arm.Error) {
+	m := a.memory
+	m.running = nil
+	if refusal == nil {
+		m.succeeded = a.timer.now()
+		delete(m.failures, m.last.Verb)
 		return
 	}
-	earlier := a.setbacks[a.last.Verb]
-	if earlier != nil && now.Sub(earlier.until) > time.Hour { // an old failure that was never tried again says nothing of this one
+	earlier := m.failures[m.last.Verb]
+	if earlier != nil && a.timer.since(earlier.retryAt) > actionFailureLifetime {
 		earlier = nil
 	}
-	if a.setbacks == nil {
-		a.setbacks = map[string]*setback{}
-	}
-	a.setbacks[a.last.Verb] = p.backOff(earlier, fmt.Errorf("%s: %w", a.last, failure))
+	m.failures[m.last.Verb] = newFailure(a.timer, earlier, fmt.Errorf("%s: %w", m.last, refusal))
+}
+
+func waitingFor(action graph.Action, after time.Duration) *outcome.Halt {
+	return outcome.Wait(action.Reason, after, "waiting for Azure: %s", action)
 }

@@ -6,193 +6,187 @@ import (
 	"slices"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
+	"github.com/capaz-project/capaz/v2/internal/azure/diff"
+	"github.com/capaz-project/capaz/v2/internal/azure/graph"
+	"github.com/capaz-project/capaz/v2/internal/azure/rules"
 )
 
 // Apply moves Azure toward the plan as far as it can without waiting.
-func (p *Pass) Apply(ctx context.Context, plan Plan) Result {
-	result, err := p.apply(ctx, inBothForms(plan))
-	if err != nil {
-		result = Result{Err: err}
+func (e *Engine) Apply(ctx context.Context, plan graph.Plan) Result {
+	result := e.end(e.apply(ctx, plan))
+	if simulated := e.reads.dropSimulated(); simulated {
+		return dryRunResult(result, e.operations)
 	}
-	return p.end(p.awake(result))
+	return result
 }
 
-func (p *Pass) apply(ctx context.Context, plan Plan) (Result, error) {
-	if err := p.begin(ctx); err != nil {
+// apply works in rounds, each of which decides on the whole graph and then reads or writes. The loop ends, because
+// every round reads or writes some resource for the first time in this reconcile.
+func (e *Engine) apply(ctx context.Context, plan graph.Plan) (Result, error) {
+	if err := e.begin(ctx); err != nil {
 		return Result{}, err
 	}
-	// This ends, because each round reads or writes some resource for the first time in the pass.
 	for {
-		graph, steps, err := p.assessSurely(ctx, plan)
+		round, err := e.nextRound(ctx, plan)
 		if err != nil {
 			return Result{}, err
 		}
-		if i := slices.IndexFunc(steps, func(s *step) bool { return s.stopsAll }); i >= 0 {
-			return summarize([]Status{steps[i].status()}), nil
+		if s := round.stopper(); s != nil {
+			return resultOf([]Status{s.status()}), nil
 		}
-		p.Record.PinDefaults(graph.Defaults)
+		e.record.PinDefaults(round.graph.Defaults)
 
-		writes := p.unlocked(unblocked(steps))
+		writes := e.operations.concurrent(round.readyWrites())
 		if len(writes) == 0 {
-			return p.conclude(ctx, graph, steps)
+			return e.conclude(ctx, round)
 		}
-		if stale := p.staleAmong(writes); len(stale) > 0 {
-			err = p.observeAfresh(ctx, stale)
-		} else if err = p.checkRoom(steps); err == nil {
-			err = p.execute(ctx, writes)
+		if stale := e.staleAmong(writes); len(stale) > 0 {
+			if err := e.reads.readFresh(ctx, stale); err != nil {
+				return Result{}, err
+			}
+			continue
 		}
-		if err != nil {
+		if err := e.checkRoom(round); err != nil {
+			return Result{}, err
+		}
+		if err := e.send(ctx, writes); err != nil {
 			return Result{}, err
 		}
 	}
 }
 
-// assessSurely lets lists stand only if they show nothing to do: no write, no halt and no change to the record.
-func (p *Pass) assessSurely(ctx context.Context, plan Plan) (Graph, []*step, error) {
-	if p.ListedSince.IsZero() && len(p.listed) == 0 {
-		return p.assess(ctx, plan)
+// nextRound decides on the graph. If shared lists stood in for reads and showed anything to do, it decides again
+// on real reads, because a list can be out of date.
+func (e *Engine) nextRound(ctx context.Context, plan graph.Plan) (*round, error) {
+	if !e.reads.mayUseSharedLists() && !e.reads.usedSharedLists() {
+		return e.decideAll(ctx, plan)
 	}
-	before, undo := p.hashOfEntries(), p.Record.Checkpoint()
-	graph, steps, err := p.assess(ctx, plan)
-	idle := err == nil && !slices.ContainsFunc(steps, func(s *step) bool { return s.halt != nil }) && len(p.leftovers(steps)) == 0 &&
-		maps.Equal(graph.Defaults, p.Record.Defaults()) && p.hashOfEntries() == before
-	if idle || len(p.listed) == 0 {
-		return graph, steps, err
+	entriesBefore := e.hashOfEntries()
+	undo := e.record.Checkpoint()
+	r, err := e.decideAll(ctx, plan)
+	if !e.reads.usedSharedLists() || err == nil && e.isIdle(r, entriesBefore) {
+		return r, err
 	}
-	listed := p.listed
 	undo()
-	p.listed = nil
-	if err := p.observeAfresh(ctx, listed); err != nil {
-		return Graph{}, nil, err
+	if err := e.reads.replaceSharedLists(ctx); err != nil {
+		return nil, err
 	}
-	return p.assess(ctx, plan)
+	return e.decideAll(ctx, plan)
 }
 
-func (p *Pass) hashOfEntries() string { return hash([]any{p.Record.IDs(), p.Record.Entries()}) }
+// isIdle reports whether a round has found no write, no halt and no change to the record.
+func (e *Engine) isIdle(r *round, entriesBefore string) bool {
+	return !slices.ContainsFunc(r.steps, func(s *step) bool { return s.halt != nil }) &&
+		len(e.toPrune(r)) == 0 &&
+		maps.Equal(r.graph.Defaults, e.record.Defaults()) &&
+		e.hashOfEntries() == entriesBefore
+}
 
-// assess reads the whole graph before deciding on any of it, so that one resource that is
-// someone else's, or gone, can stop every write.
-func (p *Pass) assess(ctx context.Context, plan Plan) (Graph, []*step, error) {
-	graph, err := p.resolve(ctx, plan)
+func (e *Engine) hashOfEntries() string { return diff.Hash([]any{e.record.IDs(), e.record.Entries()}) }
+
+// decideAll reads the whole graph before it decides on any resource, so that one resource that is someone else's,
+// or is gone, can stop every write.
+func (e *Engine) decideAll(ctx context.Context, plan graph.Plan) (*round, error) {
+	g, err := e.runPlan(ctx, plan)
 	if err != nil {
-		return Graph{}, nil, err
+		return nil, err
 	}
-	toRead := slices.DeleteFunc(slices.Clone(graph.Resources), p.needsNoRead)
-	if err := p.investigate(ctx, toRead, p.observe); err != nil {
-		return Graph{}, nil, err
+	if err := e.inspector.inspect(ctx, filter(g.Resources, e.needsRead), e.reads.read); err != nil {
+		return nil, err
 	}
-	steps, unready := make([]*step, len(graph.Resources)), map[string]bool{}
-	for i, r := range graph.Resources {
-		s := &step{Resource: r, rules: rulesFor(r.ID), live: p.live(r.ID)}
-		s.queued = s.needsAny(unready)
-		if err := p.decide(ctx, s); err != nil {
-			return Graph{}, nil, err
+	r := newRound(g)
+	for _, resource := range g.Resources {
+		s := newStep(resource, e.reads.Get(resource.ID))
+		s.queued = r.waitsForOthers(s)
+		if err := e.decide(ctx, s); err != nil {
+			return nil, err
 		}
-		steps[i], unready[r.ID.Key()] = s, s.holdsUpDependents()
+		r.add(s)
 	}
-	return graph, steps, nil
+	return r, nil
 }
 
-// needsNoRead holds for a disk of a machine at rest: nothing that a read showed would be acted on.
-func (p *Pass) needsNoRead(r Resource) bool {
-	return rulesFor(r.ID).write == implicit && p.Record.Provisioned() && p.Record.Verified(r.ID)
+// needsRead is false for an implicit resource of a provisioned object, such as a machine's disk. Nothing that a read
+// showed would be acted on.
+func (e *Engine) needsRead(r graph.Resource) bool {
+	return !rules.For(r.ID).Implicit || !e.record.Provisioned() || !e.record.Verified(r.ID)
 }
 
-// unblocked lists the writes whose prerequisites are all there.
-func unblocked(steps []*step) []write {
-	unready := map[string]bool{}
-	for _, s := range steps {
-		unready[s.ID.Key()] = s.holdsUpDependents()
-	}
-	var writes []write
-	for _, s := range steps {
-		if s.write != nil && !s.needsAny(unready) {
-			writes = append(writes, *s.write)
-		}
-	}
-	return writes
-}
-
-func (p *Pass) staleAmong(writes []write) []arm.ID {
+func (e *Engine) staleAmong(writes []write) []arm.ID {
 	var stale []arm.ID
 	for _, w := range writes {
-		if !p.fresh[w.id.Key()] {
+		if !e.reads.isFresh(w.id) {
 			stale = append(stale, w.id)
 		}
 	}
 	return stale
 }
 
-// checkRoom halts if the record could not list the whole plan, so that none of it is begun.
-func (p *Pass) checkRoom(steps []*step) error {
-	defer p.Record.Checkpoint()()
-	for _, s := range steps {
-		if s.write != nil {
-			s.write.announce()
-		} else if !s.Borrowed && !s.live.Exists() && !p.Record.Has(s.ID) {
-			want, err := documentOf(s.Want)
+// checkRoom halts if the record could not list the whole graph, so that no part of such a graph is created.
+func (e *Engine) checkRoom(r *round) error {
+	undo := e.record.Checkpoint()
+	defer undo()
+	for _, s := range r.steps {
+		createdLater := s.resource.Ownership != graph.Borrowed && !s.live.Exists() && !e.record.Has(s.id())
+		switch {
+		case s.write != nil:
+			e.recordIntent(*s.write)
+		case createdLater:
+			want, err := diff.Encode(s.resource.Want)
 			if err != nil {
 				return err
 			}
-			p.creation(s, want).announce()
+			e.recordIntent(e.creation(s, want))
 		}
 	}
-	return p.Record.CheckRoom()
+	return e.record.CheckRoom()
 }
 
-// unplanned takes out of ids those that are in the plan.
-func unplanned(ids []arm.ID, steps []*step) []arm.ID {
-	planned := map[string]bool{}
-	for _, s := range steps {
-		planned[s.ID.Key()] = true
-	}
-	return slices.DeleteFunc(ids, func(id arm.ID) bool { return planned[id.Key()] })
-}
-
-// leftovers are the recorded resources that have left the plan, and are to be deleted for that.
-func (p *Pass) leftovers(steps []*step) []arm.ID {
-	stays := func(id arm.ID) bool { return !rulesFor(id).prunable && !p.Literal }
-	return slices.DeleteFunc(unplanned(p.Record.IDs(), steps), stays)
+// toPrune lists the resources on record that have left the graph, and are to be deleted for that.
+func (e *Engine) toPrune(r *round) []arm.ID {
+	prunable := func(id arm.ID) bool { return e.policy.PruneAll || rules.For(id).Prunable }
+	return filter(r.unplanned(e.record.IDs()), prunable)
 }
 
 // conclude prunes, saves the record and reports, once no further write can be started.
-func (p *Pass) conclude(ctx context.Context, graph Graph, steps []*step) (Result, error) {
-	tellUnmet(ctx, graph, steps)
-	var statuses []Status
-	notes, planned, settled := slices.Clone(graph.Notes), map[string]bool{}, true
-	for _, s := range steps {
-		statuses = append(statuses, s.status())
-		notes = append(notes, s.notes...)
-		planned[s.ID.Key()] = true
-		settled = settled && p.Memory.operations[s.ID.Key()] == nil
-	}
-	for at := range p.Memory.setbacks {
-		if at.deleting == planned[at.key] {
-			delete(p.Memory.setbacks, at) // the plan no longer asks for what failed
-		}
-	}
+func (e *Engine) conclude(ctx context.Context, r *round) (Result, error) {
+	e.writer.reportUnwritten(r)
+	e.operations.forgetObsoleteFailures(r.planned())
+	statuses := r.statuses()
 
-	// Pruning waits for the updates that drop the references, but not for a write that is refused:
-	// the resource to be pruned may be what is in its way.
-	if settled {
-		if err := p.verify(ctx, unplanned(p.Record.Unverified(), steps)); err != nil {
+	// Pruning waits for the running updates, which drop the references to what is pruned. It does not wait for a
+	// write that Azure refuses, because the resource to be pruned may be what is in its way.
+	if !slices.ContainsFunc(r.steps, func(s *step) bool { return e.operations.isRunning(s.id()) }) {
+		if err := e.verify(ctx, r.unplanned(e.record.Unverified())); err != nil {
 			return Result{}, err
 		}
-		pruning, err := p.prune(ctx, p.leftovers(steps))
+		pruning, err := e.prune(ctx, e.toPrune(r))
 		if err != nil {
 			return Result{}, err
 		}
 		statuses = append(statuses, pruning...)
 	}
 
-	result := summarize(statuses)
-	result.Notes = notes
-	result.Held = graph.Held
+	result := resultOf(statuses)
+	result.Notes = r.notes()
+	result.Held = r.graph.Held
 	if result.Err == nil {
-		p.Record.MarkProvisioned()
-		if slices.ContainsFunc(steps, func(s *step) bool { return s.unsettled }) {
-			result.Recheck = p.Pace.Lag()
+		e.record.MarkProvisioned()
+		if slices.ContainsFunc(r.steps, func(s *step) bool { return s.recheck }) {
+			result.Recheck = e.timer.pace.Lag()
 		}
 	}
-	return result, p.Save(ctx)
+	return result, e.store.SaveRecord(ctx)
+}
+
+// Expect records a resource that another object's write is about to create, as an AKS cluster creates its first
+// pools. A field that leaves the plan before the resource is first read is then still removed.
+func (e *Engine) Expect(ctx context.Context, r graph.Resource) error {
+	want, err := diff.Encode(r.Want)
+	if err != nil {
+		return err
+	}
+	enter(e.record, r)
+	e.record.TrackFields(r.ID, diff.Created(want, rules.For(r.ID).Schema(), nil).Set)
+	return e.store.SaveRecord(ctx)
 }

@@ -4,228 +4,239 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/azure/arm"
-	"github.com/capaz-project/capaz/v2/internal/azure/record"
+	"github.com/capaz-project/capaz/v2/internal/azure/diff"
+	"github.com/capaz-project/capaz/v2/internal/azure/graph"
+	"github.com/capaz-project/capaz/v2/internal/azure/ownership"
+	"github.com/capaz-project/capaz/v2/internal/azure/rules"
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
-	"github.com/capaz-project/capaz/v2/internal/text"
 )
 
-// step is one resource of the graph, and what a round makes of it.
-type step struct {
-	Resource
-	rules rules
-	live  arm.Live
-	// key protects the hashes on record. It is nil for a resource that has no secret.
-	key record.Key
+// These say why a difference is not written.
+const (
+	unmetForeign = "it is not this cluster's, so make the spec match it, or ask its owner"
+	unmetKept    = "it was adopted like that or Azure did not keep the value, " +
+		"and it stays so until that part of the spec changes"
+	unmetFixed = "Azure cannot change that in place, so restore the spec or replace the object"
+)
 
-	// queued is set if a prerequisite is already known not to be ready.
-	queued bool
-
-	// halt is nil if the resource is ready.
-	halt *outcome.Halt
-	// write is sent once the resource's prerequisites are ready.
-	write *write
-	// usable lets dependents go on despite the halt; stopsAll lets nothing go on.
-	usable, stopsAll bool
-	// unsettled is ready, but worth another look soon.
-	unsettled bool
-	notes     []string
-	unmet     unmet
+// decide fills in a step: whether its resource is ready, what it waits for, or which write it needs. It brings the
+// resource's entry on the record up to date.
+func (e *Engine) decide(ctx context.Context, s *step) error {
+	switch {
+	case e.operations.isRunning(s.id()):
+		s.halt = e.operations.runningHalt(s.id())
+	case s.resource.Awaits != nil && !e.isGone(s.id()):
+		s.halt = s.resource.Awaits
+	case !s.live.Exists():
+		return e.decideAbsent(ctx, s)
+	case s.live.Deleting():
+		s.halt = outcome.Wait(infrav1.AzureBusyReason, e.timer.pace.Lag(),
+			"%s is being deleted in Azure; waiting for that to end", s.id().Label())
+		s.stopsAll = s.rules.NeverRebuilt()
+	default:
+		return e.decideExisting(ctx, s)
+	}
+	return nil
 }
 
-func (s *step) status() Status { return Status{ID: s.ID, Halt: s.halt} }
-
-func (s *step) holdsUpDependents() bool { return s.halt != nil && !s.usable }
-
-// needsAny reports whether one of the resources with these keys must be ready first.
-func (s *step) needsAny(keys map[string]bool) bool {
-	return slices.ContainsFunc(append(ancestors(s.ID), s.After...), func(id arm.ID) bool { return keys[id.Key()] })
+func (e *Engine) decideAbsent(ctx context.Context, s *step) error {
+	id := s.id()
+	switch {
+	case s.resource.Ownership == graph.Borrowed:
+		s.stopAll(outcome.Block(infrav1.ResourceNotFoundReason,
+			"%s does not exist in resource group %s. Create it, or correct the spec.", id.Label(), id.GroupName()))
+	case s.rules.Implicit:
+		enter(e.record, s.resource) // the name is free, so what appears under it is ours
+	case e.operations.mayBeUnseen(id):
+		s.halt = e.operations.busyHalt(id, creating)
+	case e.isGone(id):
+		s.stopAll(gone(id))
+	case s.queued:
+		s.halt = e.operations.queuedHalt(id, creating)
+	default:
+		return e.decideToCreate(ctx, s)
+	}
+	return nil
 }
 
-func (s *step) note(fields []string, why string) {
-	if s.unmet = (unmet{fields, why}); len(fields) > 0 {
-		s.notes = append(s.notes, fmt.Sprintf("%s differs in %s: %s", s.ID.Label(), text.Few(fields), why))
-	}
-}
-
-func (p *Pass) decide(ctx context.Context, s *step) error {
-	if op := p.Memory.operations[s.ID.Key()]; op != nil {
-		s.halt = p.awaiting(op)
-		return nil
-	}
-	if s.Awaits != nil && !p.vanished(s.ID) {
-		s.halt = s.Awaits
-		return nil
-	}
-	if !s.live.Exists() {
-		return p.decideAbsent(ctx, s)
-	}
-	if s.live.Deleting() {
-		s.halt = outcome.Wait(infrav1.AzureBusyReason, p.Pace.Lag(), "%s is being deleted in Azure; waiting for that to end", s.ID.Label())
-		s.stopsAll = s.rules.vital
-		return nil
-	}
-
-	body, errBody := decode(s.live.Body)
-	want, errWant := documentOf(s.Want)
-	if err := cmp.Or(errBody, errWant); err != nil {
+func (e *Engine) decideToCreate(ctx context.Context, s *step) error {
+	want, err := diff.Encode(s.resource.Want)
+	if err != nil {
 		return err
 	}
-	switch claim := p.claimOn(s.Resource); {
-	case claim == ours:
-		if err := p.chooseKey(ctx, s, want); err != nil {
-			return err
-		}
-		p.decideOurs(s, body, want)
-	case claim == rival, s.rules.exclusive && !s.Borrowed:
-		s.halt, s.stopsAll = p.notOwned(s.live), true
+	if err := e.fetchKey(ctx, s, want); err != nil {
+		return err
+	}
+	equivalentExists := s.rules.DuplicateCode != "" && e.operations.wasSent(s.id(), diff.Hash(want))
+	if !equivalentExists {
+		e.queue(s, e.creation(s, want))
+	}
+	return nil
+}
+
+func (e *Engine) decideExisting(ctx context.Context, s *step) error {
+	live, err := diff.Decode(s.live.Body)
+	if err != nil {
+		return err
+	}
+	want, err := diff.Encode(s.resource.Want)
+	if err != nil {
+		return err
+	}
+
+	relation := e.judge.Of(s.resource)
+	mustOwn := s.rules.Sharing == rules.Exclusive && s.resource.Ownership != graph.Borrowed
+	switch {
+	case relation == ownership.Ours:
+		return e.decideOurs(ctx, s, live, want)
+	case relation == ownership.Rival, mustOwn:
+		s.stopAll(notOwned(e.judge, s.live))
 	default:
-		p.Record.Forget(s.ID)
-		delete(p.Memory.setbacks, attemptAt(s.ID, creating))
+		// The resource is used as it is. Its tags are its owner's business.
+		e.record.Forget(s.id())
+		e.operations.forgetFailure(s.id(), creating)
 		delete(want, "tags")
-		s.note(s.merged(body, want, record.Entry{}, true).unmet,
-			"it is not this cluster's, so make the spec match it, or ask its owner")
+		s.noteUnmet(diff.Diff(live, want, s.rules.Schema(), diff.Options{KeepAll: true}), unmetForeign)
 	}
 	return nil
 }
 
-func (p *Pass) decideAbsent(ctx context.Context, s *step) error {
-	switch {
-	case s.Borrowed:
-		s.halt, s.stopsAll = outcome.Block(infrav1.ResourceNotFoundReason,
-			"%s does not exist in resource group %s. Create it, or correct the spec.", s.ID.Label(), s.ID.GroupName()), true
-	case s.rules.write == implicit:
-		p.enter(s.Resource) // the name is free, so what appears under it is ours
-	case p.lagging(s.ID):
-		s.halt = p.progress(s.ID, creating, p.Pace.Soon())
-	case p.vanished(s.ID):
-		s.halt, s.stopsAll = gone(s.ID), true
-	case s.queued:
-		s.halt = p.progress(s.ID, creating, 0)
-	default:
-		want, err := documentOf(s.Want)
-		if err != nil {
-			return err
-		}
-		if err := p.chooseKey(ctx, s, want); err != nil {
-			return err
-		}
-		if equivalentExists := s.rules.redundant != "" && p.Memory.sent[s.ID.Key()] == hash(want); !equivalentExists {
-			p.intend(s, p.creation(s, want))
-		}
+func (e *Engine) decideOurs(ctx context.Context, s *step, live, want jsondoc.Object) error {
+	if err := e.fetchKey(ctx, s, want); err != nil {
+		return err
 	}
+	onRecord := e.record.Has(s.id())
+	e.enterStep(s)
+	if s.rules.Implicit {
+		return nil
+	}
+	if !onRecord {
+		e.adopt(s, live)
+	}
+	e.decideOnPatch(s, e.compare(s, live, want))
 	return nil
 }
 
-func (p *Pass) decideOurs(s *step, body, want object) {
-	key := s.ID.Key()
-	adopting := !p.Record.Has(s.ID)
-	p.enterStep(s)
-	if s.rules.write == implicit {
-		return
-	}
-	if adopting {
-		p.adopt(s, body)
-	}
-	m := p.compare(s, body, want)
-	entry := p.Record.Entry(s.ID)
-
-	retrying := p.Memory.setbacks[attemptAt(s.ID, updating)] != nil
-	failedSince := s.live.Failed() && s.rules.failsWithChildren && !entry.Pending
+func (e *Engine) decideOnPatch(s *step, patch *diff.Patch) {
+	id := s.id()
+	differs := len(patch.Changes) > 0
+	pending := e.record.Entry(id).Pending
+	retrying := e.operations.lastFailure(id, updating) != nil
+	childFailed := s.live.Failed() && s.rules.FailsWithChildren && !pending
 	switch {
-	case failedSince && len(m.changes) == 0:
-		s.halt, s.usable = outcome.Of(fmt.Errorf("%s: %w", s.ID.Label(), s.live.Failure())), true
-	case s.live.Failed() && !failedSince:
-		p.intend(s, p.retry(s, body, want, m))
-	case s.live.Busy() && entry.Pending:
-		s.halt = p.progress(s.ID, creating, p.Pace.Soon())
-	case s.live.Busy() && (retrying || len(m.changes) > 0):
-		s.halt = p.progress(s.ID, updating, p.Pace.Soon())
-	case len(m.changes) == 0:
-		// Disks are attached and rules added all the time; others' operations do not make us unready.
-		s.unsettled = s.unsettled || s.live.Busy()
-		p.markSent(s.ID, m)
-		p.Record.SettleFields(s.ID, slices.Concat(m.set, m.keptAmong(entry.Set)))
-		delete(p.Memory.setbacks, attemptAt(s.ID, updating))
-		delete(p.Memory.sent, key)
+	case childFailed && !differs:
+		s.halt = outcome.Of(fmt.Errorf("%s: %w", id.Label(), s.live.Failure()))
+		s.usable = true
+	case s.live.Failed() && !childFailed:
+		if !retrying {
+			e.operations.noteFailure(id, updating, s.live.Failure())
+		}
+		e.queue(s, retry(s, patch))
+	case s.live.Busy() && pending:
+		s.halt = e.operations.busyHalt(id, creating)
+	case s.live.Busy() && (retrying || differs):
+		s.halt = e.operations.busyHalt(id, updating)
+	case differs:
+		e.queue(s, update(s, patch))
 	default:
-		p.intend(s, p.update(s, body, want, m))
+		// Others attach disks and add rules all the time, and their operations do not make the object unready.
+		s.recheck = s.recheck || s.live.Busy()
+		markSent(e.record, id, patch)
+		e.record.SettleFields(id, patch.SettledSet())
+		e.operations.forgetFailure(id, updating)
+		e.operations.forgetSent(id)
 	}
 }
 
-// adopt is for a resource that is ours and that the record lacks: after a takeover, a restore or
-// kubectl replace.
-func (p *Pass) adopt(s *step, body object) {
-	p.Record.Adopt(s.ID, !p.Literal)
-	if p.Literal || s.live.Tag(OwnerTag) == "" {
+// queue gives a step its write, unless that has to be postponed.
+func (e *Engine) queue(s *step, w write) {
+	s.halt = e.operations.postponedHalt(s.id(), w.verb)
+	if s.halt == nil {
+		s.halt = e.operations.queuedHalt(s.id(), w.verb)
+		s.write = &w
+	}
+}
+
+// adopt is for a resource that is ours and that the record lacks, as after a takeover, a restore or kubectl replace.
+func (e *Engine) adopt(s *step, live jsondoc.Object) {
+	asFound := !e.policy.CorrectAdopted
+	e.record.Adopt(s.id(), asFound)
+	if !asFound || s.live.Tag(graph.OwnerTag) == "" {
 		return
 	}
-	// capaz made the resource, so a record has been lost. A rule that left the spec in the same edit would
-	// pass for someone else's and stay open unnoticed. Tracking it as found has it reported.
-	rules, _ := at(body, "properties."+s.rules.opensPorts).([]any)
-	for _, item := range rules {
-		rule, _ := item.(object)
-		name, _ := rule["name"].(string)
-		if at(rule, "properties.access") != "Deny" && !cloudProviderRule.MatchString(name) {
-			p.Record.TrackFields(s.ID, []string{spot{}.field(s.rules.opensPorts).element(name, nil).path})
-		}
+	// capaz made the resource, so a record has been lost. A rule that left the spec in the same edit would pass for
+	// someone else's, and its port would stay open unnoticed. Once the rule is tracked, it is reported as a difference.
+	if ports := s.rules.OpenPorts(live); len(ports) > 0 {
+		e.record.TrackFields(s.id(), ports)
 	}
 }
 
-// neverSent is an Entry.Sent that no hash equals.
+// neverSent is a value for an entry's Sent that no hash equals.
 const neverSent = "never"
 
-// compare merges want into body, and brings the entry up to date with what that shows.
-func (p *Pass) compare(s *step, body, want object) *merge {
-	planned := s.merged(want, want, record.Entry{}, false)
-	sent := planned.hash(planned.writable)
-	if entry := p.Record.Entry(s.ID); entry.Sent == "" {
-		assumed := sent
-		if p.Literal && !entry.Found {
-			assumed = neverSent // whoever created it may have had another plan
-		}
-		p.Record.MarkSent(s.ID, assumed, cmp.Or(entry.Hidden, planned.hiddenHash(s.ID)))
-	}
-	entry := p.Record.Entry(s.ID)
-	if !p.Literal {
-		// Without its ownership tags the resource would count as borrowed, and never be deleted.
-		entry.Set = slices.DeleteFunc(slices.Clone(entry.Set), p.Owner.isOwnTag)
-	}
+// compare diffs a resource of ours, and notes on the record what that shows.
+func (e *Engine) compare(s *step, live, want jsondoc.Object) *diff.Patch {
+	id := s.id()
+	planned := diff.Created(want, s.rules.Schema(), s.key.Protect)
+	planHash := planned.PlanHash()
+	writeOnlyHash := planned.WriteOnlyHash(id.Key())
+	e.assumeSent(s, planHash, writeOnlyHash)
+
+	entry := e.record.Entry(id)
 	// Where writes are scarce, what a creation did not bring about is not asked for a second time.
-	justCreated := entry.Pending && s.live.Succeeded() && s.rules.scarceWrites
-	m := s.merged(body, want, entry, entry.Sent == sent && (entry.Found || justCreated))
-	if entry.Hidden != planned.hiddenHash(s.ID) {
-		m.changes = append(m.changes, m.hidden...)
+	justCreated := entry.Pending && s.live.Succeeded() && s.rules.ScarceWrites
+	patch := diff.Diff(live, want, s.rules.Schema(), diff.Options{
+		Set:      entry.Set,
+		Reserved: e.judge.ReservedPaths(),
+		Kept:     entry.Kept,
+		KeepAll:  entry.Sent == planHash && (entry.Found || justCreated),
+		Protect:  s.key.Protect,
+	})
+	if entry.Hidden != writeOnlyHash {
+		patch.ResendWriteOnly()
 	}
-	if len(m.changes) > 0 && s.live.Succeeded() && p.Memory.sent[s.ID.Key()] == m.fingerprint() {
-		// Azure took this very update and does not show it. Either the read is stale, and the next
-		// one clears this, or a policy is in the way and asking again would never end.
-		m.giveUp()
-		s.unsettled = true
+	if len(patch.Changes) > 0 && s.live.Succeeded() && e.operations.wasSent(id, patch.Fingerprint()) {
+		// Azure took this very update and does not show it. Either the read is stale, and the next one will show the
+		// update, or a policy reverts it, and asking again would never end.
+		patch.KeepChanges()
+		s.recheck = true
 	}
 
 	if s.live.Succeeded() {
-		p.Record.Observed(s.ID, s.rules.vital)
+		e.record.Observed(id, s.rules.NeverRebuilt())
 	}
-	p.Record.Tolerate(s.ID, m.kept)
-	if len(m.kept) > 0 {
-		s.note(m.unmet, "it was adopted like that or Azure did not keep the value, and it stays so until that part of the spec changes")
+	e.record.Tolerate(id, patch.Kept)
+	if len(patch.Kept) > 0 {
+		s.noteUnmet(patch, unmetKept)
 	} else {
-		s.note(m.unmet, "Azure cannot change that in place, so restore the spec or replace the object")
+		s.noteUnmet(patch, unmetFixed)
 	}
-	return m
+	return patch
 }
 
-// markSent notes that Azure has what was merged.
-func (p *Pass) markSent(id arm.ID, m *merge) {
-	p.Record.MarkSent(id, m.hash(m.writable), m.hiddenHash(id))
+// assumeSent gives an entry that has no hashes those of the present plan, as if that had been sent.
+func (e *Engine) assumeSent(s *step, planHash, writeOnlyHash string) {
+	entry := e.record.Entry(s.id())
+	if entry.Sent != "" {
+		return
+	}
+	if e.policy.CorrectAdopted && !entry.Found {
+		planHash = neverSent // whoever created the resource may have had another plan
+	}
+	e.record.MarkSent(s.id(), planHash, cmp.Or(entry.Hidden, writeOnlyHash))
 }
 
-func (p *Pass) intend(s *step, w write) {
-	if s.halt = p.holdingBack(s.ID, w.verb); s.halt == nil {
-		s.halt, s.write = p.progress(s.ID, w.verb, 0), &w
+// fetchKey gets the cluster's key for a resource whose plan has a secret, or once had one. With a plain hash on
+// record, whoever can read the object could test guesses at the secret.
+func (e *Engine) fetchKey(ctx context.Context, s *step, want jsondoc.Object) error {
+	entry := e.record.Entry(s.id())
+	if entry.KeyID == "" && entry.Hidden == "" && !s.rules.Schema().HasSecret(want) {
+		return nil
 	}
+	key, err := e.store.ClusterKey(ctx)
+	s.key = key
+	return err
 }

@@ -2,11 +2,12 @@ package converge
 
 import (
 	"context"
-	"maps"
+	"errors"
 	"slices"
 
-	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
+	"github.com/capaz-project/capaz/v2/internal/azure/graph"
+	"github.com/capaz-project/capaz/v2/internal/azure/rules"
 )
 
 // GroupPolicy says when a resource group of ours is deleted.
@@ -17,122 +18,118 @@ const (
 	GroupIfAllOurs GroupPolicy = iota
 	// GroupNever deletes no group.
 	GroupNever
-	// GroupWithContents also deletes what others have put in it, unless that is another cluster's or was kept.
+	// GroupWithContents also deletes what others have put in a group, unless that is another cluster's or was kept.
 	GroupWithContents
 )
 
-// Removal is what the deletion of an object needs to know besides its record.
-type Removal struct {
-	// Remains, if set, lists what a lost record or another provider would have left.
-	Remains Plan
-	// Sweep is set for the object that answers for all that has the cluster's tags, on record or not.
+// DeleteOptions are what the deletion of an object needs to know besides its record.
+type DeleteOptions struct {
+	// Leftovers, if set, lists the resources that a lost record or another provider would have left.
+	Leftovers graph.Plan
+	// Sweep is set for the object that answers for all resources with the cluster's tags, on record or not.
 	Sweep bool
-	// WholeCluster is set if the cluster's other objects are going too, and so are its volumes.
+	// WholeCluster is set if the cluster's other objects are being deleted too, and its volumes with them.
 	WholeCluster bool
 	// NeededBy, if set, is an AKS cluster that may need any of the resources. While it runs, they all stay.
 	NeededBy arm.ID
+	// Groups says when the object's resource groups are deleted.
+	Groups GroupPolicy
 }
 
-// Delete removes what the object owns, and creates nothing. When it is done, the record's Left names all
-// that stays. The list in guard.go decides what that is.
-func (p *Pass) Delete(ctx context.Context, removal Removal) Result {
-	removal.Remains = inBothForms(removal.Remains)
-	p.removal = &removal
-	result, err := p.delete(ctx)
-	if err != nil {
-		result = Result{Err: err}
-	}
-	return p.end(result)
+// Delete deletes what the object owns, and creates nothing. The list in guard.go decides what stays. Once the result
+// has no error, the record's Left names all that does.
+func (e *Engine) Delete(ctx context.Context, options DeleteOptions) Result {
+	return e.end(e.delete(ctx, options))
 }
 
-func (p *Pass) delete(ctx context.Context) (Result, error) {
-	// How a creation or update ends no longer matters, and must not hold the deletion up.
-	maps.DeleteFunc(p.Memory.operations, func(_ string, op *operation) bool { return op.verb != deleting })
-	if err := p.begin(ctx); err != nil {
+func (e *Engine) delete(ctx context.Context, options DeleteOptions) (Result, error) {
+	// How a creation or an update ends no longer matters, and must not hold up the deletion.
+	e.operations.abandonAllButDeletes()
+	if err := e.begin(ctx); err != nil {
 		return Result{}, err
 	}
-	if err := p.findUnrecorded(ctx); err != nil {
+	if err := e.findUnrecorded(ctx, options); err != nil {
 		return Result{}, err
 	}
-	p.guard = newGuard(p.Record.IDs())
-	groups, err := p.decideOnGroups(ctx)
+	guard, groups, err := e.decideOnGroups(ctx, options)
 	if err != nil {
 		return Result{}, err
 	}
 
-	remaining, err := p.remove(ctx, p.toDeleteSingly(groups))
-	// What is in use may be in use by something that only the group's deletion will remove.
-	if err == nil && (len(remaining) == 0 || slices.ContainsFunc(remaining, inUse)) {
-		var more []Status
-		more, err = p.remove(ctx, groups)
-		remaining = append(remaining, more...)
-	}
+	remaining, err := e.remove(ctx, guard, e.toDeleteSingly(guard, groups))
 	if err != nil {
 		return Result{}, err
+	}
+	// A resource may be in use by something that only the deletion of the group will remove.
+	isInUse := func(s Status) bool { return errors.Is(s.Halt, ErrInUse) }
+	if len(remaining) == 0 || slices.ContainsFunc(remaining, isInUse) {
+		remainingGroups, err := e.remove(ctx, guard, groups)
+		if err != nil {
+			return Result{}, err
+		}
+		remaining = append(remaining, remainingGroups...)
 	}
 	if len(remaining) > 0 {
-		return summarize(remaining), p.Save(ctx)
+		return resultOf(remaining), e.store.SaveRecord(ctx)
 	}
-	return Result{}, p.releaseWhatStays(ctx)
+	return Result{}, e.releaseWhatStays(ctx, guard, options)
 }
 
-func inUse(s Status) bool { return s.Halt.Reason == infrav1.ResourceInUseReason }
-
-// decideOnGroups returns the groups on record that nothing speaks against deleting now. If one stays, it
-// withdraws the policy's leave to delete what others have put in it.
-func (p *Pass) decideOnGroups(ctx context.Context) ([]arm.ID, error) {
-	var groups []arm.ID
-	for _, id := range p.recordedGroups() {
-		v, err := p.verdictOn(ctx, id)
+// decideOnGroups returns the guard of a deletion, and the groups on record that it allows to be deleted now.
+func (e *Engine) decideOnGroups(ctx context.Context, options DeleteOptions) (*guard, []arm.ID, error) {
+	guard := e.newDeletionGuard(options)
+	var deletable []arm.ID
+	for _, group := range filter(e.record.IDs(), rules.IsGroup) {
+		v, err := guard.verdictOn(ctx, group)
 		switch {
 		case err != nil:
-			return nil, err
-		case v.goes():
-			groups = append(groups, id)
-		case v.stays != "" && p.Groups == GroupWithContents:
-			// What others have put in the group stays after all, and so keeps what it needs.
-			p.Groups, p.guard = GroupIfAllOurs, newGuard(p.Record.IDs())
-			return p.decideOnGroups(ctx)
+			return nil, nil, err
+		case v.allowsDelete():
+			deletable = append(deletable, group)
+		case v.stays != "" && options.Groups == GroupWithContents:
+			// What others have put in the group stays after all, and so must everything that it needs.
+			options.Groups = GroupIfAllOurs
+			return e.decideOnGroups(ctx, options)
 		}
 	}
-	return groups, nil
+	return guard, deletable, nil
 }
 
-func (p *Pass) recordedGroups() []arm.ID {
-	return slices.DeleteFunc(p.Record.IDs(), func(id arm.ID) bool { return id.Type() != arm.Groups })
-}
-
-// toDeleteSingly is all but the given groups and what their deletion can be left to take. It cannot take
-// a resource that has to go before one outside it, and two groups can hold each other up.
-func (p *Pass) toDeleteSingly(groups []arm.ID) []arm.ID {
-	ids := slices.DeleteFunc(p.Record.IDs(), func(id arm.ID) bool { return slices.ContainsFunc(groups, id.Is) })
+// toDeleteSingly lists the resources on record that cannot be left to the deletion of the given groups. A group cannot
+// take a resource that has to go before one outside the group. Two groups can hold each other up, so they take nothing.
+func (e *Engine) toDeleteSingly(guard *guard, groups []arm.ID) []arm.ID {
+	ids := filter(e.record.IDs(), func(id arm.ID) bool { return !slices.ContainsFunc(groups, id.Is) })
 	if len(groups) != 1 {
 		return ids
 	}
-	lastOutside := 0
+	group := groups[0]
+	var lastStageOutside rules.Stage
 	for _, id := range ids {
-		if !id.Within(groups[0]) {
-			lastOutside = max(lastOutside, p.stageOf(id))
+		if !id.Within(group) {
+			lastStageOutside = max(lastStageOutside, guard.stageOf(id))
 		}
 	}
-	return slices.DeleteFunc(ids, func(id arm.ID) bool { return id.Within(groups[0]) && p.stageOf(id) >= lastOutside })
+	return filter(ids, func(id arm.ID) bool { return !id.Within(group) || guard.stageOf(id) < lastStageOutside })
 }
 
-// releaseWhatStays ends a deletion. Until then what stays is still on record, and is judged anew in each pass.
-func (p *Pass) releaseWhatStays(ctx context.Context) error {
-	unproven, err := p.leftInBorrowedGroups(ctx)
+// releaseWhatStays ends a deletion. Until then, what stays is still on record and is judged anew in each reconcile.
+func (e *Engine) releaseWhatStays(ctx context.Context, guard *guard, options DeleteOptions) error {
+	leftBehind, err := e.newSweep(options).leftInBorrowedGroups(ctx, guard.removal)
 	if err != nil {
 		return err
 	}
-	for _, id := range p.Record.IDs() {
-		if v := p.guard.verdicts[id.Key()]; v.stays != "" {
-			for _, left := range append([]arm.ID{id}, v.holds...) {
-				p.Record.Release(left, v.stays)
-			}
+	for _, id := range e.record.IDs() {
+		v := guard.verdicts[id.Key()]
+		if v.stays == "" {
+			continue
+		}
+		e.record.Release(id, v.stays)
+		for _, held := range v.holds {
+			e.record.Release(held, v.stays)
 		}
 	}
-	for _, left := range unproven {
-		p.Record.Release(left.ID, left.Why)
+	for _, left := range leftBehind {
+		e.record.Release(left.ID, left.Why)
 	}
 	return nil
 }

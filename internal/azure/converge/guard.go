@@ -1,240 +1,262 @@
 package converge
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
+	"github.com/capaz-project/capaz/v2/internal/azure/graph"
+	"github.com/capaz-project/capaz/v2/internal/azure/ownership"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
+	"github.com/capaz-project/capaz/v2/internal/azure/rules"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
-// The guard stands before every delete, whether the resource is pruned or goes with its object.
-// docs/ownership.md gives its list in plain words.
-
-// guard is what a pass has found out about the resources that it is to remove.
+// guard decides whether a resource may be deleted, both when it is pruned and when its object is deleted. It reads,
+// and changes nothing. docs/ownership.md gives its checks in plain words.
 type guard struct {
-	// doomed are the keys of those resources.
-	doomed   map[string]bool
+	removal ownership.Removal
+	// options are those of the object's deletion. For pruning, only Groups is set.
+	options DeleteOptions
+
+	record     *record.Record
+	reads      *reads
+	operations *operations
+	inspector  inspector
+	judge      *ownership.Judge
+
+	// verdicts has the verdicts so far, by the keys of the resources.
 	verdicts map[string]verdict
 }
 
-func newGuard(ids []arm.ID) guard {
-	g := guard{doomed: map[string]bool{}, verdicts: map[string]verdict{}}
-	for _, id := range ids {
-		g.doomed[id.Key()] = true
+// check is one reason not to delete a resource that exists and is on record.
+type check func(context.Context, graph.Resource) (verdict, error)
+
+// checks lists every reason not to delete a resource. The first that applies counts.
+func (g *guard) checks() []check {
+	return []check{
+		g.isNotOurs,
+		g.isInServiceOfAnotherNamespace,
+		g.isListedByAnotherObject,
+		g.isGroupThatPolicyKeeps,
+		g.isNeededByService,
+		g.holdsWhatStays,
+		g.isUsedByOthers,
+		g.isSettingOfWhatStays,
+		g.mayHoldUnreadable,
 	}
-	return g
 }
 
 // verdict says whether a resource may be deleted. The zero value says that it may.
 type verdict struct {
-	// stays is why the resource is left in Azure.
+	// stays, if set, says why the resource is left in Azure.
 	stays string
-	// holds is what else stays, because it lies in the resource.
+	// holds lists what else stays, because it lies in the resource.
 	holds []arm.ID
-	// disowned is set with stays if the resource is no concern of this object's any more.
+	// disowned is set together with stays if the resource is no longer this object's concern.
 	disowned bool
-	// waits is set if the resource can go once someone else has acted.
+	// waits is set if the resource can be deleted once someone else has acted.
 	waits *outcome.Halt
 }
 
-func (v verdict) goes() bool { return v.stays == "" && v.waits == nil }
+func (v verdict) allowsDelete() bool { return v.stays == "" && v.waits == nil }
 
-// passedOn is the verdict on a resource that this one needs, or lies in.
+// staysOurs reports whether the resource stays, and is still the object's own.
+func (v verdict) staysOurs() bool { return v.stays != "" && !v.disowned }
+
+// passedOn returns the verdict on a resource that this one needs, or lies in.
 func (v verdict) passedOn() verdict { return verdict{stays: v.stays, waits: v.waits} }
 
-// verdictOn goes through every reason not to delete a resource that is on record. The first one counts.
-func (p *Pass) verdictOn(ctx context.Context, id arm.ID) (verdict, error) {
-	if v, known := p.guard.verdicts[id.Key()]; known || p.Memory.operations[id.Key()] != nil {
+func (e *Engine) newDeletionGuard(options DeleteOptions) *guard {
+	g := e.newGuard(e.record.IDs(), options)
+	g.removal.OfObject = true
+	return g
+}
+
+func (e *Engine) newPruningGuard(ids []arm.ID) *guard {
+	return e.newGuard(ids, DeleteOptions{Groups: e.groups})
+}
+
+func (e *Engine) newGuard(ids []arm.ID, options DeleteOptions) *guard {
+	keys := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		keys[id.Key()] = true
+	}
+	return &guard{
+		removal: ownership.Removal{
+			Keys:         keys,
+			WholeCluster: options.WholeCluster,
+			WithContents: options.Groups == GroupWithContents,
+		},
+		options:    options,
+		record:     e.record,
+		reads:      e.reads,
+		operations: e.operations,
+		inspector:  e.inspector,
+		judge:      e.judge,
+		verdicts:   map[string]verdict{},
+	}
+}
+
+// verdictOn runs the checks on a resource that is on record.
+func (g *guard) verdictOn(ctx context.Context, id arm.ID) (verdict, error) {
+	if v, known := g.verdicts[id.Key()]; known || g.operations.isRunning(id) {
 		return v, nil
 	}
-	if p.Record.Entry(id).Unverified { // it lies in what is pruned, and the plan has yet to get to it
-		return verdict{stays: unbacked}, nil
+	if g.record.Entry(id).Unverified { // it lies in something that is pruned, and the plan has yet to get to it
+		return verdict{stays: whyUnbacked}, nil
 	}
-	r := entered(p.Record.Entry(id))
-	if err := p.examine(ctx, r); err != nil || !p.live(id).Exists() || p.live(id).Deleting() {
+	r := recorded(g.record, id)
+	if err := g.inspector.inspectForDeletion(ctx, r); err != nil {
 		return verdict{}, err
 	}
-	p.guard.verdicts[id.Key()] = verdict{} // ends the recursion, should resources refer to each other
-	for _, reason := range []func(context.Context, Resource) (verdict, error){
-		p.notOurs,
-		p.inAnothersAKS,
-		p.listedByAnother,
-		p.groupIsKept,
-		p.neededByAKS,
-		p.holdsOthers,
-		p.usedByOthers,
-		p.peersKeptNetwork,
-		p.mayHoldUnseen,
-	} {
-		v, err := reason(ctx, r)
-		if err != nil || !v.goes() {
-			p.guard.verdicts[id.Key()] = v
+	if live := g.reads.Get(id); !live.Exists() || live.Deleting() {
+		return verdict{}, nil
+	}
+
+	g.verdicts[id.Key()] = verdict{} // this ends the recursion if resources refer to each other
+	for _, check := range g.checks() {
+		v, err := check(ctx, r)
+		if err != nil || !v.allowsDelete() {
+			g.verdicts[id.Key()] = v
 			return v, err
 		}
 	}
 	return verdict{}, nil
 }
 
-func (p *Pass) notOurs(_ context.Context, r Resource) (verdict, error) {
+// worstVerdict returns the verdict of the first resource that stays, or else of the first that waits.
+func (g *guard) worstVerdict(ctx context.Context, ids []arm.ID) (verdict, error) {
+	var idle []graph.Resource
+	for _, id := range ids {
+		if !g.operations.isRunning(id) {
+			idle = append(idle, recorded(g.record, id))
+		}
+	}
+	// This reads them together, where verdictOn would read them one by one.
+	if err := g.inspector.inspectForDeletion(ctx, idle...); err != nil {
+		return verdict{}, err
+	}
+
+	byStage := func(a, b arm.ID) int { return cmp.Compare(g.stageOf(a), g.stageOf(b)) }
+	var worst verdict
+	for _, id := range slices.SortedStableFunc(slices.Values(ids), byStage) {
+		v, err := g.verdictOn(ctx, id)
+		if err != nil || v.stays != "" {
+			return v.passedOn(), err
+		}
+		if worst.allowsDelete() {
+			worst = v.passedOn()
+		}
+	}
+	return worst, nil
+}
+
+// stageOf puts a resource that goes with its parent right after that parent, in case the parent stays.
+func (g *guard) stageOf(id arm.ID) rules.Stage {
+	if g.goesWithParent(id) {
+		return g.stageOf(id.Parent()) + 1
+	}
+	return rules.For(id).Stage
+}
+
+func (g *guard) goesWithParent(id arm.ID) bool {
+	return rules.For(id).Deletion == rules.WithParent && g.removal.Includes(id.Parent())
+}
+
+func (g *guard) isNotOurs(_ context.Context, r graph.Resource) (verdict, error) {
 	switch {
-	case p.claimOn(r) == ours:
+	case g.judge.Of(r) == ownership.Ours:
 		return verdict{}, nil
-	case p.attachedElsewhere(p.live(r.ID)):
+	case g.judge.AttachedElsewhere(g.reads.Get(r.ID)):
 		return verdict{stays: "someone else's resource has it in use", disowned: true}, nil
 	}
 	return verdict{stays: "Azure does not show it as this cluster's", disowned: true}, nil
 }
 
-// listedByAnother is for resources that are ours without tags, so that two objects can list the same one.
-func (p *Pass) listedByAnother(ctx context.Context, r Resource) (verdict, error) {
-	if !r.Adopt && !p.Literal && !p.mayBeGuest(r.ID) && rulesFor(r.ID).holds == holdsNothing {
+// isListedByAnotherObject is for containers, and for resources that are ours without tags. Two objects can have the
+// same one on record.
+func (g *guard) isListedByAnotherObject(ctx context.Context, r graph.Resource) (verdict, error) {
+	isContainer := rules.IsContainer(r.ID)
+	if !isContainer && !g.judge.MayBeListedTwice(r) {
 		return verdict{}, nil
 	}
-	claims, err := p.claimsWithin(ctx, r.ID)
+	claims, err := g.inspector.claimsWithin(ctx, r.ID)
+	if err != nil {
+		return verdict{}, err
+	}
 	for _, c := range claims {
 		switch {
-		case c.ID.Is(r.ID) && !c.Leaving:
+		case c.Leaving:
+		case c.ID.Is(r.ID):
 			return verdict{stays: c.Holder() + " lists it too", disowned: true}, nil
-		case !c.ID.Is(r.ID) && rulesFor(r.ID).holds == holdsNothing && !c.Leaving && !p.goesWithCluster(c):
+		case !isContainer && !g.judge.GoesWithCluster(c, g.removal): // holdsWhatStays looks inside containers
 			return verdict{stays: c.Holder() + " still depends on it"}, nil
 		}
 	}
-	return verdict{}, err
+	return verdict{}, nil
 }
 
-// goesWithCluster reports whether another object's resource is as good as deleted, since the whole cluster is.
-func (p *Pass) goesWithCluster(c record.Claim) bool {
-	return p.Owner.sameCluster(c) && !c.Kept && (c.Leaving || p.removal != nil && p.removal.WholeCluster)
-}
-
-func (p *Pass) groupIsKept(ctx context.Context, r Resource) (verdict, error) {
-	if r.ID.Type() != arm.Groups || p.Groups != GroupNever {
+func (g *guard) isGroupThatPolicyKeeps(ctx context.Context, r graph.Resource) (verdict, error) {
+	if !rules.IsGroup(r.ID) || g.options.Groups != GroupNever {
 		return verdict{}, nil
 	}
-	found, err := p.othersIn(ctx, r.ID)
-	return verdict{stays: "the deletion policy is keep-group", holds: idsOf(found), disowned: true}, err
+	return g.withContents(ctx, r.ID, verdict{stays: "the deletion policy is keep-group", disowned: true})
 }
 
-// neededByAKS leaves everything beside an AKS cluster that goes on running. Nothing in Azure shows which
-// identities, roles and endpoints it depends on.
-func (p *Pass) neededByAKS(ctx context.Context, r Resource) (verdict, error) {
-	if p.removal == nil || r.ID.Type() == arm.ManagedClusters {
+// holdsWhatStays keeps a group, a network, a DNS zone or an AKS cluster in which anything has to stay.
+func (g *guard) holdsWhatStays(ctx context.Context, r graph.Resource) (verdict, error) {
+	if !rules.IsContainer(r.ID) {
 		return verdict{}, nil
 	}
-	for _, id := range p.Record.IDs() {
-		if id.Type() != arm.ManagedClusters {
-			continue
-		}
-		if v, err := p.verdictOn(ctx, id); err != nil || v.stays != "" && !v.disowned {
-			return p.withContents(ctx, r, v.passedOn(), err)
-		}
-	}
-
-	clusters, err := p.foreignAKSNear(ctx, r.ID)
-	if err != nil || len(clusters) == 0 {
-		return verdict{}, err
-	}
-	return p.withContents(ctx, r, verdict{stays: clusters[0].ID.Label() + " still runs, and may need it"}, nil)
-}
-
-// foreignAKSNear lists the running AKS clusters that are not on record, and may need a resource.
-func (p *Pass) foreignAKSNear(ctx context.Context, id arm.ID) ([]arm.Live, error) {
-	var clusters []arm.Live
-	if p.removal.NeededBy != "" {
-		clusters = append(clusters, named(p.removal.NeededBy))
-	}
-	for _, left := range p.Record.Left() {
-		if left.ID.Type() == arm.ManagedClusters {
-			clusters = append(clusters, named(left.ID))
-		}
-	}
-	// With manifests, a group of ours can be one that was there before and that others share.
-	if p.Literal && (p.Record.Has(id.Group()) || p.Record.Released(id.Group())) {
-		listed, err := p.listGroup(ctx, id.Group())
-		if err != nil {
-			return nil, err
-		}
-		clusters = append(clusters, slices.DeleteFunc(listed, func(l arm.Live) bool {
-			return l.ID.Type() != arm.ManagedClusters || p.Record.Has(l.ID)
-		})...)
-	}
-	running, err := p.stillThere(ctx, clusters)
-	// This object's credential need not reach the control plane's cluster.
-	unread := func(l arm.Live) bool { return l.Body == nil }
-	return slices.DeleteFunc(running, unread), err
-}
-
-// withContents completes the verdict on a resource that stays with what others have in it.
-func (p *Pass) withContents(ctx context.Context, r Resource, v verdict, err error) (verdict, error) {
-	if err != nil {
-		return v, err
-	}
-	found, err := p.othersIn(ctx, r.ID)
-	v.holds = idsOf(found)
-	return v, err
-}
-
-// holdsOthers keeps a group, a network, a zone or an AKS cluster in which anything is to stay.
-func (p *Pass) holdsOthers(ctx context.Context, r Resource) (verdict, error) {
-	if rulesFor(r.ID).holds == holdsNothing {
-		return verdict{}, nil
-	}
-	found, err := p.othersIn(ctx, r.ID)
+	others, err := g.othersIn(ctx, r.ID)
 	if err != nil {
 		return verdict{}, err
 	}
-	if i := slices.IndexFunc(found, func(o other) bool { return o.stays() }); i >= 0 {
-		return verdict{stays: found[i].whose.keeps(r.ID), holds: append(idsOf(found), p.agentPoolsOf(r.ID)...)}, nil
+	if i := slices.IndexFunc(others, other.stays); i >= 0 {
+		holds := append(idsOf(others), g.poolsOf(r.ID)...)
+		return verdict{stays: others[i].category.WhyItKeeps(r.ID), holds: holds}, nil
 	}
 
-	inside := slices.DeleteFunc(p.Record.IDs(), func(id arm.ID) bool { return !id.Within(r.ID) || p.goesWithParent(id) })
-	if i := slices.IndexFunc(inside, func(id arm.ID) bool { return !p.guard.doomed[id.Key()] }); i >= 0 {
-		return verdict{stays: "another manifest still depends on " + r.ID.Label(), holds: inside[i : i+1]}, nil
+	inside := filter(g.record.IDs(), func(id arm.ID) bool { return id.Within(r.ID) && !g.goesWithParent(id) })
+	for _, id := range inside {
+		if !g.removal.Includes(id) {
+			return verdict{stays: "another manifest still depends on " + r.ID.Label(), holds: []arm.ID{id}}, nil
+		}
 	}
-	// A peering's verdict follows that of its network, so it has nothing to add.
-	inside = slices.DeleteFunc(inside, func(id arm.ID) bool { return id.Type() == arm.Peerings })
-	v, err := p.gravestVerdict(ctx, inside)
+	v, err := g.worstVerdict(ctx, slices.DeleteFunc(inside, isSetting))
 	if v.stays != "" {
-		v.holds = idsOf(found)
+		v.holds = idsOf(others)
 	}
 	return v, err
 }
 
-// gravestVerdict is that of the first resource that stays, or else of the first that waits.
-func (p *Pass) gravestVerdict(ctx context.Context, ids []arm.ID) (gravest verdict, _ error) {
-	var idle []Resource
-	for _, id := range ids {
-		if p.Memory.operations[id.Key()] == nil {
-			idle = append(idle, entered(p.Record.Entry(id)))
-		}
-	}
-	if err := p.examine(ctx, idle...); err != nil { // in one round, rather than one by one
-		return verdict{}, err
-	}
-	slices.SortStableFunc(ids, func(a, b arm.ID) int { return p.stageOf(a) - p.stageOf(b) })
-	for _, id := range ids {
-		v, err := p.verdictOn(ctx, id)
-		if err != nil || v.stays != "" {
-			return v.passedOn(), err
-		}
-		if gravest.goes() {
-			gravest = v.passedOn()
-		}
-	}
-	return gravest, nil
-}
+func isSetting(id arm.ID) bool { return rules.For(id).Deletion == rules.AsSetting }
 
-// peersKeptNetwork leaves a network of ours its connections for as long as it stays.
-func (p *Pass) peersKeptNetwork(ctx context.Context, r Resource) (verdict, error) {
-	network := anchorOf(r)
-	if r.ID.Type() != arm.Peerings || !p.guard.doomed[network.Key()] || !p.Record.Has(network) {
+// isSettingOfWhatStays lets a resource of ours that stays keep its settings, as a network keeps its peerings.
+func (g *guard) isSettingOfWhatStays(ctx context.Context, r graph.Resource) (verdict, error) {
+	source := ownership.TagSource(r)
+	if !isSetting(r.ID) || !g.removal.Includes(source) || !g.record.Has(source) {
 		return verdict{}, nil
 	}
-	v, err := p.verdictOn(ctx, network)
-	if v.disowned {
+	v, err := g.verdictOn(ctx, source)
+	if err != nil || v.disowned {
 		return verdict{}, err
 	}
-	return verdict{stays: v.stays}, err
+	return verdict{stays: v.stays}, nil
+}
+
+// mayHoldUnreadable keeps a group whose list need not be complete, because deleting it would also take what the
+// identity cannot see. A policy that deletes the group with all its contents does not care.
+func (g *guard) mayHoldUnreadable(ctx context.Context, r graph.Resource) (verdict, error) {
+	if !rules.IsGroup(r.ID) || g.removal.WithContents {
+		return verdict{}, nil
+	}
+	complete, err := g.reads.listIsComplete(ctx, r.ID)
+	if complete || err != nil {
+		return verdict{}, err
+	}
+	why := "the identity lacks the right */read on " + r.ID.Label() + ", and cannot see what others may have in it"
+	return g.withContents(ctx, r.ID, verdict{stays: why})
 }

@@ -1,162 +1,168 @@
 package converge
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
+	"github.com/capaz-project/capaz/v2/internal/azure/graph"
+	"github.com/capaz-project/capaz/v2/internal/azure/rules"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 	"github.com/capaz-project/capaz/v2/internal/text"
 )
 
-// prune deletes recorded resources that have left the plan.
-func (p *Pass) prune(ctx context.Context, ids []arm.ID) ([]Status, error) {
+// prune deletes resources on record that have left the graph.
+func (e *Engine) prune(ctx context.Context, ids []arm.ID) ([]Status, error) {
 	for _, id := range ids {
-		if p.Record.Entry(id).Keep {
-			p.forget(id)
+		if e.record.Entry(id).Keep {
+			e.forget(id)
 		}
 	}
-	p.guard = newGuard(ids)
+	guard := e.newPruningGuard(ids)
 
-	// An edit that drops a group or network which has to stay is likely a mistake, so what lies in it stays too.
-	var held []arm.ID
+	// An edit that drops a group or a network that has to stay is likely a mistake, so what lies in it stays too.
+	var staying []arm.ID
 	for _, id := range ids {
-		if !p.Record.Has(id) || rulesFor(id).holds == holdsNothing {
+		if !e.record.Has(id) || !rules.IsContainer(id) {
 			continue
 		}
-		if v, err := p.verdictOn(ctx, id); err != nil {
+		v, err := guard.verdictOn(ctx, id)
+		if err != nil {
 			return nil, err
-		} else if v.stays != "" && !v.disowned {
-			held = append(held, id)
+		}
+		if v.staysOurs() {
+			staying = append(staying, id)
 		}
 	}
-	return p.remove(ctx, slices.DeleteFunc(ids, func(id arm.ID) bool { return slices.ContainsFunc(held, id.Within) }))
+	return e.remove(ctx, guard, filter(ids, func(id arm.ID) bool { return !slices.ContainsFunc(staying, id.Within) }))
 }
 
-// remove deletes recorded resources stage by stage, as far as the guard allows, and takes off the record
-// what is gone. It returns what holds up the first stage that is not finished.
-func (p *Pass) remove(ctx context.Context, ids []arm.ID) ([]Status, error) {
-	stages := map[int][]arm.ID{}
+// remove deletes resources stage by stage, as far as the guard allows, and takes those that are gone off the record.
+// It returns what holds up the first stage that is not finished.
+func (e *Engine) remove(ctx context.Context, guard *guard, ids []arm.ID) ([]Status, error) {
+	stages := map[rules.Stage][]arm.ID{}
 	for _, id := range ids {
-		stages[p.stageOf(id)] = append(stages[p.stageOf(id)], id)
+		stage := guard.stageOf(id)
+		stages[stage] = append(stages[stage], id)
 	}
 	for _, stage := range slices.Sorted(maps.Keys(stages)) {
-		if remaining, err := p.removeStage(ctx, stages[stage]); err != nil || len(remaining) > 0 {
+		remaining, err := e.removeStage(ctx, guard, stages[stage])
+		if err != nil || len(remaining) > 0 {
 			return remaining, err
 		}
 	}
 	return nil, nil
 }
 
-// stageOf puts what goes with its parent right after that parent, in case the parent stays.
-func (p *Pass) stageOf(id arm.ID) int {
-	if p.goesWithParent(id) {
-		return p.stageOf(id.Parent()) + 1
-	}
-	return rulesFor(id).stage
-}
-
-func (p *Pass) goesWithParent(id arm.ID) bool {
-	return rulesFor(id).goesWithParent && p.guard.doomed[id.Parent().Key()]
-}
-
-func (p *Pass) removeStage(ctx context.Context, ids []arm.ID) ([]Status, error) {
+// removeStage sends deletes until there is none that can be started.
+func (e *Engine) removeStage(ctx context.Context, guard *guard, ids []arm.ID) ([]Status, error) {
 	for {
-		var idle []Resource
-		var remaining []Status
-		for _, id := range ids {
-			if op := p.Memory.operations[id.Key()]; op != nil {
-				remaining = append(remaining, Status{ID: id, Halt: p.awaiting(op)})
-			} else if p.Record.Has(id) {
-				idle = append(idle, entered(p.Record.Entry(id)))
-			}
-		}
-		if err := p.examine(ctx, idle...); err != nil {
+		remaining, deletes, err := e.decideOnStage(ctx, guard, ids)
+		if err != nil {
 			return nil, err
 		}
-
-		var writes []write
-		for _, r := range idle {
-			v, err := p.verdictOn(ctx, r.ID)
-			if err != nil {
-				return nil, err
-			}
-			halt, deletable := p.decideRemoval(r.ID, v)
-			if halt != nil {
-				remaining = append(remaining, Status{ID: r.ID, Halt: halt})
-			}
-			if deletable {
-				writes = append(writes, p.deletion(r.ID))
-			}
-		}
-		if writes = p.unlocked(writes); len(writes) == 0 {
+		deletes = e.operations.concurrent(deletes)
+		if len(deletes) == 0 {
 			return remaining, nil
 		}
-		if err := p.execute(ctx, writes); err != nil {
+		if guard.removal.OfObject {
+			e.record.BeginDelete()
+		}
+		if err := e.send(ctx, deletes); err != nil {
 			return nil, err
 		}
 	}
 }
 
-// decideRemoval returns no halt when there is nothing more to do about the resource.
-func (p *Pass) decideRemoval(id arm.ID, v verdict) (halt *outcome.Halt, deletable bool) {
-	live := p.live(id)
-	if !live.Exists() && p.mayYetAppear(id) {
-		return outcome.Wait(infrav1.DeletingReason, p.Pace.Soon(), "making sure that %s was never created", id.Label()), false
+func (e *Engine) decideOnStage(ctx context.Context, guard *guard, ids []arm.ID) ([]Status, []write, error) {
+	var remaining []Status
+	var idle []graph.Resource
+	for _, id := range ids {
+		if halt := e.operations.runningHalt(id); halt != nil {
+			remaining = append(remaining, Status{ID: id, Halt: halt})
+		} else if e.record.Has(id) {
+			idle = append(idle, recorded(e.record, id))
+		}
 	}
-	if p.Record.Entry(id).Pending {
-		p.Record.Observed(id, false)
+	if err := e.inspector.inspectForDeletion(ctx, idle...); err != nil {
+		return nil, nil, err
 	}
-	pruning := p.removal == nil
+
+	var deletes []write
+	for _, r := range idle {
+		v, err := guard.verdictOn(ctx, r.ID)
+		if err != nil {
+			return nil, nil, err
+		}
+		halt, deletable := e.decideOnRemoval(r.ID, v, !guard.removal.OfObject)
+		if halt != nil {
+			remaining = append(remaining, Status{ID: r.ID, Halt: halt})
+		}
+		if deletable {
+			deletes = append(deletes, write{id: r.ID, verb: deleting})
+		}
+	}
+	return remaining, deletes, nil
+}
+
+// decideOnRemoval returns no halt if there is nothing more to do about the resource.
+func (e *Engine) decideOnRemoval(id arm.ID, v verdict, pruning bool) (halt *outcome.Halt, deletable bool) {
+	live := e.reads.Get(id)
+	if !live.Exists() && e.mayYetAppear(id) {
+		return outcome.Wait(infrav1.DeletingReason, e.timer.pace.Soon(),
+			"making sure that %s was never created", id.Label()), false
+	}
+	if e.record.Entry(id).Pending {
+		e.record.Observed(id, false)
+	}
 	switch {
-	case !live.Exists(), occupied(live) && p.Owner.Member != "", pruning && v.disowned:
-		p.forget(id)
+	case !live.Exists(), e.leftToOtherMembers(live), pruning && v.disowned:
+		e.forget(id)
 		return nil, false
-	case v.stays != "" && pruning:
-		return p.notPruned(id, v), false
-	case !v.goes():
+	case pruning && v.stays != "":
+		return e.notPruned(id, v), false
+	case !v.allowsDelete():
 		return v.waits, false
 	case live.Deleting():
-		return p.progress(id, deleting, p.Pace.Soon()), false
+		return e.operations.busyHalt(id, deleting), false
 	}
-	if halt := p.holdingBack(id, deleting); halt != nil {
+	if halt := e.operations.postponedHalt(id, deleting); halt != nil {
 		return halt, false
 	}
-	return p.progress(id, deleting, 0), true
+	return e.operations.queuedHalt(id, deleting), true
 }
 
-// notPruned is the halt for a resource that has left the spec and cannot go. It stays on record, since
-// there is still an object to say so.
-func (p *Pass) notPruned(id arm.ID, v verdict) *outcome.Halt {
-	remedy := "put it back in the spec until that has changed"
-	if p.Literal {
-		remedy = "restore the manifest, with the reconcile policy detach-on-delete if it is to leave the spec"
+// mayYetAppear reports whether a resource that is absent may be one that is being created. Reads lag behind a
+// creation, and a request that got no answer may have been carried out.
+func (e *Engine) mayYetAppear(id arm.ID) bool {
+	if e.record.Entry(id).Pending {
+		if missedFor := e.reads.noteMissed(id); missedFor < e.timer.pace.Lag() {
+			return true
+		}
 	}
+	return e.operations.mayBeUnseen(id)
+}
+
+// leftToOtherMembers reports whether other machines still use a cluster-wide resource. The last of them deletes it.
+func (e *Engine) leftToOtherMembers(live arm.Live) bool {
+	row := rules.For(live.ID)
+	return e.judge.Owner().Member != "" && row.Sharing == rules.ClusterWide && len(row.Users(live)) > 0
+}
+
+// notPruned is the halt for a resource that has left the spec and cannot be deleted. The resource stays on record,
+// because there is still an object that can report it.
+func (e *Engine) notPruned(id arm.ID, v verdict) *outcome.Halt {
 	why := v.stays
 	if len(v.holds) > 0 {
-		why += " (" + text.Few(labelsOf(v.holds)) + ")"
+		labels := make([]string, len(v.holds))
+		for i, held := range v.holds {
+			labels[i] = held.Label()
+		}
+		why += " (" + text.Few(labels) + ")"
 	}
-	return outcome.Block(infrav1.ResourceInUseReason, "%s has left the spec and is not deleted, because %s; %s",
-		id.Label(), why, remedy)
-}
-
-// occupied reports whether other machines still use a shared resource. The last of them deletes it.
-func occupied(live arm.Live) bool {
-	path := rulesFor(live.ID).sharedWhile
-	return path != "" && len(referencesAt(live, path+"[]")) > 0
-}
-
-func (p *Pass) forget(id arm.ID) {
-	p.Record.Forget(id)
-	delete(p.Memory.setbacks, attemptAt(id, deleting))
-}
-
-func labelsOf(ids []arm.ID) []string {
-	labels := make([]string, len(ids))
-	for i, id := range ids {
-		labels[i] = id.Label()
-	}
-	return labels
+	remedy := cmp.Or(e.policy.PruneRemedy, "put it back in the spec until that has changed")
+	return inUse("%s has left the spec and is not deleted, because %s; %s", id.Label(), why, remedy)
 }

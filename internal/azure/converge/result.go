@@ -1,38 +1,39 @@
 package converge
 
 import (
-	"strings"
 	"time"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
+	"github.com/capaz-project/capaz/v2/internal/azure/graph"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 	"github.com/capaz-project/capaz/v2/internal/text"
 )
 
-// Result is where a pass left an object's resources.
+// Result is where Apply or Delete left an object's resources.
 type Result struct {
-	// Err is nil when Azure matches the plan, or nothing is left to delete.
+	// Err is nil if Azure matches the plan, or nothing is left to delete.
 	Err error
-	// Resources are those that the pass has something to say about. It is empty if the pass could
-	// not look, and has one entry if that resource stopped all others.
+	// Resources has a status for each resource that the engine has something to say about. It is empty if Azure
+	// could not be read, and has one entry if that resource stopped all others.
 	Resources []Status
-	// Notes are the parts of the spec that are not in effect.
+	// Notes name the parts of the spec that are not in effect.
 	Notes []string
 	// Held is the graph's Held. It matters once Err is nil.
 	Held *outcome.Halt
-	// Recheck asks for an early look at an object that is ready.
-	Recheck  time.Duration
-	Observed Observed
+	// Recheck, unless zero, asks for an early requeue of an object that is ready.
+	Recheck time.Duration
+	// Observed has the resources as they were last read.
+	Observed graph.Observed
 }
 
-// Status is how one resource stands.
+// Status is the state of one resource.
 type Status struct {
 	ID arm.ID
 	// Halt is nil if the resource is ready.
 	Halt *outcome.Halt
 }
 
-func summarize(statuses []Status) Result {
+func resultOf(statuses []Status) Result {
 	result := Result{Resources: statuses}
 	if halt := Summary(statuses); halt != nil {
 		result.Err = halt
@@ -40,46 +41,54 @@ func summarize(statuses []Status) Result {
 	return result
 }
 
-// Summary is the gravest of the halts, with the soonest of their timers, or nil if all is ready.
-// Routine work is listed together, since none of it is more to blame than the rest.
+// Summary returns the most severe of the halts with the soonest of their timers, or nil if all resources are ready.
+// If there is no problem, its message lists all the operations in progress.
 func Summary(statuses []Status) *outcome.Halt {
-	var gravest *outcome.Halt
+	var worst *outcome.Halt
 	var soonest time.Duration
-	var underWay []string
-	for _, s := range statuses {
-		if s.Halt == nil {
+	var inProgress []string
+	for _, status := range statuses {
+		halt := status.Halt
+		if halt == nil {
 			continue
 		}
-		if gravest == nil || gravity(s.Halt) > gravity(gravest) {
-			gravest = s.Halt
+		if worst == nil || severityOf(halt) > severityOf(worst) {
+			worst = halt
 		}
-		if s.Halt.After > 0 && (soonest == 0 || s.Halt.After < soonest) {
-			soonest = s.Halt.After
+		if halt.After > 0 && (soonest == 0 || halt.After < soonest) {
+			soonest = halt.After
 		}
-		if s.Halt.After > 0 && routine(s.Halt) {
-			underWay = append(underWay, s.Halt.Message)
+		if severityOf(halt) == severityInProgress {
+			inProgress = append(inProgress, halt.Message)
 		}
 	}
-	if gravest == nil {
+	if worst == nil {
 		return nil
 	}
-	summary := *gravest
+	summary := *worst
 	summary.After = soonest
-	if routine(gravest) && len(underWay) > 0 {
-		summary.Message = "waiting for Azure: " + text.Few(underWay)
+	if severityOf(worst) == severityInProgress {
+		summary.Message = "waiting for Azure: " + text.Few(inProgress)
 	}
 	return &summary
 }
 
-// gravity ranks what waits its turn, then what is under way, then problems.
-func gravity(h *outcome.Halt) int {
-	switch {
-	case !routine(h):
-		return 2 + int(h.State)
-	case h.After > 0:
-		return 1
-	}
-	return 0
-}
+type severity int
 
-func routine(h *outcome.Halt) bool { return reasonsByVerb[verb(strings.ToLower(h.Reason))] != "" }
+const (
+	// severityQueued is for a write that waits for its prerequisites.
+	severityQueued severity = iota
+	severityInProgress
+	// severityProblem is the least severity of a problem. The halt's state is added to it.
+	severityProblem
+)
+
+func severityOf(halt *outcome.Halt) severity {
+	switch {
+	case !isProgressReason(halt.Reason):
+		return severityProblem + severity(halt.State)
+	case halt.After > 0:
+		return severityInProgress
+	}
+	return severityQueued
+}

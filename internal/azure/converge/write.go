@@ -2,144 +2,147 @@ package converge
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"maps"
-	"slices"
-	"time"
-
-	"github.com/go-logr/logr"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
-	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
+	"github.com/capaz-project/capaz/v2/internal/azure/diff"
+	"github.com/capaz-project/capaz/v2/internal/azure/graph"
+	"github.com/capaz-project/capaz/v2/internal/azure/ownership"
+	"github.com/capaz-project/capaz/v2/internal/azure/rules"
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 )
 
-// write is a request that a pass has decided on.
+// write is a request that the engine has decided on. A delete has only an ID and a verb.
 type write struct {
 	id   arm.ID
 	verb verb
-	// fields names what an update changes. Values are never logged.
-	fields []string
-	// body is the resource as a creation or update would leave it.
-	body object
-	send func(context.Context) (arm.Receipt, error)
-	// announce puts the write in the record before it is sent. Either of the others follows it.
-	announce, accepted func()
-	refused            func(*arm.Error) (harmless bool)
+
+	step  *step
+	patch *diff.Patch
+	// result is the whole resource as the write would leave it.
+	result jsondoc.Object
+
+	// wantHash identifies a creation that Azure may refuse because an equivalent resource exists.
+	wantHash string
+	// firstTry is set for the creation of a resource that was not on the record before.
+	firstTry bool
+	// isRetry is set for an update that writes a failed resource again.
+	isRetry bool
 }
 
-// lockOf is the top-level resource that a write to id occupies. Azure takes one at a time for each.
-func lockOf(id arm.ID) string {
-	for _, ancestor := range ancestors(id) {
-		if ancestor.Type() != arm.Groups {
-			id = ancestor
-		}
+func (e *Engine) creation(s *step, want jsondoc.Object) write {
+	w := write{
+		id:       s.id(),
+		verb:     creating,
+		step:     s,
+		patch:    diff.Created(want, s.rules.Schema(), s.key.Protect),
+		result:   withOwnershipTags(s.id(), want, e.judge.Owner(), e.policy),
+		firstTry: !e.record.Has(s.id()),
 	}
-	return id.Key()
-}
-
-// unlocked picks the writes that can run together, and beside the operations under way.
-func (p *Pass) unlocked(writes []write) []write {
-	locked := map[string]bool{}
-	for _, op := range p.Memory.operations {
-		locked[lockOf(op.id)] = true
+	if s.rules.DuplicateCode != "" {
+		w.wantHash = diff.Hash(want)
 	}
-	return slices.DeleteFunc(writes, func(w write) bool {
-		defer func() { locked[lockOf(w.id)] = true }()
-		return locked[lockOf(w.id)]
-	})
+	return w
 }
 
-// execute saves the record and then sends the writes together. Azure's refusals become setbacks.
-func (p *Pass) execute(ctx context.Context, writes []write) error {
-	p.ListedSince = time.Time{} // no list outlives a write
+func update(s *step, patch *diff.Patch) write {
+	return write{id: s.id(), verb: updating, step: s, patch: patch, result: patch.Merged}
+}
+
+// retry writes a failed resource again, which is how Azure is told to have another try.
+func retry(s *step, patch *diff.Patch) write {
+	w := update(s, patch)
+	w.isRetry = true
+	if s.rules.Update != diff.OwnFields {
+		delete(jsondoc.Map(w.result, "properties"), "instanceView") // a read adds it, and a PUT must not have it
+	}
+	return w
+}
+
+// withOwnershipTags returns the body of a creation. It leaves want as it is.
+func withOwnershipTags(id arm.ID, want jsondoc.Object, owner ownership.Owner, policy graph.Policy) jsondoc.Object {
+	if policy.NoTags || !rules.For(id).HasTags() {
+		return want
+	}
+	tags := jsondoc.Object{}
+	maps.Copy(tags, jsondoc.Map(want, "tags"))
+	for name, value := range owner.Tags(id) {
+		tags[name] = value
+	}
+	body := maps.Clone(want)
+	body["tags"] = tags
+	return body
+}
+
+// send saves the record, and then sends the writes together. A refusal by Azure starts a back-off, and is no error.
+func (e *Engine) send(ctx context.Context, writes []write) error {
+	e.reads.stopUsingSharedLists() // a list that was begun before a write does not show it
 	for _, w := range writes {
-		w.announce()
+		e.recordIntent(w)
 	}
-	if err := p.Save(ctx); err != nil {
+	if err := e.store.SaveRecord(ctx); err != nil {
 		return err
 	}
-	if AudienceOf(ctx) != nil {
-		return p.rehearse(ctx, writes)
-	}
-	receipts, errs := parallel.Map(writes, func(w write) (arm.Receipt, error) { return w.send(ctx) })
 
+	replies, err := e.writer.write(ctx, e.reads, writes)
+	if err != nil {
+		return err
+	}
 	var unexpected error
 	for i, w := range writes {
-		p.written[w.id.Key()] = true
-		p.outdate(w.id)
-		logWrite(ctx, w, receipts[i], errs[i])
-		if refusal, ok := errors.AsType[*arm.Error](errs[i]); ok {
-			if w.refused == nil || !w.refused(refusal) {
-				p.setBack(w.id, w.verb, refusal)
-			}
-		} else if errs[i] != nil {
-			unexpected = errs[i]
-		} else {
-			p.accept(w, receipts[i])
+		e.operations.noteWritten(w.id)
+		refusal, refused := errors.AsType[*arm.Error](replies[i].err)
+		switch {
+		case replies[i].err == nil:
+			e.noteAccepted(w, replies[i].receipt)
+		case refused:
+			e.noteRefused(w, refusal)
+		default:
+			unexpected = replies[i].err
 		}
 	}
 	return unexpected
 }
 
-func (p *Pass) accept(w write, receipt arm.Receipt) {
-	if w.accepted != nil {
-		w.accepted()
-	}
-	if receipt.Live.Exists() && w.verb != deleting {
-		p.Memory.seen[w.id.Key()] = receipt.Live
-	}
-	if receipt.Operation != nil {
-		p.Memory.operations[w.id.Key()] = p.follow(receipt.Operation, w.id, w.verb)
-	} else if w.verb == deleting {
-		p.expectAbsence(w.id)
-	}
-}
-
-func logWrite(ctx context.Context, w write, receipt arm.Receipt, err error) {
-	log := logr.FromContextOrDiscard(ctx).WithValues("action", w.verb, "resource", w.id, "correlationID", receipt.CorrelationID)
-	if len(w.fields) > 0 {
-		log = log.WithValues("fields", w.fields)
-	}
-	if err != nil {
-		log = log.WithValues("refused", err.Error())
-	}
-	log.Info("Azure write")
-}
-
-func (p *Pass) put(id arm.ID, body object, read arm.Live) func(context.Context) (arm.Receipt, error) {
-	return sending((*arm.Client).Put, p.azure(id), id, body, read)
-}
-
-type method func(*arm.Client, context.Context, arm.ID, json.RawMessage, arm.Live) (arm.Receipt, error)
-
-func sending(send method, azure *arm.Client, id arm.ID, body object, read arm.Live) func(context.Context) (arm.Receipt, error) {
-	return func(ctx context.Context) (arm.Receipt, error) {
-		encoded, err := json.Marshal(body)
-		if err != nil {
-			return arm.Receipt{}, err
-		}
-		return send(azure, ctx, id, encoded, read)
+// recordIntent puts on the record what must be known of a write if the manager stops right after sending it.
+func (e *Engine) recordIntent(w write) {
+	switch w.verb {
+	case creating:
+		resource := w.step.resource
+		e.enterStep(w.step)
+		e.record.BeginCreate(w.id, e.judge.IsGuest(resource, e.reads.isKnown(ownership.TagSource(resource))))
+		e.record.TrackFields(w.id, w.patch.Set)
+		markSent(e.record, w.id, w.patch)
+	case updating:
+		// This adds to the tracked fields. Those that the update removes stay tracked until a read shows them gone.
+		e.record.TrackFields(w.id, w.patch.Set)
+	case deleting:
 	}
 }
 
-// retag takes a resource from the tags that were read to those of body, touching no others.
-func (p *Pass) retag(id arm.ID, body object, read arm.Live) func(context.Context) (arm.Receipt, error) {
-	changed, dropped := map[string]string{}, maps.Clone(read.Tags)
-	tags, _ := body["tags"].(object)
-	for name, value := range tags {
-		delete(dropped, name)
-		if have, ok := read.Tags[name]; !ok || have != value {
-			changed[name], _ = value.(string)
-		}
+func (e *Engine) noteAccepted(w write, receipt arm.Receipt) {
+	e.operations.noteAccepted(w.id, w.verb, receipt)
+	if w.verb != updating {
+		return
 	}
-	return func(ctx context.Context) (receipt arm.Receipt, err error) {
-		if len(dropped) > 0 { // first, to make room under Azure's limit
-			receipt, err = p.azure(id).PatchTags(ctx, id, arm.DeleteTags, dropped)
-		}
-		if len(changed) > 0 && err == nil {
-			receipt, err = p.azure(id).PatchTags(ctx, id, arm.MergeTags, changed)
-		}
-		return receipt, err
+	e.record.Updated(w.id)
+	markSent(e.record, w.id, w.patch)
+	e.operations.noteSent(w.id, w.patch.Fingerprint())
+	if w.isRetry {
+		// If the end of the operation is missed, this keeps the next try from following at once.
+		e.operations.lastFailure(w.id, updating).restartBackoff(e.timer)
 	}
+}
+
+func (e *Engine) noteRefused(w write, refusal *arm.Error) {
+	if w.firstTry && refusal.Class != arm.Outage {
+		// Nothing was made. If someone now makes the resource by hand, it is theirs.
+		e.record.Forget(w.id)
+	}
+	if w.wantHash != "" && refusal.Code == w.step.rules.DuplicateCode {
+		e.operations.noteSent(w.id, w.wantHash)
+		return
+	}
+	e.operations.noteFailure(w.id, w.verb, refusal)
 }

@@ -30,7 +30,7 @@ type stored struct {
 }
 
 func (s stored) prefix() string {
-	return string(arm.GroupID(s.Place.Subscription, s.Place.Group)) + "/providers/"
+	return string(s.Place.GroupID()) + "/providers/"
 }
 
 // encode picks the format with which the record takes at most room bytes.

@@ -1,0 +1,126 @@
+// Package diff compares an Azure resource with what a plan wants of it, and builds the body of the update.
+//
+// It is a three-way merge of the live resource, the wanted one, and the list of fields that the plan set
+// earlier. What others have added to a resource survives, and what the plan no longer wants is removed. The
+// package is pure, and knows no resource type: a Schema says how the fields of a type behave.
+package diff
+
+import (
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
+)
+
+// Options are what Diff needs to know of a resource's history. The zero value is for a resource without one.
+type Options struct {
+	// Set lists the paths that the plan set earlier. Only these are removed when the plan no longer has them.
+	Set []string
+	// Reserved lists paths that are not removed even if Set has them, such as those of the ownership tags.
+	Reserved []string
+	// Kept has the differences that are tolerated, each with a hash of what the plan wanted at that path.
+	// A difference is corrected once the plan wants something else there.
+	Kept map[string]string
+	// KeepAll tolerates every difference, as for a resource that has just been adopted.
+	KeepAll bool
+	// Protect, if set, is applied to each hash that is meant to be stored.
+	Protect func(hash string) string
+}
+
+// Patch is the result of Diff. Its paths look like "securityRules[allow_ssh].priority".
+type Patch struct {
+	// Merged is the live resource with the changes made.
+	Merged jsondoc.Object
+	// Changes are the paths that an update would change. Without any, no update is needed.
+	Changes []string
+	// Unmet are the paths that differ and are not changed, because they are fixed or tolerated.
+	Unmet []string
+	// Set lists the tags, list items and optional fields that the plan has, in order.
+	Set []string
+	// Kept is the next value of Options.Kept.
+	Kept map[string]string
+
+	schema     *Schema
+	options    Options
+	live, want jsondoc.Object
+	// changed has the changes in the form of Kept.
+	changed map[string]string
+	// writable has what the plan wants at each path that an update can change.
+	writable map[string]any
+	// writeOnly are the paths of the WriteOnly fields that the plan has.
+	writeOnly []string
+}
+
+// Diff merges want into a copy of live. Both must come from Decode or Encode, and neither is changed.
+func Diff(live, want jsondoc.Object, schema *Schema, options Options) *Patch {
+	p := &Patch{
+		Merged:   runtime.DeepCopyJSON(live),
+		Kept:     map[string]string{},
+		schema:   schema,
+		options:  options,
+		live:     live,
+		want:     want,
+		changed:  map[string]string{},
+		writable: map[string]any{},
+	}
+	p.mergeObject(p.Merged, want, position{})
+	slices.Sort(p.Set)
+	return p
+}
+
+// Created returns the patch for a resource that is exactly as wanted. Its Set and its hashes are those of a creation.
+func Created(want jsondoc.Object, schema *Schema, protect func(hash string) string) *Patch {
+	return Diff(want, want, schema, Options{Protect: protect})
+}
+
+// ResendWriteOnly counts the WriteOnly fields as changed. No read shows them, so only a stored WriteOnlyHash
+// can tell the caller that they have.
+func (p *Patch) ResendWriteOnly() { p.Changes = append(p.Changes, p.writeOnly...) }
+
+// KeepChanges tolerates every difference that was to be changed.
+func (p *Patch) KeepChanges() {
+	maps.Copy(p.Kept, p.changed)
+	p.Unmet = append(p.Unmet, p.Changes...)
+	p.Changes = nil
+}
+
+// SettledSet is the next value of Options.Set for a patch without changes. Besides Set, it has the paths that
+// the plan has dropped and that are tolerated in Azure, so that they can still be removed later.
+func (p *Patch) SettledSet() []string {
+	paths := slices.Clone(p.Set)
+	for _, path := range p.options.Set {
+		if p.Kept[path] != "" {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// PlanHash identifies what the plan wants of all the fields that an update can change.
+func (p *Patch) PlanHash() string { return p.storedHash(p.writable) }
+
+// WriteOnlyHash identifies the values of the WriteOnly fields, and is empty if the plan has none. It is separate
+// from PlanHash so that a change to another field is no reason to send a password again. The salt keeps two
+// resources with the same password from having the same hash.
+func (p *Patch) WriteOnlyHash(salt string) string {
+	if len(p.writeOnly) == 0 {
+		return ""
+	}
+	values := []any{salt}
+	for _, path := range p.writeOnly {
+		values = append(values, path, p.writable[path])
+	}
+	return p.storedHash(values)
+}
+
+// Fingerprint identifies the update. It is not protected, so it must stay in memory.
+func (p *Patch) Fingerprint() string { return Hash([]any{p.Changes, p.writable}) }
+
+func (p *Patch) storedHash(value any) string {
+	if p.options.Protect == nil {
+		return Hash(value)
+	}
+	return p.options.Protect(Hash(value))
+}

@@ -1,0 +1,89 @@
+package diff
+
+import (
+	"strings"
+
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
+)
+
+const (
+	tagsField       = "tags"
+	propertiesField = "properties"
+)
+
+// TagPath returns the path of a tag, as a Patch and the record spell it.
+func TagPath(name string) string { return jsondoc.Join(tagsField, name) }
+
+// ItemPath returns the path of an item of the list at listPath, as a Patch and the record spell it. A key that
+// is the ID of a network resource is shortened, to save room in the record.
+func ItemPath(listPath, key string) string {
+	if _, short, isID := strings.Cut(strings.ToLower(key), "/providers/microsoft.network/"); isID {
+		key = short
+	}
+	return listPath + "[" + key + "]"
+}
+
+// position is a place in a resource. The zero value is the resource itself.
+type position struct {
+	// path is for people and the record. It leaves out "properties", and names list items by their keys.
+	path string
+	// rulePath is the path as FieldRules spell it.
+	rulePath string
+	rule     FieldRule
+
+	isTag bool
+	// isEnvelope marks a "properties" object, which has the same path as its parent.
+	isEnvelope bool
+	// inUserKey marks what lies below a key of a map whose keys users choose.
+	inUserKey bool
+
+	// itemPath and itemWant describe the outermost list item that the position lies in, if any. An item is kept
+	// or changed as a whole, because its fields depend on each other.
+	itemPath string
+	itemWant any
+}
+
+// field returns the position of a field of the object at parent.
+func (s *Schema) field(parent position, name string) position {
+	at := parent
+	at.isTag = parent.rulePath == tagsField
+	at.isEnvelope = name == propertiesField && !at.isTag
+	if !at.isEnvelope {
+		at.path = jsondoc.Join(parent.path, name)
+	}
+
+	anyKey := jsondoc.Join(parent.rulePath, "*")
+	at.rulePath = jsondoc.Join(parent.rulePath, name)
+	if s.userKeyed[parent.rulePath] {
+		at.rulePath = anyKey
+	}
+	at.inUserKey = strings.Contains(at.rulePath, ".*.")
+
+	var hasRow bool
+	at.rule, hasRow = s.fields[at.rulePath]
+	if !hasRow {
+		at.rule = s.fields[anyKey]
+	}
+	return at
+}
+
+// item returns the position of an item of the list at p.
+func (p position) item(key string, want any) position {
+	at := position{
+		path:     ItemPath(p.path, key),
+		rulePath: p.rulePath + "[]",
+		itemPath: p.itemPath,
+		itemWant: p.itemWant,
+	}
+	if at.itemPath == "" {
+		at.itemPath = at.path
+		at.itemWant = want
+	}
+	return at
+}
+
+func (p position) isLikeTag() bool { return p.isTag || p.rule.Remove == LikeTag }
+
+// isOptional reports whether the field is removed when it leaves the plan. Options.Set has no effect on any
+// other field, so that a forged record cannot have one removed.
+func (p position) isOptional() bool { return p.isLikeTag() || p.rule.Remove == IfSet }
