@@ -4,37 +4,28 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
+
+	cliflag "k8s.io/component-base/cli/flag"
 )
 
 // TLSVersion is a flag value such as "VersionTLS12".
 type TLSVersion uint16
 
-var tlsVersions = map[string]TLSVersion{
-	"VersionTLS10": tls.VersionTLS10,
-	"VersionTLS11": tls.VersionTLS11,
-	"VersionTLS12": tls.VersionTLS12,
-	"VersionTLS13": tls.VersionTLS13,
-}
-
-// Set implements pflag.Value. An empty name means the default.
+// Set implements pflag.Value. An empty name means TLS 1.2.
 func (v *TLSVersion) Set(name string) error {
-	if name == "" {
-		return nil
-	}
-	version, ok := tlsVersions[name]
-	if !ok {
+	version, err := cliflag.TLSVersion(name)
+	if err != nil {
 		return errors.New("use VersionTLS10, VersionTLS11, VersionTLS12 or VersionTLS13")
 	}
-	*v = version
+	*v = TLSVersion(version)
 	return nil
 }
 
 func (v *TLSVersion) String() string {
-	for name, version := range tlsVersions {
-		if version == *v {
+	for _, name := range cliflag.TLSPossibleVersions() {
+		if version, _ := cliflag.TLSVersion(name); TLSVersion(version) == *v {
 			return name
 		}
 	}
@@ -49,18 +40,13 @@ type CipherSuites []uint16
 
 // Set implements pflag.Value.
 func (c *CipherSuites) Set(names string) error {
-	known := append(tls.CipherSuites(), tls.InsecureCipherSuites()...)
 	for _, name := range items(names) {
-		// Kubernetes also accepts the names of the ChaCha20 suites without their hash.
-		if strings.HasSuffix(name, "_CHACHA20_POLY1305") {
-			name += "_SHA256"
-		}
-		i := slices.IndexFunc(known, func(suite *tls.CipherSuite) bool { return suite.Name == name })
-		if i < 0 {
+		suites, err := cliflag.TLSCipherSuites([]string{name})
+		if err != nil {
 			return fmt.Errorf(
 				"unknown cipher suite %q: use Go's names, such as TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256", name)
 		}
-		*c = append(*c, known[i].ID)
+		*c = append(*c, suites...)
 	}
 	return nil
 }
@@ -76,13 +62,12 @@ type Curves []tls.CurveID
 // Set implements pflag.Value.
 func (c *Curves) Set(ids string) error {
 	for _, id := range items(ids) {
-		number, err := strconv.ParseUint(id, 10, 16)
-		curve := tls.CurveID(number)
-		// crypto/tls has no list of its curves, but it names only those that it supports.
-		if err != nil || strings.HasPrefix(curve.String(), "CurveID(") {
+		number, _ := strconv.ParseInt(id, 10, 32) // Text that is no number gives 0, which is no curve.
+		curves, err := cliflag.TLSCurvePreferences([]int32{int32(number)})
+		if err != nil {
 			return fmt.Errorf("unknown curve %q: use numeric IDs, such as %d for X25519", id, tls.X25519)
 		}
-		*c = append(*c, curve)
+		*c = append(*c, curves...)
 	}
 	return nil
 }

@@ -2,8 +2,8 @@ package memory
 
 import (
 	"testing"
-	"testing/fstest"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 )
@@ -13,26 +13,18 @@ func TestMemory(t *testing.T) {
 	RunSpecs(t, "Memory")
 }
 
+func failing(err error) memlimit.Provider { return func() (uint64, error) { return 0, err } }
+
 var _ = DescribeTable("Go's memory limit",
-	func(given, cgroups string, files map[string]string, wantMiB int) {
-		root := fstest.MapFS{"proc/self/cgroup": {Data: []byte(cgroups)}}
-		for name, text := range files {
-			root["sys/fs/cgroup/"+name] = &fstest.MapFile{Data: []byte(text + "\n")}
-		}
-		limit, found := memoryLimit(root, given)
+	func(given string, container memlimit.Provider, wantMiB int) {
+		limit, found := memoryLimit(given, container)
 		Expect(found).To(Equal(wantMiB > 0))
 		Expect(limit >> 20).To(BeEquivalentTo(wantMiB))
 	},
-	Entry("follows cgroup v2", "", "0::/\n", map[string]string{"memory.max": "268435456"}, 202),
-	Entry("follows a pod's, above a container that has none", "", "0::/pod/manager\n",
-		map[string]string{"pod/memory.max": "268435456", "pod/manager/memory.max": "max"}, 202),
-	Entry("follows cgroup v1, of which only the container's part is mounted", "",
-		"5:cpu,cpuacct:/x\n4:memory:/kubepods/pod/manager\n0::/\n",
-		map[string]string{"memory/memory.limit_in_bytes": "268435456", "x/memory.max": "1"}, 202),
-	Entry("is half of a very small one", "", "0::/\n", map[string]string{"memory.max": "50331648"}, 24),
-	Entry("is left to GOMEMLIMIT", "off", "0::/\n", map[string]string{"memory.max": "268435456"}, 0),
-	Entry("is not set where v2 has none", "", "0::/\n", map[string]string{"memory.max": "max"}, 0),
-	Entry("nor where v1 has none", "", "4:memory:/\n",
-		map[string]string{"memory/memory.limit_in_bytes": "9223372036854771712"}, 0),
-	Entry("nor without cgroups", "", "", nil, 0),
+	Entry("follows the container's", "", memlimit.Limit(256<<20), 202),
+	Entry("is half of a very small one", "", memlimit.Limit(48<<20), 24),
+	Entry("is left to GOMEMLIMIT", "off", memlimit.Limit(256<<20), 0),
+	Entry("is not set where cgroup v2 has none", "", failing(memlimit.ErrNoLimit), 0),
+	Entry("nor where v1 has none", "", memlimit.Limit(9223372036854771712), 0),
+	Entry("nor without cgroups", "", failing(memlimit.ErrNoCgroup), 0),
 )
