@@ -8,8 +8,8 @@ import (
 // ReservedPrefix begins the labels and taints that AKS puts on nodes itself.
 const ReservedPrefix = "kubernetes.azure.com"
 
-// TaintsToSend adds to the stated taints those that AKS has added, such as the one on spot nodes, because they cannot be
-// removed.
+// TaintsToSend adds to the stated taints those that AKS has added, such as the one on spot nodes, because they
+// cannot be removed.
 func (p Pool) TaintsToSend(stated []string) []string {
 	taints := slices.Clone(stated)
 	for _, taint := range p.NodeTaints {

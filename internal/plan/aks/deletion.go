@@ -23,6 +23,7 @@ func (c Cluster) CanLoseSystemPool(name string) error {
 	if len(system) != 1 || !strings.EqualFold(system[0].Name, name) {
 		return nil
 	}
-	return outcome.Block(infrav1.LastSystemPoolReason, "%s is the last system pool of %s, which AKS cannot do without; "+
-		"add another pool with mode System, or delete the Cluster", name, c.ID.Label())
+	return outcome.Block(infrav1.LastSystemPoolReason,
+		"%s is the last system pool of %s, which AKS cannot do without; "+
+			"add another pool with mode System, or delete the Cluster", name, c.ID.Label())
 }

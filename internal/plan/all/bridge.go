@@ -143,10 +143,17 @@ func MachineOfPool(o *infrav1.AzureMachinePool) infrav1.AzureMachineSpec {
 	machine := infrav1.AzureMachineSpec{
 		VMSize: t.VMSize, Image: t.Image, OSDisk: t.OSDisk, DataDisks: t.DataDisks, SSHPublicKey: t.SSHPublicKey,
 		NetworkInterfaces: t.NetworkInterfaces, SubnetName: t.SubnetName, EnableIPForwarding: true,
-		SpotVMOptions: t.SpotVMOptions, SecurityProfile: t.SecurityProfile, AdditionalCapabilities: t.AdditionalCapabilities,
-		Diagnostics: t.Diagnostics, VMExtensions: t.VMExtensions, DisableVMBootstrapExtension: t.DisableVMBootstrapExtension,
+		SpotVMOptions:               t.SpotVMOptions,
+		SecurityProfile:             t.SecurityProfile,
+		AdditionalCapabilities:      t.AdditionalCapabilities,
+		Diagnostics:                 t.Diagnostics,
+		VMExtensions:                t.VMExtensions,
+		DisableVMBootstrapExtension: t.DisableVMBootstrapExtension,
 
-		ProviderID: spec.ProviderID, AdditionalTags: spec.AdditionalTags, Identity: spec.Identity, UserAssignedIdentities: spec.UserAssignedIdentities,
+		ProviderID:                 spec.ProviderID,
+		AdditionalTags:             spec.AdditionalTags,
+		Identity:                   spec.Identity,
+		UserAssignedIdentities:     spec.UserAssignedIdentities,
 		SystemAssignedIdentityRole: spec.SystemAssignedIdentityRole, RoleAssignmentName: spec.RoleAssignmentName,
 	}
 	if len(t.NetworkInterfaces) == 0 {

@@ -115,7 +115,8 @@ func (d *draft) noteBastion() {
 	if d.bastion == nil {
 		return
 	}
-	stated, path := d.spec.BastionSpec.AzureBastion.Subnet, bastionPath.Child("subnet")
+	stated := d.spec.BastionSpec.AzureBastion.Subnet
+	path := bastionPath.Child("subnet")
 	if stated.Role != "" && stated.Role != infrav1.SubnetBastion {
 		d.Note(path.Child("role"), "has no effect: the subnet is the bastion's alone")
 	}
@@ -126,7 +127,8 @@ func (d *draft) noteBastion() {
 	inUse := d.subnetNamed(bastionSubnetName)
 	ranges := vnet.Ranges(stated.CIDRBlocks)
 	hasOtherRanges := len(ranges) > 0 && !ranges.Equal(inUse.ranges) && ranges.String() != bastionSubnetRange
-	hasAttachments := stated.SecurityGroup.Name != "" || stated.RouteTable.Name != "" || len(stated.ServiceEndpoints) > 0
+	hasAttachments := stated.SecurityGroup.Name != "" || stated.RouteTable.Name != "" ||
+		len(stated.ServiceEndpoints) > 0
 	if inUse.origin != forBastion && (hasOtherRanges || hasAttachments) {
 		d.Note(path, "has no effect: %s describes that subnet", inUse.path)
 	}

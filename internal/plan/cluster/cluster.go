@@ -89,7 +89,9 @@ func (p *Plan) WriteBack(spec *infrav1.AzureClusterSpec, seen graph.Observed) {
 		network.Vnet.Name = cmp.Or(network.Vnet.Name, d.VNet().Name())
 	}
 	for _, s := range d.subnets {
-		i := slices.IndexFunc(network.Subnets, func(stated infrav1.SubnetSpec) bool { return stated.Name == s.spec.Name })
+		i := slices.IndexFunc(network.Subnets, func(stated infrav1.SubnetSpec) bool {
+			return stated.Name == s.spec.Name
+		})
 		if live := seen.Get(s.id); s.origin == declared && i >= 0 && live.Exists() {
 			stored := &network.Subnets[i]
 			stored.ID = cmp.Or(stored.ID, live.ID.String())

@@ -44,7 +44,8 @@ func (d *draft) defaultDNSName(ipName string) string {
 // corrected until then.
 func (d *draft) resolveDNSName(f *frontend) {
 	id := d.Group().Child(arm.PublicIPs, f.public.Name)
-	stated, fallback := f.public.DNSName, d.defaultDNSName(f.public.Name)
+	stated := f.public.DNSName
+	fallback := d.defaultDNSName(f.public.Name)
 	f.defaultDNSName = stated == "" || stated == fallback
 	needsHost := d.spec.ControlPlaneEndpoint.Host == "" && d.Pinned[hostPin] == ""
 

@@ -75,7 +75,8 @@ func (d *draft) resolveLoadBalancer(key, role string, spec infrav1.LoadBalancerS
 	zones := plan.JoinList(slices.Sorted(slices.Values(spec.AvailabilityZones)))
 	b.zones = plan.SplitList(d.pinSetting(b, "availabilityZones", zones, ""))
 
-	timeout, defaultTimeout := plan.FormatInt(spec.IdleTimeoutInMinutes), strconv.Itoa(DefaultIdleTimeout)
+	timeout := plan.FormatInt(spec.IdleTimeoutInMinutes)
+	defaultTimeout := strconv.Itoa(DefaultIdleTimeout)
 	if key == nodeOutboundKey {
 		b.idleTimeout = plan.ParseInt(d.Pin(key+".idleTimeoutInMinutes", timeout, defaultTimeout))
 	} else {
@@ -183,7 +184,8 @@ func (d *draft) checkLoadBalancers() {
 	d.checkAPIServer()
 	distinct := d.Distinct()
 	for _, b := range d.loadBalancers() {
-		path, maxIdleTimeout := b.path(), maxOutboundIdleTimeout
+		path := b.path()
+		maxIdleTimeout := maxOutboundIdleTimeout
 		if d.servesAPI(b) {
 			path = apiServerPath // the internal twin has no field of its own
 			maxIdleTimeout = maxRuleIdleTimeout

@@ -54,7 +54,8 @@ func (d *draft) resolveGateways() {
 
 // pinKnownGateway pins and returns a subnet's gateway, unless the subnet needs a default one that has no name yet.
 func (d *draft) pinKnownGateway(s *subnet) string {
-	key, stated := s.pin(gatewayPin), s.spec.NatGateway.Name
+	key := s.pin(gatewayPin)
+	stated := s.spec.NatGateway.Name
 	found := d.attachedGateway(s)
 	if !s.writable {
 		if strings.EqualFold(s.live.NatGateway.ID.Name(), stated) {
@@ -108,7 +109,8 @@ func (d *draft) freeGatewayName(s *subnet) string {
 
 // listGateway adds a subnet's gateway to the list, or merges its spec with that of the subnets that share it.
 func (d *draft) listGateway(id arm.ID, s *subnet) {
-	stated, path := s.spec.NatGateway, s.path.Child("natGateway")
+	stated := s.spec.NatGateway
+	path := s.path.Child("natGateway")
 	i := slices.IndexFunc(d.gateways, func(g gateway) bool { return g.id.Is(id) })
 	if i < 0 {
 		d.gateways = append(d.gateways, gateway{id: id, path: path, stated: stated})
@@ -185,7 +187,8 @@ func (d *draft) checkGatewayDNSLabels() {
 }
 
 func (d *draft) noteGateway(s *subnet) {
-	stated, path := s.spec.NatGateway, s.path.Child("natGateway")
+	stated := s.spec.NatGateway
+	path := s.path.Child("natGateway")
 	d.noteID(path, stated.ID, d.Group().Child(arm.NATGateways, cmp.Or(stated.Name, s.gateway)))
 
 	namesIP := stated.IP.Name != "" && stated.IP.Name != defaultGatewayIPName(stated.Name)

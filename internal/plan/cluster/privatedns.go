@@ -141,7 +141,8 @@ func (d *draft) addDNSRecord(address string) {
 
 func (d *draft) checkDNSZone() {
 	network := d.spec.NetworkSpec
-	name, group := network.PrivateDNSZoneName, network.PrivateDNSZoneResourceGroup
+	name := network.PrivateDNSZoneName
+	group := network.PrivateDNSZoneResourceGroup
 	plan.OneOf(d.Problems, dnsZoneModePath, network.PrivateDNSZone,
 		"", infrav1.PrivateDNSZoneModeSystem, infrav1.PrivateDNSZoneModeNone)
 	d.CheckOptionalName(dnsZoneGroupPath, group, plan.GroupName)

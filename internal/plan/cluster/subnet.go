@@ -152,8 +152,10 @@ func (d *draft) checkSubnets() {
 
 func (d *draft) noteSubnet(s *subnet) {
 	const notAttached = "names %s, which is not attached: the network is not the cluster's own, so attach it yourself"
-	group, groupPath := s.spec.SecurityGroup, s.path.Child("securityGroup")
-	table, tablePath := s.spec.RouteTable, s.path.Child("routeTable")
+	group := s.spec.SecurityGroup
+	groupPath := s.path.Child("securityGroup")
+	table := s.spec.RouteTable
+	tablePath := s.path.Child("routeTable")
 
 	d.noteID(s.path, s.spec.ID, s.id)
 	d.noteID(groupPath, group.ID, d.securityGroupOf(s))

@@ -39,7 +39,8 @@ func (d *draft) resolveSubnetRanges() {
 
 // pinKnownRanges returns the ranges from the spec, the record or Azure, if any of them has some.
 func (d *draft) pinKnownRanges(s *subnet) vnet.Ranges {
-	stated, found := vnet.Ranges(s.spec.CIDRBlocks), s.live.Ranges()
+	stated := vnet.Ranges(s.spec.CIDRBlocks)
+	found := s.live.Ranges()
 	if !s.writable {
 		return plan.SplitList(d.Pin(s.pin(rangesPin), found.String(), stated.String()))
 	}

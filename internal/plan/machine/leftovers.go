@@ -58,7 +58,9 @@ type leftovers struct {
 	vmID    arm.ID
 }
 
-func newLeftovers(place record.Place, o *infrav1.AzureMachine, network *cluster.Network, seen graph.Observed) leftovers {
+func newLeftovers(
+	place record.Place, o *infrav1.AzureMachine, network *cluster.Network, seen graph.Observed,
+) leftovers {
 	return leftovers{Draft: plan.NewLeftoversDraft(place, nil, seen), object: o, network: network, vmID: VMID(place, o)}
 }
 

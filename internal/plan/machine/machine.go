@@ -92,6 +92,7 @@ type draft struct {
 func newDraft(facts Facts, seen graph.Observed) *draft {
 	o := facts.Object
 	specPath := cmp.Or(facts.SpecPath, plan.SpecPath)
+	terms := vm.Terms{SpecPath: specPath, TemplatePath: specPath, Owner: "Machine", Noun: "machine"}
 	role := infrav1.SubnetNode
 	if facts.ControlPlane {
 		role = infrav1.SubnetControlPlane
@@ -99,7 +100,7 @@ func newDraft(facts Facts, seen graph.Observed) *draft {
 	return &draft{
 		Planner: &vm.Planner{
 			Draft:                plan.NewDraft(facts.Network.Place, facts.Defaults, seen),
-			Terms:                vm.Terms{SpecPath: specPath, TemplatePath: specPath, Owner: "Machine", Noun: "machine"},
+			Terms:                terms,
 			ID:                   VMID(facts.Network.Place, o),
 			Spec:                 vm.SpecOfMachine(o.Spec),
 			Network:              facts.Network,

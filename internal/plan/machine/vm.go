@@ -27,8 +27,11 @@ func (d *draft) addVM(nics []arm.ID, availabilitySet arm.ID) {
 	spot := d.Spot()
 	properties := &armcompute.VirtualMachineProperties{
 		HardwareProfile: &armcompute.HardwareProfile{VMSize: new(armcompute.VirtualMachineSizeTypes(d.Spec.VMSize))},
-		StorageProfile:  &armcompute.StorageProfile{ImageReference: image, OSDisk: d.OSDisk(), DataDisks: d.DataDisks()},
-
+		StorageProfile: &armcompute.StorageProfile{
+			ImageReference: image,
+			OSDisk:         d.OSDisk(),
+			DataDisks:      d.DataDisks(),
+		},
 		OSProfile:              d.osProfile(),
 		NetworkProfile:         networkProfile(nics),
 		SecurityProfile:        d.SecurityProfile(),

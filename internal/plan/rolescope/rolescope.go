@@ -33,7 +33,7 @@ type Evidence struct {
 	// AKSCluster and LoadBalancers are deleted with their cluster, so one that exists shows that it was built before.
 	AKSCluster    arm.ID
 	LoadBalancers []arm.ID
-	// LongLived resources can be left over from a deleted cluster of the same name, so they count only if HasRun is set.
+	// LongLived resources can be left over from a deleted cluster of the same name, so they count only with HasRun.
 	LongLived []arm.ID
 	HasRun    bool
 	// AdditionalTags are the cluster's. If they leave no room for Tag, then its absence means nothing.

@@ -16,7 +16,8 @@ func Explicit(o *infrav1.AzureMachinePool, r *record.Record) infrav1.AzureMachin
 	filled.FillTemplateDefaults(id, r.Defaults())
 	filled.FillObjectDefaults(r)
 
-	spec, template := &o.Spec, &o.Spec.Template
+	spec := &o.Spec
+	template := &o.Spec.Template
 	plan.Fill(&spec.Location, r.Place().Location)
 	spec.SystemAssignedIdentityRole = filled.SystemAssignedIdentityRole
 	spec.RoleAssignmentName = ""

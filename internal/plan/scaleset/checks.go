@@ -29,10 +29,11 @@ func (d *draft) checkSpec() {
 			"restore it and template.osDisk.osType, or remove it",
 			plan.Quote(named.Name()), plan.Quote(named.GroupName()), d.ID.Name(), plan.Quote(d.ID.GroupName()))
 	}
-	if stated := d.pool.Location; stated != "" && !strings.EqualFold(strings.ReplaceAll(stated, " ", ""), d.Place.Location) {
+	location := d.pool.Location
+	if location != "" && !strings.EqualFold(strings.ReplaceAll(location, " ", ""), d.Place.Location) {
 		d.Refuse(d.SpecPath.Child("location"),
 			"is %s, but the cluster's network is in %s: use that, or leave location out",
-			plan.Quote(stated), d.Place.Location)
+			plan.Quote(location), d.Place.Location)
 	}
 	if count := d.TagCount(); count > maxTags {
 		d.Refuse(d.TagsPath(), "makes %d tags with the cluster's: keep at most %d", count, maxTags)

@@ -21,13 +21,15 @@ func (d *draft) interfaces() []*armcompute.VirtualMachineScaleSetNetworkConfigur
 	var interfaces []*armcompute.VirtualMachineScaleSetNetworkConfiguration
 	for i, spec := range stated {
 		subnet := d.PinSubnet(i, spec.SubnetName, d.live.model.subnet(i), false)
+		accelerated := cmp.Or(spec.AcceleratedNetworking, stated[0].AcceleratedNetworking, &byDefault)
 		properties := &armcompute.VirtualMachineScaleSetNetworkConfigurationProperties{
 			Primary:                     plan.Optional(i == 0),
 			EnableIPForwarding:          new(true),
-			EnableAcceleratedNetworking: cmp.Or(spec.AcceleratedNetworking, stated[0].AcceleratedNetworking, &byDefault),
+			EnableAcceleratedNetworking: accelerated,
 		}
 		for n := range max(spec.PrivateIPConfigs, 1) {
-			config := ipConfiguration("ipConfig"+strconv.Itoa(n), subnet, armcompute.IPVersionIPv4, plan.Optional(n == 0))
+			name := "ipConfig" + strconv.Itoa(n)
+			config := ipConfiguration(name, subnet, armcompute.IPVersionIPv4, plan.Optional(n == 0))
 			properties.IPConfigurations = append(properties.IPConfigurations, config)
 		}
 		interfaces = append(interfaces, &armcompute.VirtualMachineScaleSetNetworkConfiguration{

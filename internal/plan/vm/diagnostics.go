@@ -38,7 +38,8 @@ func (p *Planner) checkDiagnostics() {
 	if boot.UserManaged == nil {
 		return
 	}
-	if uri := boot.UserManaged.StorageAccountURI; !strings.HasPrefix(uri, "https://") || len(uri) > maxStorageURILength {
+	uri := boot.UserManaged.StorageAccountURI
+	if !strings.HasPrefix(uri, "https://") || len(uri) > maxStorageURILength {
 		p.Refuse(path.Child("userManaged", "storageAccountURI"),
 			"is not a blob endpoint: use an https:// address of at most %d characters", maxStorageURILength)
 	}

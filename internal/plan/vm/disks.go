@@ -144,7 +144,8 @@ func encryptionSet(spec *infrav1.DiskEncryptionSet) *armcompute.DiskEncryptionSe
 }
 
 func (p *Planner) checkOSDisk() {
-	disk, path := p.Spec.OSDisk, p.TemplatePath.Child("osDisk")
+	disk := p.Spec.OSDisk
+	path := p.TemplatePath.Child("osDisk")
 	managed := plan.ValueOf(disk.ManagedDisk)
 	p.checkStorage(path, managed, disk.CachingType)
 	if disk.DiskSizeGB != nil {
@@ -157,14 +158,16 @@ func (p *Planner) checkOSDisk() {
 	if ephemeral := disk.DiffDiskSettings; ephemeral != nil {
 		path := path.Child("diffDiskSettings")
 		plan.OneOf(p.Problems, path.Child("option"), ephemeral.Option, infrav1.DiffDiskOptionLocal)
-		plan.OneOf(p.Problems, path.Child("placement"), ephemeral.Placement, "",
-			infrav1.DiffDiskPlacementCacheDisk, infrav1.DiffDiskPlacementNvmeDisk, infrav1.DiffDiskPlacementResourceDisk)
+		plan.OneOf(p.Problems, path.Child("placement"), ephemeral.Placement,
+			"", infrav1.DiffDiskPlacementCacheDisk, infrav1.DiffDiskPlacementNvmeDisk,
+			infrav1.DiffDiskPlacementResourceDisk)
 		if managed.DiskEncryptionSet != nil {
 			p.Refuse(path, "cannot go with your own key: remove it, or managedDisk.diskEncryptionSet")
 		}
 	}
 
-	security, securityPath := plan.ValueOf(managed.SecurityProfile), path.Child("managedDisk", "securityProfile")
+	security := plan.ValueOf(managed.SecurityProfile)
+	securityPath := path.Child("managedDisk", "securityProfile")
 	plan.OneOf(p.Problems, securityPath.Child("securityEncryptionType"), security.SecurityEncryptionType,
 		"", infrav1.SecurityEncryptionTypeVMGuestStateOnly, infrav1.SecurityEncryptionTypeDiskWithVMGuestState)
 	wholeDisk := security.SecurityEncryptionType == infrav1.SecurityEncryptionTypeDiskWithVMGuestState
@@ -177,7 +180,8 @@ func (p *Planner) checkOSDisk() {
 func (p *Planner) checkDataDisks() {
 	list := p.TemplatePath.Child("dataDisks")
 	p.AtMost(list, len(p.Spec.DataDisks), maxDataDisks)
-	distinctSuffix, distinctLUN := p.Distinct(OSDiskSuffix), p.Distinct()
+	distinctSuffix := p.Distinct(OSDiskSuffix)
+	distinctLUN := p.Distinct()
 	for i, disk := range p.Spec.DataDisks {
 		path := list.Index(i)
 		p.Required(path.Child("nameSuffix"), disk.NameSuffix)

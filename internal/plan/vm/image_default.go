@@ -62,7 +62,9 @@ func (p *Planner) DefaultImage() infrav1.Image {
 			"set a version such as v1.34.1, or an image", p.Owner, plan.Quote(p.Version))
 		return infrav1.Image{}
 	}
-	major, minor, patch := plan.ParseInt(parts[1]), plan.ParseInt(parts[2]), plan.ParseInt(parts[3])
+	major := plan.ParseInt(parts[1])
+	minor := plan.ParseInt(parts[2])
+	patch := plan.ParseInt(parts[3])
 	version := fmt.Sprintf("%d.%d.%d%s", major, minor, patch, parts[4])
 
 	gallery := infrav1.ComputeGalleryImage{Gallery: communityGallery, Name: "capi-ubun2-2404", Version: version}

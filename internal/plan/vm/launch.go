@@ -45,14 +45,15 @@ func (p *Planner) CheckLaunch(zones ...string) {
 	for _, zone := range zones {
 		if p.Spec.hasUltraDisk() && !slices.Contains(p.Size.UltraSSDZones, zone) {
 			p.Refuse(p.TemplatePath.Child("dataDisks"),
-				"has an UltraSSD_LRS disk, which size %s cannot take in zone %s: choose another zone, size or disk type",
-				plan.Quote(p.Spec.VMSize), plan.Quote(zone))
+				"has an UltraSSD_LRS disk, which size %s cannot take in zone %s: "+
+					"choose another zone, size or disk type", plan.Quote(p.Spec.VMSize), plan.Quote(zone))
 		}
 	}
 }
 
 func (p *Planner) checkSize() {
-	path, name := p.TemplatePath.Child("vmSize"), plan.Quote(p.Spec.VMSize)
+	path := p.TemplatePath.Child("vmSize")
+	name := plan.Quote(p.Spec.VMSize)
 	size, offered := p.Launch.Catalog.Size(p.Spec.VMSize)
 	p.Size = size
 	if !offered {
@@ -71,7 +72,8 @@ func (p *Planner) checkSizeFeatures() {
 				plan.Quote(p.Spec.VMSize))
 		}
 	}
-	disk, security := p.TemplatePath.Child("osDisk"), p.securityPath()
+	disk := p.TemplatePath.Child("osDisk")
+	security := p.securityPath()
 	profile := plan.ValueOf(p.Spec.SecurityProfile)
 	trustedLaunch := profile.SecurityType == infrav1.SecurityTypeTrustedLaunch
 	require(disk.Child("diffDiskSettings"), p.Spec.OSDisk.DiffDiskSettings != nil, p.Size.EphemeralOSDisk)

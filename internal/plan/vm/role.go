@@ -107,7 +107,8 @@ func (p *Planner) resolveRole(principal string) role {
 // shows its age only by its other machines.
 func (p *Planner) defaultScope() string {
 	evidence := p.Network.RoleScope
-	if evidence.Scope(p.Draft) == rolescope.Subscription || p.OldestOnSubscription && !evidence.TaggedOnGroups(p.Draft) {
+	if evidence.Scope(p.Draft) == rolescope.Subscription ||
+		p.OldestOnSubscription && !evidence.TaggedOnGroups(p.Draft) {
 		return subscriptionOf(p.Draft)
 	}
 	return p.Group().String()
@@ -134,8 +135,8 @@ type networkGrant string
 const (
 	grantNothing    networkGrant = ""
 	grantWholeGroup networkGrant = "group"
-	// grantUsedParts is for a group that others may share. It covers what the cloud provider uses: the subnets, to which
-	// it joins interfaces and load balancers, and the security group in azure.json, which gets the rules of Services.
+	// grantUsedParts is for a group that others may share. It covers what the cloud provider uses: the subnets, to
+	// which it joins interfaces and load balancers, and the security group in azure.json, to which it adds rules.
 	grantUsedParts networkGrant = "subnets"
 )
 
@@ -168,7 +169,8 @@ func (g networkGrant) scopes(d *plan.Draft, network *cluster.Network) []arm.ID {
 }
 
 func (p *Planner) checkRole() {
-	spec, path := p.Spec, p.rolePath()
+	spec := p.Spec
+	path := p.rolePath()
 	if spec.Identity != infrav1.VMIdentitySystemAssigned {
 		if plan.ValueOf(spec.SystemAssignedIdentityRole) != (infrav1.SystemAssignedIdentityRole{}) {
 			p.Refuse(path, "needs an identity to grant: remove it, or set identity to SystemAssigned")

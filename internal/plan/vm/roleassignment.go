@@ -86,7 +86,8 @@ func (p *Planner) AddRoleAssignments() {
 
 // specAsksFor reports whether the role is the one in the spec, or the default for what the spec leaves out.
 func (p *Planner) specAsksFor(r role) bool {
-	stated, scope := p.Spec.statedRole(), arm.ID(r.Scope)
+	stated := p.Spec.statedRole()
+	scope := arm.ID(r.Scope)
 	return (stated.DefinitionID != "" || arm.ID(r.DefinitionID).Is(arm.ID(contributorOf(p.Draft)))) &&
 		(stated.Scope != "" || scope.Is(p.Group()) || scope.Is(arm.ID(p.defaultScope())))
 }

@@ -18,10 +18,10 @@ const MaxPrivateEndpoints = 128
 
 // PrivateEndpoint is a private endpoint in one of a cluster's subnets.
 type PrivateEndpoint struct {
-	Spec infrav1.PrivateEndpointSpec
+	Spec   infrav1.PrivateEndpointSpec
+	Subnet arm.ID
 
 	path         *field.Path
-	Subnet       arm.ID
 	subnetRanges Ranges
 }
 
@@ -91,11 +91,13 @@ func (e PrivateEndpoint) connections() []*armnetwork.PrivateLinkServiceConnectio
 func CheckPrivateEndpoints(p *plan.Problems, endpoints []PrivateEndpoint) {
 	distinct := p.Distinct()
 	for _, e := range endpoints {
-		spec, path := e.Spec, e.path
+		spec := e.Spec
+		path := e.path
 		p.CheckName(path.Child("name"), spec.Name, plan.NetworkName)
 		distinct(path.Child("name"), spec.Name)
 		p.CheckOptionalName(path.Child("location"), spec.Location, plan.RegionName)
-		p.CheckOptionalName(path.Child("customNetworkInterfaceName"), spec.CustomNetworkInterfaceName, plan.ResourceName)
+		p.CheckOptionalName(path.Child("customNetworkInterfaceName"),
+			spec.CustomNetworkInterfaceName, plan.ResourceName)
 		for _, address := range spec.PrivateIPAddresses {
 			p.CheckAddress(path.Child("privateIPAddresses"), address)
 		}
@@ -124,7 +126,8 @@ func CheckPrivateEndpointAddresses(p *plan.Problems, endpoints []PrivateEndpoint
 	for _, e := range endpoints {
 		for _, address := range e.Spec.PrivateIPAddresses {
 			if !e.subnetRanges.Contains(address) {
-				p.Refuse(e.path.Child("privateIPAddresses"), "has %s, outside the subnet's %s: use an address inside it",
+				p.Refuse(e.path.Child("privateIPAddresses"),
+					"has %s, outside the subnet's %s: use an address inside it",
 					address, plan.Quote(e.subnetRanges.String()))
 			}
 		}

@@ -56,7 +56,9 @@ func (c ControlPlane) Ranges() (network, subnet []string) {
 }
 
 // ExplicitControlPlaneTemplate is Explicit for a template. It has the defaults that the template's clones got.
-func ExplicitControlPlaneTemplate(o *infrav1.AzureManagedControlPlaneTemplate) infrav1.AzureManagedControlPlaneClassSpec {
+func ExplicitControlPlaneTemplate(
+	o *infrav1.AzureManagedControlPlaneTemplate,
+) infrav1.AzureManagedControlPlaneClassSpec {
 	spec := o.Spec.Template.Spec.DeepCopy()
 	plan.Fill(&spec.VirtualNetwork.CIDRBlock, defaultAddressSpace.plain)
 	plan.Fill(&spec.VirtualNetwork.Subnet.Name, o.Name)
@@ -73,7 +75,9 @@ func fillVersionAndSKU(spec *infrav1.AzureManagedControlPlaneClassSpec) {
 }
 
 // ExplicitAgentPool is Explicit for an agent pool. The defaults are those in its record.
-func ExplicitAgentPool(o *infrav1.AzureManagedMachinePool, defaults map[string]string) infrav1.AzureManagedMachinePoolSpec {
+func ExplicitAgentPool(
+	o *infrav1.AzureManagedMachinePool, defaults map[string]string,
+) infrav1.AzureManagedMachinePoolSpec {
 	spec := o.Spec.DeepCopy()
 	spec.Name = AgentPool{Object: o, Defaults: defaults}.Name()
 	plan.Fill(&spec.SubnetName, defaults[poolSubnetPin])

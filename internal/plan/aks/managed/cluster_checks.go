@@ -16,9 +16,8 @@ import (
 )
 
 const (
-	maxAddons          = 64
-	maxExtensions      = 64
-	maxNodeGroupLength = 80
+	maxAddons     = 64
+	maxExtensions = 64
 )
 
 var (
@@ -32,6 +31,7 @@ var (
 		MaxLength:   54,
 		Description: "letters, digits and - that start and end with a letter or digit",
 	}
+	nodeGroupName = plan.GroupName.UpTo(80)
 
 	addonsPath = plan.SpecPath.Child("addonProfiles")
 )
@@ -49,7 +49,7 @@ func (d *draft) checkSpec() {
 	d.Fail(PlacePaths.Check(d.Place))
 	d.CheckName(plan.NamePath, d.name, clusterName)
 	d.CheckName(plan.SpecPath.Child("dnsPrefix"), cmp.Or(d.spec.DNSPrefix, d.name), dnsPrefix)
-	d.CheckName(plan.SpecPath.Child("nodeResourceGroupName"), d.facts.NodeGroup(), plan.GroupName.UpTo(maxNodeGroupLength))
+	d.CheckName(plan.SpecPath.Child("nodeResourceGroupName"), d.facts.NodeGroup(), nodeGroupName)
 	checkVersion(d.Problems, plan.SpecPath.Child("version"), d.spec.Version)
 	d.CheckTags(tagsPath, d.additionalTags, d.facts.ClusterName, plan.MaxClusterTags)
 	d.CheckSSHKey(plan.SpecPath.Child("sshPublicKey"), d.spec.SSHPublicKey)
@@ -72,14 +72,16 @@ func checkVersion(p *plan.Problems, path *field.Path, version string) {
 
 func (d *draft) checkClusterNetwork() {
 	network := plan.Subject("the Cluster's spec.clusterNetwork")
-	podsPath, servicesPath := network.Child("pods", "cidrBlocks"), network.Child("services", "cidrBlocks")
+	podsPath := network.Child("pods", "cidrBlocks")
+	servicesPath := network.Child("services", "cidrBlocks")
 	services := vnet.Ranges(d.facts.ServiceRanges)
 	d.AtMost(podsPath, len(d.facts.PodRanges), 1)
 	d.AtMost(servicesPath, len(services), 1)
 	d.CheckRanges(podsPath, d.facts.PodRanges)
 	d.CheckRanges(servicesPath, services)
 
-	address, path := d.dnsServiceIP(), plan.SpecPath.Child("dnsServiceIP")
+	address := d.dnsServiceIP()
+	path := plan.SpecPath.Child("dnsServiceIP")
 	if address == "" {
 		return
 	}
@@ -107,7 +109,8 @@ func (d *draft) checkAPIServerAccess() {
 		d.Refuse(plan.SpecPath.Child("disableLocalAccounts"),
 			"would let nobody sign in: add spec.aadProfile, or remove the field")
 	}
-	access, path := plan.ValueOf(d.spec.APIServerAccessProfile), plan.SpecPath.Child("apiServerAccessProfile")
+	access := plan.ValueOf(d.spec.APIServerAccessProfile)
+	path := plan.SpecPath.Child("apiServerAccessProfile")
 	d.CheckRanges(path.Child("authorizedIPRanges"), access.AuthorizedIPRanges)
 	zone := strings.ToLower(access.PrivateDNSZone)
 	if zone == "" || zone == "system" || zone == "none" {
@@ -120,7 +123,8 @@ func (d *draft) checkAPIServerAccess() {
 }
 
 func (d *draft) checkLoadBalancer() {
-	profile, path := plan.ValueOf(d.spec.LoadBalancerProfile), plan.SpecPath.Child("loadBalancerProfile")
+	profile := plan.ValueOf(d.spec.LoadBalancerProfile)
+	path := plan.SpecPath.Child("loadBalancerProfile")
 	for i, id := range profile.OutboundIPs {
 		d.CheckResourceID(path.Child("outboundIPs").Index(i), id)
 	}
@@ -130,7 +134,8 @@ func (d *draft) checkLoadBalancer() {
 }
 
 func (d *draft) checkAutoScaler() {
-	profile, path := plan.ValueOf(d.spec.AutoScalerProfile), plan.SpecPath.Child("autoscalerProfile")
+	profile := plan.ValueOf(d.spec.AutoScalerProfile)
+	path := plan.SpecPath.Child("autoscalerProfile")
 	delay := profile.NewPodScaleUpDelay
 	if _, err := time.ParseDuration(cmp.Or(delay, "0s")); err != nil {
 		d.Refuse(path.Child("newPodScaleUpDelay"), "is %s: use a duration, such as 30s", plan.Quote(delay))

@@ -28,7 +28,8 @@ var (
 )
 
 func (p AgentPool) check(d *plan.Draft) {
-	spec, path := p.Object.Spec, plan.SpecPath
+	spec := p.Object.Spec
+	path := plan.SpecPath
 	nameRule := poolName
 	if spec.OSType == "Windows" {
 		nameRule = poolName.UpTo(maxWindowsPoolNameLength)
@@ -45,13 +46,19 @@ func (p AgentPool) check(d *plan.Draft) {
 	if p.Version != "" {
 		checkVersion(d.Problems, plan.Subject("the MachinePool's spec.template.spec.version"), p.Version)
 	}
-	if s := spec.Scaling; s != nil && (s.MinSize == nil || s.MaxSize == nil || *s.MinSize < 0 || *s.MinSize > *s.MaxSize) {
-		d.Refuse(path.Child("scaling"),
-			"needs a minSize of 0 or more, and a maxSize that is no less: set both, or remove it")
+	if scaling := spec.Scaling; scaling != nil {
+		checkScaling(d.Problems, scaling.MinSize, scaling.MaxSize)
 	}
 	checkNodeLabels(d.Problems, spec.NodeLabels)
 	checkUnsafeSysctls(d.Problems, plan.ValueOf(spec.KubeletConfig).AllowedUnsafeSysctls)
 	checkLocalPortRange(d.Problems, plan.ValueOf(plan.ValueOf(spec.LinuxOSConfig).Sysctls).NetIpv4IPLocalPortRange)
+}
+
+func checkScaling(p *plan.Problems, minSize, maxSize *int32) {
+	if minSize == nil || maxSize == nil || *minSize < 0 || *minSize > *maxSize {
+		p.Refuse(plan.SpecPath.Child("scaling"),
+			"needs a minSize of 0 or more, and a maxSize that is no less: set both, or remove it")
+	}
 }
 
 func checkNodeLabels(p *plan.Problems, labels map[string]string) {

@@ -12,8 +12,8 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/plan/scaleset/rollout"
 )
 
-// fleet is a pool in which things take time and go wrong.
-type fleet struct {
+// pool is a simulated pool in which things take time and go wrong.
+type pool struct {
 	*rand.Rand
 	instances []rollout.Instance
 	made      int
@@ -25,143 +25,162 @@ type fleet struct {
 	percent            bool
 }
 
-func newFleet(seed uint64) *fleet {
-	f := &fleet{Rand: rand.New(rand.NewPCG(seed, 0))}
-	f.replicas, f.surge, f.unavailable = f.IntN(25), f.IntN(4), f.IntN(4)
+func newPool(seed uint64) *pool {
+	p := &pool{Rand: rand.New(rand.NewPCG(seed, 0))}
+	p.replicas = p.IntN(25)
+	p.surge = p.IntN(4)
+	p.unavailable = p.IntN(4)
+	p.percent = p.IntN(2) == 0
 	unit := ""
-	if f.percent = f.IntN(2) == 0; f.percent {
-		unit, f.surge, f.unavailable = "%", f.surge*f.IntN(40), f.unavailable*f.IntN(40)
+	if p.percent {
+		unit = "%"
+		p.surge *= p.IntN(40)
+		p.unavailable *= p.IntN(40)
 	}
 	var err error
-	f.strategy, err = strategyOf(fmt.Sprintf("maxSurge: %d%s, maxUnavailable: %d%[2]s, deletePolicy: %[4]s",
-		f.surge, unit, f.unavailable, []string{"Oldest", "Newest", "Random"}[f.IntN(3)]))
+	p.strategy, err = strategyOf(fmt.Sprintf("maxSurge: %d%s, maxUnavailable: %d%[2]s, deletePolicy: %[4]s",
+		p.surge, unit, p.unavailable, []string{"Oldest", "Newest", "Random"}[p.IntN(3)]))
 	Expect(err).NotTo(HaveOccurred())
-	f.add(f.replicas)
-	for i := range f.instances {
-		f.instances[i].Health, f.instances[i].Outdated = rollout.Healthy, true
+	p.add(p.replicas)
+	for i := range p.instances {
+		p.instances[i].Health = rollout.Healthy
+		p.instances[i].Outdated = true
 	}
-	return f
+	return p
 }
 
-func (f *fleet) limits() (ceiling, floor int) {
-	surge, unavailable := f.surge, f.unavailable
-	if f.percent {
-		surge, unavailable = (surge*f.replicas+99)/100, unavailable*f.replicas/100
+func (p *pool) limits() (ceiling, floor int) {
+	surge := p.surge
+	unavailable := p.unavailable
+	if p.percent {
+		surge = (surge*p.replicas + 99) / 100
+		unavailable = unavailable * p.replicas / 100
 	}
 	if surge+unavailable == 0 {
 		unavailable = 1
 	}
-	return f.replicas + surge, f.replicas - unavailable
+	return p.replicas + surge, p.replicas - unavailable
 }
 
-func (f *fleet) add(count int) {
+func (p *pool) add(count int) {
 	for range count {
-		f.made++
-		f.instances = append(f.instances, rollout.Instance{Name: fmt.Sprint(f.made), Created: time.Unix(int64(f.made), 0)})
+		p.made++
+		p.instances = append(p.instances,
+			rollout.Instance{Name: fmt.Sprint(p.made), Created: time.Unix(int64(p.made), 0)})
 	}
 }
 
-func (f *fleet) one(in int) bool { return f.IntN(in) == 0 }
+func (p *pool) oneIn(n int) bool { return p.IntN(n) == 0 }
 
 // trouble is what Azure, the nodes and the user do between two steps.
-func (f *fleet) trouble() {
-	changed, outage := f.one(25), f.one(30)
-	for i := range f.instances {
-		instance := &f.instances[i]
+func (p *pool) trouble() {
+	changed := p.oneIn(25)
+	outage := p.oneIn(30)
+	for i := range p.instances {
+		instance := &p.instances[i]
 		instance.Outdated = instance.Outdated || changed
 		switch {
-		case outage, f.one(40):
-			instance.Health = []rollout.Health{rollout.Unknown, rollout.Unhealthy}[f.IntN(2)]
-		case f.one(50):
-			instance.Broken, instance.Health = true, rollout.Unhealthy // it never joined, or was evicted and deallocated
-		case f.one(49):
-			instance.Failed, instance.Health = true, rollout.Unhealthy
-		case f.one(200):
+		case outage, p.oneIn(40):
+			instance.Health = []rollout.Health{rollout.Unknown, rollout.Unhealthy}[p.IntN(2)]
+		case p.oneIn(50):
+			instance.Broken = true // it never joined, or was evicted and deallocated
+			instance.Health = rollout.Unhealthy
+		case p.oneIn(49):
+			instance.Failed = true
+			instance.Health = rollout.Unhealthy
+		case p.oneIn(200):
 			instance.Marked = true
-		case f.one(199):
+		case p.oneIn(199):
 			instance.Leaving = true
 		}
 	}
-	f.instances = slices.DeleteFunc(f.instances, func(rollout.Instance) bool { return f.one(80) }) // evicted and deleted
-	if f.one(30) {
-		f.replicas = f.IntN(25)
+	evictedAndDeleted := func(rollout.Instance) bool { return p.oneIn(80) }
+	p.instances = slices.DeleteFunc(p.instances, evictedAndDeleted)
+	if p.oneIn(30) {
+		p.replicas = p.IntN(25)
 	}
 }
 
 // progress lets some nodes report and some deletions end.
-func (f *fleet) progress() {
-	for i := range f.instances {
-		switch instance := &f.instances[i]; {
-		case f.one(2):
+func (p *pool) progress() {
+	for i := range p.instances {
+		switch instance := &p.instances[i]; {
+		case p.oneIn(2):
 		case instance.Broken, instance.Failed:
 			instance.Health = rollout.Unhealthy
 		default:
 			instance.Health = rollout.Healthy
 		}
 	}
-	f.instances = slices.DeleteFunc(f.instances, func(i rollout.Instance) bool { return i.Leaving && f.one(2) })
+	p.instances = slices.DeleteFunc(p.instances, func(i rollout.Instance) bool { return i.Leaving && p.oneIn(2) })
 }
 
 // step takes the next one, and returns the promise that it broke, if any.
-func (f *fleet) step() (broken string) {
-	ceiling, floor := f.limits()
-	step := rollout.Next(slices.Clone(f.instances), f.replicas, f.strategy)
+func (p *pool) step() (broken string) {
+	ceiling, floor := p.limits()
+	step := rollout.Next(slices.Clone(p.instances), p.replicas, p.strategy)
 	tookHealthy := false
 	for _, removal := range step.Remove {
-		instance := &f.instances[slices.IndexFunc(f.instances, func(i rollout.Instance) bool { return i.Name == removal.Name })]
+		at := slices.IndexFunc(p.instances, func(i rollout.Instance) bool { return i.Name == removal.Name })
+		instance := &p.instances[at]
 		if instance.Leaving || instance.Health == rollout.Unknown {
 			return fmt.Sprintf("removed %+v", *instance)
 		}
-		instance.Leaving, tookHealthy = true, tookHealthy || instance.Health == rollout.Healthy && !instance.Marked
+		instance.Leaving = true
+		tookHealthy = tookHealthy || instance.Health == rollout.Healthy && !instance.Marked
 	}
-	healthy := len(slices.DeleteFunc(slices.Clone(f.instances), func(i rollout.Instance) bool { return i.Leaving || i.Health != rollout.Healthy }))
+	unavailable := func(i rollout.Instance) bool { return i.Leaving || i.Health != rollout.Healthy }
+	healthy := len(slices.DeleteFunc(slices.Clone(p.instances), unavailable))
 	if tookHealthy && healthy < floor {
 		return fmt.Sprintf("left %d healthy, below %d", healthy, floor)
 	}
-	if f.add(step.Add); step.Add > 0 && len(f.instances) > ceiling {
-		return fmt.Sprintf("made %d instances, above %d", len(f.instances), ceiling)
+	p.add(step.Add)
+	if step.Add > 0 && len(p.instances) > ceiling {
+		return fmt.Sprintf("made %d instances, above %d", len(p.instances), ceiling)
 	}
 	return ""
 }
 
-func (f *fleet) done() bool {
-	return len(f.instances) == f.replicas && !slices.ContainsFunc(f.instances, func(i rollout.Instance) bool {
+func (p *pool) done() bool {
+	return len(p.instances) == p.replicas && !slices.ContainsFunc(p.instances, func(i rollout.Instance) bool {
 		return i != rollout.Instance{Name: i.Name, Created: i.Created, Health: rollout.Healthy}
 	})
 }
 
-// finish runs without trouble until the fleet is as it should be.
-func (f *fleet) finish(seed uint64) {
+// finish runs without trouble until the pool is as it should be.
+func (p *pool) finish(seed uint64) {
 	GinkgoHelper()
-	for round := 0; !f.done(); round++ {
-		if broken := f.step(); broken != "" || round > 1000 {
-			Fail(fmt.Sprintf("seed %d, round %d of the recovery: %s\n%+v", seed, round, broken, f))
+	for round := 0; !p.done(); round++ {
+		broken := p.step()
+		if broken != "" || round > 1000 {
+			Fail(fmt.Sprintf("seed %d, round %d of the recovery: %s\n%+v", seed, round, broken, p))
 		}
-		f.progress()
+		p.progress()
 	}
-	Expect(rollout.Next(f.instances, f.replicas, f.strategy)).To(BeZero(), "seed %d", seed)
+	Expect(rollout.Next(p.instances, p.replicas, p.strategy)).To(BeZero(), "seed %d", seed)
 }
 
 var _ = Describe("A rolling update", func() {
 	It("ends, within the surge and above the floor, while instances fail and are evicted", func() {
 		for seed := range uint64(1500) {
-			f := newFleet(seed)
-			for round := range f.IntN(80) {
-				f.trouble()
-				if broken := f.step(); broken != "" {
-					Fail(fmt.Sprintf("seed %d, round %d: %s\n%+v", seed, round, broken, f))
+			p := newPool(seed)
+			for round := range p.IntN(80) {
+				p.trouble()
+				broken := p.step()
+				if broken != "" {
+					Fail(fmt.Sprintf("seed %d, round %d: %s\n%+v", seed, round, broken, p))
 				}
-				f.progress()
+				p.progress()
 			}
-			f.finish(seed)
+			p.finish(seed)
 		}
 	})
 
 	It("replaces each instance once when nothing goes wrong", func() {
 		for seed := range uint64(500) {
-			f := newFleet(seed)
-			f.finish(seed)
-			Expect(f.made).To(Equal(2*f.replicas), "seed %d", seed)
+			p := newPool(seed)
+			p.finish(seed)
+			Expect(p.made).To(Equal(2*p.replicas), "seed %d", seed)
 		}
 	})
 })

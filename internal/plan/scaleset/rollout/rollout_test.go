@@ -33,7 +33,11 @@ func instancesOf(words string) (instances []rollout.Instance) {
 		has := func(trait string) bool { return strings.Contains(word, trait) }
 		instance := rollout.Instance{
 			Name: fmt.Sprint(i), Created: time.Unix(int64(i), 0), Health: rollout.Healthy,
-			Outdated: has("old"), Broken: has("broken"), Failed: has("failed"), Marked: has("marked"), Leaving: has("leaving"),
+			Outdated: has("old"),
+			Broken:   has("broken"),
+			Failed:   has("failed"),
+			Marked:   has("marked"),
+			Leaving:  has("leaving"),
 		}
 		if has("sick") {
 			instance.Health = rollout.Unhealthy
@@ -72,7 +76,8 @@ var _ = DescribeTable("The next step",
 	Entry("then removes one", "old old old ok", 3, "", "remove 0"),
 	Entry("counts a leaving instance against the surge", "old,leaving old old ok", 3, "", ""),
 	Entry("does not surge beyond what is outdated", "old ok ok", 3, "maxSurge: 3", "add 1"),
-	Entry("rounds the surge up and the unavailable down", "old old old old old", 5, "maxSurge: 25%, maxUnavailable: 25%", "add 2, remove 0"),
+	Entry("rounds the surge up and the unavailable down", "old old old old old", 5,
+		"maxSurge: 25%, maxUnavailable: 25%", "add 2, remove 0"),
 	Entry("removes first where there is no surge", "old old", 2, "maxSurge: 0, maxUnavailable: 1", "remove 0"),
 	Entry("takes one where both limits come to nothing", "old old", 2, "maxSurge: 0%, maxUnavailable: 10%", "remove 0"),
 	Entry("takes a limit of any size", "old old", 2, "maxSurge: 2000000000", "add 2"),
@@ -84,9 +89,11 @@ var _ = DescribeTable("The next step",
 
 	Entry("removes all that were evicted or never joined", "ok broken,sick broken,sick", 3, "", "remove 1, remove 2"),
 	Entry("keeps a failed instance whose node works", "failed broken", 2, "", ""),
-	Entry("removes one failed instance when every node looks unready", "failed,sick failed,sick failed,sick", 3, "", "remove 0"),
+	Entry("removes one failed instance when every node looks unready",
+		"failed,sick failed,sick failed,sick", 3, "", "remove 0"),
 	Entry("removes no other until that one has gone", "leaving failed,sick failed,sick sick", 3, "", ""),
-	Entry("removes as many failed instances as may be unavailable", "failed,sick failed,sick failed,sick", 3, "maxUnavailable: 2", "remove 0, remove 1"),
+	Entry("removes as many failed instances as may be unavailable",
+		"failed,sick failed,sick failed,sick", 3, "maxUnavailable: 2", "remove 0, remove 1"),
 	Entry("replaces an instance while it is drained", "ok leaving", 2, "", "add 1"),
 	Entry("removes a marked instance at once, and no other", "ok marked ok", 2, "", "remove 1"),
 	Entry("removes a marked instance even without a scale-in", "ok marked", 2, "", "remove 1"),
@@ -95,16 +102,19 @@ var _ = DescribeTable("The next step",
 
 var _ = Describe("A strategy", func() {
 	DescribeTable("is refused with its field and a remedy", func(rollingUpdate, field string) {
-		Expect(strategyOf(rollingUpdate)).Error().To(MatchError(And(ContainSubstring("spec.strategy.rollingUpdate."+field), ContainSubstring("25%"))))
+		Expect(strategyOf(rollingUpdate)).Error().
+			To(MatchError(And(ContainSubstring("spec.strategy.rollingUpdate."+field), ContainSubstring("25%"))))
 	},
-		Entry(nil, "maxSurge: -1", "maxSurge"), Entry(nil, "maxSurge: many", "maxSurge"), Entry(nil, "maxUnavailable: 1.5%", "maxUnavailable"),
+		Entry(nil, "maxSurge: -1", "maxSurge"), Entry(nil, "maxSurge: many", "maxSurge"), Entry(nil,
+			"maxUnavailable: 1.5%", "maxUnavailable"),
 	)
 
 	It("has a random order that holds still", func() {
 		strategy, err := rollout.StrategyOf(infrav1.PoolStrategy{})
 		Expect(err).NotTo(HaveOccurred())
 		instances := instancesOf(strings.Repeat("ok ", 10))
-		five, four := rollout.Next(instances, 5, strategy).Remove, rollout.Next(instances, 6, strategy).Remove
+		five := rollout.Next(instances, 5, strategy).Remove
+		four := rollout.Next(instances, 6, strategy).Remove
 		Expect(five[:4]).To(Equal(four))
 		Expect(five).NotTo(HaveEach(HaveField("Name", BeElementOf("0", "1", "2", "3", "4"))))
 	})

@@ -85,7 +85,8 @@ func (s Strategy) compare(a, b Instance) int {
 	case infrav1.PoolDeleteNewest:
 		return -older
 	case infrav1.PoolDeleteRandom:
-		hashA, hashB := sha256.Sum256([]byte(a.Name)), sha256.Sum256([]byte(b.Name))
+		hashA := sha256.Sum256([]byte(a.Name))
+		hashB := sha256.Sum256([]byte(b.Name))
 		return bytes.Compare(hashA[:], hashB[:])
 	}
 	return older

@@ -9,25 +9,27 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	. "github.com/capaz-project/capaz/v2/internal/plan/plantest"
 )
 
 // examples are the YAML documents of a page, as the contents of a spec.
 func examples(page string) []string {
-	text, err := os.ReadFile(filepath.Join("..", "..", "..", "docs", page))
+	text, err := os.ReadFile(filepath.Join("..", "..", "docs", page))
 	Expect(err).NotTo(HaveOccurred())
 	var specs []string
 	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
 		for document := range strings.SplitSeq(block[1], "---\n") {
-			var spec any = parse[object](document)
-			switch at(spec, "kind") {
+			var spec any = Parse[Object](document)
+			switch At(spec, "kind") {
 			case "Cluster":
 				continue
 			case "AzureCluster":
-				spec = at(spec, "spec")
+				spec = At(spec, "spec")
 			case "AzureMachineTemplate":
-				spec = at(spec, "spec.template.spec")
+				spec = At(spec, "spec.template.spec")
 			}
-			specs = append(specs, inner(convert[json.RawMessage](spec)))
+			specs = append(specs, inner(Convert[json.RawMessage](spec)))
 		}
 	}
 	Expect(specs).NotTo(BeEmpty())
@@ -37,13 +39,13 @@ func examples(page string) []string {
 var _ = Describe("Every example takes full effect", func() {
 	It("on the page for clusters", func() {
 		for _, spec := range examples("azurecluster.md") {
-			Expect(newWorld(spec).graph().Notes).To(BeEmpty())
+			Expect(NewCluster(spec).Graph().Notes).To(BeEmpty())
 		}
 	})
 
 	It("on the page for machines", func() {
 		for _, spec := range examples("azuremachine.md") {
-			Expect(newWorld("").machine("a", spec).graph().Notes).To(BeEmpty())
+			Expect(NewCluster("").Machine("a", spec).Graph().Notes).To(BeEmpty())
 		}
 	})
 })
