@@ -169,7 +169,7 @@ var _ = DescribeTable("The comparison of two Azures",
 		keyed, _ := disk.At("properties.keyed").([]any)
 		slices.Reverse(keyed)
 	}, 0),
-	Entry("ignores what Azure draws at random", func(_, disk azuresim.Resource) {
+	Entry("ignores an identifier that Azure draws", func(_, disk azuresim.Resource) {
 		disk.Set("properties.uniqueId", "01234567-89ab-cdef-0123-456789abcdef")
 	}, 0),
 )
