@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/backoff"
 	"github.com/capaz-project/capaz/v2/internal/manager"
-	"github.com/capaz-project/capaz/v2/internal/outcome"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
@@ -26,7 +26,7 @@ import (
 const (
 	clusterName  = "demo"
 	subscription = azuresim.SubscriptionID
-	pace         = outcome.DefaultPace
+	pace         = backoff.DefaultPace
 	syncPeriod   = virtual.DefaultSyncPeriod
 	// patience is how much virtual time a cluster gets to come to rest.
 	patience = 6 * time.Hour
@@ -65,7 +65,7 @@ func newFixture(options azuresim.Options) *virtualFixture {
 
 // checkReconcile checks what must hold after every reconcile.
 func (f *virtualFixture) checkReconcile(obj *unstructured.Unstructured, result reconcile.Result) {
-	if result.RequeueAfter > outcome.LongestBackoff {
+	if result.RequeueAfter > backoff.Longest {
 		Expect(isReady(obj)).To(BeTrue(), "%s is requeued only after %v", stack.Name(obj), result.RequeueAfter)
 	}
 	if uid := string(obj.GetUID()); f.checked[uid] != obj.GetResourceVersion() {
