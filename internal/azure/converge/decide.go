@@ -16,8 +16,8 @@ import (
 
 // These say why a difference is not written.
 const (
-	unmetForeign = "it is not this cluster's, so make the spec match it, or ask its owner"
-	unmetKept    = "it was adopted like that or Azure did not keep the value, " +
+	unmetForeign   = "it is not this cluster's, so make the spec match it, or ask its owner"
+	unmetTolerated = "it was adopted like that or Azure did not keep the value, " +
 		"and it stays so until that part of the spec changes"
 	unmetFixed = "Azure cannot change that in place, so restore the spec or replace the object"
 )
@@ -99,7 +99,7 @@ func (e *Engine) decideExisting(ctx context.Context, s *step) error {
 		e.record.Forget(s.id())
 		e.operations.forgetFailure(s.id(), creating)
 		delete(want, "tags")
-		s.noteUnmet(diff.Diff(live, want, s.rules.Schema(), diff.Options{KeepAll: true}), unmetForeign)
+		s.noteUnmet(diff.Diff(live, want, s.rules.Schema(), diff.Options{TolerateAll: true}), unmetForeign)
 	}
 	return nil
 }
@@ -189,11 +189,11 @@ func (e *Engine) compare(s *step, live, want jsondoc.Object) *diff.Patch {
 	// Where writes are scarce, what a creation did not bring about is not asked for a second time.
 	justCreated := entry.Pending && s.live.Succeeded() && s.rules.ScarceWrites
 	patch := diff.Diff(live, want, s.rules.Schema(), diff.Options{
-		Set:      entry.Set,
-		Reserved: e.judge.ReservedPaths(),
-		Kept:     entry.Kept,
-		KeepAll:  entry.Sent == planHash && (entry.Found || justCreated),
-		Protect:  s.key.Protect,
+		Set:         entry.Set,
+		Reserved:    e.judge.ReservedPaths(),
+		Tolerated:   entry.Tolerated,
+		TolerateAll: entry.Sent == planHash && (entry.Found || justCreated),
+		Protect:     s.key.Protect,
 	})
 	if entry.Hidden != writeOnlyHash {
 		patch.ResendWriteOnly()
@@ -201,16 +201,16 @@ func (e *Engine) compare(s *step, live, want jsondoc.Object) *diff.Patch {
 	if len(patch.Changes) > 0 && s.live.Succeeded() && e.operations.wasSent(id, patch.Fingerprint()) {
 		// Azure took this very update and does not show it. Either the read is stale, and the next one will show the
 		// update, or a policy reverts it, and asking again would never end.
-		patch.KeepChanges()
+		patch.TolerateChanges()
 		s.recheck = true
 	}
 
 	if s.live.Succeeded() {
 		e.record.Observed(id, s.rules.NeverRebuilt())
 	}
-	e.record.Tolerate(id, patch.Kept)
-	if len(patch.Kept) > 0 {
-		s.noteUnmet(patch, unmetKept)
+	e.record.Tolerate(id, patch.Tolerated)
+	if len(patch.Tolerated) > 0 {
+		s.noteUnmet(patch, unmetTolerated)
 	} else {
 		s.noteUnmet(patch, unmetFixed)
 	}

@@ -45,7 +45,9 @@ func resource(id arm.ID, fields string, after ...arm.ID) graph.Resource {
 	return graph.Resource{ID: id, Want: json.RawMessage(body), After: after}
 }
 
-func groupWith(tags string) graph.Resource { return resource(group, "location: westus2, tags: {"+tags+"}") }
+func groupWith(tags string) graph.Resource {
+	return resource(group, "location: westus2, tags: {"+tags+"}")
+}
 
 func routeTable() graph.Resource { return resource(routes, "location: westus2") }
 

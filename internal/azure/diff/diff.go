@@ -20,11 +20,11 @@ type Options struct {
 	Set []string
 	// Reserved lists paths that are not removed even if Set has them, such as those of the ownership tags.
 	Reserved []string
-	// Kept has the differences that are tolerated, each with a hash of what the plan wanted at that path.
+	// Tolerated has the differences that are tolerated, each with a hash of what the plan wanted at that path.
 	// A difference is corrected once the plan wants something else there.
-	Kept map[string]string
-	// KeepAll tolerates every difference, as for a resource that has just been adopted.
-	KeepAll bool
+	Tolerated map[string]string
+	// TolerateAll tolerates every difference, as for a resource that has just been adopted.
+	TolerateAll bool
 	// Protect, if set, is applied to each hash that is meant to be stored.
 	Protect func(hash string) string
 }
@@ -39,13 +39,13 @@ type Patch struct {
 	Unmet []string
 	// Set lists the tags, list items and optional fields that the plan has, in order.
 	Set []string
-	// Kept is the next value of Options.Kept.
-	Kept map[string]string
+	// Tolerated is the next value of Options.Tolerated.
+	Tolerated map[string]string
 
 	schema     *Schema
 	options    Options
 	live, want jsondoc.Object
-	// changed has the changes in the form of Kept.
+	// changed has the changes in the form of Tolerated.
 	changed map[string]string
 	// writable has what the plan wants at each path that an update can change.
 	writable map[string]any
@@ -56,14 +56,14 @@ type Patch struct {
 // Diff merges want into a copy of live. Both must come from Decode or Encode, and neither is changed.
 func Diff(live, want jsondoc.Object, schema *Schema, options Options) *Patch {
 	p := &Patch{
-		Merged:   runtime.DeepCopyJSON(live),
-		Kept:     map[string]string{},
-		schema:   schema,
-		options:  options,
-		live:     live,
-		want:     want,
-		changed:  map[string]string{},
-		writable: map[string]any{},
+		Merged:    runtime.DeepCopyJSON(live),
+		Tolerated: map[string]string{},
+		schema:    schema,
+		options:   options,
+		live:      live,
+		want:      want,
+		changed:   map[string]string{},
+		writable:  map[string]any{},
 	}
 	p.mergeObject(p.Merged, want, position{})
 	slices.Sort(p.Set)
@@ -79,9 +79,9 @@ func Created(want jsondoc.Object, schema *Schema, protect func(hash string) stri
 // can tell the caller that they have.
 func (p *Patch) ResendWriteOnly() { p.Changes = append(p.Changes, p.writeOnly...) }
 
-// KeepChanges tolerates every difference that was to be changed.
-func (p *Patch) KeepChanges() {
-	maps.Copy(p.Kept, p.changed)
+// TolerateChanges tolerates every difference that was to be changed.
+func (p *Patch) TolerateChanges() {
+	maps.Copy(p.Tolerated, p.changed)
 	p.Unmet = append(p.Unmet, p.Changes...)
 	p.Changes = nil
 }
@@ -91,7 +91,7 @@ func (p *Patch) KeepChanges() {
 func (p *Patch) SettledSet() []string {
 	paths := slices.Clone(p.Set)
 	for _, path := range p.options.Set {
-		if p.Kept[path] != "" {
+		if p.Tolerated[path] != "" {
 			paths = append(paths, path)
 		}
 	}

@@ -38,8 +38,8 @@ var _ = Describe("The hashes of a plan", func() {
 	It("are all protected if they are to be stored", func() {
 		protect := func(string) string { return "protected" }
 		patch := diff.Diff(properties("a: 1"), properties("a: 2, login: pw"), overlay,
-			diff.Options{KeepAll: true, Protect: protect})
-		Expect([]string{patch.PlanHash(), patch.WriteOnlyHash("id"), patch.Kept["a"]}).To(HaveEach("protected"))
+			diff.Options{TolerateAll: true, Protect: protect})
+		Expect([]string{patch.PlanHash(), patch.WriteOnlyHash("id"), patch.Tolerated["a"]}).To(HaveEach("protected"))
 	})
 })
 

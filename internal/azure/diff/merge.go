@@ -169,8 +169,8 @@ func (p *Patch) noteDifference(at position, want any) bool {
 		want = at.itemWant
 	}
 	wantHash := p.storedHash(want)
-	if p.options.KeepAll || p.options.Kept[unit] == wantHash {
-		p.Kept[unit] = wantHash
+	if p.options.TolerateAll || p.options.Tolerated[unit] == wantHash {
+		p.Tolerated[unit] = wantHash
 		p.Unmet = append(p.Unmet, at.path)
 		return false
 	}

@@ -90,7 +90,7 @@ var _ = DescribeTable("A difference is reported and not changed",
 		patch := diff.Diff(document(live), document(want), diff.NewSchema(method, fields), diff.Options{})
 		Expect(patch.Unmet).To(Equal(unmet))
 		Expect(patch.Changes).To(BeEmpty())
-		Expect(patch.Kept).To(BeEmpty())
+		Expect(patch.Tolerated).To(BeEmpty())
 		Expect(patch.Merged).To(Equal(document(live)))
 	},
 	Entry("in a fixed field", diff.Overlay, "properties: {size: s}", "properties: {size: m}", "size"),
@@ -166,40 +166,40 @@ var _ = Describe("A tolerated difference", func() {
 	BeforeEach(func() {
 		live = properties("a: 1, b: 1, rules: [{name: r, properties: {p: 1, q: 1}}]")
 		want = properties("a: 2, b: 2, rules: [{name: r, properties: {p: 2, q: 1}}]")
-		adopted = diff.Diff(live, want, overlay, diff.Options{KeepAll: true})
+		adopted = diff.Diff(live, want, overlay, diff.Options{TolerateAll: true})
 	})
 
 	It("is reported, and stays while the plan does", func() {
 		Expect(adopted.Unmet).To(Equal([]string{"a", "b", "rules[r].p"}))
-		next := diff.Diff(live, want, overlay, diff.Options{Kept: adopted.Kept})
+		next := diff.Diff(live, want, overlay, diff.Options{Tolerated: adopted.Tolerated})
 		Expect(next.Changes).To(BeEmpty())
-		Expect(next.Kept).To(Equal(adopted.Kept))
+		Expect(next.Tolerated).To(Equal(adopted.Tolerated))
 	})
 
 	It("is corrected once the plan wants something else there", func() {
 		jsondoc.Set(want, "properties.a", "3")
-		next := diff.Diff(live, want, overlay, diff.Options{Kept: adopted.Kept})
+		next := diff.Diff(live, want, overlay, diff.Options{Tolerated: adopted.Tolerated})
 		Expect(next.Changes).To(Equal([]string{"a"}))
 		Expect(next.Unmet).To(Equal([]string{"b", "rules[r].p"}))
 	})
 
 	It("is corrected with the rest of its item", func() {
 		want = properties("a: 2, b: 2, rules: [{name: r, properties: {p: 2, q: 2}}]")
-		next := diff.Diff(live, want, overlay, diff.Options{Kept: adopted.Kept})
+		next := diff.Diff(live, want, overlay, diff.Options{Tolerated: adopted.Tolerated})
 		Expect(next.Changes).To(Equal([]string{"rules[r].p", "rules[r].q"}))
 	})
 
 	It("is what a change becomes when it is given up", func() {
 		patch := diff.Diff(live, want, overlay, diff.Options{})
-		patch.KeepChanges()
+		patch.TolerateChanges()
 		Expect(patch.Changes).To(BeEmpty())
 		Expect(patch.Unmet).To(Equal(adopted.Unmet))
-		Expect(patch.Kept).To(Equal(adopted.Kept))
+		Expect(patch.Tolerated).To(Equal(adopted.Tolerated))
 	})
 
 	It("stays tracked after the plan has dropped it", func() {
 		patch := diff.Diff(properties("gateway: g"), properties("labels: {a: b}"), overlay,
-			diff.Options{Set: []string{"gateway", "labels.gone"}, KeepAll: true})
+			diff.Options{Set: []string{"gateway", "labels.gone"}, TolerateAll: true})
 		Expect(patch.SettledSet()).To(ConsistOf("gateway", "labels.a"))
 	})
 })

@@ -54,9 +54,9 @@ var _ = DescribeTable("For random resources and plans, a merge",
 				"leaves nothing to change: %v over %v", want, live)
 			Expect(diff.Created(want, schema, nil).Changes).To(BeEmpty(), "finds a plan equal to itself: %v", want)
 
-			options.KeepAll = true
-			options.Kept = diff.Diff(live, want, schema, options).Kept
-			options.KeepAll = false
+			options.TolerateAll = true
+			options.Tolerated = diff.Diff(live, want, schema, options).Tolerated
+			options.TolerateAll = false
 			Expect(diff.Diff(live, want, schema, options).Changes).To(BeEmpty(),
 				"changes nothing that is tolerated: %v over %v", want, live)
 		}

@@ -10,7 +10,9 @@ import (
 )
 
 // serviceTags returns the tags that the cloud provider of the named cluster gives an address.
-func serviceTags(name string) tags { return tags{"k8s-azure-service": "ns/web", "k8s-azure-cluster-name": name} }
+func serviceTags(name string) tags {
+	return tags{"k8s-azure-service": "ns/web", "k8s-azure-cluster-name": name}
+}
 
 // reference returns a reference to a resource, in JSON.
 func reference(id arm.ID) string { return `{"id": "` + id.String() + `"}` }

@@ -145,7 +145,9 @@ var _ = Describe("A resource of the graph", func() {
 })
 
 var _ = DescribeTable("An AKS cluster may be borrowed",
-	func(e evidence, expected bool) { Expect(!e.judge().TakenByAnotherNamespace(e.azure[0])).To(Equal(expected)) },
+	func(e evidence, expected bool) {
+		Expect(!e.judge().TakenByAnotherNamespace(e.azure[0])).To(Equal(expected))
+	},
 	Entry("from nobody", evidence{azure: azure{tagged(aks, nil)}}, true),
 	Entry("from the same namespace", evidence{azure: azure{tagged(aks, tags{graph.OwnerTag: "team/another"})}}, true),
 	Entry("not from another, by its tag", evidence{azure: azure{tagged(aks, rivalTags)}}, false),

@@ -39,7 +39,9 @@ type tags = map[string]string
 func byCAPZ(name string) tags { return tags{graph.ClusterTagPrefix + name: "owned"} }
 
 // byCapaz returns the tags that capaz gives a resource of a cluster named demo.
-func byCapaz(owner string) tags { return tags{graph.ClusterTagPrefix + "demo": "owned", graph.OwnerTag: owner} }
+func byCapaz(owner string) tags {
+	return tags{graph.ClusterTagPrefix + "demo": "owned", graph.OwnerTag: owner}
+}
 
 var (
 	ourTags    = byCapaz("team/demo")

@@ -15,8 +15,8 @@ import (
 // envelope is the annotation's value.
 type envelope struct {
 	Version int `json:"version"`
-	// Seal ties the record to its text and to its object's name. It is a checksum, so it holds after a move,
-	// and tells only a record that was damaged or copied along with a manifest.
+	// Seal ties the record to its text and to its object's name. It is a plain checksum, so it still holds after
+	// a move. It reveals only a record that was damaged, or was copied along with a manifest.
 	Seal string `json:"seal"`
 	// Signature shows that this installation's manager wrote the record, for this very object.
 	Signature string          `json:"signature,omitempty"`
@@ -35,7 +35,7 @@ func envelopeOf(obj metav1.Object) (e envelope, readable bool) {
 func Read(obj metav1.Object) (*Record, error) { return ReadSigned(obj, nil) }
 
 // ReadSigned is Read, except that the entries are unverified unless the record has the key's signature.
-// Whoever can edit an object can write its record. Without a key, as in a preview, nothing is checked.
+// Whoever can edit an object can write its record. Without a key, as in a dry run, nothing is checked.
 func ReadSigned(obj metav1.Object, key Key) (*Record, error) {
 	e, readable := envelopeOf(obj)
 	if e.Version > newestFormat {
@@ -50,7 +50,7 @@ func ReadSigned(obj metav1.Object, key Key) (*Record, error) {
 	if key != nil && !key.signed(obj, e) {
 		r.distrust()
 	}
-	r.crowding = crowdingOn(obj)
+	r.roomTaken = roomTakenOn(obj)
 	return r, nil
 }
 
@@ -65,7 +65,7 @@ func Write(obj metav1.Object, r *Record) error { return WriteSigned(obj, r, nil)
 
 // WriteSigned is Write with the key's signature. The record must have come from ReadSigned.
 func WriteSigned(obj metav1.Object, r *Record, key Key) error {
-	format, body, err := r.encode(largest - crowdingOn(obj))
+	format, body, err := r.encode(largest - roomTakenOn(obj))
 	if err != nil {
 		return err
 	}

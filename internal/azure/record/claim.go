@@ -12,7 +12,7 @@ type Claim struct {
 	Own bool
 	// Unverified is set if the entry is: the object may have no right to the resource at all.
 	Unverified bool
-	// Provisioned is set if the object's status says so, which its tenant does not write.
+	// Provisioned is set if the object's status says so. Unlike the record, status is not written by tenants.
 	Provisioned bool
 	// Kept is set if the object's own policy leaves the resource in Azure.
 	Kept bool

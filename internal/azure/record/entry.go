@@ -7,8 +7,10 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 )
 
-// Entry is what is known of one resource that Azure cannot tell. A resource comes on the record with
-// Enter, and then either BeginCreate or Adopt. It leaves with Forget or Release.
+// Entry is what capaz must remember of one resource, because Azure cannot tell it. A resource comes on the record with
+// Enter, followed by BeginCreate or Adopt. It leaves with Forget or Release.
+//
+// The order of the fields is that of the annotation, so it must not change.
 type Entry struct {
 	ID arm.ID `json:"-"`
 	// Unverified is set on an entry that anyone could have written. It proves nothing.
@@ -20,27 +22,27 @@ type Entry struct {
 	Terms
 	// Guest is set on a resource without tags that was created inside someone else's.
 	Guest bool `json:"guest,omitempty"`
-	// Found is set on a resource that was adopted and has not been written since.
+	// Found is set on a resource that was adopted as found, and has not been written since.
 	Found bool `json:"found,omitempty"`
 	// Sent is a hash of the changeable part of the plan, as last sent or as it was at adoption.
 	Sent string `json:"sent,omitempty"`
-	// Hidden is the same for the fields that Azure never shows, if there are any.
+	// Hidden is the same for the write-only fields, which Azure never returns. It is empty if there are none.
 	Hidden string `json:"hidden,omitempty"`
 	// Set lists the tags, list items and optional fields that came from the plan. Only these are
 	// removed when they leave it.
 	Set []string `json:"set,omitempty"`
-	// Kept has the fields that differed at adoption or right after a write, each with a hash of what
+	// Tolerated has the fields that differed at adoption or right after a write, each with a hash of what
 	// the plan wanted. They stay as they are until the plan wants something else there.
-	Kept map[string]string `json:"kept,omitempty"`
+	Tolerated map[string]string `json:"kept,omitempty"`
 	// KeyID names the key that protects these hashes, once the plan has had a secret in it.
 	KeyID string `json:"key,omitempty"`
 }
 
-// Terms are what the plan last said of a resource, for when it no longer lists it.
+// Terms are what the plan last said of a resource. They apply once the plan no longer lists it.
 type Terms struct {
-	// OwnedWith is the resource whose tags speak for this one, if it has none and that is not its parent.
+	// OwnedWith is the resource whose tags count for this one, if it has none and that is not its parent.
 	OwnedWith arm.ID `json:"ownedWith,omitempty"`
-	// Adopted makes the resource ours without our tags.
+	// Adopted is set if the resource is owned by name, so that it is ours even without our tags.
 	Adopted bool `json:"adopted,omitempty"`
 	// Keep leaves the resource in Azure when it leaves the plan, or its object is deleted.
 	Keep       bool   `json:"keep,omitempty"`
@@ -54,7 +56,7 @@ func (r *Record) Has(id arm.ID) bool {
 	return has
 }
 
-// Entry is the zero Entry for a resource that is not on the record.
+// Entry returns a resource's entry, or the zero Entry if the resource is not on the record.
 func (r *Record) Entry(id arm.ID) Entry { return r.entries[id.Key()] }
 
 // Empty reports whether the record lists no resource.
@@ -69,7 +71,7 @@ func (r *Record) Entries() []Entry {
 	return entries
 }
 
-// IDs are those of Entries.
+// IDs lists the resources in the same order as Entries.
 func (r *Record) IDs() []arm.ID {
 	ids := make([]arm.ID, 0, len(r.entries))
 	for _, entry := range r.Entries() {
@@ -84,7 +86,7 @@ func (r *Record) Enter(id arm.ID, terms Terms) {
 	r.change(id, func(e *Entry) { e.Terms = terms })
 }
 
-// Inherit takes an entry as another manager's work implies it, unless the resource is on the record already.
+// Inherit adds an entry that was derived from another manager's work, unless the resource is on the record already.
 func (r *Record) Inherit(entry Entry) {
 	if r.entries == nil {
 		r.entries = map[string]Entry{}
@@ -94,28 +96,43 @@ func (r *Record) Inherit(entry Entry) {
 	}
 }
 
-// BeginCreate comes before the request that creates a resource. A guest is made inside someone else's.
+// BeginCreate comes before the request that creates a resource. A guest is one that is made inside
+// someone else's.
 func (r *Record) BeginCreate(id arm.ID, guest bool) {
-	r.change(id, func(e *Entry) { e.Pending, e.Guest, e.Found, e.Kept = true, guest, false, nil })
+	r.change(id, func(e *Entry) {
+		e.Pending = true
+		e.Guest = guest
+		e.Found = false
+		e.Tolerated = nil
+	})
 }
 
 // Adopt is for a resource that is ours and that the record lacked, as after a takeover or a restore.
 // With asFound its differences from the plan stay; otherwise they are corrected.
 func (r *Record) Adopt(id arm.ID, asFound bool) {
-	r.change(id, func(e *Entry) { e.Found, e.Pending = asFound, !r.facts.Provisioned })
+	r.change(id, func(e *Entry) {
+		e.Found = asFound
+		e.Pending = !r.facts.Provisioned
+	})
 }
 
-// Observed ends a creation, since a read has shown the resource. A vital one is never created again.
-func (r *Record) Observed(id arm.ID, vital bool) {
-	r.change(id, func(e *Entry) { e.Pending, e.Seen = false, vital })
+// Observed ends a creation, because a read has shown the resource.
+func (r *Record) Observed(id arm.ID, neverRebuilt bool) {
+	r.change(id, func(e *Entry) {
+		e.Pending = false
+		e.Seen = neverRebuilt
+	})
 }
 
 // Updated notes that Azure has accepted a write, after which the resource is no longer as it was found.
 func (r *Record) Updated(id arm.ID) { r.change(id, func(e *Entry) { e.Found = false }) }
 
 // MarkSent notes the hashes of the plan that Azure has.
-func (r *Record) MarkSent(id arm.ID, sent, hidden string) {
-	r.change(id, func(e *Entry) { e.Sent, e.Hidden = sent, hidden })
+func (r *Record) MarkSent(id arm.ID, planHash, writeOnlyHash string) {
+	r.change(id, func(e *Entry) {
+		e.Sent = planHash
+		e.Hidden = writeOnlyHash
+	})
 }
 
 // TrackFields adds to the fields that came from the plan.
@@ -129,8 +146,8 @@ func (r *Record) SettleFields(id arm.ID, paths []string) {
 }
 
 // Tolerate replaces the differences that stay.
-func (r *Record) Tolerate(id arm.ID, kept map[string]string) {
-	r.change(id, func(e *Entry) { e.Kept = kept })
+func (r *Record) Tolerate(id arm.ID, differences map[string]string) {
+	r.change(id, func(e *Entry) { e.Tolerated = differences })
 }
 
 // Forget takes a resource off the record that is gone, or that something else answers for.

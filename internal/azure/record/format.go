@@ -44,7 +44,8 @@ func (r *Record) encode(room int) (format int, body []byte, err error) {
 		}
 		s.Resources[path] = &entry
 	}
-	if body, err = json.Marshal(s); err != nil {
+	body, err = json.Marshal(s)
+	if err != nil {
 		return 0, nil, fmt.Errorf("encoding the record: %w", err)
 	}
 	if !s.withinLimits() || len(body) > largestUnpacked {
@@ -53,7 +54,8 @@ func (r *Record) encode(room int) (format int, body []byte, err error) {
 	if len(body) <= room {
 		return plainFormat, body, nil
 	}
-	if body, err = pack(body); err != nil {
+	body, err = pack(body)
+	if err != nil {
 		return 0, nil, fmt.Errorf("compressing the record: %w", err)
 	}
 	if len(body) > room {
@@ -62,7 +64,7 @@ func (r *Record) encode(room int) (format int, body []byte, err error) {
 	return packedFormat, body, nil
 }
 
-// decode gives an empty record for what encode cannot have written.
+// decode returns an empty record for a body that encode cannot have written.
 func decode(format int, body []byte) *Record {
 	var err error
 	if format == packedFormat {
@@ -72,7 +74,8 @@ func decode(format int, body []byte) *Record {
 	if err != nil || json.Unmarshal(body, &s) != nil || !s.withinLimits() {
 		return &Record{}
 	}
-	r, prefix := &Record{facts: s.facts}, s.prefix()
+	r := &Record{facts: s.facts}
+	prefix := s.prefix()
 	for _, path := range slices.Sorted(maps.Keys(s.Resources)) {
 		entry := s.Resources[path]
 		if entry == nil {
@@ -99,7 +102,7 @@ func pack(plain []byte) ([]byte, error) {
 	return json.Marshal(packed.Bytes())
 }
 
-// unpack cuts off what goes beyond the limit, which then does not decode.
+// unpack stops at the limit. A body that is cut off there is not valid JSON, and so reads as an empty record.
 func unpack(body []byte) ([]byte, error) {
 	var packed []byte
 	if err := json.Unmarshal(body, &packed); err != nil {

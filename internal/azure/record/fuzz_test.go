@@ -42,8 +42,10 @@ func FuzzRead(f *testing.F) {
 	f.Add([]byte(one.Record), true)
 	f.Add([]byte(formatOne), false)
 	f.Add([]byte(formatTwo), false)
-	f.Add([]byte(`{"resources":{"":{},"/":null,"a/b":{"unverified":false}},"left":[{"id":"/"}],"keptByPools":[""]}`), false)
-	f.Add([]byte(`{"resources":{"/subscriptions//resourceGroups//providers//x":{},"/subscriptions//resourceGroups//providers/":{}}}`), false)
+	f.Add([]byte(`{"resources":{"":{},"/":null,"a/b":{"unverified":false}},`+
+		`"left":[{"id":"/"}],"keptByPools":[""]}`), false)
+	f.Add([]byte(`{"resources":{"/subscriptions//resourceGroups//providers//x":{},`+
+		`"/subscriptions//resourceGroups//providers/":{}}}`), false)
 	f.Add([]byte(`{"resources":{"/a/b":{"keep":true},"/A/B":{"guest":true}}}`), true)
 
 	key := record.Key("the manager's")

@@ -9,19 +9,19 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 )
 
-// Head is the part of a record that objects are found by.
+// Head is the part of a record that indexes and watches find objects by.
 type Head struct {
 	Pinned   bool
 	Cluster  string
 	Identity Ref
-	// Keys are those of the resources, and of all that they lie in.
+	// Keys has the keys of the resources' IDs, and of all their ancestors.
 	Keys []string
 }
 
-// heads saves decoding one annotation for each index and watch that an event passes.
+// heads caches the results of HeadOf, because one event goes through many indexes and watches.
 var heads = lru.New(128)
 
-// HeadOf is that of the record which Read returns.
+// HeadOf returns the Head of the record that Read would return.
 func HeadOf(obj metav1.Object) Head {
 	key := [...]string{obj.GetNamespace(), obj.GetName(), obj.GetAnnotations()[infrav1.RecordAnnotation]}
 	known, _ := heads.Get(key)

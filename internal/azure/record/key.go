@@ -12,8 +12,8 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 )
 
-// Key is random, and is kept in a Secret. The manager's signs records. A cluster's goes into the hashes of
-// what holds a password, so that those who can read a record cannot test a guess against it.
+// Key is a random key that is kept in a Secret. The manager's key signs records. A cluster's key protects the hashes
+// of plans that have a password, so that whoever can read a record cannot test a guess against it.
 type Key []byte
 
 // ID tells one key from another, and reveals neither.
@@ -44,20 +44,23 @@ func (k Key) sum(text string, size int) string {
 // unknownHash equals no hash.
 const unknownHash = "unknown"
 
-// ProtectHashes puts an entry's hashes under a key, before they are compared with ones that are.
+// ProtectHashes protects an entry's hashes with a key, so that they can be compared with protected ones.
 func (r *Record) ProtectHashes(id arm.ID, key Key) {
 	r.change(id, func(e *Entry) {
 		switch e.KeyID {
 		case key.ID():
 		case "":
-			kept := maps.Clone(e.Kept)
-			for path, hash := range kept {
-				kept[path] = key.Protect(hash)
+			e.Sent = key.Protect(e.Sent)
+			e.Hidden = key.Protect(e.Hidden)
+			e.Tolerated = maps.Clone(e.Tolerated) // a checkpoint may share the map
+			for path, hash := range e.Tolerated {
+				e.Tolerated[path] = key.Protect(hash)
 			}
-			e.Sent, e.Hidden, e.Kept = key.Protect(e.Sent), key.Protect(e.Hidden), kept
 		default:
-			// The key was lost. Differences stay as they are found, and what Azure never shows is sent again.
-			e.Found, e.Sent, e.Kept = e.Found || len(e.Kept) > 0, "", nil
+			// The old key was lost. Differences stay as they are found, and write-only fields are sent again.
+			e.Found = e.Found || len(e.Tolerated) > 0
+			e.Sent = ""
+			e.Tolerated = nil
 			if e.Hidden != "" {
 				e.Hidden = unknownHash
 			}

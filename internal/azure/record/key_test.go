@@ -23,7 +23,8 @@ var _ = Describe("A key", func() {
 		return found
 	}
 	BeforeEach(func() {
-		obj, r = &metav1.ObjectMeta{Namespace: "default", Name: "demo", UID: "1"}, withResources(2, 1)
+		obj = &metav1.ObjectMeta{Namespace: "default", Name: "demo", UID: "1"}
+		r = withResources(2, 1)
 		id = r.IDs()[0]
 		r.NoteBalancer(id, true)
 		r.TakeFromPool(id)
@@ -32,7 +33,7 @@ var _ = Describe("A key", func() {
 
 	It("reads a record whole that it has signed", func() { Expect(read(key)).To(Equal(r)) })
 
-	DescribeTable("leaves every entry unverified, and drops what gives leave to delete",
+	DescribeTable("leaves every entry unverified, and drops what allows deletions",
 		func(spoil func()) {
 			spoil()
 			found := read(key)
@@ -63,15 +64,15 @@ var _ = Describe("A key", func() {
 		It("converts those that there are, once", func() {
 			r.ProtectHashes(id, key)
 			entry := r.Entry(id)
-			Expect([]string{entry.Sent, entry.Hidden, entry.Kept["field"]}).
+			Expect([]string{entry.Sent, entry.Hidden, entry.Tolerated["field"]}).
 				To(Equal([]string{key.Protect("sent"), key.Protect("hidden"), key.Protect("kept")}))
 			Expect(entry.Hidden).NotTo(BeElementOf("hidden", record.Key("two").Protect("hidden")))
 		})
 
-		It("in place of a lost one takes the resource as it is found, and has the secret sent again", func() {
+		It("after the loss of another key takes the resource as found, and has the secret sent again", func() {
 			next := record.Key("two")
 			r.ProtectHashes(id, next)
-			Expect(r.Entry(id)).To(And(HaveField("Found", true), HaveField("Sent", ""), HaveField("Kept", BeEmpty()),
+			Expect(r.Entry(id)).To(And(HaveField("Found", true), HaveField("Sent", ""), HaveField("Tolerated", BeEmpty()),
 				HaveField("Hidden", Not(BeElementOf("", key.Protect("hidden"), next.Protect("hidden"))))))
 		})
 	})

@@ -11,7 +11,7 @@ type Left struct {
 	// ID is empty if it is not known where the resource is. Name then describes it.
 	ID   arm.ID `json:"id,omitempty"`
 	Name string `json:"name,omitempty"`
-	// Why reads well before ", so this stays in Azure".
+	// Why is a clause that goes before ", so this stays in Azure".
 	Why string `json:"why"`
 }
 
@@ -47,7 +47,7 @@ func (r *Record) Released(id arm.ID) bool {
 	return slices.ContainsFunc(r.facts.Left, func(l Left) bool { return l.ID.Is(id) })
 }
 
-// Left is all that has been released, in that order.
+// Left lists all that has been released, in the order of its release.
 func (r *Record) Left() []Left { return r.facts.Left }
 
 func (r *Record) leave(left Left) {

@@ -16,7 +16,8 @@ const (
 	// envelopeSize covers the annotation's name, the envelope, and the other annotations that come with it.
 	envelopeSize = 512
 
-	// Every record is decoded and indexed, whoever wrote it. These keep a small annotation from costing much.
+	// Every record is decoded and indexed, whoever wrote it. These limits keep a small annotation from costing the
+	// manager much memory or time.
 	largestUnpacked = 4 << 20
 	mostIDText      = 512 << 10
 	mostIDSegments  = 24
@@ -28,8 +29,8 @@ func tooLarge() error {
 			"other annotations; use fewer or shorter names, or kubectl apply --server-side", largest>>10)
 }
 
-// crowdingOn is how much of the record's room the object's other annotations have taken.
-func crowdingOn(obj metav1.Object) int {
+// roomTakenOn returns how much of the record's room the object's other annotations have taken.
+func roomTakenOn(obj metav1.Object) int {
 	taken := envelopeSize
 	for name, value := range obj.GetAnnotations() {
 		if name != infrav1.RecordAnnotation {
@@ -41,18 +42,20 @@ func crowdingOn(obj metav1.Object) int {
 
 // CheckRoom halts unless the record fits on its object with a quarter to spare, for what is noted later.
 func (r *Record) CheckRoom() error {
-	_, _, err := r.encode((largest - r.crowding) * 3 / 4)
+	_, _, err := r.encode((largest - r.roomTaken) * 3 / 4)
 	return err
 }
 
 func (s stored) withinLimits() bool {
 	prefix := s.prefix()
-	text, prefixSegments := 0, strings.Count(prefix, "/")
+	prefixSegments := strings.Count(prefix, "/")
+	text := 0
 	for path := range s.Resources {
 		segments := strings.Count(path, "/")
 		text += len(path)
 		if isRelative(path) {
-			text, segments = text+len(prefix), segments+prefixSegments
+			text += len(prefix)
+			segments += prefixSegments
 		}
 		if text > mostIDText || segments > mostIDSegments {
 			return false

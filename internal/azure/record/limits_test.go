@@ -15,7 +15,12 @@ import (
 )
 
 // formatTwo is in users' clusters. Every release must read it, so never edit it.
-const formatTwo = `{"version":2,"seal":"7c27558a3e849eda","record":"H4sIAAAAAAAA/8yPS07zMBSF93LH/tumbpzHBv4RTBgihOyb4yoiiSM/BBXK3pFLUCMxYoDE8B6fx+d34iGFCE8tdRgdCZoHzaA2v7jUUUskKCQT2Pdz7N1ELQUSNDjW60mCzt6l+dYxIb46//J/VW9KPhZBfYcp9vGSZyY9IszXzatRj1hdHsElzwjZdtezd8HZuLv/rNqvlQ/g5Pt4uY6FfYQe/5UWDKOUtVzncMAUqSVlZd015bGqFedfIVL7SFGfww5vepwH7NiNz9v0V4TEd19hdKdMzbapCllYhjY1PS3iZ6zK1MocK2mtPG1YLaNocv3hhD/D2p0qWULqoyqxYS0UgIO0ZVMVv8e6LB8BAAD//x4ExQiuAgAA"}`
+const formatTwo = "" +
+	`{"version":2,"seal":"7c27558a3e849eda","record":"H4sIAAAAAAAA/8yPS07zMBSF93LH/tumbpzHBv4RTBgihOyb4yo` +
+	`iiSM/BBXK3pFLUCMxYoDE8B6fx+d34iGFCE8tdRgdCZoHzaA2v7jUUUskKCQT2Pdz7N1ELQUSNDjW60mCzt6l+dYxIb46//J/VW9` +
+	`KPhZBfYcp9vGSZyY9IszXzatRj1hdHsElzwjZdtezd8HZuLv/rNqvlQ/g5Pt4uY6FfYQe/5UWDKOUtVzncMAUqSVlZd015bGqFed` +
+	`fIVL7SFGfww5vepwH7NiNz9v0V4TEd19hdKdMzbapCllYhjY1PS3iZ6zK1MocK2mtPG1YLaNocv3hhD/D2p0qWULqoyqxYS0UgIO` +
+	`0ZVMVv8e6LB8BAAD//x4ExQiuAgAA"}`
 
 func noise(n int) string { return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, n))) }
 

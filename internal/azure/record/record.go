@@ -1,8 +1,8 @@
-// Package record keeps what capaz must remember of an object's Azure resources in one annotation,
-// which survives where status does not: in a move, a backup and a restore.
+// Package record keeps what capaz must remember of an object's Azure resources in one annotation. Unlike status, an
+// annotation survives clusterctl move, and a backup and restore.
 //
-// A record changes only through its methods, each of which names a transition. What they return
-// is for reading.
+// A record changes only through its methods, each of which names a transition. Callers must not change the maps and
+// slices that the methods return.
 package record
 
 import (
@@ -11,14 +11,14 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 )
 
-// Record is everything that deleting an object needs, and everything that keeps its plan still.
+// Record is everything that deleting an object needs, and everything that keeps its plan stable.
 // The zero value is the record of an object that has nothing in Azure yet.
 type Record struct {
 	facts facts
 	// entries are the resources that the object owns or is about to create, by the key of their ID.
 	entries map[string]Entry
-	// crowding is how much of the record's room its object's other annotations took when it was read.
-	crowding int
+	// roomTaken is how much of the record's room the object's other annotations took when it was read.
+	roomTaken int
 }
 
 // facts are the part of a record that is about the whole object. Their order is that of the annotation.
@@ -38,10 +38,16 @@ type facts struct {
 }
 
 // Pin says whose the object's resources are, and where they are.
-func (r *Record) Pin(cluster string, place Place) { r.facts.Cluster, r.facts.Place = cluster, place }
+func (r *Record) Pin(cluster string, place Place) {
+	r.facts.Cluster = cluster
+	r.facts.Place = place
+}
 
 // Unpin starts the record anew, for an object that has nothing at its old place.
-func (r *Record) Unpin() { r.facts, r.entries = facts{KeptWithCluster: r.facts.KeptWithCluster}, nil }
+func (r *Record) Unpin() {
+	r.facts = facts{KeptWithCluster: r.facts.KeptWithCluster}
+	r.entries = nil
+}
 
 // Pinned reports whether the record says where the object lives. A new or lost one does not.
 func (r *Record) Pinned() bool { return r.facts.Place != Place{} }
@@ -80,14 +86,19 @@ func (r *Record) KeptWithCluster() bool { return r.facts.KeptWithCluster }
 // BeginDelete comes before the first delete request.
 func (r *Record) BeginDelete() { r.facts.Deleting = true }
 
-// CallOffDelete is for an object that lives on, as one does that was restored from a backup of its deletion.
-func (r *Record) CallOffDelete() { r.facts.Deleting, r.facts.Left = false, nil }
+// CallOffDelete is for an object that is no longer being deleted, because it was restored from a backup that was taken
+// during its deletion.
+func (r *Record) CallOffDelete() {
+	r.facts.Deleting = false
+	r.facts.Left = nil
+}
 
 // Deleting reports whether a delete request may have been sent.
 func (r *Record) Deleting() bool { return r.facts.Deleting }
 
 // KeepForPool notes whether a pool of this control plane's cluster has kept a resource that the
-// deletion of the AKS cluster would take along. The pool's object goes first, and its record with it.
+// deletion of the AKS cluster would take along. The pool's own record cannot say that, because its object
+// is deleted first.
 func (r *Record) KeepForPool(id arm.ID, keep bool) {
 	r.facts.KeptByPools = withID(r.facts.KeptByPools, id, keep)
 }
@@ -110,7 +121,7 @@ func (r *Record) NoteBalancer(id arm.ID, ours bool) {
 // Balancers are those that NoteBalancer has noted.
 func (r *Record) Balancers() []arm.ID { return r.facts.Balancers }
 
-// withID returns a list that has id, or lacks it. It leaves the given list as it is.
+// withID returns a list that has id if present is set, and lacks it otherwise. It does not change the given list.
 func withID(ids []arm.ID, id arm.ID, present bool) []arm.ID {
 	switch {
 	case slices.ContainsFunc(ids, id.Is) == present:

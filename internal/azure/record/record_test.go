@@ -19,7 +19,16 @@ func TestRecord(t *testing.T) {
 }
 
 // formatOne is in users' clusters. Every release must read it, so never edit it.
-const formatOne = `{"version":1,"seal":"f0de1aa2678fc1ee","record":{"cluster":"demo","place":{"cloud":"AzurePublicCloud","subscription":"s","location":"westus2","group":"Demo","networkGroup":"Demo","network":"net"},"identity":{"namespace":"shared","name":"id"},"defaults":{"nodeSubnet":"a\u003cb"},"provisioned":true,"deleting":true,"resources":{"/subscriptions/s/resourceGroups/Demo":{"seen":true,"adopted":true,"keep":true,"apiVersion":"2020-06-01","credential":"aso","sent":"01","set":["tags.Name"]},"/subscriptions/s/resourceGroups/hub/providers/Microsoft.Network/virtualNetworks/hub/virtualNetworkPeerings/back":{"pending":true,"ownedWith":"/subscriptions/s/resourceGroups/Demo/providers/Microsoft.Network/virtualNetworks/net","guest":true},"Microsoft.Network/networkSecurityGroups/nsg":{"found":true,"kept":{"securityRules[allow_ssh]":"02"}}}}}`
+const formatOne = "" +
+	`{"version":1,"seal":"f0de1aa2678fc1ee","record":{"cluster":"demo","place":{"cloud":"AzurePublicCloud` +
+	`","subscription":"s","location":"westus2","group":"Demo","networkGroup":"Demo","network":"net"},"ide` +
+	`ntity":{"namespace":"shared","name":"id"},"defaults":{"nodeSubnet":"a\u003cb"},"provisioned":true,"d` +
+	`eleting":true,"resources":{"/subscriptions/s/resourceGroups/Demo":{"seen":true,"adopted":true,"keep"` +
+	`:true,"apiVersion":"2020-06-01","credential":"aso","sent":"01","set":["tags.Name"]},"/subscriptions/` +
+	`s/resourceGroups/hub/providers/Microsoft.Network/virtualNetworks/hub/virtualNetworkPeerings/back":{"` +
+	`pending":true,"ownedWith":"/subscriptions/s/resourceGroups/Demo/providers/Microsoft.Network/virtualN` +
+	`etworks/net","guest":true},"Microsoft.Network/networkSecurityGroups/nsg":{"found":true,"kept":{"secu` +
+	`rityRules[allow_ssh]":"02"}}}}}`
 
 var _ = Describe("A record", func() {
 	var (
@@ -28,7 +37,8 @@ var _ = Describe("A record", func() {
 	)
 	BeforeEach(func() {
 		obj = &metav1.ObjectMeta{Namespace: "default", Name: "demo", Annotations: map[string]string{infrav1.RecordAnnotation: formatOne}}
-		group, hub := arm.GroupID("s", "Demo"), arm.GroupID("s", "hub").Child(arm.Networks, "hub")
+		group := arm.GroupID("s", "Demo")
+		hub := arm.GroupID("s", "hub").Child(arm.Networks, "hub")
 		full = &record.Record{}
 		full.Pin("demo", record.Place{
 			Cloud: "AzurePublicCloud", Subscription: "s", Location: "westus2", Group: "Demo", NetworkGroup: "Demo", Network: "net",
@@ -39,7 +49,7 @@ var _ = Describe("A record", func() {
 		full.BeginDelete()
 		for _, entry := range []record.Entry{
 			{ID: group, Seen: true, Sent: "01", Set: []string{"tags.Name"}, Terms: record.Terms{Adopted: true, Keep: true, APIVersion: "2020-06-01", Credential: "aso"}},
-			{ID: group.Child(arm.SecurityGroups, "nsg"), Found: true, Kept: map[string]string{"securityRules[allow_ssh]": "02"}},
+			{ID: group.Child(arm.SecurityGroups, "nsg"), Found: true, Tolerated: map[string]string{"securityRules[allow_ssh]": "02"}},
 			{ID: hub.Child(arm.Peerings, "back"), Pending: true, Guest: true, Terms: record.Terms{OwnedWith: group.Child(arm.Networks, "net")}},
 		} {
 			full.Inherit(entry)
@@ -88,7 +98,8 @@ var _ = Describe("A record", func() {
 	})
 
 	It("goes back to a checkpoint", func() {
-		before, undo := full.Entries(), full.Checkpoint()
+		before := full.Entries()
+		undo := full.Checkpoint()
 		full.TrackFields(before[0].ID, []string{"tags.A"})
 		full.Forget(before[1].ID)
 		undo()

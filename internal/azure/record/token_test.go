@@ -9,7 +9,8 @@ import (
 )
 
 var _ = DescribeTable("The need for a token", func(signedWith record.Key, counts bool) {
-	obj, r := &metav1.ObjectMeta{Namespace: "team", Name: "demo"}, &record.Record{}
+	obj := &metav1.ObjectMeta{Namespace: "team", Name: "demo"}
+	r := &record.Record{}
 	r.NoteTokenNeed(true)
 	Expect(record.WriteSigned(obj, r, signedWith)).To(Succeed())
 	Expect(record.ReadSigned(obj, record.Key("the manager's"))).To(HaveField("NeedsToken()", counts))

@@ -14,9 +14,10 @@ func (r *Record) distrust() {
 		entry.Unverified = true
 		r.entries[key] = entry
 	}
-	// These give leave to delete, and neither the spec nor a tag can back them.
-	r.facts.Balancers, r.facts.LeftByPools = nil, nil
-	r.facts.NeedsToken = false // the next read of the cluster tells
+	// These two lists allow deletions, and neither the spec nor a tag can back them.
+	r.facts.Balancers = nil
+	r.facts.LeftByPools = nil
+	r.facts.NeedsToken = false // the next read of the AKS cluster sets it again
 }
 
 // Verify notes that the spec or Azure backs an entry.
