@@ -22,7 +22,8 @@ var _ = Describe("Apply", func() {
 
 	It("creates each resource once, after its prerequisites and with the ownership tags", func() {
 		Expect(f.apply(smallCluster()...).Err).To(Succeed())
-		Expect(f.written()).To(HaveExactElements(group, BeElementOf(network, routes), BeElementOf(network, routes), subnet))
+		together := BeElementOf(network, routes)
+		Expect(f.written()).To(HaveExactElements(group, together, together, subnet))
 		Expect(f.tagsOf(network)).To(Equal(f.options.Owner.Tags(network)))
 		Expect(f.options.Record.Provisioned()).To(BeTrue())
 	})
@@ -62,7 +63,9 @@ var _ = Describe("Apply", func() {
 		result := f.engine().Apply(ctx, func(graph.Observed) (graph.Graph, error) {
 			return graph.Graph{Notes: []string{"no effect"}, Held: held}, nil
 		})
-		Expect(result).To(And(HaveField("Err", BeNil()), HaveField("Notes", ConsistOf("no effect")), HaveField("Held", held)))
+		Expect(result.Err).To(Succeed())
+		Expect(result.Notes).To(ConsistOf("no effect"))
+		Expect(result.Held).To(Equal(held))
 	})
 
 	It("removes the tags that have left the plan, and keeps those of others and its own", func() {
@@ -142,7 +145,8 @@ var _ = Describe("Apply", func() {
 		Entry("as pruned if its type is prunable", graph.Policy{}, graph.Delete, routes, false),
 		Entry("as kept if the graph said so", graph.Policy{}, graph.Keep, routes, true),
 		Entry("as kept if its type is not prunable", graph.Policy{}, graph.Delete, network, true),
-		Entry("as pruned all the same if it came from a manifest", graph.ManifestPolicy(), graph.Delete, network, false),
+		Entry("as pruned all the same if it came from a manifest", graph.ManifestPolicy(), graph.Delete,
+			network, false),
 	)
 
 	It("adopts and corrects the resource of a manifest, and adds no tags", func() {

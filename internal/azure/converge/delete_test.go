@@ -53,7 +53,9 @@ var _ = Describe("Delete", func() {
 	)
 
 	It("keeps a group in which the identity cannot see everything", func() {
-		role := azuresim.Role{Actions: []string{"Microsoft.Network/*", "Microsoft.Resources/*", "Microsoft.Authorization/*"}}
+		role := azuresim.Role{
+			Actions: []string{"Microsoft.Network/*", "Microsoft.Resources/*", "Microsoft.Authorization/*"},
+		}
 		Expect(f.azure.SetRoles(group.String(), role)).To(Succeed())
 		Expect(f.delete(converge.DeleteOptions{}).Err).To(Succeed())
 		Expect(f.options.Record.Left()).To(ConsistOf(left(group, "lacks the right */read")))

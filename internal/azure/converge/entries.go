@@ -78,8 +78,10 @@ func (e *Engine) verify(ctx context.Context, ids []arm.ID) error {
 	var resources []graph.Resource
 	for _, id := range ids {
 		// Anyone could have written the entry, so it may say how to read the resource, but not whose that is.
-		if entry := e.record.Entry(id); !entry.Keep {
-			resources = append(resources, graph.Resource{ID: id, APIVersion: entry.APIVersion, Credential: entry.Credential})
+		entry := e.record.Entry(id)
+		r := graph.Resource{ID: id, APIVersion: entry.APIVersion, Credential: entry.Credential}
+		if !entry.Keep {
+			resources = append(resources, r)
 		}
 	}
 	if err := e.inspector.inspectForDeletion(ctx, resources...); err != nil {

@@ -65,6 +65,7 @@ var _ = Describe("A dry run", func() {
 	It("describes an action", func() {
 		startRecording()
 		Expect(f.engine().RunAction(ctx, deleteRoutes)).To(MatchError(converge.ErrDryRun))
-		Expect(recorded.changes).To(ConsistOf(And(change(converge.Run, routes), HaveField("Detail", "deleting the routes"))))
+		Expect(recorded.changes).
+			To(ConsistOf(And(change(converge.Run, routes), HaveField("Detail", "deleting the routes"))))
 	})
 })

@@ -129,7 +129,8 @@ func (r *round) notes() []string {
 	notes := slices.Clone(r.graph.Notes)
 	for _, s := range r.steps {
 		if s.unmet != nil {
-			notes = append(notes, fmt.Sprintf("%s differs in %s: %s", s.id().Label(), text.Few(s.unmet.Unmet), s.whyUnmet))
+			fields := text.Few(s.unmet.Unmet)
+			notes = append(notes, fmt.Sprintf("%s differs in %s: %s", s.id().Label(), fields, s.whyUnmet))
 		}
 	}
 	return notes

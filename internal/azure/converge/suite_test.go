@@ -97,7 +97,8 @@ func newFixture() *fixture {
 func (f *fixture) loseRecord() {
 	f.options.Memory = &converge.Memory{}
 	f.options.Record = &record.Record{}
-	f.options.Record.Pin("demo", record.Place{Subscription: azuresim.SubscriptionID, Group: "demo", NetworkGroup: "demo"})
+	f.options.Record.Pin("demo",
+		record.Place{Subscription: azuresim.SubscriptionID, Group: "demo", NetworkGroup: "demo"})
 }
 
 func (f *fixture) SaveRecord(context.Context) error {

@@ -40,8 +40,10 @@ var _ = Describe("The cloud provider's", func() {
 			tagged(address, serviceTags("kubernetes")), evidence{}, toItself, true),
 		Entry("not by the default name", tagged(address, serviceTags("kubernetes")), evidence{}, uniqueName, false),
 		Entry("by the cluster's name", tagged(address, serviceTags("demo")), evidence{}, uniqueName, true),
-		Entry("not by a name that another cluster has too", tagged(address, serviceTags("demo")), evidence{}, shared, false),
-		Entry("never if it names another cluster", tagged(address, serviceTags("another")), evidence{}, toItself, false),
+		Entry("not by a name that another cluster has too", tagged(address, serviceTags("demo")), evidence{},
+			shared, false),
+		Entry("never if it names another cluster", tagged(address, serviceTags("another")), evidence{},
+			toItself, false),
 	)
 
 	frontend := func(properties string) string {

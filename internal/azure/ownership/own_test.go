@@ -47,9 +47,11 @@ var _ = Describe("A resource of the graph", func() {
 		Entry("is ours by CAPZ's alone", evidence{azure: azure{tagged(network, byCAPZ("demo"))}}, ownership.Ours),
 		Entry("is a machine's if it is its cluster's",
 			evidence{owner: machine, azure: azure{tagged(vm, ourTags)}}, ownership.Ours),
-		Entry("is foreign with another cluster's", evidence{azure: azure{tagged(network, byCAPZ("b"))}}, ownership.Foreign),
+		Entry("is foreign with another cluster's", evidence{azure: azure{tagged(network, byCAPZ("b"))}},
+			ownership.Foreign),
 		Entry("is foreign without ours, whatever the record says",
-			evidence{azure: azure{tagged(network, nil)}, entries: entries(record.Entry{ID: network})}, ownership.Foreign),
+			evidence{azure: azure{tagged(network, nil)}, entries: entries(record.Entry{ID: network})},
+			ownership.Foreign),
 		Entry("is a rival's in another namespace", evidence{azure: azure{tagged(network, rivalTags)}}, ownership.Rival),
 		Entry("is a rival's if it is another machine's",
 			evidence{owner: machine, azure: azure{tagged(vm, byCapaz("team/demo/m1"))}}, ownership.Rival),
@@ -66,12 +68,17 @@ var _ = Describe("A resource of the graph", func() {
 		Entry("is a rival's by a doubtful claim, if we have none",
 			evidence{azure: onlyCAPZ, claims: claims(claim(vm, "other", unverified))}, ownership.Rival),
 		Entry("is ours despite a doubtful claim, once we are provisioned",
-			evidence{azure: onlyCAPZ, provisioned: true, claims: claims(claim(vm, "other", unverified))}, ownership.Ours),
+			evidence{azure: onlyCAPZ, provisioned: true, claims: claims(claim(vm, "other", unverified))},
+			ownership.Ours),
 		Entry("is ours despite a doubtful claim that comes after ours",
-			evidence{azure: onlyCAPZ, claims: claims(claim(vm, "team", own), claim(vm, "other", unverified, provisioned))},
+			evidence{
+				azure: onlyCAPZ, claims: claims(claim(vm, "team", own), claim(vm, "other", unverified, provisioned)),
+			},
 			ownership.Ours),
 		Entry("is a rival's by the doubtful claim of a provisioned object that comes before ours",
-			evidence{azure: onlyCAPZ, claims: claims(claim(vm, "other", unverified, provisioned), claim(vm, "team", own))},
+			evidence{
+				azure: onlyCAPZ, claims: claims(claim(vm, "other", unverified, provisioned), claim(vm, "team", own)),
+			},
 			ownership.Rival),
 	)
 
@@ -88,7 +95,8 @@ var _ = Describe("A resource of the graph", func() {
 		Entry("is foreign in a parent that has lost our tags",
 			evidence{azure: theirSubnet, entries: entries(record.Entry{ID: subnet})}, ownership.Foreign),
 		Entry("is ours if we made it there", evidence{azure: theirSubnet, entries: entries(guest)}, ownership.Ours),
-		Entry("is still ours after a move", evidence{azure: theirSubnet, entries: entries(unverifiedGuest)}, ownership.Ours),
+		Entry("is still ours after a move", evidence{azure: theirSubnet, entries: entries(unverifiedGuest)},
+			ownership.Ours),
 		Entry("is not ours by an unverified entry if another object lists it",
 			evidence{azure: theirSubnet, entries: entries(unverifiedGuest), claims: claims(claim(subnet, "other"))},
 			ownership.Foreign),
@@ -106,7 +114,8 @@ var _ = Describe("A resource of the graph", func() {
 
 	stranger := group.Child(arm.VMs, "theirs")
 	DescribeTable("that is owned with a VM", expect(graph.Resource{OwnedWith: vm}),
-		Entry("is ours with the VM", evidence{azure: azure{attached(disk, nil, vm), tagged(vm, ourTags)}}, ownership.Ours),
+		Entry("is ours with the VM", evidence{azure: azure{attached(disk, nil, vm), tagged(vm, ourTags)}},
+			ownership.Ours),
 		Entry("is ours by the record once the VM has gone",
 			evidence{azure: azure{tagged(disk, nil)}, entries: entries(record.Entry{ID: disk})}, ownership.Ours),
 		Entry("is not ours by an unverified entry once the VM has gone",
@@ -136,7 +145,8 @@ var _ = Describe("A resource of the graph", func() {
 	manifests := graph.ManifestPolicy()
 	DescribeTable("under a policy that adopts all", expect(graph.Resource{}),
 		Entry("is ours without tags", evidence{policy: manifests, azure: azure{tagged(group, nil)}}, ownership.Ours),
-		Entry("is still a rival's", evidence{policy: manifests, azure: azure{tagged(group, rivalTags)}}, ownership.Rival),
+		Entry("is still a rival's", evidence{policy: manifests, azure: azure{tagged(group, rivalTags)}},
+			ownership.Rival),
 	)
 
 	DescribeTable("that is borrowed", expect(graph.Resource{Ownership: graph.Borrowed}),

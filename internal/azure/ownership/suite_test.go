@@ -2,6 +2,7 @@ package ownership_test
 
 import (
 	"encoding/json"
+	"maps"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -51,10 +52,8 @@ var (
 
 // with returns a copy of the tags with one more.
 func with(base tags, name, value string) tags {
-	all := tags{name: value}
-	for name, value := range base {
-		all[name] = value
-	}
+	all := maps.Clone(base)
+	all[name] = value
 	return all
 }
 
@@ -133,7 +132,12 @@ func (e evidence) claimsOn(id arm.ID) []record.Claim {
 
 // claim returns the verified claim of a machine of the cluster named demo in a namespace, changed by the edits.
 func claim(id arm.ID, namespace string, edits ...func(*record.Claim)) record.Claim {
-	c := record.Claim{ID: id, Kind: "AzureMachine", Object: record.Ref{Namespace: namespace, Name: "m1"}, Cluster: "demo"}
+	c := record.Claim{
+		ID:      id,
+		Kind:    "AzureMachine",
+		Object:  record.Ref{Namespace: namespace, Name: "m1"},
+		Cluster: "demo",
+	}
 	for _, edit := range edits {
 		edit(&c)
 	}

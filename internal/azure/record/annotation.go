@@ -40,7 +40,8 @@ func ReadSigned(obj metav1.Object, key Key) (*Record, error) {
 	e, readable := envelopeOf(obj)
 	if e.Version > newestFormat {
 		return &Record{}, outcome.Block(infrav1.RecordTooNewReason,
-			"annotation %s has format %d, and this release reads up to %d; run the release that wrote it, or a later one",
+			"annotation %s has format %d, and this release reads up to %d; run the release that wrote it, "+
+				"or a later one",
 			infrav1.RecordAnnotation, e.Version, newestFormat)
 	}
 	r := &Record{}

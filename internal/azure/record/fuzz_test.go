@@ -31,7 +31,11 @@ func sealed(body []byte, packed bool) *metav1.ObjectMeta {
 }
 
 func annotated(value string) *metav1.ObjectMeta {
-	return &metav1.ObjectMeta{Namespace: "default", Name: "demo", Annotations: map[string]string{infrav1.RecordAnnotation: value}}
+	return &metav1.ObjectMeta{
+		Namespace:   "default",
+		Name:        "demo",
+		Annotations: map[string]string{infrav1.RecordAnnotation: value},
+	}
 }
 
 // FuzzRead checks that no text gives a verified entry, and that what is read can be indexed, and stored without loss.

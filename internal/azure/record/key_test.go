@@ -42,7 +42,9 @@ var _ = Describe("A key", func() {
 			Expect(found.LeftByPools()).To(BeEmpty())
 		},
 		Entry("if the record has no signature", func() { Expect(record.Write(obj, r)).To(Succeed()) }),
-		Entry("if another key signed it", func() { Expect(record.WriteSigned(obj, r, record.Key("two"))).To(Succeed()) }),
+		Entry("if another key signed it", func() {
+			Expect(record.WriteSigned(obj, r, record.Key("two"))).To(Succeed())
+		}),
 		Entry("if it was signed for an earlier object of that name", func() { obj.UID = "2" }),
 	)
 
@@ -72,7 +74,8 @@ var _ = Describe("A key", func() {
 		It("after the loss of another key takes the resource as found, and has the secret sent again", func() {
 			next := record.Key("two")
 			r.ProtectHashes(id, next)
-			Expect(r.Entry(id)).To(And(HaveField("Found", true), HaveField("Sent", ""), HaveField("Tolerated", BeEmpty()),
+			Expect(r.Entry(id)).To(And(HaveField("Found", true), HaveField("Sent", ""),
+				HaveField("Tolerated", BeEmpty()),
 				HaveField("Hidden", Not(BeElementOf("", key.Protect("hidden"), next.Protect("hidden"))))))
 		})
 	})

@@ -36,21 +36,45 @@ var _ = Describe("A record", func() {
 		full *record.Record
 	)
 	BeforeEach(func() {
-		obj = &metav1.ObjectMeta{Namespace: "default", Name: "demo", Annotations: map[string]string{infrav1.RecordAnnotation: formatOne}}
+		obj = &metav1.ObjectMeta{
+			Namespace:   "default",
+			Name:        "demo",
+			Annotations: map[string]string{infrav1.RecordAnnotation: formatOne},
+		}
 		group := arm.GroupID("s", "Demo")
 		hub := arm.GroupID("s", "hub").Child(arm.Networks, "hub")
 		full = &record.Record{}
 		full.Pin("demo", record.Place{
-			Cloud: "AzurePublicCloud", Subscription: "s", Location: "westus2", Group: "Demo", NetworkGroup: "Demo", Network: "net",
+			Cloud:        "AzurePublicCloud",
+			Subscription: "s",
+			Location:     "westus2",
+			Group:        "Demo",
+			NetworkGroup: "Demo",
+			Network:      "net",
 		})
 		full.SignedInAs(record.Ref{Namespace: "shared", Name: "id"})
 		full.PinDefaults(map[string]string{"nodeSubnet": "a<b"})
 		full.MarkProvisioned()
 		full.BeginDelete()
 		for _, entry := range []record.Entry{
-			{ID: group, Seen: true, Sent: "01", Set: []string{"tags.Name"}, Terms: record.Terms{Adopted: true, Keep: true, APIVersion: "2020-06-01", Credential: "aso"}},
-			{ID: group.Child(arm.SecurityGroups, "nsg"), Found: true, Tolerated: map[string]string{"securityRules[allow_ssh]": "02"}},
-			{ID: hub.Child(arm.Peerings, "back"), Pending: true, Guest: true, Terms: record.Terms{OwnedWith: group.Child(arm.Networks, "net")}},
+			{
+				ID:    group,
+				Seen:  true,
+				Sent:  "01",
+				Set:   []string{"tags.Name"},
+				Terms: record.Terms{Adopted: true, Keep: true, APIVersion: "2020-06-01", Credential: "aso"},
+			},
+			{
+				ID:        group.Child(arm.SecurityGroups, "nsg"),
+				Found:     true,
+				Tolerated: map[string]string{"securityRules[allow_ssh]": "02"},
+			},
+			{
+				ID:      hub.Child(arm.Peerings, "back"),
+				Pending: true,
+				Guest:   true,
+				Terms:   record.Terms{OwnedWith: group.Child(arm.Networks, "net")},
+			},
 		} {
 			full.Inherit(entry)
 		}
@@ -69,7 +93,9 @@ var _ = Describe("A record", func() {
 			Expect(record.Read(obj)).To(Equal(&record.Record{}))
 		},
 		Entry("if it is missing", func() { obj.Annotations = nil }),
-		Entry("if it was edited", func() { obj.Annotations[infrav1.RecordAnnotation] = strings.Replace(formatOne, "nsg", "theirs", 1) }),
+		Entry("if it was edited", func() {
+			obj.Annotations[infrav1.RecordAnnotation] = strings.Replace(formatOne, "nsg", "theirs", 1)
+		}),
 		Entry("if it was cut short", func() { obj.Annotations[infrav1.RecordAnnotation] = formatOne[:100] }),
 		Entry("if it was copied to another name", func() { obj.Name = "other" }),
 		Entry("if it was copied to another namespace", func() { obj.Namespace = "other" }),
@@ -92,7 +118,9 @@ var _ = Describe("A record", func() {
 		read, err := record.Read(obj)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(read.Empty()).To(BeTrue())
-		Expect(read.Left()).To(Equal([]record.Left{{ID: ids[1], Why: "first"}, {ID: ids[0], Why: "second"}, {ID: ids[2], Why: "second"}}))
+		Expect(read.Left()).To(Equal([]record.Left{
+			{ID: ids[1], Why: "first"}, {ID: ids[0], Why: "second"}, {ID: ids[2], Why: "second"},
+		}))
 		read.CallOffDelete()
 		Expect(read.Left()).To(BeEmpty())
 	})

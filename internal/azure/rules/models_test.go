@@ -93,7 +93,9 @@ func fill(value reflect.Value, path []string) {
 			value.SetMapIndex(reflect.ValueOf(path[0]), item)
 		}
 	case reflect.Struct:
-		field := value.FieldByNameFunc(func(name string) bool { return len(path) > 0 && strings.EqualFold(name, path[0]) })
+		field := value.FieldByNameFunc(func(name string) bool {
+			return len(path) > 0 && strings.EqualFold(name, path[0])
+		})
 		if field.IsValid() {
 			fill(field, rest)
 		}

@@ -2,7 +2,7 @@
 // engine names a type, and a test checks that.
 //
 // Each type that is special in some way has a row in network.go, compute.go, aks.go or management.go. Any other type
-// that package arm knows needs no row.
+// that package arm knows needs no row, and gets the ordinary rules.
 package rules
 
 import (

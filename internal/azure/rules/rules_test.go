@@ -39,7 +39,8 @@ var _ = Describe("The rules", func() {
 		Entry("an AKS cluster before its subnet", cluster, subnet),
 		Entry("a subnet before its network", subnet, network),
 		Entry("a network before its NAT gateway", network, group.Child(arm.NATGateways, "nat")),
-		Entry("a NAT gateway before its address", group.Child(arm.NATGateways, "nat"), group.Child(arm.PublicIPs, "ip")),
+		Entry("a NAT gateway before its address", group.Child(arm.NATGateways, "nat"),
+			group.Child(arm.PublicIPs, "ip")),
 		Entry("an address before its group", group.Child(arm.PublicIPs, "ip"), group),
 	)
 
@@ -86,7 +87,9 @@ var _ = Describe("An AKS cluster", func() {
 		Expect(rules.ServiceAround(subnet)).To(BeEmpty())
 	})
 
-	managed, given := group.Child(arm.PublicIPs, "managed"), group.Child(arm.PublicIPs, "given")
+	managed := group.Child(arm.PublicIPs, "managed")
+	given := group.Child(arm.PublicIPs, "given")
+	outsideVM := arm.GroupID("s", "other").Child(arm.VMs, "a")
 	DescribeTable("may have made",
 		func(id arm.ID, fields string, expected bool) {
 			live := resource(cluster, "properties: {networkProfile: {loadBalancerProfile: {"+
@@ -102,7 +105,7 @@ var _ = Describe("An AKS cluster", func() {
 			group.Child("Microsoft.Compute/snapshots", "a"), "tags: {k8s-azure-created-by: csi}", false),
 		Entry("a disk that was made with its VM", group.Child(arm.Disks, "vm_OsDisk"), "managedBy: "+vm.String(), true),
 		Entry("not a volume that is attached elsewhere", group.Child(arm.Disks, "pvc"),
-			"tags: {k8s-azure-created-by: csi}, managedBy: "+arm.GroupID("s", "other").Child(arm.VMs, "a").String(), false),
+			"tags: {k8s-azure-created-by: csi}, managedBy: "+outsideVM.String(), false),
 		Entry("its own outbound address", managed, "", true),
 		Entry("not an outbound address that it was given", given, "", false),
 		Entry("not an address that was reserved for a Service",
@@ -122,6 +125,7 @@ var _ = DescribeTable("The cluster that the cloud provider made a resource for",
 		"tags: {k8s-azure-service: ns/web, k8s-azure-cluster-name: demo}", "demo"),
 	Entry("is in the older tag of an address", arm.PublicIPs, "a",
 		"tags: {service: ns/web, kubernetes-cluster-name: demo}", "demo"),
-	Entry("is none for an address that names no Service", arm.PublicIPs, "a", "tags: {k8s-azure-cluster-name: demo}", ""),
+	Entry("is none for an address that names no Service", arm.PublicIPs, "a",
+		"tags: {k8s-azure-cluster-name: demo}", ""),
 	Entry("is none for other types", arm.Disks, "a", "tags: {service: ns/web, k8s-azure-cluster-name: demo}", ""),
 )
