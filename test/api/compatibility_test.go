@@ -47,7 +47,7 @@ var _ = Describe("CAPZ's recordings", func() {
 		}
 	}
 
-	It("are accepted as given, and again after the manager has written to them", func(ctx SpecContext) {
+	It("are accepted as given, and again after the manager has written", Label("full"), func(ctx SpecContext) {
 		each(func(r recording) {
 			for _, object := range ownObjects(r.Given, newNamespace(ctx)) {
 				Expect(apply(ctx, object)).To(Succeed())
@@ -76,7 +76,7 @@ var _ = Describe("CAPZ's recordings", func() {
 		})
 	})
 
-	It("keep their content and field owners when these CRDs replace CAPZ's", func(ctx SpecContext) {
+	It("keep their content and field owners when these CRDs replace CAPZ's", Label("full"), func(ctx SpecContext) {
 		capz, err := env.CAPZCRDs(shared.Path("capz", "crds"))
 		Expect(err).NotTo(HaveOccurred())
 		old, err := env.Start(ctx)

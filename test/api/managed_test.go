@@ -175,7 +175,7 @@ var managedUpdates = func() []check {
 // reservedName is checked apart, since it is not about the spec.
 var reservedName = check{says: "Azure reserves the words"}
 
-var _ = Describe("The typed AKS API", func() {
+var _ = Describe("The API of the managed kinds", func() {
 	for _, c := range managedUpdates {
 		It(fmt.Sprintf("can say %q of an update to an %s", c.says, c.kind), func(ctx SpecContext) {
 			stored, changed := fmt.Sprintf(c.spec, c.accepted), fmt.Sprintf(c.spec, c.refused)

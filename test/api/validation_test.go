@@ -224,7 +224,7 @@ var _ = Describe("Validation", func() {
 		})
 	}
 
-	It("stays within its cost budget for as many disks and rules as Azure allows", func(ctx SpecContext) {
+	It("stays within its cost budget for the most disks and rules in Azure", Label("full"), func(ctx SpecContext) {
 		repeat := func(count int, item string) string {
 			items := make([]string, count)
 			for i := range items {

@@ -1,4 +1,4 @@
-package env_test
+package harness_test
 
 import (
 	. "github.com/onsi/ginkgo/v2"
@@ -13,7 +13,8 @@ import (
 )
 
 var _ = Describe("Server", func() {
-	It("keeps its objects, address and users over a restart", func(ctx SpecContext) {
+	It("keeps its objects, address and users over a restart", Label("full"), func(ctx SpecContext) {
+		server := startStack(ctx).Server
 		Expect(server.ApplyYAML(ctx, `
 # A document may be empty.
 ---

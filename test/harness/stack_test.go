@@ -1,8 +1,7 @@
-package stack_test
+package harness_test
 
 import (
 	"encoding/base64"
-	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -12,23 +11,10 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
-func TestStack(t *testing.T) {
-	RegisterFailHandler(Fail)
-	RunSpecs(t, "Stack")
-}
-
-var _ = Describe("A stack", Ordered, func() {
-	var s *stack.Stack
-	BeforeAll(func(ctx SpecContext) {
-		var err error
-		s, err = stack.Start(ctx, azuresim.Options{})
-		Expect(err).NotTo(HaveOccurred())
-		DeferCleanup(s.Stop)
-	})
-
+var _ = Describe("A stack", func() {
 	It("finds a secret in an event or an annotation, plain or encoded", func(ctx SpecContext) {
-		Expect(s.InstallCapaz(ctx)).To(Succeed())
-		Expect(s.ApplyYAML(ctx, `
+		Expect(suite.InstallCapaz(ctx)).To(Succeed())
+		Expect(suite.ApplyYAML(ctx, `
 apiVersion: v1
 kind: Secret
 metadata: {namespace: default, name: where-it-belongs}
@@ -49,11 +35,13 @@ metadata:
 spec: {type: WorkloadIdentity, clientID: `+azuresim.ClientID+`, tenantID: `+azuresim.TenantID+`}
 `)).To(Succeed())
 
-		Expect(s.Leaks(ctx)).To(ConsistOf(HaveSuffix("event default/careless"),
+		Expect(suite.Leaks(ctx)).To(ConsistOf(HaveSuffix("event default/careless"),
 			HaveSuffix("AzureClusterIdentity default/careless")))
 	})
 
-	It("takes Cluster API's webhooks down and up with its manager", func(ctx SpecContext) {
+	It("takes Cluster API's webhooks down and up with its manager", Label("full"), func(ctx SpecContext) {
+		s := startStack(ctx)
+		Expect(s.InstallCapaz(ctx)).To(Succeed())
 		const cluster = `{apiVersion: cluster.x-k8s.io/v1beta1, kind: Cluster,
 			metadata: {namespace: default, name: old}, spec: {paused: true,
 			infrastructureRef: {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureCluster, name: old}}}`

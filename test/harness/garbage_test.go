@@ -1,8 +1,7 @@
-package garbage_test
+package harness_test
 
 import (
 	"context"
-	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -10,30 +9,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/capaz-project/capaz/v2/test/harness/env"
-	"github.com/capaz-project/capaz/v2/test/harness/garbage"
 )
 
-func TestGarbage(t *testing.T) {
-	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(env.Timeout)
-	RunSpecs(t, "Garbage collector stand-in")
-}
-
-var server *env.Server
-
-var _ = BeforeSuite(func(ctx SpecContext) {
-	var err error
-	server, err = env.Start(ctx)
-	Expect(err).NotTo(HaveOccurred())
-	DeferCleanup(server.Stop)
-	collector, err := garbage.Collect(server, GinkgoRandomSeed())
-	Expect(err).NotTo(HaveOccurred())
-	DeferCleanup(collector.Stop)
-})
-
-var _ = Describe("The collector", func() {
+var _ = Describe("The garbage collector", func() {
 	var namespace string
 	BeforeEach(func(ctx SpecContext) {
 		var err error

@@ -1,4 +1,4 @@
-package garbage_test
+package harness_test
 
 import (
 	"context"

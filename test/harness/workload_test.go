@@ -1,4 +1,4 @@
-package stack_test
+package harness_test
 
 import (
 	"context"
@@ -10,14 +10,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
-var _ = It("makes Nodes of the instances of a cluster's scale sets and agent pools", func(ctx context.Context) {
+var _ = It("A workload cluster has a Node for each of its instances", Label("full"), func(ctx context.Context) {
 	type object = azuresim.Resource
-	s, err := stack.Start(ctx, azuresim.Options{})
-	Expect(err).NotTo(HaveOccurred())
-	DeferCleanup(s.Stop)
+	s := startStack(ctx)
 	group := azuresim.GroupID(azuresim.SubscriptionID, "Demo")
 	w, err := s.StartAKSWorkload(ctx, client.ObjectKey{Namespace: "default", Name: "demo"}, group)
 	Expect(err).NotTo(HaveOccurred())
