@@ -25,7 +25,7 @@ SUITES = $(patsubst $(MODULE)/%,./%,$(shell $(GO) list \
 SERVERLESS = $(patsubst $(MODULE)/%.test,./%,$(shell $(GO) list -test -f '{{.ImportPath}} {{.Deps}}' $(PACKAGES) \
 	| awk '$$1 ~ /\.test$$/ && !/\/test\/harness\/env[] ]/ { print $$1 }'))
 # These take longest, so they start first.
-LONGEST := ./test/e2e ./test/controllers ./test/controllers/crds ./gate
+LONGEST := ./test/e2e ./test/e2e/install ./test/faults ./test/controllers ./test/controllers/crds ./gate
 
 # The race detector needs cgo, which needs a C compiler.
 C_COMPILER = $(and $(filter 1,$(shell go env CGO_ENABLED)),$(shell command -v $(firstword $(shell go env CC))))
@@ -40,7 +40,8 @@ CLUSTER_API := $(TOOLS)/capi-core $(TOOLS)/capi-kubeadm-bootstrap $(TOOLS)/capi-
 
 .DELETE_ON_ERROR:
 .PHONY: help build run image push manifest deploy release demo bench
-.PHONY: test-quick test test-full test-raced test-unraced test-azure sweep-azure soak fixtures
+.PHONY: test-quick test test-full test-raced test-unraced test-on-server
+.PHONY: test-azure sweep-azure soak soak-even soak-odd fixtures
 .PHONY: lint generate azure-roles verify assets harness clean
 
 help: ## List the targets
@@ -84,10 +85,10 @@ bench: assets bin/manager ## Measure memory, time and requests; CASES, MANAGER a
 LABELS  := !full
 TIMEOUT := 1h
 
-# $(call go-test,COMMAND,SUITES) runs the suites, if there are any. No result comes from Go's test cache.
+# $(call go-test,COMMAND,SUITES,FLAGS) runs the suites, if there are any. No result comes from Go's test cache.
 go-test = $(if $(2),GOGC=400 $(1) -vet=off -count=1 -timeout $(TIMEOUT) -exec "'$(CURDIR)/hack/run-suite.sh'" \
 	$(filter $(2),$(LONGEST)) $(filter-out $(LONGEST),$(2)) \
-	-ginkgo.timeout=$(TIMEOUT) -ginkgo.label-filter='$(LABELS)' $(ARGS))
+	-ginkgo.timeout=$(TIMEOUT) -ginkgo.label-filter='$(LABELS)' $(3) $(ARGS))
 
 test-quick: ## Run the packages that need no API server
 	@$(call go-test,$(GO) test -p 3,$(SERVERLESS))
@@ -97,7 +98,7 @@ test: harness $(TOOLS)/kustomize ## Run all tests but the slow and rare ones; PA
 	@trap hack/suite-times.sh EXIT; $(MAKE) --no-print-directory --jobs=2 --keep-going test-raced test-unraced
 
 test-full: $(TOOLS)/clusterctl ## Run every test, with those labelled full
-	@$(MAKE) --no-print-directory test LABELS= TIMEOUT=3h
+	@$(MAKE) --no-print-directory --jobs=1 --keep-going test test-on-server LABELS= TIMEOUT=3h
 
 # Suites wait for their servers much of the time, so more of them run at once than there are cores.
 test-raced:
@@ -105,6 +106,10 @@ test-raced:
 
 test-unraced:
 	@$(call go-test,$(GO) test -p 4,$(filter $(UNRACED),$(SUITES)))
+
+# These suites usually keep Kubernetes in memory. Here they meet a real API server's validation and roles.
+test-on-server: assets
+	@$(call go-test,$(GO) test,$(filter ./test/controllers ./test/api/fields,$(SUITES)),-api-server)
 
 # The test program runs by itself, so that Ctrl-C reaches it and make waits for its clean-up.
 test-azure: ## Run the scenarios of test/azure in a real subscription, which costs money; ONLY picks some
@@ -119,7 +124,15 @@ sweep-azure: ## Delete the resource groups that test-azure left more than AGE (4
 	$(GO) run ./hack/azuresweep $(if $(AGE),-age='$(AGE)')
 
 soak: ## Run the fault test with 1,000 seeds
-	CAPAZ_SEEDS=1000 $(GO) test ./test/faults -timeout 0 -v -ginkgo.focus='at random'
+	$(GO) test -c -o bin/faults.test ./test/faults
+	@$(MAKE) --no-print-directory --jobs=2 --keep-going soak-even soak-odd
+
+# One process keeps one core busy, so two of them divide the seeds by their last digit.
+soak-even: LAST_DIGIT := [02468]
+soak-odd:  LAST_DIGIT := [13579]
+soak-even soak-odd:
+	cd test/faults && GOGC=400 CAPAZ_SEEDS=1000 ../../bin/faults.test -ginkgo.fail-on-empty \
+		-ginkgo.focus='at random.* seed [0-9]*$(LAST_DIGIT)$$'
 
 fixtures: assets ## Keep the clusters that this code builds as those of a new release, VERSION=v2.1.0
 	$(GO) test ./test/adoption -count=1 -ginkgo.focus='A new release' -new-release=$(VERSION)

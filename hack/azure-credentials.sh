@@ -20,6 +20,6 @@ Export these, for a service principal with the Contributor role on a subscriptio
 To make one: az ad sp create-for-rbac --role Contributor --scopes /subscriptions/<subscription>
 
 docs/development.md has the region, size and version settings, the quota and the cost.
-To run the same scenarios against the simulator: make test PACKAGES=./test/azure
+To run the same scenarios against the simulator: make test-full PACKAGES=./test/azure
 EOT
 exit 1

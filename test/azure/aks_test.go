@@ -10,13 +10,13 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
+	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 // aks is a cluster of either API, with one pool named system.
 type aks struct {
-	cluster, plane, pool lifecycle.Object
+	cluster, plane, pool conditions.Object
 	providerIDs          func() []string
 	// tag adds tags, which are the inside of a YAML flow mapping, to the AKS cluster.
 	tag func(tags string)

@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
+	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
 	"github.com/capaz-project/capaz/v2/test/azure"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
@@ -87,10 +87,10 @@ var permanentReasons = []string{
 }
 
 // expectReady waits until the objects are ready, and tells what they wait for meanwhile.
-func (s *scenario) expectReady(ctx context.Context, objects ...lifecycle.Object) {
+func (s *scenario) expectReady(ctx context.Context, objects ...conditions.Object) {
 	GinkgoHelper()
-	printed := map[lifecycle.Object]string{}
-	since := map[lifecycle.Object]time.Time{}
+	printed := map[conditions.Object]string{}
+	since := map[conditions.Object]time.Time{}
 	Eventually(ctx, func() (unready []string, err error) {
 		for _, obj := range objects {
 			ready, err := s.Ready(obj)()
@@ -143,7 +143,7 @@ func (s *scenario) writes(ctx context.Context) []string {
 }
 
 // expectQuietRestart also drops every status, so that being ready again shows that Azure was compared anew.
-func (s *scenario) expectQuietRestart(ctx context.Context, objects ...lifecycle.Object) {
+func (s *scenario) expectQuietRestart(ctx context.Context, objects ...conditions.Object) {
 	GinkgoHelper()
 	By("restarting the manager")
 	Expect(s.writes(ctx)).NotTo(BeEmpty())
@@ -166,7 +166,7 @@ func (s *scenario) remove(ctx context.Context, obj client.Object) {
 func nameOf(obj client.Object) string { return reflect.TypeOf(obj).Elem().Name() + " " + obj.GetName() }
 
 // expectCleanDeletion deletes the Cluster and then the objects in turn, as Cluster API does.
-func (s *scenario) expectCleanDeletion(ctx context.Context, objects ...lifecycle.Object) {
+func (s *scenario) expectCleanDeletion(ctx context.Context, objects ...conditions.Object) {
 	GinkgoHelper()
 	By("deleting the cluster")
 	cluster := s.Owner("Cluster", s.Name)

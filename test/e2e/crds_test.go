@@ -14,7 +14,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -226,6 +225,6 @@ func crdsOf(ctx context.Context, folder string) (crds env.CRDs) {
 
 // talosConfigs stands in for a bootstrap provider other than kubeadm. Its status is applied with the object.
 func talosConfigs() env.CRDs {
-	crd := env.SchemalessCRD(schema.FromAPIVersionAndKind("bootstrap.cluster.x-k8s.io/v1alpha3", "TalosConfig"))
-	return env.CRDs{crd}.Labelled("cluster.x-k8s.io/v1beta1", "v1alpha3")
+	return env.SchemalessCRD("bootstrap.cluster.x-k8s.io", "TalosConfig", "v1alpha3").
+		Labelled("cluster.x-k8s.io/v1beta1", "v1alpha3")
 }

@@ -1,8 +1,11 @@
 package fields_test
 
 import (
+	"encoding/json"
+
 	. "github.com/onsi/gomega"
 
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
@@ -102,9 +105,8 @@ networkSpec:
 	}),
 	cluster.show(stored("AzureCluster", "demo"), rows{
 		{"controlPlaneEndpoint.host", "spec.controlPlaneEndpoint.host", "api.example.com"},
-		{"failureDomains.*.controlPlane", "status.failureDomains", And(
-			HaveKeyWithValue("1", HaveKeyWithValue("controlPlane", true)), HaveKeyWithValue("2",
-				Not(HaveKeyWithValue("controlPlane", true))))},
+		{"failureDomains.*.controlPlane", "status.failureDomains", WithTransform(controlPlaneByZone, And(
+			HaveKeyWithValue("1", true), HaveKeyWithValue("2", false)))},
 	}),
 	clusterNetwork.under("vnet").show(sent("virtualNetworks/spoke"), rows{
 		{"name resourceGroup", "id", networkID("nets", "virtualNetworks/spoke")},
@@ -356,3 +358,14 @@ cloudProviderConfigOverrides:
 		{"config.cloudProviderRateLimitQPSWrite", "routeRateLimit.cloudProviderRateLimitQPSWrite", 3},
 	}),
 )
+
+// controlPlaneByZone reads status.failureDomains, whose shape depends on the contract with Cluster API.
+func controlPlaneByZone(status any) (map[string]bool, error) {
+	var domains infrav1.FailureDomains
+	err := json.Unmarshal(fixture.Must(json.Marshal(status)), &domains)
+	zones := map[string]bool{}
+	for _, domain := range domains.Items {
+		zones[domain.Name] = domain.ControlPlane
+	}
+	return zones, err
+}

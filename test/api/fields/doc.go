@@ -23,4 +23,7 @@
 // need say so. Both cover all that is under the field. A template's fields are covered by being its object's.
 //
 // Each example has a fixture of its own, and all are started together. With -ginkgo.focus, only those in focus are.
+//
+// Kubernetes is in memory, where no schema is checked. With the flag -api-server, which `make test-full` passes, the
+// examples go through a real API server and the shipped roles.
 package fields

@@ -24,7 +24,7 @@ var _ = Describe("The fields take effect", Ordered, ContinueOnFailure, func() {
 		Specify("of "+e.name, func() {
 			e.start()
 			e.fixture.ExpectReady(e.objects...)
-			Eventually(e.unmet).WithPolling(fixture.Pace.Soon()).Should(BeEmpty())
+			Eventually(e.unmet).Should(BeEmpty())
 		})
 	}
 })

@@ -3,7 +3,7 @@ package fields_test
 import (
 	"strings"
 
-	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
+	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
@@ -21,7 +21,7 @@ func template(name, object string) bool {
 }
 
 // ready are the objects that must be ready before an example's cases are checked.
-type ready []lifecycle.Object
+type ready []conditions.Object
 
 // liveExample is a registered example and, once it has started, its fixture and objects.
 type liveExample struct {

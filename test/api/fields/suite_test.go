@@ -2,6 +2,7 @@ package fields_test
 
 import (
 	"context"
+	"flag"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -11,6 +12,8 @@ import (
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
+
+var onServer = flag.Bool("api-server", false, "Run every spec against a real API server")
 
 func TestFields(t *testing.T) {
 	RegisterFailHandler(Fail)
@@ -24,9 +27,12 @@ var (
 )
 
 var _ = BeforeSuite(func() {
-	suite = fixture.NewSuite(fixture.Setup{Options: manager.Options{
-		Features: manager.Features{MachinePool: true, ASOAPI: true, EdgeZone: true},
-	}})
+	options := manager.Options{Features: manager.Features{MachinePool: true, ASOAPI: true, EdgeZone: true}}
+	if *onServer {
+		suite = fixture.NewSuite(fixture.Setup{Options: options})
+	} else {
+		suite = fixture.NewVirtualSuite(options)
+	}
 })
 
 func seed(resources ...azuresim.Resource) {

@@ -10,7 +10,6 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/process"
@@ -97,9 +96,7 @@ func (c clusterctl) install(ctx context.Context, m management, args ...string) *
 }
 
 // certManager returns the CRDs from which clusterctl concludes that cert-manager is installed.
-func certManager() (crds env.CRDs) {
-	for _, kind := range []string{"Issuer", "Certificate"} {
-		crds = append(crds, env.SchemalessCRD(schema.FromAPIVersionAndKind("cert-manager.io/v1", kind)))
-	}
-	return crds
+func certManager() env.CRDs {
+	const group = "cert-manager.io"
+	return slices.Concat(env.SchemalessCRD(group, "Issuer", "v1"), env.SchemalessCRD(group, "Certificate", "v1"))
 }

@@ -10,7 +10,6 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
 	"github.com/capaz-project/capaz/v2/test/harness/repo"
@@ -66,22 +65,23 @@ func ClusterAPICRDs() (CRDs, error) {
 	return ReadCRDs(filepath.Join(source, "core", "config", "crd", "bases"))
 }
 
-// SchemalessCRD returns a namespaced CRD with one version, which accepts any object.
-func SchemalessCRD(gvk schema.GroupVersionKind) *apiextensionsv1.CustomResourceDefinition {
-	plural := strings.ToLower(gvk.Kind) + "s"
+// SchemalessCRD returns a namespaced CRD that accepts any object. It serves all the versions, and stores the first.
+func SchemalessCRD(group, kind string, versions ...string) CRDs {
+	plural := strings.ToLower(kind) + "s"
 	crd := &apiextensionsv1.CustomResourceDefinition{
-		ObjectMeta: metav1.ObjectMeta{Name: plural + "." + gvk.Group},
+		ObjectMeta: metav1.ObjectMeta{Name: plural + "." + group},
 		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
-			Group: gvk.Group,
+			Group: group,
 			Scope: apiextensionsv1.NamespaceScoped,
-			Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: gvk.Kind, Plural: plural},
-			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{
-				{Name: gvk.Version, Served: true, Storage: true},
-			},
+			Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: kind, Plural: plural},
 		},
 	}
+	for i, version := range versions {
+		crd.Spec.Versions = append(crd.Spec.Versions,
+			apiextensionsv1.CustomResourceDefinitionVersion{Name: version, Served: true, Storage: i == 0})
+	}
 	DropSchema(crd)
-	return crd
+	return CRDs{crd}
 }
 
 // DropSchema is an edit that makes a CRD accept any object.
