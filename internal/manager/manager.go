@@ -15,11 +15,10 @@ import (
 	ctrlmanager "sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/capaz-project/capaz/v2/gate"
+	"github.com/capaz-project/capaz/v2/internal/backoff"
 	"github.com/capaz-project/capaz/v2/internal/controller/dryrun"
-	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/internal/kube/secrets"
 	"github.com/capaz-project/capaz/v2/internal/limits/fair"
-	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
 // Manager is a manager of controller-runtime's that runs capaz's controllers.
@@ -61,7 +60,7 @@ func Setup(mgr ctrlmanager.Manager, o Options) (*gate.Gate, error) {
 		Version:          o.Version,
 		Resync:           o.SyncPeriod,
 		ReconcileTimeout: o.ReconcileTimeout,
-		Poll:             min(o.pace().Lag(), outcome.DefaultPace.Soon()),
+		Poll:             min(o.pace().Lag(), backoff.DefaultPace.Soon()),
 	})
 	if err != nil {
 		return nil, err
@@ -78,16 +77,15 @@ func Setup(mgr ctrlmanager.Manager, o Options) (*gate.Gate, error) {
 		Secrets: store,
 	}, clock.RealClock{}, o)
 
-	env := controllers.env
+	kube := controllers.kube
 	if o.Preview == nil {
-		g.OnUndecodable(env.ReportUndecodable)
+		g.OnUndecodable(kube.ReportUndecodable)
 	}
 	for _, c := range controllers.All {
 		if o.Preview == nil {
 			c = takingTurns(c, o.pace())
 		} else {
-			host := dryrun.Host{Gate: g, Clock: env.Clock, Pace: env.Pace, Handles: env.Handles, HaltOf: lifecycle.HaltOf}
-			c = o.Preview.Observe(c, host)
+			c = o.Preview.Observe(g, kube, c)
 		}
 		if err := g.Add(c); err != nil {
 			return nil, err
@@ -102,11 +100,11 @@ func Setup(mgr ctrlmanager.Manager, o Options) (*gate.Gate, error) {
 			return nil, err
 		}
 	}
-	return g, addMetrics(mgr, env)
+	return g, addMetrics(mgr, kube, o.Preview)
 }
 
 // takingTurns keeps a server that hangs for one tenant from occupying the controller's workers.
-func takingTurns(c gate.Controller, pace outcome.Pace) gate.Controller {
+func takingTurns(c gate.Controller, pace backoff.Pace) gate.Controller {
 	scheduler := fair.New(c.Reconciler, fair.Options{
 		Workers:  c.Workers,
 		Patience: pace.Patience(),

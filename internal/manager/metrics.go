@@ -7,14 +7,15 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
+	ctrlmanager "sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
-	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
+	"github.com/capaz-project/capaz/v2/internal/controller/dryrun"
+	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
+	"github.com/capaz-project/capaz/v2/internal/kube/reconcile"
 )
 
 var (
@@ -23,15 +24,16 @@ var (
 	clusterReadyDesc = prometheus.NewDesc("capaz_cluster_ready",
 		"Whether an AzureCluster's Ready condition is true.", []string{"cluster_namespace", "cluster"}, nil)
 	oldestDesc = prometheus.NewDesc("capaz_oldest_unfinished_seconds",
-		"How long the oldest creation or deletion that is not paused has been going on.", []string{"kind", "phase"}, nil)
+		"How long the oldest creation or deletion that is not paused has been going on.",
+		[]string{"kind", "phase"}, nil)
 )
 
 // addMetrics publishes the metrics for as long as this replica leads, since a standby knows nothing.
-func addMetrics(mgr manager.Manager, env *lifecycle.Env) error {
-	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
-		collectors := append(arm.Collectors(), objectCollector{env})
-		if env.Preview != nil {
-			collectors = append(collectors, env.Preview)
+func addMetrics(mgr ctrlmanager.Manager, kube *reconcile.Kube, reports *dryrun.Reports) error {
+	return mgr.Add(ctrlmanager.RunnableFunc(func(ctx context.Context) error {
+		collectors := append(arm.Collectors(), objectCollector{kube})
+		if reports != nil {
+			collectors = append(collectors, reports)
 		}
 		for _, collector := range collectors {
 			// Registering fails only if another manager in this process got there first.
@@ -45,7 +47,7 @@ func addMetrics(mgr manager.Manager, env *lifecycle.Env) error {
 }
 
 // objectCollector counts from the caches at each scrape, so no series outlives its object.
-type objectCollector struct{ env *lifecycle.Env }
+type objectCollector struct{ kube *reconcile.Kube }
 
 func (objectCollector) Describe(descs chan<- *prometheus.Desc) {
 	descs <- objectsDesc
@@ -54,72 +56,60 @@ func (objectCollector) Describe(descs chan<- *prometheus.Desc) {
 }
 
 func (c objectCollector) Collect(out chan<- prometheus.Metric) {
-	for _, kind := range []*gate.Kind{
-		kinds.AzureCluster, kinds.AzureMachine, kinds.AzureClusterIdentity, kinds.AzureMachinePool, kinds.AzureMachinePoolMachine,
-		kinds.InlineCluster, kinds.InlineControlPlane, kinds.InlinePool,
-		kinds.AzureManagedCluster, kinds.AzureManagedControlPlane, kinds.AzureManagedMachinePool,
-	} {
-		counts, oldest := map[[2]string]float64{}, map[string]float64{}
-		for _, obj := range c.objectsOf(kind) {
-			ready := lifecycle.ConditionOf(obj, infrav1.ReadyCondition)
-			counts[[2]string{string(cmp.Or(ready.Status, metav1.ConditionUnknown)), ready.Reason}]++
-			if phase, since := unfinished(obj); phase != "" && ready.Reason != infrav1.PausedReason {
-				oldest[phase] = max(oldest[phase], c.env.Clock.Since(since.Time).Seconds())
-			}
-			if kind == kinds.AzureCluster {
-				value := 0.0
-				if ready.Status == metav1.ConditionTrue {
-					value = 1
-				}
-				out <- prometheus.MustNewConstMetric(clusterReadyDesc, prometheus.GaugeValue, value, obj.GetNamespace(), obj.GetName())
-			}
-		}
-		for labels, count := range counts {
-			out <- prometheus.MustNewConstMetric(objectsDesc, prometheus.GaugeValue, count, kind.Name, labels[0], labels[1])
-		}
-		for phase, seconds := range oldest {
-			out <- prometheus.MustNewConstMetric(oldestDesc, prometheus.GaugeValue, seconds, kind.Name, phase)
-		}
+	for _, info := range kinds.Ours {
+		c.collectKind(out, info)
 	}
 }
 
-// objectsOf lists the objects that this manager looks after.
-func (c objectCollector) objectsOf(kind *gate.Kind) []lifecycle.Object {
-	var objects []lifecycle.Object
-	c.env.Each(context.Background(), kind, func(item client.Object) {
-		obj, ok := item.(lifecycle.Object)
-		filtered := kind != kinds.AzureClusterIdentity && !c.env.Handles(item)
-		if ok && !filtered && !lifecycle.ManagedElsewhere(kind, item) {
-			objects = append(objects, obj)
+func (c objectCollector) collectKind(out chan<- prometheus.Metric, info kinds.Info) {
+	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	}
+	type readiness struct{ status, reason string }
+	counts := map[readiness]float64{}
+	oldest := map[string]float64{}
+	for _, item := range kinds.ListBestEffort(context.Background(), c.kube.Cache, info.Kind) {
+		obj, hasConditions := item.(conditions.Object)
+		if !hasConditions || !c.kube.Handles(obj) || info.ManagedElsewhere(obj) {
+			continue
 		}
-	})
-	return objects
+		ready := conditions.Get(obj, infrav1.ReadyCondition)
+		counts[readiness{string(cmp.Or(ready.Status, metav1.ConditionUnknown)), ready.Reason}]++
+		if phase, since := unfinished(obj); phase != "" && ready.Reason != infrav1.PausedReason {
+			oldest[phase] = max(oldest[phase], c.kube.Clock.Since(since.Time).Seconds())
+		}
+		if info.Kind == kinds.AzureCluster {
+			value := 0.0
+			if ready.Status == metav1.ConditionTrue {
+				value = 1
+			}
+			gauge(clusterReadyDesc, value, obj.GetNamespace(), obj.GetName())
+		}
+	}
+	for r, count := range counts {
+		gauge(objectsDesc, count, info.Kind.Name, r.status, r.reason)
+	}
+	for phase, seconds := range oldest {
+		gauge(oldestDesc, seconds, info.Kind.Name, phase)
+	}
 }
 
-func unfinished(obj lifecycle.Object) (phase string, since metav1.Time) {
+// unfinished has no phase for an object that is neither being created nor deleted.
+func unfinished(obj client.Object) (phase string, since metav1.Time) {
 	if deleted := obj.GetDeletionTimestamp(); deleted != nil {
 		return "deletion", *deleted
 	}
-	provisioned := true
+	created := kinds.Provisioned(obj)
 	switch obj := obj.(type) {
-	case *infrav1.AzureCluster:
-		provisioned = obj.Status.Ready
-	case *infrav1.AzureManagedControlPlane:
-		provisioned = obj.Status.Ready
-	case *infrav1.AzureManagedMachinePool:
-		provisioned = obj.Status.Ready
-	case kinds.InlineObject:
-		_, status := obj.Inline()
-		provisioned = status.Ready
-	case *infrav1.AzureMachinePool:
-		provisioned = obj.Spec.ProviderID != ""
-	case *infrav1.AzureMachinePoolMachine:
-		provisioned = obj.Status.Ready
+	case *infrav1.AzureClusterIdentity, *infrav1.AzureManagedCluster:
+		created = true // they create nothing
 	case *infrav1.AzureMachine:
-		provisioned = obj.Status.Ready || obj.Spec.ProviderID != ""
+		created = created || obj.Spec.ProviderID != "" // it may have lost its VM or its status since
+	case *infrav1.AzureMachinePool:
+		created = obj.Spec.ProviderID != ""
 	}
-	if !provisioned {
-		return "creation", obj.GetCreationTimestamp()
+	if created {
+		return "", metav1.Time{}
 	}
-	return "", metav1.Time{}
+	return "creation", obj.GetCreationTimestamp()
 }

@@ -8,28 +8,31 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/identity"
+	"github.com/capaz-project/capaz/v2/internal/backoff"
 	"github.com/capaz-project/capaz/v2/internal/controller/dryrun"
-	"github.com/capaz-project/capaz/v2/internal/outcome"
-	"github.com/capaz-project/capaz/v2/internal/plan/all"
+	"github.com/capaz-project/capaz/v2/internal/features"
 )
-
-// Features are the feature gates that change what is built.
-type Features = plan.Features
 
 // Options are what the manager's flags and environment decide.
 type Options struct {
-	Namespace, WatchFilter, Version string
-	ClusterWorkers, MachineWorkers  int
-	PoolWorkers                     int
-	SyncPeriod, ReconcileTimeout    time.Duration
-	// Retry is how soon a new problem in Azure is looked at again. All other delays scale with it.
-	Retry    time.Duration
-	Features Features
+	// Namespace, unless empty, is the only one that is watched.
+	Namespace   string
+	WatchFilter string
+	Version     string
+	Features    features.Gates
 
+	ClusterWorkers, MachineWorkers, PoolWorkers int
+	SyncPeriod, ReconcileTimeout                time.Duration
+	// Retry is how soon a new problem in Azure is retried. All other delays scale with it.
+	Retry time.Duration
+
+	// DisableMachineAzureJSON leaves machines without an azure.json Secret of their own.
 	DisableMachineAzureJSON bool
-	FailureDomainsAsList    bool
+	// FailureDomainsAsList applies where the AzureCluster CRD may not be read.
+	FailureDomainsAsList bool
 
-	DefaultSubscription, FederatedTokenFile string
+	DefaultSubscription string
+	FederatedTokenFile  string
 	// ManagerNamespace is where the manager runs, if that is known.
 	ManagerNamespace       string
 	ConfineIdentitySecrets bool
@@ -42,11 +45,10 @@ type Options struct {
 	// Fence, if set, is asked before each write to Azure, and stops it with an error.
 	Fence func() error
 
-	// Preview, if set, gets what the controllers would write, and they write nothing. Give the manager's
-	// connection dryrun.ReadOnly as well.
-	Preview *dryrun.Board
-	// StandIn is for a preview that runs outside the manager's pod.
+	// Preview, if set, gets what the controllers would write, and they write nothing.
+	Preview *dryrun.Reports
+	// StandIn is for a dry run outside the manager's pod.
 	StandIn identity.StandIn
 }
 
-func (o Options) pace() outcome.Pace { return cmp.Or(outcome.Pace(o.Retry), outcome.DefaultPace) }
+func (o Options) pace() backoff.Pace { return cmp.Or(backoff.Pace(o.Retry), backoff.DefaultPace) }

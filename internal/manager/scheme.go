@@ -27,18 +27,14 @@ func RESTMapper() meta.RESTMapper {
 	mapper.Add(corev1.SchemeGroupVersion.WithKind("ConfigMap"), meta.RESTScopeNamespace)
 	mapper.Add(corev1.SchemeGroupVersion.WithKind("Event"), meta.RESTScopeNamespace)
 	mapper.Add(corev1.SchemeGroupVersion.WithKind("Namespace"), meta.RESTScopeRoot)
-	for _, kind := range []*gate.Kind{
-		kinds.InlineCluster, kinds.InlineControlPlane, kinds.InlinePool,
-		kinds.AzureManagedCluster, kinds.AzureManagedControlPlane, kinds.AzureManagedMachinePool,
-		kinds.AzureMachinePool, kinds.AzureMachinePoolMachine,
-		kinds.AzureCluster, kinds.AzureMachine, kinds.AzureMachineTemplate, kinds.AzureClusterIdentity,
-	} {
-		resource := infrav1.GroupVersion.WithResource(kind.Resource)
-		mapper.AddSpecific(infrav1.GroupVersion.WithKind(kind.Name), resource, resource, meta.RESTScopeNamespace)
+	for _, info := range kinds.Ours {
+		resource := infrav1.GroupVersion.WithResource(info.Kind.Resource)
+		mapper.AddSpecific(infrav1.GroupVersion.WithKind(info.Kind.Name), resource, resource, meta.RESTScopeNamespace)
 	}
 	for _, kind := range []*gate.Kind{kinds.Machine, kinds.MachinePool} {
 		for _, version := range kind.Versions {
-			mapper.Add(schema.GroupVersionKind{Group: kind.Group, Version: version, Kind: kind.Name}, meta.RESTScopeNamespace)
+			mapper.Add(schema.GroupVersionKind{Group: kind.Group, Version: version, Kind: kind.Name},
+				meta.RESTScopeNamespace)
 		}
 	}
 	return mapper

@@ -1,7 +1,8 @@
-// Package outcome describes why a pass over an object ended before the object was done.
+// Package outcome describes why a reconcile ended before the object was done.
 package outcome
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -27,7 +28,7 @@ type Halt struct { //nolint:errname // most halts are waits, in which nothing ha
 	Reason string
 	// Message gives the cause and what would end it. It stays the same while the problem does.
 	Message string
-	// After is when to look again. Zero leaves that to watches and a slow timer.
+	// After is when to requeue the object. Zero leaves that to watches and a slow timer.
 	After time.Duration
 	// Cause, if set, is the error that errors.Is and errors.As find behind the halt. It is not part of the message.
 	Cause error
@@ -68,3 +69,15 @@ func Of(err error) *Halt {
 	halt.Message = err.Error()
 	return &halt
 }
+
+// OrNil is the halt as an error. A nil *Halt would make an error that is not nil.
+func (h *Halt) OrNil() error {
+	if h == nil {
+		return nil
+	}
+	return h
+}
+
+// First picks, among the endings of steps that have all run, the one that the Ready condition is to tell of. That is
+// the first error in the given order.
+func First(endings ...error) error { return cmp.Or(endings...) }

@@ -4,46 +4,49 @@ import (
 	"context"
 	"maps"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/kube/reconcile"
 	"github.com/capaz-project/capaz/v2/internal/limits/fair"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
-	"github.com/capaz-project/capaz/v2/internal/plan/all"
+	vmplan "github.com/capaz-project/capaz/v2/internal/plan/vm"
 )
 
-func reportCapacity(template *infrav1.AzureMachineTemplate) job {
-	return job{failure: "cannot fill in status.capacity", run: func(ctx context.Context, p *pass) error {
-		status, err := p.capacityOf(ctx, template.Spec.Template.Spec)
+func capacityJob(template *infrav1.AzureMachineTemplate) job {
+	return job{failure: "cannot fill in status.capacity", run: func(ctx context.Context, s *syncer) error {
+		status, err := s.capacityOf(ctx, vmplan.SpecOfMachine(template.Spec.Template.Spec))
 		if err != nil {
 			return err
 		}
-		filled := template.DeepCopy()
-		filled.Status = status
 		// Others may state what Azure does not, such as GPUs.
-		filled.Status.Capacity = maps.Collect(maps.All(template.Status.Capacity))
-		maps.Copy(filled.Status.Capacity, status.Capacity)
-		_, err = p.env.PatchStatus(ctx, p.kind, template, filled)
-		return client.IgnoreNotFound(err)
+		capacity := maps.Collect(maps.All(template.Status.Capacity))
+		maps.Copy(capacity, status.Capacity)
+		template.Status = status
+		template.Status.Capacity = capacity
+		if err := s.request.PatchStatus(ctx); !reconcile.LostRace(err) {
+			return err
+		}
+		return nil // the template has gone
 	}}
 }
 
-func (p *pass) capacityOf(ctx context.Context, spec infrav1.AzureMachineSpec) (none infrav1.AzureMachineTemplateStatus, err error) {
-	infra, login, err := p.open(ctx)
+func (s *syncer) capacityOf(ctx context.Context, spec vmplan.Spec) (none infrav1.AzureMachineTemplateStatus, _ error) {
+	infra, login, err := s.signIn(ctx)
 	if err != nil {
 		return none, err
 	}
-	if err := fair.TakeTurn(ctx, fair.Claim{Login: login, Subscription: infra.Place.Subscription}); err != nil {
+	place := infra.Target.Place
+	if err := fair.TakeTurn(ctx, fair.TurnRequest{Login: login, Subscription: place.Subscription}); err != nil {
 		return none, err
 	}
-	catalog, err := login.Azure.Catalog(ctx, infra.Place.Subscription, infra.Place.Location)
+	catalog, err := login.Azure.Catalog(ctx, place.Subscription, place.Location)
 	if err != nil {
 		return none, err
 	}
 	size, offered := catalog.Size(spec.VMSize)
 	if !offered {
 		return none, outcome.Block(infrav1.SKUNotFoundReason,
-			"spec.template.spec.vmSize is %.80q, which %s does not offer; use a template with another size", spec.VMSize, infra.Place.Location)
+			"spec.template.spec.vmSize is %.80q, which %s does not offer; use a template with another size",
+			spec.VMSize, place.Location)
 	}
-	return plan.Capacity(size, spec)
+	return vmplan.Capacity(size, spec)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/azure/identity"
 	"github.com/capaz-project/capaz/v2/internal/limits/fair"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
+	vmplan "github.com/capaz-project/capaz/v2/internal/plan/vm"
 )
 
 // clientIDLife is how long it can go unnoticed that a managed identity was made anew, with another client ID.
@@ -23,20 +24,22 @@ type managedIdentity struct {
 
 // clientIDOf returns the client ID of a machine's first user-assigned identity, which is the one
 // that the cloud provider signs in with.
-func (p *pass) clientIDOf(ctx context.Context, login *identity.Login, spec infrav1.AzureMachineSpec) (string, error) {
+func (s *syncer) clientIDOf(ctx context.Context, login *identity.Login, spec vmplan.Spec) (string, error) {
 	if len(spec.UserAssignedIdentities) == 0 {
-		return "", outcome.Block(infrav1.InvalidSpecReason, "identity is UserAssigned, but userAssignedIdentities is empty; list one")
+		return "", outcome.Block(infrav1.InvalidSpecReason,
+			"identity is UserAssigned, but userAssignedIdentities is empty; list one")
 	}
 	id, err := arm.ParseID(spec.UserAssignedIdentities[0].ProviderID)
 	if err != nil || id.Type() != arm.ManagedIdentities {
-		return "", outcome.Block(infrav1.InvalidSpecReason, "userAssignedIdentities[0].providerID is not the ID of a managed identity; "+
-			"use the form /subscriptions/<id>/resourceGroups/<group>/providers/%s/<name>", arm.ManagedIdentities)
+		return "", outcome.Block(infrav1.InvalidSpecReason,
+			"userAssignedIdentities[0].providerID is not the ID of a managed identity; "+
+				"use the form /subscriptions/<id>/resourceGroups/<group>/providers/%s/<name>", arm.ManagedIdentities)
 	}
-	if known := p.memory.managedIdentity; known.id.Is(id) && p.env.Clock.Since(known.read) < clientIDLife {
+	if known := s.memory.managedIdentity; known.id.Is(id) && s.env.Kube.Clock.Since(known.read) < clientIDLife {
 		return known.clientID, nil
 	}
 
-	if err := fair.TakeTurn(ctx, fair.Claim{Login: login, Subscription: id.Subscription()}); err != nil {
+	if err := fair.TakeTurn(ctx, fair.TurnRequest{Login: login, Subscription: id.Subscription()}); err != nil {
 		return "", err
 	}
 	live, err := login.Azure.Get(ctx, id)
@@ -49,8 +52,13 @@ func (p *pass) clientIDOf(ctx context.Context, login *identity.Login, spec infra
 	}
 	if found.Properties.ClientID == "" {
 		return "", outcome.Block(infrav1.UserAssignedIdentityMissingReason,
-			"%s does not exist in resource group %s; create it, or correct userAssignedIdentities[0].providerID", id.Label(), id.GroupName())
+			"%s does not exist in resource group %s; create it, or correct userAssignedIdentities[0].providerID",
+			id.Label(), id.GroupName())
 	}
-	p.memory.managedIdentity = managedIdentity{id: id, clientID: found.Properties.ClientID, read: p.env.Clock.Now()}
+	s.memory.managedIdentity = managedIdentity{
+		id:       id,
+		clientID: found.Properties.ClientID,
+		read:     s.env.Kube.Clock.Now(),
+	}
 	return found.Properties.ClientID, nil
 }

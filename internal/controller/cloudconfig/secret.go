@@ -14,6 +14,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
+	vmplan "github.com/capaz-project/capaz/v2/internal/plan/vm"
 )
 
 const (
@@ -22,78 +23,88 @@ const (
 	owned = "owned"
 )
 
-func writeSecret(spec infrav1.AzureMachineSpec) job {
-	return job{failure: "cannot write the azure.json Secret", run: func(ctx context.Context, p *pass) error {
-		return explain(p.writeSecret(ctx, spec))
+func secretJob(spec vmplan.Spec) job {
+	return job{failure: "cannot write the azure.json Secret", run: func(ctx context.Context, s *syncer) error {
+		return explain(s.writeSecret(ctx, spec))
 	}}
 }
 
-func (p *pass) writeSecret(ctx context.Context, spec infrav1.AzureMachineSpec) error {
-	key := client.ObjectKey{Namespace: p.key.Namespace, Name: p.key.Name + nameSuffix}
-	found, err := p.secrets.Get(ctx, key, p.key)
+func (s *syncer) writeSecret(ctx context.Context, spec vmplan.Spec) error {
+	key := client.ObjectKey{Namespace: s.request.Key().Namespace, Name: s.request.Key().Name + nameSuffix}
+	found, err := s.request.Secrets.Get(ctx, key, s.request.Key())
 	if client.IgnoreNotFound(err) != nil {
 		return err
 	}
-	if found != nil && (found.Labels[p.cluster.Name] != owned || !found.DeletionTimestamp.IsZero()) {
+	if found != nil && (found.Labels[s.cluster.Name] != owned || !found.DeletionTimestamp.IsZero()) {
 		return nil
 	}
-	config, err := p.cloudConfig(ctx, spec)
+	config, err := s.cloudConfig(ctx, spec)
 	if err != nil {
 		return err
 	}
 
 	secret := &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name, Labels: map[string]string{p.cluster.Name: owned}},
-		Type:       corev1.SecretTypeOpaque,
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: key.Namespace,
+			Name:      key.Name,
+			Labels:    map[string]string{s.cluster.Name: owned},
+		},
+		Type: corev1.SecretTypeOpaque,
 	}
 	if found != nil {
 		secret = found.DeepCopy()
 	}
-	secret.Data = map[string][]byte{"azure.json": config.text, "control-plane-azure.json": config.text, "worker-node-azure.json": config.text}
+	secret.Data = map[string][]byte{
+		"azure.json":               config.text,
+		"control-plane-azure.json": config.text,
+		"worker-node-azure.json":   config.text,
+	}
 	newData := found == nil || !equality.Semantic.DeepEqual(found.Data, secret.Data)
-	if rival := metav1.GetControllerOf(secret); rival != nil && !p.isOfOwnKind(*rival) {
+	if other := metav1.GetControllerOf(secret); other != nil && !s.isOfOwnKind(*other) {
 		if !newData {
 			return nil
 		}
-		return outcome.Block(infrav1.SecretTakenReason, "Secret %s belongs to %s %s, and has other content; give one of the two another name",
-			key.Name, rival.Kind, rival.Name)
+		return outcome.Block(infrav1.SecretTakenReason,
+			"Secret %s belongs to %s %s, and has other content; give one of the two another name",
+			key.Name, other.Kind, other.Name)
 	}
-	p.own(secret)
+	s.own(secret)
 	if !newData && equality.Semantic.DeepEqual(found.OwnerReferences, secret.OwnerReferences) {
 		return nil
 	}
 
-	if err := p.store(ctx, found, secret); err != nil {
+	err = s.request.Secrets.Write(ctx, s.env.Kube.Client, found, secret)
+	if found != nil && apierrors.IsNotFound(err) {
+		return nil // it was deleted meanwhile, and that event requeues the object
+	}
+	if err != nil {
 		return err
 	}
 	log.FromContext(ctx).Info("Wrote the cloud provider's configuration", "secret", key.Name)
 	if newData && config.warning != nil {
-		p.env.Events.Event(p.object, corev1.EventTypeWarning, config.warning.reason, config.warning.message)
+		s.env.Kube.Events.Event(s.object, corev1.EventTypeWarning, config.warning.reason, config.warning.message)
 	}
 	return nil
 }
 
-func (p *pass) store(ctx context.Context, found, secret *corev1.Secret) error {
-	defer p.secrets.Invalidate(client.ObjectKeyFromObject(secret))
-	if found == nil {
-		return p.env.Client.Create(ctx, secret)
+func (s *syncer) isOfOwnKind(ref metav1.OwnerReference) bool {
+	return schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind() == schema.GroupKind{
+		Group: s.kind.Group, Kind: s.kind.Name,
 	}
-	// If it was deleted meanwhile, that event brings another pass.
-	return client.IgnoreNotFound(p.env.Client.Patch(ctx, secret, client.MergeFromWithOptions(found, client.MergeFromWithOptimisticLock{})))
-}
-
-func (p *pass) isOfOwnKind(ref metav1.OwnerReference) bool {
-	return schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind() == schema.GroupKind{Group: p.kind.Group, Kind: p.kind.Name}
 }
 
 // own makes the object the Secret's controller. A reference to an earlier object of its name, or to
 // the one whose Secret was copied, would have the Secret collected as garbage.
-func (p *pass) own(secret *corev1.Secret) {
+func (s *syncer) own(secret *corev1.Secret) {
 	ref := metav1.OwnerReference{
-		APIVersion: infrav1.GroupVersion.String(), Kind: p.kind.Name, Name: p.key.Name, UID: p.object.GetUID(), Controller: new(true),
+		APIVersion: infrav1.GroupVersion.String(),
+		Kind:       s.kind.Name,
+		Name:       s.request.Key().Name,
+		UID:        s.object.GetUID(),
+		Controller: new(true),
 	}
 	if current := metav1.GetControllerOf(secret); current == nil || current.UID != ref.UID {
-		secret.OwnerReferences = append(slices.DeleteFunc(secret.OwnerReferences, p.isOfOwnKind), ref)
+		secret.OwnerReferences = append(slices.DeleteFunc(secret.OwnerReferences, s.isOfOwnKind), ref)
 	}
 }
 
@@ -103,7 +114,8 @@ func explain(err error) error {
 	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 		return nil
 	case apierrors.IsForbidden(err), apierrors.IsInvalid(err), apierrors.IsBadRequest(err):
-		return outcome.Block(infrav1.SecretRefusedReason, "%.240s; lift what refuses it: a role, a quota, a policy, an immutable Secret or too long a name", err)
+		return outcome.Block(infrav1.SecretRefusedReason,
+			"%.240s; lift what refuses it: a role, a quota, a policy, an immutable Secret or too long a name", err)
 	}
 	return err
 }

@@ -25,7 +25,11 @@ import (
 
 func controlledBy(owner object) OmegaMatcher {
 	return HaveField("OwnerReferences", ConsistOf(metav1.OwnerReference{
-		APIVersion: owner.GetAPIVersion(), Kind: owner.GetKind(), Name: owner.GetName(), UID: owner.GetUID(), Controller: new(true),
+		APIVersion: owner.GetAPIVersion(),
+		Kind:       owner.GetKind(),
+		Name:       owner.GetName(),
+		UID:        owner.GetUID(),
+		Controller: new(true),
 	}))
 }
 
@@ -40,9 +44,14 @@ var _ = Describe("The azure.json Secret", func() {
 			HaveKeyWithValue("tenantId", azuresim.TenantID), HaveKeyWithValue("subscriptionId", subscription),
 			HaveKeyWithValue("subnetName", "demo-node-subnet"), HaveKeyWithValue("useManagedIdentityExtension", false)))
 		secret := secretOf("nodes")()
-		Expect(secret).To(And(controlledBy(template), HaveField("Labels", map[string]string{"demo": "owned"}), HaveField("Type", corev1.SecretTypeOpaque)))
+		Expect(secret).To(And(controlledBy(template), HaveField("Labels", map[string]string{"demo": "owned"}),
+			HaveField("Type", corev1.SecretTypeOpaque)))
 		text := secret.Data["azure.json"]
-		Expect(secret.Data).To(Equal(map[string][]byte{"azure.json": text, "control-plane-azure.json": text, "worker-node-azure.json": text}))
+		Expect(secret.Data).To(Equal(map[string][]byte{
+			"azure.json":               text,
+			"control-plane-azure.json": text,
+			"worker-node-azure.json":   text,
+		}))
 
 		onDisk := warning(infrav1.VMIdentityNoneReason, "nodes", "nodes' disks")
 		patch(template, `{"metadata":{"annotations":{"touched":"yes"}}}`)
@@ -62,31 +71,38 @@ var _ = Describe("The azure.json Secret", func() {
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: AzureClusterIdentity
 metadata: {name: workload}
-spec: {type: WorkloadIdentity, tenantID: %s, clientID: %s, allowedNamespaces: {}}`, azuresim.TenantID, azuresim.ClientID)
+spec: {type: WorkloadIdentity, tenantID: %s, clientID: %s, allowedNamespaces: {}}`,
+			azuresim.TenantID, azuresim.ClientID)
 		patch(s.azureCluster, `{"spec":{"identityRef":{"name":"workload"}}}`)
 		newMachine("node", labels, small)
 		Eventually(configOf("node")).Should(And(HaveKey("aadClientId"), Not(HaveKey("aadClientSecret"))))
-		Eventually(events).Should(ContainElement(warning(infrav1.NodeCredentialMissingReason, "node", "WorkloadIdentity")))
+		Eventually(events).
+			Should(ContainElement(warning(infrav1.NodeCredentialMissingReason, "node", "WorkloadIdentity")))
 	})
 
 	It("holds no credential for a system-assigned identity, and follows the AzureCluster", func() {
 		newTemplate("nodes", asVM)
-		Eventually(configOf("nodes")).Should(And(HaveKeyWithValue("useManagedIdentityExtension", true), Not(HaveKey(HavePrefix("aad")))))
-		patch(s.azureCluster, `{"spec":{"cloudProviderConfigOverrides":{"backOffs":{"cloudProviderBackoffRetries":7}}}}`)
+		Eventually(configOf("nodes")).
+			Should(And(HaveKeyWithValue("useManagedIdentityExtension", true), Not(HaveKey(HavePrefix("aad")))))
+		patch(s.azureCluster,
+			`{"spec":{"cloudProviderConfigOverrides":{"backOffs":{"cloudProviderBackoffRetries":7}}}}`)
 		Eventually(configOf("nodes")).Should(HaveKeyWithValue("cloudProviderBackoffRetries", 7.0))
 		Expect(events()).To(BeEmpty())
 	})
 
 	It("waits for a user-assigned identity, and reads its client ID once", func() {
 		id := azuresim.UserAssignedIdentities.ID(azuresim.GroupID(subscription, "identities"), "nodes")
-		template := newTemplate("nodes", small+", identity: UserAssigned, userAssignedIdentities: [{providerID: 'azure://"+id+"'}]")
-		Eventually(events).Should(ConsistOf(warning(infrav1.UserAssignedIdentityMissingReason, "nodes", "managed identity nodes does not exist")))
+		template := newTemplate("nodes",
+			small+", identity: UserAssigned, userAssignedIdentities: [{providerID: 'azure://"+id+"'}]")
+		Eventually(events).Should(ConsistOf(warning(infrav1.UserAssignedIdentityMissingReason, "nodes",
+			"managed identity nodes does not exist")))
 		Eventually(statusOf(template)).Should(HaveKey("capacity"))
 		Consistently(events).Should(HaveLen(1))
 		Expect(secretOf("nodes")()).To(BeNil())
 
 		Expect(azure.Seed(azuresim.Resource{"id": id})).To(Succeed())
-		found := And(HaveKeyWithValue("userAssignedIdentityID", azure.Get(id).Text("properties.clientId")), Not(HaveKey(HavePrefix("aad"))))
+		found := And(HaveKeyWithValue("userAssignedIdentityID", azure.Get(id).Text("properties.clientId")),
+			Not(HaveKey(HavePrefix("aad"))))
 		Eventually(configOf("nodes")).Should(found)
 
 		azure.ForgetRequests(subscription)
@@ -99,7 +115,8 @@ spec: {type: WorkloadIdentity, tenantID: %s, clientID: %s, allowedNamespaces: {}
 		patch(s.identity, `{"spec":{"allowedNamespaces":{"list":["default"]}}}`)
 		restart(manager.Options{})
 		newTemplate("nodes", small)
-		Eventually(events).Should(ContainElement(warning(infrav1.NamespaceNotAllowedByIdentityReason, "nodes", "cannot write the azure.json Secret")))
+		Eventually(events).Should(ContainElement(warning(infrav1.NamespaceNotAllowedByIdentityReason, "nodes",
+			"cannot write the azure.json Secret")))
 		Expect(secretOf("nodes")()).To(BeNil())
 		Expect(azure.Requests(subscription)).To(BeEmpty())
 
@@ -143,7 +160,8 @@ stringData: {azure.json: mine}`)
 		template := newTemplate("nodes", asVM)
 		Eventually(secretOf("nodes")).ShouldNot(BeNil())
 		newMachine("nodes", labels, small)
-		Eventually(events).Should(ContainElement(warning(infrav1.SecretTakenReason, "nodes", "belongs to AzureMachineTemplate nodes")))
+		Eventually(events).
+			Should(ContainElement(warning(infrav1.SecretTakenReason, "nodes", "belongs to AzureMachineTemplate nodes")))
 		Expect(secretOf("nodes")()).To(controlledBy(template))
 		Expect(configOf("nodes")()).NotTo(HaveKey("aadClientSecret"))
 	})
@@ -158,7 +176,9 @@ stringData: {azure.json: mine}`)
 	})
 
 	It("is made only for machines that are handled, unpaused and not cloned from a template", func() {
-		newMachine("cloned", labels+", annotations: {cluster.x-k8s.io/cloned-from-groupkind: AzureMachineTemplate.infrastructure.cluster.x-k8s.io}", asVM)
+		newMachine("cloned",
+			labels+", annotations: {cluster.x-k8s.io/cloned-from-groupkind: "+
+				"AzureMachineTemplate.infrastructure.cluster.x-k8s.io}", asVM)
 		newMachine("filtered", "labels: {cluster.x-k8s.io/cluster-name: demo}", asVM)
 		paused := newMachine("paused", labels+", annotations: {cluster.x-k8s.io/paused: ''}", asVM)
 		plain := newMachine("plain", labels, asVM)
@@ -206,13 +226,17 @@ var _ = DescribeTable("The Secrets have the bytes that CAPZ wrote", func(name st
 	}
 	Expect(json.Unmarshal(must(os.ReadFile(shared.Path("capz", "recorded", name+".json"))), &recording)).To(Succeed())
 	Expect(azure.SeedJSON(recording.AzureBefore)).To(Succeed())
-	azure.SetPrincipal(azuresim.Principal{ClientID: azuresim.ClientID, Secrets: []string{password, password + "2", "s3cret"}})
+	azure.SetPrincipal(azuresim.Principal{
+		ClientID: azuresim.ClientID, Secrets: []string{password, password + "2", "s3cret"},
+	})
 
-	ns = create(`{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": %q}}`, (&unstructured.Unstructured{Object: recording.Given[0]}).GetNamespace()).GetName()
+	ns = create(`{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": %q}}`,
+		(&unstructured.Unstructured{Object: recording.Given[0]}).GetNamespace()).GetName()
 	for _, given := range recording.Given {
 		obj := &unstructured.Unstructured{Object: given}
 		if obj.GetKind() == "AzureMachine" {
-			Expect(unstructured.SetNestedField(given, filter, "metadata", "labels", capi.WatchFilterLabel)).To(Succeed())
+			Expect(unstructured.SetNestedField(given, filter, "metadata", "labels", capi.WatchFilterLabel)).
+				To(Succeed())
 		}
 		if obj.GetKind() != "Machine" {
 			Expect(server.Apply(ctx, obj)).To(Succeed())

@@ -50,7 +50,8 @@ var (
 var _ = BeforeSuite(func() {
 	server = must(env.Start(ctx))
 	DeferCleanup(server.Stop)
-	Expect(server.InstallCRDs(ctx, must(env.OwnCRDs()), must(env.ClusterAPICRDs()).Only("Cluster").Serving("v1beta2"))).To(Succeed())
+	Expect(server.InstallCRDs(ctx, must(env.OwnCRDs()), must(env.ClusterAPICRDs()).Only("Cluster").Serving("v1beta2"))).
+		To(Succeed())
 	azure.SetPrincipal(azuresim.Principal{ClientID: azuresim.ClientID, Secrets: []string{password, password + "2"}})
 	restart(manager.Options{})
 	DeferCleanup(func() error { return running.Stop() })
@@ -91,7 +92,8 @@ func create(format string, args ...any) object {
 
 func patch(obj client.Object, format string, args ...any) {
 	GinkgoHelper()
-	Expect(server.Client.Patch(ctx, obj, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, args...)))).To(Succeed())
+	Expect(server.Client.Patch(ctx, obj, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, args...)))).
+		To(Succeed())
 }
 
 // site is a Cluster named demo with all that its Secrets are made of.

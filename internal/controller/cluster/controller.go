@@ -8,67 +8,72 @@ import (
 	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
-	"github.com/capaz-project/capaz/v2/internal/azure/identity"
+	"github.com/capaz-project/capaz/v2/internal/controller/gather"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
+	"github.com/capaz-project/capaz/v2/internal/controller/watches"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
-	"github.com/capaz-project/capaz/v2/internal/plan/all"
+	clusterplan "github.com/capaz-project/capaz/v2/internal/plan/cluster"
 )
 
-type visit = lifecycle.Visit[*infrav1.AzureCluster]
+// Options are the manager's settings for this controller.
+type Options struct {
+	Workers int
+	// FailureDomainsShape applies where the AzureCluster CRD may not be read.
+	FailureDomainsShape infrav1.FailureDomainsShape
+}
 
-type steps struct{ *lifecycle.Env }
+type steps struct {
+	env     *lifecycle.Env
+	options Options
+}
 
 // Controller declares the controller of AzureClusters.
-func Controller(env *lifecycle.Env) gate.Controller {
+func Controller(env *lifecycle.Env, o Options) gate.Controller {
+	watch := watches.For(env.Kube.Cache, kinds.AzureCluster)
 	return lifecycle.Controller(env, lifecycle.Config[*infrav1.AzureCluster]{
-		Name: "azurecluster", Kind: kinds.AzureCluster, Finalizer: infrav1.ClusterFinalizer,
-		Owners: []*gate.Kind{kinds.Cluster}, Workers: env.ClusterWorkers, Steps: steps{env},
-		Ignores: func(c *infrav1.AzureCluster) bool { return capi.Annotated(c, capi.ManagedByAnnotation) },
-		Built:   func(c *infrav1.AzureCluster) bool { return c.Status.Ready || c.Status.Initialization.Provisioned },
-		Watches: []gate.Watch{env.WatchClusters(kinds.AzureCluster), env.WatchIdentities(kinds.AzureCluster)},
+		Name:    "azurecluster",
+		Kind:    kinds.AzureCluster,
+		Workers: o.Workers,
+		Watches: []gate.Watch{watch.Clusters(), watch.Identities()},
+		Steps:   steps{env: env, options: o},
 	})
 }
 
-func (s steps) Sync(ctx context.Context, v *visit) error {
-	c := v.Object
-	if capi.OwnerName(c, "Cluster") == "" {
-		return lifecycle.NoOwner("Cluster")
+func (s steps) Sync(ctx context.Context, r *lifecycle.Request, c *infrav1.AzureCluster) error {
+	if capi.OwnerName(c, kinds.Cluster.Name) == "" {
+		return gather.NoOwner(kinds.Cluster)
 	}
-	if going := lifecycle.UnlessGoing("Cluster", v.Cluster); going != nil {
-		s.noteBalancers(ctx, v)
-		return going
+	if deleted := lifecycle.CheckNotDeleted(kinds.Cluster, r.Cluster); deleted != nil {
+		s.recordServiceBalancers(ctx, r, c)
+		return deleted
 	}
-	azure, err := s.open(ctx, v)
+	engine, err := s.open(ctx, r, c)
 	if err != nil {
 		return err
 	}
-	if place := v.Record.Place(); !v.Record.Has(arm.GroupID(place.Subscription, place.Group)) {
-		s.noteBalancers(ctx, v)
+	if place := r.Record.Place(); !r.Record.Has(arm.GroupID(place.Subscription, place.Group)) {
+		s.recordServiceBalancers(ctx, r, c)
 	}
-	// A group that CAPZ reported ready has been there, though no record says so.
+	// A cluster that CAPZ reported ready has existed in Azure, though no record says so.
 	if c.Status.Ready {
-		v.Record.MarkProvisioned()
+		r.Record.MarkProvisioned()
 	}
 
-	if err := s.reportFailureDomains(ctx, v, azure.Azure); err != nil {
+	if err := s.reportFailureDomains(ctx, r, c); err != nil {
 		return err
 	}
-	cluster, err := plan.NewCluster(s.ClusterFacts(c, v.Cluster, v.Record))
+	planned, err := clusterplan.New(s.env.Gather.ClusterFacts(c, r.Cluster, r.Record))
 	if err != nil {
 		return err
 	}
-	return s.report(v, cluster, azure.Apply(ctx, cluster.Graph))
+	return report(r, c, planned, engine.Apply(ctx, planned.Graph))
 }
 
-func (s steps) open(ctx context.Context, v *visit) (*converge.Pass, error) {
-	place, err := plan.PlaceOf(v.Object, s.DefaultSubscription)
+func (s steps) open(ctx context.Context, r *lifecycle.Request, c *infrav1.AzureCluster) (*converge.Engine, error) {
+	target, err := s.env.Gather.ClusterTarget(c)
 	if err != nil {
 		return nil, err
 	}
-	id, err := identity.RefOf(v.Object)
-	if err != nil {
-		return nil, err
-	}
-	return v.Open(ctx, place, id)
+	return r.Open(ctx, target)
 }

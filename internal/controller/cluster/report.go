@@ -11,9 +11,10 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
+	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
-	"github.com/capaz-project/capaz/v2/internal/plan/all"
+	clusterplan "github.com/capaz-project/capaz/v2/internal/plan/cluster"
 )
 
 var conditionTypes = map[arm.Type]string{
@@ -34,50 +35,53 @@ var conditionTypes = map[arm.Type]string{
 	arm.PrivateEndpoints: infrav1.PrivateEndpointsReadyCondition,
 }
 
-func (s steps) report(v *visit, cluster *plan.Cluster, result converge.Result) error {
-	c := v.Object
-	v.Report(result, conditionTypes)
-	s.SetCondition(c, lifecycle.ConditionFor(infrav1.NetworkInfrastructureReadyCondition, outcome.Of(result.Err)))
-	c.Status.LongRunningOperationStates = nil // CAPZ's; the resources themselves tell how they ended
+func report(r *lifecycle.Request, c *infrav1.AzureCluster, planned *clusterplan.Plan, result converge.Result) error {
+	r.Report(result, conditionTypes)
+	r.Kube.SetCondition(conditions.For(infrav1.NetworkInfrastructureReadyCondition, outcome.Of(result.Err)))
+	c.Status.LongRunningOperationStates = nil // only CAPZ uses these
 	if result.Err != nil {
 		return result.Err
 	}
 
-	cluster.WriteBack(&c.Spec, result.Observed)
-	endpoint, planned := &c.Spec.ControlPlaneEndpoint, cluster.Endpoint()
-	endpoint.Host, endpoint.Port = cmp.Or(endpoint.Host, planned.Host), cmp.Or(endpoint.Port, planned.Port)
+	planned.WriteBack(&c.Spec, result.Observed)
+	endpoint := &c.Spec.ControlPlaneEndpoint
+	endpoint.Host = cmp.Or(endpoint.Host, planned.Endpoint().Host)
+	endpoint.Port = cmp.Or(endpoint.Port, planned.Endpoint().Port)
 	if endpoint.Host == "" || endpoint.Port == 0 {
 		return outcome.Block(infrav1.ExternallyManagedControlPlaneReason,
-			"spec.controlPlaneEnabled is false; waiting for the control plane provider to set the host and port of spec.controlPlaneEndpoint")
+			"spec.controlPlaneEnabled is false; "+
+				"waiting for the control plane provider to set the host and port of spec.controlPlaneEndpoint")
 	}
-	c.Status.Ready, c.Status.Initialization.Provisioned = true, true
+	c.Status.Ready = true
+	c.Status.Initialization.Provisioned = true
 	return nil
 }
 
-// reportFailureDomains comes before the plan, which spreads public IPs over these zones.
-func (s steps) reportFailureDomains(ctx context.Context, v *visit, azure *arm.Client) error {
-	domains := &v.Object.Status.FailureDomains
-	labels, readable, err := s.Gate.Labels(ctx, kinds.AzureCluster)
+// reportFailureDomains must come before the plan, which spreads public IPs over these zones.
+func (s steps) reportFailureDomains(ctx context.Context, r *lifecycle.Request, c *infrav1.AzureCluster) error {
+	domains := &c.Status.FailureDomains
+	labels, readable, err := s.env.Kube.Cache.Labels(ctx, kinds.AzureCluster)
 	switch {
 	case err != nil:
 		return err
 	case !readable:
-		domains.Shape = s.FailureDomainsShape
+		domains.Shape = s.options.FailureDomainsShape
 	case labels[capi.ContractV1beta2Label] != "":
 		domains.Shape = infrav1.FailureDomainsList
 	default:
 		domains.Shape = infrav1.FailureDomainsMap
 	}
 
-	place := v.Record.Place()
-	catalog, err := azure.Catalog(ctx, place.Subscription, place.Location)
+	place := r.Record.Place()
+	catalog, err := r.Login().Azure.Catalog(ctx, place.Subscription, place.Location)
 	if err != nil {
 		return fmt.Errorf("listing the zones of %s: %w", place.Location, err)
 	}
 	zones := catalog.Zones
-	if v.Record.Provisioned() { // a zone that has machines in it must not vanish with a restriction
+	// Azure can restrict a zone that has machines in it, and that must not remove the failure domain.
+	if r.Record.Provisioned() {
 		zones = slices.Compact(slices.Sorted(slices.Values(slices.Concat(zones, domains.Names()))))
 	}
-	domains.Items = plan.FailureDomains(v.Object.Spec, zones)
+	domains.Items = clusterplan.FailureDomains(c.Spec, zones)
 	return nil
 }

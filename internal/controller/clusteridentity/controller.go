@@ -1,78 +1,90 @@
-// Package clusteridentity reports whether an identity can be used, and keeps it and its Secret
-// for as long as deleting their users may need them. It never talks to Azure.
+// Package clusteridentity reports whether an AzureClusterIdentity can be used, and keeps it and its Secret for as long
+// as deleting their users may need them. It never talks to Azure.
 package clusteridentity
 
 import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/gate"
-	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
+	"github.com/capaz-project/capaz/v2/internal/azure/identity"
+	"github.com/capaz-project/capaz/v2/internal/backoff"
+	"github.com/capaz-project/capaz/v2/internal/controller/credentials"
+	"github.com/capaz-project/capaz/v2/internal/controller/watches"
+	"github.com/capaz-project/capaz/v2/internal/features"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
+	"github.com/capaz-project/capaz/v2/internal/kube/reconcile"
 	"github.com/capaz-project/capaz/v2/internal/kube/secrets"
 )
 
 type reconciler struct {
-	env       *lifecycle.Env
-	secrets   *secrets.Feed
-	userKinds []userKind
-	memories  memories
+	kube       *reconcile.Kube
+	identities *identity.Resolver
+	userKinds  []userKind
 }
 
-// Controller reconciles every identity, whatever the watch filter: clusters of all filters share them.
-func Controller(env *lifecycle.Env) gate.Controller {
-	r := &reconciler{env: env, secrets: env.Secrets.Subscribe(), userKinds: []userKind{azureClusters, azureMachines}}
-	if env.Features.MachinePool {
-		r.userKinds = append(r.userKinds, managedControlPlanes, azureMachinePools)
-	}
-	watches := []gate.Watch{{Kind: kinds.Cluster}}
-	for _, kind := range r.userKinds {
-		watches = append(watches, kind.watch(env.Gate))
-	}
-	return gate.Controller{
-		Name: "azureclusteridentity", For: kinds.AzureClusterIdentity, Predicates: lifecycle.Changed(differs),
-		Watches: watches, Sources: []source.Source{r.secrets}, Reconciler: r,
-	}
+// memory is what is kept of an identity between reconciles.
+type memory struct {
+	// announced is the generation of the spec for which those who wait for a consent have been requeued.
+	announced int64
+	// held is the Secret with our finalizer, in case the identity goes without warning.
+	held  client.ObjectKey
+	grace credentials.Grace
 }
 
-// differs overlooks a rewritten status. Two managers that see different files would otherwise
-// correct each other without pause.
+// Controller declares the controller of AzureClusterIdentities.
+func Controller(kube *reconcile.Kube, identities *identity.Resolver, gates features.Gates) gate.Controller {
+	c := &reconciler{kube: kube, identities: identities}
+	all := []gate.Watch{{Kind: kinds.Cluster}}
+	for _, kind := range userKinds {
+		if kinds.Of(kind.kind).Enabled(gates) {
+			c.userKinds = append(c.userKinds, kind)
+			all = append(all, kind.watch(kube.Cache))
+		}
+	}
+	return reconcile.Controller(kube, reconcile.Config[*infrav1.AzureClusterIdentity, memory]{
+		Name:       "azureclusteridentity",
+		Kind:       kinds.AzureClusterIdentity,
+		Predicates: watches.Changed(differs),
+		Watches:    all,
+		Reconcile:  c.reconcile,
+		Gone:       c.gone,
+	})
+}
+
+// differs overlooks a rewritten status. Two managers that see different files would otherwise correct each other
+// without pause.
 func differs(a, b *infrav1.AzureClusterIdentity) bool {
-	return a.UID != b.UID || a.Generation != b.Generation || len(b.Status.Conditions) == 0 ||
-		!slices.Equal(a.Finalizers, b.Finalizers) || !maps.Equal(a.Annotations, b.Annotations)
+	return a.UID != b.UID ||
+		a.Generation != b.Generation ||
+		len(b.Status.Conditions) == 0 ||
+		!slices.Equal(a.Finalizers, b.Finalizers) ||
+		!maps.Equal(a.Annotations, b.Annotations)
 }
 
-func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	after, err := r.reconcile(ctx, req.NamespacedName)
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-		after, err = min(r.env.Pace.Soon(), time.Second), nil // a lost race
+func (c *reconciler) reconcile(
+	ctx context.Context, r *reconcile.Request, obj *infrav1.AzureClusterIdentity, m *memory,
+) error {
+	r.RequeueWithin(backoff.Longest) // no watch sees files, or the labels of namespaces
+	s := &syncer{
+		kube:       c.kube,
+		identities: c.identities,
+		userKinds:  c.userKinds,
+		request:    r,
+		identity:   obj,
+		memory:     m,
 	}
-	if err != nil {
-		return reconcile.Result{}, err
-	}
-	return reconcile.Result{RequeueAfter: after}, nil
+	return s.sync(ctx)
 }
 
-func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey) (time.Duration, error) {
-	p := &pass{reconciler: r, key: key, memory: r.memories.of(key), identity: &infrav1.AzureClusterIdentity{}}
-	err := r.env.Gate.Get(ctx, key, p.identity)
-	if err == nil && p.memory.isAheadOf(p.identity) {
-		err = r.env.Gate.Live().Get(ctx, key, p.identity)
+func (c *reconciler) gone(ctx context.Context, key client.ObjectKey, from *secrets.Feed, m *memory) error {
+	if err := releaseSecret(ctx, c.kube.Client, from, key, m.held); err != nil {
+		return err
 	}
-	switch {
-	case apierrors.IsNotFound(err):
-		return 0, p.forget(ctx)
-	case err != nil:
-		return 0, err
-	}
-	err = p.run(ctx)
-	return p.after, err
+	c.identities.Forget(key)
+	return nil
 }

@@ -13,66 +13,67 @@ import (
 )
 
 // manages reports whether a finalizer on the identity is this controller's to add and remove.
-func (r *reconciler) manages(finalizer string) bool {
-	return slices.ContainsFunc(r.userKinds, func(k userKind) bool { return k.owns(finalizer) })
+func (s *syncer) manages(finalizer string) bool {
+	return slices.ContainsFunc(s.userKinds, func(k userKind) bool { return k.owns(finalizer) })
 }
 
 // holders are the users for whom the identity must stay.
-func (p *pass) holders(ctx context.Context) (census, error) {
+func (s *syncer) holders(ctx context.Context) (users, error) {
 	switch {
-	case capi.Annotated(p.identity, capi.DeleteForMoveAnnotation):
-		return census{}, nil
-	case !p.deleted():
-		return p.count(ctx, listCached)
-	case !slices.ContainsFunc(p.identity.Finalizers, p.manages):
-		return census{}, nil
+	case capi.Annotated(s.identity, capi.DeleteForMoveAnnotation):
+		return users{}, nil
+	case !s.deleted():
+		return s.findUsers(ctx, listCached)
+	case !slices.ContainsFunc(s.identity.Finalizers, s.manages):
+		return users{}, nil
 	}
 
-	p.lookAgainIn(p.env.Pace.Lag())
-	removing := p.crdIsBeingDeleted(ctx)
-	// Letting go of a deleted identity cannot be undone, so the cache does not have the last word.
+	crdIsDeleted := s.crdIsDeleted(ctx)
+	// The release of a deleted identity cannot be undone, so the API server must confirm what the cache says.
 	for _, list := range []lister{listCached, listLive} {
-		c, err := p.count(ctx, list)
-		if removing {
-			c = census{users: slices.DeleteFunc(c.users, func(u user) bool { return !u.deletingInAzure() })}
+		found, err := s.findUsers(ctx, list)
+		if crdIsDeleted {
+			// Only a deletion that has begun in Azure may hold up the CRD's.
+			found = users{known: slices.DeleteFunc(found.known, func(u user) bool { return !u.deletingInAzure() })}
 		}
-		if err != nil || !c.empty() {
-			return c, err
+		if err != nil || !found.empty() {
+			return found, err
 		}
 	}
-	return census{}, nil
+	return users{}, nil
 }
 
-// crdIsBeingDeleted is false while the answer is unknown.
-func (p *pass) crdIsBeingDeleted(ctx context.Context) bool {
-	removing, err := p.env.Gate.Removing(ctx, kinds.AzureClusterIdentity, p.identity.DeletionTimestamp.Time)
+// crdIsDeleted is false while the answer is unknown.
+func (s *syncer) crdIsDeleted(ctx context.Context) bool {
+	removing, err := s.kube.Cache.Removing(ctx, kinds.AzureClusterIdentity, s.identity.DeletionTimestamp.Time)
 	if tooSoon, ok := errors.AsType[*gate.TooSoonError](err); ok {
-		p.lookAgainIn(tooSoon.Wait)
+		s.request.RequeueWithin(tooSoon.Wait)
 	}
 	return removing
 }
 
 func (u user) deletingInAzure() bool {
-	r, _ := record.Read(u) // an unreadable record is an empty one
+	r, _ := record.Read(u.object) // one that cannot be read is empty
 	return r.Deleting()
 }
 
-// finalizersFor is the identity's finalizers, with ours matched to its holders.
-func (p *pass) finalizersFor(holders census) []string {
+// finalizersFor returns the identity's finalizers, with ours matched to its holders.
+func (s *syncer) finalizersFor(holders users) []string {
 	missing := map[string]bool{}
-	for _, u := range holders.users {
-		missing[u.kind.finalizerOf(u)] = true
+	for _, u := range holders.known {
+		missing[u.kind.finalizerOf(u.object)] = true
 	}
 	var finalizers []string
-	for _, f := range p.identity.Finalizers {
-		if missing[f] || !p.manages(f) || slices.ContainsFunc(holders.unread, func(k unreadKind) bool { return k.owns(f) }) {
+	for _, f := range s.identity.Finalizers {
+		ofUnreadKind := slices.ContainsFunc(holders.unread, func(u unreadKind) bool { return u.kind.owns(f) })
+		if missing[f] || !s.manages(f) || ofUnreadKind {
 			finalizers = append(finalizers, f)
 			delete(missing, f)
 		}
 	}
-	if p.deleted() && len(missing) > 0 {
-		// A deleted object takes no new finalizer, so those that it has must stand in.
-		return p.identity.Finalizers
+	if s.deleted() && len(missing) > 0 {
+		// A deleted object takes no new finalizer, so those that it has must stay for the new holders.
+		return s.identity.Finalizers
 	}
 	return append(finalizers, slices.Sorted(maps.Keys(missing))...)
 }

@@ -63,7 +63,9 @@ var _ = Describe("An identity", func() {
 		Eventually(finalizersOf(id)).Should(ConsistOf(heldForCluster("demo"), infrav1.MachinesIdentityFinalizer))
 
 		remove(id)
-		Eventually(readyOf(id)).Should(beKeptFor(fmt.Sprintf("AzureCluster %[1]s/demo, AzureMachine %[1]s/first, AzureMachine %[1]s/second", ns)))
+		Eventually(readyOf(id)).
+			Should(beKeptFor(fmt.Sprintf(
+				"AzureCluster %[1]s/demo, AzureMachine %[1]s/first, AzureMachine %[1]s/second", ns)))
 		remove(cluster, first)
 		Eventually(readyOf(id)).Should(beKeptFor(": AzureMachine " + ns + "/second"))
 		Expect(id.Finalizers).To(ConsistOf(infrav1.MachinesIdentityFinalizer))
@@ -146,7 +148,9 @@ spec: {location: westus2, resourceGroupName: aks, version: v1.34.1, identityRef:
 	})
 
 	It("loses a finalizer that CAPZ left for a kind that is not installed", func() {
-		id := newIdentity("azure", func(id *identity) { id.Finalizers = []string{heldFor(infrav1.ManagedControlPlaneFinalizer, "aks")} })
+		id := newIdentity("azure", func(id *identity) {
+			id.Finalizers = []string{heldFor(infrav1.ManagedControlPlaneFinalizer, "aks")}
+		})
 		Eventually(finalizersOf(id)).Should(BeEmpty())
 	})
 })

@@ -19,30 +19,40 @@ import (
 var _ = Describe("Ready", func() {
 	It("follows the Secret and the spec, and warns once of each problem", func() {
 		id := newIdentity("azure")
-		Eventually(readyOf(id)).Should(say(metav1.ConditionFalse, infrav1.CredentialNotFoundReason, "Secret "+ns+"/credential does not exist"))
+		Eventually(readyOf(id)).Should(say(metav1.ConditionFalse, infrav1.CredentialNotFoundReason,
+			"Secret "+ns+"/credential does not exist"))
 
-		secret := create(&corev1.Secret{ObjectMeta: named("credential"), StringData: map[string]string{"password": password}})
-		Eventually(readyOf(id)).Should(say(metav1.ConditionFalse, infrav1.CredentialNotFoundReason, "no key clientSecret (keys found: password)"))
+		secret := create(&corev1.Secret{
+			ObjectMeta: named("credential"), StringData: map[string]string{"password": password},
+		})
+		Eventually(readyOf(id)).Should(say(metav1.ConditionFalse, infrav1.CredentialNotFoundReason,
+			"no key clientSecret (keys found: password)"))
 		patch(secret, `{"stringData":{"clientSecret":%q}}`, password)
 		Eventually(readyOf(id)).Should(beReady())
 
 		patch(id, `{"spec":{"clientID":""}}`)
-		Eventually(readyOf(id)).Should(And(say(metav1.ConditionFalse, infrav1.InvalidIdentityReason, "spec.clientID"), HaveField("ObservedGeneration", int64(2))))
+		Eventually(readyOf(id)).Should(And(say(metav1.ConditionFalse, infrav1.InvalidIdentityReason, "spec.clientID"),
+			HaveField("ObservedGeneration", int64(2))))
 		Expect(id.Status.ObservedGeneration).To(BeEquivalentTo(2))
 
 		Eventually(func() ([]corev1.Event, error) {
 			var events corev1.EventList
 			err := server.Client.List(ctx, &events, client.InNamespace(ns))
 			return events.Items, err
-		}).Should(And(HaveLen(3), HaveEach(And(HaveField("Type", corev1.EventTypeWarning), HaveField("Count", int32(1))))))
+		}).Should(And(HaveLen(3),
+			HaveEach(And(HaveField("Type", corev1.EventTypeWarning), HaveField("Count", int32(1))))))
 	})
 
 	It("notices a file, which no watch sees", func() {
 		path := filepath.Join(GinkgoT().TempDir(), "cert.pem")
-		id := newIdentity("azure", func(id *identity) { id.Spec.Type, id.Spec.CertPath = infrav1.ServicePrincipalCertificate, path })
-		Eventually(readyOf(id)).Should(say(metav1.ConditionFalse, infrav1.CredentialNotFoundReason, "cert.pem does not exist"))
+		id := newIdentity("azure", func(id *identity) {
+			id.Spec.Type, id.Spec.CertPath = infrav1.ServicePrincipalCertificate, path
+		})
+		Eventually(readyOf(id)).
+			Should(say(metav1.ConditionFalse, infrav1.CredentialNotFoundReason, "cert.pem does not exist"))
 		Expect(os.WriteFile(path, []byte(password), 0o600)).To(Succeed())
-		Eventually(readyOf(id)).Should(say(metav1.ConditionFalse, infrav1.InvalidCredentialReason, "neither PEM nor PKCS#12"))
+		Eventually(readyOf(id)).
+			Should(say(metav1.ConditionFalse, infrav1.InvalidCredentialReason, "neither PEM nor PKCS#12"))
 	})
 
 	It("says that the Secret may not be read", func() {
@@ -50,7 +60,8 @@ var _ = Describe("Ready", func() {
 		rule := running.Proxy.Inject(faultproxy.Resource("secrets", "get"), faultproxy.Status(403, "forbidden"))
 		defer rule.Lift()
 		id := newIdentity("azure")
-		Eventually(readyOf(id)).Should(say(metav1.ConditionFalse, infrav1.CredentialNotAllowedReason, "may not read Secret"))
+		Eventually(readyOf(id)).
+			Should(say(metav1.ConditionFalse, infrav1.CredentialNotAllowedReason, "may not read Secret"))
 		rule.Lift()
 		Eventually(readyOf(id)).Should(beReady())
 	})
@@ -68,7 +79,9 @@ var _ = Describe("Ready", func() {
 		Expect(server.InstallCRDs(ctx, crds().Only("AzureClusterIdentity"))).To(Succeed())
 		DeferCleanup(func() error { return server.InstallCRDs(ctx, ownCRDs.Only("AzureClusterIdentity")) })
 		secret := newSecret("credential")
-		working, broken := newIdentity("working"), newIdentity("broken", func(id *identity) { id.Spec.ClientSecret.Name = "missing" })
+		working, broken := newIdentity("working"), newIdentity("broken", func(id *identity) {
+			id.Spec.ClientSecret.Name = "missing"
+		})
 		newCluster("demo", working)
 		Eventually(finalizersOf(secret)).Should(HaveLen(1))
 		Eventually(readyOf(working)).Should(beReady())
@@ -76,6 +89,8 @@ var _ = Describe("Ready", func() {
 		expectRest()
 	},
 		Entry("under our CRD", func() env.CRDs { return ownCRDs }),
-		Entry("under CAPZ's CRD, which prunes it", func() env.CRDs { return must(env.CAPZCRDs(shared.Path("capz", "crds"))) }),
+		Entry("under CAPZ's CRD, which prunes it", func() env.CRDs {
+			return must(env.CAPZCRDs(shared.Path("capz", "crds")))
+		}),
 	)
 })

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,139 +14,103 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/identity"
+	"github.com/capaz-project/capaz/v2/internal/controller/credentials"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
-	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 	"github.com/capaz-project/capaz/v2/internal/kube/secrets"
 )
 
 const heldRole secrets.Role = "held"
 
-// secretFinalizer is the identity's own, so that several identities can hold one Secret.
-func (p *pass) secretFinalizer() string {
-	return fmt.Sprintf("%s/%x", infrav1.IdentitySecretFinalizer, sha256.Sum224([]byte(p.key.String())))
+// holdOf gives each identity a finalizer of its own, so that several can hold one Secret.
+func holdOf(id client.ObjectKey) credentials.Hold {
+	return credentials.Hold{
+		Finalizer: fmt.Sprintf("%s/%x", infrav1.IdentitySecretFinalizer, sha256.Sum224([]byte(id.String()))),
+	}
 }
 
-// grace is how long a deleted Secret waits for the deletion of a cluster to follow, as it does when
-// a whole manifest is deleted. The rest of the lag is left for noticing and releasing.
-func (p *pass) grace() time.Duration { return p.env.Pace.Lag() * 3 / 4 }
-
-// holdSecret keeps our finalizer on the Secret, if there is one, and returns what Ready should say of it.
-// Only a Secret that has proved to be a credential gets it, and one whose owner gives no consent is let go.
-func (p *pass) holdSecret(ctx context.Context, key client.ObjectKey, holders census, usable bool) (note string, err error) {
-	if p.memory.held = key; key.Name == "" {
-		p.secrets.ReleaseAs(heldRole, p.key)
+// holdSecret keeps our finalizer on the Secret, if there is one, and returns what Ready should say about it. Only a
+// Secret that has proved to be a credential gets the finalizer, and one whose owner gives no consent loses it.
+func (s *syncer) holdSecret(ctx context.Context, key client.ObjectKey, holders users, usable bool) (string, error) {
+	id := s.request.Key()
+	s.memory.held = key
+	if key.Name == "" {
+		s.request.Secrets.ReleaseAs(heldRole, id)
 		return "", nil
 	}
-	secret, err := p.secrets.GetAs(ctx, heldRole, key, p.key)
+	secret, err := s.request.Secrets.GetAs(ctx, heldRole, key, id)
 	if err != nil {
-		return "", ignoreUnreachable(err)
+		return "", credentials.IgnoreUnreachable(err)
 	}
 
-	hold := controllerutil.ContainsFinalizer(secret, p.secretFinalizer())
+	var note string
+	hold := holdOf(id)
+	held := controllerutil.ContainsFinalizer(secret, hold.Finalizer)
 	switch {
-	case capi.Annotated(secret, capi.DeleteForMoveAnnotation), !identity.Consents(secret, p.key.Namespace):
-		hold = false
+	case capi.Annotated(secret, capi.DeleteForMoveAnnotation), !identity.Consents(secret, id.Namespace):
+		held = false
 	case secret.DeletionTimestamp.IsZero():
-		hold = hold || usable
-	case hold:
-		if hold, err = p.needsDeletedSecret(ctx, secret, holders); err != nil {
+		held = held || usable
+	case held:
+		if held, err = s.needsDeletedSecret(ctx, secret, holders); err != nil {
 			return "", err
 		}
-		if hold {
-			note = fmt.Sprintf("Secret %s was deleted; it is kept for a moment, and then for as long as a cluster or machine "+
-				"that uses it is being deleted. To change the credential meanwhile, update the Secret in place", key)
+		if held {
+			note = fmt.Sprintf("Secret %s was deleted; it is kept for a moment, and then for as long as a cluster or "+
+				"machine that uses it is being deleted. To change the credential meanwhile, "+
+				"update the Secret in place", key)
 		}
 	}
 
-	err = p.setSecretFinalizer(ctx, secret, hold)
+	err = hold.Set(ctx, s.kube.Client, s.request.Secrets, secret, held)
 	if apierrors.IsForbidden(err) {
-		return fmt.Sprintf("the manager may not patch Secret %s, so it cannot keep that from being deleted before the clusters; "+
-			"grant it patch, or delete the Secret last", key), nil
+		return fmt.Sprintf("the manager may not patch Secret %s, so it cannot keep that from being deleted before the "+
+			"clusters; grant it patch, or delete the Secret last", key), nil
 	}
 	return note, err
 }
 
-func (p *pass) needsDeletedSecret(ctx context.Context, secret *corev1.Secret, holders census) (bool, error) {
-	if p.memory.deletedSecret != secret.UID {
-		p.memory.deletedSecret, p.memory.deletedAt = secret.UID, p.env.Clock.Now()
-	}
-	if left := p.grace() - p.env.Clock.Since(p.memory.deletedAt); left > 0 {
-		p.lookAgainIn(left)
+func (s *syncer) needsDeletedSecret(ctx context.Context, secret *corev1.Secret, holders users) (bool, error) {
+	if left := s.memory.grace.Left(s.kube, secret); left > 0 {
+		s.request.RequeueWithin(left)
 		return true, nil
 	}
-	p.lookAgainIn(p.env.Pace.Soon())
-	if p.deleted() || p.anyLeaving(ctx, holders) {
+	s.request.RequeueWithin(s.kube.Pace.Soon())
+	if s.deleted() || len(holders.unread) > 0 {
 		return true, nil
 	}
-	live, err := p.count(ctx, listLive)
-	return p.anyLeaving(ctx, live) || p.goesWithUsers(ctx, secret, live), err
-}
-
-// goesWithUsers reports whether the Secret's namespace is being deleted and has users in it, whose
-// turn may be slow to come. A manager that may not read namespaces relies on the grace period.
-func (p *pass) goesWithUsers(ctx context.Context, secret *corev1.Secret, c census) bool {
-	var namespace corev1.Namespace
-	return slices.ContainsFunc(c.users, func(u user) bool { return u.GetNamespace() == secret.Namespace }) &&
-		p.env.Client.Get(ctx, client.ObjectKey{Name: secret.Namespace}, &namespace) == nil && !namespace.DeletionTimestamp.IsZero()
-}
-
-// anyLeaving reports whether a user is being deleted, or may be. Its Cluster counts too: Cluster API
-// drains the nodes before it deletes anything of ours.
-func (p *pass) anyLeaving(ctx context.Context, c census) bool {
-	return len(c.unread) > 0 || slices.ContainsFunc(c.users, func(u user) bool {
-		cluster, err := p.env.ClusterOf(ctx, u)
-		return !u.GetDeletionTimestamp().IsZero() || kinds.IgnoreAbsent(err) != nil ||
-			cluster != nil && !cluster.DeletionTimestamp.IsZero()
-	})
+	var live users
+	needed, err := credentials.StillNeeded(ctx, s.kube, secret, holders.objects(),
+		func(ctx context.Context) (_ []client.Object, err error) {
+			live, err = s.findUsers(ctx, listLive)
+			return live.objects(), err
+		})
+	return needed || len(live.unread) > 0, err
 }
 
 // releaseSecretsBut takes our finalizer off every other Secret that could have it.
-func (p *pass) releaseSecretsBut(ctx context.Context, keep client.ObjectKey) error {
-	named, _ := p.env.Identities.SecretOf(p.identity)
-	for _, key := range slices.Compact([]client.ObjectKey{parseKey(p.identity.Annotations[infrav1.HeldSecretAnnotation]), p.memory.held, named}) {
+func (s *syncer) releaseSecretsBut(ctx context.Context, keep client.ObjectKey) error {
+	annotated := parseKey(s.identity.Annotations[infrav1.HeldSecretAnnotation])
+	named, _ := s.identities.SecretOf(s.identity)
+	for _, key := range slices.Compact([]client.ObjectKey{annotated, s.memory.held, named}) {
 		if key == keep {
 			continue
 		}
-		if err := p.releaseSecret(ctx, key); err != nil {
+		if err := releaseSecret(ctx, s.kube.Client, s.request.Secrets, s.request.Key(), key); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *pass) releaseSecret(ctx context.Context, key client.ObjectKey) error {
+// releaseSecret takes an identity's finalizer off a Secret.
+func releaseSecret(ctx context.Context, c client.Writer, from *secrets.Feed, id, key client.ObjectKey) error {
 	if len(validation.IsDNS1123Label(key.Namespace))+len(validation.IsDNS1123Subdomain(key.Name)) > 0 {
-		return nil // none, or an annotation that someone has edited
+		return nil // there is no Secret, or someone has edited the annotation that names it
 	}
-	defer p.secrets.Release(key, p.key)
-	secret, err := p.secrets.Get(ctx, key, p.key)
+	defer from.Release(key, id)
+	secret, err := from.Get(ctx, key, id)
 	if err == nil {
-		err = p.setSecretFinalizer(ctx, secret, false)
+		err = holdOf(id).Set(ctx, c, from, secret, false)
 	}
-	return ignoreUnreachable(err)
-}
-
-func (p *pass) setSecretFinalizer(ctx context.Context, secret *corev1.Secret, hold bool) error {
-	patch := client.MergeFromWithOptions(secret.DeepCopy(), client.MergeFromWithOptimisticLock{})
-	change := controllerutil.RemoveFinalizer
-	if hold {
-		change = controllerutil.AddFinalizer
-	}
-	if !change(secret, p.secretFinalizer()) {
-		return nil
-	}
-	key := client.ObjectKeyFromObject(secret)
-	defer p.secrets.Invalidate(key)
-	if err := p.env.Client.Patch(ctx, secret, patch); client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("updating the finalizers of Secret %s: %w", key, err)
-	}
-	return nil
-}
-
-// ignoreUnreachable passes over a Secret that is missing or forbidden, which no retry would change.
-func ignoreUnreachable(err error) error {
-	if apierrors.IsForbidden(err) {
-		return nil
-	}
-	return client.IgnoreNotFound(err)
+	return credentials.IgnoreUnreachable(err)
 }

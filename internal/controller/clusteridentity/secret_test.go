@@ -58,7 +58,8 @@ var _ = Describe("The Secret of an identity in use", func() {
 	DescribeTable("stays, and says so, while deletion takes", func(slow func() client.Object) {
 		leaving := slow()
 		remove(leaving, secret)
-		Eventually(readyOf(id)).Should(say(metav1.ConditionTrue, infrav1.CredentialLoadedReason, "update the Secret in place"))
+		Eventually(readyOf(id)).
+			Should(say(metav1.ConditionTrue, infrav1.CredentialLoadedReason, "update the Secret in place"))
 		Consistently(exists(secret)).Should(BeTrue())
 		dropFinalizers(leaving)
 		Eventually(exists(secret)).Should(BeFalse())
@@ -119,8 +120,10 @@ spec: {paused: false}`, slowDeletion)
 	})
 
 	It("is still used if the manager may not hold it", func() {
-		DeferCleanup(running.Proxy.Inject(faultproxy.Resource("secrets", "patch"), faultproxy.Status(403, "forbidden")).Lift)
+		DeferCleanup(running.Proxy.Inject(faultproxy.Resource("secrets", "patch"),
+			faultproxy.Status(403, "forbidden")).Lift)
 		dropFinalizers(secret)
-		Eventually(readyOf(id)).Should(say(metav1.ConditionTrue, infrav1.CredentialLoadedReason, "may not patch Secret"))
+		Eventually(readyOf(id)).
+			Should(say(metav1.ConditionTrue, infrav1.CredentialLoadedReason, "may not patch Secret"))
 	})
 })

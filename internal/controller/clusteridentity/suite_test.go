@@ -18,9 +18,10 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
-	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
+	"github.com/capaz-project/capaz/v2/internal/backoff"
+	"github.com/capaz-project/capaz/v2/internal/features"
+	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
 	"github.com/capaz-project/capaz/v2/internal/manager"
-	"github.com/capaz-project/capaz/v2/internal/outcome"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/inprocess"
@@ -37,7 +38,7 @@ func TestAzureClusterIdentity(t *testing.T) {
 }
 
 const (
-	pace     = outcome.Pace(400 * time.Millisecond)
+	pace     = backoff.Pace(400 * time.Millisecond)
 	password = "MARKED-secret"
 	// slowDeletion stands in for the finalizer of another controller.
 	slowDeletion = "example.com/slow"
@@ -58,7 +59,8 @@ var _ = BeforeSuite(func() {
 	DeferCleanup(server.Stop)
 	Expect(infrav1.AddToScheme(server.Client.Scheme())).To(Succeed())
 	ownCRDs = must(env.OwnCRDs())
-	Expect(server.InstallCRDs(ctx, ownCRDs, must(env.ClusterAPICRDs()).Only("Cluster").Serving("v1beta2"))).To(Succeed())
+	Expect(server.InstallCRDs(ctx, ownCRDs, must(env.ClusterAPICRDs()).Only("Cluster").Serving("v1beta2"))).
+		To(Succeed())
 	start()
 	DeferCleanup(func() error { return running.Stop() })
 })
@@ -66,7 +68,7 @@ var _ = BeforeSuite(func() {
 // start sets a watch filter that no object passes. Identities are exempt, and no other controller interferes.
 func start() {
 	running = must(inprocess.Start(server.User, azure, manager.Options{
-		WatchFilter: "none", Retry: time.Duration(pace), Features: manager.Features{MachinePool: true},
+		WatchFilter: "none", Retry: time.Duration(pace), Features: features.Gates{MachinePool: true},
 	}))
 }
 
@@ -128,7 +130,9 @@ func newCluster(name string, id *identity, changes ...func(*infrav1.AzureCluster
 
 func newMachine(name string, lastUsed *identity) *infrav1.AzureMachine {
 	GinkgoHelper()
-	machine := &infrav1.AzureMachine{ObjectMeta: named(name), Spec: infrav1.AzureMachineSpec{VMSize: azuresim.SizeDefault}}
+	machine := &infrav1.AzureMachine{
+		ObjectMeta: named(name), Spec: infrav1.AzureMachineSpec{VMSize: azuresim.SizeDefault},
+	}
 	machine.Spec.OSDisk.OSType = "Linux"
 	remember(machine, lastUsed, false)
 	return create(machine)
@@ -153,12 +157,14 @@ func newObject(format string, args ...any) *unstructured.Unstructured {
 
 func patch(obj client.Object, format string, args ...any) {
 	GinkgoHelper()
-	Expect(server.Client.Patch(ctx, obj, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, args...)))).To(Succeed())
+	Expect(server.Client.Patch(ctx, obj, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, args...)))).
+		To(Succeed())
 }
 
 func dropFinalizers(obj client.Object) {
 	GinkgoHelper()
-	Expect(client.IgnoreNotFound(server.Client.Patch(ctx, obj, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))))).To(Succeed())
+	Expect(client.IgnoreNotFound(server.Client.Patch(ctx, obj,
+		client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))))).To(Succeed())
 }
 
 func remove(objects ...client.Object) {
@@ -189,7 +195,7 @@ func exists(obj client.Object) func() (bool, error) {
 func readyOf(id *identity) func() (infrav1.Condition, error) {
 	return func() (infrav1.Condition, error) {
 		err := refresh(id)
-		return lifecycle.ConditionOf(id, infrav1.ReadyCondition), err
+		return conditions.Get(id, infrav1.ReadyCondition), err
 	}
 }
 
@@ -205,6 +211,8 @@ func beReady() gomegatypes.GomegaMatcher {
 func expectRest() {
 	GinkgoHelper()
 	whileStopped(func() {})
-	Eventually(readyOf(newIdentity("probe", func(id *identity) { id.Namespace = must(server.NewNamespace(ctx, "probe")) }))).Should(HaveField("Reason", Not(BeEmpty())))
+	Eventually(
+		readyOf(newIdentity("probe", func(id *identity) { id.Namespace = must(server.NewNamespace(ctx, "probe")) }))).
+		Should(HaveField("Reason", Not(BeEmpty())))
 	Consistently(running.Writes).WithArguments(ns).Should(BeEmpty())
 }

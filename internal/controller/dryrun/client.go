@@ -2,7 +2,6 @@ package dryrun
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,7 +22,8 @@ import (
 )
 
 // Client reads through c, and puts the writes that the controllers make in the report in place of sending them.
-// Any other sort of write goes on to c, for ReadOnly to refuse. The cache is the one that they read custom resources from.
+// Any other sort of write goes on to c, for ReadOnly to refuse. The cache is the one that they read custom
+// resources from.
 func Client(c client.Client, cache client.Reader) client.Client { return recorder{c, cache} }
 
 type recorder struct {
@@ -32,47 +32,51 @@ type recorder struct {
 }
 
 func (r recorder) Create(ctx context.Context, obj client.Object, _ ...client.CreateOption) error {
-	return r.record(ctx, obj, func(s *shadow) error {
-		s.effect = converge.Create
+	return r.record(ctx, obj, func(w *objectWrite) error {
+		w.effect = converge.Create
 		return nil
 	})
 }
 
 func (r recorder) Delete(ctx context.Context, obj client.Object, _ ...client.DeleteOption) error {
-	return r.record(ctx, obj, func(s *shadow) error {
-		s.effect = converge.Delete
+	return r.record(ctx, obj, func(w *objectWrite) error {
+		w.effect = converge.Delete
 		return nil
 	})
 }
 
 // Patch answers as the API server would, so that the controller goes on as it would.
 func (r recorder) Patch(ctx context.Context, obj client.Object, patch client.Patch, _ ...client.PatchOption) error {
-	return r.record(ctx, obj, func(s *shadow) error {
+	return r.record(ctx, obj, func(w *objectWrite) error {
 		data, err := patch.Data(obj)
 		if err != nil {
 			return err
 		}
-		if s.stored == nil {
-			if s.stored, err = r.stored(ctx, s.kind, obj); err != nil {
+		if w.stored == nil {
+			if w.stored, err = r.stored(ctx, w.kind, obj); err != nil {
 				return err
 			}
-			s.patched = s.stored
+			w.patched = w.stored
 		}
-		if version := s.stored.GetResourceVersion(); bytes.Contains(data, []byte(`resourceVersion"`)) && !bytes.Contains(data, []byte(strconv.Quote(version))) {
+		conditional := bytes.Contains(data, []byte(`resourceVersion"`))
+		if conditional && !bytes.Contains(data, []byte(strconv.Quote(w.stored.GetResourceVersion()))) {
 			draftOf(ctx).premature = true
-			return apierrors.NewConflict(schema.GroupResource{}, obj.GetName(), errors.New("it has changed since it was read"))
+			return apierrors.NewConflict(schema.GroupResource{}, obj.GetName(),
+				errors.New("it has changed since it was read"))
 		}
-		text, err := applied(patch.Type(), data, s.patched)
+		text, err := applied(patch.Type(), data, w.patched)
 		if err != nil {
-			return fmt.Errorf("patching %s %s: %w", s.kind.Kind, obj.GetName(), err)
+			return fmt.Errorf("patching %s %s: %w", w.kind.Kind, obj.GetName(), err)
 		}
-		s.patched = &unstructured.Unstructured{}
-		return errors.Join(s.patched.UnmarshalJSON(text), json.Unmarshal(text, obj))
+		w.patched = &unstructured.Unstructured{}
+		return errors.Join(w.patched.UnmarshalJSON(text), json.Unmarshal(text, obj))
 	})
 }
 
 // stored reads an object where the controller did, so that a patch finds what it was made for.
-func (r recorder) stored(ctx context.Context, kind schema.GroupVersionKind, like client.Object) (*unstructured.Unstructured, error) {
+func (r recorder) stored(
+	ctx context.Context, kind schema.GroupVersionKind, like client.Object,
+) (*unstructured.Unstructured, error) {
 	from := r.cache
 	obj, _ := reflect.TypeAssert[client.Object](reflect.New(reflect.TypeOf(like).Elem()))
 	switch {
@@ -86,16 +90,19 @@ func (r recorder) stored(ctx context.Context, kind schema.GroupVersionKind, like
 	}
 	obj.GetObjectKind().SetGroupVersionKind(kind)
 	text, err := json.Marshal(obj)
+	if err != nil {
+		return nil, err
+	}
 	stored := &unstructured.Unstructured{}
-	return stored, cmp.Or(err, stored.UnmarshalJSON(text))
+	return stored, stored.UnmarshalJSON(text)
 }
 
-func applied(sort types.PatchType, patch []byte, to *unstructured.Unstructured) ([]byte, error) {
+func applied(patchType types.PatchType, patch []byte, to *unstructured.Unstructured) ([]byte, error) {
 	text, err := to.MarshalJSON()
 	if err != nil {
 		return nil, err
 	}
-	if sort != types.JSONPatchType {
+	if patchType != types.JSONPatchType {
 		return jsonpatch.MergePatch(text, patch)
 	}
 	operations, err := jsonpatch.DecodePatch(patch)
@@ -106,7 +113,7 @@ func applied(sort types.PatchType, patch []byte, to *unstructured.Unstructured) 
 }
 
 // record drops a write that is made outside any reconcile, since no report would have it.
-func (r recorder) record(ctx context.Context, obj client.Object, write func(*shadow) error) error {
+func (r recorder) record(ctx context.Context, obj client.Object, write func(*objectWrite) error) error {
 	d := draftOf(ctx)
 	kind, err := r.GroupVersionKindFor(obj)
 	if d == nil || err != nil {
@@ -114,9 +121,9 @@ func (r recorder) record(ctx context.Context, obj client.Object, write func(*sha
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	t := target{kind.Kind, client.ObjectKeyFromObject(obj)}
+	t := target{kind: kind.Kind, key: client.ObjectKeyFromObject(obj)}
 	if d.writes[t] == nil {
-		d.writes[t] = &shadow{kind: kind, effect: converge.Update}
+		d.writes[t] = &objectWrite{kind: kind, effect: converge.Update}
 	}
 	return write(d.writes[t])
 }

@@ -4,97 +4,108 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/capaz-project/capaz/v2/gate"
-	"github.com/capaz-project/capaz/v2/internal/azure/converge"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
-	"github.com/capaz-project/capaz/v2/internal/outcome"
+	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
+	"github.com/capaz-project/capaz/v2/internal/kube/reconcile"
 )
 
-// Host is what a preview needs of the process that the controllers run in.
-type Host struct {
-	Gate  *gate.Gate
-	Clock clock.PassiveClock
-	Pace  outcome.Pace
-	// Handles is the watch filter.
-	Handles func(metav1.Object) bool
-	HaltOf  func(error) *outcome.Halt
-}
-
-// observer runs one controller's reconciles as rehearsals, and keeps the latest report on each object.
+// observer runs one controller's reconciles as dry runs, and keeps the latest report on each object.
 type observer struct {
-	Host
+	kube       *reconcile.Kube
 	controller gate.Controller
-	covers     func(client.Object) bool
+	// namespaces, unless empty, are the only ones whose objects are reported on.
+	namespaces []string
 
 	mu      sync.Mutex
 	entries map[client.ObjectKey]entry
 }
 
 type entry struct {
-	report           Report
-	visited, changed time.Time
+	report              Report
+	reconciled, changed time.Time
 }
 
-// Reconcile sets its own pace. The controller's assumes that its writes stick, and would spin.
-func (o *observer) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	obj, _ := o.controller.For.Object.DeepCopyObject().(client.Object)
-	err := o.Gate.Get(ctx, req.NamespacedName, obj)
+// Reconcile sets its own pace. The controller's assumes that its writes take effect, and would spin.
+func (o *observer) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	obj := kinds.New(o.controller.For, req.NamespacedName)
+	err := o.kube.Cache.Get(ctx, req.NamespacedName, obj)
 	if broken, ok := errors.AsType[*gate.UndecodableError](err); ok {
 		obj = broken.Partial // the controller halts on it, and the report says why
 	} else if client.IgnoreNotFound(err) != nil {
-		return reconcile.Result{}, err
+		return ctrl.Result{}, err
 	}
 	if gone := apierrors.IsNotFound(err); gone || !o.covers(obj) {
 		if o.drop(req.NamespacedName) && gone {
-			o.rehearse(ctx, req) // so that the controller forgets it too
+			o.dryRun(ctx, req) // so that the controller forgets it too
 		}
-		return reconcile.Result{}, nil
+		return ctrl.Result{}, nil
 	}
-	// Another manager writes the object all the time, and each visit costs reads in Azure.
+	// Another manager may write the object all the time, and each reconcile costs reads in Azure.
 	last, known := o.entry(req.NamespacedName)
-	if early := o.Pace.Soon() - o.Clock.Since(last.visited); known && early > 0 {
-		return reconcile.Result{RequeueAfter: early}, nil
+	if early := o.kube.Pace.Soon() - o.kube.Clock.Since(last.reconciled); known && early > 0 {
+		return ctrl.Result{RequeueAfter: early}, nil
 	}
 
-	d, after := o.rehearse(ctx, req)
-	if err := ctx.Err(); errors.Is(err, context.Canceled) { // a visit that ran out of time is a halt, and outdates the last report
-		return reconcile.Result{}, err
+	d, after := o.dryRun(ctx, req)
+	// A reconcile that ran out of time is a halt like any other, and replaces the last report.
+	if err := ctx.Err(); errors.Is(err, context.Canceled) {
+		return ctrl.Result{}, err
 	}
 	if d.premature {
-		return reconcile.Result{RequeueAfter: min(o.Pace.Soon(), time.Second)}, nil
+		return ctrl.Result{RequeueAfter: o.kube.Pace.AfterConflict()}, nil
 	}
-	now, report := o.Clock.Now(), d.finish()
-	report.Kind, report.Namespace, report.Name, report.Cluster = o.controller.For.Name, req.Namespace, req.Name, capi.ClusterName(obj)
+
+	report := d.finish()
+	report.Kind = o.controller.For.Name
+	report.Namespace = req.Namespace
+	report.Name = req.Name
+	report.Cluster = capi.ClusterName(obj)
+	now := o.kube.Clock.Now()
 	if !reflect.DeepEqual(report, last.report) {
 		last.changed = now
 		if known || report.State != Matches || len(report.Notes) > 0 {
 			logr.FromContextOrDiscard(ctx).Info("Preview changed", "state", report.State, "report", report.Lines())
 		}
 	}
-	o.keep(req.NamespacedName, entry{report: report, visited: now, changed: last.changed})
+	o.keep(req.NamespacedName, entry{report: report, reconciled: now, changed: last.changed})
 	if after > 0 || report.State == Changes || report.State == Halted {
-		after = max(after, o.Pace.Backoff(now.Sub(last.changed)))
+		after = max(after, o.kube.Pace.Backoff(now.Sub(last.changed)))
 	}
-	return reconcile.Result{RequeueAfter: after}, nil
+	return ctrl.Result{RequeueAfter: after}, nil
 }
 
-// rehearse silences the controller, whose log would tell of writes that it has not made.
-func (o *observer) rehearse(ctx context.Context, req reconcile.Request) (d *draft, after time.Duration) {
-	d = &draft{writes: map[target]*shadow{}}
-	ctx = converge.Rehearsing(logr.NewContext(ctx, logr.Discard()), d)
+// dryRun silences the controller, whose log would tell of writes that it has not made.
+func (o *observer) dryRun(ctx context.Context, req ctrl.Request) (d *draft, after time.Duration) {
+	d = &draft{writes: map[target]*objectWrite{}}
+	ctx = context.WithValue(logr.NewContext(ctx, logr.Discard()), draftKey{}, d)
 	result, err := o.controller.Reconciler.Reconcile(ctx, req)
-	Halting(ctx, err, o.HaltOf(err))
+	d.AddHalt(reconcile.HaltOf(err))
 	return d, result.RequeueAfter
+}
+
+// covers reports whether the controller would reconcile an object, and a report on it is wanted.
+func (o *observer) covers(obj client.Object) bool {
+	return (len(o.namespaces) == 0 || slices.Contains(o.namespaces, obj.GetNamespace())) &&
+		o.kube.Handles(obj) &&
+		predicate.And(o.controller.Predicates...).Create(event.CreateEvent{Object: obj})
+}
+
+// objects are those that it covers. A kind that cannot be read has none.
+func (o *observer) objects(ctx context.Context) []client.Object {
+	all := kinds.ListBestEffort(ctx, o.kube.Cache, o.controller.For)
+	return slices.DeleteFunc(all, func(obj client.Object) bool { return !o.covers(obj) })
 }
 
 func (o *observer) entry(key client.ObjectKey) (entry, bool) {

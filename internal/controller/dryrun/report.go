@@ -1,7 +1,7 @@
 // Package dryrun runs the real controllers without letting them write, and keeps what each would do.
 //
 // Two layers make that so. Below, ReadOnly and a read-only arm.Connector refuse any write. Above, the
-// engine rehearses and Client records, so that no write is tried. Nothing carries over from one visit
+// engine and Client record each write, so that no write is tried. Nothing carries over from one reconcile
 // to the next: a report is what capaz would do first if it were started now.
 package dryrun
 
@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
+	"github.com/capaz-project/capaz/v2/internal/azure/diff"
 )
 
 // State sums up a report.
@@ -41,11 +42,11 @@ type Report struct {
 
 // ObjectChange is a write to Kubernetes, other than of status or of capaz's bookkeeping.
 type ObjectChange struct {
-	Effect    converge.Effect  `json:"effect"`
-	Kind      string           `json:"kind"`
-	Namespace string           `json:"namespace"`
-	Name      string           `json:"name"`
-	Fields    []converge.Field `json:"fields,omitempty"`
+	Effect    converge.Effect `json:"effect"`
+	Kind      string          `json:"kind"`
+	Namespace string          `json:"namespace"`
+	Name      string          `json:"name"`
+	Fields    []diff.Field    `json:"fields,omitempty"`
 }
 
 // Halt is what the Ready condition, or a warning, would say.
@@ -63,10 +64,12 @@ type Result struct {
 
 // NeedsAttention reports whether anything would be written, or could not be told.
 func (r Result) NeedsAttention() bool {
-	return len(r.Gaps) > 0 || slices.ContainsFunc(r.Objects, func(o Report) bool { return o.State == Changes || o.State == Halted })
+	return len(r.Gaps) > 0 || slices.ContainsFunc(r.Objects, func(o Report) bool {
+		return o.State == Changes || o.State == Halted
+	})
 }
 
-func (r *Report) sumUp() {
+func (r *Report) setState() {
 	switch {
 	case len(r.Kubernetes) > 0, slices.ContainsFunc(r.Azure, func(c converge.Change) bool { return c.Effect.Writes() }):
 		r.State = Changes
@@ -81,7 +84,9 @@ func (r *Report) sumUp() {
 
 // add takes in what another controller would do for the same object.
 func (r *Report) add(other Report) {
-	r.Azure, r.Kubernetes = slices.Concat(r.Azure, other.Azure), slices.Concat(r.Kubernetes, other.Kubernetes)
-	r.Notes, r.Halts = slices.Concat(r.Notes, other.Notes), slices.Compact(slices.Concat(r.Halts, other.Halts))
-	r.sumUp()
+	r.Azure = slices.Concat(r.Azure, other.Azure)
+	r.Kubernetes = slices.Concat(r.Kubernetes, other.Kubernetes)
+	r.Notes = slices.Concat(r.Notes, other.Notes)
+	r.Halts = slices.Compact(slices.Concat(r.Halts, other.Halts))
+	r.setState()
 }

@@ -7,15 +7,23 @@ import (
 	"strings"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
+	"github.com/capaz-project/capaz/v2/internal/azure/diff"
+	"github.com/capaz-project/capaz/v2/internal/azure/graph"
 	"github.com/capaz-project/capaz/v2/internal/text"
 )
 
-var marks = map[converge.Effect]string{converge.Create: "+", converge.Update: "~", converge.Delete: "-", converge.Run: ">", converge.Leave: "="}
+var marks = map[converge.Effect]string{
+	converge.Create: "+",
+	converge.Update: "~",
+	converge.Delete: "-",
+	converge.Run:    ">",
+	converge.Leave:  "=",
+}
 
 // Lines is the report for a person.
 func (r Report) Lines() []string {
 	lines := []string{}
-	add := func(effect converge.Effect, subject string, fields []converge.Field) {
+	add := func(effect converge.Effect, subject string, fields []diff.Field) {
 		lines = append(lines, fmt.Sprintf("%s %s %s", marks[effect], effect, subject))
 		for _, f := range fields {
 			format := "    %s: %s -> %s"
@@ -54,7 +62,7 @@ func shown(value any) string {
 	switch value {
 	case nil:
 		return "(none)"
-	case converge.Hidden, converge.Unknown:
+	case diff.Hidden, graph.Unknown:
 		return fmt.Sprint(value)
 	}
 	var text strings.Builder
@@ -70,11 +78,13 @@ func (r Result) Print(w io.Writer) {
 	for _, report := range r.Objects {
 		counts[report.State]++
 		if lines := report.Lines(); len(lines) > 0 {
-			fmt.Fprintf(w, "%s %s/%s\n  %s\n\n", report.Kind, report.Namespace, report.Name, strings.Join(lines, "\n  "))
+			fmt.Fprintf(w, "%s %s/%s\n  %s\n\n",
+				report.Kind, report.Namespace, report.Name, strings.Join(lines, "\n  "))
 		}
 	}
 	for _, gap := range r.Gaps {
 		fmt.Fprintln(w, "not covered:", gap)
 	}
-	fmt.Fprintf(w, "Objects with changes: %d. Halted: %d. Left as found: %d. Matching: %d.\n", counts[Changes], counts[Halted], counts[Differs], counts[Matches])
+	fmt.Fprintf(w, "Objects with changes: %d. Halted: %d. Left as found: %d. Matching: %d.\n",
+		counts[Changes], counts[Halted], counts[Differs], counts[Matches])
 }

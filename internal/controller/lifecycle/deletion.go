@@ -1,10 +1,10 @@
 package lifecycle
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -13,40 +13,36 @@ import (
 	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
+	"github.com/capaz-project/capaz/v2/internal/azure/graph"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
+	"github.com/capaz-project/capaz/v2/internal/controller/gather"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/kube/claims"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
-	"github.com/capaz-project/capaz/v2/internal/outcome"
-	"github.com/capaz-project/capaz/v2/internal/plan/aks"
 )
 
-// Deletion is what a kind says of the deletion of one object. The lifecycle decides what to do, and in which order.
+// Deletion is what a kind says about the deletion of one object. The lifecycle decides what to do, and in which order.
 type Deletion struct {
-	// MadeBy are the kinds, besides Config.Owners, that delete the object when they go themselves.
-	MadeBy Makers
-	// Locate completes the record from the spec, or starts one. It returns what else the spec suggests
-	// may exist, or nil.
-	Locate func(context.Context) (converge.Plan, error)
+	// CreatedBy are the kinds, besides those in kinds.Ours, that delete the object when they are deleted themselves.
+	CreatedBy Creators
+	// Locate completes the record from the spec, or starts one. It returns the plan of what else may exist, or nil.
+	Locate func(context.Context) (graph.Plan, error)
 	// AgentPools is set for an object that stands for pools of an AKS cluster.
 	AgentPools *AgentPools
 	// NeededBy, if set, is an AKS cluster that may need any of the object's resources.
 	NeededBy arm.ID
 	// Drain, if set, halts until the nodes have been drained.
 	Drain func(context.Context) error
-
-	// Identity is the one that the spec names, if any. Open, if set, signs in another way.
-	Identity client.ObjectKey
-	Open     func(context.Context) (*converge.Pass, error)
-
+	// Open, if set, signs in for a kind that uses no AzureClusterIdentity.
+	Open func(context.Context) (*converge.Engine, error)
 	// Report puts the state of the resources in the object's status.
 	Report func(converge.Result)
 	// Finish, if set, tidies up in Kubernetes before the object goes.
 	Finish func(ctx context.Context, kept bool) error
 }
 
-// Makers are kinds of one API group.
-type Makers struct {
+// Creators are kinds of one API group.
+type Creators struct {
 	Group string
 	Kinds []string
 }
@@ -54,27 +50,29 @@ type Makers struct {
 // errReleased ends a deletion that has nothing more to do in Azure.
 var errReleased = errors.New("the object may go")
 
-// deletion is one visit to an object that is being deleted.
-type deletion[T Object] struct {
-	config Config[T]
-	v      *Visit[T]
+// deletion is one reconcile of an object that is being deleted.
+type deletion struct {
+	request  *Request
+	describe func(Parents) (Deletion, error)
 	// unreadable is why the record could not be read.
 	unreadable error
-	// recorded is set if the object had a record when the visit began.
-	recorded bool
-	homes    Homes
-	policy   infrav1.DeletionPolicy
-	asked    Deletion
-	remains  converge.Plan
-	azure    *converge.Pass
+
+	// The steps fill in the rest, in this order.
+	parents   Parents
+	policy    infrav1.DeletionPolicy
+	described Deletion
+	hadRecord bool
+	leftovers graph.Plan
+	engine    *converge.Engine
 }
 
 // finalize returns nil when the object may go.
-func (r *reconciler[T]) finalize(ctx context.Context, v *Visit[T]) error {
-	d := &deletion[T]{config: r.Config, v: v, unreadable: v.readRecord(ctx)}
+func (r *Request) finalize(ctx context.Context, describe func(Parents) (Deletion, error)) error {
+	d := &deletion{request: r, describe: describe}
+	d.unreadable = r.readRecord(ctx)
 
-	// This is every reason not to delete an object's resources, for every kind. Each step halts, releases
-	// the object, or lets the next one decide. docs/ownership.md gives the list in plain words.
+	// This is every reason not to delete an object's resources, for every kind. Each step halts, releases the object,
+	// or lets the next one decide. docs/ownership.md gives the list in plain words.
 	for _, step := range []func(context.Context) error{
 		d.movedAway,
 		d.crdDeleted,
@@ -83,8 +81,8 @@ func (r *reconciler[T]) finalize(ctx context.Context, v *Visit[T]) error {
 		d.isCopy,
 		d.recordOfAnotherCluster,
 		d.gather,
-		d.makersCRDDeleted,
-		d.followersRemain,
+		d.creatorsCRDDeleted,
+		d.childrenRemain,
 		d.policyKeepsAll,
 		d.locationUnknown,
 		d.manifestsKeep,
@@ -93,196 +91,206 @@ func (r *reconciler[T]) finalize(ctx context.Context, v *Visit[T]) error {
 		d.nodesNotDrained,
 		d.signIn,
 		d.poolsCannotGo,
-		d.deleteInAzure, // the guard in converge then decides on each resource
+		d.deleteInAzure, // the engine's guard then decides on each resource
 	} {
-		if err := step(ctx); errors.Is(err, errReleased) {
+		err := step(ctx)
+		if errors.Is(err, errReleased) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}
-	if d.asked.Finish != nil {
-		if err := d.asked.Finish(ctx, d.policy == infrav1.DeletionPolicyKeepAll); err != nil {
+	if d.described.Finish != nil {
+		if err := d.described.Finish(ctx, d.policy == infrav1.DeletionPolicyKeepAll); err != nil {
 			return err
 		}
 	}
-	v.reportLeft(ctx)
+	r.reportLeft(ctx)
 	return nil
 }
 
 // leaveAll releases the object with all of its resources in Azure.
-func (d *deletion[T]) leaveAll(why string) error {
-	d.v.Record.ReleaseAll(why)
+func (d *deletion) leaveAll(why string) error {
+	d.request.Record.ReleaseAll(why)
 	return errReleased
 }
 
-// begun reports whether a delete has been sent. Until then no decision rests on a cache.
-func (d *deletion[T]) begun() bool { return d.v.Record.Deleting() }
+// begun reports whether a delete has been sent to Azure. Until then, no decision rests on a cache.
+func (d *deletion) begun() bool { return d.request.Record.Deleting() }
 
-func (d *deletion[T]) reader() client.Reader {
-	if d.begun() {
-		return d.v.env.Gate
-	}
-	return d.v.env.Gate.Live()
-}
+// marked is when the deletion was asked for.
+func (d *deletion) marked() time.Time { return d.request.object.GetDeletionTimestamp().Time }
 
-func (d *deletion[T]) movedAway(context.Context) error {
-	obj := d.v.Object
-	if !controllerutil.ContainsFinalizer(obj, d.config.Finalizer) || capi.Annotated(obj, capi.DeleteForMoveAnnotation) {
-		d.v.Record = &record.Record{} // what it lists is not this deletion's to report
-		return errReleased
+// movedAway releases an object that clusterctl has moved, or that is not ours to hold.
+func (d *deletion) movedAway(context.Context) error {
+	r := d.request
+	if controllerutil.ContainsFinalizer(r.object, r.kind.Finalizer) &&
+		!capi.Annotated(r.object, capi.DeleteForMoveAnnotation) {
+		return nil
 	}
-	return nil
+	r.Record = &record.Record{} // what it lists is not this deletion's to report
+	return errReleased
 }
 
 // crdDeleted releases an object that was marked because its CRD, or an owner's, was deleted.
-func (d *deletion[T]) crdDeleted(ctx context.Context) error {
+func (d *deletion) crdDeleted(ctx context.Context) error {
 	if d.begun() {
 		return nil
 	}
-	var unknown error
-	for _, kind := range append([]*gate.Kind{d.config.Kind}, d.config.Owners...) {
-		removing, err := d.v.env.Gate.Removing(ctx, kind, d.v.Object.GetDeletionTimestamp().Time)
-		if removing {
-			return d.leaveAll("CRD " + kind.CRD() + " was deleted")
-		}
-		unknown = cmp.Or(unknown, err)
+	r := d.request
+	among := append([]*gate.Kind{r.kind.Kind}, r.kind.GoesWith...)
+	removed, err := kinds.FirstRemoved(ctx, r.env.Kube.Cache, d.marked(), among...)
+	if removed != nil {
+		return d.leaveAll("CRD " + removed.CRD() + " was deleted")
 	}
-	return unknown
+	return err
 }
 
-// paused also finds the Cluster. A deletion that has begun is finished even if the Cluster's kind has gone.
-func (d *deletion[T]) paused(ctx context.Context) (err error) {
-	v := d.v
-	if name := ClusterNameOf(v.Object); name != "" {
-		v.Cluster, err = find[capi.Cluster](ctx, d.reader(), v.Object.GetNamespace(), name)
-	}
-	if d.begun() {
+// paused also finds the Cluster. A deletion that has begun is finished even if the Cluster's CRD has gone.
+func (d *deletion) paused(ctx context.Context) (err error) {
+	r := d.request
+	namespace := r.object.GetNamespace()
+	switch name := kinds.ClusterNameOf(r.object); {
+	case name == "":
+	case d.begun():
+		r.Cluster, err = gather.Find[capi.Cluster](ctx, r.env.Kube.Cache, namespace, name)
 		err = kinds.IgnoreAbsent(err)
+	default:
+		r.Cluster, err = gather.Find[capi.Cluster](ctx, r.env.Kube.Cache.Live(), namespace, name)
 	}
 	if err != nil {
 		return err
 	}
-	return v.heedPause(ctx)
+	return r.Kube.CheckPause(ctx, r.Cluster)
 }
 
-func (d *deletion[T]) recordUnreadable(context.Context) error { return d.unreadable }
+func (d *deletion) recordUnreadable(context.Context) error { return d.unreadable }
 
-func (d *deletion[T]) isCopy(ctx context.Context) error {
+func (d *deletion) isCopy(ctx context.Context) error {
 	if d.begun() {
 		return nil
 	}
-	why, err := d.v.whyCopy(ctx, d.reader())
+	why, err := d.request.whyCopy(ctx, d.request.env.Kube.Cache.Live())
 	if why != "" {
 		return d.leaveAll(why)
 	}
 	return err
 }
 
-// recordOfAnotherCluster keeps a forged record from having the object pass for another Cluster's, and sweep by its tags.
-func (d *deletion[T]) recordOfAnotherCluster(context.Context) error {
-	r, cluster := d.v.Record, capi.ClusterName(d.v.Object)
-	if len(r.Unverified()) == 0 || cluster == "" || r.Cluster() == cluster {
-		return nil
+// recordOfAnotherCluster releases an object whose record may be forged to delete by another Cluster's tags.
+func (d *deletion) recordOfAnotherCluster(context.Context) error {
+	if r := d.request; len(r.Record.Unverified()) > 0 && r.RecordIsOfAnotherCluster() {
+		return d.leaveAll("the record is unverified, and is that of another Cluster than the object's")
 	}
-	return d.leaveAll("the record is unverified, and is that of another Cluster than the object's")
+	return nil
 }
 
-// gather halts on a policy that is misspelt.
-func (d *deletion[T]) gather(ctx context.Context) (err error) {
-	if d.homes, err = d.v.findHomes(ctx, !d.begun()); err != nil {
+// gather reads the parents and the policy, and asks the kind. It halts on a policy that is misspelt.
+func (d *deletion) gather(ctx context.Context) (err error) {
+	findParents := d.request.liveParents
+	if d.begun() {
+		findParents = d.request.cachedParents
+	}
+	if d.parents, err = findParents(ctx); err != nil {
 		return err
 	}
-	if d.policy, err = d.v.policy(ctx, d.homes, d.v.Object.GetDeletionTimestamp().Time); err != nil {
+	if d.policy, err = d.request.policy(ctx, d.parents, d.marked()); err != nil {
 		return err
 	}
-	d.asked, err = d.config.Steps.Deletion(ctx, d.v, d.homes)
+	d.described, err = d.describe(d.parents)
 	return err
 }
 
-func (d *deletion[T]) makersCRDDeleted(ctx context.Context) error {
-	makers := d.asked.MadeBy
-	if d.begun() || makers.Group == "" {
+func (d *deletion) creatorsCRDDeleted(ctx context.Context) error {
+	creators := d.described.CreatedBy
+	if d.begun() || creators.Group == "" {
 		return nil
 	}
-	crd, err := d.v.env.Gate.Terminating(ctx, makers.Group, makers.Kinds...)
+	crd, err := d.request.env.Kube.Cache.Terminating(ctx, creators.Group, creators.Kinds...)
 	if crd != "" {
 		return d.leaveAll("CRD " + crd + " was deleted")
 	}
 	return err
 }
 
-func (d *deletion[T]) policyKeepsAll(ctx context.Context) error {
+func (d *deletion) policyKeepsAll(ctx context.Context) error {
 	if d.policy != infrav1.DeletionPolicyKeepAll {
 		return nil
 	}
-	if claims.KeepsAll(d.v.Object) && d.homes.controlPlane() != nil {
-		if !d.v.Record.Pinned() {
-			_, _ = d.asked.Locate(ctx) // keep-all must release the object even if its spec says too little
+	r := d.request
+	if claims.KeepsAll(r.object) && d.parents.controlPlane() != nil {
+		if !r.Record.Pinned() {
+			_, _ = d.described.Locate(ctx) // keep-all must release the object even if its spec says too little
 		}
-		if err := d.tellControlPlane(ctx, d.v.Record.IDs(), true); err != nil {
+		if err := d.tellControlPlane(ctx, r.Record.IDs(), kept); err != nil {
 			return err
 		}
 	}
 	return d.leaveAll("the deletion policy is " + string(d.policy))
 }
 
-func (d *deletion[T]) locationUnknown(ctx context.Context) (err error) {
-	d.recorded = d.v.Record.Pinned()
-	d.remains, err = d.asked.Locate(ctx)
+func (d *deletion) locationUnknown(ctx context.Context) (err error) {
+	d.hadRecord = d.request.Record.Pinned()
+	d.leftovers, err = d.described.Locate(ctx)
 	return err
 }
 
-// Unplaced is the halt for deleting an object that has a finalizer and no record, when nothing else
-// says where its resources are either.
-func Unplaced(why string) error {
-	return outcome.Block(infrav1.InvalidSpecReason,
-		"cannot tell where this object's resources are, because %s. To leave them in Azure, annotate it %s=%s",
-		why, infrav1.DeletionPolicyAnnotation, infrav1.DeletionPolicyKeepAll)
-}
-
 // manifestsKeep releases the resources whose manifests have the reconcile policy detach-on-delete.
-func (d *deletion[T]) manifestsKeep(ctx context.Context) error {
-	r := d.v.Record
-	detached := slices.DeleteFunc(r.IDs(), func(id arm.ID) bool { return !r.Entry(id).Keep })
+func (d *deletion) manifestsKeep(ctx context.Context) error {
+	rec := d.request.Record
+	detached := slices.DeleteFunc(rec.IDs(), func(id arm.ID) bool { return !rec.Entry(id).Keep })
 	for _, id := range detached {
-		r.Release(id, "its manifest has the reconcile policy detach-on-delete")
+		rec.Release(id, "its manifest has the reconcile policy detach-on-delete")
 	}
-	return d.tellControlPlane(ctx, detached, true)
+	return d.tellControlPlane(ctx, detached, kept)
 }
 
-func (d *deletion[T]) nothingOwned(context.Context) error {
-	// With a record that lists nothing, the object never made anything or has let go of all, and needs no identity.
-	if d.v.Record.Empty() && (d.remains == nil || d.recorded) {
+// nothingOwned releases an object that never made anything, or has let go of it all. Such an object needs no identity.
+func (d *deletion) nothingOwned(context.Context) error {
+	if d.request.Record.Empty() && (d.leftovers == nil || d.hadRecord) {
 		return errReleased
 	}
 	return nil
 }
 
-// nodesNotDrained does not wait when the Cluster is going, since Cluster API then drains nothing.
-func (d *deletion[T]) nodesNotDrained(ctx context.Context) error {
-	if d.asked.Drain == nil || d.begun() || aks.Going(d.v.Cluster) {
+// nodesNotDrained does not wait while the Cluster is being deleted, because Cluster API then drains nothing.
+func (d *deletion) nodesNotDrained(ctx context.Context) error {
+	if d.described.Drain == nil || d.begun() || capi.GoneOrDeleting(d.request.Cluster) {
 		return nil
 	}
-	return d.asked.Drain(ctx)
+	return d.described.Drain(ctx)
 }
 
-func (d *deletion[T]) signIn(ctx context.Context) (err error) {
-	if d.asked.Open != nil {
-		d.azure, err = d.asked.Open(ctx)
+func (d *deletion) signIn(ctx context.Context) (err error) {
+	if d.described.Open != nil {
+		d.engine, err = d.described.Open(ctx)
 	} else {
-		d.azure, err = d.v.OpenToDelete(ctx, d.asked.Identity)
+		d.engine, err = d.request.OpenRecorded(ctx, d.namedIdentity())
 	}
 	return err
 }
 
-func (d *deletion[T]) deleteInAzure(ctx context.Context) error {
-	r := relationOf(d.config.Kind)
-	d.azure.Groups = groupPolicyOf(d.policy)
-	result := d.azure.Delete(ctx, converge.Removal{
-		Remains: d.remains, Sweep: r.sweeps, NeededBy: d.asked.NeededBy,
-		WholeCluster: r.sweeps || r.waits == waitsForAll || !r.member && aks.Going(d.v.Cluster),
+// namedIdentity is the identity that the object or a parent names. If it is empty, the record may still have one.
+func (d *deletion) namedIdentity() client.ObjectKey {
+	for _, obj := range append([]client.Object{d.request.object}, d.parents.objects...) {
+		if named, _ := gather.IdentityOf(obj); named != (client.ObjectKey{}) {
+			return named
+		}
+	}
+	return client.ObjectKey{}
+}
+
+func (d *deletion) deleteInAzure(ctx context.Context) error {
+	kind := d.request.kind
+	withCluster := !kind.Member && capi.GoneOrDeleting(d.request.Cluster)
+	result := d.engine.Delete(ctx, converge.DeleteOptions{
+		Leftovers:    d.leftovers,
+		Sweep:        kind.Sweeps,
+		WholeCluster: kind.Sweeps || kind.Waits == kinds.WaitsForAll || withCluster,
+		NeededBy:     d.described.NeededBy,
+		Groups:       groupPolicyOf(d.policy),
 	})
-	d.asked.Report(result)
+	d.described.Report(result)
 	return d.leaveWhatAKSUses(ctx, result)
 }

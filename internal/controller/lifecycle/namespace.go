@@ -14,16 +14,18 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
-// NamespaceIsGoing asks the API server whether a namespace is being deleted. Kubernetes empties one kind by
-// kind, so a machine can be marked seconds before its Cluster, and that looks just like scaling down.
+// NamespaceIsDeleted asks the API server whether the object's namespace is being deleted. Kubernetes empties a
+// namespace kind by kind, so a machine can be marked seconds before its Cluster, which looks just like scaling down.
 //
 // If there is no way to tell, it halts until the Cluster has had time to be marked as well.
-func (e *Env) NamespaceIsGoing(ctx context.Context, name string, marked time.Time) (bool, error) {
+func (r *Request) NamespaceIsDeleted(ctx context.Context, marked time.Time) (bool, error) {
+	kube := r.env.Kube
+	name := r.object.GetNamespace()
 	var namespace corev1.Namespace
-	err := e.Client.Get(ctx, client.ObjectKey{Name: name}, &namespace)
-	if apierrors.IsForbidden(err) && e.Preview == nil {
+	err := kube.Client.Get(ctx, client.ObjectKey{Name: name}, &namespace)
+	if apierrors.IsForbidden(err) && !kube.DryRun() {
 		// Nothing can be created in a namespace that is being deleted, and the refusal says so.
-		err = e.Client.Create(ctx, &corev1.Event{
+		err = kube.Client.Create(ctx, &corev1.Event{
 			ObjectMeta:     metav1.ObjectMeta{Namespace: name, GenerateName: "capaz-"},
 			InvolvedObject: corev1.ObjectReference{Namespace: name},
 		}, client.DryRunAll)
@@ -36,9 +38,10 @@ func (e *Env) NamespaceIsGoing(ctx context.Context, name string, marked time.Tim
 	case !apierrors.IsForbidden(err):
 		return false, fmt.Errorf("cannot tell whether namespace %s is being deleted: %w", name, err)
 	}
-	if wait := 2*e.Pace.Lag() - e.Clock.Since(marked); wait > 0 {
+	if wait := 2*kube.Pace.Lag() - kube.Clock.Since(marked); wait > 0 {
 		return false, outcome.Wait(infrav1.DeletingReason, wait,
-			"waiting to see whether the whole cluster is being deleted, since the manager may not read namespace %s", name)
+			"waiting to see whether the whole cluster is being deleted, "+
+				"since the manager may not read namespace %s", name)
 	}
 	return false, nil
 }

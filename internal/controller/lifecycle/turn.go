@@ -4,71 +4,74 @@ import (
 	"context"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/identity"
+	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
+	"github.com/capaz-project/capaz/v2/internal/kube/reconcile"
 	"github.com/capaz-project/capaz/v2/internal/limits/fair"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
-// TakeTurn comes before a visit's first request. Its error must end the visit.
-func (v *Visit[T]) TakeTurn(ctx context.Context, login *identity.Login, subscription string) error {
-	err := fair.TakeTurn(ctx, fair.Claim{Login: login, Subscription: subscription, Routine: v.memory.atRest(v.stored)})
-	v.inLine = fair.PutOff(err)
+// TakeTurn must come before a reconcile's first request to Azure. Its error must end the reconcile.
+func (r *Request) TakeTurn(ctx context.Context, login *identity.Login, subscription string) error {
+	err := fair.TakeTurn(ctx, fair.TurnRequest{Login: login, Subscription: subscription, Routine: r.atRest()})
+	if err != nil {
+		r.postponed = true
+	}
 	return err
 }
 
-// awaitTurn concludes a visit that was put off. It has learned nothing, so at most Ready changes. The object comes
-// back before its turn only to see whether the passes ahead of it have begun to hang.
-func (r *reconciler[T]) awaitTurn(ctx context.Context, v *Visit[T]) (reconcile.Result, error) {
-	withStatusOf(copyOf(v.stored), v.Object)
-	if v.inLine.Hanging && !explainsHang(v.Object) {
-		v.setReady(HaltOf(v.inLine))
-		if err := v.patchStatus(ctx, r.Kind); err != nil {
-			return r.afterWrite(err)
+// awaitTurn concludes a reconcile that got no turn. It has learned nothing, so at most Ready changes. The object is
+// requeued before its turn only to see whether the reconciles ahead of it have begun to hang.
+func (r *Request) awaitTurn(ctx context.Context, inLine *fair.PostponedError) error {
+	r.Kube.DiscardStatus()
+	if inLine.Hanging && !explainsHang(r.object) {
+		r.Kube.SetReady(conditions.For(infrav1.ReadyCondition, outcome.Of(inLine)))
+		if err := r.Kube.PatchStatus(ctx); err != nil {
+			return err
 		}
-		v.announce(ctx)
 	}
-	return reconcile.Result{RequeueAfter: sooner(v.latest, r.env.Pace.Poll(v.inLine.Waited))}, nil
+	r.Kube.RequeueWithin(r.env.Kube.Pace.Poll(inLine.Waited))
+	return reconcile.ErrPostponed
 }
 
-// reportSilence runs beside a visit whose request hangs, and so works on a copy of its own. To the visit it is
-// someone else's write, after which there is always another visit.
-func (r *reconciler[T]) reportSilence(ctx context.Context, key client.ObjectKey) error {
-	obj := blank[T](key)
-	if err := r.env.Gate.Live().Get(ctx, key, obj); err != nil || explainsHang(obj) || reportsProblem(obj) {
-		return err
+// silenceReporter returns a function that says in Ready that a request hangs. It runs beside the reconcile, so it
+// works on a copy of the object and shares nothing with the Request.
+func (r *Request) silenceReporter(ctx context.Context) func() error {
+	kube := r.env.Kube
+	kind := r.kind.Kind
+	key := r.Kube.Key()
+	return func() error {
+		beside, err := kube.Beside(ctx, kind, key)
+		if err != nil {
+			return err
+		}
+		if obj, _ := beside.Stored().(conditions.Object); explainsHang(obj) || reportsProblem(obj) {
+			return nil
+		}
+		hangs := outcome.Wait(infrav1.AzureUnavailableReason, 0, "waiting for Azure or Entra to answer a request")
+		beside.SetReady(conditions.For(infrav1.ReadyCondition, hangs))
+		return beside.PatchStatus(ctx)
 	}
-	v := &Visit[T]{Object: obj, env: r.env, stored: copyOf(obj)}
-	v.setReady(outcome.Wait(infrav1.AzureUnavailableReason, 0, "waiting for Azure or Entra to answer a request"))
-	if _, err := r.env.PatchStatus(ctx, r.Kind, v.stored, obj); err != nil {
-		return err
-	}
-	v.announce(ctx)
-	return nil
 }
 
-// explainsHang reports whether Ready needs no change while Azure does not answer: it says so already, or the
-// object waits for nothing.
-func explainsHang(obj Object) bool {
+// explainsHang reports whether Ready needs no change while Azure does not answer: it says so already, or the object
+// waits for nothing.
+func explainsHang(obj conditions.Object) bool {
 	ready := currentReady(obj)
 	return ready.Reason == infrav1.AzureUnavailableReason ||
 		ready.Status == metav1.ConditionTrue && obj.GetDeletionTimestamp().IsZero()
 }
 
-// reportsProblem reports whether Ready names something to mend. A refusal that is slow to come would otherwise
-// give way to AzureUnavailable in every visit.
-func reportsProblem(obj Object) bool {
-	severity := currentReady(obj).Severity
-	return severity == infrav1.ConditionSeverityWarning || severity == infrav1.ConditionSeverityError
-}
+// reportsProblem reports whether Ready names something to mend. A refusal that Azure is slow to send would otherwise
+// be replaced by AzureUnavailable in every reconcile.
+func reportsProblem(obj conditions.Object) bool { return conditions.IsProblem(currentReady(obj)) }
 
 // currentReady is the zero Condition if Ready is about an earlier spec.
-func currentReady(obj Object) infrav1.Condition {
-	ready := ConditionOf(obj, infrav1.ReadyCondition)
-	if ready.ObservedGeneration != 0 && ready.ObservedGeneration != obj.GetGeneration() {
+func currentReady(obj conditions.Object) infrav1.Condition {
+	ready := conditions.Get(obj, infrav1.ReadyCondition)
+	if conditions.IsOutdated(ready, obj) {
 		return infrav1.Condition{}
 	}
 	return ready

@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
@@ -16,7 +17,7 @@ func TestLifecycle(t *testing.T) {
 }
 
 var _ = DescribeTable("A slow answer from Azure", func(state outcome.State, observed int, kept bool) {
-	ready := ConditionFor(infrav1.ReadyCondition, &outcome.Halt{State: state, Reason: infrav1.NotAuthorizedReason})
+	ready := conditions.For(infrav1.ReadyCondition, &outcome.Halt{State: state, Reason: infrav1.NotAuthorizedReason})
 	ready.ObservedGeneration = int64(observed)
 	cluster := &infrav1.AzureCluster{}
 	cluster.Generation = 2

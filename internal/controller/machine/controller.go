@@ -4,89 +4,86 @@ package machine
 import (
 	"context"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/gate"
-	"github.com/capaz-project/capaz/v2/internal/azure/arm"
-	"github.com/capaz-project/capaz/v2/internal/azure/converge"
+	"github.com/capaz-project/capaz/v2/internal/controller/gather"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
-	"github.com/capaz-project/capaz/v2/internal/kube/capi"
+	"github.com/capaz-project/capaz/v2/internal/controller/watches"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
-	"github.com/capaz-project/capaz/v2/internal/outcome"
-	"github.com/capaz-project/capaz/v2/internal/plan/all"
+	machineplan "github.com/capaz-project/capaz/v2/internal/plan/machine"
 )
 
-type visit = lifecycle.Visit[*infrav1.AzureMachine]
-
-type steps struct{ *lifecycle.Env }
+type steps struct{ env *lifecycle.Env }
 
 // Controller declares the controller of AzureMachines.
-func Controller(env *lifecycle.Env) gate.Controller {
+func Controller(env *lifecycle.Env, workers int) gate.Controller {
+	watch := watches.For(env.Kube.Cache, kinds.AzureMachine)
 	return lifecycle.Controller(env, lifecycle.Config[*infrav1.AzureMachine]{
-		Name: "azuremachine", Kind: kinds.AzureMachine, Finalizer: infrav1.MachineFinalizer,
-		Owners: []*gate.Kind{kinds.Machine, kinds.Cluster}, Workers: env.MachineWorkers, Steps: steps{env},
+		Name:    "azuremachine",
+		Kind:    kinds.AzureMachine,
+		Workers: workers,
 		Watches: []gate.Watch{
-			{Kind: kinds.Machine, Predicates: lifecycle.Changed(machineDiffers), Map: infrastructureOf},
-			env.WatchClusters(kinds.AzureMachine),
-			env.WatchAzureClusters(kinds.AzureMachine),
-			env.WatchIdentities(kinds.AzureMachine),
+			{Kind: kinds.Machine, Predicates: watches.Changed(machineDiffers), Map: watch.ReferredTo},
+			watch.Clusters(),
+			watch.AzureClusters(),
+			watch.Identities(),
 		},
+		Steps: steps{env: env},
 	})
 }
 
-func infrastructureOf(_ context.Context, obj client.Object) []reconcile.Request {
-	machine, ok := obj.(*capi.Machine)
-	if !ok || !machine.Spec.InfrastructureRef.Is(kinds.AzureMachine.Group, kinds.AzureMachine.Name) {
-		return nil
-	}
-	return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: machine.Namespace, Name: machine.Spec.InfrastructureRef.Name}}}
-}
-
-func (s steps) Sync(ctx context.Context, v *visit) error {
-	in, err := s.gather(ctx, v)
+func (s steps) Sync(ctx context.Context, r *lifecycle.Request, m *infrav1.AzureMachine) error {
+	owner, err := s.owner(ctx, r, m)
 	if err != nil {
 		return err
 	}
-	azure, err := v.Open(ctx, in.infra.Place, in.infra.Identity)
+	infra, err := s.env.Gather.Infrastructure(ctx, r.Cluster)
 	if err != nil {
 		return err
 	}
-	if hasRun(v.Object) {
-		v.Record.MarkProvisioned()
+	bootstrapData := func() ([]byte, error) {
+		return gather.BootstrapOfMachine(owner).Read(ctx, r.Kube.Secrets, r.Kube.Key(), r.Cluster, infra)
+	}
+	// A new machine waits for its bootstrap data without asking Azure anything.
+	if !r.Record.Pinned() && !hasRun(m) {
+		if _, err := bootstrapData(); err != nil {
+			return err
+		}
 	}
 
-	id := plan.VMID(v.Record.Place(), v.Object)
-	vm, err := azure.Observe(ctx, id)
+	engine, err := r.Open(ctx, infra.Target)
 	if err != nil {
-		return s.reportGone(v, err)
+		return err
 	}
-	facts := in.facts(v)
-	facts.EldestOnSubscription = v.EldestOnSubscription(ctx)
+	if hasRun(m) {
+		r.Record.MarkProvisioned()
+	}
+	id := machineplan.VMID(r.Record.Place(), m)
+	vm, err := engine.Observe(ctx, id)
+	if err != nil {
+		return reportIfGone(r, m, err)
+	}
+
+	facts := s.env.Gather.MachineFacts(ctx, m, owner, infra, r.Record)
 	if vm.Exists() {
-		v.ForgetBootstrapData() // a running machine does not depend on its bootstrap data
-	} else if facts.Launch, err = in.launch(ctx, v, azure.Azure); err != nil {
-		return err
+		gather.ForgetBootstrap(r.Kube.Secrets, r.Kube.Key()) // a running machine does not depend on it
+	} else {
+		data, err := bootstrapData()
+		if err != nil {
+			return err
+		}
+		if facts.Launch, err = gather.Launch(ctx, r.Login().Azure, infra.Target.Place, data); err != nil {
+			return err
+		}
 	}
-	machine, err := plan.NewMachine(facts)
+	planned, err := machineplan.New(facts)
 	if err != nil {
 		return err
 	}
-	return s.report(v, id, azure.Apply(ctx, s.guarded(machine, id, facts.Launch != nil)))
+	return report(r, m, id, engine.Apply(ctx, r.UnlessVanished(vm, planned.Graph)))
 }
 
 // hasRun reports whether spec or status, either of which can outlast the record, tells of a VM.
 func hasRun(m *infrav1.AzureMachine) bool {
 	return m.Spec.ProviderID != "" || m.Status.Ready || m.Status.VMState == infrav1.ProvisioningStateDeleted
-}
-
-// guarded keeps a VM that vanishes during the pass from being planned without its bootstrap data.
-func (s steps) guarded(machine *plan.Machine, vm arm.ID, canLaunch bool) converge.Plan {
-	return func(seen converge.Observed) (converge.Graph, error) {
-		if !canLaunch && !seen.Get(vm).Exists() {
-			return converge.Graph{}, outcome.Wait(infrav1.AzureBusyReason, s.Pace.Soon(), "%s was there a moment ago; looking again", vm.Label())
-		}
-		return machine.Graph(seen)
-	}
 }

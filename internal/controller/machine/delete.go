@@ -5,60 +5,50 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
-	"github.com/capaz-project/capaz/v2/internal/azure/identity"
+	"github.com/capaz-project/capaz/v2/internal/azure/graph"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
-	"github.com/capaz-project/capaz/v2/internal/plan/all"
+	machineplan "github.com/capaz-project/capaz/v2/internal/plan/machine"
 )
 
-func (steps) Deletion(_ context.Context, v *visit, homes lifecycle.Homes) (lifecycle.Deletion, error) {
-	home := lifecycle.HomeOf[*infrav1.AzureCluster](homes)
-	deletion := lifecycle.Deletion{
-		MadeBy: makersOf(v.Object, v.Cluster),
-		Locate: func(context.Context) (converge.Plan, error) { return remains(v, home) },
+func (steps) Deletion(
+	_ context.Context, r *lifecycle.Request, m *infrav1.AzureMachine, parents lifecycle.Parents,
+) (lifecycle.Deletion, error) {
+	return lifecycle.Deletion{
+		CreatedBy: creatorsOf(m, r.Cluster),
+		Locate:    func(context.Context) (graph.Plan, error) { return locate(r, m, parents) },
 		Report: func(result converge.Result) {
-			v.Report(result, conditionTypes)
-			v.Object.Status.VMState = infrav1.ProvisioningStateDeleting
+			r.Report(result, conditionTypes)
+			m.Status.VMState = infrav1.ProvisioningStateDeleting
 		},
-	}
-	if home != nil {
-		deletion.Identity, _ = identity.RefOf(home) // if the spec names none, the record may
-	}
-	return deletion, nil
+	}, nil
 }
 
-// makersOf are the kinds that made the machine. Each of them deletes its Machines before it goes.
-func makersOf(m *infrav1.AzureMachine, cluster *capi.Cluster) lifecycle.Makers {
+// creatorsOf are the kinds that created the machine. Each of them deletes its Machines when it is deleted.
+func creatorsOf(m *infrav1.AzureMachine, cluster *capi.Cluster) lifecycle.Creators {
 	_, controlPlane := m.Labels[capi.ControlPlaneLabel]
 	switch {
 	case m.Labels[capi.DeploymentNameLabel] != "":
-		return lifecycle.Makers{Group: capi.Group, Kinds: []string{"MachineDeployment", "MachineSet"}}
+		return lifecycle.Creators{Group: capi.Group, Kinds: []string{"MachineDeployment", "MachineSet"}}
 	case m.Labels[capi.SetNameLabel] != "":
-		return lifecycle.Makers{Group: capi.Group, Kinds: []string{"MachineSet"}}
+		return lifecycle.Creators{Group: capi.Group, Kinds: []string{"MachineSet"}}
 	case controlPlane && cluster != nil:
 		ref := cluster.Spec.ControlPlaneRef
-		return lifecycle.Makers{Group: ref.Group(), Kinds: []string{ref.Kind}}
+		return lifecycle.Creators{Group: ref.Group(), Kinds: []string{ref.Kind}}
 	}
-	return lifecycle.Makers{}
+	return lifecycle.Creators{}
 }
 
-// remains is what the spec suggests may exist besides what the record lists. It starts a record for a
-// machine that has none.
-func remains(v *visit, home *infrav1.AzureCluster) (converge.Plan, error) {
+func locate(r *lifecycle.Request, m *infrav1.AzureMachine, parents lifecycle.Parents) (graph.Plan, error) {
 	switch {
-	case len(v.Record.Unverified()) > 0:
-		found, _ := v.WhereaboutsIn(home) // the record has the place
-		return plan.MachineRemains(v.Record.Place(), v.Object, found.Plan), nil
-	case v.Record.Pinned():
-		return plan.UnattachedRemains(v.Record.Place(), v.Object), nil
-	case home == nil:
-		v.Record.ReleaseAll("the machine has no record and no AzureCluster") // CAPZ never stored where a machine is
-		return nil, nil
+	case len(r.Record.Unverified()) > 0:
+		// The spec has to confirm what the record lists.
+	case r.Record.Pinned():
+		return machineplan.UnattachedLeftovers(r.Record.Place(), m), nil
+	default:
+		if pinned, err := r.PinFromParents(parents, "the machine has no record and no AzureCluster"); !pinned {
+			return nil, err
+		}
 	}
-	found, err := v.WhereaboutsIn(home)
-	if err != nil {
-		return nil, err
-	}
-	v.Record.Pin(found.ClusterName, found.Place)
-	return plan.MachineRemains(found.Place, v.Object, found.Plan), nil
+	return machineplan.Leftovers(r.Record.Place(), m, r.ParentNetwork(parents)), nil
 }

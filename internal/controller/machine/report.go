@@ -2,6 +2,7 @@ package machine
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -10,8 +11,9 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
+	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
-	"github.com/capaz-project/capaz/v2/internal/plan/all"
+	machineplan "github.com/capaz-project/capaz/v2/internal/plan/machine"
 )
 
 var conditionTypes = map[arm.Type]string{
@@ -25,7 +27,7 @@ var conditionTypes = map[arm.Type]string{
 	arm.RoleAssignments:   infrav1.VMIdentitiesReadyCondition,
 }
 
-// liveVM is what is reported of a VM. One from a list has no instance view, and is running.
+// liveVM is what is reported of a VM. One that comes from a list has no instance view, and is running.
 type liveVM struct {
 	Zones      []string
 	Properties struct {
@@ -33,63 +35,70 @@ type liveVM struct {
 	}
 }
 
-func (s steps) report(v *visit, id arm.ID, result converge.Result) error {
-	m := v.Object
-	s.reportResources(v, id, result)
-	m.Status.LongRunningOperationStates = nil // CAPZ's; the resources themselves tell how they ended
+func report(r *lifecycle.Request, m *infrav1.AzureMachine, id arm.ID, result converge.Result) error {
+	reportResources(r, m, id, result)
+	m.Status.LongRunningOperationStates = nil // only CAPZ uses these
+	if !result.Observed.Owns(id) {
+		return reportIfGone(r, m, result.Err)
+	}
 
 	live := result.Observed.Get(id)
-	if !result.Observed.Owns(id) {
-		return s.reportGone(v, result.Err)
-	}
 	vm, err := arm.Decode[liveVM](live)
 	if err != nil {
 		return err
 	}
 	m.Status.VMState = infrav1.ProvisioningState(live.State)
-	m.Status.FailureReason, m.Status.FailureMessage = "", ""
+	m.Status.FailureReason = ""
+	m.Status.FailureMessage = ""
 	m.Status.Interruptible = m.Spec.SpotVMOptions != nil
 	if len(vm.Zones) > 0 {
 		m.Status.FailureDomain = vm.Zones[0]
 	}
 	if live.Succeeded() {
-		m.Spec.ProviderID = cmp.Or(m.Spec.ProviderID, plan.ProviderID(live.ID))
+		m.Spec.ProviderID = cmp.Or(m.Spec.ProviderID, live.ID.ProviderID())
 	}
 	if result.Err != nil {
 		return result.Err
 	}
 
-	if m.Status.Addresses, err = plan.Addresses(id, result.Observed); err != nil {
+	if m.Status.Addresses, err = machineplan.Addresses(id, result.Observed); err != nil {
 		return err
 	}
-	m.Status.Ready, m.Status.Initialization.Provisioned = true, true
+	m.Status.Ready = true
+	m.Status.Initialization.Provisioned = true
 	if halt := stopped(id, vm, m.Status.Interruptible); halt != nil {
-		s.SetCondition(m, lifecycle.ConditionFor(infrav1.VMRunningCondition, halt))
+		r.Kube.SetCondition(conditions.For(infrav1.VMRunningCondition, halt))
 		return halt
 	}
 	return nil
 }
 
-// reportResources gives VMIdentitiesReady to missing identities, since a VM that lists any has no role assignment.
-func (s steps) reportResources(v *visit, id arm.ID, result converge.Result) {
+// reportResources uses VMIdentitiesReady for missing user-assigned identities. A VM that lists any has no role
+// assignment, which the condition otherwise covers.
+func reportResources(r *lifecycle.Request, m *infrav1.AzureMachine, id arm.ID, result converge.Result) {
 	covered := conditionTypes
-	if missing := plan.MissingIdentities(id, v.Object.Spec, result.Observed); len(missing) > 0 && result.Observed.Owns(id) {
+	missing := machineplan.MissingIdentities(id, m.Spec, result.Observed)
+	if len(missing) > 0 && result.Observed.Owns(id) {
 		covered = maps.Clone(covered)
 		delete(covered, arm.RoleAssignments)
-		s.SetCondition(v.Object, lifecycle.ConditionFor(infrav1.VMIdentitiesReadyCondition, outcome.Block(infrav1.UserAssignedIdentityMissingReason,
-			"%s lacks the managed identity %s; attach it in Azure, or replace the machine", id.Label(), strings.Join(missing, ", "))))
+		halt := outcome.Block(infrav1.UserAssignedIdentityMissingReason,
+			"%s lacks the managed identity %s; attach it in Azure, or replace the machine",
+			id.Label(), strings.Join(missing, ", "))
+		r.Kube.SetCondition(conditions.For(infrav1.VMIdentitiesReadyCondition, halt))
 	}
-	v.Report(result, covered)
+	r.Report(result, covered)
 }
 
-// reportGone marks the machine failed, as CAPZ does, if err says that its VM has vanished. Unlike
-// there, the mark is lifted should the VM turn up again.
-func (s steps) reportGone(v *visit, err error) error {
-	if halt := outcome.Of(err); halt != nil && halt.Reason == infrav1.ResourceGoneReason {
-		status := &v.Object.Status
-		status.Ready, status.VMState = false, infrav1.ProvisioningStateDeleted
-		status.FailureReason, status.FailureMessage = infrav1.UpdateMachineError, halt.Message
-		s.SetCondition(v.Object, lifecycle.ConditionFor(infrav1.VMRunningCondition, halt))
+// reportIfGone marks the machine failed if err says that its VM has vanished, and returns err. Unlike in CAPZ, the mark
+// is lifted if the VM turns up again.
+func reportIfGone(r *lifecycle.Request, m *infrav1.AzureMachine, err error) error {
+	if errors.Is(err, converge.ErrGone) {
+		halt := outcome.Of(err)
+		m.Status.Ready = false
+		m.Status.VMState = infrav1.ProvisioningStateDeleted
+		m.Status.FailureReason = infrav1.UpdateMachineError
+		m.Status.FailureMessage = halt.Message
+		r.Kube.SetCondition(conditions.For(infrav1.VMRunningCondition, halt))
 	}
 	return err
 }
@@ -97,14 +106,15 @@ func (s steps) reportGone(v *visit, err error) error {
 // stopped is the halt for a VM that exists and does not run, or nil.
 func stopped(id arm.ID, vm liveVM, spot bool) *outcome.Halt {
 	for _, status := range vm.Properties.InstanceView.Statuses {
-		power, _ := strings.CutPrefix(status.Code, "PowerState/")
+		power := strings.TrimPrefix(status.Code, "PowerState/")
 		if !slices.Contains([]string{"stopping", "stopped", "deallocating", "deallocated"}, power) {
 			continue
 		}
 		if spot {
 			power += ", perhaps because Azure evicted it"
 		}
-		return outcome.Block(infrav1.VMStoppedReason, "%s is %s; start it in Azure, or delete the Machine so that it is replaced", id.Label(), power)
+		return outcome.Block(infrav1.VMStoppedReason,
+			"%s is %s; start it in Azure, or delete the Machine so that it is replaced", id.Label(), power)
 	}
 	return nil
 }

@@ -6,101 +6,79 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
-	"github.com/capaz-project/capaz/v2/internal/azure/identity"
+	"github.com/capaz-project/capaz/v2/internal/azure/graph"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/internal/controller/machinepool/poolmachine"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
-	"github.com/capaz-project/capaz/v2/internal/plan/all"
+	"github.com/capaz-project/capaz/v2/internal/plan/scaleset"
 )
 
-// Deletion drains the nodes, deletes the scale set whole, and only then lets the instances' objects go.
-// It never lists the instances, so it cannot bring an object back.
-func (s steps) Deletion(ctx context.Context, v *visit, homes lifecycle.Homes) (lifecycle.Deletion, error) {
-	p := &pass{steps: s, visit: v, set: &plan.ScaleSet{}}
-	v.Record.Pin(cmp.Or(v.Record.Cluster(), capi.ClusterName(v.Object)), v.Record.Place())
-	deletion := lifecycle.Deletion{
-		Locate: func(context.Context) (converge.Plan, error) { return p.remains(homes) },
+// Deletion drains the nodes, deletes the scale set whole, and only then releases the instances' objects. It never lists
+// the instances, so it cannot bring an object back.
+func (s steps) Deletion(
+	ctx context.Context, r *lifecycle.Request, obj *infrav1.AzureMachinePool, parents lifecycle.Parents,
+) (lifecycle.Deletion, error) {
+	p := &pool{env: s.env, request: r, object: obj, set: &scaleset.ScaleSet{}}
+	r.Record.Pin(cmp.Or(r.Record.Cluster(), capi.ClusterName(obj)), r.Record.Place())
+	if err := p.listMembers(ctx, s.env.Kube.Cache); err != nil {
+		return lifecycle.Deletion{}, err
+	}
+	return lifecycle.Deletion{
+		Locate: func(context.Context) (graph.Plan, error) { return p.locate(parents) },
 		Drain:  p.drain,
 		Report: func(result converge.Result) {
-			v.Report(result, conditionTypes)
-			v.Object.Status.ProvisioningState = infrav1.ProvisioningStateDeleting
+			r.Report(result, conditionTypes)
+			obj.Status.ProvisioningState = infrav1.ProvisioningStateDeleting
 		},
-		Finish: p.dismiss,
+		Finish: p.removeMembers,
+	}, nil
+}
+
+func (p *pool) locate(parents lifecycle.Parents) (graph.Plan, error) {
+	r := p.request
+	switch {
+	case len(r.Record.Unverified()) > 0:
+		// The spec has to confirm what the record lists.
+	case r.Record.Pinned():
+		return nil, nil
+	default:
+		if pinned, err := r.PinFromParents(parents, "the pool has no record and no cluster"); !pinned {
+			return nil, err
+		}
+		r.Record.Enter(p.id(), record.Terms{}) // the scale set's tags will tell whether it is ours
 	}
-	// If the spec names no identity, the record may.
-	if home := lifecycle.HomeOf[*infrav1.AzureCluster](homes); home != nil {
-		deletion.Identity, _ = identity.RefOf(home)
-	} else if plane := lifecycle.HomeOf[*infrav1.AzureManagedControlPlane](homes); plane != nil {
-		deletion.Identity, _ = identity.RefIn(infrav1.AzureManagedControlPlaneKind, plane.Namespace, plane.Spec.IdentityRef)
-	}
-	return deletion, p.muster(ctx, p.Gate)
+	return scaleset.Leftovers(r.Record.Place(), p.object, r.ParentNetwork(parents)), nil
 }
 
 // drain halts until Cluster API has drained every node.
-func (p *pass) drain(ctx context.Context) error {
-	undrained := p.some(func(m *member) bool { return m.machine != nil && m.object != nil && !m.drained() })
+func (p *pool) drain(ctx context.Context) error {
+	undrained := p.members.where(func(m *member) bool { return m.machine != nil && m.object != nil && !m.drained() })
 	if len(undrained) == 0 {
 		return nil
 	}
-	if err := p.remove(ctx, "belongs to the deleted pool", p.some(func(m *member) bool { return m.machine != nil && !m.draining() })...); err != nil {
+	if err := p.remove(ctx, "belongs to the deleted pool", p.members.where((*member).hasLiveMachine)); err != nil {
 		return err
 	}
 	return outcome.Wait(infrav1.DeletingReason, 0,
-		"waiting for Cluster API to drain Machine %s, whose Deleting condition says what holds it up; to skip that, annotate it machine.%s/exclude-node-draining",
-		namesOf(undrained), capi.Group)
+		"waiting for Cluster API to drain Machine %s, whose Deleting condition says what holds it up; "+
+			"to skip that, annotate it machine.%s/exclude-node-draining", undrained, capi.Group)
 }
 
-// remains is what the spec suggests may exist, for a pool that has no verified record to tell. It starts a record
-// for one that has none.
-func (p *pass) remains(homes lifecycle.Homes) (converge.Plan, error) {
-	if len(p.Record.Unverified()) > 0 {
-		found, _ := p.whereabouts(homes) // the record has the place
-		return plan.PoolRemains(p.Record.Place(), p.Object, found.Plan), nil
-	}
-	if p.Record.Pinned() {
-		return nil, nil
-	}
-	found, err := p.whereabouts(homes)
-	if err != nil {
-		return nil, err
-	}
-	if found.Place == (record.Place{}) {
-		p.Record.ReleaseAll("the pool has no record and no cluster") // CAPZ never stored where a pool is
-		return nil, nil
-	}
-	p.Record.Pin(p.Record.Cluster(), found.Place)
-	p.Record.Enter(plan.ScaleSetID(found.Place, p.Object), record.Terms{}) // its tags will tell whether it is ours
-	return plan.PoolRemains(found.Place, p.Object, found.Plan), nil
-}
-
-// whereabouts has no place if nothing is left to tell it.
-func (p *pass) whereabouts(homes lifecycle.Homes) (found lifecycle.Whereabouts, _ error) {
-	home := lifecycle.HomeOf[*infrav1.AzureCluster](homes)
-	plane := lifecycle.HomeOf[*infrav1.AzureManagedControlPlane](homes)
-	if home != nil || plane == nil {
-		return p.WhereaboutsIn(home)
-	}
-	managed, err := p.ManagedHomeOf(plane, p.Cluster)
-	if err != nil {
-		return found, lifecycle.Unplaced(err.Error())
-	}
-	found.Plan, found.Place = managed.ForScaleSets(p.Features)
-	return found, nil
-}
-
-// dismiss removes the instances' objects, with no request to Azure, and their Machines unless the nodes are kept.
-func (p *pass) dismiss(ctx context.Context, kept bool) error {
-	err := parallel.Each(p.some(func(m *member) bool { return m.object != nil }), func(m *member) error {
-		if err := poolmachine.Release(ctx, p.Client, m.object); err != nil || m.drained() {
+// removeMembers removes the instances' objects and, unless the nodes are kept, their Machines. It asks
+// nothing of Azure.
+func (p *pool) removeMembers(ctx context.Context, kept bool) error {
+	withObject := p.members.where(func(m *member) bool { return m.object != nil })
+	err := parallel.Each(withObject, func(m *member) error {
+		if err := poolmachine.Release(ctx, p.env.Kube.Client, m.object); err != nil || m.drained() {
 			return err
 		}
-		return p.deleteObject(ctx, m)
+		return poolmachine.Delete(ctx, p.env.Kube.Client, m.object)
 	})
 	if err != nil || kept {
 		return err
 	}
-	return p.remove(ctx, "belonged to the pool", p.some(func(m *member) bool { return m.machine != nil && !m.draining() })...)
+	return p.remove(ctx, "belonged to the pool", p.members.where((*member).hasLiveMachine))
 }

@@ -1,119 +1,130 @@
 package machinepool
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
+	"errors"
 	"fmt"
-	"slices"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
-	"github.com/capaz-project/capaz/v2/internal/azure/record"
-	"github.com/capaz-project/capaz/v2/internal/controller/dryrun"
+	"github.com/capaz-project/capaz/v2/internal/azure/graph"
+	"github.com/capaz-project/capaz/v2/internal/controller/gather"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
+	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
-	"github.com/capaz-project/capaz/v2/internal/plan/all"
+	"github.com/capaz-project/capaz/v2/internal/plan/scaleset"
 )
 
-// pass is one visit to a pool.
-type pass struct {
-	steps
-	*visit
-	owner *capi.MachinePool
-	infra *lifecycle.Infrastructure
-	azure *converge.Pass
+// pool is an AzureMachinePool, and what one reconcile has learned about it.
+type pool struct {
+	env     *lifecycle.Env
+	request *lifecycle.Request
+	object  *infrav1.AzureMachinePool
 
+	owner  *capi.MachinePool
+	infra  *gather.Infrastructure
+	engine *converge.Engine
 	// bootstrap is nil for the reason in noBootstrap.
 	bootstrap   []byte
 	noBootstrap error
 
 	// set has no instances unless it is ours.
-	set     *plan.ScaleSet
+	set     *scaleset.ScaleSet
 	ours    bool
-	members []*member
+	members members
 	// wanted is nil if the spec cannot be planned.
-	wanted *plan.Pool
+	wanted *scaleset.Plan
 	// rewritten is set if the scale set has changed since it was read.
 	rewritten bool
 }
 
-func (s steps) Sync(ctx context.Context, v *visit) error {
-	p := &pass{steps: s, visit: v}
-	if err := p.gather(ctx); err != nil {
-		return cmp.Or(p.retireOnly(ctx), err)
+func (s steps) Sync(ctx context.Context, r *lifecycle.Request, obj *infrav1.AzureMachinePool) error {
+	p := &pool{env: s.env, request: r, object: obj}
+	if invalid := p.gather(ctx); invalid != nil {
+		if err := p.deleteDrainedByRecord(ctx); err != nil {
+			return err
+		}
+		return invalid
 	}
 	if err := p.read(ctx); err != nil {
-		return p.reportGone(ctx, err)
+		return p.handleIfGone(ctx, err)
 	}
-	result := p.apply(ctx)
+	applied := p.apply(ctx)
 	if !p.ours {
-		return result.Err
+		return applied
 	}
 
 	// A bad spec or a refused write holds up neither the instances' objects nor their number.
-	if err := p.mirror(ctx); err != nil {
+	if err := p.syncObjects(ctx); err != nil {
 		return err
 	}
 	p.reportScaleSet()
-	if err := p.heedRemovedCRDs(ctx); err != nil {
+	if err := p.checkCRDs(ctx); err != nil {
 		return err
 	}
-	retiring := p.retire(ctx)
-	return p.conclude(result.Err, retiring, p.steer(ctx, result.Err))
+	deleted := p.deleteDrained(ctx)
+	scaled := p.scale(ctx, applied)
+	return p.conclude(applied, deleted, scaled)
 }
 
 // gather reads the objects that the pool is built from, and signs in.
-func (p *pass) gather(ctx context.Context) (err error) {
-	if p.owner, err = p.MachinePoolOf(ctx, p.Object); p.owner == nil {
-		return cmp.Or(err, lifecycle.NoOwner("MachinePool"))
-	}
-	p.Object.Status.InfrastructureMachineKind = infrav1.AzureMachinePoolMachineKind
-	if p.infra, err = p.PoolInfrastructureOf(ctx, p.Cluster); err != nil {
+func (p *pool) gather(ctx context.Context) (err error) {
+	r := p.request
+	if p.owner, err = gather.MachinePool(ctx, p.env.Kube.Cache, p.object); err != nil {
 		return err
 	}
-	p.bootstrap, p.noBootstrap = p.BootstrapData(ctx, p.infra, "MachinePool "+p.owner.Name,
-		"spec.template.spec.bootstrap.dataSecretName", p.owner.Spec.Template.Spec.Bootstrap.DataSecretName)
-	if p.noBootstrap != nil && !p.Record.Pinned() && p.Object.Spec.ProviderID == "" {
+	if p.owner == nil {
+		return gather.NoOwner(kinds.MachinePool)
+	}
+	p.object.Status.InfrastructureMachineKind = infrav1.AzureMachinePoolMachineKind
+	if p.infra, err = p.env.Gather.PoolInfrastructure(ctx, r.Cluster); err != nil {
+		return err
+	}
+	bootstrap := gather.BootstrapOfPool(p.owner)
+	p.bootstrap, p.noBootstrap = bootstrap.Read(ctx, r.Kube.Secrets, r.Kube.Key(), r.Cluster, p.infra)
+	if p.noBootstrap != nil && !r.Record.Pinned() && p.object.Spec.ProviderID == "" {
 		return p.noBootstrap // a new pool waits without asking Azure anything
 	}
-	if p.azure, err = p.Open(ctx, p.infra.Place, p.infra.Identity); err != nil {
+	if p.engine, err = r.Open(ctx, p.infra.Target); err != nil {
 		return err
 	}
-	// A scale set that has given its provider ID has been there, though no record may say so.
-	if p.Object.Spec.ProviderID != "" {
-		p.Record.MarkProvisioned()
+	// A scale set that has given its provider ID has existed in Azure, though no record may say so.
+	if p.object.Spec.ProviderID != "" {
+		r.Record.MarkProvisioned()
 	}
 	return nil
 }
 
-// read gets the scale set and then its instances, in that order: a write that finds the scale set
-// unchanged then knows every instance that was built from the model it replaces.
-func (p *pass) read(ctx context.Context) error {
-	if err := p.azure.Follow(ctx); err != nil {
+func (p *pool) id() arm.ID { return scaleset.ID(p.request.Record.Place(), p.object) }
+
+// read gets the scale set and then its instances. In that order, a write that finds the scale set unchanged knows every
+// instance that was built from the model which it replaces.
+func (p *pool) read(ctx context.Context) error {
+	if err := p.engine.PollAction(ctx); err != nil {
 		return err
 	}
-	id := plan.ScaleSetID(p.Record.Place(), p.Object)
-	live, err := p.azure.Observe(ctx, id)
+	id := p.id()
+	live, err := p.engine.Observe(ctx, id)
 	if err != nil {
 		return err
 	}
-	p.ours = p.azure.Owns(id)
-	if p.set, err = plan.ReadScaleSet(live, p.Record.Defaults()); err != nil || !p.ours {
+	p.ours = p.engine.Owns(id)
+	if p.set, err = scaleset.Read(live, p.request.Record.Defaults()); err != nil || !p.ours {
 		return err
 	}
-	parent, t, query := p.set.Listing()
-	listed, err := p.azure.Azure.List(ctx, parent, t, query)
+	parent, instanceType, query := p.set.Listing()
+	listed, err := p.request.Login().Azure.List(ctx, parent, instanceType, query)
 	if arm.Is(err, arm.NotFound) {
-		return outcome.Wait(infrav1.AzureBusyReason, p.Pace.Soon(), "%s is there, and the list of its instances is not; looking again", id.Label())
-	} else if err != nil {
+		return outcome.Wait(infrav1.AzureBusyReason, p.env.Kube.Pace.Soon(),
+			"%s is there, and the list of its instances is not; looking again", id.Label())
+	}
+	if err != nil {
 		return fmt.Errorf("listing the instances of %s: %w", id.Label(), err)
 	}
 
-	// Without the objects there is only less to remember; mirror reports what is wrong with them.
-	objects, _ := p.objects(ctx)
+	objects, _ := p.objects(ctx) // syncObjects reports the error
 	var expected []string
 	for _, obj := range objects {
 		expected = append(expected, obj.Spec.InstanceID)
@@ -122,68 +133,59 @@ func (p *pass) read(ctx context.Context) error {
 }
 
 // apply makes the scale set's model, tags and role match the spec.
-func (p *pass) apply(ctx context.Context) converge.Result {
-	var result converge.Result
-	if p.wanted, result.Err = p.plan(ctx); result.Err != nil {
-		return result
+func (p *pool) apply(ctx context.Context) (err error) {
+	if p.wanted, err = p.plan(ctx); err != nil {
+		return err
 	}
-	id := plan.ScaleSetID(p.Record.Place(), p.Object)
-	result = p.azure.Apply(ctx, func(seen converge.Observed) (converge.Graph, error) {
-		if p.set.Exists() && !seen.Get(id).Exists() {
-			return converge.Graph{}, outcome.Wait(infrav1.AzureBusyReason, p.Pace.Soon(), "%s was there a moment ago; looking again", id.Label())
-		}
-		return p.wanted.Graph(seen)
-	})
-	if len(p.set.Instances) > 0 && converge.Rehearsed(result.Err) && !p.set.Has(p.wanted.Revision) && p.replaces() {
-		dryrun.Note(ctx, "the scale set gets a new model, so its instances would then be replaced as spec.strategy says")
+	result := p.engine.Apply(ctx, p.request.UnlessVanished(p.set.Live, p.wanted.Graph))
+	newModel := errors.Is(result.Err, converge.ErrDryRun) && !p.set.Has(p.wanted.Revision)
+	if newModel && len(p.set.Instances) > 0 && p.replacesOutdated() {
+		p.request.Kube.Note(
+			"the scale set gets a new model, so its instances would then be replaced as spec.strategy says")
 	}
-	now := result.Observed.Get(id)
+	now := result.Observed.Get(p.id())
 	p.rewritten = now.ETag != p.set.ETag || now.State != p.set.State
-	p.Report(result, conditionTypes)
-	p.Object.Status.Image = &p.wanted.Image
+	p.request.Report(result, conditionTypes)
+	p.object.Status.Image = &p.wanted.Image
 	if result.Err == nil && !p.set.Exists() {
-		result.Err = outcome.Wait(infrav1.CreatingReason, p.Pace.Soon(), "waiting for Azure: creating %s", id.Label()) // its instances are yet to be listed
+		// It has just been created, and its instances are yet to be listed.
+		return outcome.Wait(infrav1.CreatingReason, p.env.Kube.Pace.Soon(), "waiting for Azure: creating %s",
+			p.id().Label())
 	}
-	return result
+	return result.Err
 }
 
-func (p *pass) plan(ctx context.Context) (*plan.Pool, error) {
+func (p *pool) plan(ctx context.Context) (*scaleset.Plan, error) {
 	if !p.set.Exists() && p.noBootstrap != nil {
 		return nil, p.noBootstrap
 	}
-	place := p.Record.Place()
-	catalog, err := p.azure.Azure.Catalog(ctx, place.Subscription, place.Location)
+	r := p.request
+	launch, err := gather.Launch(ctx, r.Login().Azure, r.Record.Place(), p.bootstrap)
 	if err != nil {
-		return nil, fmt.Errorf("listing the VM sizes of %s: %w", place.Location, err)
+		return nil, err
 	}
-	p.reportCapacity(catalog)
-	var key record.Key
-	if plan.HasProtectedSettings(p.Object) {
-		if key, err = p.ClusterKey(ctx); err != nil {
+	p.reportCapacity(launch.Catalog)
+
+	facts := p.env.Gather.ScaleSetFacts(ctx, p.object, p.owner, p.infra, r.Record)
+	facts.ScaleSet = p.set
+	facts.Launch = *launch
+	if scaleset.HasProtectedSettings(p.object) {
+		if facts.Key, err = r.ClusterKey(ctx); err != nil {
 			return nil, err
 		}
 	}
-	return plan.NewPool(plan.PoolFacts{
-		Object: p.Object, Cluster: p.infra.Plan, Defaults: p.Record.Defaults(), ScaleSet: p.set, Key: key,
-		EldestOnSubscription: p.EldestOnSubscription(ctx),
-		Version:              p.owner.Spec.Template.Spec.Version, FailureDomains: p.owner.Spec.FailureDomains, Replicas: int(p.owner.Spec.Replicas),
-		// Windows demands a password with three sorts of character. Nobody is meant to know it.
-		Launch: plan.Launch{BootstrapData: p.bootstrap, Catalog: catalog, Password: rand.Text() + "-a0" + rand.Text()},
-	})
+	return scaleset.New(facts)
 }
 
-// act sends an action once the scale set is at rest and as it was read, so that no capacity is ever
-// stale and no write of ours cuts another short.
-func (p *pass) act(ctx context.Context, action converge.Action) error {
-	if halt := p.azure.Acting(); halt != nil {
+// run sends an action once the scale set is idle and as it was read, so that no capacity is ever stale and no write of
+// ours cuts another short.
+func (p *pool) run(ctx context.Context, action graph.Action) error {
+	if halt := p.engine.ActionInProgress(); halt != nil {
 		return halt
 	}
 	if p.rewritten || p.set.Busy() {
-		return outcome.Wait(action.Reason, p.Pace.Soon(), "%s once Azure's present operation on it has ended", action)
+		return outcome.Wait(action.Reason, p.env.Kube.Pace.Soon(),
+			"%s once Azure's present operation on it has ended", action)
 	}
-	return p.azure.Act(ctx, action)
-}
-
-func (p *pass) some(matches func(*member) bool) []*member {
-	return slices.DeleteFunc(slices.Clone(p.members), func(m *member) bool { return !matches(m) })
+	return p.engine.RunAction(ctx, action)
 }

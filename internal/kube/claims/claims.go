@@ -7,10 +7,8 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
@@ -24,7 +22,7 @@ type Index struct {
 	// Kinds are those with records that this manager serves.
 	Kinds []*gate.Kind
 	// Asker is the object whose claims are marked as its own.
-	Asker types.UID
+	Asker metav1.Object
 	// Key is the one with which the manager signs records.
 	Key record.Key
 }
@@ -54,9 +52,9 @@ func holdersOf(t arm.Type) []*gate.Kind {
 	case arm.PublicIPs, arm.LoadBalancers, arm.DNSZones:
 		return []*gate.Kind{kinds.AzureCluster, kinds.AzureMachine}
 	case arm.ManagedClusters, arm.AgentPools:
-		return append([]*gate.Kind{kinds.AzureManagedControlPlane, kinds.AzureManagedMachinePool}, kinds.Inline...)
+		return append([]*gate.Kind{kinds.AzureManagedControlPlane, kinds.AzureManagedMachinePool}, kinds.ASO...)
 	default:
-		return append([]*gate.Kind{kinds.AzureCluster, kinds.AzureManagedControlPlane}, kinds.Inline...)
+		return append([]*gate.Kind{kinds.AzureCluster, kinds.AzureManagedControlPlane}, kinds.ASO...)
 	}
 }
 
@@ -65,7 +63,9 @@ type holder struct {
 	client.Object
 }
 
-func (x Index) find(ctx context.Context, id arm.ID, among []*gate.Kind, matches func(arm.ID) bool) ([]record.Claim, error) {
+func (x Index) find(
+	ctx context.Context, id arm.ID, among []*gate.Kind, matches func(arm.ID) bool,
+) ([]record.Claim, error) {
 	var holders []holder
 	var unread error
 	for _, kind := range among {
@@ -86,7 +86,7 @@ func (x Index) find(ctx context.Context, id arm.ID, among []*gate.Kind, matches 
 	var verified, unverified []record.Claim
 	for _, h := range holders {
 		for _, c := range Of(h.kind.Name, h, x.Key) {
-			c.Own = h.GetUID() == x.Asker
+			c.Own = h.GetUID() == x.Asker.GetUID()
 			switch {
 			case !matches(c.ID):
 			case c.Unverified:
@@ -99,23 +99,6 @@ func (x Index) find(ctx context.Context, id arm.ID, among []*gate.Kind, matches 
 	return append(verified, unverified...), unread
 }
 
-func provisioned(obj metav1.Object) bool {
-	switch obj := obj.(type) {
-	case *infrav1.AzureCluster:
-		return obj.Status.Initialization.Provisioned || obj.Status.Ready
-	case *infrav1.AzureMachine:
-		return obj.Status.Initialization.Provisioned || obj.Status.Ready
-	case *infrav1.AzureMachinePool:
-		return obj.Status.Initialization.Provisioned || obj.Status.Ready
-	case *infrav1.AzureManagedControlPlane:
-		return obj.Status.Initialized || obj.Status.Ready
-	case kinds.InlineObject:
-		_, status := obj.Inline()
-		return status.Ready
-	}
-	return false
-}
-
 // Of lists the claims of one object. A record that cannot be read has none.
 func Of(kind string, obj metav1.Object, key record.Key) []record.Claim {
 	r, _ := record.ReadSigned(obj, key)
@@ -124,7 +107,7 @@ func Of(kind string, obj metav1.Object, key record.Key) []record.Claim {
 		kept := KeepsAll(obj) || entry.Keep
 		claims = append(claims, record.Claim{
 			ID: entry.ID, Kind: kind, Object: record.Ref{Namespace: obj.GetNamespace(), Name: obj.GetName()},
-			Cluster: r.Cluster(), Unverified: entry.Unverified, Provisioned: provisioned(obj),
+			Cluster: r.Cluster(), Unverified: entry.Unverified, Provisioned: kinds.Provisioned(obj),
 			Kept: kept, Leaving: obj.GetDeletionTimestamp() != nil && !kept && !r.KeptWithCluster(),
 		})
 	}

@@ -2,6 +2,7 @@ package kinds
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -14,12 +15,13 @@ import (
 
 // ASOObject is an object of any of the ASO kinds.
 type ASOObject interface {
+	client.Object
 	Inline() (*infrav1.InlineSpec, *infrav1.InlineStatus)
 }
 
 // The indexes of the ASO kinds, besides ByCluster and ByResource.
 const (
-	// ByManifest selects by the ManifestKey of a manifest in the spec.
+	// ByManifest selects by the Key of a manifest in the spec.
 	ByManifest = "manifest"
 	// ByCredential selects by the name of a Secret that the spec or the record would sign in with.
 	ByCredential = "credential"
@@ -29,11 +31,25 @@ var asoIndexes = indexes{
 	ByCluster:    clusterOf,
 	ByManifest:   manifestsOf,
 	ByResource:   resourcesOf,
-	ByCredential: credentialsOf,
+	ByCredential: CredentialsOf,
 }
 
-// ManifestKey is the same for a manifest at every version.
-func ManifestKey(name aso.Name) string { return name.Kind + "/" + name.Name }
+// ListASO reads the objects of all ASO kinds. A kind that is not served has none.
+func ListASO(ctx context.Context, from client.Reader, opts ...client.ListOption) ([]ASOObject, error) {
+	var objects []ASOObject
+	for _, kind := range ASO {
+		items, err := List(ctx, from, kind, opts...)
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range items {
+			if obj, ok := item.(ASOObject); ok {
+				objects = append(objects, obj)
+			}
+		}
+	}
+	return objects, nil
+}
 
 // HeadsOf reads what it can of an ASO object's manifests.
 func HeadsOf(obj client.Object) []aso.Head {
@@ -52,12 +68,13 @@ func HeadsOf(obj client.Object) []aso.Head {
 func manifestsOf(obj client.Object) []string {
 	var keys []string
 	for _, head := range HeadsOf(obj) {
-		keys = append(keys, ManifestKey(head.Name))
+		keys = append(keys, head.Key())
 	}
 	return distinct(keys)
 }
 
-func credentialsOf(obj client.Object) []string {
+// CredentialsOf names the Secrets that an ASO object's spec or record would sign in with.
+func CredentialsOf(obj client.Object) []string {
 	var names []string
 	for _, head := range HeadsOf(obj) {
 		names = append(names, cmp.Or(head.Credential, identity.ASONamespaceSecret))

@@ -1,5 +1,7 @@
 package kinds
 
+import "github.com/capaz-project/capaz/v2/internal/plan/aso"
+
 // Bridges.
 var (
 	InlineCluster      = ASOCluster
@@ -10,3 +12,6 @@ var (
 
 // InlineObject is a bridge.
 type InlineObject = ASOObject
+
+// ManifestKey is a bridge.
+func ManifestKey(name aso.Name) string { return name.Key() }

@@ -1,6 +1,7 @@
 package kinds
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -21,4 +22,18 @@ type Cache interface {
 	Removing(ctx context.Context, kind *gate.Kind, marked time.Time) (bool, error)
 	// Terminating names the CRD of one of a group's kinds that is being deleted, if there is one.
 	Terminating(ctx context.Context, group string, kinds ...string) (crd string, err error)
+}
+
+// FirstRemoved finds, among some kinds, one whose CRD's deletion has marked an object. It fails if it finds none and
+// some kind's answer is unknown.
+func FirstRemoved(ctx context.Context, cache Cache, marked time.Time, among ...*gate.Kind) (*gate.Kind, error) {
+	var unknown error
+	for _, kind := range among {
+		removing, err := cache.Removing(ctx, kind, marked)
+		if removing {
+			return kind, nil
+		}
+		unknown = cmp.Or(unknown, err)
+	}
+	return nil, unknown
 }

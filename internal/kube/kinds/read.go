@@ -25,10 +25,21 @@ func IgnoreAbsent(err error) error {
 func List(
 	ctx context.Context, from client.Reader, kind *gate.Kind, opts ...client.ListOption,
 ) ([]client.Object, error) {
-	list, _ := kind.List.DeepCopyObject().(client.ObjectList)
+	list := NewList(kind)
 	if err := from.List(ctx, list, opts...); err != nil {
 		return nil, IgnoreAbsent(err)
 	}
+	return Items(list)
+}
+
+// NewList returns an empty list of a kind.
+func NewList(kind *gate.Kind) client.ObjectList {
+	list, _ := kind.List.DeepCopyObject().(client.ObjectList)
+	return list
+}
+
+// Items are the objects in a list.
+func Items(list client.ObjectList) ([]client.Object, error) {
 	var objects []client.Object
 	err := meta.EachListItem(list, func(item runtime.Object) error {
 		if obj, ok := item.(client.Object); ok {

@@ -1,6 +1,7 @@
 package kinds
 
 import (
+	"reflect"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -8,6 +9,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/gate"
+	"github.com/capaz-project/capaz/v2/internal/features"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 )
 
@@ -150,6 +152,16 @@ func Of(kind *gate.Kind) Info {
 	return Info{}
 }
 
+// OfObject is the kind of one of capaz's objects, or nil. An object that was read as a Go type need not say it itself.
+func OfObject(obj client.Object) *gate.Kind {
+	for _, info := range Ours {
+		if reflect.TypeOf(info.Kind.Object) == reflect.TypeOf(obj) {
+			return info.Kind
+		}
+	}
+	return nil
+}
+
 // Select lists the kinds of Ours that match.
 func Select(matches func(Info) bool) []*gate.Kind {
 	var selected []*gate.Kind
@@ -159,6 +171,17 @@ func Select(matches func(Info) bool) []*gate.Kind {
 		}
 	}
 	return selected
+}
+
+// Enabled reports whether the feature gates leave the kind's controller on.
+func (i Info) Enabled(gates features.Gates) bool {
+	switch i.Feature {
+	case MachinePoolFeature:
+		return gates.MachinePool
+	case ASOFeature:
+		return gates.ASOAPI
+	}
+	return true
 }
 
 // HasRecord reports whether the kind's objects keep a record of Azure resources.

@@ -1,195 +1,69 @@
 package aso
 
 import (
-	"cmp"
-	"fmt"
+	"encoding/json"
 	"maps"
-	"regexp"
-	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 )
 
-// translation is one walk over a spec.
-type translation struct {
-	*Resource
-	ns Namespace
-	// patch keeps the empty values, which in a merge patch remove and replace.
-	patch bool
-	// taken is how many bytes have come from inputs and references.
-	taken int
-}
+// object is a JSON object. Its numbers are json.Number, so they reach Azure as they were written.
+type object = jsondoc.Object
 
-// spot is a position in a spec.
-type spot struct {
-	// rule is the path as the table spells it, and path as the user would.
-	rule, path string
-	depth      int
-}
+// Body is what a PUT sends. Its paths are dotted, such as properties.mode.
+type Body map[string]any
 
-func (s spot) key(rule, name string) spot {
-	return spot{dotted(s.rule, rule), dotted(s.path, name), s.depth + 1}
-}
+// Text is the value at a path, or empty.
+func (b Body) Text(path string) string { return jsondoc.String(object(b), path) }
 
-func (s spot) item(i int) spot {
-	return spot{s.rule + "[]", fmt.Sprintf("%s[%d]", s.path, i), s.depth + 1}
-}
+// IsTrue reports whether the value at a path is true.
+func (b Body) IsTrue(path string) bool { return jsondoc.Get(object(b), path) == true }
 
-// indirect matches the keys by which ASO takes a value from elsewhere. Azure would drop one that
-// was passed on, and a dropped subnet builds a cluster in the wrong network.
-var indirect = regexp.MustCompile(`(^r|R)eferences?$|FromConfig$`)
-
-func (t *translation) body(spec object) (object, error) {
-	flat, err := t.object(spec, spot{})
-	return nest(flat, t.kind.top), err
-}
-
-// nest moves all but the given keys under properties.
-func nest(flat object, stay []string) object {
-	body := object{}
-	for key, value := range flat {
-		if slices.Contains(stay, key) {
-			body[key] = value
-			continue
-		}
-		properties, ok := body["properties"].(object)
-		if !ok {
-			properties = object{}
-			body["properties"] = properties
-		}
-		properties[key] = value
+// Count is the whole number at a path, or nil.
+func (b Body) Count(path string) *int32 {
+	var count *int32
+	if text, err := json.Marshal(jsondoc.Get(object(b), path)); err != nil || json.Unmarshal(text, &count) != nil {
+		return nil
 	}
-	return body
+	return count
 }
 
-func (t *translation) object(in object, at spot) (object, error) {
-	out := object{}
-	for _, name := range slices.Sorted(maps.Keys(in)) {
-		if unset(in[name]) && !t.patch {
-			continue
-		}
-		at := at.key(name, name)
-		f, known := t.kind.fields[at.rule]
-		key := cmp.Or(f.key, name)
-		switch {
-		case name == "properties":
-			return nil, t.Refuse(at.path, "is not a field of a manifest; move what it holds up one level")
-		case !known && indirect.MatchString(name):
-			return nil, t.Refuse(at.path, "is not a reference that capaz can translate; check its spelling, or give the value under Resource Manager's own key")
-		case key != name && !unset(in[key]):
-			return nil, t.Refuse(at.path, "is set together with "+key+"; remove one")
-		}
-		value, err := t.value(in[name], f.form, at)
-		if err != nil {
-			return nil, err
-		}
-		out[key] = value
+// Texts is the list of strings at a path, or nil.
+func (b Body) Texts(path string) []string {
+	var texts []string
+	if list, err := json.Marshal(jsondoc.Get(object(b), path)); err != nil || json.Unmarshal(list, &texts) != nil {
+		return nil
 	}
-	return out, nil
+	return texts
 }
 
-func (t *translation) value(in any, f form, at spot) (any, error) {
-	if err := t.checkSpot(at); err != nil || in == nil {
-		return nil, err
+// Set stores a value at a path. An empty value leaves the field out.
+func (b Body) Set(path string, value any) {
+	if !unset(value) {
+		jsondoc.Set(b, path, value)
+		return
 	}
-	switch f {
-	case reference:
-		return t.reference(in, at)
-	case references:
-		return t.list(in, at, t.reference)
-	case role:
-		return t.role(in, at)
-	case identities:
-		return t.identities(in, at)
-	case secret, config, wholeSecret:
-		return t.input(in, f, at)
-	case opaque:
-		return in, t.checkSpots(in, at)
-	case keyed:
-		return t.keyed(in, at)
-	}
-	switch in := in.(type) {
-	case object:
-		out, err := t.object(in, at)
-		if f == nested {
-			out = nest(out, []string{"name"})
-		}
-		return out, err
-	case []any:
-		return t.list(in, at, func(item any, at spot) (any, error) { return t.value(item, t.kind.fields[at.rule].form, at) })
-	}
-	return in, nil
+	unstructured.RemoveNestedField(b, strings.Split(path, ".")...)
 }
 
-func (t *translation) list(in any, at spot, each func(any, spot) (any, error)) ([]any, error) {
-	items, ok := in.([]any)
-	if !ok {
-		return nil, t.Refuse(at.path, "must be a list")
-	}
-	out := make([]any, len(items))
-	for i, item := range items {
-		var err error
-		if out[i], err = each(item, at.item(i)); err != nil {
-			return nil, err
+// clone copies the objects in a body, so that Set on the copy leaves the original as it is.
+func (b Body) clone() Body {
+	copied := maps.Clone(b)
+	for key, value := range copied {
+		if child, ok := value.(object); ok {
+			copied[key] = object(Body(child).clone())
 		}
 	}
-	return out, nil
+	return copied
 }
 
-func (t *translation) keyed(in any, at spot) (object, error) {
-	entries, ok := in.(object)
-	if !ok {
-		return nil, t.Refuse(at.path, "must be a map")
+// unset values are what templates leave behind for an option that was not given.
+func unset(value any) bool {
+	if list, ok := value.([]any); ok {
+		return len(list) == 0
 	}
-	out := object{}
-	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		var err error
-		if out[name], err = t.value(entries[name], plain, at.key("*", name)); err != nil {
-			return nil, err
-		}
-	}
-	return out, nil
-}
-
-var resourceID = regexp.MustCompile(`^(?i)/(subscriptions|providers)/.`)
-
-func (t *translation) reference(in any, at spot) (any, error) {
-	l := linkIn(in)
-	target, err := t.ns.follow(t.Manifest, at.path, l)
-	switch {
-	case err != nil:
-		return nil, err
-	case target == nil && !resourceID.MatchString(l.armID):
-		return nil, t.Refuse(at.path+".armId", "is not the ID of a resource; give one that starts with /subscriptions/")
-	case target == nil:
-		return l.armID, nil
-	case target.Name == t.Name:
-		return nil, t.Refuse(at.path, "names this manifest itself; name another")
-	}
-	id, err := t.ns.ID(target)
-	t.Needs = append(t.Needs, Need{target.Name, id})
-	return id.String(), cmp.Or(err, t.take(len(id), at))
-}
-
-func (t *translation) role(in any, at spot) (any, error) {
-	fields, _ := in.(object)
-	name := textAt(fields, "wellKnownName")
-	if name == "" {
-		return t.reference(in, at)
-	}
-	id, known := builtInRoles[strings.ToLower(name)]
-	if !known || linkIn(in) != (link{}) {
-		return nil, refuse(t.Name, "spec."+at.path, "names role %.60q, which capaz cannot look up; give only the role definition's armId", name)
-	}
-	return "/subscriptions/" + t.ID.Subscription() + "/providers/Microsoft.Authorization/roleDefinitions/" + id, nil
-}
-
-func (t *translation) identities(in any, at spot) (object, error) {
-	byID := object{}
-	_, err := t.list(in, at, func(item any, at spot) (any, error) {
-		fields, _ := item.(object)
-		id, err := t.reference(fields["reference"], at.key("reference", "reference"))
-		byID[fmt.Sprint(id)] = object{}
-		return id, err
-	})
-	return byID, err
+	return value == nil || value == ""
 }

@@ -15,6 +15,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
@@ -30,8 +31,10 @@ func fuzzedInputs(store Store) (map[string]string, error) {
 
 var fuzzedSpecs = []string{
 	`location: here, tags: {a: b, empty: ""}, azureName: Name`,
-	`identity: {type: UserAssigned, userAssignedIdentities: [{reference: {armId: ` + identityID + `}}]}, sku: {tier: Free}`,
-	`windowsProfile: {adminPassword: {name: vault, key: key}}, addonProfiles: {a: {config: {b: c}}}, big: 9007199254740993`,
+	`identity: {type: UserAssigned, userAssignedIdentities: [{reference: {armId: ` + identityID +
+		`}}]}, sku: {tier: Free}`,
+	`windowsProfile: {adminPassword: {name: vault, key: key}}, addonProfiles: {a: {config: {b: c}}}, ` +
+		`big: 9007199254740993`,
 	`identityProfile: {a: {resourceReference: ` + identityLink + `, clientIdFromConfig: {name: none, key: key}}}`,
 	`vnetSubnetReference: null, nodeTaints: [], nodeLabels: {a: null}, agentPoolProfiles: [{name: a, count: 1}]`,
 	`roleDefinitionReference: {wellKnownName: Reader}, principalIdFromConfig: {name: vault, key: key}`,
@@ -72,7 +75,9 @@ func FuzzPatches(f *testing.F) {
 			kind = ClusterKind
 		}
 		apply := func(texts ...string) (Body, error) {
-			model := object{"tags": object{"kept": "a"}, "identity": object{"userAssignedIdentities": object{"old": object{}}}}
+			model := object{
+				"tags": object{"kept": "a"}, "identity": object{"userAssignedIdentities": object{"old": object{}}},
+			}
 			return Patches{Kind: kind, Field: "spec.patches", Texts: texts, Inputs: fuzzedInputs}.Apply(model)
 		}
 		body, err := apply(text)
@@ -97,7 +102,8 @@ func FuzzPatches(f *testing.F) {
 
 func FuzzManifest(f *testing.F) {
 	asJSON := func(kind, name, spec string) runtime.RawExtension {
-		text, err := yaml.YAMLToJSON(fmt.Appendf(nil, `{apiVersion: %s/v1api20240901, kind: %s, metadata: {name: %s}, spec: {%s}}`,
+		text, err := yaml.YAMLToJSON(fmt.Appendf(nil,
+			`{apiVersion: %s/v1api20240901, kind: %s, metadata: {name: %s}, spec: {%s}}`,
 			kinds[kind].group, kind, name, spec))
 		NewWithT(f).Expect(err).NotTo(HaveOccurred())
 		return runtime.RawExtension{Raw: text}
@@ -108,7 +114,9 @@ func FuzzManifest(f *testing.F) {
 	}
 	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
 		for i, spec := range fuzzedSpecs {
-			owner := []string{"name: a", "armId: " + clusterID, "group: network.azure.com, kind: VirtualNetwork, name: a"}[i%3]
+			owner := []string{
+				"name: a", "armId: " + clusterID, "group: network.azure.com, kind: VirtualNetwork, name: a",
+			}[i%3]
 			f.Add(asJSON(kind, "x", "owner: {"+owner+"}, "+spec).Raw)
 		}
 	}
@@ -147,7 +155,7 @@ func FuzzManifest(f *testing.F) {
 			g.Expect(arm.ParseID(r.ID.String())).To(Equal(r.ID))
 		}
 		for _, key := range notSent {
-			g.Expect(at(r.Body, "properties."+key)).To(BeNil())
+			g.Expect(jsondoc.Get(r.Body, "properties."+key)).To(BeNil())
 		}
 		sent := encoded(g, r.Body, len(text))
 		again, err := ns.Translate(all[0])

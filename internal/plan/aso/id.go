@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 )
 
 // Namespace is where owners and references are looked up.
@@ -32,7 +33,11 @@ type link struct {
 
 func linkIn(value any) link {
 	fields, _ := value.(object)
-	return link{textAt(fields, "group"), Name{textAt(fields, "kind"), textAt(fields, "name")}, textAt(fields, "armId")}
+	return link{
+		jsondoc.String(fields, "group"),
+		Name{jsondoc.String(fields, "kind"), jsondoc.String(fields, "name")},
+		jsondoc.String(fields, "armId"),
+	}
 }
 
 func (m *Manifest) owner() link {
@@ -81,14 +86,16 @@ func (ns Namespace) parent(m *Manifest, below []Name) (arm.ID, error) {
 	}
 	id, err := arm.ParseID(owner.armID)
 	if err != nil || m.kind.owner != anyKind && id.Type() != m.kind.ownerType {
-		return "", refuse(m.Name, "spec.owner.armId", "is not the ID of a resource of type %s; correct it", cmp.Or(m.kind.ownerType, "any"))
+		return "", refuse(m.Name, "spec.owner.armId",
+			"is not the ID of a resource of type %s; correct it", cmp.Or(m.kind.ownerType, "any"))
 	}
 	return id, nil
 }
 
 // follow finds the manifest that a link names. It returns nil for a link that is an ID.
 func (ns Namespace) follow(m *Manifest, path string, l link) (*Manifest, error) {
-	byName, k := l.target != Name{}, kinds[l.target.Kind]
+	byName := l.target != Name{}
+	k := kinds[l.target.Kind]
 	switch {
 	case byName == (l.armID != ""):
 		return nil, m.Refuse(path, "must have either armId or name; give exactly one")
@@ -99,12 +106,14 @@ func (ns Namespace) follow(m *Manifest, path string, l link) (*Manifest, error) 
 	case l.target.Kind == "" || l.target.Name == "":
 		return nil, m.Refuse(path, "is incomplete; give group, kind and name, or else armId")
 	case k == nil || k.group != l.group:
-		return nil, refuse(m.Name, "spec."+path, "names kind %.40q of group %.60q, which is not supported; give armId instead", l.target.Kind, l.group)
+		return nil, refuse(m.Name, "spec."+path,
+			"names kind %.40q of group %.60q, which is not supported; give armId instead", l.target.Kind, l.group)
 	}
 	target, err := ns.Find(l.target)
 	if err == nil && target == nil {
 		err = refuse(m.Name, "spec."+path,
-			"names %s, which is in the spec.resources of no object in this namespace; add it to one, or give armId instead", l.target)
+			"names %s, which is in the spec.resources of no object in this namespace; add it to one, "+
+				"or give armId instead", l.target)
 	}
 	return target, err
 }
@@ -116,8 +125,10 @@ func (ns Namespace) azureName(m *Manifest) (string, error) {
 	name, isText := m.spec["azureName"].(string)
 	unfit := func(r rune) bool { return unicode.IsControl(r) || strings.ContainsRune(`/\`, r) }
 	switch {
-	case m.Has("azureName") && (!isText || len(name) > longestName || strings.Trim(name, ". ") == "" || strings.ContainsFunc(name, unfit)):
-		return "", refuse(m.Name, "spec.azureName", "cannot name a resource; use text of at most %d characters, without a slash", longestName)
+	case m.Has("azureName") &&
+		(!isText || len(name) > longestName || strings.Trim(name, ". ") == "" || strings.ContainsFunc(name, unfit)):
+		return "", refuse(m.Name, "spec.azureName",
+			"cannot name a resource; use text of at most %d characters, without a slash", longestName)
 	case name != "":
 		return name, nil
 	case m.Type() != arm.RoleAssignments || uuid.Validate(m.Name.Name) == nil:

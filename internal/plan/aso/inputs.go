@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
@@ -22,9 +23,10 @@ func (s Store) String() string { return Name(s).String() }
 type Inputs func(Store) (map[string]string, error)
 
 // input never quotes what it is given, which may be the secret itself.
-func (t *translation) input(in any, f form, at spot) (any, error) {
+func (t *translation) input(in any, f form, at position) (any, error) {
 	fields, _ := in.(object)
-	store, key := Store{SecretKind, textAt(fields, "name")}, textAt(fields, "key")
+	store := Store{SecretKind, jsondoc.String(fields, "name")}
+	key := jsondoc.String(fields, "key")
 	if f == config {
 		store.Kind = ConfigMapKind
 	}
@@ -52,7 +54,8 @@ func (t *translation) input(in any, f form, at spot) (any, error) {
 	case f == wholeSecret:
 		t.miss("%s waits for %s, which its spec.%.80s names; create that", t.Name, store, at.path)
 	default:
-		t.miss("%s waits for key %.60q of %s, which its spec.%.80s names; create that, or have another manifest's operatorSpec write it",
+		t.miss("%s waits for key %.60q of %s, which its spec.%.80s names; create that, "+
+			"or have another manifest's operatorSpec write it",
 			t.Name, key, store, at.path)
 	}
 	return nil, nil

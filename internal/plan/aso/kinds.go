@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 )
 
 // The kinds that Cluster API's objects stand for.
@@ -111,13 +112,16 @@ var clusterFields = fields{
 	"apiServerAccessProfile.subnetReference":      ref("subnetId"),
 	"bootstrapProfile.containerRegistryReference": ref("containerRegistryId"),
 
-	"podIdentityProfile.userAssignedIdentityExceptions[].podLabels":                      {form: opaque},
-	"ingressProfile.webAppRouting.dnsZoneResourceReferences":                             {references, "dnsZoneResourceIds"},
+	"podIdentityProfile.userAssignedIdentityExceptions[].podLabels": {form: opaque},
+	"ingressProfile.webAppRouting.dnsZoneResourceReferences": {
+		references, "dnsZoneResourceIds",
+	},
 	"networkProfile.loadBalancerProfile.outboundIPs.publicIPs[].reference":               id,
 	"networkProfile.loadBalancerProfile.outboundIPPrefixes.publicIPPrefixes[].reference": id,
 	"securityProfile.azureKeyVaultKms.keyVaultResourceReference":                         ref("keyVaultResourceId"),
-	"securityProfile.defender.logAnalyticsWorkspaceResourceReference":                    ref("logAnalyticsWorkspaceResourceId"),
-	"serviceMeshProfile.istio.certificateAuthority.plugin.keyVaultReference":             ref("keyVaultId"),
+	"securityProfile.defender.logAnalyticsWorkspaceResourceReference": ref(
+		"logAnalyticsWorkspaceResourceId"),
+	"serviceMeshProfile.istio.certificateAuthority.plugin.keyVaultReference": ref("keyVaultId"),
 }.with("agentPoolProfiles[]", poolFields).
 	with("identityProfile.*", identityFields).
 	with("podIdentityProfile.userAssignedIdentities[].identity", identityFields)
@@ -126,7 +130,7 @@ var clusterFields = fields{
 func (f fields) with(path string, inner fields) fields {
 	all := maps.Clone(f)
 	for name, field := range inner {
-		all[dotted(path, name)] = field
+		all[jsondoc.Join(path, name)] = field
 	}
 	return all
 }
@@ -152,7 +156,11 @@ var kinds = map[string]*kind{
 		},
 	},
 	PoolKind: {
-		group: aksGroup, armType: arm.AgentPools, owner: ClusterKind, ownerType: arm.ManagedClusters, fields: poolFields,
+		group:     aksGroup,
+		armType:   arm.AgentPools,
+		owner:     ClusterKind,
+		ownerType: arm.ManagedClusters,
+		fields:    poolFields,
 	},
 	"MaintenanceConfiguration": {
 		group: aksGroup, armType: arm.MaintenanceConfigurations, owner: ClusterKind, ownerType: arm.ManagedClusters,
@@ -224,8 +232,11 @@ var kinds = map[string]*kind{
 		},
 	},
 	"FederatedIdentityCredential": {
-		group: identityGroup, armType: arm.FederatedCredentials, owner: "UserAssignedIdentity", ownerType: arm.ManagedIdentities,
-		fields: fields{"issuerFromConfig": {config, "issuer"}, "subjectFromConfig": {config, "subject"}},
+		group:     identityGroup,
+		armType:   arm.FederatedCredentials,
+		owner:     "UserAssignedIdentity",
+		ownerType: arm.ManagedIdentities,
+		fields:    fields{"issuerFromConfig": {config, "issuer"}, "subjectFromConfig": {config, "subject"}},
 	},
 	"RoleAssignment": {
 		group: "authorization.azure.com", armType: arm.RoleAssignments, owner: anyKind,

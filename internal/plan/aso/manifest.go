@@ -1,5 +1,6 @@
-// Package aso translates the manifests of Azure Service Operator (ASO) into Resource Manager's IDs,
-// API versions and bodies. It is pure: what it needs of a namespace is handed to it.
+// Package aso plans the ASO kinds, whose specs embed manifests of Azure Service Operator. Namespace.Plan translates the
+// manifests into Resource Manager's IDs, API versions and bodies, and is handed what it must look up. The graphs of a
+// Plan, a ControlPlane and a Pool are then pure functions of what is in Azure.
 //
 // Bodies stay generic JSON, so a manifest can use any API version, and Azure judges the keys that
 // need no translation. Whatever would have to be guessed is refused.
@@ -19,6 +20,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
@@ -87,7 +89,8 @@ func HeadOf(raw runtime.RawExtension) Head {
 // heed where capaz does not.
 func (h Head) CheckPolicy() error {
 	if !slices.Contains([]Policy{PolicyManage, PolicyDetachOnDelete, PolicySkip}, h.Policy) {
-		return refuse(h.Name, "annotation "+PolicyAnnotation, "is %.40q; use %s, %s or %s", h.Policy, PolicyManage, PolicyDetachOnDelete, PolicySkip)
+		return refuse(h.Name, "annotation "+PolicyAnnotation, "is %.40q; use %s, %s or %s",
+			h.Policy, PolicyManage, PolicyDetachOnDelete, PolicySkip)
 	}
 	for _, name := range slices.Sorted(maps.Keys(h.annotations)) {
 		if strings.HasPrefix(name, PolicyAnnotation+"-") {
@@ -114,12 +117,15 @@ func (m *Manifest) Type() arm.Type { return m.kind.armType }
 func ParseAll(list []runtime.RawExtension) ([]*Manifest, error) {
 	if len(list) > MostManifests {
 		return nil, outcome.Block(infrav1.InvalidSpecReason,
-			"spec.resources has %d manifests, and at most %d are supported; move some to another object of the cluster", len(list), MostManifests)
+			"spec.resources has %d manifests, and at most %d are supported; move some to another object of the cluster",
+			len(list), MostManifests)
 	}
 	manifests := make([]*Manifest, len(list))
 	for i, raw := range list {
 		m, err := Parse(raw)
-		if err == nil && slices.ContainsFunc(manifests[:i], func(other *Manifest) bool { return other.Name == m.Name }) {
+		if err == nil && slices.ContainsFunc(manifests[:i], func(other *Manifest) bool {
+			return other.Name == m.Name
+		}) {
 			err = refuse(m.Name, "metadata.name", "is that of an earlier manifest of this kind; remove or rename one")
 		}
 		if err != nil {
@@ -135,7 +141,8 @@ var versionPattern = regexp.MustCompile(`^v(?:1api)?(20\d\d)(\d\d)(\d\d)(preview
 // Parse reads one manifest.
 func Parse(raw runtime.RawExtension) (*Manifest, error) {
 	if len(raw.Raw) > largestText {
-		return nil, outcome.Block(infrav1.InvalidSpecReason, "the manifest has %d KiB, and at most %d are supported; shorten it", len(raw.Raw)>>10, largestText>>10)
+		return nil, outcome.Block(infrav1.InvalidSpecReason,
+			"the manifest has %d KiB, and at most %d are supported; shorten it", len(raw.Raw)>>10, largestText>>10)
 	}
 	m := &Manifest{Head: HeadOf(raw)}
 	m.kind = kinds[m.Kind]
@@ -143,18 +150,25 @@ func Parse(raw runtime.RawExtension) (*Manifest, error) {
 	date := versionPattern.FindStringSubmatch(m.Version)
 	switch {
 	case m.kind == nil || m.kind.group != m.Group:
-		return nil, refuse(m.Name, "kind", "%.40q of group %.60q is not supported; remove the manifest, create the resource by other means and refer to it by armId", m.Kind, m.Group)
+		return nil, refuse(m.Name, "kind",
+			"%.40q of group %.60q is not supported; remove the manifest, create the resource by other means and "+
+				"refer to it by armId", m.Kind, m.Group)
 	case date == nil:
-		return nil, refuse(m.Name, "apiVersion", "has version %.40q, which names no API version of Azure; use one such as v1api20240901, and no storage version", m.Version)
+		return nil, refuse(m.Name, "apiVersion",
+			"has version %.40q, which names no API version of Azure; use one such as v1api20240901, "+
+				"and no storage version", m.Version)
 	case !isObjectName(m.Name.Name):
-		return nil, refuse(m.Name, "metadata.name", "is empty or malformed; use lower-case letters, digits, - and ., and give any other name as spec.azureName")
+		return nil, refuse(m.Name, "metadata.name",
+			"is empty or malformed; use lower-case letters, digits, - and ., and give any other name as spec.azureName")
 	case namesCredential && !isObjectName(m.Credential):
-		return nil, refuse(m.Name, "annotation "+CredentialAnnotation, "is malformed; give only the name of a Secret in this namespace")
+		return nil, refuse(m.Name, "annotation "+CredentialAnnotation,
+			"is malformed; give only the name of a Secret in this namespace")
 	}
 	m.APIVersion = strings.TrimSuffix(strings.Join(date[1:], "-"), "-")
 
-	whole, err := decode(raw.Raw)
-	if m.spec, _ = whole["spec"].(object); err != nil || m.spec == nil {
+	whole, err := jsondoc.Decode(raw.Raw)
+	m.spec, _ = whole["spec"].(object)
+	if err != nil || m.spec == nil {
 		return nil, refuse(m.Name, "spec", "is missing or not an object; add it")
 	}
 	return m, m.CheckPolicy()
@@ -170,10 +184,10 @@ func Identify(name Name, apiVersion string) Head {
 }
 
 // Has reports whether the spec sets the field at a dotted path.
-func (m *Manifest) Has(path string) bool { return !unset(at(m.spec, path)) }
+func (m *Manifest) Has(path string) bool { return !unset(jsondoc.Get(m.spec, path)) }
 
 // IsTrue reports whether the spec turns on the field at a dotted path.
-func (m *Manifest) IsTrue(path string) bool { return at(m.spec, path) == true }
+func (m *Manifest) IsTrue(path string) bool { return jsondoc.Get(m.spec, path) == true }
 
 // Impose sets a field that Cluster API decides, unless value is empty. The source names where that
 // is decided, for when the manifest says otherwise.
@@ -181,10 +195,11 @@ func (m *Manifest) Impose(path string, value any, source string) error {
 	if unset(value) {
 		return nil
 	}
-	if stated := at(m.spec, path); !unset(stated) && fmt.Sprint(stated) != fmt.Sprint(value) {
-		return refuse(m.Name, "spec."+path, "is %.40q, but %s is %.40q; remove it from the manifest", fmt.Sprint(stated), source, fmt.Sprint(value))
+	if stated := jsondoc.Get(m.spec, path); !unset(stated) && fmt.Sprint(stated) != fmt.Sprint(value) {
+		return refuse(m.Name, "spec."+path,
+			"is %.40q, but %s is %.40q; remove it from the manifest", fmt.Sprint(stated), source, fmt.Sprint(value))
 	}
-	put(m.spec, path, value)
+	jsondoc.Set(m.spec, path, value)
 	return nil
 }
 

@@ -14,6 +14,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resources/armresources"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 )
 
 // models lacks FleetsMember and Extension, whose SDK modules are not among the dependencies.
@@ -35,7 +37,8 @@ var models = map[string]any{
 // laterThanModels are in later API versions than the one that a model describes.
 var laterThanModels = []string{"ManagedCluster kind", "ManagedCluster apiServerAccessProfile.subnetReference"}
 
-// keysOf gives a model's fields by their JSON keys. Those are only in the marshalling methods, so each field is set and encoded.
+// keysOf gives a model's fields by their JSON keys. Those are only in the marshalling methods, so each field is set
+// and encoded.
 func keysOf(model reflect.Type) map[string]reflect.Type {
 	keys := map[string]reflect.Type{}
 	if model.Kind() != reflect.Struct || model.PkgPath() == "time" {
@@ -53,7 +56,7 @@ func keysOf(model reflect.Type) map[string]reflect.Type {
 		}
 		text, err := json.Marshal(value.Interface())
 		Expect(err).NotTo(HaveOccurred())
-		encoded, err := decode(text)
+		encoded, err := jsondoc.Decode(text)
 		Expect(err).NotTo(HaveOccurred())
 		for key := range encoded {
 			keys[key] = direct(t)
@@ -96,7 +99,7 @@ func shapeOf(k *kind, model reflect.Type) map[string]reflect.Type {
 			}
 			for key, inner := range keys {
 				if key != "properties" && key != "flowLogs" { // other resources, which no manifest describes in place
-					walk(dotted(path, key), inner, nil, append(within, t))
+					walk(jsondoc.Join(path, key), inner, nil, append(within, t))
 				}
 			}
 		}
@@ -107,7 +110,8 @@ func shapeOf(k *kind, model reflect.Type) map[string]reflect.Type {
 
 var _ = Describe("The table of kinds", func() {
 	It("has a model for all but two", func() {
-		Expect(slices.Collect(maps.Keys(kinds))).To(ConsistOf(append(slices.Collect(maps.Keys(models)), "FleetsMember", "Extension")))
+		Expect(slices.Collect(maps.Keys(kinds))).
+			To(ConsistOf(append(slices.Collect(maps.Keys(models)), "FleetsMember", "Extension")))
 	})
 
 	for name, model := range models {
@@ -118,8 +122,12 @@ var _ = Describe("The table of kinds", func() {
 			later := func(path string) bool { return slices.Contains(laterThanModels, name+" "+path) }
 
 			It("keeps at the top what the model has there", func() {
-				want := slices.DeleteFunc(slices.Collect(maps.Keys(keysOf(reflect.TypeOf(model)))), func(key string) bool {
-					return slices.Contains([]string{"id", "name", "type", "etag", "eTag", "systemData", "properties"}, key)
+				want := slices.DeleteFunc(slices.Collect(maps.Keys(keysOf(reflect.TypeOf(model)))), func(
+					key string,
+				) bool {
+					return slices.Contains([]string{
+						"id", "name", "type", "etag", "eTag", "systemData", "properties",
+					}, key)
 				})
 				Expect(slices.DeleteFunc(slices.Clone(k.top), later)).To(ConsistOf(want))
 			})
@@ -154,7 +162,8 @@ var _ = Describe("The table of kinds", func() {
 				for path, t := range shape {
 					Expect(path).NotTo(MatchRegexp(indirect.String()))
 					// A manifest gives only the ID of another resource, and not its tags.
-					if _, embedded := shape[strings.TrimSuffix(path, "tags")+"id"]; t.Kind() == reflect.Map && !embedded {
+					_, embedded := shape[strings.TrimSuffix(path, "tags")+"id"]
+					if t.Kind() == reflect.Map && !embedded {
 						Expect(k.fields).To(HaveKey(path))
 					}
 				}

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 )
 
 // Output is a value that a manifest wants written to a key of a store.
@@ -26,10 +27,15 @@ const (
 	UserCredentials  Source = "userCredentials"
 )
 
+// IsKubeconfig reports whether the output is one of a cluster's kubeconfigs.
+func (o Output) IsKubeconfig() bool {
+	return o.Source == AdminCredentials || o.Source == UserCredentials
+}
+
 // In is the value that a path leads to, or empty.
 func (s Source) In(live arm.Live) string {
-	body, _ := decode(live.Body) // what does not exist has no values
-	return textAt(body, string(s))
+	body, _ := jsondoc.Decode(live.Body) // what does not exist has no values
+	return jsondoc.String(body, string(s))
 }
 
 var storeKinds = map[string]string{"secrets": SecretKind, "configMaps": ConfigMapKind}
@@ -38,21 +44,26 @@ func (m *Manifest) outputs() ([]Output, error) {
 	sections, _ := m.spec["operatorSpec"].(object)
 	var outputs []Output
 	for _, section := range slices.Sorted(maps.Keys(sections)) {
-		wishes, isObject := sections[section].(object)
+		entries, isObject := sections[section].(object)
 		if !unset(sections[section]) && (storeKinds[section] == "" || !isObject) {
 			return nil, m.Refuse("operatorSpec."+section, "is not supported; remove it. "+m.kind.offer())
 		}
-		for _, what := range slices.Sorted(maps.Keys(wishes)) {
+		for _, what := range slices.Sorted(maps.Keys(entries)) {
 			path := section + "." + what
-			wish, _ := wishes[what].(object)
-			o := Output{Store{storeKinds[section], textAt(wish, "name")}, textAt(wish, "key"), m.kind.outputs[path]}
+			entry, _ := entries[what].(object)
+			o := Output{
+				Store{storeKinds[section], jsondoc.String(entry, "name")},
+				jsondoc.String(entry, "key"),
+				m.kind.outputs[path],
+			}
 			switch {
-			case wishes[what] == nil:
+			case entries[what] == nil:
 				continue
 			case o.Source == "":
 				return nil, m.Refuse("operatorSpec."+path, "is not supported; remove it. "+m.kind.offer())
 			case !isObjectName(o.Store.Name) || len(validation.IsConfigMapKey(o.Key)) > 0:
-				return nil, m.Refuse("operatorSpec."+path, "must have the name and key of a "+o.Store.Kind+"; correct them")
+				return nil, m.Refuse("operatorSpec."+path,
+					"must have the name and key of a "+o.Store.Kind+"; correct them")
 			}
 			outputs = append(outputs, o)
 		}

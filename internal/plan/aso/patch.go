@@ -1,7 +1,6 @@
 package aso
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,7 +8,10 @@ import (
 	"regexp"
 	"slices"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
+
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 	"github.com/capaz-project/capaz/v2/internal/limits/safeyaml"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
@@ -31,18 +33,16 @@ type Patches struct {
 // they say of metadata has no bearing on Azure, and is passed over.
 func (p Patches) Apply(model any) (Body, error) {
 	if len(p.Texts) > mostPatches {
-		return nil, outcome.Block(infrav1.InvalidSpecReason, "%s has %d patches, and at most %d are supported; join some", p.Field, len(p.Texts), mostPatches)
+		return nil, outcome.Block(infrav1.InvalidSpecReason,
+			"%s has %d patches, and at most %d are supported; join some", p.Field, len(p.Texts), mostPatches)
 	}
-	text, err := json.Marshal(model)
+	body, err := json.Marshal(model)
 	if err != nil {
 		return nil, fmt.Errorf("encoding the body to patch: %w", err)
 	}
-	body, err := decode(text)
-	if err != nil {
-		return nil, fmt.Errorf("decoding the body to patch: %w", err)
-	}
 	// The patches share their limits, as they make one request.
-	converter, t := safeyaml.NewConverter(largestText), &translation{ns: Namespace{Inputs: p.Inputs}, patch: true}
+	converter := safeyaml.NewConverter(largestText)
+	t := &translation{ns: Namespace{Inputs: p.Inputs}, patch: true}
 	for i, text := range p.Texts {
 		name := Name{Kind: "patch", Name: fmt.Sprintf("%s[%d]", p.Field, i)}
 		spec, err := specOfPatch(name, text, converter)
@@ -51,15 +51,17 @@ func (p Patches) Apply(model any) (Body, error) {
 		}
 		t.Resource = &Resource{Manifest: &Manifest{Head: Head{Name: name}, kind: kinds[p.Kind]}}
 		patch, err := t.body(spec)
-		if err := cmp.Or(err, t.Missing); err != nil {
+		if err != nil {
 			return nil, err
 		}
-		if identity, ok := body["identity"].(object); ok && at(patch, "identity.userAssignedIdentities") != nil {
-			delete(identity, "userAssignedIdentities") // a list to ASO, so it is replaced and not merged
+		if t.Missing != nil {
+			return nil, t.Missing
 		}
-		body = merge(body, patch)
+		if body, err = merged(body, patch); err != nil {
+			return nil, fmt.Errorf("applying %s: %w", name, err)
+		}
 	}
-	return body, nil
+	return jsondoc.Decode(body)
 }
 
 func specOfPatch(name Name, text string, converter *safeyaml.Converter) (object, error) {
@@ -70,7 +72,7 @@ func specOfPatch(name Name, text string, converter *safeyaml.Converter) (object,
 	if limit, ok := errors.AsType[safeyaml.LimitError](err); ok {
 		return nil, refuse(name, "its text", "%s", limit)
 	}
-	whole, notObject := decode(asJSON)
+	whole, notObject := jsondoc.Decode(asJSON)
 	if err != nil || notObject != nil {
 		return nil, refuse(name, "its text",
 			`is not a JSON or YAML object%s; write it like {"spec": {"key": "value"}}`, whereIn(err))
@@ -100,21 +102,17 @@ func whereIn(err error) string {
 	return ""
 }
 
-// merge is RFC 7386. It changes doc, which may be nil.
-func merge(doc, patch object) object {
-	if doc == nil {
-		doc = object{}
-	}
-	for key, value := range patch {
-		switch value := value.(type) {
-		case nil:
-			delete(doc, key)
-		case object:
-			child, _ := doc[key].(object)
-			doc[key] = merge(child, value)
-		default:
-			doc[key] = value
+// merged applies a JSON merge patch. To ASO the user-assigned identities are a list, so they are replaced as a whole.
+func merged(body []byte, patch object) ([]byte, error) {
+	if jsondoc.Get(patch, "identity.userAssignedIdentities") != nil {
+		var err error
+		if body, err = jsonpatch.MergePatch(body, []byte(`{"identity":{"userAssignedIdentities":null}}`)); err != nil {
+			return nil, err
 		}
 	}
-	return doc
+	text, err := json.Marshal(patch)
+	if err != nil {
+		return nil, err
+	}
+	return jsonpatch.MergePatch(body, text)
 }

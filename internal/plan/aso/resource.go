@@ -1,12 +1,11 @@
 package aso
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
-	"github.com/capaz-project/capaz/v2/internal/azure/converge"
+	"github.com/capaz-project/capaz/v2/internal/azure/graph"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
@@ -28,49 +27,20 @@ type Need struct {
 	ID arm.ID
 }
 
-// Body is what a PUT sends. Its paths are dotted, such as properties.mode.
-type Body map[string]any
-
-// Text is the value at a path, or empty.
-func (b Body) Text(path string) string { return textAt(b, path) }
-
-// IsTrue reports whether the value at a path is true.
-func (b Body) IsTrue(path string) bool { return at(b, path) == true }
-
-// Count is the whole number at a path, or nil.
-func (b Body) Count(path string) *int32 {
-	var count *int32
-	if text, err := json.Marshal(at(b, path)); err != nil || json.Unmarshal(text, &count) != nil {
-		return nil
-	}
-	return count
-}
-
-// Texts is the list of strings at a path, or nil.
-func (b Body) Texts(path string) []string {
-	var texts []string
-	if list, err := json.Marshal(at(b, path)); err != nil || json.Unmarshal(list, &texts) != nil {
-		return nil
-	}
-	return texts
-}
-
-// Set stores a value at a path. An empty value leaves the field out.
-func (b Body) Set(path string, value any) {
-	if !unset(value) {
-		put(b, path, value)
-		return
-	}
-	removal := object{}
-	put(removal, path, nil)
-	merge(b, removal)
-}
-
 // Node is the resource in a graph. It shares its body with r.
-func (r *Resource) Node() converge.Resource {
-	node := converge.Resource{
-		ID: r.ID, Want: r.Body, APIVersion: r.APIVersion, Credential: r.Credential,
-		Borrowed: r.Policy == PolicySkip, Keep: r.Policy != PolicyManage, Awaits: outcome.Of(r.Missing),
+func (r *Resource) Node() graph.Resource {
+	node := graph.Resource{
+		ID:         r.ID,
+		Want:       r.Body,
+		APIVersion: r.APIVersion,
+		Credential: r.Credential,
+		Awaits:     outcome.Of(r.Missing),
+	}
+	if r.Policy == PolicySkip {
+		node.Ownership = graph.Borrowed
+	}
+	if r.Policy != PolicyManage {
+		node.OnRemove = graph.Keep
 	}
 	for _, need := range r.Needs {
 		node.After = append(node.After, need.ID)

@@ -38,7 +38,8 @@ func raw(text string) runtime.RawExtension {
 // manifest takes the inside of the spec's flow mapping.
 func manifest(kind, name, spec string) runtime.RawExtension {
 	GinkgoHelper()
-	return raw(fmt.Sprintf(`{apiVersion: %s/v1api20240901, kind: %s, metadata: {name: %s}, spec: {%s}}`, kinds[kind].group, kind, name, spec))
+	return raw(fmt.Sprintf(`{apiVersion: %s/v1api20240901, kind: %s, metadata: {name: %s}, spec: {%s}}`,
+		kinds[kind].group, kind, name, spec))
 }
 
 // translate puts a manifest in a namespace that has a group, a cluster, a network, an identity and some inputs.

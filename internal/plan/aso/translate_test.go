@@ -11,6 +11,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
@@ -27,57 +28,78 @@ var _ = DescribeTable("A manifest becomes an ID and a body",
 	func(kind, _, _, _ string) string { return kind },
 	Entry(nil, groupKind, `location: here, tags: {costReference: a, empty: ""}`,
 		"/subscriptions/sub/resourceGroups/x", `location: here, tags: {costReference: a, empty: ""}`),
-	Entry(nil, ClusterKind, inGroup+`location: here, sku: {tier: Free}, dnsPrefix: p, newInAzure: {big: 9007199254740993},
+	Entry(nil, ClusterKind,
+		inGroup+`location: here, sku: {tier: Free}, dnsPrefix: p, newInAzure: {big: 9007199254740993},
 		identity: {type: UserAssigned, userAssignedIdentities: [{reference: `+identityLink+`}]},
-		identityProfile: {myReference: {resourceReference: `+identityLink+`, clientIdFromConfig: {name: values, key: client}}},
+		identityProfile: {myReference: {resourceReference: `+identityLink+
+			`, clientIdFromConfig: {name: values, key: client}}},
 		addonProfiles: {a: {enabled: false, config: {idReference: b}}}, windowsProfile: {adminPassword: {name: vault, key: password}},
 		networkProfile: {dnsServiceIP: "", loadBalancerProfile: {outboundIPs: {publicIPs: [{reference: {armId: /subscriptions/ip}}]}}},
 		ingressProfile: {webAppRouting: {dnsZoneResourceReferences: [{armId: /subscriptions/zone}]}},
 		apiServerAccessProfile: {authorizedIPRanges: []}, diskEncryptionSetReference: null, operatorSpec: {secrets: {}}`,
 		groupID+"/providers/Microsoft.ContainerService/managedClusters/x",
-		`location: here, sku: {tier: Free}, identity: {type: UserAssigned, userAssignedIdentities: {`+identityID+`: {}}},
-		properties: {dnsPrefix: p, newInAzure: {big: 9007199254740993}, identityProfile: {myReference: {resourceId: `+identityID+`, clientId: c-1}},
+		`location: here, sku: {tier: Free}, identity: {type: UserAssigned, userAssignedIdentities: {`+
+			identityID+`: {}}},
+		properties: {dnsPrefix: p, newInAzure: {big: 9007199254740993}, identityProfile: {myReference: {resourceId: `+
+			identityID+`, clientId: c-1}},
 		addonProfiles: {a: {enabled: false, config: {idReference: b}}}, windowsProfile: {adminPassword: hunter2},
 		networkProfile: {loadBalancerProfile: {outboundIPs: {publicIPs: [{id: /subscriptions/ip}]}}},
 		ingressProfile: {webAppRouting: {dnsZoneResourceIds: [/subscriptions/zone]}}, apiServerAccessProfile: {}}`),
-	Entry(nil, PoolKind, inCluster+`azureName: pool0, type: VirtualMachineScaleSets, tags: {a: b}, vnetSubnetReference: `+subnetLink,
-		clusterID+"/agentPools/pool0", `properties: {type: VirtualMachineScaleSets, tags: {a: b}, vnetSubnetID: `+subnetID+`}`),
-	Entry(nil, "MaintenanceConfiguration", `owner: {armId: `+clusterID+`}, azureName: default, timeInWeek: [{day: Sunday, hourSlots: [0]}]`,
+	Entry(nil, PoolKind,
+		inCluster+`azureName: pool0, type: VirtualMachineScaleSets, tags: {a: b}, vnetSubnetReference: `+subnetLink,
+		clusterID+"/agentPools/pool0",
+		`properties: {type: VirtualMachineScaleSets, tags: {a: b}, vnetSubnetID: `+subnetID+`}`),
+	Entry(nil, "MaintenanceConfiguration",
+		`owner: {armId: `+clusterID+`}, azureName: default, timeInWeek: [{day: Sunday, hourSlots: [0]}]`,
 		clusterID+"/maintenanceConfigurations/default", `properties: {timeInWeek: [{day: Sunday, hourSlots: [0]}]}`),
 	Entry(nil, "FleetsMember", `owner: {armId: `+groupID+`/providers/Microsoft.ContainerService/fleets/f}, group: a,
 		clusterResourceReference: {group: containerservice.azure.com, kind: ManagedCluster, name: aks}`,
-		groupID+"/providers/Microsoft.ContainerService/fleets/f/members/x", `properties: {group: a, clusterResourceId: `+clusterID+`}`),
-	Entry(nil, "Extension", `owner: {group: containerservice.azure.com, kind: ManagedCluster, name: aks}, plan: {name: p},
+		groupID+"/providers/Microsoft.ContainerService/fleets/f/members/x",
+		`properties: {group: a, clusterResourceId: `+clusterID+`}`),
+	Entry(nil, "Extension",
+		`owner: {group: containerservice.azure.com, kind: ManagedCluster, name: aks}, plan: {name: p},
 		extensionType: flux, configurationProtectedSettings: {name: vault}`,
 		clusterID+"/providers/Microsoft.KubernetesConfiguration/extensions/x",
 		`plan: {name: p}, properties: {extensionType: flux, configurationProtectedSettings: {password: hunter2}}`),
 	Entry(nil, "VirtualNetwork", inGroup+`location: here, addressSpace: {addressPrefixes: [10.0.0.0/8]}`,
-		groupID+"/providers/Microsoft.Network/virtualNetworks/x", `location: here, properties: {addressSpace: {addressPrefixes: [10.0.0.0/8]}}`),
-	Entry(nil, "VirtualNetworksSubnet", `owner: {name: net}, delegations: [{name: d, serviceName: s}], routeTable: {reference: {armId: /subscriptions/t}}`,
-		networkID+"/subnets/x", `properties: {delegations: [{name: d, properties: {serviceName: s}}], routeTable: {id: /subscriptions/t}}`),
+		groupID+"/providers/Microsoft.Network/virtualNetworks/x",
+		`location: here, properties: {addressSpace: {addressPrefixes: [10.0.0.0/8]}}`),
+	Entry(nil, "VirtualNetworksSubnet",
+		`owner: {name: net}, delegations: [{name: d, serviceName: s}], `+
+			`routeTable: {reference: {armId: /subscriptions/t}}`,
+		networkID+"/subnets/x",
+		`properties: {delegations: [{name: d, properties: {serviceName: s}}], routeTable: {id: /subscriptions/t}}`),
 	Entry(nil, "NatGateway", inGroup+`zones: ["1"], publicIpAddresses: [{reference: {armId: /subscriptions/ip}}]`,
-		groupID+"/providers/Microsoft.Network/natGateways/x", `zones: ["1"], properties: {publicIpAddresses: [{id: /subscriptions/ip}]}`),
+		groupID+"/providers/Microsoft.Network/natGateways/x",
+		`zones: ["1"], properties: {publicIpAddresses: [{id: /subscriptions/ip}]}`),
 	Entry(nil, "PrivateEndpoint", inGroup+`subnet: {reference: `+subnetLink+`},
 		privateLinkServiceConnections: [{name: c, privateLinkServiceReference: {armId: /subscriptions/s}}]`,
 		groupID+"/providers/Microsoft.Network/privateEndpoints/x",
-		`properties: {subnet: {id: `+subnetID+`}, privateLinkServiceConnections: [{name: c, properties: {privateLinkServiceId: /subscriptions/s}}]}`),
-	Entry(nil, "BastionHost", inGroup+`sku: {name: Basic}, ipConfigurations: [{name: c, subnet: {reference: `+subnetLink+`}}]`,
-		groupID+"/providers/Microsoft.Network/bastionHosts/x", `sku: {name: Basic}, properties: {ipConfigurations: [{name: c, properties: {subnet: {id: `+subnetID+`}}}]}`),
+		`properties: {subnet: {id: `+subnetID+
+			`}, privateLinkServiceConnections: [{name: c, properties: {privateLinkServiceId: /subscriptions/s}}]}`),
+	Entry(nil, "BastionHost",
+		inGroup+`sku: {name: Basic}, ipConfigurations: [{name: c, subnet: {reference: `+subnetLink+`}}]`,
+		groupID+"/providers/Microsoft.Network/bastionHosts/x",
+		`sku: {name: Basic}, properties: {ipConfigurations: [{name: c, properties: {subnet: {id: `+subnetID+`}}}]}`),
 	Entry(nil, "UserAssignedIdentity", inGroup+`location: here`,
 		groupID+"/providers/Microsoft.ManagedIdentity/userAssignedIdentities/x", `location: here`),
-	Entry(nil, "FederatedIdentityCredential", `owner: {name: id}, issuerFromConfig: {name: values, key: issuer}, subject: s`,
+	Entry(nil, "FederatedIdentityCredential",
+		`owner: {name: id}, issuerFromConfig: {name: values, key: issuer}, subject: s`,
 		identityID+"/federatedIdentityCredentials/x", `properties: {issuer: "https://issuer/", subject: s}`),
-	Entry(nil, "RoleAssignment", `owner: {armId: /subscriptions/other}, azureName: a, roleDefinitionReference: {wellKnownName: Reader}`,
+	Entry(nil, "RoleAssignment",
+		`owner: {armId: /subscriptions/other}, azureName: a, roleDefinitionReference: {wellKnownName: Reader}`,
 		"/subscriptions/other/providers/Microsoft.Authorization/roleAssignments/a",
 		`properties: {roleDefinitionId: /subscriptions/other/providers/Microsoft.Authorization/roleDefinitions/acdd72a7-3385-48ef-bd42-f606fba81ae7}`),
 )
 
 var _ = Describe("A translation", func() {
 	DescribeTable("uses the manifest's API version", func(version, want string) {
-		m, err := Parse(raw(`{apiVersion: resources.azure.com/` + version + `, kind: ResourceGroup, metadata: {name: a}, spec: {}}`))
+		m, err := Parse(raw(
+			`{apiVersion: resources.azure.com/` + version + `, kind: ResourceGroup, metadata: {name: a}, spec: {}}`))
 		Expect(err).NotTo(HaveOccurred())
 		Expect(m.APIVersion).To(Equal(want))
-	}, Entry(nil, "v1api20200601", "2020-06-01"), Entry(nil, "v20250801", "2025-08-01"), Entry(nil, "v20251002preview", "2025-10-02-preview"))
+	}, Entry(nil, "v1api20200601", "2020-06-01"), Entry(nil, "v20250801", "2025-08-01"), Entry(nil, "v20251002preview",
+		"2025-10-02-preview"))
 
 	It("names a role assignment as ASO does", func() {
 		r, err := translate(manifest("RoleAssignment", "x", `owner: `+subnetLink))
@@ -86,27 +108,36 @@ var _ = Describe("A translation", func() {
 		name := uuid.NewSHA1(uuid.MustParse("9a329043-7ad7-4b1c-812f-9c7a93d6392a"), []byte(seed)).String()
 		Expect(r.ID).To(Equal(arm.ID(subnetID + "/providers/Microsoft.Authorization/roleAssignments/" + name)))
 
-		Expect(translate(manifest("RoleAssignment", name, `owner: `+identityLink))).To(HaveField("ID", HaveSuffix(name)))
+		Expect(translate(manifest("RoleAssignment", name, `owner: `+identityLink))).
+			To(HaveField("ID", HaveSuffix(name)))
 	})
 
 	It("says which manifests it needs, and what it is to hand on", func() {
-		r, err := translate(manifest(ClusterKind, "x", inGroup+`apiServerAccessProfile: {subnetReference: `+subnetLink+`},
+		r, err := translate(manifest(ClusterKind, "x",
+			inGroup+`apiServerAccessProfile: {subnetReference: `+subnetLink+`},
 			operatorSpec: {secrets: {userCredentials: {name: s, key: k}}, configMaps: {oidcIssuerProfile: {name: c, key: url}}, secretExpressions: []}`))
 		Expect(err).NotTo(HaveOccurred())
-		Expect(r.Needs).To(Equal([]Need{{Name{groupKind, "group"}, groupID}, {Name{"VirtualNetworksSubnet", "nodes"}, subnetID}}))
+		Expect(r.Needs).
+			To(Equal([]Need{{Name{groupKind, "group"}, groupID}, {Name{"VirtualNetworksSubnet", "nodes"}, subnetID}}))
 		Expect(r.Outputs).To(HaveLen(2))
 		Expect(r.Outputs[1]).To(Equal(Output{Store{SecretKind, "s"}, "k", UserCredentials}))
-		Expect(r.Outputs[0].Source.In(arm.Live{Body: []byte(`{"properties": {"oidcIssuerProfile": {"issuerURL": "u"}}}`)})).To(Equal("u"))
+		Expect(r.Outputs[0].Source.In(arm.Live{
+			Body: []byte(`{"properties": {"oidcIssuerProfile": {"issuerURL": "u"}}}`),
+		})).To(Equal("u"))
 	})
 
 	DescribeTable("waits for an input", func(kind, spec, message string) {
 		r, err := translate(manifest(kind, "x", spec))
 		Expect(err).NotTo(HaveOccurred())
-		Expect(outcome.Of(r.Missing)).To(And(HaveField("Reason", infrav1.WaitingForInputReason), HaveField("Message", ContainSubstring(message))))
+		Expect(outcome.Of(r.Missing)).
+			To(And(HaveField("Reason", infrav1.WaitingForInputReason), HaveField("Message", ContainSubstring(message))))
 	},
-		Entry("a key", ClusterKind, inGroup+`windowsProfile: {adminPassword: {name: vault, key: other}}`, `key "other" of Secret vault`),
-		Entry("a ConfigMap", "FederatedIdentityCredential", `owner: {name: id}, issuerFromConfig: {name: none, key: k}`, "ConfigMap none"),
-		Entry("a whole Secret", "Extension", `owner: {armId: `+clusterID+`}, configurationProtectedSettings: {name: none}`, "Secret none"),
+		Entry("a key", ClusterKind, inGroup+`windowsProfile: {adminPassword: {name: vault, key: other}}`,
+			`key "other" of Secret vault`),
+		Entry("a ConfigMap", "FederatedIdentityCredential",
+			`owner: {name: id}, issuerFromConfig: {name: none, key: k}`, "ConfigMap none"),
+		Entry("a whole Secret", "Extension",
+			`owner: {armId: `+clusterID+`}, configurationProtectedSettings: {name: none}`, "Secret none"),
 	)
 
 	It("takes what Cluster API decides, unless the manifest says otherwise", func() {
@@ -114,7 +145,8 @@ var _ = Describe("A translation", func() {
 		Expect(err).NotTo(HaveOccurred())
 		Expect(m.Impose("count", int32(2), "replicas")).To(Succeed())
 		Expect(m.Impose("orchestratorVersion", "1.34.1", "version")).To(Succeed())
-		Expect(m.Impose("count", int32(0), "replicas")).To(MatchError(ContainSubstring(`spec.count is "2", but replicas is "0"`)))
+		Expect(m.Impose("count", int32(0), "replicas")).
+			To(MatchError(ContainSubstring(`spec.count is "2", but replicas is "0"`)))
 	})
 })
 
@@ -142,28 +174,40 @@ var _ = Describe("A refusal", func() {
 		Entry(nil, PoolKind, `owner: {armId: `+clusterID+`/../other}`, "owner.armId"),
 		Entry(nil, "FleetsMember", `owner: {name: fleet}`, `owner names kind "Fleet"`),
 		Entry(nil, "Extension", `owner: {name: aks}`, "owner is incomplete"),
-		Entry(nil, "Extension", `owner: {group: kubernetesconfiguration.azure.com, kind: Extension, name: x}`, "owner leads back"),
+		Entry(nil, "Extension",
+			`owner: {group: kubernetesconfiguration.azure.com, kind: Extension, name: x}`, "owner leads back"),
 		Entry(nil, groupKind, `azureName: a/b`, "azureName"),
 		Entry(nil, groupKind, `azureName: ".."`, "azureName"),
 		Entry(nil, groupKind, `azureName: 7`, "azureName"),
-		Entry(nil, PoolKind, inCluster+`vnetSubnetIDReference: `+subnetLink, "vnetSubnetIDReference is not a reference"),
+		Entry(nil, PoolKind, inCluster+`vnetSubnetIDReference: `+subnetLink,
+			"vnetSubnetIDReference is not a reference"),
 		Entry(nil, PoolKind, inCluster+`a: [{b: {reference: `+subnetLink+`}}]`, "a[0].b.reference is not a reference"),
 		Entry(nil, PoolKind, inCluster+`modeFromConfig: {name: values, key: client}`, "modeFromConfig"),
 		Entry(nil, PoolKind, inCluster+`vnetSubnetReference: `+subnetID, "vnetSubnetReference must have"),
 		Entry(nil, PoolKind, inCluster+`vnetSubnetReference: {armId: ""}`, "vnetSubnetReference must have"),
 		Entry(nil, PoolKind, inCluster+`vnetSubnetReference: {armId: nodes}`, "vnetSubnetReference.armId"),
-		Entry(nil, PoolKind, inCluster+`vnetSubnetReference: `+subnetLink+`, vnetSubnetID: b`, "vnetSubnetReference is set together"),
-		Entry(nil, PoolKind, inCluster+`nodePublicIPPrefixReference: {group: network.azure.com, kind: PublicIPPrefix, name: p}`, `nodePublicIPPrefixReference names kind "PublicIPPrefix"`),
+		Entry(nil, PoolKind, inCluster+`vnetSubnetReference: `+subnetLink+`, vnetSubnetID: b`,
+			"vnetSubnetReference is set together"),
+		Entry(nil, PoolKind,
+			inCluster+`nodePublicIPPrefixReference: {group: network.azure.com, kind: PublicIPPrefix, name: p}`,
+			`nodePublicIPPrefixReference names kind "PublicIPPrefix"`),
 		Entry(nil, PoolKind, inCluster+`properties: {mode: User}`, "properties"),
 		Entry(nil, PoolKind, inCluster+`a: `+strings.Repeat("[", 40)+strings.Repeat("]", 40), "a[0]"),
-		Entry(nil, ClusterKind, inGroup+`identity: {userAssignedIdentities: {a: {}}}`, "identity.userAssignedIdentities must be a list"),
+		Entry(nil, ClusterKind, inGroup+`identity: {userAssignedIdentities: {a: {}}}`,
+			"identity.userAssignedIdentities must be a list"),
 		Entry(nil, ClusterKind, inGroup+`addonProfiles: [a]`, "addonProfiles must be a map"),
-		Entry(nil, ClusterKind, inGroup+`windowsProfile: {adminPassword: hunter2}`, "windowsProfile.adminPassword must have"),
-		Entry(nil, "Extension", `owner: {armId: `+clusterID+`}, configurationProtectedSettings: {name: a, b: hunter2}`, "configurationProtectedSettings"),
-		Entry(nil, ClusterKind, inGroup+`operatorSpec: {secretExpressions: [{name: a}]}`, "operatorSpec.secretExpressions is not supported"),
-		Entry(nil, ClusterKind, inGroup+`operatorSpec: {secrets: {token: {name: a, key: b}}}`, "operatorSpec.secrets.token is not supported"),
-		Entry(nil, ClusterKind, inGroup+`operatorSpec: {secrets: {adminCredentials: {name: a}}}`, "operatorSpec.secrets.adminCredentials must have"),
-		Entry(nil, "RoleAssignment", `owner: `+subnetLink+`, roleDefinitionReference: {wellKnownName: Mine}`, `roleDefinitionReference names role "Mine"`),
+		Entry(nil, ClusterKind, inGroup+`windowsProfile: {adminPassword: hunter2}`,
+			"windowsProfile.adminPassword must have"),
+		Entry(nil, "Extension", `owner: {armId: `+clusterID+`}, configurationProtectedSettings: {name: a, b: hunter2}`,
+			"configurationProtectedSettings"),
+		Entry(nil, ClusterKind, inGroup+`operatorSpec: {secretExpressions: [{name: a}]}`,
+			"operatorSpec.secretExpressions is not supported"),
+		Entry(nil, ClusterKind, inGroup+`operatorSpec: {secrets: {token: {name: a, key: b}}}`,
+			"operatorSpec.secrets.token is not supported"),
+		Entry(nil, ClusterKind, inGroup+`operatorSpec: {secrets: {adminCredentials: {name: a}}}`,
+			"operatorSpec.secrets.adminCredentials must have"),
+		Entry(nil, "RoleAssignment", `owner: `+subnetLink+`, roleDefinitionReference: {wellKnownName: Mine}`,
+			`roleDefinitionReference names role "Mine"`),
 	)
 
 	const group = `apiVersion: resources.azure.com/v1api20200601, kind: ResourceGroup, spec: {}, `
@@ -171,17 +215,23 @@ var _ = Describe("A refusal", func() {
 		_, err := translate(raw("{" + text + "}"))
 		expectRefusal(err, "spec.resources[", message)
 	},
-		Entry(nil, `apiVersion: storage.azure.com/v1api20230101, kind: StorageAccount, metadata: {name: x}`, `StorageAccount x: kind "StorageAccount"`),
-		Entry(nil, `apiVersion: other.io/v1api20200601, kind: ResourceGroup, metadata: {name: x}`, `group "other.io" is not supported`),
+		Entry(nil, `apiVersion: storage.azure.com/v1api20230101, kind: StorageAccount, metadata: {name: x}`,
+			`StorageAccount x: kind "StorageAccount"`),
+		Entry(nil, `apiVersion: other.io/v1api20200601, kind: ResourceGroup, metadata: {name: x}`,
+			`group "other.io" is not supported`),
 		Entry(nil, ``, `kind "" of group ""`),
-		Entry(nil, `apiVersion: resources.azure.com/v1api20200601storage, kind: ResourceGroup, metadata: {name: x}`, "apiVersion"),
-		Entry(nil, `apiVersion: resources.azure.com/v1api20200601, kind: ResourceGroup, metadata: {name: x}`, "spec is missing"),
+		Entry(nil, `apiVersion: resources.azure.com/v1api20200601storage, kind: ResourceGroup, metadata: {name: x}`,
+			"apiVersion"),
+		Entry(nil, `apiVersion: resources.azure.com/v1api20200601, kind: ResourceGroup, metadata: {name: x}`,
+			"spec is missing"),
 		Entry(nil, group+`metadata: {name: 7}`, "metadata.name"),
 		Entry(nil, group+`metadata: {name: group}`, "earlier manifest"),
 		Entry(nil, group+`metadata: {name: x, annotations: {`+PolicyAnnotation+`: detach}}`, `is "detach"`),
 		Entry(nil, group+`metadata: {name: x, annotations: {`+PolicyAnnotation+`: true}}`, PolicyAnnotation),
-		Entry(nil, group+`metadata: {name: x, annotations: {`+PolicyAnnotation+`-if-exists: skip}}`, "-if-exists is not supported"),
-		Entry(nil, group+`metadata: {name: x, annotations: {`+CredentialAnnotation+`: other/secret}}`, "in this namespace"),
+		Entry(nil, group+`metadata: {name: x, annotations: {`+PolicyAnnotation+`-if-exists: skip}}`,
+			"-if-exists is not supported"),
+		Entry(nil, group+`metadata: {name: x, annotations: {`+CredentialAnnotation+`: other/secret}}`,
+			"in this namespace"),
 		Entry(nil, group+`metadata: {name: x, annotations: {`+CredentialAnnotation+`: 7}}`, "in this namespace"),
 	)
 
@@ -195,23 +245,26 @@ var _ = Describe("A refusal", func() {
 
 var _ = Describe("Patches", func() {
 	apply := func(kind, body string, texts ...string) (Body, error) {
-		model, err := decode(raw("{" + body + "}").Raw)
+		model, err := jsondoc.Decode(raw("{" + body + "}").Raw)
 		Expect(err).NotTo(HaveOccurred())
 		return Patches{Kind: kind, Field: "spec.patches", Texts: texts, Inputs: inputs}.Apply(model)
 	}
 
 	It("are merged in order, in ASO's shape", func() {
 		Expect(apply(ClusterKind,
-			`tags: {a: b, c: d}, identity: {type: UserAssigned, userAssignedIdentities: {old: {}}}, properties: {dnsPrefix: p, enableRBAC: true}`,
+			`tags: {a: b, c: d}, identity: {type: UserAssigned, userAssignedIdentities: {old: {}}}, `+
+				`properties: {dnsPrefix: p, enableRBAC: true}`,
 			`{"spec": {"enableNamespaceResources": true, "tags": {"a": null}, "dnsPrefix": "first"}}`,
 			"metadata:\n  annotations: {a: b}\nspec:\n  dnsPrefix: second\n  enableRBAC: null",
-			`spec: {identity: {userAssignedIdentities: [{reference: {armId: `+identityID+`}}]}, windowsProfile: {adminPassword: {name: vault, key: password}}}`,
+			`spec: {identity: {userAssignedIdentities: [{reference: {armId: `+identityID+
+				`}}]}, windowsProfile: {adminPassword: {name: vault, key: password}}}`,
 		)).To(matchBody(`tags: {c: d}, identity: {type: UserAssigned, userAssignedIdentities: {` + identityID + `: {}}},
 			properties: {dnsPrefix: second, enableNamespaceResources: true, windowsProfile: {adminPassword: hunter2}}`))
 	})
 
 	It("remove a reference and empty a list", func() {
-		Expect(apply(PoolKind, `properties: {vnetSubnetID: a, nodeTaints: [a], tags: {a: b}}`, `spec: {vnetSubnetReference: null, nodeTaints: [], tags: {c: d}}`)).
+		Expect(apply(PoolKind, `properties: {vnetSubnetID: a, nodeTaints: [a], tags: {a: b}}`,
+			`spec: {vnetSubnetReference: null, nodeTaints: [], tags: {c: d}}`)).
 			To(matchBody(`properties: {nodeTaints: [], tags: {a: b, c: d}}`))
 	})
 

@@ -1,219 +1,144 @@
 package offline
 
 import (
+	"context"
 	"fmt"
 	"slices"
-	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
-	"github.com/capaz-project/capaz/v2/internal/azure/converge"
+	"github.com/capaz-project/capaz/v2/internal/azure/graph"
 	"github.com/capaz-project/capaz/v2/internal/azure/identity"
+	"github.com/capaz-project/capaz/v2/internal/azure/record"
 	"github.com/capaz-project/capaz/v2/internal/cli/manifest"
+	"github.com/capaz-project/capaz/v2/internal/controller/gather"
+	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
+	"github.com/capaz-project/capaz/v2/internal/kube/secrets"
+	"github.com/capaz-project/capaz/v2/internal/plan/aso"
 )
 
 // memberKinds name their Cluster in spec.clusterName.
 var memberKinds = []string{"MachineDeployment", "MachineSet", "Machine", "MachinePool"}
 
-// site is one Cluster, and an Azure that has only what was planned for it so far.
-type site struct {
-	*forecaster
+// clusterPlanner plans one Cluster and all that belongs to it.
+type clusterPlanner struct {
+	planner *planner
 	object  *unstructured.Unstructured
 	cluster *capi.Cluster
-	azure   map[string]arm.Live
-	makers  map[string]*Object
+	azure   *subscription
 }
 
-func (f *forecaster) planCluster(obj *unstructured.Unstructured) {
-	if f.makers[obj.GetName()] == nil {
-		f.makers[obj.GetName()] = map[string]*Object{}
+func (p *planner) planCluster(ctx context.Context, obj *unstructured.Unstructured) {
+	if p.creators[obj.GetName()] == nil {
+		p.creators[obj.GetName()] = map[string]*Object{}
 	}
-	s := &site{forecaster: f, object: obj, azure: map[string]arm.Live{}, makers: f.makers[obj.GetName()]}
+	s := &clusterPlanner{planner: p, object: obj, azure: newSubscription(p.creators[obj.GetName()])}
 	var err error
-	if s.cluster, err = manifest.As[capi.Cluster](obj); f.about(obj).fail(err) {
+	s.cluster, err = manifest.As[capi.Cluster](obj)
+	if p.about(obj).fail(err) {
 		return
 	}
 	switch infrastructure := s.follow(obj, "spec.infrastructureRef"); {
 	case infrastructure == nil:
 	case infrastructure.GetKind() == infrav1.AzureClusterKind:
-		s.planSelfManaged(infrastructure)
+		s.planSelfManaged(ctx, infrastructure)
 	case infrastructure.GetKind() == infrav1.AzureManagedClusterKind:
-		s.planManaged()
+		s.planManaged(ctx)
 	case infrastructure.GetKind() == infrav1.AzureASOManagedClusterKind:
-		s.planInline(infrastructure)
+		s.planASO(ctx, infrastructure)
 	default:
-		s.about(obj).fail(fmt.Errorf("spec.infrastructureRef names an %s; name an AzureCluster, or a cluster of AKS", infrastructure.GetKind()))
+		s.about(obj).fail(fmt.Errorf("spec.infrastructureRef names an %s; name an AzureCluster, or a cluster of AKS",
+			infrastructure.GetKind()))
 	}
 }
 
-func (s *site) about(obj *unstructured.Unstructured) *Object {
-	report := s.forecaster.about(obj)
+func (s *clusterPlanner) about(obj *unstructured.Unstructured) *Object {
+	report := s.planner.about(obj)
 	report.Cluster = s.object.GetName()
 	return report
 }
 
-// follow finds the object of ours that a reference names. One that is missing is a problem.
-func (s *site) follow(from *unstructured.Unstructured, paths ...string) *unstructured.Unstructured {
-	key := manifest.Target(from.GetNamespace(), manifest.At(from.Object, paths...))
-	switch {
-	case key.Azure():
-		return s.need(from, key)
-	case kinds.IsOurs(key.Kind):
-		s.about(from).fail(fmt.Errorf("it refers to %s in API group %q; name the group %s", key, key.Group, infrav1.GroupVersion.Group))
-	case key.Name != "":
-		s.about(from).note(key.String() + " is another provider's, and is not planned")
-	}
-	return nil
-}
-
-func (s *site) need(from *unstructured.Unstructured, key manifest.Key) *unstructured.Unstructured {
-	target := s.set.Get(key)
-	if target == nil {
-		s.about(from).fail(fmt.Errorf("it refers to %s, which is not in these files; add its file with -f, or correct the reference", key))
-	}
-	return target
-}
-
-// typed is nil for a missing object, and for one that is not of the kind or does not fit it, which is a problem.
-func typed[T any](s *site, obj *unstructured.Unstructured, kind string) *T {
-	if obj == nil {
-		return nil
-	}
-	value, err := manifest.As[T](obj)
-	if obj.GetKind() != kind {
-		err = fmt.Errorf("it is referred to where Cluster %s needs kind %s; use that kind", s.cluster.Name, kind)
-	}
-	if s.about(obj).fail(err) {
-		return nil
-	}
-	return value
-}
-
-// members leaves out those that another in the files makes, as a dump of a cluster has them.
-func (s *site) members(kind string) []*unstructured.Unstructured {
-	return slices.DeleteFunc(s.set.Core(kind), func(obj *unstructured.Unstructured) bool {
-		owner := metav1.GetControllerOf(obj)
-		made := owner != nil && owner.Kind != "Cluster" &&
-			s.set.Get(manifest.Target(obj.GetNamespace(), map[string]any{"apiVersion": owner.APIVersion, "kind": owner.Kind, "name": owner.Name})) != nil
-		return made || obj.GetNamespace() != s.cluster.Namespace || manifest.Text(obj.Object, "spec.clusterName") != s.cluster.Name
-	})
-}
-
-// pool is a MachinePool and its infrastructure.
-type pool struct {
-	owner  *capi.MachinePool
-	object *unstructured.Unstructured
-}
-
-func (s *site) pools() (pools []pool) {
-	for _, obj := range s.members("MachinePool") {
-		owner, target := typed[capi.MachinePool](s, obj, "MachinePool"), s.follow(obj, "spec.template.spec.infrastructureRef")
-		if owner != nil && target != nil {
-			owner.Spec.Replicas = int32(s.replicasOf(obj))
-			pools = append(pools, pool{owner, target})
-		}
-	}
-	return pools
-}
-
-// replicasOf gives Cluster API's default where the spec has none.
-func (s *site) replicasOf(obj *unstructured.Unstructured) int64 {
-	if replicas, stated := manifest.At(obj.Object, "spec.replicas").(int64); stated {
-		if replicas < 0 {
-			s.about(obj).fail(fmt.Errorf("spec.replicas is %d; set it to 0 or more", replicas))
-		}
-		return max(replicas, 0)
-	}
-	annotations := obj.GetAnnotations()
-	least, err := strconv.ParseUint(annotations[clusterv1.AutoscalerMinSizeAnnotation], 10, 31)
-	if err != nil || annotations[clusterv1.AutoscalerMaxSizeAnnotation] == "" {
-		return 1
-	}
-	return int64(least)
-}
-
-// checkIdentity judges an identity only if it is in the files, and only by its list: they seldom have the namespace's labels.
-func (s *site) checkIdentity(obj *unstructured.Unstructured, ref *infrav1.ObjectReference) {
-	key, err := identity.RefIn(obj.GetKind(), obj.GetNamespace(), ref)
+// checkIdentity judges an identity only if it is in the files, and only by its list: they seldom have the
+// namespace's labels.
+func (s *clusterPlanner) checkIdentity(obj *unstructured.Unstructured, user client.Object) {
+	key, err := gather.IdentityOf(user)
 	if s.about(obj).fail(err) {
 		return
 	}
 	kind := infrav1.GroupVersion.WithKind(infrav1.AzureClusterIdentityKind).GroupKind()
-	found := s.set.Get(manifest.Key{GroupKind: kind, Namespace: key.Namespace, Name: key.Name})
+	found := s.planner.set.Get(manifest.Key{GroupKind: kind, Namespace: key.Namespace, Name: key.Name})
 	if found == nil {
 		return
 	}
-	if id, err := manifest.As[infrav1.AzureClusterIdentity](found); err == nil { // one that does not fit has been reported
+	// One that does not fit has been reported.
+	if id, err := manifest.As[infrav1.AzureClusterIdentity](found); err == nil {
 		if _, err := identity.SelectorFor(id, obj.GetNamespace()); err != nil {
 			s.about(obj).fail(fmt.Errorf("AzureClusterIdentity %s: %w", key, err))
 		}
 	}
 }
 
-// on reports whether a feature gate is. If not, the object has a problem.
-func (s *site) on(enabled bool, gate string, obj *unstructured.Unstructured) bool {
-	if !enabled {
-		s.about(obj).fail(fmt.Errorf("no controller runs for it while feature gate %s is off; turn that on", gate))
+// enabled reports whether the feature gates leave a kind's controller on. If not, the object has a problem.
+func (s *clusterPlanner) enabled(kind *gate.Kind, obj *unstructured.Unstructured) bool {
+	info := kinds.Of(kind)
+	if info.Enabled(s.planner.options.Features) {
+		return true
 	}
-	return enabled
+	s.about(obj).fail(fmt.Errorf("no controller runs for it while feature gate %s is off; turn that on", info.Feature))
+	return false
 }
 
-// Get implements converge.Observed.
-func (s *site) Get(id arm.ID) arm.Live { return s.azure[id.Key()] }
-
-// Owns implements converge.Observed.
-func (s *site) Owns(id arm.ID) bool { return s.makers[id.Key()] != nil }
-
-func (s *site) owner(member string) *converge.Owner {
-	return &converge.Owner{Namespace: s.cluster.Namespace, Cluster: s.cluster.Name, Member: member}
+// admit does what Cluster API would do to an object of the Cluster, and lets gather see it. Whatever record the object
+// has in the files is dropped, because the subscription is empty.
+func (s *clusterPlanner) admit(obj client.Object, owner *capi.MachinePool) {
+	obj.SetLabels(labels.Merge(obj.GetLabels(), labels.Set{capi.ClusterNameLabel: s.cluster.Name}))
+	obj.SetOwnerReferences(nil)
+	obj.SetResourceVersion("")
+	delete(obj.GetAnnotations(), infrav1.RecordAnnotation)
+	if owner != nil {
+		obj.SetOwnerReferences([]metav1.OwnerReference{
+			{APIVersion: owner.APIVersion, Kind: kinds.MachinePool.Name, Name: owner.Name},
+		})
+		s.planner.store.add(owner)
+	}
+	s.planner.store.add(obj)
 }
 
-// build runs a plan until it asks for nothing new: a role is assigned only once its VM exists.
-// It returns the defaults that the record would hold, and false if the plan refused.
-func (s *site) build(report *Object, owner *converge.Owner, plan converge.Plan) (map[string]string, bool) {
-	for first := true; ; first = false {
-		graph, err := plan(s)
-		known := len(s.azure)
-		if report.fail(err) {
-			return nil, false
-		}
-		for _, r := range graph.Resources {
-			if report.fail(s.create(report, owner, r)) {
-				return nil, false
-			}
-		}
-		if first {
-			report.Notes = append(report.Notes, graph.Notes...)
-		}
-		if len(s.azure) == known {
-			return graph.Defaults, true
-		}
+// create plans an object's resources. It returns the defaults that the record would hold, and false if the
+// plan refused.
+func (s *clusterPlanner) create(report *Object, obj client.Object, plan graph.Plan) (map[string]string, bool) {
+	kind := kinds.OfObject(obj)
+	var policy graph.Policy
+	if slices.Contains(kinds.ASO, kind) {
+		policy = graph.ManifestPolicy()
 	}
+	defaults, err := s.azure.create(report, lifecycle.OwnerOf(kind, obj, s.cluster.Name), policy, plan)
+	return defaults, !report.fail(err)
 }
 
-func (s *site) create(report *Object, owner *converge.Owner, r converge.Resource) error {
-	key := r.ID.Key()
-	if maker := s.makers[key]; maker != nil && maker != report && !r.Borrowed && r.ID.Type() != arm.AvailabilitySets {
-		return fmt.Errorf("%s belongs to %s %s/%s; give one of the two another name", r.ID.Label(), maker.Kind, maker.Namespace, maker.Name)
+// writeRecord gives an object the record that the manager would have written, for its siblings to read.
+func (s *clusterPlanner) writeRecord(
+	obj client.Object, place record.Place, defaults map[string]string, ids ...arm.ID,
+) error {
+	r := &record.Record{}
+	r.Pin(s.cluster.Name, place)
+	r.PinDefaults(defaults)
+	for _, id := range ids {
+		r.Enter(id, record.Terms{})
 	}
-	if s.azure[key].Exists() {
-		return nil
-	}
-	change, live, err := converge.Foresee(r, owner)
-	if err != nil {
-		return err
-	}
-	if r.Awaits != nil {
-		report.note(r.Awaits.Message)
-	}
-	if report.Azure, s.azure[key] = append(report.Azure, change), live; !r.Borrowed {
-		s.makers[key] = report
-	}
-	return nil
+	return record.Write(obj, r)
+}
+
+// inputs reads the Secrets and ConfigMaps that are in the files.
+func (s *clusterPlanner) inputs(ctx context.Context, user client.Object) aso.Inputs {
+	files := s.planner.store
+	return gather.Inputs(ctx, files, secrets.NewUnwatched(files).Subscribe(), client.ObjectKeyFromObject(user))
 }

@@ -1,20 +1,26 @@
 package offline
 
 import (
-	"cmp"
+	"context"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
-	"github.com/capaz-project/capaz/v2/internal/azure/converge"
+	"github.com/capaz-project/capaz/v2/internal/azure/graph"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
 	"github.com/capaz-project/capaz/v2/internal/cli/manifest"
+	"github.com/capaz-project/capaz/v2/internal/controller/gather"
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
-	"github.com/capaz-project/capaz/v2/internal/plan/all"
+	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
+	"github.com/capaz-project/capaz/v2/internal/plan"
+	clusterplan "github.com/capaz-project/capaz/v2/internal/plan/cluster"
+	machineplan "github.com/capaz-project/capaz/v2/internal/plan/machine"
+	"github.com/capaz-project/capaz/v2/internal/plan/scaleset"
 	"github.com/capaz-project/capaz/v2/internal/plan/scaleset/rollout"
+	vmplan "github.com/capaz-project/capaz/v2/internal/plan/vm"
 )
 
 // replicated is what the contract says of every control plane that has machines.
@@ -25,134 +31,169 @@ type replicated struct {
 	} `json:"spec"`
 }
 
-func (s *site) planSelfManaged(obj *unstructured.Unstructured) {
-	network := s.planNetwork(obj)
-	if network == nil {
+func (s *clusterPlanner) planSelfManaged(ctx context.Context, obj *unstructured.Unstructured) {
+	infra := s.planAzureCluster(ctx, obj)
+	if infra == nil {
 		return
 	}
-	if key := manifest.Target(s.cluster.Namespace, manifest.At(s.object.Object, "spec.controlPlaneRef")); key.Name != "" {
-		if plane := s.need(s.object, key); plane != nil {
-			_, err := manifest.As[replicated](plane) // no other check knows its kind
-			s.about(plane).fail(err)
-			facts := plan.MachineFacts{Cluster: network, ControlPlane: true, Version: manifest.Text(plane.Object, "spec.version")}
-			s.planReplicas(plane, facts, "spec.machineTemplate.spec.infrastructureRef", "spec.machineTemplate.infrastructureRef", "spec.infrastructureRef")
-		}
-	}
+	s.planControlPlaneMachines(ctx, infra)
 	for _, kind := range []string{"MachineDeployment", "MachineSet"} {
 		for _, group := range s.members(kind) {
-			machine := manifest.At(group.Object, "spec.template.spec")
-			facts := plan.MachineFacts{Cluster: network, Version: manifest.Text(machine, "version"), FailureDomain: manifest.Text(machine, "failureDomain")}
-			if facts.Set = group.GetName(); kind == "MachineDeployment" {
-				facts.Deployment, facts.Set = group.GetName(), group.GetName()+"-"+manifest.Random
-			}
-			s.planReplicas(group, facts, "spec.template.spec.infrastructureRef")
+			s.planReplicas(ctx, group, workerOf(group), infra, "spec.template.spec.infrastructureRef")
 		}
 	}
 	for _, machine := range s.members("Machine") {
 		target := s.follow(machine, "spec.infrastructureRef")
-		owner, spec := typed[capi.Machine](s, machine, "Machine"), typed[infrav1.AzureMachine](s, target, infrav1.AzureMachineKind)
-		if owner != nil && spec != nil {
-			s.planMachine(s.about(target), plan.MachineFacts{
-				Object: spec, Cluster: network, ControlPlane: owner.ControlPlane(), Version: owner.Spec.Version, FailureDomain: owner.Spec.FailureDomain,
-				Deployment: owner.Labels[capi.DeploymentNameLabel], Set: owner.Labels[capi.SetNameLabel],
-			})
+		owner := typed[capi.Machine](s, machine, "Machine")
+		m := typed[infrav1.AzureMachine](s, target, infrav1.AzureMachineKind)
+		if owner != nil && m != nil {
+			s.planMachine(s.about(target), s.planner.gather.MachineFacts(ctx, m, owner, infra, &record.Record{}))
 		}
 	}
 	for _, p := range s.pools() {
-		s.planScaleSet(p, network)
+		s.planScaleSet(ctx, p, infra)
 	}
 }
 
-// planNetwork returns the cluster as its machines see it, or nil if it is refused.
-func (s *site) planNetwork(obj *unstructured.Unstructured) *plan.Cluster {
-	c, report := typed[infrav1.AzureCluster](s, obj, infrav1.AzureClusterKind), s.about(obj)
+// planAzureCluster returns the cluster as its machines see it, or nil if it is refused.
+func (s *clusterPlanner) planAzureCluster(ctx context.Context, obj *unstructured.Unstructured) *gather.Infrastructure {
+	c := typed[infrav1.AzureCluster](s, obj, infrav1.AzureClusterKind)
 	if c == nil {
 		return nil
 	}
-	s.checkIdentity(obj, c.Spec.IdentityRef)
-	if _, err := plan.PlaceOf(c, s.env.DefaultSubscription); report.fail(err) {
-		return nil
-	}
-	if capi.Annotated(c, capi.ManagedByAnnotation) {
-		report.note("another program manages its resources")
-	}
-	c.Status.FailureDomains.Items = plan.FailureDomains(c.Spec, s.Zones)
-	facts := s.env.ClusterFacts(c, s.cluster, &record.Record{})
-	network, err := plan.NewCluster(facts)
+	report := s.about(obj)
+	s.checkIdentity(obj, c)
+	s.admit(c, nil)
+	place, err := s.planner.gather.ClusterPlace(c)
 	if report.fail(err) {
 		return nil
 	}
-	var built bool
-	if facts.Defaults, built = s.build(report, s.owner(""), network.Graph); !built {
+	if kinds.Of(kinds.AzureCluster).ManagedElsewhere(c) {
+		report.note("another program manages its resources")
+	}
+	c.Status.FailureDomains.Items = clusterplan.FailureDomains(c.Spec, s.planner.options.Zones)
+	planned, err := clusterplan.New(s.planner.gather.ClusterFacts(c, s.cluster, &record.Record{}))
+	if report.fail(err) {
 		return nil
 	}
-	network, err = plan.NewCluster(facts)
+	defaults, created := s.create(report, c, planned.Graph)
+	if !created || report.fail(s.writeRecord(c, place, defaults)) {
+		return nil
+	}
+	assumeIdentity(&c.Spec.IdentityRef)
+	infra, err := s.planner.gather.Infrastructure(ctx, s.cluster)
 	report.fail(err)
-	return network
+	return infra
 }
 
-// planReplicas plans one of the machines that a control plane, MachineDeployment or MachineSet makes.
-func (s *site) planReplicas(group *unstructured.Unstructured, facts plan.MachineFacts, paths ...string) {
+// assumeIdentity lets a cluster's machines be planned though its identityRef is missing or wrong. That has been
+// reported.
+func assumeIdentity(ref **infrav1.ObjectReference) { *ref = &infrav1.ObjectReference{Name: "assumed"} }
+
+func (s *clusterPlanner) planControlPlaneMachines(ctx context.Context, infra *gather.Infrastructure) {
+	key := manifest.Target(s.cluster.Namespace, jsondoc.Get(s.object.Object, "spec.controlPlaneRef"))
+	if key.Name == "" {
+		return
+	}
+	plane := s.need(s.object, key)
+	if plane == nil {
+		return
+	}
+	_, err := manifest.As[replicated](plane) // no other check knows its kind
+	s.about(plane).fail(err)
+
+	owner := &capi.Machine{}
+	owner.Name = plane.GetName() + "-" + manifest.Random
+	owner.Labels = map[string]string{capi.ControlPlaneLabel: ""}
+	owner.Spec.Version = jsondoc.String(plane.Object, "spec.version")
+	s.planReplicas(ctx, plane, owner, infra,
+		"spec.machineTemplate.spec.infrastructureRef",
+		"spec.machineTemplate.infrastructureRef", "spec.infrastructureRef")
+}
+
+// workerOf is one of the Machines that a MachineDeployment or a MachineSet would create.
+func workerOf(group *unstructured.Unstructured) *capi.Machine {
+	labels := map[string]string{capi.SetNameLabel: group.GetName()}
+	if group.GetKind() == "MachineDeployment" {
+		labels[capi.DeploymentNameLabel] = group.GetName()
+		labels[capi.SetNameLabel] = group.GetName() + "-" + manifest.Random
+	}
+	owner := &capi.Machine{}
+	owner.Name = labels[capi.SetNameLabel] + "-" + manifest.Random
+	owner.Labels = labels
+	owner.Spec.Version = jsondoc.String(group.Object, "spec.template.spec.version")
+	owner.Spec.FailureDomain = jsondoc.String(group.Object, "spec.template.spec.failureDomain")
+	return owner
+}
+
+// planReplicas plans one of the machines of a control plane, MachineDeployment or MachineSet. The paths are where that
+// may refer to its template.
+func (s *clusterPlanner) planReplicas(
+	ctx context.Context,
+	group *unstructured.Unstructured,
+	owner *capi.Machine,
+	infra *gather.Infrastructure,
+	paths ...string,
+) {
 	template := typed[infrav1.AzureMachineTemplate](s, s.follow(group, paths...), infrav1.AzureMachineTemplateKind)
 	if template == nil {
 		return
 	}
-	name := cmp.Or(facts.Set, group.GetName()) + "-" + manifest.Random
-	facts.Object = &infrav1.AzureMachine{
-		ObjectMeta: metav1.ObjectMeta{Namespace: template.Namespace, Name: name, Annotations: template.Spec.Template.Metadata.Annotations},
-		Spec:       template.Spec.Template.Spec,
-	}
+	m := &infrav1.AzureMachine{Spec: template.Spec.Template.Spec}
+	m.Namespace = template.Namespace
+	m.Name = owner.Name
+	m.Annotations = template.Spec.Template.Metadata.Annotations
+
 	report := s.about(group)
 	report.Replicas = new(s.replicasOf(group))
-
-	// The plan speaks of a machine's fields, which the user finds in the template.
-	notes, problems := len(report.Notes), len(report.Problems)
+	facts := s.planner.gather.MachineFacts(ctx, m, owner, infra, &record.Record{})
+	facts.SpecPath = plan.Subject("AzureMachineTemplate " + template.Name + ": spec.template.spec")
 	s.planMachine(report, facts)
-	for _, lines := range [][]string{report.Notes[notes:], report.Problems[problems:]} {
-		for i, line := range lines {
-			if field, own := strings.CutPrefix(line, "spec."); own {
-				lines[i] = "AzureMachineTemplate " + template.Name + ": spec.template.spec." + field
-			}
-		}
-	}
 }
 
-func (s *site) planMachine(report *Object, facts plan.MachineFacts) {
+func (s *clusterPlanner) planMachine(report *Object, facts machineplan.Facts) {
 	facts.Launch = s.launch(facts.Object.Spec.VMSize)
-	if machine, err := plan.NewMachine(facts); !report.fail(err) {
-		s.build(report, s.owner(facts.Object.Name), machine.Graph)
+	if planned, err := machineplan.New(facts); !report.fail(err) {
+		s.create(report, facts.Object, planned.Graph)
 	}
 }
 
-func (s *site) planScaleSet(p pool, network *plan.Cluster) {
+func (s *clusterPlanner) planScaleSet(ctx context.Context, p pool, infra *gather.Infrastructure) {
 	obj := typed[infrav1.AzureMachinePool](s, p.object, infrav1.AzureMachinePoolKind)
-	if obj == nil || !s.on(s.Features.MachinePool, "MachinePool", p.object) {
+	if obj == nil || !s.enabled(kinds.AzureMachinePool, p.object) {
 		return
 	}
 	report := s.about(p.object)
 	_, err := rollout.StrategyOf(obj.Spec.Strategy)
 	report.fail(err)
-	absent, err := plan.ReadScaleSet(arm.Live{}, nil)
+
+	facts := s.planner.gather.ScaleSetFacts(ctx, obj, p.owner, infra, &record.Record{})
+	facts.Launch = *s.launch(obj.Spec.Template.VMSize)
+	facts.ScaleSet, err = scaleset.Read(arm.Live{}, nil)
 	if report.fail(err) {
 		return
 	}
-	wanted, err := plan.NewPool(plan.PoolFacts{
-		Object: obj, Cluster: network, ScaleSet: absent, Launch: *s.launch(obj.Spec.Template.VMSize),
-		Version: p.owner.Spec.Template.Spec.Version, FailureDomains: p.owner.Spec.FailureDomains, Replicas: int(p.owner.Spec.Replicas),
-	})
-	if !report.fail(err) {
-		s.build(report, s.owner(obj.Name), wanted.Graph)
+	if planned, err := scaleset.New(facts); !report.fail(err) {
+		s.create(report, obj, planned.Graph)
 	}
 }
 
 // launch offers a size that can do anything, since only Azure can tell what it lacks.
-func (s *site) launch(size string) *plan.Launch {
+func (s *clusterPlanner) launch(size string) *vmplan.Launch {
 	able := arm.Size{
-		VCPUs: 2, MemoryGB: 8, Architecture: "x64", UltraSSDZones: append([]string{""}, s.Zones...),
-		AcceleratedNetworking: true, EphemeralOSDisk: true, EncryptionAtHost: true, Confidential: true, TrustedLaunch: true,
+		VCPUs: 2, MemoryGB: 8, Architecture: "x64", UltraSSDZones: append([]string{""}, s.planner.options.Zones...),
+		AcceleratedNetworking: true,
+		EphemeralOSDisk:       true,
+		EncryptionAtHost:      true,
+		Confidential:          true,
+		TrustedLaunch:         true,
 	}
-	return &plan.Launch{
-		BootstrapData: []byte(converge.Unknown), Password: converge.Unknown,
-		Catalog: &arm.Catalog{Sizes: map[string]*arm.Size{strings.ToLower(size): &able}, Zones: s.Zones, FaultDomains: 2},
+	return &vmplan.Launch{
+		BootstrapData: []byte(graph.Unknown), Password: graph.Unknown,
+		Catalog: &arm.Catalog{
+			Sizes:        map[string]*arm.Size{strings.ToLower(size): &able},
+			Zones:        s.planner.options.Zones,
+			FaultDomains: 2,
+		},
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
-	"github.com/capaz-project/capaz/v2/internal/cli/manifest"
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 )
 
 // node is a line of the tree.
@@ -17,10 +17,11 @@ type node struct {
 }
 
 // Print writes each Cluster's resources as Azure nests them, and then all that there is to say.
-func (f Forecast) Print(w io.Writer) {
+func (r Result) Print(w io.Writer) {
 	var roots []*node
-	nodes, total := map[string]*node{}, int64(0)
-	for _, o := range f.Objects {
+	var total int64
+	nodes := map[string]*node{}
+	for _, o := range r.Objects {
 		cluster := "Cluster " + o.Namespace + "/" + o.Cluster
 		for _, change := range o.Azure {
 			if nodes[cluster] == nil {
@@ -40,11 +41,11 @@ func (f Forecast) Print(w io.Writer) {
 		fmt.Fprintln(w)
 	}
 
-	for _, assumption := range f.Assumptions {
+	for _, assumption := range r.Assumptions {
 		fmt.Fprintln(w, "assumed:", assumption)
 	}
 	problems := 0
-	for _, o := range f.Objects {
+	for _, o := range r.Objects {
 		for _, note := range o.Notes {
 			fmt.Fprintf(w, "note: %s %s/%s: %s\n", o.Kind, o.Namespace, o.Name, note)
 		}
@@ -82,7 +83,9 @@ func place(nodes map[string]*node, root string, id arm.ID) *node {
 
 // highlights are the fields that say most of a resource, and how to show them.
 var highlights = []struct{ path, format string }{
-	{"properties.addressSpace.addressPrefixes", "%s"}, {"properties.addressPrefixes", "%s"}, {"properties.addressPrefix", "%s"},
+	{"properties.addressSpace.addressPrefixes", "%s"},
+	{"properties.addressPrefixes", "%s"},
+	{"properties.addressPrefix", "%s"},
 	{"properties.dnsSettings.fqdn", "%s"}, {"properties.hardwareProfile.vmSize", "%s"}, {"properties.vmSize", "%s"},
 	{"properties.mode", "%s"}, {"properties.count", "nodes: %s"}, {"properties.kubernetesVersion", "Kubernetes %s"},
 }
@@ -94,7 +97,7 @@ func line(change converge.Change, count int64) string {
 	}
 	var details []string
 	show := func(path, format string) {
-		if value := manifest.At(change.Body, path); value != nil {
+		if value := jsondoc.Get(change.Body, path); value != nil {
 			details = append(details, fmt.Sprintf(format, strings.Trim(fmt.Sprint(value), "[]")))
 		}
 	}
@@ -107,7 +110,7 @@ func line(change converge.Change, count int64) string {
 		show("sku.name", "%s")
 		show("sku.capacity", "instances: %s")
 	case change.Type == arm.RoleAssignments:
-		details = []string{"role " + arm.ID(manifest.Text(change.Body, "properties.roleDefinitionId")).Name()}
+		details = []string{"role " + arm.ID(jsondoc.String(change.Body, "properties.roleDefinitionId")).Name()}
 	}
 	for _, h := range highlights {
 		show(h.path, h.format)

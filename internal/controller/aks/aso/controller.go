@@ -1,26 +1,26 @@
-// Package aso reconciles the AKS kinds whose specs embed manifests of Azure Service Operator:
-// AzureASOManagedCluster, AzureASOManagedControlPlane and AzureASOManagedMachinePool.
+// Package aso reconciles the AKS kinds whose specs embed manifests of Azure Service Operator: AzureASOManagedCluster,
+// AzureASOManagedControlPlane and AzureASOManagedMachinePool.
 //
-// All three carry out their manifests in the same way, which is a pass. What is left for each kind is
-// what Cluster API decides of its main manifest, and what it is told in return.
+// All three apply their manifests in the same way. What is left for each kind is what Cluster API decides about its
+// main manifest, and what Cluster API is told in return.
 package aso
 
 import (
-	"context"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/controller/aks/output"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
+	"github.com/capaz-project/capaz/v2/internal/controller/watches"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/kube/claims"
+	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 )
 
@@ -30,89 +30,84 @@ type (
 	pool         = infrav1.AzureASOManagedMachinePool
 )
 
-// object is of any of the three kinds.
-type object interface {
-	lifecycle.Object
-	kinds.InlineObject
-}
+// Options are the manager's settings for these controllers.
+type Options struct{ ClusterWorkers, PoolWorkers int }
 
-// shared is what the three controllers have in common.
-type shared struct {
-	*lifecycle.Env
-	holds *holds
-}
-
-// Controllers declares the three controllers. The function releases credentials, and must be called regularly.
-func Controllers(env *lifecycle.Env) ([]gate.Controller, func(context.Context)) {
-	s := shared{env, newHolds(env)}
-	owners := []*gate.Kind{kinds.Cluster}
+// Controllers declares the three controllers. Their credentials stay held until Holds.Release is called.
+func Controllers(env *lifecycle.Env, holds *Holds, o Options) []gate.Controller {
+	cache := env.Kube.Cache
 	return []gate.Controller{
 		lifecycle.Controller(env, lifecycle.Config[*cluster]{
-			Name: "azureasomanagedcluster", Kind: kinds.InlineCluster, Finalizer: infrav1.InlineFinalizer,
-			Owners: owners, Workers: env.ClusterWorkers, Steps: clusterSteps{s}, Watches: s.watches(kinds.InlineCluster),
-			Ignores: func(c *cluster) bool { return capi.Annotated(c, capi.ManagedByAnnotation) },
-			Built:   func(c *cluster) bool { return c.Status.Ready },
+			Name:    "azureasomanagedcluster",
+			Kind:    kinds.ASOCluster,
+			Workers: o.ClusterWorkers,
+			Watches: watchesOf(cache, kinds.ASOCluster),
+			Steps:   clusterSteps{env: env, holds: holds},
 		}),
 		lifecycle.Controller(env, lifecycle.Config[*controlPlane]{
-			Name: "azureasomanagedcontrolplane", Kind: kinds.InlineControlPlane, Finalizer: infrav1.InlineControlPlaneFinalizer,
-			Owners: owners, Workers: env.ClusterWorkers, Steps: controlPlaneSteps{s, &output.Kubeconfigs{Clock: env.Clock}},
-			Watches: append(s.watches(kinds.InlineControlPlane), gate.Watch{
-				Kind: kinds.MachinePool, Predicates: lifecycle.Changed((*capi.MachinePool).Differs), Map: s.waiting(kinds.InlineControlPlane),
+			Name:    "azureasomanagedcontrolplane",
+			Kind:    kinds.ASOControlPlane,
+			Workers: o.ClusterWorkers,
+			Watches: append(watchesOf(cache, kinds.ASOControlPlane), gate.Watch{
+				Kind:       kinds.MachinePool,
+				Predicates: watches.Changed((*capi.MachinePool).Differs),
+				Map:        watches.For(cache, kinds.ASOControlPlane).SiblingsThat(isNotDone),
 			}),
+			Steps: controlPlaneSteps{env: env, holds: holds, kubeconfigs: output.NewKubeconfigs(env.Kube)},
 		}),
 		lifecycle.Controller(env, lifecycle.Config[*pool]{
-			Name: "azureasomanagedmachinepool", Kind: kinds.InlinePool, Finalizer: infrav1.InlineFinalizer,
-			Owners: append(owners, kinds.MachinePool, kinds.InlineControlPlane), Workers: env.PoolWorkers, Steps: poolSteps{s},
-			Watches: append(s.watches(kinds.InlinePool), env.WatchMachinePools(kinds.InlinePool)),
+			Name:    "azureasomanagedmachinepool",
+			Kind:    kinds.ASOPool,
+			Workers: o.PoolWorkers,
+			Watches: append(watchesOf(cache, kinds.ASOPool), watches.For(cache, kinds.ASOPool).MachinePools()),
+			Steps:   poolSteps{env: env, holds: holds},
 		}),
-	}, s.holds.release
-}
-
-func (s shared) watches(kind *gate.Kind) []gate.Watch {
-	// Identities are only read, to see whether a credential is reserved.
-	watches := []gate.Watch{s.WatchClusters(kind), {Kind: kinds.AzureClusterIdentity}}
-	for _, sibling := range kinds.Inline {
-		watches = append(watches, gate.Watch{Kind: sibling, Predicates: lifecycle.Changed(differs), Map: s.waiting(kind)},
-			gate.Watch{Kind: sibling, Predicates: policyChanged, Map: s.Siblings(kind)})
 	}
-	return watches
 }
 
-// policyChanged wakes the objects that follow the policy, so that they note it.
+func watchesOf(cache client.Reader, kind *gate.Kind) []gate.Watch {
+	watch := watches.For(cache, kind)
+	// Identities are only read, to see whether a credential is reserved.
+	all := []gate.Watch{watch.Clusters(), {Kind: kinds.AzureClusterIdentity}}
+	for _, sibling := range kinds.ASO {
+		all = append(all,
+			// To requeue the objects that are done would only cost reads in Azure.
+			gate.Watch{Kind: sibling, Predicates: watches.Changed(differs), Map: watch.SiblingsThat(isNotDone)},
+			gate.Watch{Kind: sibling, Predicates: policyChanged, Map: watch.Siblings},
+		)
+	}
+	return all
+}
+
+// policyChanged requeues the objects that follow the deletion policy, so that they record it.
 var policyChanged = []predicate.Predicate{predicate.Funcs{
 	CreateFunc: func(e event.CreateEvent) bool { return claims.KeepsAll(e.Object) },
 	UpdateFunc: func(e event.UpdateEvent) bool { return claims.KeepsAll(e.ObjectOld) != claims.KeepsAll(e.ObjectNew) },
 	DeleteFunc: func(event.DeleteEvent) bool { return false },
 }}
 
-// waiting maps an object to those of its cluster that are not done. Waking the rest would only cost reads in Azure.
-func (s shared) waiting(kind *gate.Kind) func(context.Context, client.Object) []reconcile.Request {
-	return func(ctx context.Context, changed client.Object) []reconcile.Request {
-		var requests []reconcile.Request
-		s.Each(ctx, kind, func(item client.Object) {
-			obj, ok := item.(object)
-			if ok && obj.GetUID() != changed.GetUID() && !done(obj) {
-				requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(obj)})
-			}
-		}, append(lifecycle.OfSameCluster(changed), client.UnsafeDisableDeepCopy)...)
-		return requests
+func isNotDone(o client.Object) bool {
+	obj, ok := o.(conditions.Object)
+	if !ok {
+		return false
 	}
-}
-
-func done(obj object) bool {
-	ready := lifecycle.ConditionOf(obj, infrav1.ReadyCondition)
-	return ready.Status == metav1.ConditionTrue && ready.ObservedGeneration == obj.GetGeneration()
+	ready := conditions.Get(obj, infrav1.ReadyCondition)
+	return ready.Status != metav1.ConditionTrue || ready.ObservedGeneration != obj.GetGeneration()
 }
 
 // differs reports whether anything has changed that one object reads of another.
-func differs(a, b object) bool {
+func differs(a, b kinds.ASOObject) bool {
 	_, was := a.Inline()
 	_, is := b.Inline()
-	if a, ok := a.(*controlPlane); ok {
-		if b, ok := b.(*controlPlane); ok && (a.Status.Version != b.Status.Version || a.Status.ControlPlaneEndpoint != b.Status.ControlPlaneEndpoint) {
-			return true
-		}
-	}
-	return a.GetGeneration() != b.GetGeneration() || !slices.Equal(was.Resources, is.Resources) ||
-		a.GetAnnotations()[infrav1.RecordAnnotation] != b.GetAnnotations()[infrav1.RecordAnnotation]
+	return a.GetGeneration() != b.GetGeneration() ||
+		!slices.Equal(was.Resources, is.Resources) ||
+		a.GetAnnotations()[infrav1.RecordAnnotation] != b.GetAnnotations()[infrav1.RecordAnnotation] ||
+		controlPlaneDiffers(a, b)
+}
+
+func controlPlaneDiffers(a, b kinds.ASOObject) bool {
+	was, ok := a.(*controlPlane)
+	is, _ := b.(*controlPlane)
+	return ok &&
+		(was.Status.Version != is.Status.Version || was.Status.ControlPlaneEndpoint != is.Status.ControlPlaneEndpoint)
 }

@@ -4,171 +4,164 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
-	"sync"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
 	"github.com/capaz-project/capaz/v2/internal/controller/aks/output"
+	"github.com/capaz-project/capaz/v2/internal/controller/gather"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
+	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
+	"github.com/capaz-project/capaz/v2/internal/kube/reconcile"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 	"github.com/capaz-project/capaz/v2/internal/plan/aks"
 	"github.com/capaz-project/capaz/v2/internal/plan/aso"
 )
 
-const noProxyPath = "properties.httpProxyConfig.noProxy"
-
 type controlPlaneSteps struct {
-	shared
+	env         *lifecycle.Env
+	holds       *Holds
 	kubeconfigs *output.Kubeconfigs
 }
 
-type controlPlanePass struct{ *pass[*controlPlane] }
-
-func (s controlPlaneSteps) Sync(ctx context.Context, v *lifecycle.Visit[*controlPlane]) error {
-	if capi.OwnerName(v.Object, "Cluster") == "" {
-		return lifecycle.NoOwner("Cluster")
+func (s controlPlaneSteps) Sync(ctx context.Context, r *lifecycle.Request, c *controlPlane) error {
+	if capi.OwnerName(c, kinds.Cluster.Name) == "" {
+		return gather.NoOwner(kinds.Cluster)
 	}
-	p := controlPlanePass{newPass(s.shared, v)}
-	request := output.Request{Writer: p.writer()}
-	err := p.run(ctx, &request)
+	c.Status.ExternalManagedControlPlane = true
+	m := newManifests(s.env, s.holds, r, c)
+	request := output.Request{Writer: m.writer()}
+	applied := s.apply(ctx, m, c, &request)
 
 	// The token in the kubeconfig is renewed whatever else has gone wrong.
-	heads := kinds.HeadsOf(v.Object)
-	i := slices.IndexFunc(heads, func(h aso.Head) bool { return h.Kind == aso.ClusterKind })
-	if i < 0 {
+	main, listed := mainHeadOf(c)
+	if !listed {
+		return applied
+	}
+	login, published := m.clients.login(ctx, main.Credential)
+	if published == nil {
+		request.Login = login.Login
+		published = s.kubeconfigs.Keep(ctx, r, request, applied)
+	}
+	if err := outcome.First(applied, published); err != nil {
 		return err
 	}
-	login, failure := p.login(ctx, heads[i].Credential)
-	if request.Login = login.Login; failure == nil {
-		failure = v.KeepKubeconfigs(ctx, s.kubeconfigs, request, err)
-	}
-	if err = cmp.Or(err, failure); err != nil {
-		return err
-	}
-	status := &v.Object.Status
-	status.Ready, status.Initialized, status.Initialization.ControlPlaneInitialized = true, true, true
+	c.Status.Ready = true
+	c.Status.Initialized = true
+	c.Status.Initialization.ControlPlaneInitialized = true
 	return nil
 }
 
-// run applies the manifests, and tells the request what it has learnt of the cluster.
-func (p controlPlanePass) run(ctx context.Context, request *output.Request) error {
-	p.Object.Status.ExternalManagedControlPlane = true
-	if err := cmp.Or(checkPartners(p.Cluster), p.read(aso.ClusterKind)); err != nil {
-		return err
+// mainHeadOf finds the ManagedCluster, even in a spec that is invalid.
+func mainHeadOf(c *controlPlane) (aso.Head, bool) {
+	for _, head := range kinds.HeadsOf(c) {
+		if head.Kind == aso.ClusterKind {
+			return head, true
+		}
 	}
-	built, err := p.wasBuilt(ctx)
-	if err = cmp.Or(imposeOnCluster(p.main, p.Object, p.Cluster), err); err != nil {
-		return err
-	}
-	w, err := p.prepare(ctx, built)
+	return aso.Head{}, false
+}
+
+// apply also tells the request for kubeconfigs what it has learned about the cluster.
+func (s controlPlaneSteps) apply(ctx context.Context, m *manifests, c *controlPlane, request *output.Request) error {
+	planned, err := s.plan(ctx, m, c)
 	if err != nil {
 		return err
 	}
-
-	wanted := w.main.Body.Text("properties.kubernetesVersion")
-	noProxy := w.main.Body.Texts(noProxyPath)
-	firstPools := sync.OnceValues(func() ([]*aso.Resource, error) { return p.firstPools(ctx, w.main, wanted) })
-	result := p.apply(ctx, w, func(observed converge.Observed, node *converge.Resource) error {
-		live, err := aks.ReadCluster(observed.Get(node.ID))
-		w.main.Body.Set("properties.kubernetesVersion", live.VersionToSend(wanted))
-		if len(noProxy) > 0 {
-			w.main.Body.Set(noProxyPath, live.NoProxyToSend(noProxy))
-		}
-		node.Awaits = cmp.Or(node.Awaits, outcome.Of(live.CanChange()))
-		if !live.Exists() && !node.Borrowed {
-			pools, problem := firstPools()
-			p.addProfiles(node, w.main, pools, problem)
-		}
-		return err
-	})
-
-	live, err := aks.ReadCluster(result.Observed.Get(w.main.ID))
+	main := planned.Plan.Main
+	result := m.apply(ctx, planned.Plan, planned.Graph)
+	live, err := aks.ReadCluster(result.Observed.Get(main.ID))
 	if err != nil {
 		return err
 	}
-	if taken := p.open().Taken(live.Live); taken != nil && w.main.Policy != aso.PolicySkip {
-		live, result.Err = aks.Cluster{}, taken
+	if notOurs := m.engine(ctx).CheckOwner(live.Live); notOurs != nil && main.Policy != aso.PolicySkip {
+		live = aks.Cluster{}
+		result.Err = notOurs
 	}
-	p.describe(live, result, w.main)
-	if live.Succeeded() || p.Object.Status.Initialized {
+	reportCluster(m.request, c, live, result, main)
+
+	if live.Succeeded() || c.Status.Initialized {
 		request.Live = live
 	}
-	request.Admin, request.User = target(w.main, aso.AdminCredentials), target(w.main, aso.UserCredentials)
+	request.Admin = targetOf(main, aso.AdminCredentials)
+	request.User = targetOf(main, aso.UserCredentials)
 	request.PreferUser = request.Admin == output.Target{} && request.User != output.Target{}
-	if result.Err == nil && !live.Succeeded() {
-		return p.unsettled(live)
+	// The cluster can match its manifest while AKS, or someone else, still works on it.
+	if result.Err == nil && !live.Succeeded() && !c.Status.Initialized {
+		return outcome.Wait(infrav1.AzureBusyReason, 0,
+			"waiting for %s, whose state in Azure is %s, to be running", live.ID.Label(), live.State)
 	}
 	return result.Err
 }
 
-// imposeOnCluster gives the ManagedCluster what the control plane and the Cluster decide.
-func imposeOnCluster(m *aso.Manifest, cp *controlPlane, owner *capi.Cluster) error {
-	if m.Has("agentPoolProfiles") {
-		return m.Refuse("agentPoolProfiles", "is made from the cluster's machine pools; remove it, and describe each pool in an "+infrav1.AzureASOManagedMachinePoolKind)
+func (s controlPlaneSteps) plan(
+	ctx context.Context, m *manifests, c *controlPlane,
+) (planned aso.ControlPlane, _ error) {
+	r := m.request
+	if err := checkPartners(r.Cluster); err != nil {
+		return planned, err
 	}
-	if version := cp.Spec.Version; version != "" && !aks.ValidVersion(version) {
-		return outcome.Block(infrav1.InvalidSpecReason, "spec.version is %.40q; use a version such as v1.34.1", version)
+	spec, err := aso.ReadControlPlane(c.Spec.Resources, gather.ASOClusterSettings(c, r.Cluster))
+	if err != nil {
+		return planned, err
 	}
-	network := owner.Spec.ClusterNetwork
-	return cmp.Or(
-		m.Impose("kubernetesVersion", aks.Bare(cp.Spec.Version), "the control plane's spec.version"),
-		m.Impose("networkProfile.serviceCidr", first(network.Services.CIDRBlocks), "the Cluster's first service range"),
-		m.Impose("networkProfile.podCidr", first(network.Pods.CIDRBlocks), "the Cluster's first pod range"),
-	)
+	h, err := s.historyOf(ctx, m, c)
+	if err != nil {
+		return planned, err
+	}
+	if planned.Plan, err = m.prepare(ctx, spec, h); err != nil {
+		return planned, err
+	}
+	// A cluster that has been up is never created again.
+	main := planned.Plan.Main
+	if wasUp := r.Record.Provisioned() && r.Record.Entry(main.ID).Seen; !wasUp && main.Policy != aso.PolicySkip {
+		planned.FirstPools, err = gather.FirstASOPools(ctx, s.env.Kube.Cache, c, m.namespace(ctx), main)
+		planned.NoFirstPools = reconcile.HaltOf(err)
+	}
+	return planned, nil
 }
 
-func first(list []string) string {
-	if len(list) == 0 {
-		return ""
+// historyOf tells whether another manager saw the cluster running. CAPZ resets the ready fields on a pause, and a move
+// drops all status, so the endpoint in the AzureASOManagedCluster's spec counts too.
+func (s controlPlaneSteps) historyOf(ctx context.Context, m *manifests, c *controlPlane) (history, error) {
+	switch {
+	case c.Status.Initialized, c.Status.Ready, c.Status.ControlPlaneEndpoint.Host != "":
+		return wasBuilt, nil
+	case !m.inherited:
+		return neverReached, nil
 	}
-	return list[0]
+	sibling, err := gather.Sibling(ctx, s.env.Kube.Cache, kinds.ASOCluster, c, m.request.Cluster)
+	parent, _ := sibling.(*cluster)
+	return parent != nil && parent.Spec.ControlPlaneEndpoint.Host != "", err
 }
 
-// wasBuilt reports whether another manager saw the cluster running. CAPZ resets the ready fields on a
-// pause, and a move drops all status, so the endpoint in the AzureASOManagedCluster's spec counts too.
-func (p controlPlanePass) wasBuilt(ctx context.Context) (bool, error) {
-	status := p.Object.Status
-	if built := status.Initialized || status.Ready || status.ControlPlaneEndpoint.Host != ""; built || !p.inherited {
-		return built, nil
-	}
-	sibling, err := p.SiblingOf(ctx, kinds.InlineCluster, p.Object, p.Cluster)
-	home, _ := sibling.(*cluster)
-	return home != nil && home.Spec.ControlPlaneEndpoint.Host != "", err
-}
-
-// unsettled is for a cluster that matches its manifest while AKS, or someone else, works on it.
-func (p controlPlanePass) unsettled(live aks.Cluster) error {
-	if p.Object.Status.Initialized {
-		return nil
-	}
-	return outcome.Wait(infrav1.AzureBusyReason, 0, "waiting for %s, whose state in Azure is %s, to be running", live.ID.Label(), live.State)
-}
-
-func (p controlPlanePass) describe(live aks.Cluster, result converge.Result, main *aso.Resource) {
-	status := &p.Object.Status
+func reportCluster(
+	r *lifecycle.Request, c *controlPlane, live aks.Cluster, result converge.Result, main *aso.Resource,
+) {
+	status := &c.Status
 	status.Version = cmp.Or(live.RunningVersion(), status.Version)
 	if host := cmp.Or(live.PrivateFQDN, live.FQDN); host != "" && live.Succeeded() {
 		status.ControlPlaneEndpoint = infrav1.InlineEndpoint{Host: host, Port: aks.Port}
 	}
 	if _, known := readiness(result, main.ID); known {
 		var halt *outcome.Halt
-		if live.Doomed() || live.Stopped() || status.ControlPlaneEndpoint.Host == "" {
-			halt = cmp.Or(outcome.Of(result.Err), outcome.Wait(infrav1.AzureBusyReason, 0, "%s is not running yet", main.ID.Label()))
+		if live.GoneOrDeleting() || live.Stopped() || status.ControlPlaneEndpoint.Host == "" {
+			notYet := outcome.Wait(infrav1.AzureBusyReason, 0, "%s is not running yet", main.ID.Label())
+			halt = cmp.Or(outcome.Of(result.Err), notYet)
 		}
-		p.SetCondition(p.Object, lifecycle.ConditionFor(infrav1.AvailableCondition, halt))
+		r.Kube.SetCondition(conditions.For(infrav1.AvailableCondition, halt))
 	}
-	if admin := target(main, aso.AdminCredentials); admin.Name != "" && live.DisableLocalAccounts && admin.Name != output.KubeconfigName(p.Cluster.Name) {
-		result.Notes = append(result.Notes, fmt.Sprintf(
-			"Secret %s is not written, because a cluster without local accounts has no adminCredentials: ask for userCredentials", admin.Name))
-		p.Report(result, conditionTypes)
+	admin := targetOf(main, aso.AdminCredentials).Name
+	if admin != "" && admin != output.KubeconfigName(r.Cluster.Name) && live.DisableLocalAccounts {
+		result.Notes = append(result.Notes, fmt.Sprintf("Secret %s is not written, because a cluster without local "+
+			"accounts has no adminCredentials: ask for userCredentials", admin))
+		r.Report(result, conditionTypes)
 	}
 }
 
-func target(r *aso.Resource, source aso.Source) output.Target {
-	for _, o := range r.Outputs {
+func targetOf(resource *aso.Resource, source aso.Source) output.Target {
+	for _, o := range resource.Outputs {
 		if o.Source == source {
 			return output.Target{Name: o.Store.Name, Key: o.Key}
 		}
@@ -176,6 +169,8 @@ func target(r *aso.Resource, source aso.Source) output.Target {
 	return output.Target{}
 }
 
-func (s controlPlaneSteps) Deletion(_ context.Context, v *lifecycle.Visit[*controlPlane], _ lifecycle.Homes) (lifecycle.Deletion, error) {
-	return newPass(s.shared, v).deletion(), nil
+func (s controlPlaneSteps) Deletion(
+	_ context.Context, r *lifecycle.Request, c *controlPlane, _ lifecycle.Parents,
+) (lifecycle.Deletion, error) {
+	return newManifests(s.env, s.holds, r, c).deletion(), nil
 }

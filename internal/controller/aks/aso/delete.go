@@ -10,6 +10,7 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
+	"github.com/capaz-project/capaz/v2/internal/azure/graph"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
@@ -18,108 +19,109 @@ import (
 )
 
 // deletion is what the three kinds have in common when they are deleted.
-func (p *pass[T]) deletion() lifecycle.Deletion {
+func (m *manifests) deletion() lifecycle.Deletion {
 	return lifecycle.Deletion{
-		Locate: func(ctx context.Context) (converge.Plan, error) {
-			if err := p.locate(ctx); err != nil {
+		Locate: m.locate,
+		Open: func(ctx context.Context) (*converge.Engine, error) {
+			if err := m.clients.connectRecorded(ctx); err != nil {
 				return nil, err
 			}
-			return p.remains(ctx)
+			return m.engine(ctx), nil
 		},
-		Open: func(ctx context.Context) (*converge.Pass, error) {
-			if err := p.connectRecorded(ctx); err != nil {
-				return nil, err
-			}
-			return p.open(), nil
-		},
-		Report: p.report,
+		Report: m.report,
 	}
 }
 
-// locate brings the record up to date with the spec, which may have changed since the last pass that got that far.
-func (p *pass[T]) locate(ctx context.Context) error {
-	if !p.Record.Pinned() {
-		if err := p.recall(ctx); err != nil {
-			return err
+// locate brings the record up to date with the spec, which may have changed since the last reconcile that applied it.
+func (m *manifests) locate(ctx context.Context) (graph.Plan, error) {
+	rec := m.request.Record
+	if !rec.Pinned() {
+		if err := m.startRecord(ctx); err != nil {
+			return nil, err
 		}
 	}
-	for _, head := range kinds.HeadsOf(p.Object) {
-		id := p.pinned(kinds.ManifestKey(head.Name))
-		if !p.Record.Has(id) {
+	for _, head := range kinds.HeadsOf(m.object) {
+		id := m.pins().Of(head.Name)
+		if !rec.Has(id) {
 			continue
 		}
 		if err := head.CheckPolicy(); err != nil {
-			return err
+			return nil, err
 		}
-		terms := p.Record.Entry(id).Terms
+		terms := rec.Entry(id).Terms
 		terms.Keep = head.Policy != aso.PolicyManage
 		if head.Credential != terms.Credential {
-			if _, err := p.login(ctx, head.Credential); err == nil {
+			if _, err := m.clients.login(ctx, head.Credential); err == nil {
 				terms.Credential = head.Credential
 			}
 		}
-		p.Record.Enter(id, terms)
+		rec.Enter(id, terms)
 	}
-	return nil
+	return m.confirmUnverified(ctx)
 }
 
-// remains lists the unverified entries that a manifest would delete. The engine leaves the others in Azure.
-func (p *pass[T]) remains(ctx context.Context) (converge.Plan, error) {
-	if len(p.Record.Unverified()) == 0 {
+// confirmUnverified plans the unverified entries that a manifest would delete. The engine leaves the others in Azure.
+func (m *manifests) confirmUnverified(ctx context.Context) (graph.Plan, error) {
+	rec := m.request.Record
+	if len(rec.Unverified()) == 0 {
 		return nil, nil
 	}
-	var graph converge.Graph
-	spec, _ := p.Object.Inline()
+	var confirmed []graph.Resource
+	spec, _ := m.object.Inline()
 	for _, raw := range spec.Resources {
-		m, id, err := p.place(ctx, raw)
+		manifest, id, err := m.resolve(ctx, raw)
 		if _, leadsNowhere := errors.AsType[*outcome.Halt](err); leadsNowhere {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
-		if entry := p.Record.Entry(id); entry.Unverified && m.Policy == aso.PolicyManage {
-			graph.Resources = append(graph.Resources,
-				converge.Resource{ID: id, APIVersion: entry.APIVersion, Credential: entry.Credential})
+		if entry := rec.Entry(id); entry.Unverified && manifest.Policy == aso.PolicyManage {
+			confirmed = append(confirmed,
+				graph.Resource{ID: id, APIVersion: entry.APIVersion, Credential: entry.Credential})
 		}
 	}
-	return func(converge.Observed) (converge.Graph, error) {
-		// The deletion may have let go of some since, such as a pool that goes with its cluster.
-		gone := func(r converge.Resource) bool { return !p.Record.Has(r.ID) }
-		return converge.Graph{Resources: slices.DeleteFunc(slices.Clone(graph.Resources), gone)}, nil
+	return func(graph.Observed) (graph.Graph, error) {
+		// The deletion may have released some since, such as a pool that goes with its cluster.
+		released := func(r graph.Resource) bool { return !rec.Has(r.ID) }
+		return graph.Graph{Resources: slices.DeleteFunc(slices.Clone(confirmed), released)}, nil
 	}, nil
 }
 
-// place says where a manifest's resource is.
-func (p *pass[T]) place(ctx context.Context, raw runtime.RawExtension) (*aso.Manifest, arm.ID, error) {
-	m, err := aso.Parse(raw)
+// resolve says where a manifest's resource is.
+func (m *manifests) resolve(ctx context.Context, raw runtime.RawExtension) (*aso.Manifest, arm.ID, error) {
+	manifest, err := aso.Parse(raw)
 	if err != nil {
 		return nil, "", err
 	}
-	id, err := p.namespace(ctx).ID(m)
-	return m, id, err
+	id, err := m.namespace(ctx).ID(manifest)
+	return manifest, id, err
 }
 
-// recall starts a record from the spec, for an object that CAPZ has left. What cannot be placed stays.
-func (p *pass[T]) recall(ctx context.Context) error {
-	spec, _ := p.Object.Inline()
-	p.Record.Pin(lifecycle.ClusterNameOf(p.Object), record.Place{})
-	pins := map[string]string{}
+// startRecord makes a record from the spec, for an object that CAPZ built. What cannot be resolved stays in Azure.
+func (m *manifests) startRecord(ctx context.Context) error {
+	rec := m.request.Record
+	rec.Pin(kinds.ClusterNameOf(m.object), record.Place{})
+	pins := aso.Pins{}
+	spec, _ := m.object.Inline()
 	for _, raw := range spec.Resources {
 		head := aso.HeadOf(raw)
 		if head.Policy == aso.PolicySkip {
 			continue
 		}
-		switch m, id, err := p.place(ctx, raw); {
+		manifest, id, err := m.resolve(ctx, raw)
+		switch {
 		case err == nil:
-			terms := record.Terms{Credential: m.Credential, APIVersion: m.APIVersion}
-			p.Record.Inherit(record.Entry{ID: id, Unverified: true, Terms: terms})
-			pins[kinds.ManifestKey(m.Name)] = id.String()
+			terms := record.Terms{Credential: manifest.Credential, APIVersion: manifest.APIVersion}
+			rec.Inherit(record.Entry{ID: id, Unverified: true, Terms: terms})
+			pins.Set(manifest.Name, id)
 		case outcome.Of(err).Reason == infrav1.InvalidSpecReason, head.Policy == aso.PolicyDetachOnDelete:
-			p.Record.ReleaseUnplaced(head.String(), "the object has no record, and its spec does not say where everything is")
+			rec.ReleaseUnplaced(head.String(),
+				"the object has no record, and its spec does not say where everything is")
 		default:
 			return err
 		}
 	}
-	p.Record.PinDefaults(pins)
+	rec.PinDefaults(pins)
 	return nil
 }

@@ -1,166 +1,141 @@
 package aso
 
 import (
-	"cmp"
 	"context"
-	"strings"
 
-	"k8s.io/utils/ptr"
-
-	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
+	"github.com/capaz-project/capaz/v2/internal/azure/graph"
+	"github.com/capaz-project/capaz/v2/internal/azure/record"
 	"github.com/capaz-project/capaz/v2/internal/controller/aks/nodes"
+	"github.com/capaz-project/capaz/v2/internal/controller/gather"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
+	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
-	"github.com/capaz-project/capaz/v2/internal/plan/aks"
 	"github.com/capaz-project/capaz/v2/internal/plan/aso"
 )
 
-const countPath, poolVersionPath, taintsPath = "properties.count", "properties.orchestratorVersion", "properties.nodeTaints"
+type poolSteps struct {
+	env   *lifecycle.Env
+	holds *Holds
+}
 
-type poolSteps struct{ shared }
-
-type poolPass struct{ *pass[*pool] }
-
-func (s poolSteps) Sync(ctx context.Context, v *lifecycle.Visit[*pool]) error {
-	p := poolPass{newPass(s.shared, v)}
-	owner, err := s.MachinePoolOf(ctx, v.Object)
+func (s poolSteps) Sync(ctx context.Context, r *lifecycle.Request, p *pool) error {
+	owner, err := gather.MachinePool(ctx, s.env.Kube.Cache, p)
 	if err != nil {
 		return err
 	}
 	if owner == nil {
-		return lifecycle.NoOwner("MachinePool")
+		return gather.NoOwner(kinds.MachinePool)
 	}
-	if err := cmp.Or(checkPartners(v.Cluster), p.read(aso.PoolKind)); err != nil {
+	if err := checkPartners(r.Cluster); err != nil {
 		return err
 	}
-	if err := imposeOnPool(p.main, owner); err != nil {
-		return err
-	}
-	w, err := p.prepare(ctx, false)
+	planned := aso.Pool{Settings: gather.ASOPoolSettings(owner)}
+	spec, err := aso.ReadPool(p.Spec.Resources, planned.Settings)
 	if err != nil {
 		return err
 	}
-	cp, err := p.controlPlane(ctx)
+	m := newManifests(s.env, s.holds, r, p)
+	if planned.Plan, err = m.prepare(ctx, spec, neverReached); err != nil {
+		return err
+	}
+	plane, err := m.controlPlane(ctx)
 	if err != nil {
 		return err
 	}
-	w.pins[policyPin] = string(p.clusterPolicy(cp))
+	policy := clusterPolicy(plane, m.pins())
+	planned.Plan.Pins.SetClusterPolicy(policy)
 
-	main, scale, wanted := w.main, scaleOf(w.main, owner), w.main.Body.Text(poolVersionPath)
-	statedTaints := main.Body.Texts(taintsPath)
-	var ahead *outcome.Halt
-	var taken error
-	result := p.apply(ctx, w, func(observed converge.Observed, node *converge.Resource) error {
-		cluster, live, err := readPool(observed, main)
-		if taken = p.taken(cp, cluster); taken != nil {
-			return taken
+	// A pool must stay out of another Cluster's AKS cluster, unless the control plane means to borrow that. The cluster
+	// of another namespace has been refused already.
+	checkCluster := func(seen graph.Observed) error {
+		if live := seen.Get(planned.Plan.Main.ID.Parent()); live.Exists() && policy != aso.PolicySkip {
+			return m.engine(ctx).CheckOwner(live)
 		}
-		if taints := live.TaintsToSend(statedTaints); len(taints) > 0 {
-			main.Body.Set(taintsPath, taints)
-		}
-		var version string
-		version, ahead = cluster.PoolVersion(wanted, live)
-		main.Body.Set(poolVersionPath, version)
-		scale.External = scale.External || autoscaledByHand(main, live)
-		main.Body.Set(countPath, scale.Count(live))
-		node.Awaits = cmp.Or(node.Awaits, obstacle(main, cluster, live))
-		if !live.Exists() {
-			node.Awaits = cmp.Or(node.Awaits, ahead)
-		}
-		return err
-	})
-	if taken != nil {
-		return taken
-	}
-
-	if err := p.follow(ctx, result, main, owner); err != nil || result.Err != nil {
-		return cmp.Or(result.Err, err)
-	}
-	if ahead != nil {
-		return ahead
-	}
-	return nil
-}
-
-// taken halts if the AKS cluster is another Cluster's, unless the control plane means to borrow it.
-// By now checkBorrowed has looked up whose it is, and has refused that of another namespace.
-func (p poolPass) taken(cp *controlPlane, cluster aks.Cluster) error {
-	if !cluster.Exists() || p.clusterPolicy(cp) == aso.PolicySkip {
 		return nil
 	}
-	return p.open().Taken(cluster.Live)
-}
-
-// imposeOnPool gives the agent pool what its MachinePool decides.
-func imposeOnPool(m *aso.Manifest, owner *capi.MachinePool) error {
-	err := m.Impose("orchestratorVersion", aks.Bare(owner.Spec.Template.Spec.Version), "the MachinePool's version")
-	if err != nil || m.IsTrue("enableAutoScaling") || owner.ReplicasManagedExternally() {
+	result := m.apply(ctx, planned.Plan, func(seen graph.Observed) (graph.Graph, error) {
+		if err := checkCluster(seen); err != nil {
+			return graph.Graph{}, err
+		}
+		return planned.Graph(seen)
+	})
+	if err := checkCluster(result.Observed); err != nil {
 		return err
 	}
-	return m.Impose("count", owner.Spec.Replicas, "the MachinePool's spec.replicas")
+	reported := s.reportNodes(ctx, m, p, owner, planned, result)
+	return outcome.First(result.Err, reported, result.Held.OrNil())
 }
 
-func scaleOf(r *aso.Resource, owner *capi.MachinePool) aks.Scale {
-	return aks.Scale{
-		Replicas: owner.Spec.Replicas, External: nodes.InlineMark.ManagedByOthers(owner), Autoscaled: r.IsTrue("enableAutoScaling"),
-		Min: ptr.Deref(r.Body.Count("properties.minCount"), 0), Max: ptr.Deref(r.Body.Count("properties.maxCount"), 0),
-	}
-}
-
-// autoscaledByHand reports whether autoscaling is on in Azure, and the manifest leaves it so.
-func autoscaledByHand(r *aso.Resource, live aks.Pool) bool {
-	return live.EnableAutoScaling && !r.Has("enableAutoScaling")
-}
-
-func wantsSystem(r *aso.Resource) bool {
-	return strings.EqualFold(r.Body.Text("properties.mode"), "System")
-}
-
-func readPool(observed converge.Observed, r *aso.Resource) (aks.Cluster, aks.Pool, error) {
-	cluster, errCluster := aks.ReadCluster(observed.Get(r.ID.Parent()))
-	live, errPool := aks.ReadPool(observed.Get(r.ID))
-	return cluster, live, cmp.Or(errCluster, errPool)
-}
-
-// obstacle is why AKS would refuse any write to the pool, or nil.
-func obstacle(r *aso.Resource, cluster aks.Cluster, live aks.Pool) *outcome.Halt {
-	switch {
-	case cluster.Doomed():
-		return outcome.Block(infrav1.WaitingForControlPlaneReason,
-			"%s does not exist, or is being deleted; the Ready condition of the control plane says why", r.ID.Parent().Label())
-	case live.System() && r.Has("mode") && !wantsSystem(r):
-		return outcome.Of(cmp.Or(cluster.CanChange(), cluster.CanSpare(live.Name)))
-	}
-	return outcome.Of(cluster.CanChange())
-}
-
-// follow tells Cluster API what the pool is like in Azure.
-func (p poolPass) follow(ctx context.Context, result converge.Result, main *aso.Resource, owner *capi.MachinePool) error {
-	cluster, live, err := readPool(result.Observed, main)
-	if err != nil || cluster.Stopped() { // its counts are zero, which is nobody's wish
+// reportNodes tells Cluster API what the pool is like in Azure.
+func (s poolSteps) reportNodes(
+	ctx context.Context, m *manifests, p *pool, owner *capi.MachinePool, planned aso.Pool, result converge.Result,
+) error {
+	cluster, live, err := planned.Read(result.Observed)
+	if err != nil || cluster.Stopped() { // a stopped cluster's counts are zero, which is nobody's wish
 		return err
 	}
-	if err := nodes.InlineMark.Follow(ctx, p.Client, owner, main.IsTrue("enableAutoScaling") || autoscaledByHand(main, live), live); err != nil {
+	if err := nodes.ASOMark.Follow(ctx, s.env.Kube.Client, owner, planned.AutoscaledByAKS(live), live); err != nil {
 		return err
 	}
 	if owner.ReplicasManagedExternally() {
-		p.LookAgainWithin(4 * p.Pace.Lag()) // no watch sees nodes come and go
+		m.request.Kube.RequeueWithin(4 * s.env.Kube.Pace.Lag()) // no watch sees an autoscaler at work
 	}
-	matches, _ := readiness(result, main.ID)
-	if changing := result.Observed.Get(main.ID).Busy() && !matches; changing || !live.Exists() || cluster.Doomed() {
+	id := planned.Plan.Main.ID
+	matches, _ := readiness(result, id)
+	if changing := result.Observed.Get(id).Busy() && !matches; changing || !live.Exists() || cluster.GoneOrDeleting() {
 		return nil
 	}
 
-	ids, err := nodes.ProviderIDs(ctx, p.clients[main.ID.Key()], cluster, live)
+	ids, err := nodes.ProviderIDs(ctx, m.clients.route(id), cluster, live)
 	if err != nil {
 		return err
 	}
-	status := &p.Object.Status
-	p.Object.Spec.ProviderIDList, status.Replicas = ids, new(int32(len(ids)))
+	p.Spec.ProviderIDList = ids
+	p.Status.Replicas = new(int32(len(ids)))
 	if result.Err == nil {
-		status.Ready, status.Initialization.Provisioned = true, true
+		p.Status.Ready = true
+		p.Status.Initialization.Provisioned = true
 	}
 	return nil
+}
+
+// clusterPolicy is the reconcile policy of the control plane's AKS cluster or, if that has gone, what it last was.
+func clusterPolicy(plane *controlPlane, earlier aso.Pins) aso.Policy {
+	if plane != nil {
+		if main, listed := mainHeadOf(plane); listed {
+			return main.Policy
+		}
+	}
+	return earlier.ClusterPolicy()
+}
+
+func (s poolSteps) Deletion(
+	_ context.Context, r *lifecycle.Request, p *pool, parents lifecycle.Parents,
+) (lifecycle.Deletion, error) {
+	m := newManifests(s.env, s.holds, r, p)
+	m.enterFirstPool()
+	policy := clusterPolicy(lifecycle.ParentOf[*controlPlane](parents), m.pins())
+	deletion := m.deletion()
+	deletion.AgentPools = &lifecycle.AgentPools{
+		Borrowed: policy == aso.PolicySkip,
+		Detached: policy != aso.PolicySkip && policy != aso.PolicyManage,
+	}
+	return deletion, nil
+}
+
+// enterFirstPool puts a pool on record that the cluster's creation may have made, and that no reconcile has seen since.
+func (m *manifests) enterFirstPool() {
+	rec := m.request.Record
+	id := m.pins().Main()
+	if id == "" || rec.Provisioned() || rec.Deleting() || rec.Released(id) {
+		return
+	}
+	for _, head := range kinds.HeadsOf(m.object) {
+		if id.Is(m.pins().Of(head.Name)) {
+			rec.Inherit(record.Entry{ID: id, Unverified: true, Terms: record.Terms{Credential: head.Credential}})
+			return
+		}
+	}
 }

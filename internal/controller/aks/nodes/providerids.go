@@ -12,7 +12,6 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 	"github.com/capaz-project/capaz/v2/internal/plan/aks"
-	"github.com/capaz-project/capaz/v2/internal/plan/all"
 )
 
 // ProviderIDs lists a pool's nodes from the node resource group, sorted. It gives all of them or an
@@ -24,11 +23,12 @@ func ProviderIDs(ctx context.Context, azure *arm.Client, cluster aks.Cluster, po
 		return nil, fmt.Errorf("listing the nodes in %s: %w", group.Label(), err)
 	}
 	if err != nil || !found && pool.Count > 0 && !cluster.Stopped() {
-		return nil, outcome.Wait(infrav1.WaitingForNodesReason, 0, "waiting for the nodes of agent pool %s to appear in %s", pool.Name, group.Label())
+		return nil, outcome.Wait(infrav1.WaitingForNodesReason, 0,
+			"waiting for the nodes of agent pool %s to appear in %s", pool.Name, group.Label())
 	}
 	var ids []string
 	for _, machine := range machines {
-		ids = append(ids, plan.ProviderID(machine.ID))
+		ids = append(ids, machine.ID.ProviderID())
 	}
 	slices.Sort(ids)
 	return ids, nil
@@ -36,7 +36,9 @@ func ProviderIDs(ctx context.Context, azure *arm.Client, cluster aks.Cluster, po
 
 // machinesOf also reports whether the group shows any sign of the pool. A scale set may be empty, as
 // when all its spot VMs have been evicted.
-func machinesOf(ctx context.Context, azure *arm.Client, group arm.ID, pool aks.Pool) (machines []arm.Live, found bool, err error) {
+func machinesOf(
+	ctx context.Context, azure *arm.Client, group arm.ID, pool aks.Pool,
+) (machines []arm.Live, found bool, err error) {
 	ofAnotherPool := func(live arm.Live) bool {
 		return !strings.EqualFold(cmp.Or(live.Tag("aks-managed-poolName"), live.Tag("poolName")), pool.Name)
 	}
@@ -55,7 +57,8 @@ func machinesOf(ctx context.Context, azure *arm.Client, group arm.ID, pool aks.P
 		if err != nil {
 			return nil, false, err
 		}
-		machines, found = append(machines, instances...), true
+		machines = append(machines, instances...)
+		found = true
 	}
 	return machines, found, nil
 }

@@ -14,8 +14,8 @@ type Mark string
 
 // The marks are CAPZ's.
 const (
-	TypedMark  Mark = "true"
-	InlineMark Mark = "aks"
+	ManagedMark Mark = "true"
+	ASOMark     Mark = "aks"
 )
 
 // ManagedByOthers reports whether someone other than AKS has claimed the MachinePool's replicas.
@@ -25,13 +25,15 @@ func (m Mark) ManagedByOthers(pool *capi.MachinePool) bool {
 
 func (m Mark) isOn(pool *capi.MachinePool) bool {
 	found := Mark(pool.Annotations[capi.ReplicasManagedByAnnotation])
-	return found == m || found == InlineMark
+	return found == m || found == ASOMark
 }
 
 // Follow keeps a MachinePool in step with its agent pool, which need not exist yet. While the spec has
 // autoscaling on, the MachinePool is marked; while someone in Azure decides, it gets their count.
 // Another manager's mark is never changed.
-func (m Mark) Follow(ctx context.Context, c client.Writer, pool *capi.MachinePool, autoscaled bool, live aks.Pool) error {
+func (m Mark) Follow(
+	ctx context.Context, c client.Writer, pool *capi.MachinePool, autoscaled bool, live aks.Pool,
+) error {
 	var err error
 	switch {
 	case autoscaled && !pool.ReplicasManagedExternally():

@@ -36,8 +36,10 @@ func (w Writer) PublishClusterInfo(ctx context.Context, connect client.NewClient
 	if !ok || w.publishClusterInfo(ctx, connect, config) != nil {
 		// The error's own text has addresses and ports that change with each try.
 		return outcome.Block(infrav1.WorkloadClusterUnreachableReason,
-			"cannot write ConfigMap kube-public/cluster-info in the AKS cluster, without which self-managed nodes cannot join; "+
-				"give the manager a route to its API server, and the user in Secret %s the right to write it", secret.Name)
+			"cannot write ConfigMap kube-public/cluster-info in the AKS cluster, "+
+				"without which self-managed nodes cannot join; "+
+				"give the manager a route to its API server, and the user in Secret %s the right to write it",
+			secret.Name)
 	}
 	return nil
 }
@@ -62,7 +64,11 @@ func (w Writer) publishClusterInfo(ctx context.Context, connect client.NewClient
 		return err
 	}
 	access.TLSClientConfig = rest.TLSClientConfig{}
-	access.Transport = &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: trust, DisableKeepAlives: true}
+	access.Transport = &http.Transport{
+		Proxy:             http.ProxyFromEnvironment,
+		TLSClientConfig:   trust,
+		DisableKeepAlives: true,
+	}
 	access.Wrap(answers.Limited)
 	workload, err := connect(access, client.Options{Scheme: w.Client.Scheme(), Mapper: w.Client.RESTMapper()})
 	if err != nil {

@@ -1,7 +1,6 @@
 package output
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -12,11 +11,12 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/clock"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/identity"
-	"github.com/capaz-project/capaz/v2/internal/controller/dryrun"
+	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
+	"github.com/capaz-project/capaz/v2/internal/kube/reconcile"
+	"github.com/capaz-project/capaz/v2/internal/outcome"
 	"github.com/capaz-project/capaz/v2/internal/plan/aks"
 )
 
@@ -32,8 +32,8 @@ type Target struct{ Name, Key string }
 
 // Request asks for Secret <cluster>-kubeconfig, and for any further copies.
 type Request struct {
-	Writer
-	Login *identity.Login
+	Writer Writer
+	Login  *identity.Login
 	// Live is the AKS cluster. If it could not be read, or is not running yet, only the token is renewed.
 	Live aks.Cluster
 	// Admin and User get those kubeconfigs as Azure gives them. Admin is skipped without local accounts.
@@ -42,16 +42,19 @@ type Request struct {
 	PreferUser bool
 	// Authority is the name of a Secret for the cluster's CA, which kubeadm's bootstrap provider reads.
 	Authority string
-	// Renew allows the token in the Secret to be renewed. See NeedsToken.
-	Renew bool
 }
 
 // Kubeconfigs keeps clusters' kubeconfig Secrets. It is safe for concurrent use, and holds no credential.
 type Kubeconfigs struct {
-	Clock clock.PassiveClock
+	kube *reconcile.Kube
 
 	mu      sync.Mutex
 	fetches map[types.UID]fetch
+}
+
+// NewKubeconfigs returns the Kubeconfigs of one controller.
+func NewKubeconfigs(kube *reconcile.Kube) *Kubeconfigs {
+	return &Kubeconfigs{kube: kube, fetches: map[types.UID]fetch{}}
 }
 
 // fetch is when an owner's Secrets were last filled, and a digest of them and of the cluster as they were then.
@@ -63,27 +66,33 @@ type fetch struct {
 // KubeconfigName names the Secret through which Cluster API reaches a cluster.
 func KubeconfigName(cluster string) string { return cluster + "-kubeconfig" }
 
-// Keep brings the Secrets up to date, and returns how soon the token in them needs another call, or
-// zero if there is none. Call it on every pass, whatever else has failed: a token is renewed even while
-// Resource Manager is busy or out of reach.
-func (k *Kubeconfigs) Keep(ctx context.Context, r Request) (time.Duration, error) {
-	if dryrun.Running(ctx) {
-		return 0, nil // fetching a credential takes more than the right to read, and shows in the activity log
+// Keep brings the Secrets up to date, and requeues the object in time to renew the token in them. Call it in every
+// reconcile, with the problem that has been met, if any: a token is renewed even while Resource Manager is busy or out
+// of reach.
+func (k *Kubeconfigs) Keep(ctx context.Context, object *lifecycle.Request, r Request, problem error) error {
+	if k.kube.DryRun() {
+		return nil // fetching a credential takes more than the right to read, and shows in the activity log
 	}
-	var err error
+	var saved, refreshed, renewed error
+	needsToken := r.NeedsToken(object.Record.NeedsToken(), reconcile.HaltOf(problem))
+	if needsToken != object.Record.NeedsToken() {
+		object.Record.NoteTokenNeed(needsToken)
+		saved = object.SaveRecord(ctx)
+	}
 	if r.Live.Exists() && !r.Live.Deleting() {
-		err = k.refresh(ctx, r)
+		refreshed = k.refresh(ctx, r)
 	}
-	if !r.Renew {
-		return 0, err
+	if needsToken {
+		var renewIn time.Duration
+		renewIn, renewed = k.renew(ctx, r)
+		object.Kube.RequeueWithin(renewIn)
 	}
-	renewIn, renewal := k.renew(ctx, r)
-	return renewIn, cmp.Or(err, renewal)
+	return outcome.First(saved, refreshed, renewed)
 }
 
 func (k *Kubeconfigs) refresh(ctx context.Context, r Request) error {
 	digest, complete, err := r.digest(ctx)
-	if err != nil || k.current(r.Owner.GetUID(), digest) {
+	if err != nil || k.current(r.Writer.Owner.GetUID(), digest) {
 		return err
 	}
 	if !r.Live.Succeeded() && complete {
@@ -93,7 +102,7 @@ func (k *Kubeconfigs) refresh(ctx context.Context, r Request) error {
 		return err
 	}
 	if digest, _, err = r.digest(ctx); err == nil {
-		k.remember(r.Owner.GetUID(), digest)
+		k.remember(r.Writer.Owner.GetUID(), digest)
 	}
 	return err
 }
@@ -119,15 +128,21 @@ func (k *Kubeconfigs) fill(ctx context.Context, r Request) (err error) {
 	if err := k.storeMain(ctx, r, main); err != nil {
 		return err
 	}
-	for target, content := range map[*Target][]byte{&r.Admin: admin, &r.User: user} {
-		if *target != (Target{}) && *target != r.main() && content != nil {
-			err = cmp.Or(err, r.Secret(ctx, target.Name, map[string][]byte{target.Key: content}))
-		}
-	}
-	return cmp.Or(err, r.storeAuthority(ctx, main))
+	adminStored := r.storeCopy(ctx, r.Admin, admin)
+	userStored := r.storeCopy(ctx, r.User, user)
+	authorityStored := r.storeAuthority(ctx, main)
+	return outcome.First(adminStored, userStored, authorityStored)
 }
 
-func (r Request) main() Target { return Target{KubeconfigName(r.Cluster), KubeconfigKey} }
+// storeCopy writes a kubeconfig as Azure gave it, unless the target is none or is Cluster API's own.
+func (r Request) storeCopy(ctx context.Context, target Target, kubeconfig []byte) error {
+	if target == (Target{}) || target == r.main() || kubeconfig == nil {
+		return nil
+	}
+	return r.Writer.Secret(ctx, target.Name, map[string][]byte{target.Key: kubeconfig})
+}
+
+func (r Request) main() Target { return Target{KubeconfigName(r.Writer.Cluster), KubeconfigKey} }
 
 func (r Request) credential(ctx context.Context, action string) ([]byte, error) {
 	receipt, err := r.Login.Azure.Post(ctx, r.Live.ID, action, nil)
@@ -145,7 +160,11 @@ func (r Request) credential(ctx context.Context, action string) ([]byte, error) 
 }
 
 // errUnreadable does not say what is wrong, since a parser would quote the credential.
-var errUnreadable = &arm.Error{Class: arm.Outage, Code: "UnreadableAnswer", Message: "Azure's answer holds no kubeconfig."}
+var errUnreadable = &arm.Error{
+	Class:   arm.Outage,
+	Code:    "UnreadableAnswer",
+	Message: "Azure's answer holds no kubeconfig.",
+}
 
 func (r Request) storeAuthority(ctx context.Context, kubeconfig []byte) error {
 	if r.Authority == "" {
@@ -153,7 +172,8 @@ func (r Request) storeAuthority(ctx context.Context, kubeconfig []byte) error {
 	}
 	config, _ := parse(kubeconfig) // it was checked when it came
 	// The bootstrap provider insists on a key, which it does not use for joining. AKS keeps the real one.
-	return r.Secret(ctx, r.Authority, map[string][]byte{"tls.crt": config.cluster().CertificateAuthorityData, "tls.key": []byte("foo")})
+	return r.Writer.Secret(ctx, r.Authority,
+		map[string][]byte{"tls.crt": config.cluster().CertificateAuthorityData, "tls.key": []byte("foo")})
 }
 
 // digest covers all that a fetch depends on and all that it writes. It also reports whether Cluster API
@@ -165,7 +185,7 @@ func (r Request) digest(ctx context.Context) (digest [sha256.Size]byte, complete
 		if name == "" {
 			continue
 		}
-		secret, err := r.readSecret(ctx, name)
+		secret, err := r.Writer.readSecret(ctx, name)
 		if err != nil {
 			return digest, false, err
 		}
@@ -182,15 +202,12 @@ func (k *Kubeconfigs) current(owner types.UID, digest [sha256.Size]byte) bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	last := k.fetches[owner]
-	return last.digest == digest && k.Clock.Since(last.at) < refetchAfter
+	return last.digest == digest && k.kube.Clock.Since(last.at) < refetchAfter
 }
 
 func (k *Kubeconfigs) remember(owner types.UID, digest [sha256.Size]byte) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.fetches == nil {
-		k.fetches = map[types.UID]fetch{}
-	}
-	maps.DeleteFunc(k.fetches, func(_ types.UID, f fetch) bool { return k.Clock.Since(f.at) >= refetchAfter })
-	k.fetches[owner] = fetch{at: k.Clock.Now(), digest: digest}
+	maps.DeleteFunc(k.fetches, func(_ types.UID, f fetch) bool { return k.kube.Clock.Since(f.at) >= refetchAfter })
+	k.fetches[owner] = fetch{at: k.kube.Clock.Now(), digest: digest}
 }

@@ -34,7 +34,8 @@ func parse(text []byte) (kubeconfig, bool) {
 	}
 	loaded, err := clientcmd.Load(asJSON)
 	config := kubeconfig{loaded}
-	return config, err == nil && loaded.Contexts[loaded.CurrentContext] != nil && config.cluster() != nil && config.user() != nil
+	return config, err == nil && loaded.Contexts[loaded.CurrentContext] != nil && config.cluster() != nil &&
+		config.user() != nil
 }
 
 func (c kubeconfig) cluster() *clientcmdapi.Cluster {
@@ -49,13 +50,13 @@ func (c kubeconfig) user() *clientcmdapi.AuthInfo {
 func (k *Kubeconfigs) storeMain(ctx context.Context, r Request, text []byte) error {
 	config, _ := parse(text) // it was checked when it came
 	if user := config.user(); user.Exec == nil && user.AuthProvider == nil {
-		return r.Secret(ctx, r.main().Name, map[string][]byte{KubeconfigKey: text})
+		return r.Writer.Secret(ctx, r.main().Name, map[string][]byte{KubeconfigKey: text})
 	}
-	secret, err := r.readSecret(ctx, r.main().Name)
+	secret, err := r.Writer.readSecret(ctx, r.main().Name)
 	if err != nil {
 		return err
 	}
-	if stored, renewAt, ok := tokenForm(secret); ok && k.Clock.Now().Before(renewAt) {
+	if stored, renewAt, ok := tokenForm(secret); ok && k.kube.Clock.Now().Before(renewAt) {
 		return r.storeWithToken(ctx, config, stored.user().Token, renewAt)
 	}
 	_, err = k.storeWithNewToken(ctx, r, config)
@@ -79,7 +80,7 @@ func (r Request) NeedsToken(before bool, halt *outcome.Halt) bool {
 
 // renew needs nothing but the Secret and Entra.
 func (k *Kubeconfigs) renew(ctx context.Context, r Request) (time.Duration, error) {
-	secret, err := r.readSecret(ctx, r.main().Name)
+	secret, err := r.Writer.readSecret(ctx, r.main().Name)
 	if err != nil {
 		return 0, err
 	}
@@ -87,12 +88,12 @@ func (k *Kubeconfigs) renew(ctx context.Context, r Request) (time.Duration, erro
 	if !ok {
 		return 0, nil
 	}
-	if !k.Clock.Now().Before(renewAt) {
+	if !k.kube.Clock.Now().Before(renewAt) {
 		if renewAt, err = k.storeWithNewToken(ctx, r, stored); err != nil {
 			return 0, err
 		}
 	}
-	return max(renewAt.Sub(k.Clock.Now()), time.Millisecond), nil
+	return max(renewAt.Sub(k.kube.Clock.Now()), time.Millisecond), nil
 }
 
 // tokenForm reads a Secret into which capaz has put a token.
@@ -111,7 +112,7 @@ func (k *Kubeconfigs) storeWithNewToken(ctx context.Context, r Request, config k
 	if err != nil {
 		return time.Time{}, fmt.Errorf("getting a token for the kubeconfig: %w", err)
 	}
-	now := k.Clock.Now()
+	now := k.kube.Clock.Now()
 	renewAt := now.Add(max(token.ExpiresOn.Sub(now)/2, soonestRenewal)).Truncate(time.Second)
 	return renewAt, r.storeWithToken(ctx, config, token.Token, renewAt)
 }
@@ -124,5 +125,6 @@ func (r Request) storeWithToken(ctx context.Context, config kubeconfig, token st
 	if err != nil {
 		return errUnreadable
 	}
-	return r.secret(ctx, r.main().Name, map[string][]byte{KubeconfigKey: text}, renewAt.UTC().Format(time.RFC3339))
+	return r.Writer.secret(ctx, r.main().Name, map[string][]byte{KubeconfigKey: text},
+		renewAt.UTC().Format(time.RFC3339))
 }

@@ -18,7 +18,8 @@ var _ = DescribeTable("A kubeconfig with aliases", func(times int, usable bool) 
 current-context: &name demo
 contexts: [{name: *name, context: {cluster: *name, user: *name}}]
 clusters: [{name: *name, cluster: {server: "https://demo.example"}}]
-users: [{name: *name, user: {token: &token ` + strings.Repeat("x", 30_000) + `, as-groups: [` + strings.Repeat("*token,", times) + `]}}]`))
+users: [{name: *name, user: {token: &token ` + strings.Repeat("x",
+		30_000) + `, as-groups: [` + strings.Repeat("*token,", times) + `]}}]`))
 	Expect(ok).To(Equal(usable))
 	if usable {
 		Expect(config.cluster().Server).To(Equal("https://demo.example"))

@@ -145,10 +145,16 @@ func (w Writer) claim(obj client.Object) {
 	if controller := metav1.GetControllerOf(obj); controller != nil && controller.UID == w.Owner.GetUID() {
 		return
 	}
-	obj.SetOwnerReferences(slices.DeleteFunc(obj.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return w.isOwner(ref) || isASO(ref) }))
+	obj.SetOwnerReferences(slices.DeleteFunc(obj.GetOwnerReferences(), func(ref metav1.OwnerReference) bool {
+		return w.isOwner(ref) || isASO(ref)
+	}))
 	if metav1.GetControllerOf(obj) == nil {
 		obj.SetOwnerReferences(append(obj.GetOwnerReferences(), metav1.OwnerReference{
-			APIVersion: infrav1.GroupVersion.String(), Kind: w.OwnerKind, Name: w.Owner.GetName(), UID: w.Owner.GetUID(), Controller: new(true),
+			APIVersion: infrav1.GroupVersion.String(),
+			Kind:       w.OwnerKind,
+			Name:       w.Owner.GetName(),
+			UID:        w.Owner.GetUID(),
+			Controller: new(true),
 		}))
 	}
 }
@@ -170,9 +176,11 @@ func explain(kind, name string, err error) error {
 	case err == nil:
 		return nil
 	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err), apierrors.IsNotFound(err):
-		return outcome.Wait(infrav1.UpdatingReason, 0, "%s %s changed while it was being written; trying again", kind, name)
+		return outcome.Wait(infrav1.UpdatingReason, 0,
+			"%s %s changed while it was being written; trying again", kind, name)
 	case apierrors.IsForbidden(err), apierrors.IsInvalid(err), apierrors.IsBadRequest(err):
-		return outcome.Block(infrav1.SecretRefusedReason, "%.240s; lift what refuses it: a role, a quota, a policy, an immutable %s or a bad name", err, kind)
+		return outcome.Block(infrav1.SecretRefusedReason,
+			"%.240s; lift what refuses it: a role, a quota, a policy, an immutable %s or a bad name", err, kind)
 	}
 	return fmt.Errorf("keeping %s %s: %w", kind, name, err)
 }

@@ -6,11 +6,10 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
-	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
+	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
+	"github.com/capaz-project/capaz/v2/internal/kube/reconcile"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
@@ -22,7 +21,8 @@ func OriginalsAmong(objects []infrav1.AzureMachinePoolMachine) Originals {
 	originals := Originals{}
 	for i := range objects {
 		obj := &objects[i]
-		if other := originals.Of(obj.Spec.ProviderID); obj.Spec.ProviderID != "" && (other == nil || precedes(obj, other)) {
+		other := originals.Of(obj.Spec.ProviderID)
+		if obj.Spec.ProviderID != "" && (other == nil || precedes(obj, other)) {
 			originals[strings.ToLower(obj.Spec.ProviderID)] = obj
 		}
 	}
@@ -53,13 +53,13 @@ func (o Originals) Taken(providerID, name string) bool {
 }
 
 // originalOf names the object of which obj is a copy, if it is one.
-func (r reconciler) originalOf(ctx context.Context, obj *infrav1.AzureMachinePoolMachine) (string, error) {
+func (c reconciler) originalOf(ctx context.Context, obj *infrav1.AzureMachinePoolMachine) (string, error) {
 	if namedAfterInstance(obj) {
 		return "", nil
 	}
 	var list infrav1.AzureMachinePoolMachineList
 	pool := &infrav1.AzureMachinePool{ObjectMeta: metav1.ObjectMeta{Namespace: obj.Namespace, Name: PoolName(obj)}}
-	if err := r.Gate.List(ctx, &list, OfPool(pool)...); err != nil {
+	if err := c.kube.Cache.List(ctx, &list, OfPool(pool)...); err != nil {
 		return "", err
 	}
 	if originals := OriginalsAmong(list.Items); originals.Taken(obj.Spec.ProviderID, obj.Name) {
@@ -68,16 +68,14 @@ func (r reconciler) originalOf(ctx context.Context, obj *infrav1.AzureMachinePoo
 	return "", nil
 }
 
-// reportCopy keeps a copy unready, or else Cluster API would give the original's Node to the copy's Machine.
-func (r reconciler) reportCopy(ctx context.Context, stored *infrav1.AzureMachinePoolMachine, original string) error {
-	obj := stored.DeepCopy()
-	obj.Status = infrav1.AzureMachinePoolMachineStatus{
-		ObservedGeneration: obj.Generation, Conditions: obj.Status.Conditions,
-	}
-	lifecycle.RemoveCondition(obj, infrav1.NodeHealthyCondition)
-	r.SetCondition(obj, lifecycle.ConditionFor(infrav1.ReadyCondition, outcome.Block(infrav1.NotOwnedReason,
+// reportCopy keeps a copy unready. Otherwise Cluster API would give the original's Node to the copy's Machine.
+func reportCopy(
+	ctx context.Context, r *reconcile.Request, obj *infrav1.AzureMachinePoolMachine, original string,
+) error {
+	obj.Status = infrav1.AzureMachinePoolMachineStatus{Conditions: obj.Status.Conditions}
+	conditions.Remove(obj, infrav1.NodeHealthyCondition)
+	r.SetReady(conditions.For(infrav1.ReadyCondition, outcome.Block(infrav1.NotOwnedReason,
 		"this is a copy of AzureMachinePoolMachine %s, which stands for the instance; "+
 			"delete this object and not its Machine, or Cluster API may remove the instance's Node", original)))
-	_, err := r.PatchStatus(ctx, kinds.AzureMachinePoolMachine, stored, obj)
-	return client.IgnoreNotFound(err)
+	return r.PatchStatus(ctx)
 }

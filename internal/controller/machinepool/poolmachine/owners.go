@@ -9,15 +9,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
+	"github.com/capaz-project/capaz/v2/internal/kube/owners"
 )
 
-// owners are those that capaz gives an object. Cluster API adds the Machine, as the controller.
-func owners(pool *infrav1.AzureMachinePool, cluster *capi.Cluster) []metav1.OwnerReference {
+// ownersOf are the owners that capaz gives an object. Cluster API adds the Machine, as the controller.
+func ownersOf(pool *infrav1.AzureMachinePool, cluster *capi.Cluster) []metav1.OwnerReference {
 	return []metav1.OwnerReference{
 		{APIVersion: infrav1.GroupVersion.String(), Kind: infrav1.AzureMachinePoolKind, Name: pool.Name, UID: pool.UID},
-		lifecycle.ClusterAsOwner(cluster),
+		owners.Cluster(cluster),
 	}
 }
 
@@ -26,7 +26,7 @@ func EnsureOwners(
 	ctx context.Context, c client.Writer, obj *infrav1.AzureMachinePoolMachine,
 	pool *infrav1.AzureMachinePool, cluster *capi.Cluster,
 ) error {
-	refs := lifecycle.WithOwners(obj, owners(pool, cluster)...)
+	refs := owners.With(obj, ownersOf(pool, cluster)...)
 	if slices.Equal(refs, obj.OwnerReferences) {
 		return nil
 	}

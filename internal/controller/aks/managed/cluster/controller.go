@@ -4,46 +4,50 @@ package cluster
 import (
 	"context"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/gate"
+	"github.com/capaz-project/capaz/v2/internal/controller/gather"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
-	"github.com/capaz-project/capaz/v2/internal/kube/capi"
+	"github.com/capaz-project/capaz/v2/internal/controller/watches"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
-type visit = lifecycle.Visit[*infrav1.AzureManagedCluster]
+type steps struct{ cache client.Reader }
 
-type steps struct{ *lifecycle.Env }
-
-// Controller declares the controller of AzureManagedClusters. They own nothing in Azure, and so have no finalizer.
-func Controller(env *lifecycle.Env) gate.Controller {
+// Controller declares the controller of AzureManagedClusters.
+func Controller(env *lifecycle.Env, workers int) gate.Controller {
+	watch := watches.For(env.Kube.Cache, kinds.AzureManagedCluster)
 	return lifecycle.Controller(env, lifecycle.Config[*infrav1.AzureManagedCluster]{
-		Name: "azuremanagedcluster", Kind: kinds.AzureManagedCluster, Workers: env.ClusterWorkers, Steps: steps{env},
-		Ignores: func(c *infrav1.AzureManagedCluster) bool { return capi.Annotated(c, capi.ManagedByAnnotation) },
-		Built:   func(c *infrav1.AzureManagedCluster) bool { return c.Status.Ready },
-		Watches: []gate.Watch{env.WatchClusters(kinds.AzureManagedCluster), env.WatchManagedControlPlanes(kinds.AzureManagedCluster)},
+		Name:    "azuremanagedcluster",
+		Kind:    kinds.AzureManagedCluster,
+		Workers: workers,
+		Watches: []gate.Watch{watch.Clusters(), watch.ManagedControlPlanes()},
+		Steps:   steps{cache: env.Kube.Cache},
 	})
 }
 
-func (s steps) Sync(ctx context.Context, v *visit) error {
-	plane, err := s.ManagedControlPlaneOf(ctx, v.Cluster)
-	switch {
-	case err != nil:
+func (s steps) Sync(ctx context.Context, r *lifecycle.Request, c *infrav1.AzureManagedCluster) error {
+	plane, err := gather.ManagedControlPlane(ctx, s.cache, r.Cluster)
+	if err != nil {
 		return err
-	case plane == nil:
-		return lifecycle.NoManagedControlPlane(v.Cluster)
-	case plane.Spec.ControlPlaneEndpoint.Host == "":
-		return outcome.Block(infrav1.WaitingForControlPlaneReason,
-			"waiting for AzureManagedControlPlane %s to have an endpoint; its Ready condition says what it needs", plane.Name)
 	}
-	c := v.Object
+	if plane.Spec.ControlPlaneEndpoint.Host == "" {
+		return outcome.Block(infrav1.WaitingForControlPlaneReason,
+			"waiting for AzureManagedControlPlane %s to have an endpoint; its Ready condition says what it needs",
+			plane.Name)
+	}
 	c.Spec.ControlPlaneEndpoint = plane.Spec.ControlPlaneEndpoint
-	c.Status.Ready, c.Status.Initialization.Provisioned = true, true
+	c.Status.Ready = true
+	c.Status.Initialization.Provisioned = true
 	return nil
 }
 
-// Deletion is never asked for, since there is no finalizer to hold the object.
-func (steps) Deletion(context.Context, *visit, lifecycle.Homes) (lifecycle.Deletion, error) {
+// Deletion is never called, because the kind owns nothing in Azure and so has no finalizer.
+func (steps) Deletion(
+	context.Context, *lifecycle.Request, *infrav1.AzureManagedCluster, lifecycle.Parents,
+) (lifecycle.Deletion, error) {
 	return lifecycle.Deletion{}, nil
 }

@@ -1,9 +1,8 @@
-// Package controlplane reconciles AzureManagedControlPlanes: an AKS cluster, its group and
-// network, and the Secrets through which it is reached.
+// Package controlplane reconciles AzureManagedControlPlanes: an AKS cluster, its group and network, and the Secrets
+// through which it is reached.
 package controlplane
 
 import (
-	"cmp"
 	"context"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -12,119 +11,147 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
-	"github.com/capaz-project/capaz/v2/internal/azure/identity"
+	"github.com/capaz-project/capaz/v2/internal/backoff"
 	"github.com/capaz-project/capaz/v2/internal/controller/aks/output"
+	"github.com/capaz-project/capaz/v2/internal/controller/gather"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
+	"github.com/capaz-project/capaz/v2/internal/controller/watches"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 	"github.com/capaz-project/capaz/v2/internal/plan/aks"
-	"github.com/capaz-project/capaz/v2/internal/plan/all"
+	managedplan "github.com/capaz-project/capaz/v2/internal/plan/aks/managed"
 )
 
-type visit = lifecycle.Visit[*infrav1.AzureManagedControlPlane]
+type controlPlane = infrav1.AzureManagedControlPlane
+
+// Options are the manager's settings for this controller.
+type Options struct {
+	Workers int
+	// Workload is the only way to a workload cluster. A dry run has none.
+	Workload client.NewClientFunc
+}
 
 type steps struct {
-	*lifecycle.Env
+	env         *lifecycle.Env
+	workload    client.NewClientFunc
 	kubeconfigs *output.Kubeconfigs
 }
 
 // Controller declares the controller of AzureManagedControlPlanes.
-func Controller(env *lifecycle.Env) gate.Controller {
-	s := steps{env, &output.Kubeconfigs{Clock: env.Clock}}
-	return lifecycle.Controller(env, lifecycle.Config[*infrav1.AzureManagedControlPlane]{
-		Name: "azuremanagedcontrolplane", Kind: kinds.AzureManagedControlPlane, Finalizer: infrav1.ManagedControlPlaneFinalizer,
-		Owners: []*gate.Kind{kinds.Cluster}, Workers: env.ClusterWorkers, Steps: s,
+func Controller(env *lifecycle.Env, o Options) gate.Controller {
+	watch := watches.For(env.Kube.Cache, kinds.AzureManagedControlPlane)
+	return lifecycle.Controller(env, lifecycle.Config[*controlPlane]{
+		Name:    "azuremanagedcontrolplane",
+		Kind:    kinds.AzureManagedControlPlane,
+		Workers: o.Workers,
 		Watches: []gate.Watch{
-			env.WatchClusters(kinds.AzureManagedControlPlane),
-			env.WatchIdentities(kinds.AzureManagedControlPlane),
-			{Kind: kinds.AzureManagedMachinePool, Predicates: lifecycle.Changed(poolDiffers), Map: s.concernedWithPool},
-			{Kind: kinds.MachinePool, Predicates: lifecycle.Changed((*capi.MachinePool).Differs), Map: s.concernedWithPool},
+			watch.Clusters(),
+			watch.Identities(),
+			{
+				Kind:       kinds.AzureManagedMachinePool,
+				Predicates: watches.Changed(poolDiffers),
+				Map:        controlPlaneOfPool(watch),
+			},
+			{
+				Kind:       kinds.MachinePool,
+				Predicates: watches.Changed((*capi.MachinePool).Differs),
+				Map:        controlPlaneOfPool(watch),
+			},
 		},
+		Steps: steps{env: env, workload: o.Workload, kubeconfigs: output.NewKubeconfigs(env.Kube)},
 	})
 }
 
-func (s steps) Sync(ctx context.Context, v *visit) error {
-	c := v.Object
-	if capi.OwnerName(c, "Cluster") == "" {
+func (s steps) Sync(ctx context.Context, r *lifecycle.Request, c *controlPlane) error {
+	if capi.OwnerName(c, kinds.Cluster.Name) == "" {
 		return outcome.Block(infrav1.WaitingForOwnerReason,
-			"waiting for a Cluster to own this object; create one whose spec.controlPlaneRef names it, and check that Cluster API's manager is running")
+			"waiting for a Cluster to own this object; create one whose spec.controlPlaneRef names it, "+
+				"and check that Cluster API's manager is running")
 	}
-	controllerutil.RemoveFinalizer(c, infrav1.ClusterFinalizer) // early releases of CAPZ put it here
-	facts := s.ControlPlaneFacts(c, v.Cluster, v.Record)
-	azure, err := s.open(ctx, v, facts)
+	removeCAPZsOldFinalizer(c)
+	facts := s.env.Gather.ControlPlaneFacts(c, r.Cluster, r.Record)
+	engine, err := open(ctx, r, facts)
 	if err != nil {
-		s.renewDespiteSpec(ctx, v)
+		s.renewTokenOnly(ctx, r, c)
 		return err
 	}
-	// A cluster that CAPZ reported ready has been there, though no record says so.
+	// A cluster that CAPZ reported ready has existed in Azure, though no record says so.
 	if c.Status.Ready {
-		v.Record.MarkProvisioned()
+		r.Record.MarkProvisioned()
 	}
 
-	live, err := s.converge(ctx, v, azure, facts)
-	if taken := azure.Taken(live.Live); taken != nil {
-		live, err = aks.Cluster{}, taken
+	live, applied := s.apply(ctx, r, engine, facts)
+	if notOurs := engine.CheckOwner(live.Live); notOurs != nil {
+		live = aks.Cluster{}
+		applied = notOurs
 	}
-	if !c.Status.Ready && !v.Record.Entry(facts.ID()).Seen {
-		return err // the cluster is not up yet, or is someone else's
+	if !c.Status.Ready && !r.Record.Entry(facts.ID()).Seen {
+		return applied // the cluster is not up yet, or is someone else's
 	}
-	published := s.publish(ctx, v, live, err)
+	published := s.publish(ctx, r, c, live, applied)
 	if published == nil && live.Exists() {
 		initialize(c, live)
-		s.publishClusterInfo(ctx, v)
+		s.publishClusterInfo(ctx, r, c)
 	}
-	return cmp.Or(s.reportAvailability(ctx, v, azure.Azure, live, err), err, published)
+	unavailable := s.reportAvailability(ctx, r, c, live, applied)
+	return outcome.First(unavailable, applied, published)
 }
 
-func (s steps) open(ctx context.Context, v *visit, facts plan.ControlPlane) (*converge.Pass, error) {
-	place, err := facts.Place()
+func open(ctx context.Context, r *lifecycle.Request, facts managedplan.ControlPlane) (*converge.Engine, error) {
+	target, err := gather.ControlPlaneTarget(facts)
 	if err != nil {
 		return nil, err
 	}
-	id, err := identityOf(v.Object)
-	if err != nil {
-		return nil, err
-	}
-	azure, err := v.Open(ctx, place, id)
-	return azure, lifecycle.InManagedTerms(err)
+	return r.Open(ctx, target)
 }
 
-func identityOf(c *infrav1.AzureManagedControlPlane) (client.ObjectKey, error) {
-	return identity.RefIn(infrav1.AzureManagedControlPlaneKind, c.Namespace, c.Spec.IdentityRef)
-}
-
-// converge also returns the AKS cluster as it was last read, or the zero value if it could not be.
-func (s steps) converge(ctx context.Context, v *visit, azure *converge.Pass, facts plan.ControlPlane) (aks.Cluster, error) {
-	found, err := azure.Observe(ctx, facts.ID())
+// apply also returns the AKS cluster as it was last read, or the zero value if it could not be read.
+func (s steps) apply(
+	ctx context.Context, r *lifecycle.Request, engine *converge.Engine, facts managedplan.ControlPlane,
+) (aks.Cluster, error) {
+	found, err := engine.Observe(ctx, facts.ID())
 	if err != nil {
 		return aks.Cluster{}, err
 	}
 	live, err := aks.ReadCluster(found)
-	if err := cmp.Or(err, standstill(v, live), facts.Check()); err != nil {
+	if err != nil {
 		return live, err
 	}
-	facts.Defaults, facts.Inputs = v.Record.Defaults(), v.Inputs(ctx)
+	if err := checkMayWrite(r.Cluster, live); err != nil {
+		return live, err
+	}
+	if err := facts.Check(); err != nil {
+		return live, err
+	}
+	facts.Defaults = r.Record.Defaults()
 	if !live.Exists() {
-		if facts.Pools, err = s.firstPools(ctx, v, facts); err != nil {
+		if facts.Pools, err = s.env.Gather.FirstPools(ctx, facts); err != nil {
 			return live, err
 		}
 	}
+	gather.AddPatchInputs(&facts, gather.Inputs(ctx, s.env.Kube.Client, r.Kube.Secrets, r.Kube.Key()))
 
-	result := azure.Apply(ctx, facts.Graph)
-	v.Report(result, conditionTypes)
-	v.Object.Status.LongRunningOperationStates = nil // CAPZ's; the resources themselves tell how they ended
+	result := engine.Apply(ctx, facts.Graph)
+	r.Report(result, conditionTypes)
+	facts.Object.Status.LongRunningOperationStates = nil // only CAPZ uses these
 	if found = result.Observed.Get(facts.ID()); found.Exists() {
 		live, err = aks.ReadCluster(found)
 	}
-	return live, cmp.Or(result.Err, err)
+	return live, outcome.First(result.Err, err)
 }
 
-// standstill is why nothing may be asked of Azure now, if that is so.
-func standstill(v *visit, live aks.Cluster) error {
-	if aks.Going(v.Cluster) {
-		return outcome.Wait(infrav1.DeletingReason, outcome.LongestBackoff,
-			"Cluster %s is being deleted; the AKS cluster follows once Cluster API has removed the MachinePools", v.Cluster.Name)
+// checkMayWrite halts while the Cluster is being deleted, or AKS would refuse any change.
+func checkMayWrite(cluster *capi.Cluster, live aks.Cluster) error {
+	if capi.GoneOrDeleting(cluster) {
+		return outcome.Wait(infrav1.DeletingReason, backoff.Longest,
+			"Cluster %s is being deleted; the AKS cluster follows once Cluster API has removed the MachinePools",
+			cluster.Name)
 	}
 	return live.CanChange()
+}
+
+// removeCAPZsOldFinalizer removes the finalizer that early releases of CAPZ put on this kind.
+func removeCAPZsOldFinalizer(c *controlPlane) {
+	controllerutil.RemoveFinalizer(c, infrav1.ClusterFinalizer)
 }

@@ -12,56 +12,69 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
+	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
-	"github.com/capaz-project/capaz/v2/internal/plan/aks"
 )
 
 // healthWarmUp is how long Resource Health takes to form an opinion of a new cluster.
 const healthWarmUp = time.Hour
 
-type verdict struct{ AvailabilityState, ReasonType, Summary string }
+// health is the properties of an availability status.
+type health struct{ AvailabilityState, ReasonType, Summary string }
 
-// reportHealth passes on what Azure Resource Health says. Only a cluster that it calls unavailable is a halt.
-func (s steps) reportHealth(ctx context.Context, v *visit, azure *arm.Client, live aks.Cluster) error {
-	if !s.Features.AKSResourceHealth {
-		lifecycle.RemoveCondition(v.Object, infrav1.AzureResourceAvailableCondition)
+// reportHealth passes on what Azure Resource Health says. It halts only for a cluster that is unavailable.
+func (s steps) reportHealth(ctx context.Context, r *lifecycle.Request, c *controlPlane, id arm.ID) error {
+	const conditionType = infrav1.AzureResourceAvailableCondition
+	if !s.env.Features.AKSResourceHealth {
+		conditions.Remove(c, conditionType)
 		return nil
 	}
-	health, err := healthOf(ctx, azure, live.ID)
-	condition := lifecycle.ConditionFor(infrav1.AzureResourceAvailableCondition, nil)
-	halt := outcome.Block(cmp.Or(camelCase(health.ReasonType), camelCase(health.AvailabilityState)),
-		"Azure Resource Health calls the cluster %s: %s See Resource health in the Azure portal.", strings.ToLower(health.AvailabilityState), health.Summary)
-
-	var unavailable error
-	switch {
-	case err != nil:
-		halt = outcome.Of(err)
-		condition.Status, condition.Reason, condition.Message = metav1.ConditionUnknown, halt.Reason, halt.Message
-	case strings.EqualFold(health.AvailabilityState, "Available"):
-	case strings.EqualFold(health.AvailabilityState, "Unavailable"):
-		condition, unavailable = lifecycle.ConditionFor(condition.Type, halt), halt
-		condition.Severity = infrav1.ConditionSeverityError
-	case s.Clock.Since(v.Object.CreationTimestamp.Time) >= healthWarmUp:
-		condition = lifecycle.ConditionFor(condition.Type, halt)
+	found, err := healthOf(ctx, r.Login().Azure, id)
+	if err != nil {
+		unread := outcome.Of(err)
+		r.Kube.SetCondition(infrav1.Condition{
+			Type:    conditionType,
+			Status:  metav1.ConditionUnknown,
+			Reason:  unread.Reason,
+			Message: unread.Message,
+		})
+		return nil
 	}
-	s.SetCondition(v.Object, condition)
-	return unavailable
+
+	state := strings.ToLower(found.AvailabilityState)
+	halt := outcome.Block(cmp.Or(camelCase(found.ReasonType), camelCase(found.AvailabilityState)),
+		"Azure Resource Health calls the cluster %s: %s See Resource health in the Azure portal.", state, found.Summary)
+	switch {
+	case state == "unavailable":
+		condition := conditions.For(conditionType, halt)
+		condition.Severity = infrav1.ConditionSeverityError
+		r.Kube.SetCondition(condition)
+		return halt
+	case state == "available", s.env.Kube.Clock.Since(c.CreationTimestamp.Time) < healthWarmUp:
+		r.Kube.SetCondition(conditions.For(conditionType, nil))
+	default:
+		r.Kube.SetCondition(conditions.For(conditionType, halt))
+	}
+	return nil
 }
 
-func healthOf(ctx context.Context, azure *arm.Client, cluster arm.ID) (verdict, error) {
+func healthOf(ctx context.Context, azure *arm.Client, cluster arm.ID) (health, error) {
 	live, err := azure.Get(ctx, cluster.Child(arm.AvailabilityStatuses, "current"))
 	if err != nil {
-		return verdict{}, err
+		return health{}, err
 	}
-	status, err := arm.Decode[struct{ Properties verdict }](live)
+	status, err := arm.Decode[struct{ Properties health }](live)
 	status.Properties.AvailabilityState = cmp.Or(status.Properties.AvailabilityState, "Unknown")
 	return status.Properties, err
 }
 
-// camelCase makes a reason of words such as "Platform Initiated".
-func camelCase(text string) (reason string) {
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) }) {
-		reason += strings.ToUpper(word[:1]) + word[1:]
+// camelCase makes a condition's reason of words such as "Platform Initiated".
+func camelCase(words string) string {
+	const longest = 64
+	separates := func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) }
+	var reason strings.Builder
+	for word := range strings.FieldsFuncSeq(words, separates) {
+		reason.WriteString(strings.ToUpper(word[:1]) + word[1:])
 	}
-	return reason[:min(len(reason), 64)]
+	return reason.String()[:min(reason.Len(), longest)]
 }

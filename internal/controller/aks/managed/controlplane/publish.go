@@ -1,12 +1,15 @@
 package controlplane
 
 import (
-	"cmp"
 	"context"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/controller/aks/output"
+	"github.com/capaz-project/capaz/v2/internal/controller/gather"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
+	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
+	"github.com/capaz-project/capaz/v2/internal/kube/reconcile"
+	"github.com/capaz-project/capaz/v2/internal/outcome"
 	"github.com/capaz-project/capaz/v2/internal/plan/aks"
 	"github.com/capaz-project/capaz/v2/internal/plan/aso"
 )
@@ -19,46 +22,63 @@ const (
 	issuerKey            = "oidc-issuer-profile-url"
 )
 
-func (s steps) writer(v *visit) output.Writer {
+func (s steps) writer(r *lifecycle.Request, c *controlPlane) output.Writer {
 	return output.Writer{
-		Client: s.Client, Secrets: v.Secrets, Owner: v.Object, OwnerKind: infrav1.AzureManagedControlPlaneKind, Cluster: v.Cluster.Name,
-		Predecessors: []aso.Name{{Kind: aso.ClusterKind, Name: v.Object.Name}},
+		Client:       s.env.Kube.Client,
+		Secrets:      r.Kube.Secrets,
+		Owner:        c,
+		OwnerKind:    infrav1.AzureManagedControlPlaneKind,
+		Cluster:      r.Cluster.Name,
+		Predecessors: []aso.Name{{Kind: aso.ClusterKind, Name: c.Name}},
 	}
 }
 
-// publish keeps the Secrets and the ConfigMap of a cluster that has been up. Live may be the zero value.
-func (s steps) publish(ctx context.Context, v *visit, live aks.Cluster, problem error) error {
-	request := output.Request{Writer: s.writer(v), Login: v.Login(), Live: live, Authority: v.Cluster.Name + authoritySuffix}
+// publish keeps the Secrets and the ConfigMap of a cluster that has been up. Live may be the zero value. Problem is
+// what the reconcile has met so far.
+func (s steps) publish(
+	ctx context.Context, r *lifecycle.Request, c *controlPlane, live aks.Cluster, problem error,
+) error {
+	cluster := r.Cluster.Name
+	request := output.Request{
+		Writer:    s.writer(r, c),
+		Login:     r.Login(),
+		Live:      live,
+		Authority: cluster + authoritySuffix,
+	}
 	if live.AADProfile.Managed {
-		request.User = output.Target{Name: output.KubeconfigName(v.Cluster.Name) + userKubeconfigSuffix, Key: output.KubeconfigKey}
+		request.User = output.Target{
+			Name: output.KubeconfigName(cluster) + userKubeconfigSuffix, Key: output.KubeconfigKey,
+		}
 	}
-	err := v.KeepKubeconfigs(ctx, s.kubeconfigs, request, problem)
+	kubeconfigs := s.kubeconfigs.Keep(ctx, r, request, problem)
+	var issuer error
 	if url := live.OIDCIssuerProfile.IssuerURL; url != "" {
-		err = cmp.Or(err, request.ConfigMap(ctx, v.Cluster.Name+issuerSuffix, map[string]string{issuerKey: url}))
+		issuer = request.Writer.ConfigMap(ctx, cluster+issuerSuffix, map[string]string{issuerKey: url})
 	}
-	return err
+	return outcome.First(kubeconfigs, issuer)
 }
 
-// renewDespiteSpec keeps a bad edit of the spec, or a pass that is put off, from locking Cluster API out of a running cluster.
-func (s steps) renewDespiteSpec(ctx context.Context, v *visit) {
-	if !v.Record.Provisioned() {
+// renewTokenOnly keeps a bad edit of the spec, or a postponed reconcile, from locking Cluster API out of a running
+// cluster. Its own failure is not reported, because Ready shows the problem that came first.
+func (s steps) renewTokenOnly(ctx context.Context, r *lifecycle.Request, c *controlPlane) {
+	if !r.Record.Provisioned() {
 		return
 	}
-	named, _ := identityOf(v.Object) // if the spec names none, the record may
-	if v.SignIn(ctx, named) == nil {
-		_ = s.publish(ctx, v, aks.Cluster{}, nil) // Ready has room for one problem, and the spec's comes first
+	named, _ := gather.IdentityOf(c) // if the spec names none, the record may
+	if r.SignInRecorded(ctx, named) == nil {
+		_ = s.publish(ctx, r, c, aks.Cluster{}, nil)
 	}
 }
 
 // publishClusterInfo is the only step that needs the workload cluster, so its failure holds nothing up.
-func (s steps) publishClusterInfo(ctx context.Context, v *visit) {
-	if s.Workload == nil || !s.hasOwnNodes(ctx, v.Cluster) {
-		lifecycle.RemoveCondition(v.Object, infrav1.ClusterInfoPublishedCondition)
+func (s steps) publishClusterInfo(ctx context.Context, r *lifecycle.Request, c *controlPlane) {
+	if s.workload == nil || !hasOwnNodes(ctx, s.env.Kube.Cache, r.Cluster) {
+		conditions.Remove(c, infrav1.ClusterInfoPublishedCondition)
 		return
 	}
-	halt := lifecycle.HaltOf(s.writer(v).PublishClusterInfo(ctx, s.Workload))
-	s.SetCondition(v.Object, lifecycle.ConditionFor(infrav1.ClusterInfoPublishedCondition, halt))
+	halt := reconcile.HaltOf(s.writer(r, c).PublishClusterInfo(ctx, s.workload))
+	r.Kube.SetCondition(conditions.For(infrav1.ClusterInfoPublishedCondition, halt))
 	if halt != nil {
-		v.LookAgainWithin(4 * s.Pace.Lag())
+		r.Kube.RequeueWithin(4 * s.env.Kube.Pace.Lag())
 	}
 }

@@ -3,10 +3,13 @@ package controlplane
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
+	"github.com/capaz-project/capaz/v2/internal/azure/converge"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
+	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 	"github.com/capaz-project/capaz/v2/internal/plan/aks"
 )
@@ -23,17 +26,20 @@ var conditionTypes = map[arm.Type]string{
 
 // initialize tells Cluster API that it can reach the cluster. It does not wait for extensions or the
 // fleet, so that neither can hold up the pools.
-func initialize(c *infrav1.AzureManagedControlPlane, live aks.Cluster) {
+func initialize(c *controlPlane, live aks.Cluster) {
 	host := live.FQDN
 	if access := live.APIServerAccessProfile; access.EnablePrivateCluster && !access.EnablePrivateClusterPublicFQDN {
 		host = live.PrivateFQDN
 	}
-	if host = cmp.Or(host, live.PrivateFQDN, live.FQDN); host != "" {
+	host = cmp.Or(host, live.PrivateFQDN, live.FQDN)
+	if host != "" {
 		c.Spec.ControlPlaneEndpoint = infrav1.ManagedEndpoint{Host: host, Port: aks.Port}
 	}
 
 	status := &c.Status
-	status.Ready, status.Initialized, status.Initialization.ControlPlaneInitialized = true, true, true
+	status.Ready = true
+	status.Initialized = true
+	status.Initialization.ControlPlaneInitialized = true
 	status.ExternalManagedControlPlane = true
 	status.Version = cmp.Or(live.RunningVersion(), status.Version)
 	status.OIDCIssuerProfile.IssuerURL = live.OIDCIssuerProfile.IssuerURL
@@ -42,21 +48,24 @@ func initialize(c *infrav1.AzureManagedControlPlane, live aks.Cluster) {
 	}
 }
 
-// reportAvailability sets Available, unless the cluster could not be read. It returns what makes the
-// cluster unavailable, if anything does. Cause is what has ended the pass so far.
-func (s steps) reportAvailability(ctx context.Context, v *visit, azure *arm.Client, live aks.Cluster, cause error) error {
+// reportAvailability sets Available, unless the cluster could not be read. It returns what makes the cluster
+// unavailable, if anything does. Applied is how the write of the cluster ended.
+func (s steps) reportAvailability(
+	ctx context.Context, r *lifecycle.Request, c *controlPlane, live aks.Cluster, applied error,
+) error {
 	var unavailable error
-	switch halt := outcome.Of(cause); {
+	switch {
 	case live.Exists() && !live.Deleting():
-		unavailable = cmp.Or(live.CanChange(), s.reportHealth(ctx, v, azure, live))
-	case live.Exists(), halt != nil && (halt.Reason == infrav1.ResourceGoneReason || halt.Reason == infrav1.NotOwnedReason):
-		unavailable = cause
-		s.SetCondition(v.Object, lifecycle.ConditionFor(infrav1.ManagedClusterRunningCondition, halt))
+		unhealthy := s.reportHealth(ctx, r, c, live.ID)
+		unavailable = outcome.First(live.CanChange(), unhealthy)
+	case live.Exists(), errors.Is(applied, converge.ErrGone), errors.Is(applied, converge.ErrNotOwned):
+		unavailable = applied
+		r.Kube.SetCondition(conditions.For(infrav1.ManagedClusterRunningCondition, outcome.Of(applied)))
 	default:
 		return nil
 	}
-	if v.Object.Status.Initialized {
-		s.SetCondition(v.Object, lifecycle.ConditionFor(infrav1.AvailableCondition, outcome.Of(unavailable)))
+	if c.Status.Initialized {
+		r.Kube.SetCondition(conditions.For(infrav1.AvailableCondition, outcome.Of(unavailable)))
 	}
 	return unavailable
 }

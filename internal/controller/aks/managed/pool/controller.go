@@ -2,136 +2,158 @@
 package pool
 
 import (
-	"cmp"
 	"context"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
-	"github.com/capaz-project/capaz/v2/internal/controller/aks/nodes"
+	"github.com/capaz-project/capaz/v2/internal/backoff"
+	"github.com/capaz-project/capaz/v2/internal/controller/gather"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
+	"github.com/capaz-project/capaz/v2/internal/controller/watches"
+	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 	"github.com/capaz-project/capaz/v2/internal/plan/aks"
+	managedplan "github.com/capaz-project/capaz/v2/internal/plan/aks/managed"
 )
 
-type visit = lifecycle.Visit[*infrav1.AzureManagedMachinePool]
+type pool = infrav1.AzureManagedMachinePool
 
-type steps struct{ *lifecycle.Env }
+type steps struct{ env *lifecycle.Env }
 
 var conditionTypes = map[arm.Type]string{arm.AgentPools: infrav1.AgentPoolsReadyCondition}
 
 // Controller declares the controller of AzureManagedMachinePools.
-func Controller(env *lifecycle.Env) gate.Controller {
-	kind := kinds.AzureManagedMachinePool
-	return lifecycle.Controller(env, lifecycle.Config[*infrav1.AzureManagedMachinePool]{
-		// CAPZ gives this kind the finalizer of an AzureCluster.
-		Name: "azuremanagedmachinepool", Kind: kind, Finalizer: infrav1.ClusterFinalizer,
-		Owners:  []*gate.Kind{kinds.MachinePool, kinds.Cluster, kinds.AzureManagedControlPlane},
-		Workers: env.PoolWorkers, Steps: steps{env},
-		Watches: []gate.Watch{
-			env.WatchMachinePools(kind), env.WatchClusters(kind), env.WatchManagedControlPlanes(kind), env.WatchIdentities(kind),
-		},
+func Controller(env *lifecycle.Env, workers int) gate.Controller {
+	watch := watches.For(env.Kube.Cache, kinds.AzureManagedMachinePool)
+	return lifecycle.Controller(env, lifecycle.Config[*pool]{
+		Name:    "azuremanagedmachinepool",
+		Kind:    kinds.AzureManagedMachinePool,
+		Workers: workers,
+		Watches: []gate.Watch{watch.MachinePools(), watch.Clusters(), watch.ManagedControlPlanes(), watch.Identities()},
+		Steps:   steps{env: env},
 	})
 }
 
-func (s steps) Sync(ctx context.Context, v *visit) error {
-	metav1.SetMetaDataLabel(&v.Object.ObjectMeta, infrav1.AgentPoolModeLabel, string(v.Object.Spec.Mode))
-	in, err := s.gather(ctx, v)
-	if err != nil {
-		return err
-	}
-	azure, err := v.Open(ctx, in.home.Place, in.home.Identity)
-	if err != nil {
-		return lifecycle.InManagedTerms(err)
-	}
-	// A pool that has given provider IDs has been there, though no record may say so.
-	if len(v.Object.Spec.ProviderIDList) > 0 {
-		v.Record.MarkProvisioned()
-	}
-
-	cluster, err := observeCluster(ctx, azure, in.home.ID())
-	if err != nil {
-		return err
-	}
-	if err := yieldName(ctx, v, azure, in.pool); err != nil {
-		return err
-	}
-	if err := awaitCluster(ctx, v, azure, in, cluster); err != nil {
-		return err
-	}
-
-	var held *outcome.Halt
-	result := azure.Apply(ctx, in.pool.Graph(func(halt *outcome.Halt) { held = halt }))
-	v.Report(result, conditionTypes)
-	v.Object.Status.LongRunningOperationStates = nil // CAPZ's; the resources themselves tell how they ended
-	if err := cmp.Or(result.Err, s.reportNodes(ctx, v, azure.Azure, in, cluster, result.Observed.Get(in.pool.ID()))); err != nil || held == nil {
-		return err
-	}
-	return held
+// inputs are what a pool is built from.
+type inputs struct {
+	owner      *capi.MachinePool
+	plane      gather.ControlPlane
+	facts      managedplan.AgentPool
+	autoscaled bool
 }
 
-func observeCluster(ctx context.Context, azure *converge.Pass, id arm.ID) (aks.Cluster, error) {
-	live, err := azure.Observe(ctx, id)
+func (s steps) Sync(ctx context.Context, r *lifecycle.Request, p *pool) error {
+	metav1.SetMetaDataLabel(&p.ObjectMeta, infrav1.AgentPoolModeLabel, string(p.Spec.Mode))
+	in, err := s.gather(ctx, r, p)
 	if err != nil {
-		return aks.Cluster{}, err
+		return err
 	}
-	return aks.ReadCluster(live)
+	// The MachinePool is marked before the autoscaler starts, so that nothing else sets its replicas meanwhile.
+	if err := s.updateOwner(ctx, in, aks.Pool{}); err != nil {
+		return err
+	}
+	engine, err := r.Open(ctx, in.plane.Target)
+	if err != nil {
+		return err
+	}
+	// A pool that has given provider IDs has existed in Azure, though no record may say so.
+	if len(p.Spec.ProviderIDList) > 0 {
+		r.Record.MarkProvisioned()
+	}
+
+	found, err := engine.Observe(ctx, in.plane.Facts.ID())
+	if err != nil {
+		return err
+	}
+	cluster, err := aks.ReadCluster(found)
+	if err != nil {
+		return err
+	}
+	if err := checkNameIsFree(ctx, r, in.facts.ID()); err != nil {
+		return err
+	}
+	if err := awaitCluster(ctx, r, engine, in, cluster); err != nil {
+		return err
+	}
+
+	result := engine.Apply(ctx, in.facts.Graph)
+	r.Report(result, conditionTypes)
+	p.Status.LongRunningOperationStates = nil // only CAPZ uses these
+	reported := s.reportNodes(ctx, r, in, cluster, result.Observed.Get(in.facts.ID()))
+	return outcome.First(result.Err, reported, result.Held.OrNil())
 }
 
-// awaitCluster is nil once the pool can be written. Until the cluster exists, it enters the pool in the
-// record, which is the control plane's leave to create the pool along with it. The pool is then
-// known not to have been found, so a change that is made meanwhile takes effect.
-func awaitCluster(ctx context.Context, v *visit, azure *converge.Pass, in inputs, cluster aks.Cluster) error {
-	plane := in.home.Object
-	if !cluster.Exists() {
-		for _, id := range v.Record.IDs() {
-			if !id.Is(in.pool.ID()) {
-				v.Record.Forget(id) // it was renamed before anything was made
-			}
-		}
-		if err := azure.Expect(ctx, in.pool.Expected()); err != nil {
+func (s steps) gather(ctx context.Context, r *lifecycle.Request, p *pool) (in inputs, err error) {
+	if in.owner, err = gather.MachinePool(ctx, s.env.Kube.Cache, p); err != nil {
+		return in, err
+	}
+	if in.owner == nil {
+		return in, gather.NoOwner(kinds.MachinePool)
+	}
+	plane, err := gather.ManagedControlPlane(ctx, s.env.Kube.Cache, r.Cluster)
+	if err != nil {
+		return in, err
+	}
+	if capi.GoneOrDeleting(r.Cluster) || capi.GoneOrDeleting(plane) {
+		return in, outcome.Wait(infrav1.DeletingReason, backoff.Longest,
+			"the AKS cluster is being deleted, and this pool goes with it")
+	}
+	if in.plane, err = s.env.Gather.ControlPlane(plane, r.Cluster); err != nil {
+		return in, err
+	}
+	in.facts = gather.AgentPoolFacts(p, in.owner, in.plane.Facts, r.Record)
+	in.autoscaled, err = in.facts.Check()
+	return in, err
+}
+
+// checkNameIsFree halts if the agent pool is another object's, as happens when a ClusterClass's pool class
+// is used twice.
+func checkNameIsFree(ctx context.Context, r *lifecycle.Request, id arm.ID) error {
+	holder, err := r.Claims().OtherHolder(ctx, id, r.Record)
+	if holder == "" {
+		return err
+	}
+	if r.Record.Has(id) {
+		r.Record.Forget(id)
+		if err := r.SaveRecord(ctx); err != nil {
 			return err
 		}
 	}
-	// One whose creation has failed may be waiting for this very pool to be corrected.
-	if !cluster.Exists() || !claimsCluster(in.home) || cluster.Busy() && !plane.Status.Initialized {
+	return outcome.Block(infrav1.NotOwnedReason, "%s belongs to %s; set spec.name to another name", id.Label(), holder)
+}
+
+// awaitCluster halts until the pool can be written. While there is no cluster, it enters the pool in the record, which
+// allows the control plane to create the pool with the cluster. The pool then counts as created and not as adopted, so
+// a change that is made meanwhile takes effect.
+func awaitCluster(
+	ctx context.Context, r *lifecycle.Request, engine *converge.Engine, in inputs, cluster aks.Cluster,
+) error {
+	if !cluster.Exists() {
+		for _, id := range r.Record.IDs() {
+			if !id.Is(in.facts.ID()) {
+				r.Record.Forget(id) // the pool was renamed before anything was created
+			}
+		}
+		if err := engine.Expect(ctx, in.facts.Expected()); err != nil {
+			return err
+		}
+	}
+	plane := in.plane.Facts.Object
+	isControlPlanes := plane.Status.Initialized || in.plane.Record.Has(in.plane.Facts.ID())
+	// A cluster whose creation has failed is not waited for, because it may need this very pool to be corrected.
+	beingCreated := cluster.Busy() && !plane.Status.Initialized
+	if !cluster.Exists() || !isControlPlanes || beingCreated {
 		return outcome.Block(infrav1.WaitingForControlPlaneReason,
-			"waiting for the AKS cluster; the Ready condition of AzureManagedControlPlane %s says what that needs", plane.Name)
+			"waiting for the AKS cluster; the Ready condition of AzureManagedControlPlane %s says what that needs",
+			plane.Name)
 	}
-	return cmp.Or(azure.Taken(cluster.Live), cluster.CanChange())
-}
-
-// claimsCluster reports whether the AKS cluster of that name is the control plane's, if there is one.
-func claimsCluster(home lifecycle.ManagedHome) bool {
-	return home.Object.Status.Initialized || home.Record.Has(home.ID())
-}
-
-// reportNodes goes on during operations, which add and replace nodes for a long time.
-func (s steps) reportNodes(ctx context.Context, v *visit, azure *arm.Client, in inputs, cluster aks.Cluster, found arm.Live) error {
-	p := v.Object
-	if !found.Exists() || !v.Record.Has(found.ID) {
-		return nil
-	}
-	if !found.Succeeded() && !p.Status.Ready {
-		return outcome.Wait(infrav1.CreatingReason, 0, "waiting for Azure: creating %s", found.ID.Label())
-	}
-	live, err := aks.ReadPool(found)
-	if err != nil {
+	if err := engine.CheckOwner(cluster.Live); err != nil {
 		return err
 	}
-	ids, err := nodes.ProviderIDs(ctx, azure, cluster, live)
-	if err != nil {
-		return err
-	}
-	p.Spec.ProviderIDList, p.Status.Replicas = ids, new(int32(len(ids)))
-	p.Status.Ready, p.Status.Initialization.Provisioned = true, true
-	if in.owner.ReplicasManagedExternally() {
-		v.LookAgainWithin(4 * s.Pace.Lag()) // no watch sees an autoscaler at work
-	}
-	return client.IgnoreNotFound(nodes.TypedMark.Follow(ctx, s.Client, in.owner, in.autoscaled, live))
+	return cluster.CanChange()
 }

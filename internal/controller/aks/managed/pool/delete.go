@@ -2,66 +2,72 @@ package pool
 
 import (
 	"context"
+	"slices"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
+	"github.com/capaz-project/capaz/v2/internal/azure/graph"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
+	"github.com/capaz-project/capaz/v2/internal/controller/gather"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
-	"github.com/capaz-project/capaz/v2/internal/plan/aks"
-	"github.com/capaz-project/capaz/v2/internal/plan/all"
+	"github.com/capaz-project/capaz/v2/internal/kube/capi"
+	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
+	managedplan "github.com/capaz-project/capaz/v2/internal/plan/aks/managed"
 )
 
-func (s steps) Deletion(_ context.Context, v *visit, homes lifecycle.Homes) (lifecycle.Deletion, error) {
+func (s steps) Deletion(
+	_ context.Context, r *lifecycle.Request, p *pool, parents lifecycle.Parents,
+) (lifecycle.Deletion, error) {
 	deletion := lifecycle.Deletion{
-		Locate:     func(context.Context) (converge.Plan, error) { return nil, nil },
+		Locate:     func(context.Context) (graph.Plan, error) { return nil, nil },
 		AgentPools: &lifecycle.AgentPools{},
-		Report:     func(result converge.Result) { v.Report(result, conditionTypes) },
+		Report:     func(result converge.Result) { r.Report(result, conditionTypes) },
 	}
-	plane := lifecycle.HomeOf[*infrav1.AzureManagedControlPlane](homes)
-	if plane == nil {
+	parent := lifecycle.ParentOf[*infrav1.AzureManagedControlPlane](parents)
+	if parent == nil {
 		return deletion, nil
 	}
 	// With a record, even a control plane whose spec is invalid says enough.
-	home, invalid := s.ManagedHomeOf(plane, v.Cluster)
-	if invalid != nil && (aks.Going(v.Cluster) || aks.Going(plane)) {
+	plane, invalid := s.env.Gather.ControlPlane(parent, r.Cluster)
+	if invalid != nil && (capi.GoneOrDeleting(r.Cluster) || capi.GoneOrDeleting(parent)) {
 		return deletion, nil // wherever the pool is, it goes with its AKS cluster
 	}
-	deletion.Identity = home.Identity
-	deletion.Locate = func(context.Context) (converge.Plan, error) { return nil, locate(v, home, invalid) }
-	for _, entry := range home.Record.Entries() {
-		if entry.ID.Type() == arm.ManagedClusters && entry.Pending {
-			deletion.AgentPools.InFlight = s.mayBeInFlight(v)
-		}
-	}
+	deletion.Locate = func(context.Context) (graph.Plan, error) { return nil, locate(r, p, plane, invalid) }
+	deletion.AgentPools.InFlight = s.mayBeInFlight(p, plane.Record)
 	return deletion, nil
 }
 
 // locate leaves on the record the agent pool that is the object's to delete, if there is one.
-func locate(v *visit, home lifecycle.ManagedHome, invalid error) error {
-	if !v.Record.Pinned() {
-		if invalid != nil {
-			return lifecycle.Unplaced("AzureManagedControlPlane " + home.Object.Name + " is invalid")
+func locate(r *lifecycle.Request, p *pool, plane gather.ControlPlane, invalid error) error {
+	parent := plane.Facts.Object
+	switch {
+	case invalid != nil && !r.Record.Pinned():
+		return lifecycle.Unplaced("AzureManagedControlPlane " + parent.Name + " is invalid")
+	case invalid == nil:
+		named := managedplan.AgentPool{Object: p, ControlPlane: plane.Facts}.ID()
+		if !r.Record.Pinned() {
+			r.Record.Pin(kinds.ClusterNameOf(p), plane.Target.Place)
+			r.Record.Enter(named, record.Terms{Adopted: true})
+			if len(p.Spec.ProviderIDList) > 0 {
+				r.Record.MarkProvisioned()
+			}
 		}
-		v.Record.Pin(lifecycle.ClusterNameOf(v.Object), home.Place)
-		v.Record.Enter(plan.AgentPool{Object: v.Object, ControlPlane: home.ControlPlane}.ID(), record.Terms{Adopted: true})
-		if len(v.Object.Spec.ProviderIDList) > 0 {
-			v.Record.MarkProvisioned()
-		}
+		r.Record.Verify(named) // an agent pool has no tags, so only the spec can confirm what the record lists
 	}
-	if invalid == nil {
-		v.Record.Verify(plan.AgentPool{Object: v.Object, ControlPlane: home.ControlPlane}.ID()) // the spec names it
-	}
-	for _, id := range v.Record.IDs() {
-		if !home.Record.Has(id.Parent()) && !home.Object.Status.Initialized && !v.Record.Provisioned() {
-			v.Record.Forget(id) // the control plane never made the cluster, so one of that name is someone else's
+	for _, id := range r.Record.IDs() {
+		if !plane.Record.Has(id.Parent()) && !parent.Status.Initialized && !r.Record.Provisioned() {
+			r.Record.Forget(id) // the control plane never created the cluster, so one of that name is someone else's
 		}
 	}
 	return nil
 }
 
-// mayBeInFlight reports whether a request for the cluster that lists this pool could still take effect.
-// No request made since the pool's deletion lists it.
-func (s steps) mayBeInFlight(v *visit) bool {
-	return s.Clock.Since(v.Object.DeletionTimestamp.Time) < 4*s.Pace.Lag()
+// mayBeInFlight reports whether a request that creates the cluster with this pool could still take effect. No request
+// since the pool's deletion lists it.
+func (s steps) mayBeInFlight(p *pool, ofControlPlane *record.Record) bool {
+	creating := slices.ContainsFunc(ofControlPlane.Entries(), func(entry record.Entry) bool {
+		return entry.ID.Type() == arm.ManagedClusters && entry.Pending
+	})
+	return creating && s.env.Kube.Clock.Since(p.DeletionTimestamp.Time) < 4*s.env.Kube.Pace.Lag()
 }

@@ -1,0 +1,4 @@
+package offline
+
+// Forecast is a bridge.
+type Forecast = Result

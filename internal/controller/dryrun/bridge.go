@@ -1,0 +1,4 @@
+package dryrun
+
+// Board is a bridge.
+type Board = Reports

@@ -1,0 +1,31 @@
+package reconcile
+
+import (
+	"reflect"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+func copyOf(obj client.Object) client.Object {
+	out, _ := obj.DeepCopyObject().(client.Object)
+	return out
+}
+
+func statusOf(obj client.Object) reflect.Value {
+	return reflect.ValueOf(obj).Elem().FieldByName("Status")
+}
+
+// setStatus makes the two objects share a status.
+func setStatus(to, from client.Object) { statusOf(to).Set(statusOf(from)) }
+
+// sameButForStatus is much quicker than finding that two objects encode alike.
+func sameButForStatus(a, b client.Object) bool {
+	others := reflect.ValueOf(b).Elem()
+	for field, value := range reflect.ValueOf(a).Elem().Fields() {
+		other := others.FieldByIndex(field.Index)
+		if field.Name != "Status" && !reflect.DeepEqual(value.Addr().Interface(), other.Addr().Interface()) {
+			return false
+		}
+	}
+	return true
+}
