@@ -58,7 +58,7 @@ var _ = Describe("Objects that are not ready", func() {
 		))
 	})
 
-	It("fit on a screen when there are a thousand, and are all in the JSON", func() {
+	It("fit on a screen when there are a thousand, and are all in the JSON", Label("full"), func() {
 		machine := fixture.Must(env.ParseObjects(fmt.Appendf(nil, azureMachine, "any", "",
 			unready("QuotaExceeded", "Warning", 0)))).In(namespace)[0]
 		var creating errgroup.Group

@@ -59,7 +59,7 @@ func ownersBeyondASO() (owners []string) {
 // describeRemainingASOObjects carries the story on with clusters of each API, from which the user's own ASO
 // objects hang.
 func describeRemainingASOObjects() {
-	Context("with ASO objects that stay", func() {
+	Context("with ASO objects that stay", Label("full"), func() {
 		var (
 			selfManaged, managed, aso *capzCluster
 			// theirs are the resources of the user's own ASO objects.

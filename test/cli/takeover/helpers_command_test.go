@@ -57,30 +57,58 @@ func expectStop(result tool.Result, words ...string) {
 	}
 }
 
-// interrupted runs the command until it ends by itself. Each time, its first write
-// reaches the API server, and nothing more is answered. It returns the last run and the number of others.
+// writesPerRun is how many writes an interrupted run gets to make. Each run is costly, so only a full test stops the
+// command after every write.
+func writesPerRun() int {
+	if Label("full").MatchesLabelFilter(GinkgoLabelFilter()) {
+		return 1
+	}
+	return 12
+}
+
+// interrupter lets some of the command's writes through, and from the last of them on has nothing answered.
+type interrupter struct {
+	mu sync.Mutex
+	// writesLeft is zero once the run has been interrupted.
+	writesLeft      int
+	manifestApplied bool
+}
+
+func (i *interrupter) allow(writes int) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	i.writesLeft = writes
+}
+
+func (i *interrupter) hasInterrupted() bool {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	return i.writesLeft == 0
+}
+
+// isLastWrite counts the writes, and matches the last that is allowed.
+func (i *interrupter) isLastWrite(r faultproxy.Request) bool {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	// Each run applies the whole manifest again, so all its objects count as one write. No other write comes twice.
+	ofManifest := r.Query.Has("force")
+	if i.writesLeft == 0 || !isWrite(r) || ofManifest && i.manifestApplied {
+		return false
+	}
+	i.manifestApplied = i.manifestApplied || ofManifest
+	i.writesLeft--
+	return i.writesLeft == 0
+}
+
+// interrupted runs the command until it ends by itself, and calls between after each interruption. The last write of
+// a run reaches the API server, but gets no answer. It returns the last run and the number of the others.
 func interrupted(between func(), args ...string) (last tool.Result, interruptions int) {
 	GinkgoHelper()
-	var mu sync.Mutex
-	var cut, applied bool
-	isCut := func(faultproxy.Request) bool {
-		mu.Lock()
-		defer mu.Unlock()
-		return cut
-	}
-	isNew := func(r faultproxy.Request) bool {
-		mu.Lock()
-		defer mu.Unlock()
-		// Each run applies the whole manifest again, so all its objects count as one. No other write comes twice.
-		if applies := r.Query.Has("force"); cut || !isWrite(r) || applies && applied {
-			return false
-		}
-		cut = true
-		applied = applied || r.Query.Has("force")
-		return true
-	}
-	defer proxy.Inject(isCut, faultproxy.Status(http.StatusServiceUnavailable, "interrupted")).Lift()
-	defer proxy.Inject(isNew, func(forward http.Handler, _ <-chan struct{}) http.Handler {
+	// The seed shifts the points of interruption from one test run to the next.
+	i := &interrupter{writesLeft: 1 + int(GinkgoRandomSeed())%writesPerRun()}
+	afterInterruption := func(faultproxy.Request) bool { return i.hasInterrupted() }
+	defer proxy.Inject(afterInterruption, faultproxy.Status(http.StatusServiceUnavailable, "interrupted")).Lift()
+	defer proxy.Inject(i.isLastWrite, func(forward http.Handler, _ <-chan struct{}) http.Handler {
 		return http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 			reacting(forward).ServeHTTP(httptest.NewRecorder(), r)
 			panic(http.ErrAbortHandler)
@@ -88,16 +116,15 @@ func interrupted(between func(), args ...string) (last tool.Result, interruption
 	}).Lift()
 
 	for ; ; interruptions++ {
-		if last = takeover(args...); !isCut(faultproxy.Request{}) {
+		last = takeover(args...)
+		if !i.hasInterrupted() {
 			return last, interruptions
 		}
 		Expect(last.Code).To(Equal(1))
 		Expect(last.Stderr).To(ContainSubstring("Run the command again"))
 		Expect(interruptions).To(BeNumerically("<", 300), "the runs make no headway")
 		between()
-		mu.Lock()
-		cut = false
-		mu.Unlock()
+		i.allow(writesPerRun())
 	}
 }
 

@@ -101,7 +101,7 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		}
 	})
 
-	It("loses nothing when it is interrupted after every write, and stops where it needs a manifest", func() {
+	It("loses nothing when it is interrupted again and again, and stops where it needs a manifest", func() {
 		var first []byte
 		disowned := false
 		last, interruptions := interrupted(func() {
@@ -114,7 +114,7 @@ var _ = Describe("capaz takeover", Ordered, func() {
 			}
 		}, "--apply")
 		expectStop(last, "capaz takeover --apply --manifest infrastructure-components.yaml")
-		Expect(interruptions).To(BeNumerically(">", 60))
+		Expect(interruptions).To(BeNumerically(">=", 61/writesPerRun()))
 		Expect(disowned).To(BeTrue(), "a pause takes the controller off the objects of ASO manifests")
 		expectAzureAsFound()
 		Expect(os.ReadFile(filepath.Join(folder, "capaz-takeover-backup.yaml"))).To(Equal(first))
@@ -342,7 +342,7 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		Expect(s.inAzure()).To(ConsistOf("pool", "pool natGateways/mine"))
 	})
 
-	It("cleans up after a plain clusterctl upgrade, and tells the running capaz what it could not know", func() {
+	It("cleans up after a plain clusterctl upgrade, and tells capaz what it could not know", Label("full"), func() {
 		ours := deployment()
 		installCAPZ(fixture.OwnCRDs().Only("AzureClusterIdentity").Edited(withWebhook))
 		s := load("borrowed-network", withGuestSubnet)

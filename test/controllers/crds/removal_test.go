@@ -58,7 +58,7 @@ var _ = Describe("Deleting CRDs under a running cluster", func() {
 			t.expectWarning(ofCluster, azureCluster)
 			t.ExpectUnready(t.machine, infrav1.WaitingForCRDReason, crdOf(azureCluster))
 		}),
-		Entry(nil, identity, nil, func(t *tenant) {
+		Entry(nil, Label("full"), identity, nil, func(t *tenant) {
 			t.ExpectUnready(t.cluster, infrav1.WaitingForCRDReason, crdOf(identity))
 			t.ExpectUnready(t.machine, infrav1.WaitingForCRDReason, crdOf(identity))
 			Expect(fixture.Fresh(t.Fixture, t.Credential).Finalizers).To(BeEmpty())

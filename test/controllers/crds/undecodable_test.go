@@ -60,7 +60,7 @@ var _ = Describe("An object that does not decode", func() {
 		theirs = newIdleTenant()
 	})
 
-	It("fails alone, says so, holds what it uses, and is deleted once corrected", func() {
+	DescribeTable("fails alone, says so, holds what it uses, and is deleted once corrected", func(upgrade bool) {
 		tenants{ours}.build()
 		vm := ours.machine.Name
 		ours.change(azureMachine, vm, `{"spec": {"spotVMOptions": {"maxPrice": "1e-999999999"}}}`)
@@ -75,13 +75,15 @@ var _ = Describe("An object that does not decode", func() {
 		theirs.ExpectGone(theirs.machine, theirs.cluster, theirs.Identity, theirs.Credential)
 		Expect(theirs.Azure.List(theirs.Subscription)).To(BeEmpty())
 
-		By("upgrading the CRDs, which refuse such a value and let the stored one be")
-		install(usual)
-		Eventually(ours.Client.Patch).WithArguments(ctx, ours.raw(azureMachine, vm),
-			client.RawPatch(types.MergePatchType, []byte(`{"spec": {"spotVMOptions": {"maxPrice": "1e1.5"}}}`)),
-			client.DryRunAll).
-			Should(MatchError(ContainSubstring("should match")))
-		ours.change(azureMachine, vm, `{"metadata": {"labels": {"a": "b"}}}`)
+		if upgrade {
+			By("upgrading the CRDs, which refuse such a value and let the stored one be")
+			install(usual)
+			Eventually(ours.Client.Patch).WithArguments(ctx, ours.raw(azureMachine, vm),
+				client.RawPatch(types.MergePatchType, []byte(`{"spec": {"spotVMOptions": {"maxPrice": "1e1.5"}}}`)),
+				client.DryRunAll).
+				Should(MatchError(ContainSubstring("should match")))
+			ours.change(azureMachine, vm, `{"metadata": {"labels": {"a": "b"}}}`)
+		}
 
 		By("deleting it, with its AzureCluster and identity")
 		ours.Remove(ours.raw(azureMachine, vm), ours.cluster, ours.Identity)
@@ -94,7 +96,10 @@ var _ = Describe("An object that does not decode", func() {
 		ours.change(azureMachine, vm, `{"spec": {"spotVMOptions": null}}`)
 		ours.ExpectGone(ours.raw(azureMachine, vm), ours.cluster, ours.Identity)
 		Expect(ours.Azure.List(ours.Subscription)).To(BeEmpty())
-	})
+	},
+		Entry("under CAPZ's CRDs", false),
+		Entry("after an upgrade to ours", Label("full"), true),
+	)
 
 	It("holds up its dependents, which name it, and all go on once it is corrected", Label("full"), func() {
 		tenants{ours}.build()
