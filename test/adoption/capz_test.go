@@ -40,6 +40,16 @@ func loadCase(name string) capzCluster {
 	return capzCluster{s, c}
 }
 
+// caseNames leaves to a full run the cases that add least to the others.
+func caseNames() []string {
+	if fixture.IsFullRun() {
+		return recording.All
+	}
+	return slices.DeleteFunc(slices.Clone(recording.All), func(name string) bool {
+		return slices.Contains([]string{"standard", "minimal", "dual-stack"}, name)
+	})
+}
+
 func playPools(s *fixture.Fixture, c recording.Case) {
 	GinkgoHelper()
 	for _, pool := range c.Stored(infrav1.AzureMachinePoolKind) {
@@ -89,7 +99,7 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 		suite.AwaitDeletions()
 		install(crds, false)
 		suite.WhileHalted(func() {
-			for _, name := range recording.All {
+			for _, name := range caseNames() {
 				cases[name] = loadCase(name)
 			}
 			cases[narrowed] = loadCase("standard")
@@ -146,7 +156,7 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 		))
 	})
 
-	It("keep the owner of each field when our CRDs are applied over CAPZ's, and take server-side apply", func() {
+	It("keep each field's owner when our CRDs replace CAPZ's, and take server-side apply", Label("full"), func() {
 		suite.Halt()
 		defer suite.Resume()
 		before := map[string]map[string]string{}
@@ -174,7 +184,7 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 		Expect(applyWithoutForce(cluster, "someone-else")).To(MatchError(apierrors.IsConflict, "IsConflict"))
 	})
 
-	It("are ready under our CRDs, with no write to Azure", expectUndisturbed)
+	It("are ready under our CRDs, with no write to Azure", Label("full"), expectUndisturbed)
 
 	It("lose with a control plane machine the SSH rule that CAPZ never attached to it", func() {
 		c := cases["private"]

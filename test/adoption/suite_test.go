@@ -13,6 +13,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
+	"github.com/capaz-project/capaz/v2/internal/features"
 	"github.com/capaz-project/capaz/v2/internal/manager"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
@@ -36,7 +37,7 @@ var (
 var _ = BeforeSuite(func() {
 	suite = fixture.NewSuite(fixture.Setup{
 		CRDs:    []env.CRDs{fixture.ClusterAPI()},
-		Options: manager.Options{Features: manager.Features{MachinePool: true, ASOAPI: true}},
+		Options: manager.Options{Features: features.Gates{MachinePool: true, ASOAPI: true}},
 	})
 })
 

@@ -5,6 +5,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/features"
 	"github.com/capaz-project/capaz/v2/internal/manager"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
@@ -20,7 +21,7 @@ var _ = Describe("The CRDs of the ASO kinds", Label("aso"), func() {
 		capz := fixture.CAPZCRDs().Only(names...)
 		suite := fixture.NewSuite(fixture.Setup{
 			CRDs:    []env.CRDs{own.Only("AzureCluster", "AzureMachine", "AzureClusterIdentity"), fixture.ClusterAPI()},
-			Options: manager.Options{Features: manager.Features{ASOAPI: true}},
+			Options: manager.Options{Features: features.Gates{ASOAPI: true}},
 		})
 		other := suite.NewFixture()
 		neighbour := other.Cluster("")

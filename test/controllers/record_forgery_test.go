@@ -9,7 +9,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
-	"github.com/capaz-project/capaz/v2/internal/azure/converge"
+	"github.com/capaz-project/capaz/v2/internal/azure/graph"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
@@ -153,7 +153,7 @@ var _ = Describe("A forged record", func() {
 	})
 
 	It("does not take the ownership tags off a resource, and nor does a spec that listed one", func() {
-		clusterTag := converge.ClusterTagPrefix + s.Name
+		clusterTag := graph.ClusterTagPrefix + s.Name
 		cluster, _ := running("additionalTags: {team: blue, " + clusterTag + ": owned}")
 		tags := azure.Get(s.Group())["tags"]
 		forgeWith(s, cluster, func(r *record.Record) {
@@ -163,7 +163,7 @@ var _ = Describe("A forged record", func() {
 
 		Eventually(inAzure(s.Group(), "tags.team")).Should(BeNil())
 		s.ExpectRest(cluster)
-		Expect(azure.Get(s.Group())["tags"]).To(And(HaveKey(converge.OwnerTag), HaveLen(len(tags.(map[string]any))-1)))
+		Expect(azure.Get(s.Group())["tags"]).To(And(HaveKey(graph.OwnerTag), HaveLen(len(tags.(map[string]any))-1)))
 	})
 
 	It("does not remove a field that no spec can remove", func() {
@@ -179,7 +179,7 @@ var _ = Describe("A forged record", func() {
 
 	It("does not sweep by the tags of another Cluster, even if it lists nothing", func() {
 		address := azuresim.Resource{"id": s.ID(azuresim.PublicIPs, "api"), "tags": map[string]any{
-			converge.ClusterTagPrefix + "other": "owned", converge.OwnerTag: s.Namespace + "/other",
+			graph.ClusterTagPrefix + "other": "owned", graph.OwnerTag: s.Namespace + "/other",
 		}}
 		seed(address)
 		s.WhileHalted(func() {
@@ -197,7 +197,7 @@ var _ = Describe("A forged record", func() {
 		s.Patch(ownAzureCluster(), "spec: {identityRef: null}")
 		Eventually(s.Ready(pool.AzureMachinePool)).Should(HaveField("Message", ContainSubstring("identityRef")))
 		change(pool.ScaleSet, func(r azuresim.Resource) {
-			r["tags"] = map[string]any{converge.ClusterTagPrefix + "other": "owned"}
+			r["tags"] = map[string]any{graph.ClusterTagPrefix + "other": "owned"}
 		})
 		s.WhileHalted(func() {
 			forgeWith(s, pool.AzureMachinePool, func(r *record.Record) { r.Pin("other", r.Place()) })
@@ -257,7 +257,7 @@ var _ = Describe("A forged record", func() {
 
 	It("does not pass the resource of a cluster of the same name off as kept, to get at its Service address", func() {
 		theirs := azuresim.Resource{"id": s.ID(azuresim.RouteTables, "routes"), "tags": map[string]any{
-			converge.ClusterTagPrefix + s.Name: "owned",
+			graph.ClusterTagPrefix + s.Name: "owned",
 		}}
 		address := serviceAddress("demo-api", s.Name)
 		seed(theirs, address)

@@ -16,6 +16,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/capaz-project/capaz/v2/internal/features"
 	"github.com/capaz-project/capaz/v2/internal/manager"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
@@ -29,7 +30,7 @@ var (
 	onServer = Label(serverLabel)
 
 	ctx     = context.Background()
-	options = manager.Options{Features: manager.Features{MachinePool: true, ASOAPI: true}}
+	options = manager.Options{Features: features.Gates{MachinePool: true, ASOAPI: true}}
 
 	// serverSuite is nil until a spec needs it.
 	serverSuite *fixture.Suite

@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/azure/converge"
+	"github.com/capaz-project/capaz/v2/internal/azure/graph"
 	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 )
@@ -125,7 +125,7 @@ var _ = Describe("A name that is taken", func() {
 		cluster := s.Cluster("")
 		theirs := azuresim.Resource{"id": s.ID(azuresim.RouteTables, "guest")}
 		s.ExpectReady(cluster)
-		theirs.SetTag(converge.ClusterTagPrefix+"guest", "owned")
+		theirs.SetTag(graph.ClusterTagPrefix+"guest", "owned")
 		seed(theirs)
 		azure.Before(azuresim.Match{ID: theirs.ID(), Times: 1}, func(azuresim.Request) {
 			_ = azure.Delete(theirs.ID())

@@ -20,7 +20,7 @@ import (
 
 func TestDoctor(t *testing.T) {
 	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(env.Patience)
+	SetDefaultEventuallyTimeout(env.Timeout)
 	SetDefaultEventuallyPollingInterval(200 * time.Millisecond)
 	RunSpecs(t, "Doctor")
 }

@@ -113,7 +113,7 @@ func limitSpecs() {
 		options := suite.Options
 		options.Namespace = s.Namespace
 		options.ReconcileTimeout = time.Nanosecond
-		options.Preview = &dryrun.Board{}
+		options.Preview = &dryrun.Reports{}
 		m := fixture.Must(inprocess.Start(reader, suite.Azure, options))
 		defer func() { Expect(m.Stop()).To(Succeed()) }()
 		Eventually(func() dryrun.Result {

@@ -16,6 +16,7 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
+	"github.com/capaz-project/capaz/v2/internal/azure/diff"
 	"github.com/capaz-project/capaz/v2/internal/cli/plan/offline"
 	"github.com/capaz-project/capaz/v2/internal/controller/dryrun"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
@@ -27,7 +28,7 @@ import (
 )
 
 func haveField(path string, from, to any) OmegaMatcher {
-	return ContainElement(HaveField("Fields", ContainElement(converge.Field{Path: path, From: from, To: to})))
+	return ContainElement(HaveField("Fields", ContainElement(diff.Field{Path: path, From: from, To: to})))
 }
 
 func planSpecs() {
@@ -56,7 +57,7 @@ func planSpecs() {
 		}
 		live := plannedOver(s, manifest...)
 		Expect(live.Objects).To(HaveEach(HaveField("Halts", BeEmpty())))
-		without := decoded[offline.Forecast](run(piped(manifest...), "-f", "-", "-o", "json").Stdout)
+		without := decoded[offline.Result](run(piped(manifest...), "-f", "-", "-o", "json").Stdout)
 
 		s.ExpectReady(s.AzureCluster(s.OwningCluster(), private))
 		made := writes()
@@ -148,6 +149,7 @@ func planSpecs() {
 		cluster := s.Cluster("location: westus")
 		machine := s.ControlPlane("demo-0", "identity: SystemAssigned")
 		s.ExpectReady(cluster, machine)
+		writes()
 		for _, obj := range []client.Object{machine, cluster} {
 			var changes []converge.Change
 			s.WhileHalted(func() {

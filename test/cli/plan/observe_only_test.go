@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
+	"github.com/capaz-project/capaz/v2/internal/azure/diff"
 	"github.com/capaz-project/capaz/v2/internal/controller/dryrun"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
@@ -50,7 +51,7 @@ func observeSpecs() {
 
 	It("finds nothing to write to what CAPZ has built, tries no write, and comes to rest", func() {
 		options := suite.Options
-		options.Preview = &dryrun.Board{Namespaces: recording.All}
+		options.Preview = &dryrun.Reports{Namespaces: recording.All}
 		// The proxy in front of these controllers records every write that they try.
 		m := fixture.Must(inprocess.Start(reader, suite.Azure, options))
 		defer func() { Expect(m.Stop()).To(Succeed()) }()
@@ -124,7 +125,7 @@ func observeSpecs() {
 			ContainElement(And(HaveField("Effect", converge.Create), HaveField("ID", BeEquivalentTo(table)))),
 			ContainElement(And(HaveField("Effect", converge.Leave),
 				HaveField("Fields",
-					ConsistOf(converge.Field{Path: "tags.Name", From: "renamed", To: "standard-controlplane-nsg"})))),
+					ConsistOf(diff.Field{Path: "tags.Name", From: "renamed", To: "standard-controlplane-nsg"})))),
 		))
 		Expect(fetch(base+"/preview", token)).To(ContainSubstring("the default rule allow_ssh"))
 		Expect(fetch(base+"/metrics", token)).To(And(

@@ -60,7 +60,7 @@ var _ = Describe("capaz plan -f", func() {
 			result := run(tool.Call{}, args...)
 			Expect(result.Code).To(BeZero(), file)
 			if !strings.Contains(file, "clusterclass") {
-				Expect(decoded[offline.Forecast](result.Stdout).Objects).
+				Expect(decoded[offline.Result](result.Stdout).Objects).
 					To(ContainElement(HaveField("Azure", Not(BeEmpty()))), file)
 			}
 		}

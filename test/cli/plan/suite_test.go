@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/capaz-project/capaz/v2/internal/features"
 	"github.com/capaz-project/capaz/v2/internal/manager"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
@@ -29,8 +30,8 @@ var (
 
 var _ = Describe("Given a cluster", Ordered, ContinueOnFailure, func() {
 	BeforeAll(func() {
-		features := manager.Features{MachinePool: true, ASOAPI: true}
-		suite = fixture.NewSuite(fixture.Setup{Options: manager.Options{Features: features}})
+		gates := features.Gates{MachinePool: true, ASOAPI: true}
+		suite = fixture.NewSuite(fixture.Setup{Options: manager.Options{Features: gates}})
 		reader = fixture.Must(suite.NewUser(ctx, "reader", env.Role{Rules: []rbacv1.PolicyRule{
 			{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: []string{"get", "list", "watch"}},
 			{

@@ -60,7 +60,7 @@ func expectStop(result tool.Result, words ...string) {
 // writesPerRun is how many writes an interrupted run gets to make. Each run is costly, so only a full test stops the
 // command after every write.
 func writesPerRun() int {
-	if Label("full").MatchesLabelFilter(GinkgoLabelFilter()) {
+	if fixture.IsFullRun() {
 		return 1
 	}
 	return 12

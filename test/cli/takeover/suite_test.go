@@ -14,6 +14,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/capaz-project/capaz/v2/internal/features"
 	"github.com/capaz-project/capaz/v2/internal/manager"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
@@ -42,7 +43,7 @@ var (
 var _ = BeforeSuite(func() {
 	suite = fixture.NewSuite(fixture.Setup{
 		CRDs:    []env.CRDs{fixture.ClusterAPI()},
-		Options: manager.Options{Features: manager.Features{MachinePool: true, ASOAPI: true}},
+		Options: manager.Options{Features: features.Gates{MachinePool: true, ASOAPI: true}},
 	})
 	suite.Halt()
 	proxy = fixture.Must(faultproxy.Start(suite.Config))

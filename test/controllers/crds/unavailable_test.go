@@ -8,6 +8,7 @@ import (
 	"k8s.io/client-go/discovery"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/features"
 	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
 	"github.com/capaz-project/capaz/v2/internal/manager"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
@@ -101,7 +102,7 @@ var _ = Describe("A kind that cannot be read", func() {
 		aso := own.Only(infrav1.AzureASOManagedControlPlaneKind)
 		DeferCleanup(func() error { return server.RemoveCRDs(ctx, slices.Concat(managed, aso)) })
 		t := newTenant(shippedRoles, func(o *manager.Options) {
-			o.Features = manager.Features{MachinePool: true, ASOAPI: true}
+			o.Features = features.Gates{MachinePool: true, ASOAPI: true}
 		})
 		t.apply()
 		slow := t.Manager.Proxy.Inject(faultproxy.Resource(aso[0].Spec.Names.Plural, "list", "watch"),

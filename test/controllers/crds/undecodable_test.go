@@ -112,7 +112,7 @@ var _ = Describe("An object that does not decode", func() {
 		tenants{ours}.expectQuiet()
 
 		By("showing it in a dry run")
-		reports := &dryrun.Board{}
+		reports := &dryrun.Reports{}
 		theirs.Options.Namespace = ours.Namespace
 		theirs.Options.Preview = reports
 		theirs.Resume()
