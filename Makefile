@@ -95,7 +95,7 @@ test-quick: ## Run the packages that need no API server
 
 test: harness $(TOOLS)/kustomize ## Run all tests but the slow and rare ones; PACKAGES and ARGS narrow it
 	@rm -rf bin/reports
-	@trap hack/suite-times.sh EXIT; $(MAKE) --no-print-directory --jobs=2 --keep-going test-raced test-unraced
+	@trap hack/test-summary.sh EXIT; $(MAKE) --no-print-directory --jobs=2 --keep-going test-raced test-unraced
 
 test-full: $(TOOLS)/clusterctl ## Run every test, with those labelled full
 	@$(MAKE) --no-print-directory --jobs=1 --keep-going test test-on-server LABELS= TIMEOUT=3h
