@@ -130,9 +130,6 @@ func requiredBy(m installation.Manager, shipped []permission, serves func(*gate.
 
 // disabledKinds are those that a manager's feature gates turn off.
 func disabledKinds(m installation.Manager) []*gate.Kind {
-	enabled := m.FeatureGates().Gates()
-	return kinds.Select(func(info kinds.Info) bool {
-		return info.Feature == kinds.MachinePoolFeature && !enabled.MachinePool ||
-			info.Feature == kinds.ASOFeature && !enabled.ASOAPI
-	})
+	gates := m.FeatureGates().Gates()
+	return kinds.Select(func(info kinds.Info) bool { return !info.Enabled(gates) })
 }

@@ -13,6 +13,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
+	"github.com/capaz-project/capaz/v2/internal/azure/diff"
 	"github.com/capaz-project/capaz/v2/internal/azure/graph"
 	"github.com/capaz-project/capaz/v2/internal/azure/identity"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
@@ -169,7 +170,7 @@ func lastAppliedTags(o asoObject) []string {
 	_ = json.Unmarshal([]byte(o.GetAnnotations()[lastTagsAnnotation]), &tags)
 	var paths []string
 	for _, name := range slices.Sorted(maps.Keys(tags)) {
-		paths = append(paths, "tags."+name)
+		paths = append(paths, diff.TagPath(name))
 	}
 	return paths
 }

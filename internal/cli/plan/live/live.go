@@ -63,7 +63,7 @@ func (p *Planner) Run(ctx context.Context) (dryrun.Result, error) {
 		return dryrun.Result{}, err
 	}
 	options := p.Options
-	options.Preview = &dryrun.Board{Namespaces: p.Namespaces}
+	options.Preview = &dryrun.Reports{Namespaces: p.Namespaces}
 	if options.Namespace == "" && len(p.Namespaces) == 1 && p.limitedToNamespaces(ctx) {
 		options.Namespace = p.Namespaces[0]
 	}
