@@ -21,10 +21,12 @@ var _ = Describe("A template's status", func() {
 		windows := newTemplate("windows", "identity: SystemAssigned, osDisk: {osType: Windows}, vmSize: standard_a2_v2")
 		Eventually(statusOf(linux)).
 			Should(be(
-				`{"capacity":{"cpu":"2","memory":"8Gi"},"nodeInfo":{"architecture":"arm64","operatingSystem":"linux"}}`))
+				`{"capacity":{"cpu":"2","memory":"8Gi"},` +
+					`"nodeInfo":{"architecture":"arm64","operatingSystem":"linux"}}`))
 		Eventually(statusOf(windows)).
 			Should(be(
-				`{"capacity":{"cpu":"2","memory":"4Gi"},"nodeInfo":{"architecture":"amd64","operatingSystem":"windows"}}`))
+				`{"capacity":{"cpu":"2","memory":"4Gi"},` +
+					`"nodeInfo":{"architecture":"amd64","operatingSystem":"windows"}}`))
 		Expect(azure.Requests(subscription)).To(HaveLen(1))
 	})
 

@@ -99,14 +99,14 @@ func (s *syncer) signIn(ctx context.Context) (*gather.Infrastructure, *identity.
 // its VM. It returns only what is unexpected.
 func (s *syncer) report(ctx context.Context, j job, err error) error {
 	kube := s.env.Kube
-	switch inLine := fair.AsPostponed(err); {
+	switch postponed := fair.AsPostponed(err); {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case err == nil:
 		delete(s.memory.problems, j.failure)
 		return nil
-	case inLine != nil && !inLine.Hanging:
-		s.request.RequeueWithin(kube.Pace.Poll(inLine.Waited))
+	case postponed != nil && !postponed.Hanging:
+		s.request.RequeueWithin(kube.Pace.Poll(postponed.Waited))
 		return nil
 	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err):
 		s.request.RequeueWithin(kube.Pace.AfterConflict())

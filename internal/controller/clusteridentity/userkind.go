@@ -8,9 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/tools/pager"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -18,6 +15,7 @@ import (
 	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/controller/watches"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
+	"github.com/capaz-project/capaz/v2/internal/kube/pages"
 )
 
 // userKind is a kind whose objects sign in with an identity.
@@ -102,22 +100,13 @@ func listCached(ctx context.Context, cache kinds.Cache, k userKind, id client.Ob
 }
 
 func listLive(ctx context.Context, cache kinds.Cache, k userKind, id client.ObjectKey) ([]client.Object, error) {
-	pages := pager.New(func(ctx context.Context, page metav1.ListOptions) (runtime.Object, error) {
-		list := kinds.NewList(k.kind)
-		err := cache.Live().List(ctx, list, client.Limit(page.Limit), client.Continue(page.Continue),
-			gate.WithUndecodable)
-		return list, err
-	})
-	pages.PageSize = 250
-	pages.PageBufferSize = 0
-
 	var found []client.Object
-	err := pages.EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
-		if obj, ok := item.(client.Object); ok && slices.Contains(k.identitiesOf(obj), id.String()) {
+	err := pages.Each(ctx, cache.Live(), k.kind.List, func(obj client.Object) error {
+		if slices.Contains(k.identitiesOf(obj), id.String()) {
 			found = append(found, obj)
 		}
 		return nil
-	})
+	}, gate.WithUndecodable)
 	if err != nil {
 		return nil, err
 	}

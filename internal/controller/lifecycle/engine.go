@@ -10,6 +10,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
 	"github.com/capaz-project/capaz/v2/internal/azure/graph"
+	"github.com/capaz-project/capaz/v2/internal/azure/ownership"
 	"github.com/capaz-project/capaz/v2/internal/kube/claims"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
@@ -69,8 +70,8 @@ func (r *Request) engineOptions(ctx context.Context) converge.Options {
 }
 
 // OwnerOf is the owner that the tags on an object's resources name.
-func OwnerOf(kind *gate.Kind, obj metav1.Object, cluster string) converge.Owner {
-	owner := converge.Owner{Namespace: obj.GetNamespace(), Cluster: cluster, Kind: kind.Name}
+func OwnerOf(kind *gate.Kind, obj metav1.Object, cluster string) ownership.Owner {
+	owner := ownership.Owner{Namespace: obj.GetNamespace(), Cluster: cluster, Kind: kind.Name}
 	if kinds.Of(kind).Member {
 		owner.Member = obj.GetName()
 	}

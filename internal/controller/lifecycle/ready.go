@@ -43,8 +43,8 @@ func (r *Request) conclude(ctx context.Context, err error) error {
 	if reconcile.LostRace(err) {
 		return err
 	}
-	if inLine := fair.AsPostponed(err); inLine != nil {
-		return r.awaitTurn(ctx, inLine)
+	if postponed := fair.AsPostponed(err); postponed != nil {
+		return r.awaitTurn(ctx, postponed)
 	}
 
 	halt := reconcile.HaltOf(err)

@@ -24,15 +24,15 @@ func (r *Request) TakeTurn(ctx context.Context, login *identity.Login, subscript
 
 // awaitTurn concludes a reconcile that got no turn. It has learned nothing, so at most Ready changes. The object is
 // requeued before its turn only to see whether the reconciles ahead of it have begun to hang.
-func (r *Request) awaitTurn(ctx context.Context, inLine *fair.PostponedError) error {
+func (r *Request) awaitTurn(ctx context.Context, postponed *fair.PostponedError) error {
 	r.Kube.DiscardStatus()
-	if inLine.Hanging && !explainsHang(r.object) {
-		r.Kube.SetReady(conditions.For(infrav1.ReadyCondition, outcome.Of(inLine)))
+	if postponed.Hanging && !explainsHang(r.object) {
+		r.Kube.SetReady(conditions.For(infrav1.ReadyCondition, outcome.Of(postponed)))
 		if err := r.Kube.PatchStatus(ctx); err != nil {
 			return err
 		}
 	}
-	r.Kube.RequeueWithin(r.env.Kube.Pace.Poll(inLine.Waited))
+	r.Kube.RequeueWithin(r.env.Kube.Pace.Poll(postponed.Waited))
 	return reconcile.ErrPostponed
 }
 

@@ -90,7 +90,7 @@ func FuzzPatches(f *testing.F) {
 			g.Expect(key).To(BeElementOf(append([]string{"properties", "tags", "identity"}, kinds[kind].top...)))
 		}
 
-		// A pass that got another body from the same spec would write to Azure for ever.
+		// A reconcile that got another body from the same spec would write to Azure for ever.
 		again, err := apply(text)
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(json.Marshal(again)).To(Equal(sent), "the same patch gave another body")

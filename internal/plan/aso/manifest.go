@@ -85,8 +85,7 @@ func HeadOf(raw runtime.RawExtension) Head {
 	return h
 }
 
-// CheckPolicy refuses what ASO would take for leave to change and delete the resource, or would
-// heed where capaz does not.
+// CheckPolicy refuses a misspelt policy, which ASO would take for "manage", and the annotations that only ASO obeys.
 func (h Head) CheckPolicy() error {
 	if !slices.Contains([]Policy{PolicyManage, PolicyDetachOnDelete, PolicySkip}, h.Policy) {
 		return refuse(h.Name, "annotation "+PolicyAnnotation, "is %.40q; use %s, %s or %s",

@@ -33,16 +33,20 @@ var _ = DescribeTable("A manifest becomes an ID and a body",
 		identity: {type: UserAssigned, userAssignedIdentities: [{reference: `+identityLink+`}]},
 		identityProfile: {myReference: {resourceReference: `+identityLink+
 			`, clientIdFromConfig: {name: values, key: client}}},
-		addonProfiles: {a: {enabled: false, config: {idReference: b}}}, windowsProfile: {adminPassword: {name: vault, key: password}},
-		networkProfile: {dnsServiceIP: "", loadBalancerProfile: {outboundIPs: {publicIPs: [{reference: {armId: /subscriptions/ip}}]}}},
+		addonProfiles: {a: {enabled: false, config: {idReference: b}}},
+		windowsProfile: {adminPassword: {name: vault, key: password}},
+		networkProfile: {dnsServiceIP: "",
+			loadBalancerProfile: {outboundIPs: {publicIPs: [{reference: {armId: /subscriptions/ip}}]}}},
 		ingressProfile: {webAppRouting: {dnsZoneResourceReferences: [{armId: /subscriptions/zone}]}},
-		apiServerAccessProfile: {authorizedIPRanges: []}, diskEncryptionSetReference: null, operatorSpec: {secrets: {}}`,
+		apiServerAccessProfile: {authorizedIPRanges: []}, diskEncryptionSetReference: null,
+		operatorSpec: {secrets: {}}`,
 		groupID+"/providers/Microsoft.ContainerService/managedClusters/x",
 		`location: here, sku: {tier: Free}, identity: {type: UserAssigned, userAssignedIdentities: {`+
 			identityID+`: {}}},
 		properties: {dnsPrefix: p, newInAzure: {big: 9007199254740993}, identityProfile: {myReference: {resourceId: `+
 			identityID+`, clientId: c-1}},
-		addonProfiles: {a: {enabled: false, config: {idReference: b}}}, windowsProfile: {adminPassword: hunter2},
+		addonProfiles: {a: {enabled: false, config: {idReference: b}}},
+		windowsProfile: {adminPassword: hunter2},
 		networkProfile: {loadBalancerProfile: {outboundIPs: {publicIPs: [{id: /subscriptions/ip}]}}},
 		ingressProfile: {webAppRouting: {dnsZoneResourceIds: [/subscriptions/zone]}}, apiServerAccessProfile: {}}`),
 	Entry(nil, PoolKind,
@@ -89,7 +93,8 @@ var _ = DescribeTable("A manifest becomes an ID and a body",
 	Entry(nil, "RoleAssignment",
 		`owner: {armId: /subscriptions/other}, azureName: a, roleDefinitionReference: {wellKnownName: Reader}`,
 		"/subscriptions/other/providers/Microsoft.Authorization/roleAssignments/a",
-		`properties: {roleDefinitionId: /subscriptions/other/providers/Microsoft.Authorization/roleDefinitions/acdd72a7-3385-48ef-bd42-f606fba81ae7}`),
+		`properties: {roleDefinitionId: /subscriptions/other/providers/Microsoft.Authorization/roleDefinitions/`+
+			`acdd72a7-3385-48ef-bd42-f606fba81ae7}`),
 )
 
 var _ = Describe("A translation", func() {
@@ -115,7 +120,8 @@ var _ = Describe("A translation", func() {
 	It("says which manifests it needs, and what it is to hand on", func() {
 		r, err := translate(manifest(ClusterKind, "x",
 			inGroup+`apiServerAccessProfile: {subnetReference: `+subnetLink+`},
-			operatorSpec: {secrets: {userCredentials: {name: s, key: k}}, configMaps: {oidcIssuerProfile: {name: c, key: url}}, secretExpressions: []}`))
+			operatorSpec: {secrets: {userCredentials: {name: s, key: k}},
+				configMaps: {oidcIssuerProfile: {name: c, key: url}}, secretExpressions: []}`))
 		Expect(err).NotTo(HaveOccurred())
 		Expect(r.Needs).
 			To(Equal([]Need{{Name{groupKind, "group"}, groupID}, {Name{"VirtualNetworksSubnet", "nodes"}, subnetID}}))

@@ -21,8 +21,8 @@ func (s *clusterPlanner) planASO(ctx context.Context, obj *unstructured.Unstruct
 	s.refuseMachines()
 	s.azure = newSubscription(map[string]*Object{}) // the resources get no tags, so clusters of one name may share them
 	planeObject := s.controlPlane()
-	infra := typed[infrav1.AzureASOManagedCluster](s, obj, infrav1.AzureASOManagedClusterKind)
-	plane := typed[infrav1.AzureASOManagedControlPlane](s, planeObject, infrav1.AzureASOManagedControlPlaneKind)
+	infra := decoded[infrav1.AzureASOManagedCluster](s, obj, infrav1.AzureASOManagedClusterKind)
+	plane := decoded[infrav1.AzureASOManagedControlPlane](s, planeObject, infrav1.AzureASOManagedControlPlaneKind)
 	if infra == nil || plane == nil || !s.enabled(kinds.ASOCluster, obj) {
 		return
 	}
@@ -31,7 +31,7 @@ func (s *clusterPlanner) planASO(ctx context.Context, obj *unstructured.Unstruct
 	s.admit(plane, nil)
 	var pools []asoPool
 	for _, p := range s.pools() {
-		agents := typed[infrav1.AzureASOManagedMachinePool](s, p.object, infrav1.AzureASOManagedMachinePoolKind)
+		agents := decoded[infrav1.AzureASOManagedMachinePool](s, p.object, infrav1.AzureASOManagedMachinePoolKind)
 		if agents != nil {
 			s.admit(agents, p.owner)
 			pools = append(pools, asoPool{report: s.about(p.object), object: agents, owner: p.owner})

@@ -43,7 +43,7 @@ func (s *clusterPlanner) refuseMachines() {
 func (s *clusterPlanner) planManaged(ctx context.Context) {
 	s.refuseMachines()
 	obj := s.controlPlane()
-	plane := typed[infrav1.AzureManagedControlPlane](s, obj, infrav1.AzureManagedControlPlaneKind)
+	plane := decoded[infrav1.AzureManagedControlPlane](s, obj, infrav1.AzureManagedControlPlaneKind)
 	if plane == nil || !s.enabled(kinds.AzureManagedControlPlane, obj) {
 		return
 	}
@@ -93,7 +93,7 @@ func (s *clusterPlanner) planManaged(ctx context.Context) {
 // acceptAgentPool does what a pool's controller does before the AKS cluster exists. A valid pool is put on its object's
 // record, which lets the control plane create it.
 func (s *clusterPlanner) acceptAgentPool(p pool, plane managedplan.ControlPlane, place record.Place) error {
-	obj := typed[infrav1.AzureManagedMachinePool](s, p.object, infrav1.AzureManagedMachinePoolKind)
+	obj := decoded[infrav1.AzureManagedMachinePool](s, p.object, infrav1.AzureManagedMachinePoolKind)
 	if obj == nil {
 		return nil
 	}

@@ -40,8 +40,8 @@ func (s *clusterPlanner) need(from *unstructured.Unstructured, key manifest.Key)
 	return target
 }
 
-// typed is nil for a missing object, and for one that is not of the kind or does not fit it, which is a problem.
-func typed[T any](s *clusterPlanner, obj *unstructured.Unstructured, kind string) *T {
+// decoded is nil for a missing object, and for one that is not of the kind or does not fit it, which is a problem.
+func decoded[T any](s *clusterPlanner, obj *unstructured.Unstructured, kind string) *T {
 	if obj == nil {
 		return nil
 	}
@@ -75,7 +75,7 @@ type pool struct {
 
 func (s *clusterPlanner) pools() (pools []pool) {
 	for _, obj := range s.members("MachinePool") {
-		owner := typed[capi.MachinePool](s, obj, "MachinePool")
+		owner := decoded[capi.MachinePool](s, obj, "MachinePool")
 		target := s.follow(obj, "spec.template.spec.infrastructureRef")
 		if owner != nil && target != nil {
 			owner.Spec.Replicas = int32(s.replicasOf(obj))

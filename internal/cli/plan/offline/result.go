@@ -65,9 +65,9 @@ func (p *planner) assumptions(objects []*Object) []string {
 				assumed = with(assumed,
 					"the subscription that only the manager knows is "+NoSubscription+" (see --subscription)")
 			}
-			if strings.Contains(change.ID.Name(), manifest.Random) {
+			if strings.Contains(change.ID.Name(), manifest.RandomSuffix) {
 				assumed = with(assumed,
-					manifest.Random+" stands for the random characters that Cluster API puts in a name")
+					manifest.RandomSuffix+" stands for the random characters that Cluster API puts in a name")
 			}
 		}
 	}

@@ -44,8 +44,8 @@ func (s *clusterPlanner) planSelfManaged(ctx context.Context, obj *unstructured.
 	}
 	for _, machine := range s.members("Machine") {
 		target := s.follow(machine, "spec.infrastructureRef")
-		owner := typed[capi.Machine](s, machine, "Machine")
-		m := typed[infrav1.AzureMachine](s, target, infrav1.AzureMachineKind)
+		owner := decoded[capi.Machine](s, machine, "Machine")
+		m := decoded[infrav1.AzureMachine](s, target, infrav1.AzureMachineKind)
 		if owner != nil && m != nil {
 			s.planMachine(s.about(target), s.planner.gather.MachineFacts(ctx, m, owner, infra, &record.Record{}))
 		}
@@ -57,7 +57,7 @@ func (s *clusterPlanner) planSelfManaged(ctx context.Context, obj *unstructured.
 
 // planAzureCluster returns the cluster as its machines see it, or nil if it is refused.
 func (s *clusterPlanner) planAzureCluster(ctx context.Context, obj *unstructured.Unstructured) *gather.Infrastructure {
-	c := typed[infrav1.AzureCluster](s, obj, infrav1.AzureClusterKind)
+	c := decoded[infrav1.AzureCluster](s, obj, infrav1.AzureClusterKind)
 	if c == nil {
 		return nil
 	}
@@ -103,7 +103,7 @@ func (s *clusterPlanner) planControlPlaneMachines(ctx context.Context, infra *ga
 	s.about(plane).fail(err)
 
 	owner := &capi.Machine{}
-	owner.Name = plane.GetName() + "-" + manifest.Random
+	owner.Name = plane.GetName() + "-" + manifest.RandomSuffix
 	owner.Labels = map[string]string{capi.ControlPlaneLabel: ""}
 	owner.Spec.Version = jsondoc.String(plane.Object, "spec.version")
 	s.planReplicas(ctx, plane, owner, infra,
@@ -116,10 +116,10 @@ func workerOf(group *unstructured.Unstructured) *capi.Machine {
 	labels := map[string]string{capi.SetNameLabel: group.GetName()}
 	if group.GetKind() == "MachineDeployment" {
 		labels[capi.DeploymentNameLabel] = group.GetName()
-		labels[capi.SetNameLabel] = group.GetName() + "-" + manifest.Random
+		labels[capi.SetNameLabel] = group.GetName() + "-" + manifest.RandomSuffix
 	}
 	owner := &capi.Machine{}
-	owner.Name = labels[capi.SetNameLabel] + "-" + manifest.Random
+	owner.Name = labels[capi.SetNameLabel] + "-" + manifest.RandomSuffix
 	owner.Labels = labels
 	owner.Spec.Version = jsondoc.String(group.Object, "spec.template.spec.version")
 	owner.Spec.FailureDomain = jsondoc.String(group.Object, "spec.template.spec.failureDomain")
@@ -135,7 +135,7 @@ func (s *clusterPlanner) planReplicas(
 	infra *gather.Infrastructure,
 	paths ...string,
 ) {
-	template := typed[infrav1.AzureMachineTemplate](s, s.follow(group, paths...), infrav1.AzureMachineTemplateKind)
+	template := decoded[infrav1.AzureMachineTemplate](s, s.follow(group, paths...), infrav1.AzureMachineTemplateKind)
 	if template == nil {
 		return
 	}
@@ -159,7 +159,7 @@ func (s *clusterPlanner) planMachine(report *Object, facts machineplan.Facts) {
 }
 
 func (s *clusterPlanner) planScaleSet(ctx context.Context, p pool, infra *gather.Infrastructure) {
-	obj := typed[infrav1.AzureMachinePool](s, p.object, infrav1.AzureMachinePoolKind)
+	obj := decoded[infrav1.AzureMachinePool](s, p.object, infrav1.AzureMachinePoolKind)
 	if obj == nil || !s.enabled(kinds.AzureMachinePool, p.object) {
 		return
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
 	"github.com/capaz-project/capaz/v2/internal/azure/graph"
+	"github.com/capaz-project/capaz/v2/internal/azure/ownership"
 )
 
 // subscription is an Azure that has only what has been planned for one Cluster so far. It is a graph.Observed.
@@ -26,7 +27,7 @@ func (s *subscription) Owns(id arm.ID) bool { return s.creators[id.Key()] != nil
 // create runs a plan until it asks for nothing new, because a role is assigned only once its VM exists. It returns the
 // defaults that the record would hold.
 func (s *subscription) create(
-	report *Object, owner converge.Owner, policy graph.Policy, plan graph.Plan,
+	report *Object, owner ownership.Owner, policy graph.Policy, plan graph.Plan,
 ) (map[string]string, error) {
 	for first := true; ; first = false {
 		known := len(s.resources)
@@ -48,7 +49,7 @@ func (s *subscription) create(
 	}
 }
 
-func (s *subscription) createOne(report *Object, owner converge.Owner, policy graph.Policy, r graph.Resource) error {
+func (s *subscription) createOne(report *Object, owner ownership.Owner, policy graph.Policy, r graph.Resource) error {
 	key := r.ID.Key()
 	borrowed := r.Ownership == graph.Borrowed
 	shared := borrowed || r.ID.Type() == arm.AvailabilitySets

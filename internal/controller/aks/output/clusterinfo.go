@@ -21,7 +21,7 @@ import (
 
 const (
 	clusterInfoKey = "kubeconfig"
-	// workloadTimeout is short, since a private cluster may never answer and the pass is waiting.
+	// workloadTimeout is short, since a private cluster may never answer and the reconcile is waiting.
 	workloadTimeout = 5 * time.Second
 )
 
@@ -48,7 +48,8 @@ func (w Writer) publishClusterInfo(ctx context.Context, connect client.NewClient
 	defer stall.Begin(ctx, stall.Workload)()
 	ctx, cancel := context.WithTimeout(ctx, workloadTimeout)
 	defer cancel()
-	cluster, user := config.cluster(), config.user()
+	cluster := config.cluster()
+	user := config.user()
 	public, err := clientcmd.Write(clientcmdapi.Config{Clusters: map[string]*clientcmdapi.Cluster{
 		"": {Server: cluster.Server, CertificateAuthorityData: cluster.CertificateAuthorityData},
 	}})

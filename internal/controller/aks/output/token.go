@@ -68,7 +68,7 @@ var clusterLost = []string{infrav1.NotOwnedReason, infrav1.ResourceGoneReason, i
 
 // NeedsToken reports whether Cluster API gets into the cluster with a token. Only Azure can show that: a token opens
 // every AKS cluster in which the identity has rights, and anyone who can edit the Secret can make it look as if
-// it held one. Before is the last answer, and halt is what has stopped this pass, or nil.
+// it held one. Before is the last answer, and halt is what has stopped this reconcile, or nil.
 func (r Request) NeedsToken(before bool, halt *outcome.Halt) bool {
 	if !r.Live.Exists() {
 		return before && (halt == nil || !slices.Contains(clusterLost, halt.Reason))

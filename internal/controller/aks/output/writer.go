@@ -125,7 +125,8 @@ func (w Writer) store(ctx context.Context, kind string, found, wanted client.Obj
 }
 
 func (w Writer) mayChange(obj client.Object) bool {
-	controller, cluster := metav1.GetControllerOf(obj), obj.GetLabels()[capi.ClusterNameLabel]
+	controller := metav1.GetControllerOf(obj)
+	cluster := obj.GetLabels()[capi.ClusterNameLabel]
 	switch {
 	case controller == nil:
 		return cluster == w.Cluster
