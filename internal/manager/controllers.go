@@ -80,8 +80,8 @@ func clusterOptions(o Options) cluster.Options {
 }
 
 func controlPlaneOptions(o Options) controlplane.Options {
-	options := controlplane.Options{Workers: o.ClusterWorkers, Workload: o.Workload}
-	if o.Workload == nil && o.Preview == nil {
+	options := controlplane.Options{Workers: o.ClusterWorkers}
+	if o.Preview == nil {
 		options.Workload = client.New
 	}
 	return options

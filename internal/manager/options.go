@@ -5,8 +5,6 @@ import (
 	"net/http"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/capaz-project/capaz/v2/internal/azure/identity"
 	"github.com/capaz-project/capaz/v2/internal/backoff"
 	"github.com/capaz-project/capaz/v2/internal/controller/dryrun"
@@ -40,8 +38,6 @@ type Options struct {
 
 	// Transport, if set, carries all requests to Azure and Entra.
 	Transport http.RoundTripper
-	// Workload, if set, makes the clients of workload clusters.
-	Workload client.NewClientFunc
 	// Fence, if set, is asked before each write to Azure, and stops it with an error.
 	Fence func() error
 

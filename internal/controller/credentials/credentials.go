@@ -114,10 +114,8 @@ func anyDeleted(ctx context.Context, kube *reconcile.Kube, users []client.Object
 	return slices.ContainsFunc(users, func(user client.Object) bool {
 		cluster, err := gather.Cluster(ctx, kube.Cache, user)
 		switch {
-		case !user.GetDeletionTimestamp().IsZero():
+		case !user.GetDeletionTimestamp().IsZero(), kinds.IgnoreAbsent(err) != nil:
 			return true
-		case err != nil:
-			return kinds.IgnoreAbsent(err) != nil
 		case cluster == nil:
 			return capi.OwnerName(user, kinds.Cluster.Name) != "" // the garbage collector is about to delete the user
 		}

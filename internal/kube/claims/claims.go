@@ -102,12 +102,15 @@ func (x Index) find(
 // Of lists the claims of one object. A record that cannot be read has none.
 func Of(kind string, obj metav1.Object, key record.Key) []record.Claim {
 	r, _ := record.ReadSigned(obj, key)
+	// A claim that nothing verifies counts across namespaces if its object has been provisioned. A managed pool's does
+	// not, because the pool's control plane speaks for the AKS cluster.
+	provisioned := kind != kinds.AzureManagedMachinePool.Name && kinds.Provisioned(obj)
 	var claims []record.Claim
 	for _, entry := range r.Entries() {
 		kept := KeepsAll(obj) || entry.Keep
 		claims = append(claims, record.Claim{
 			ID: entry.ID, Kind: kind, Object: record.Ref{Namespace: obj.GetNamespace(), Name: obj.GetName()},
-			Cluster: r.Cluster(), Unverified: entry.Unverified, Provisioned: kinds.Provisioned(obj),
+			Cluster: r.Cluster(), Unverified: entry.Unverified, Provisioned: provisioned,
 			Kept: kept, Leaving: obj.GetDeletionTimestamp() != nil && !kept && !r.KeptWithCluster(),
 		})
 	}

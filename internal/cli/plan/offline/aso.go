@@ -14,6 +14,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/controller/gather"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
+	"github.com/capaz-project/capaz/v2/internal/outcome"
 	"github.com/capaz-project/capaz/v2/internal/plan/aso"
 )
 
@@ -40,9 +41,7 @@ func (s *clusterPlanner) planASO(ctx context.Context, obj *unstructured.Unstruct
 
 	s.about(obj).fail(s.planASOCluster(ctx, s.about(obj), infra))
 	for i := range pools {
-		if pools[i].report.fail(s.acceptASOPool(ctx, &pools[i], plane)) {
-			s.planner.store.remove(pools[i].object) // the control plane need not report the same problem
-		}
+		pools[i].report.fail(s.acceptASOPool(ctx, &pools[i], plane))
 	}
 	s.about(planeObject).fail(s.planASOControlPlane(ctx, s.about(planeObject), plane))
 	for _, p := range pools {
@@ -105,11 +104,11 @@ func (s *clusterPlanner) planASOControlPlane(
 		return err
 	}
 	if main := planned.Plan.Main; main.Policy != aso.PolicySkip {
-		if planned.FirstPools, err = gather.FirstASOPools(ctx, s.planner.store, obj, namespace, main); err != nil {
-			return err
-		}
-		if halt := planned.CheckSystemPool(); halt != nil {
-			return halt
+		// A pool that is refused has the problem. The control plane gets a note that it waits for that pool.
+		planned.FirstPools, err = gather.FirstASOPools(ctx, s.planner.store, obj, namespace, main)
+		planned.NoFirstPools = outcome.Of(err)
+		if err == nil {
+			report.fail(planned.CheckSystemPool().OrNil())
 		}
 	}
 	s.create(report, obj, planned.Graph)

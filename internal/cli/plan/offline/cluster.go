@@ -96,17 +96,15 @@ func (s *clusterPlanner) enabled(kind *gate.Kind, obj *unstructured.Unstructured
 	return false
 }
 
-// admit does what Cluster API would do to an object of the Cluster, and lets gather see it. Whatever record the object
-// has in the files is dropped, because the subscription is empty.
+// admit does what Cluster API would do to an object of the Cluster, and lets gather see it.
 func (s *clusterPlanner) admit(obj client.Object, owner *capi.MachinePool) {
+	makeNew(obj)
 	obj.SetLabels(labels.Merge(obj.GetLabels(), labels.Set{capi.ClusterNameLabel: s.cluster.Name}))
-	obj.SetOwnerReferences(nil)
-	obj.SetResourceVersion("")
-	delete(obj.GetAnnotations(), infrav1.RecordAnnotation)
 	if owner != nil {
 		obj.SetOwnerReferences([]metav1.OwnerReference{
 			{APIVersion: owner.APIVersion, Kind: kinds.MachinePool.Name, Name: owner.Name},
 		})
+		makeNew(owner)
 		s.planner.store.add(owner)
 	}
 	s.planner.store.add(obj)

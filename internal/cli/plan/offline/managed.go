@@ -57,14 +57,13 @@ func (s *clusterPlanner) planManaged(ctx context.Context) {
 	}
 
 	var scaleSets []pool
-	reports := map[string]*Object{}
+	var accepted []agentPool
 	for _, p := range s.pools() {
 		if p.object.GetKind() == infrav1.AzureMachinePoolKind {
 			scaleSets = append(scaleSets, p)
-			continue
+		} else if agents, ok := s.acceptAgentPool(p, facts, place); ok {
+			accepted = append(accepted, agents)
 		}
-		reports[p.object.GetName()] = s.about(p.object)
-		s.about(p.object).fail(s.acceptAgentPool(p, facts, place))
 	}
 	if facts.Pools, err = s.planner.gather.FirstPools(ctx, facts); report.fail(err) {
 		return
@@ -74,9 +73,9 @@ func (s *clusterPlanner) planManaged(ctx context.Context) {
 	if !created || report.fail(s.writeRecord(plane, place, defaults)) {
 		return
 	}
-	for _, agents := range facts.Pools {
-		s.create(reports[agents.Object.Name], agents.Object, func(graph.Observed) (graph.Graph, error) {
-			return graph.Graph{Resources: []graph.Resource{agents.Expected()}}, nil
+	for _, agents := range accepted {
+		s.create(agents.report, agents.facts.Object, func(graph.Observed) (graph.Graph, error) {
+			return graph.Graph{Resources: []graph.Resource{agents.facts.Expected()}}, nil
 		})
 	}
 
@@ -90,22 +89,26 @@ func (s *clusterPlanner) planManaged(ctx context.Context) {
 	}
 }
 
+type agentPool struct {
+	report *Object
+	facts  managedplan.AgentPool
+}
+
 // acceptAgentPool does what a pool's controller does before the AKS cluster exists. A valid pool is put on its object's
 // record, which lets the control plane create it.
-func (s *clusterPlanner) acceptAgentPool(p pool, plane managedplan.ControlPlane, place record.Place) error {
+func (s *clusterPlanner) acceptAgentPool(p pool, plane managedplan.ControlPlane, place record.Place) (agentPool, bool) {
 	obj := decoded[infrav1.AzureManagedMachinePool](s, p.object, infrav1.AzureManagedMachinePoolKind)
 	if obj == nil {
-		return nil
+		return agentPool{}, false
 	}
+	report := s.about(p.object)
 	facts := gather.AgentPoolFacts(obj, p.owner, plane, &record.Record{})
-	if _, err := facts.Check(); err != nil {
-		return err
-	}
-	if err := checkNotAhead(facts.Version, plane.Object.Spec.Version); err != nil {
-		return err
+	_, err := facts.Check()
+	if report.fail(err) || report.fail(checkNotAhead(facts.Version, plane.Object.Spec.Version)) {
+		return agentPool{}, false
 	}
 	s.admit(obj, p.owner)
-	return s.writeRecord(obj, place, nil, facts.ID())
+	return agentPool{report: report, facts: facts}, !report.fail(s.writeRecord(obj, place, nil, facts.ID()))
 }
 
 // checkNotAhead refuses a pool whose version is above that of the new cluster.

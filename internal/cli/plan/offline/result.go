@@ -35,7 +35,11 @@ func (r Result) Refused() bool {
 	return slices.ContainsFunc(r.Objects, func(o *Object) bool { return len(o.Problems) > 0 })
 }
 
-func (o *Object) note(text string) { o.Notes = with(o.Notes, text) }
+func (o *Object) note(text string) {
+	if !slices.Contains(o.Problems, text) {
+		o.Notes = with(o.Notes, text)
+	}
+}
 
 // fail files an error, and reports whether there was one.
 func (o *Object) fail(err error) bool {

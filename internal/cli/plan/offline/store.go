@@ -53,8 +53,15 @@ func (s *store) add(obj client.Object) {
 	s.objects[where][obj.GetName()] = obj
 }
 
-func (s *store) remove(obj client.Object) {
-	delete(s.objects[shelfOf(obj, obj.GetNamespace())], obj.GetName())
+// makeNew drops what an object from a dump says about its life in a management cluster. The plan is of its creation in
+// an empty subscription.
+func makeNew(obj client.Object) {
+	obj.SetResourceVersion("")
+	obj.SetDeletionTimestamp(nil)
+	obj.SetOwnerReferences(nil)
+	delete(obj.GetLabels(), capi.ClusterNameLabel)
+	delete(obj.GetAnnotations(), capi.PausedAnnotation)
+	delete(obj.GetAnnotations(), infrav1.RecordAnnotation)
 }
 
 // addASOObjects adds all objects of the ASO kinds, because a manifest may refer to that of any object in its namespace.
@@ -67,9 +74,7 @@ func (s *store) addASOObjects() {
 			obj := kinds.New(kind, client.ObjectKeyFromObject(file))
 			// An object that does not fit its kind has been reported.
 			if runtime.DefaultUnstructuredConverter.FromUnstructured(file.Object, obj) == nil {
-				obj.SetOwnerReferences(nil)
-				delete(obj.GetLabels(), capi.ClusterNameLabel)
-				delete(obj.GetAnnotations(), infrav1.RecordAnnotation)
+				makeNew(obj)
 				s.add(obj)
 			}
 		}
