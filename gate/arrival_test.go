@@ -25,7 +25,8 @@ var _ = Describe("Kinds that are missing or arrive late", func() {
 		r.await(f.widgets, gate.Absent, gate.ReasonNotServed)
 		r.await(f.owners, gate.Absent, gate.ReasonNotServed)
 		Eventually(ctx, ready).Should(Succeed())
-		lines, lists := r.log.all(), r.proxy.Requests(faultproxy.Resource("widgets"))
+		lines := r.log.all()
+		lists := r.proxy.Requests(faultproxy.Resource("widgets"))
 
 		Consistently(r.exited).WithTimeout(15 * poll).ShouldNot(BeClosed())
 		Expect(ready(ctx)).To(Succeed())

@@ -36,7 +36,8 @@ func BenchmarkFirstReconcile(b *testing.B) {
 
 func benchmarkFirstReconcile(b *testing.B, s *env.Server, group string, mayWatchCRDs bool) {
 	const defaultPoll = 5 * time.Second
-	g, ctx := NewWithT(b), b.Context()
+	g := NewWithT(b)
+	ctx := b.Context()
 	g.SetDefaultEventuallyTimeout(time.Minute)
 	g.SetDefaultEventuallyPollingInterval(time.Millisecond)
 	f := &fixture{

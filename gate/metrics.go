@@ -50,7 +50,8 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 	c.mu.Unlock()
 
 	// A series sent twice fails the whole scrape.
-	kinds, controllers := sets.New[[3]string](), sets.New[[2]string]()
+	kinds := sets.New[[3]string]()
+	controllers := sets.New[[2]string]()
 	for _, g := range gates {
 		status := g.Status()
 		for _, k := range status.Kinds {

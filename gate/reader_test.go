@@ -47,8 +47,9 @@ var _ = Describe("Reading", func() {
 			func(o *unstructured.Unstructured) { o.SetNamespace("default") })
 		r := f.newReplica().start()
 		r.awaitReady(f.widgets)
-		here, ann, red := client.InNamespace(f.namespace), client.MatchingFields{"owner": "ann"},
-			client.MatchingLabels{"colour": "red"}
+		here := client.InNamespace(f.namespace)
+		ann := client.MatchingFields{"owner": "ann"}
+		red := client.MatchingLabels{"colour": "red"}
 
 		Expect(r.cachedWidgets()).To(Equal([]string{"far", "cog", "nut", "pin"}))
 		Expect(r.cachedWidgets(here)).To(Equal([]string{"cog", "nut", "pin"}))

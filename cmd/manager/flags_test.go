@@ -55,7 +55,8 @@ var _ = Describe("The command line", func() {
 			ReconcileTimeout: 90 * time.Minute,
 			Retry:            15 * time.Second,
 		}
-		want.Features.MachinePool, want.Features.ASOAPI = true, true
+		want.Features.MachinePool = true
+		want.Features.ASOAPI = true
 		Expect(s.Controllers).To(Equal(want))
 		Expect(s.Diagnostics).To(Equal(diagnostics.Options{Address: ":8443", MinVersion: tls.VersionTLS12}))
 		Expect(s.Election).To(Equal(lease.Election{

@@ -10,7 +10,7 @@ import (
 )
 
 // Gates says which features are on.
-type Gates = struct {
+type Gates struct {
 	MachinePool, ASOAPI, EdgeZone, APIServerILB, AKSResourceHealth bool
 	// SkipMachinePoolModelReconciliation keeps pools from replacing instances that are out of date.
 	SkipMachinePoolModelReconciliation bool

@@ -53,7 +53,8 @@ var _ = Describe("Under Azure's limits", func() {
 	)
 
 	It("two clients of one identity make room for each other", func() {
-		first, second := jumping(), jumping()
+		first := jumping()
+		second := jumping()
 		for range 300 {
 			read(first)
 			read(second)

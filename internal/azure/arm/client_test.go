@@ -60,10 +60,12 @@ var _ = Describe("A client", func() {
 	})
 
 	It("lists a zone's record sets and its links apart", func() {
-		zone, network := group.Child(arm.DNSZones, "demo.internal"), group.Child(arm.Networks, "net")
+		zone := group.Child(arm.DNSZones, "demo.internal")
+		network := group.Child(arm.Networks, "net")
 		Expect(client.Records(ctx, zone)).Error().To(HaveField("Class", arm.NotFound))
 
-		record, link := zone.Child(arm.DNSRecordsA, "api"), zone.Child(arm.DNSLinks, "net")
+		record := zone.Child(arm.DNSRecordsA, "api")
+		link := zone.Child(arm.DNSLinks, "net")
 		for _, id := range []arm.ID{network, zone, record, link} {
 			Expect(azure.Seed(azuresim.Resource{"id": id.String()})).To(Succeed())
 		}
@@ -82,7 +84,8 @@ var _ = Describe("A client", func() {
 			server.status = http.StatusTemporaryRedirect
 			Expect(clientOver(server).Get(ctx, vm)).Error().To(HaveOccurred())
 
-			server.status, server.body = http.StatusOK, fmt.Sprintf(`{"value":[],"nextLink":%q}`, link)
+			server.status = http.StatusOK
+			server.body = fmt.Sprintf(`{"value":[],"nextLink":%q}`, link)
 			Expect(clientOver(server).Contents(ctx, group)).Error().To(MatchError(HavePrefix("ForeignLink")))
 			Expect(clientOver(server).Catalog(ctx, "s", "westus2")).Error().To(MatchError(HavePrefix("ForeignLink")))
 
@@ -171,7 +174,8 @@ var _ = Describe("A client", func() {
 		})
 
 		It("serves the old one for as long as the request for a new one hangs", func() {
-			old, answer := must(client.Catalog(ctx, azuresim.SubscriptionID, "westus2")), make(chan struct{})
+			old := must(client.Catalog(ctx, azuresim.SubscriptionID, "westus2"))
+			answer := make(chan struct{})
 			hung := azure.Before(azuresim.Match{Scope: azuresim.SubscriptionID}, func(azuresim.Request) { <-answer })
 			clock.Step(time.Hour)
 			var first sync.WaitGroup

@@ -26,7 +26,8 @@ func (g writeGuard) Do(req *policy.Request) (*http.Response, error) {
 	}
 	// Getting a connection can take seconds too. By then, only closing it keeps the request from being sent.
 	trace := &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) {
-		if stop = g.check(method); stop != nil {
+		stop = g.check(method)
+		if stop != nil {
 			_ = got.Conn.Close()
 		}
 	}}

@@ -30,7 +30,8 @@ func (c slowCredential) GetToken(ctx context.Context, o policy.TokenRequestOptio
 }
 
 var _ = Describe("A fence", func() {
-	errClosed, body := errors.New("closed"), []byte(`{"location":"westus2"}`)
+	errClosed := errors.New("closed")
+	body := []byte(`{"location":"westus2"}`)
 	var verdict error
 	var connector *arm.Connector
 	BeforeEach(func() {

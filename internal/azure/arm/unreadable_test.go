@@ -14,7 +14,8 @@ import (
 
 var _ = Describe("A successful status", func() {
 	beUnreadable := And(HaveField("Class", arm.Outage), HaveField("Code", "UnreadableAnswer"))
-	table, nic := group.Child(arm.RouteTables, "routes"), group.Child(arm.NetworkInterfaces, "nic")
+	table := group.Child(arm.RouteTables, "routes")
+	nic := group.Child(arm.NetworkInterfaces, "nic")
 	// item passes for a resource and for a SKU.
 	item := fmt.Sprintf(`{"id":%q,"resourceType":"virtualMachines","name":"A"}`, nic)
 	listed := func(c *arm.Client) bool {
@@ -33,7 +34,8 @@ var _ = Describe("A successful status", func() {
 			Expect(c.Catalog(ctx, "s", "westus2")).Error().To(beUnreadable)
 			Expect(listed(c)).To(BeFalse())
 
-			server.status, server.body = http.StatusOK, `{"value":[`+item+`]}`
+			server.status = http.StatusOK
+			server.body = `{"value":[` + item + `]}`
 			Expect(c.Catalog(ctx, "s", "westus2")).To(HaveField("Sizes", HaveLen(1)), "the failure is not cached")
 		},
 		Entry("with no value", 200, `{}`),
@@ -100,7 +102,8 @@ var _ = Describe("A successful status", func() {
 			server := &canned{status: http.StatusAccepted, header: link}
 			c := clientOver(server)
 			operation := must(c.Delete(ctx, table)).Operation
-			server.status, server.body = http.StatusOK, body
+			server.status = http.StatusOK
+			server.body = body
 			Expect(c.Poll(ctx, operation)).Error().To(beUnreadable)
 		},
 		Entry("with no status", "Azure-Asyncoperation", `{}`),

@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 )
@@ -28,3 +29,11 @@ type SecretReader interface {
 
 // Lister returns the identities of all namespaces. The caller must not change them.
 type Lister func(context.Context) ([]infrav1.AzureClusterIdentity, error)
+
+func listWith(reader client.Reader) Lister {
+	return func(ctx context.Context) ([]infrav1.AzureClusterIdentity, error) {
+		var list infrav1.AzureClusterIdentityList
+		err := reader.List(ctx, &list)
+		return list.Items, err
+	}
+}

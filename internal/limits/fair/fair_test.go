@@ -203,7 +203,9 @@ var _ = Describe("An object that is postponed", func() {
 	It("goes before those that came later, and before routine ones", func() {
 		answers := occupy()
 		never := make(chan struct{})
-		routine, first, second := using("a", "a", "s"), using("b", "a", "s"), using("a", "a", "s")
+		routine := using("a", "a", "s")
+		first := using("b", "a", "s")
+		second := using("a", "a", "s")
 		routine.asked.Routine = true
 		for _, o := range []*object{routine, first, second} {
 			Eventually(add(o.until(never)).postponed.Load).Should(HaveOccurred())
@@ -265,7 +267,9 @@ var _ = Describe("A reconcile that has left its worker", func() {
 	})
 
 	It("is waited for once the controller has stopped", func() {
-		answered, finish, drained := make(chan struct{}), make(chan struct{}), make(chan struct{})
+		answered := make(chan struct{})
+		finish := make(chan struct{})
+		drained := make(chan struct{})
 		o.then = func() (reconcile.Result, error) {
 			close(answered)
 			<-finish

@@ -13,7 +13,8 @@ var _ = DescribeTable("A routine turn", func(waited time.Duration, next string) 
 	ts := newTurns(1, func(req reconcile.Request) { woken = append(woken, req.Name) })
 	ask := func(name string, routine bool) reconcile.Request {
 		r := &reconciliation{waits: newWaits(time.Hour, time.Hour)}
-		r.request.Namespace, r.request.Name = "a", name
+		r.request.Namespace = "a"
+		r.request.Name = name
 		_ = ts.take(r, TurnRequest{Login: "a", Routine: routine})
 		return r.request
 	}

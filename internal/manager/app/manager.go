@@ -47,7 +47,7 @@ func newManager(log logr.Logger, s *Settings) (*manager.Manager, error) {
 	}
 	if s.ObserveOnly {
 		log.Info("Observing only: nothing is written to Kubernetes or to Azure")
-		options.Preview = &dryrun.Board{}
+		options.Preview = &dryrun.Reports{}
 	}
 
 	mgr, err := manager.New(config, process, options)

@@ -124,7 +124,8 @@ func haveStatus(status int) OmegaMatcher { return HaveField("Status", status) }
 var _ = Describe("The diagnostics endpoint", func() {
 	It("serves each path to those whom RBAC allows it", func(ctx SpecContext) {
 		url := "https://" + serve(ctx, reviewer, diagnostics.Options{})
-		scraper, debugger := tokenFor(ctx, "get", "/metrics"), tokenFor(ctx, "get", "/debug/pprof/*")
+		scraper := tokenFor(ctx, "get", "/metrics")
+		debugger := tokenFor(ctx, "get", "/debug/pprof/*")
 
 		Expect(get(url+"/metrics", scraper)).To(HaveField("Body", ContainSubstring("# TYPE")))
 		Expect(get(url+"/debug/pprof/goroutine?debug=1", debugger)).

@@ -1,4 +1,0 @@
-package features
-
-// Features is the former name of Gates.
-func (f Flag) Features() Gates { return f.Gates() }
