@@ -184,6 +184,15 @@ var _ = Describe("A machine", func() {
 		}
 	})
 
+	It("gets the bootstrap check as the spec lists it, if it does", func() {
+		planned := c.Machine("a", plainSize+"disableVMBootstrapExtension: false, "+
+			"vmExtensions: [{name: CAPZ.Linux.Bootstrapping, publisher: own, version: '2.0'}]").Graph()
+		isExtension := func(r graph.Resource) bool { return r.ID.Type() == arm.VMExtensions }
+		Expect(planned.Resources).To(ContainElement(Satisfy(isExtension), new(graph.Resource)))
+		Expect(At(Want(planned, arm.VMExtensions, "CAPZ.Linux.Bootstrapping"), "properties.publisher")).To(Equal("own"))
+		Expect(planned.Notes).To(ConsistOf(ContainSubstring("vmExtensions[0] has the extension's name")))
+	})
+
 	It("reports its addresses", func() {
 		c.Machine("a", "").Built()
 		ip := Group.Child(arm.PublicIPs, "pip-a")

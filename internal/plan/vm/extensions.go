@@ -24,7 +24,7 @@ const (
 var arm64Size = regexp.MustCompile(`^Standard_[A-Z]+[-\d]+[a-z]*p`)
 
 // BootstrapExtension returns the extension that fails a VM whose node does not join, or nil if the spec does not ask
-// for it or it cannot be installed.
+// for it, lists it itself, or it cannot be installed.
 func (p *Planner) BootstrapExtension() *infrav1.VMExtension {
 	path := p.TemplatePath.Child("disableVMBootstrapExtension")
 	switch disabled := p.Spec.DisableVMBootstrapExtension; {
@@ -49,6 +49,12 @@ func (p *Planner) BootstrapExtension() *infrav1.VMExtension {
 		extension.ProtectedSettings["commandToExecute"] = windowsCheck
 	case p.isArm64():
 		extension.Version = "1.1"
+	}
+	for i, stated := range p.Spec.VMExtensions {
+		if strings.EqualFold(stated.Name, extension.Name) {
+			p.Note(path, "has no effect: %s has the extension's name", p.TemplatePath.Child("vmExtensions").Index(i))
+			return nil
+		}
 	}
 	return extension
 }
