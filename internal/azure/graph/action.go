@@ -15,9 +15,6 @@ type Action struct {
 	Send   Request
 	// Defaults, unless nil, replace those in the record, which is saved before the action is sent.
 	Defaults map[string]string
-
-	// Bridge: use Defaults.
-	Announce func()
 }
 
 func (a Action) String() string { return a.Verb + " " + a.Object }

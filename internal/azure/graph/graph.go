@@ -56,9 +56,6 @@ type Resource struct {
 	APIVersion string
 	// Credential names the credential that reaches the resource. The engine only stores it in the record.
 	Credential string
-
-	// Bridge: use Ownership and OnRemove. The engine reads both forms until these fields are deleted.
-	Borrowed, Adopt, Keep bool
 }
 
 // Ownership says what makes an existing resource the object's own.

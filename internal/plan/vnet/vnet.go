@@ -110,7 +110,6 @@ func (n VNet) addBorrowed(d *plan.Draft) {
 	// the same name.
 	if !d.Exists(d.VNet()) {
 		network.Ownership = graph.Borrowed
-		network.Borrowed = true // Bridge: the offline plan still reads this field.
 	}
 	d.Add(network)
 }
