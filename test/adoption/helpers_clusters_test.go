@@ -54,7 +54,8 @@ func build() map[string]*fixture.Fixture {
 	fixtures := map[string]*fixture.Fixture{}
 	for name, create := range sampleClusters {
 		s := suite.NewFixture()
-		s.Azure.SetAPIServer(s.Subscription, azuresim.APIServer{Token: "made-up"}) // in place of a private key
+		// With a token, the kubeconfig that a release keeps has no private key in it.
+		s.Azure.SetAPIServer(s.Subscription, azuresim.APIServer{Token: "made-up"})
 		create(s)
 		fixtures[name] = s
 	}

@@ -96,7 +96,10 @@ var _ = Describe("A resource that others write to as well", func() {
 	})
 
 	It("has a rule of the spec put back, and no default rule opened again", func() {
-		const rules, source = "properties.securityRules", ".properties.sourceAddressPrefix"
+		const (
+			rules  = "properties.securityRules"
+			source = ".properties.sourceAddressPrefix"
+		)
 		controlPlane := s.ID(azuresim.SecurityGroups, "demo-controlplane-nsg")
 		s.Patch(cluster, "spec: {"+subnets+"}", web)
 		s.ExpectReady(cluster)

@@ -112,7 +112,10 @@ var _ = Describe("Identities", func() {
 })
 
 var _ = Describe("References to kinds that are not served", func() {
-	const infra, other = "infrastructure.cluster.x-k8s.io", "example.com"
+	const (
+		infra = "infrastructure.cluster.x-k8s.io"
+		other = "example.com"
+	)
 	notServed := func(name, kind string) OmegaMatcher { return finding(doctor.Error, "KindNotServed", name, kind) }
 
 	It("are found in Clusters", func() {

@@ -71,7 +71,10 @@ endpoints: [{addresses: [192.0.2.1], conditions: {ready: %t}}]`
 		create(backed, "starting", "[{port: 9443}]", false)
 		create(backed, "capz-webhook-service", "[]", true)
 
-		const validating, ours = "ValidatingWebhookConfiguration", "azuremanagedclusters"
+		const (
+			validating = "ValidatingWebhookConfiguration"
+			ours       = "azuremanagedclusters"
+		)
 		create(admission, validating, "well", namespace, "well", "Fail", ours)
 		create(admission, validating, "open", namespace, "gone", "Ignore", ours)
 		create(admission, validating, "other-cloud", namespace, "gone", "Fail", "awsclusters")

@@ -24,7 +24,8 @@ import (
 )
 
 const (
-	managerName, asoName = "capz-controller-manager", "azureserviceoperator-controller-manager"
+	managerName = "capz-controller-manager"
+	asoName     = "azureserviceoperator-controller-manager"
 
 	providerLabel = "cluster.x-k8s.io/provider"
 	blockMove     = "clusterctl.cluster.x-k8s.io/block-move"

@@ -17,7 +17,10 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
-const asoFinalizer, storageVersion = "serviceoperator.azure.com/finalizer", "v1storage"
+const (
+	asoFinalizer   = "serviceoperator.azure.com/finalizer"
+	storageVersion = "v1storage"
+)
 
 type asoKind struct {
 	name, group string

@@ -15,7 +15,10 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
-const ofCluster, ofMachine = "resource group demo", "demo-0"
+const (
+	ofCluster = "resource group demo"
+	ofMachine = "demo-0"
+)
 
 var _ = Describe("Deleting CRDs under a running cluster", func() {
 	DescribeTable("one at a time leaves Azure alone, and the objects adopt it when they return",

@@ -59,7 +59,10 @@ var _ = Describe("Cluster API's version", Label("full"), func() {
 })
 
 var _ = Describe("An AzureCluster's failure domains", Label("full"), func() {
-	const asMap, asList = infrav1.FailureDomainsMap, infrav1.FailureDomainsList
+	const (
+		asMap  = infrav1.FailureDomainsMap
+		asList = infrav1.FailureDomainsList
+	)
 	underV1beta2 := func() env.CRDs {
 		return usual.Only(azureCluster).Edited(func(crd *apiextensionsv1.CustomResourceDefinition) {
 			crd.Labels = map[string]string{capi.ContractV1beta2Label: infrav1.GroupVersion.Version}

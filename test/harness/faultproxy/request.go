@@ -69,7 +69,7 @@ func parse(r *http.Request) Request {
 
 	request := Request{Query: r.URL.Query()}
 	if r.Header.Get("Content-Type") == "application/json-patch+json" {
-		body, _ := io.ReadAll(r.Body) // the server refuses one that was cut short
+		body, _ := io.ReadAll(r.Body) // The server refuses a body that was cut short.
 		request.JSONPatch = string(body)
 		r.Body = io.NopCloser(bytes.NewReader(body))
 	}

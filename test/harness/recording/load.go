@@ -72,8 +72,12 @@ func create(ctx context.Context, c client.Client, object *unstructured.Unstructu
 	object.SetUID("")
 
 	status := object.Object["status"]
-	if err := c.Create(ctx, object); err != nil || status == nil || object.Object["status"] != nil {
-		return err // a kind with no status subresource has stored it already
+	if err := c.Create(ctx, object); err != nil {
+		return err
+	}
+	// A kind with no status subresource has stored the status already.
+	if status == nil || object.Object["status"] != nil {
+		return nil
 	}
 	object.Object["status"] = status
 	return c.Status().Update(ctx, object)
