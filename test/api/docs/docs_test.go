@@ -50,7 +50,7 @@ var _ = Describe("The troubleshooting page", func() {
 	It("misses none that the code spells out in place of a constant", func() {
 		var source []string
 		Expect(filepath.Walk(repo.Path("internal"), func(path string, _ os.FileInfo, err error) error {
-			if filepath.Ext(path) == ".go" {
+			if filepath.Ext(path) == ".go" && !strings.HasSuffix(path, "_test.go") {
 				source = append(source, path)
 			}
 			return err
