@@ -90,8 +90,16 @@ go-test = $(if $(2),GOGC=400 $(1) -vet=off -count=1 -timeout $(TIMEOUT) -exec "'
 	$(filter $(2),$(LONGEST)) $(filter-out $(LONGEST),$(2)) \
 	-ginkgo.timeout=$(TIMEOUT) -ginkgo.label-filter='$(LABELS)' $(3) $(ARGS))
 
+# Linking takes longer than these tests do, so their programs stay in bin/tests, and Go links only the stale ones.
+# Go names a program after its folder, so the suites whose folders share a name run apart and are linked each time.
+same-named = $(strip $(foreach suite,$(1),$(if $(word 2,$(filter %/$(notdir $(suite)),$(1))),$(suite))))
+define test-and-keep
+$(call go-test,$(GO) test -p 3 -o bin/tests/,$(filter-out $(call same-named,$(1)),$(1)))
+$(call go-test,$(GO) test -p 3,$(call same-named,$(1)))
+endef
+
 test-quick: ## Run the packages that need no API server
-	@$(call go-test,$(GO) test -p 3,$(SERVERLESS))
+	@$(call test-and-keep,$(SERVERLESS))
 
 test: harness $(TOOLS)/kustomize ## Run all tests but the slow and rare ones; PACKAGES and ARGS narrow it
 	@rm -rf bin/reports
