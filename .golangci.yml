@@ -118,7 +118,12 @@ linters:
             - {<<: *engine, pkg: sigs.k8s.io/controller-runtime/pkg/client}
             - {<<: *engine, pkg: sigs.k8s.io/cluster-api}
         pure:
-          files: ["**/internal/plan/**", "**/internal/azure/diff/**", "**/internal/azure/graph/**", "!$test"]
+          files:
+            - "**/internal/plan/**"
+            - "**/internal/azure/diff/**"
+            - "**/internal/azure/graph/**"
+            - "**/internal/azure/ownership/**"
+            - "!$test"
           deny:
             - &pure
               desc: this is a pure function, with no client, engine, clock or randomness
@@ -218,7 +223,7 @@ linters:
     generated: strict
     presets: [std-error-handling]
     rules:
-      - path: (_test\.go$|^test/)
+      - path: (_test\.go$|^test/|/plantest/)
         linters: [revive]
         text: dot-imports
       # A marker cannot be continued on another line.

@@ -48,7 +48,8 @@ type AzureClusterIdentitySpec struct {
 	// `UserAssignedIdentityCredential`.
 	// +kubebuilder:validation:MaxLength=4096
 	UserAssignedIdentityCredentialsPath string `json:"userAssignedIdentityCredentialsPath,omitempty"`
-	// UserAssignedIdentityCredentialsCloudType is the cloud of that file: `public` (default), `china` or `usgovernment`.
+	// UserAssignedIdentityCredentialsCloudType is the cloud of that file: `public` (default), `china` or
+	// `usgovernment`.
 	// +kubebuilder:validation:MaxLength=256
 	UserAssignedIdentityCredentialsCloudType string `json:"userAssignedIdentityCredentialsCloudType,omitempty"`
 	// ResourceID has no effect.

@@ -151,7 +151,8 @@ type AzureMachinePoolMachineTemplate struct {
 type AzureMachinePoolStatus struct {
 	// ObservedGeneration is the `metadata.generation` that capaz last acted on, or -1 before it has.
 	ObservedGeneration Int64 `json:"observedGeneration,omitempty"`
-	// Conditions are `Ready`, which sums up the pool, and one each for the scale set, its count, its model and its nodes.
+	// Conditions are `Ready`, which sums up the pool, and one each for the scale set, its count, its model
+	// and its nodes.
 	Conditions []Condition `json:"conditions,omitempty"`
 	// Ready is true once the scale set is provisioned. For health, read the conditions.
 	Ready bool `json:"ready,omitempty"`

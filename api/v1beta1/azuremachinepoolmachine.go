@@ -48,7 +48,8 @@ type AzureMachinePoolMachineSpec struct {
 type AzureMachinePoolMachineStatus struct {
 	// ObservedGeneration is the `metadata.generation` that capaz last acted on, or -1 before it has.
 	ObservedGeneration Int64 `json:"observedGeneration,omitempty"`
-	// Conditions are `Ready`, which is about the VM, and `NodeHealthy`, which repeats what the Machine says of its node.
+	// Conditions are `Ready`, which is about the VM, and `NodeHealthy`, which repeats what the Machine says
+	// of its node.
 	Conditions []Condition `json:"conditions,omitempty"`
 	// Ready is true once the VM is provisioned. For health, read the conditions.
 	Ready bool `json:"ready,omitempty"`

@@ -101,8 +101,8 @@ type AzureManagedControlPlaneClassSpec struct {
 	// SubscriptionID is the subscription to build in. Default: the manager's `AZURE_SUBSCRIPTION_ID`.
 	// +kubebuilder:validation:MaxLength=256
 	SubscriptionID string `json:"subscriptionID,omitempty"`
-	// ResourceGroupName holds the AKS cluster. It is created if missing, and then deleted with the cluster. Default: the
-	// name of the Cluster.
+	// ResourceGroupName holds the AKS cluster. It is created if missing, and then deleted with the cluster. Default:
+	// the name of the Cluster.
 	// +kubebuilder:validation:MaxLength=256
 	ResourceGroupName string `json:"resourceGroupName,omitempty"`
 	// AzureEnvironment is the cloud: `AzurePublicCloud` (default), `AzureChinaCloud` or `AzureUSGovernmentCloud`.
@@ -132,8 +132,8 @@ type AzureManagedControlPlaneClassSpec struct {
 	// OutboundType is the nodes' way to the internet. Default: `loadBalancer`.
 	// +kubebuilder:validation:Enum=loadBalancer;managedNATGateway;userAssignedNATGateway;userDefinedRouting
 	OutboundType string `json:"outboundType,omitempty"`
-	// DNSServiceIP is the address of the cluster's DNS service, inside the Cluster's service range. Default: that range's
-	// address that ends in `.10`.
+	// DNSServiceIP is the address of the cluster's DNS service, inside the Cluster's service range. Default: that
+	// range's address that ends in `.10`.
 	// +kubebuilder:validation:MaxLength=64
 	DNSServiceIP string `json:"dnsServiceIP,omitempty"`
 	// LoadBalancerSKU is the tier of the load balancer that AKS makes.

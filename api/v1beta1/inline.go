@@ -14,7 +14,8 @@ const (
 
 // The finalizers of the inline kinds.
 const (
-	// InlineFinalizer holds an AzureASOManagedCluster or an AzureASOManagedMachinePool until its Azure resources are gone.
+	// InlineFinalizer holds an AzureASOManagedCluster or an AzureASOManagedMachinePool until its Azure
+	// resources are gone.
 	InlineFinalizer = "cluster.cluster.x-k8s.io"
 	// InlineControlPlaneFinalizer does so for an AzureASOManagedControlPlane.
 	InlineControlPlaneFinalizer = "azureasomanagedcontrolplane.infrastructure.cluster.x-k8s.io"

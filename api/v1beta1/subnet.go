@@ -12,7 +12,8 @@ type SubnetSpec struct {
 	// Role says which machines use the subnet; `cluster` serves both control plane and nodes. Only the bastion's
 	// subnet can go without.
 	Role SubnetRole `json:"role,omitempty"`
-	// ID is the subnet's Azure resource ID, which capaz fills in. Setting it yourself turns off the default NAT gateway.
+	// ID is the subnet's Azure resource ID, which capaz fills in. Setting it yourself turns off the default
+	// NAT gateway.
 	// +kubebuilder:validation:MaxLength=2048
 	ID string `json:"id,omitempty"`
 	// CIDRBlocks are the address ranges. Default: `10.<i>.0.0/16` for nodes, `10.255.255.224/27` for the bastion, and

@@ -18,7 +18,8 @@ type NetworkInterface struct {
 type SpotVMOptions struct {
 	// MaxPrice is the most to pay, in US dollars an hour. Default: up to the regular price.
 	MaxPrice *Quantity `json:"maxPrice,omitempty"`
-	// EvictionPolicy is what Azure does with an evicted VM. Default: `Deallocate`, or `Delete` with an ephemeral OS disk.
+	// EvictionPolicy is what Azure does with an evicted VM. Default: `Deallocate`, or `Delete` with an
+	// ephemeral OS disk.
 	EvictionPolicy SpotEvictionPolicy `json:"evictionPolicy,omitempty"`
 }
 

@@ -123,7 +123,7 @@ func (p *planFlags) runLive(ctx context.Context) error {
 
 	planner.Options.Version = version.String()
 	planner.Options.DefaultSubscription = p.subscription
-	planner.Options.StandIn = live.UserCredential(func(name string) {
+	planner.Options.OperatorCredential = live.UserCredential(func(name string) {
 		fmt.Fprintf(os.Stderr, "Signing in as %s for identities that work only in the manager's pod.\n", name)
 	})
 	fmt.Fprintln(os.Stderr, planner.UseManagerSettings(ctx, p.gates)+".")

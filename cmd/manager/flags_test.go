@@ -22,7 +22,7 @@ import (
 
 func TestManager(t *testing.T) {
 	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(env.Patience)
+	SetDefaultEventuallyTimeout(env.Timeout)
 	SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
 	RunSpecs(t, "Manager")
 }

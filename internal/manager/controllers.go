@@ -81,7 +81,7 @@ func clusterOptions(o Options) cluster.Options {
 
 func controlPlaneOptions(o Options) controlplane.Options {
 	options := controlplane.Options{Workers: o.ClusterWorkers}
-	if o.Preview == nil {
+	if o.DryRun == nil {
 		options.Workload = client.New
 	}
 	return options

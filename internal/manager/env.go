@@ -53,7 +53,7 @@ func newEnv(k Kubernetes, c clock.Clock, o Options) *lifecycle.Env {
 			cmp.Or(o.ManagerNamespace, o.Namespace, identity.DefaultManagerNamespace)).Key,
 		Writer: func(context.Context) converge.Writer { return converge.Azure{} },
 	}
-	if o.Preview != nil {
+	if o.DryRun != nil {
 		env.Kube.Client = dryrun.Client(k.Client, k.Cache)
 		env.Kube.Events = &events.FakeRecorder{} // with no channel, it drops them
 		env.Kube.Report = dryrun.ReportOf
@@ -73,7 +73,7 @@ func newResolver(k Kubernetes, c clock.Clock, o Options) *identity.Resolver {
 			Transport: o.Transport,
 			Clock:     c,
 			Version:   o.Version,
-			ReadOnly:  o.Preview != nil,
+			ReadOnly:  o.DryRun != nil,
 			Fence:     o.Fence,
 		}),
 		FederatedTokenFile: o.FederatedTokenFile,
@@ -81,9 +81,9 @@ func newResolver(k Kubernetes, c clock.Clock, o Options) *identity.Resolver {
 		CredentialDirs:     o.CredentialDirs,
 		ManagerNamespace:   o.ManagerNamespace,
 		SingleNamespace:    o.Namespace != "",
-		StandIn:            o.StandIn,
+		OperatorCredential: o.OperatorCredential,
 	}
-	if o.Preview == nil {
+	if o.DryRun == nil {
 		options.Reservations = k.Client
 	}
 	return identity.NewResolver(options)

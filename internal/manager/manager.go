@@ -30,7 +30,7 @@ type Manager struct {
 // New sends no request, so it succeeds whatever state the API server is in. The process options are for logging,
 // serving and leader election; New sets the scheme, the mapper, the client and the cache.
 func New(config *rest.Config, process ctrlmanager.Options, o Options) (*Manager, error) {
-	if o.Preview != nil {
+	if o.DryRun != nil {
 		config = rest.CopyConfig(config)
 		config.Wrap(dryrun.ReadOnly)
 	}
@@ -46,15 +46,15 @@ func New(config *rest.Config, process ctrlmanager.Options, o Options) (*Manager,
 	if err != nil {
 		return nil, fmt.Errorf("creating the manager: %w", err)
 	}
-	g, err := Setup(mgr, o)
+	g, err := setup(mgr, o)
 	if err != nil {
 		return nil, fmt.Errorf("setting up the controllers: %w", err)
 	}
 	return &Manager{Manager: mgr, Gate: g}, nil
 }
 
-// Setup adds every controller to a gate, and the gate to mgr.
-func Setup(mgr ctrlmanager.Manager, o Options) (*gate.Gate, error) {
+// setup adds every controller to a gate, and the gate to mgr.
+func setup(mgr ctrlmanager.Manager, o Options) (*gate.Gate, error) {
 	g, err := gate.New(mgr, gate.Options{
 		Namespace:        o.Namespace,
 		Version:          o.Version,
@@ -78,14 +78,14 @@ func Setup(mgr ctrlmanager.Manager, o Options) (*gate.Gate, error) {
 	}, clock.RealClock{}, o)
 
 	kube := controllers.kube
-	if o.Preview == nil {
+	if o.DryRun == nil {
 		g.OnUndecodable(kube.ReportUndecodable)
 	}
 	for _, c := range controllers.All {
-		if o.Preview == nil {
+		if o.DryRun == nil {
 			c = takingTurns(c, o.pace())
 		} else {
-			c = o.Preview.Observe(g, kube, c)
+			c = o.DryRun.Observe(g, kube, c)
 		}
 		if err := g.Add(c); err != nil {
 			return nil, err
@@ -100,7 +100,7 @@ func Setup(mgr ctrlmanager.Manager, o Options) (*gate.Gate, error) {
 			return nil, err
 		}
 	}
-	return g, addMetrics(mgr, kube, o.Preview)
+	return g, addMetrics(mgr, kube, o.DryRun)
 }
 
 // takingTurns keeps a server that hangs for one tenant from occupying the controller's workers.

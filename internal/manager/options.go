@@ -41,10 +41,10 @@ type Options struct {
 	// Fence, if set, is asked before each write to Azure, and stops it with an error.
 	Fence func() error
 
-	// Preview, if set, gets what the controllers would write, and they write nothing.
-	Preview *dryrun.Reports
-	// StandIn is for a dry run outside the manager's pod.
-	StandIn identity.StandIn
+	// DryRun, if set, gets what the controllers would write, and they write nothing.
+	DryRun *dryrun.Reports
+	// OperatorCredential is for a dry run outside the manager's pod.
+	OperatorCredential identity.OperatorCredential
 }
 
 func (o Options) pace() backoff.Pace { return cmp.Or(backoff.Pace(o.Retry), backoff.DefaultPace) }

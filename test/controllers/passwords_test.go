@@ -19,7 +19,7 @@ var _ = Describe("A password", func() {
 		"{password: %s}}]"
 	hashesOf := func(obj client.Object, id string) []string {
 		entry := fixture.Must(record.Read(fixture.Fresh(s, obj))).Entry(arm.ID(id))
-		return []string{entry.Sent, entry.Hidden}
+		return []string{entry.Sent, entry.WriteOnly}
 	}
 	// replaceKey waits until the object has a new key, so that all else about it is as before.
 	replaceKey := func(obj client.Object) {

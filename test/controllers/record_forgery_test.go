@@ -40,7 +40,7 @@ func forgeWith(in *fixture.Fixture, obj client.Object, edit func(*record.Record)
 // claiming makes every claim that an entry can to each of the resources.
 func claiming(ownedWith string, ids ...string) (entries []record.Entry) {
 	for _, id := range ids {
-		terms := record.Terms{Adopted: true, OwnedWith: arm.ID(ownedWith)}
+		terms := record.Terms{ByName: true, OwnedWith: arm.ID(ownedWith)}
 		entries = append(entries, record.Entry{ID: arm.ID(id), Guest: true, Terms: terms})
 	}
 	return entries

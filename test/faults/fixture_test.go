@@ -16,6 +16,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/backoff"
+	"github.com/capaz-project/capaz/v2/internal/features"
 	"github.com/capaz-project/capaz/v2/internal/manager"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
@@ -50,7 +51,7 @@ func newFixture(options azuresim.Options) *virtualFixture {
 	options.OperationDuration = cmp.Or(options.OperationDuration, 3*time.Second)
 	options.RetryAfterScale = 1
 	options.Observe = audit.Observe
-	s := virtual.New(options, manager.Options{Features: manager.Features{MachinePool: true, ASOAPI: true}})
+	s := virtual.New(options, manager.Options{Features: features.Gates{MachinePool: true, ASOAPI: true}})
 	f := &virtualFixture{
 		Fixture: fixture.Over(s.Client, s.Azure).In("default", subscription, clusterName),
 		virtual: s,

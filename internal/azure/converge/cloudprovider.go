@@ -93,7 +93,7 @@ func (s sweep) enterFromCloudProvider(ctx context.Context, id arm.ID, listed []a
 			return err
 		}
 		if proved {
-			s.record.Enter(candidate, record.Terms{Adopted: true, Credential: s.record.Entry(id).Credential})
+			s.record.Enter(candidate, record.Terms{ByName: true, Credential: s.record.Entry(id).Credential})
 		}
 	}
 	return nil

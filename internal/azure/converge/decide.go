@@ -192,10 +192,10 @@ func (e *Engine) compare(s *step, live, want jsondoc.Object) *diff.Patch {
 		Set:         entry.Set,
 		Reserved:    e.judge.ReservedPaths(),
 		Tolerated:   entry.Tolerated,
-		TolerateAll: entry.Sent == planHash && (entry.Found || justCreated),
+		TolerateAll: entry.Sent == planHash && (entry.AsFound || justCreated),
 		Protect:     s.key.Protect,
 	})
-	if entry.Hidden != writeOnlyHash {
+	if entry.WriteOnly != writeOnlyHash {
 		patch.ResendWriteOnly()
 	}
 	if len(patch.Changes) > 0 && s.live.Succeeded() && e.operations.wasSent(id, patch.Fingerprint()) {
@@ -223,17 +223,17 @@ func (e *Engine) assumeSent(s *step, planHash, writeOnlyHash string) {
 	if entry.Sent != "" {
 		return
 	}
-	if e.policy.CorrectAdopted && !entry.Found {
+	if e.policy.CorrectAdopted && !entry.AsFound {
 		planHash = neverSent // whoever created the resource may have had another plan
 	}
-	e.record.MarkSent(s.id(), planHash, cmp.Or(entry.Hidden, writeOnlyHash))
+	e.record.MarkSent(s.id(), planHash, cmp.Or(entry.WriteOnly, writeOnlyHash))
 }
 
 // fetchKey gets the cluster's key for a resource whose plan has a secret, or once had one. With a plain hash on
 // record, whoever can read the object could test guesses at the secret.
 func (e *Engine) fetchKey(ctx context.Context, s *step, want jsondoc.Object) error {
 	entry := e.record.Entry(s.id())
-	if entry.KeyID == "" && entry.Hidden == "" && !s.rules.Schema().HasSecret(want) {
+	if entry.KeyID == "" && entry.WriteOnly == "" && !s.rules.Schema().HasSecret(want) {
 		return nil
 	}
 	key, err := e.store.ClusterKey(ctx)

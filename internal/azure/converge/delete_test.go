@@ -75,7 +75,7 @@ var _ = Describe("Delete", func() {
 
 	It("does not delete what only an unverified entry lists", func() {
 		f.seed(theirs, nil)
-		f.options.Record.Inherit(record.Entry{ID: theirs, Unverified: true, Terms: record.Terms{Adopted: true}})
+		f.options.Record.Inherit(record.Entry{ID: theirs, Unverified: true, Terms: record.Terms{ByName: true}})
 		Expect(f.delete(converge.DeleteOptions{}).Err).To(Succeed())
 		Expect(f.exists(theirs)).To(BeTrue())
 		Expect(f.options.Record.Left()).To(ContainElement(left(theirs, "the record was edited")))

@@ -16,7 +16,7 @@ import (
 // be ours, or its name must be free.
 func enter(rec *record.Record, r graph.Resource) {
 	terms := record.Terms{
-		Adopted:    r.Ownership == graph.ByName,
+		ByName:     r.Ownership == graph.ByName,
 		Keep:       r.OnRemove == graph.Keep,
 		APIVersion: r.APIVersion,
 		Credential: r.Credential,
@@ -52,7 +52,7 @@ func recorded(rec *record.Record, id arm.ID) graph.Resource {
 }
 
 func ownershipOf(entry record.Entry) graph.Ownership {
-	if entry.Adopted {
+	if entry.ByName {
 		return graph.ByName
 	}
 	return graph.ByTags

@@ -27,7 +27,7 @@ func newFailure(t timer, earlier *failure, cause error) *failure {
 	age := now.Sub(f.since)
 	delay := t.pace.Backoff(age)
 	if refusal, ok := errors.AsType[*arm.Error](cause); ok {
-		if refusal.Passes() || refusal.Class == arm.InUse || refusal.Class == arm.NotFound {
+		if refusal.Transient() || refusal.Class == arm.InUse || refusal.Class == arm.NotFound {
 			delay = t.pace.Poll(age)
 		}
 		delay = max(delay, refusal.RetryAfter)

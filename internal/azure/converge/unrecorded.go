@@ -33,7 +33,7 @@ func (e *Engine) findUnrecorded(ctx context.Context, options DeleteOptions) erro
 	if err := e.newSweep(options).run(ctx); err != nil {
 		return err
 	}
-	wasIncomplete := slices.ContainsFunc(e.record.Entries(), func(entry record.Entry) bool { return entry.Found })
+	wasIncomplete := slices.ContainsFunc(e.record.Entries(), func(entry record.Entry) bool { return entry.AsFound })
 	if beforeFirstDelete && options.Sweep && wasIncomplete {
 		return e.releaseDoubtfulSubnets(ctx, leftovers)
 	}

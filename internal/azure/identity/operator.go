@@ -18,7 +18,7 @@ const operatorRemedy = "Your own sign-in stands in for this identity: " +
 	"run az login, or set AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET."
 
 // inManagerPod reports whether the manager's token, node and files are at hand.
-func (r *Resolver) inManagerPod() bool { return r.options.StandIn == nil }
+func (r *Resolver) inManagerPod() bool { return r.options.OperatorCredential == nil }
 
 // signsInAsOperator reports whether the operator's credential replaces this one. A certificate from a Secret has an
 // origin, and works anywhere.
@@ -34,7 +34,7 @@ func (r *Resolver) signsInAsOperator(raw rawCredential) bool {
 
 func (r *Resolver) operatorFactory(tenantID string, options policy.ClientOptions) credentialFactory {
 	return func() (azcore.TokenCredential, error) {
-		credential, err := r.options.StandIn(tenantID, options)
+		credential, err := r.options.OperatorCredential(tenantID, options)
 		if err != nil {
 			return nil, outcome.Block(infrav1.SignInFailedReason,
 				"your own sign-in cannot stand in for it: %s", arm.Summarize(err.Error()))

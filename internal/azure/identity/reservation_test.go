@@ -289,7 +289,7 @@ var _ = Describe("A credential that the manager has because of where it runs", f
 		Expect(f.resolve()).Error().To(block(infrav1.CredentialNotAllowedReason, "may not read Secret"))
 		f.configure(func(o *identity.Options) {
 			o.Reservations = nil
-			o.StandIn = func(tenantID string, options policy.ClientOptions) (azcore.TokenCredential, error) {
+			o.OperatorCredential = func(tenantID string, options policy.ClientOptions) (azcore.TokenCredential, error) {
 				return azidentity.NewClientSecretCredential(tenantID, f.clientID, password,
 					&azidentity.ClientSecretCredentialOptions{ClientOptions: options, DisableInstanceDiscovery: true})
 			}

@@ -45,9 +45,9 @@ type Options struct {
 	SingleNamespace bool
 	// Reservations writes the Secrets that hold reservations. It is nil where nothing may be written.
 	Reservations client.Client
-	// StandIn is set only where the controllers run outside the manager's pod.
-	StandIn OperatorCredential
-	Clock   clock.PassiveClock
+	// OperatorCredential is set only where the controllers run outside the manager's pod.
+	OperatorCredential OperatorCredential
+	Clock              clock.PassiveClock
 }
 
 // Resolver loads credentials and keeps their clients. It is safe for concurrent use.

@@ -22,12 +22,12 @@ type Entry struct {
 	Terms
 	// Guest is set on a resource without tags that was created inside someone else's.
 	Guest bool `json:"guest,omitempty"`
-	// Found is set on a resource that was adopted as found, and has not been written since.
-	Found bool `json:"found,omitempty"`
+	// AsFound is set on a resource that was adopted as found, and has not been written since.
+	AsFound bool `json:"found,omitempty"`
 	// Sent is a hash of the changeable part of the plan, as last sent or as it was at adoption.
 	Sent string `json:"sent,omitempty"`
-	// Hidden is the same for the write-only fields, which Azure never returns. It is empty if there are none.
-	Hidden string `json:"hidden,omitempty"`
+	// WriteOnly is the same for the write-only fields, which Azure never returns. It is empty if there are none.
+	WriteOnly string `json:"hidden,omitempty"`
 	// Set lists the tags, list items and optional fields that came from the plan. Only these are
 	// removed when they leave it.
 	Set []string `json:"set,omitempty"`
@@ -42,8 +42,8 @@ type Entry struct {
 type Terms struct {
 	// OwnedWith is the resource whose tags count for this one, if it has none and that is not its parent.
 	OwnedWith arm.ID `json:"ownedWith,omitempty"`
-	// Adopted is set if the resource is owned by name, so that it is ours even without our tags.
-	Adopted bool `json:"adopted,omitempty"`
+	// ByName is set if the resource is owned by name, so that it is ours even without our tags.
+	ByName bool `json:"adopted,omitempty"`
 	// Keep leaves the resource in Azure when it leaves the plan, or its object is deleted.
 	Keep       bool   `json:"keep,omitempty"`
 	APIVersion string `json:"apiVersion,omitempty"`
@@ -102,7 +102,7 @@ func (r *Record) BeginCreate(id arm.ID, guest bool) {
 	r.change(id, func(e *Entry) {
 		e.Pending = true
 		e.Guest = guest
-		e.Found = false
+		e.AsFound = false
 		e.Tolerated = nil
 	})
 }
@@ -111,7 +111,7 @@ func (r *Record) BeginCreate(id arm.ID, guest bool) {
 // With asFound its differences from the plan stay; otherwise they are corrected.
 func (r *Record) Adopt(id arm.ID, asFound bool) {
 	r.change(id, func(e *Entry) {
-		e.Found = asFound
+		e.AsFound = asFound
 		e.Pending = !r.facts.Provisioned
 	})
 }
@@ -125,13 +125,13 @@ func (r *Record) Observed(id arm.ID, neverRebuilt bool) {
 }
 
 // Updated notes that Azure has accepted a write, after which the resource is no longer as it was found.
-func (r *Record) Updated(id arm.ID) { r.change(id, func(e *Entry) { e.Found = false }) }
+func (r *Record) Updated(id arm.ID) { r.change(id, func(e *Entry) { e.AsFound = false }) }
 
 // MarkSent notes the hashes of the plan that Azure has.
 func (r *Record) MarkSent(id arm.ID, planHash, writeOnlyHash string) {
 	r.change(id, func(e *Entry) {
 		e.Sent = planHash
-		e.Hidden = writeOnlyHash
+		e.WriteOnly = writeOnlyHash
 	})
 }
 

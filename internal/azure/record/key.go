@@ -51,18 +51,18 @@ func (r *Record) ProtectHashes(id arm.ID, key Key) {
 		case key.ID():
 		case "":
 			e.Sent = key.Protect(e.Sent)
-			e.Hidden = key.Protect(e.Hidden)
+			e.WriteOnly = key.Protect(e.WriteOnly)
 			e.Tolerated = maps.Clone(e.Tolerated) // a checkpoint may share the map
 			for path, hash := range e.Tolerated {
 				e.Tolerated[path] = key.Protect(hash)
 			}
 		default:
 			// The old key was lost. Differences stay as they are found, and write-only fields are sent again.
-			e.Found = e.Found || len(e.Tolerated) > 0
+			e.AsFound = e.AsFound || len(e.Tolerated) > 0
 			e.Sent = ""
 			e.Tolerated = nil
-			if e.Hidden != "" {
-				e.Hidden = unknownHash
+			if e.WriteOnly != "" {
+				e.WriteOnly = unknownHash
 			}
 		}
 		e.KeyID = key.ID()

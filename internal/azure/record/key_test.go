@@ -66,9 +66,9 @@ var _ = Describe("A key", func() {
 		It("converts those that there are, once", func() {
 			r.ProtectHashes(id, key)
 			entry := r.Entry(id)
-			Expect([]string{entry.Sent, entry.Hidden, entry.Tolerated["field"]}).
+			Expect([]string{entry.Sent, entry.WriteOnly, entry.Tolerated["field"]}).
 				To(Equal([]string{key.Protect("sent"), key.Protect("hidden"), key.Protect("kept")}))
-			Expect(entry.Hidden).NotTo(BeElementOf("hidden", record.Key("two").Protect("hidden")))
+			Expect(entry.WriteOnly).NotTo(BeElementOf("hidden", record.Key("two").Protect("hidden")))
 		})
 
 		It("after the loss of another key takes the resource as found, and has the secret sent again", func() {

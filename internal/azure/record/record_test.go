@@ -62,11 +62,11 @@ var _ = Describe("A record", func() {
 				Seen:  true,
 				Sent:  "01",
 				Set:   []string{"tags.Name"},
-				Terms: record.Terms{Adopted: true, Keep: true, APIVersion: "2020-06-01", Credential: "aso"},
+				Terms: record.Terms{ByName: true, Keep: true, APIVersion: "2020-06-01", Credential: "aso"},
 			},
 			{
 				ID:        group.Child(arm.SecurityGroups, "nsg"),
-				Found:     true,
+				AsFound:   true,
 				Tolerated: map[string]string{"securityRules[allow_ssh]": "02"},
 			},
 			{

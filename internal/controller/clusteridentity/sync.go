@@ -56,7 +56,7 @@ func (s *syncer) sync(ctx context.Context) error {
 		return err
 	}
 	if problem == nil && note == "" {
-		s.wakeWaiters()
+		s.requeueWaiters()
 		note, problem = s.identities.Caveat(ctx, s.identity, s.request.Secrets)
 	}
 	if s.deleted() {
@@ -68,11 +68,11 @@ func (s *syncer) sync(ctx context.Context) error {
 
 func (s *syncer) deleted() bool { return !s.identity.DeletionTimestamp.IsZero() }
 
-// wakeWaiters acts once for each spec, because the identity itself is among the objects that it requeues.
-func (s *syncer) wakeWaiters() {
+// requeueWaiters acts once for each spec, because the identity itself is among the objects that it requeues.
+func (s *syncer) requeueWaiters() {
 	if s.memory.announced != s.identity.Generation {
 		s.memory.announced = s.identity.Generation
-		s.identities.WakeWaiters(s.identity, s.request.Secrets)
+		s.identities.RequeueWaiters(s.identity, s.request.Secrets)
 	}
 }
 

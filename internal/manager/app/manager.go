@@ -47,7 +47,7 @@ func newManager(log logr.Logger, s *Settings) (*manager.Manager, error) {
 	}
 	if s.ObserveOnly {
 		log.Info("Observing only: nothing is written to Kubernetes or to Azure")
-		options.Preview = &dryrun.Reports{}
+		options.DryRun = &dryrun.Reports{}
 	}
 
 	mgr, err := manager.New(config, process, options)
@@ -61,7 +61,7 @@ func newManager(log logr.Logger, s *Settings) (*manager.Manager, error) {
 	}
 	// The reports name resources and their settings, so they are served only where RBAC guards the endpoint.
 	if s.ObserveOnly && !s.Diagnostics.Insecure && !isOff(s.Diagnostics.Address) {
-		if err := mgr.AddMetricsServerExtraHandler("/preview", options.Preview); err != nil {
+		if err := mgr.AddMetricsServerExtraHandler("/preview", options.DryRun); err != nil {
 			return nil, err
 		}
 	}

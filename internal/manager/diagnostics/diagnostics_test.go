@@ -28,7 +28,7 @@ import (
 
 func TestDiagnostics(t *testing.T) {
 	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(env.Patience)
+	SetDefaultEventuallyTimeout(env.Timeout)
 	RunSpecs(t, "Diagnostics")
 }
 

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/capaz-project/capaz/v2/internal/features"
 	"github.com/capaz-project/capaz/v2/internal/manager"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
@@ -27,7 +28,7 @@ var (
 )
 
 var _ = BeforeSuite(func() {
-	options := manager.Options{Features: manager.Features{MachinePool: true, ASOAPI: true, EdgeZone: true}}
+	options := manager.Options{Features: features.Gates{MachinePool: true, ASOAPI: true, EdgeZone: true}}
 	if *onServer {
 		suite = fixture.NewSuite(fixture.Setup{Options: options})
 	} else {

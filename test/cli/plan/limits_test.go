@@ -113,11 +113,11 @@ func limitSpecs() {
 		options := suite.Options
 		options.Namespace = s.Namespace
 		options.ReconcileTimeout = time.Nanosecond
-		options.Preview = &dryrun.Reports{}
+		options.DryRun = &dryrun.Reports{}
 		m := fixture.Must(inprocess.Start(reader, suite.Azure, options))
 		defer func() { Expect(m.Stop()).To(Succeed()) }()
 		Eventually(func() dryrun.Result {
-			result, _ := options.Preview.Result(ctx)
+			result, _ := options.DryRun.Result(ctx)
 			return result
 		}).Should(haveHalt("deadline exceeded"))
 	})

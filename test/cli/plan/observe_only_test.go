@@ -51,14 +51,14 @@ func observeSpecs() {
 
 	It("finds nothing to write to what CAPZ has built, tries no write, and comes to rest", func() {
 		options := suite.Options
-		options.Preview = &dryrun.Reports{Namespaces: recording.All}
+		options.DryRun = &dryrun.Reports{Namespaces: recording.All}
 		// The proxy in front of these controllers records every write that they try.
 		m := fixture.Must(inprocess.Start(reader, suite.Azure, options))
 		defer func() { Expect(m.Stop()).To(Succeed()) }()
 
 		var result dryrun.Result
 		Eventually(func() (complete bool) {
-			result, complete = options.Preview.Result(ctx)
+			result, complete = options.DryRun.Result(ctx)
 			return complete
 		}).Should(BeTrue())
 		result.Print(GinkgoWriter)

@@ -114,7 +114,7 @@ var _ = Describe("An object that does not decode", func() {
 		By("showing it in a dry run")
 		reports := &dryrun.Reports{}
 		theirs.Options.Namespace = ours.Namespace
-		theirs.Options.Preview = reports
+		theirs.Options.DryRun = reports
 		theirs.Resume()
 		Eventually(func() []dryrun.Report {
 			result, _ := reports.Result(ctx)

@@ -72,7 +72,7 @@ func completePool(p *objectPlan, o *infrav1.AzureMachinePool) {
 func (p *objectPlan) checkZones(o *infrav1.AzureMachinePool) {
 	owner := p.state.pools[client.ObjectKey{Namespace: o.Namespace, Name: capi.OwnerName(o, "MachinePool")}]
 	scaleSet := scaleset.ID(p.record.Place(), o)
-	if owner == nil || !p.record.Has(scaleSet) || p.record.Entry(scaleSet).Found {
+	if owner == nil || !p.record.Has(scaleSet) || p.record.Entry(scaleSet).AsFound {
 		return
 	}
 	if zones := scaleset.RecordedZones(p.record.Defaults()); !slices.Equal(owner.Spec.FailureDomains, zones) {

@@ -83,7 +83,7 @@ func (in *inspector) checkNotRecorded(o asoObject) {
 // no entry would make capaz treat the resource as CAPZ does.
 func (in *inspector) entryFor(o asoObject) (entry record.Entry, listed bool) {
 	deletes := in.capzDeletes(o)
-	entry = record.Entry{ID: o.id(), Found: true, Set: lastAppliedTags(o)}
+	entry = record.Entry{ID: o.id(), AsFound: true, Set: lastAppliedTags(o)}
 	switch o.id().Type() {
 	case arm.Groups, arm.Networks:
 		return entry, in.checkTag(o) && deletes
@@ -102,7 +102,7 @@ func (in *inspector) entryFor(o asoObject) (entry record.Entry, listed bool) {
 		return entry, deletes
 	default:
 		in.checkDeletionPolicy(o)
-		entry.Adopted = true
+		entry.ByName = true
 		return entry, o.id().Type() == arm.ManagedClusters
 	}
 }

@@ -63,7 +63,7 @@ func (p *Planner) Run(ctx context.Context) (dryrun.Result, error) {
 		return dryrun.Result{}, err
 	}
 	options := p.Options
-	options.Preview = &dryrun.Reports{Namespaces: p.Namespaces}
+	options.DryRun = &dryrun.Reports{Namespaces: p.Namespaces}
 	if options.Namespace == "" && len(p.Namespaces) == 1 && p.limitedToNamespaces(ctx) {
 		options.Namespace = p.Namespaces[0]
 	}
@@ -80,7 +80,7 @@ func (p *Planner) Run(ctx context.Context) (dryrun.Result, error) {
 	ended := make(chan error, 1)
 	go func() { ended <- mgr.Start(ctx) }()
 	for tick := time.Tick(100 * time.Millisecond); ; {
-		result, complete := options.Preview.Result(ctx)
+		result, complete := options.DryRun.Result(ctx)
 		if complete {
 			result.Gaps = append(result.Gaps, p.gaps...)
 			return result, checkServed(mgr.Gate.Status())

@@ -58,7 +58,7 @@ func (m *manifests) updateRecord(resource *aso.Resource, h history) {
 	rec := m.request.Record
 	if m.inherited && resource.Policy != aso.PolicySkip {
 		neverRebuilt := resource.Type() == arm.Groups || resource.Type() == arm.ManagedClusters
-		rec.Inherit(record.Entry{ID: resource.ID, Unverified: true, Found: true, Seen: h == wasBuilt && neverRebuilt})
+		rec.Inherit(record.Entry{ID: resource.ID, Unverified: true, AsFound: true, Seen: h == wasBuilt && neverRebuilt})
 	}
 	if rec.Has(resource.ID) {
 		terms := rec.Entry(resource.ID).Terms

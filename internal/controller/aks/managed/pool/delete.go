@@ -48,7 +48,7 @@ func locate(r *lifecycle.Request, p *pool, plane gather.ControlPlane, invalid er
 		named := managedplan.AgentPool{Object: p, ControlPlane: plane.Facts}.ID()
 		if !r.Record.Pinned() {
 			r.Record.Pin(kinds.ClusterNameOf(p), plane.Target.Place)
-			r.Record.Enter(named, record.Terms{Adopted: true})
+			r.Record.Enter(named, record.Terms{ByName: true})
 			if len(p.Spec.ProviderIDList) > 0 {
 				r.Record.MarkProvisioned()
 			}

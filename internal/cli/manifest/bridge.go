@@ -1,4 +1,0 @@
-package manifest
-
-// Random is RandomSuffix.
-const Random = RandomSuffix

@@ -1,4 +1,0 @@
-package offline
-
-// Forecast is a bridge.
-type Forecast = Result

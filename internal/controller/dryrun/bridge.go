@@ -1,4 +1,0 @@
-package dryrun
-
-// Board is a bridge.
-type Board = Reports
