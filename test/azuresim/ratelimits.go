@@ -128,7 +128,7 @@ func (s *Simulator) limitAKS(c *call) *Error {
 	l := aksOthers
 	switch {
 	case c.Poll:
-		name = name + "/polls"
+		name += "/polls"
 		l = aksPolls
 	case c.Method == http.MethodPut && (c.Type == ManagedClusters || c.Type == AgentPools):
 		name = c.ID + "/put"

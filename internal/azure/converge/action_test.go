@@ -32,13 +32,13 @@ var _ = Describe("An action", func() {
 	It("is sent once, and is not repeated while reads may lag behind it", func() {
 		Expect(f.engine().RunAction(ctx, deleteRoutes)).To(MatchError("waiting for Azure: deleting the routes"))
 		Expect(f.options.Record.Defaults()).To(Equal(deleteRoutes.Defaults))
-		Expect(f.engine().ActionInProgress()).NotTo(BeNil())
+		Expect(f.engine().ActionInProgress()).To(HaveOccurred())
 		Expect(f.engine().RunAction(ctx, deleteRoutes)).To(HaveField("Reason", infrav1.UpdatingReason))
 
 		f.clock.Step(time.Minute)
 		engine := f.engine()
 		Expect(engine.PollAction(ctx)).To(Succeed())
-		Expect(engine.ActionInProgress()).To(BeNil())
+		Expect(engine.ActionInProgress()).NotTo(HaveOccurred())
 		Expect(engine.RunAction(ctx, deleteRoutes)).To(HaveField("Reason", infrav1.UpdatingReason))
 		Expect(f.written()).To(ConsistOf(routes))
 	})

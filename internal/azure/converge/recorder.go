@@ -55,6 +55,7 @@ func (r Recorder) write(ctx context.Context, reads *reads, writes []write) ([]re
 	return make([]reply, len(writes)), nil
 }
 
+//nolint:unparam // the receipt is for Azure, which gives one
 func (r Recorder) runAction(_ context.Context, _ *arm.Client, action graph.Action) (arm.Receipt, error) {
 	change := changeOf(Run, action.On)
 	change.Detail = action.String()

@@ -37,6 +37,7 @@ func (Azure) isDryRun() bool { return false }
 
 func (Azure) reportUnwritten(*round) {}
 
+//nolint:unparam // the error is for the Recorder, which can fail to read
 func (Azure) write(ctx context.Context, reads *reads, writes []write) ([]reply, error) {
 	receipts, errs := parallel.Map(writes, func(w write) (arm.Receipt, error) {
 		return sendWrite(ctx, reads.clients.of(w.id), w)

@@ -18,7 +18,8 @@ var (
 var _ = DescribeTable("Another object's claim counts against a deletion",
 	func(policy graph.Policy, c record.Claim, expected bool) {
 		counted := evidence{policy: policy}.judge().ClaimsOfOthers(c.ID, claims(c))
-		Expect(len(counted) > 0).To(Equal(expected))
+		counts := len(counted) > 0
+		Expect(counts).To(Equal(expected))
 	},
 	Entry("if it is verified", graph.Policy{}, claim(group, "other"), true),
 	Entry("if it is from our namespace", graph.Policy{}, claim(group, "team", unverified), true),

@@ -13,10 +13,10 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
-const (
-	bootstrapRole secrets.Role = "bootstrap"
-	bootstrapKey               = "value"
-)
+const bootstrapRole secrets.Role = "bootstrap"
+
+// bootstrapKey is where Cluster API's contract puts the data in the Secret.
+const bootstrapKey = "value"
 
 // Bootstrap says where the data is that new VMs boot with. It is in a Secret that their owner names, so any bootstrap
 // provider will do.

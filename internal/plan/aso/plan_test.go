@@ -84,7 +84,7 @@ var _ = Describe("The plan of a control plane", func() {
 		addPool("System")
 		planned.Plan.DeletedCluster = "demo"
 		Expect(mainNode(planned.Graph(azure{})).Awaits).To(HaveField("Reason", infrav1.DeletingReason))
-		Expect(mainNode(planned.Graph(azure{clusterID: ""})).Awaits).To(BeNil())
+		Expect(mainNode(planned.Graph(azure{clusterID: ""})).Awaits).NotTo(HaveOccurred())
 	})
 
 	It("refuses a first pool that is newer than the cluster", func() {
@@ -111,9 +111,9 @@ var _ = Describe("The plan of a pool", func() {
 	It("holds back a version that the cluster does not have yet", func() {
 		seen := azure{clusterID: running, poolID: "orchestratorVersion: 1.34.1"}
 		g, err := poolOf("", PoolSettings{Version: "v1.35.0", Replicas: 1}).Graph(seen)
-		Expect(mainNode(g, err).Awaits).To(BeNil())
+		Expect(mainNode(g, err).Awaits).NotTo(HaveOccurred())
 		Expect(g.Resources[0].Want).NotTo(WithTransform(json.Marshal, ContainSubstring("1.35")))
-		Expect(g.Held).NotTo(BeNil())
+		Expect(g.Held).To(MatchError(ContainSubstring("1.35")))
 	})
 })
 
