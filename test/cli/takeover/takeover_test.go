@@ -93,7 +93,7 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		stuck.Store(true)
 		defer stuck.Store(false)
 		defer os.Remove(filepath.Join(folder, "early.yaml"))
-		expectStop(takeover("--apply", "--timeout=100ms", "--backup=early.yaml"), "CAPZ has heeded the pause",
+		expectStop(takeover("--apply", "--timeout=100ms", "--backup=early.yaml"), "CAPZ has paused",
 			"AzureManagedControlPlane "+managed.Namespace)
 		Expect(*deployment().Spec.Replicas).To(BeEquivalentTo(2))
 		for _, s := range []*capzCluster{managed, aso} {

@@ -31,7 +31,7 @@ func (t *takeover) pause(_ context.Context, s *state) ([]migrate.Action, error) 
 	}
 	remedy := "CAPZ removes the annotation " + capi.BlockMoveAnnotation + " from a paused object; " +
 		"its log says why it has not. To go on without one, add --confirm KIND/NAMESPACE/NAME"
-	return append(actions, t.Await("CAPZ has heeded the pause", remedy, t.awaitEach(awaited, describeUnpaused))), nil
+	return append(actions, t.Await("CAPZ has paused", remedy, t.awaitEach(awaited, describeUnpaused))), nil
 }
 
 func describeUnpaused(obj *object) string {
