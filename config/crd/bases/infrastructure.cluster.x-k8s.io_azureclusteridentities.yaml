@@ -172,8 +172,9 @@ spec:
                 - UserAssignedIdentityCredential
                 type: string
               userAssignedIdentityCredentialsCloudType:
-                description: 'UserAssignedIdentityCredentialsCloudType is the cloud
-                  of that file: `public` (default), `china` or `usgovernment`.'
+                description: |-
+                  UserAssignedIdentityCredentialsCloudType is the cloud of that file: `public` (default), `china` or
+                  `usgovernment`.
                 maxLength: 256
                 type: string
               userAssignedIdentityCredentialsPath:

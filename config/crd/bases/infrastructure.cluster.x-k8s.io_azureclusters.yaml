@@ -160,8 +160,8 @@ spec:
                             maxItems: 1024
                             type: array
                           id:
-                            description: ID is the subnet's Azure resource ID, which
-                              capaz fills in. Setting it yourself turns off the default
+                            description: |-
+                              ID is the subnet's Azure resource ID, which capaz fills in. Setting it yourself turns off the default
                               NAT gateway.
                             maxLength: 2048
                             type: string
@@ -1203,8 +1203,8 @@ spec:
                           maxItems: 1024
                           type: array
                         id:
-                          description: ID is the subnet's Azure resource ID, which
-                            capaz fills in. Setting it yourself turns off the default
+                          description: |-
+                            ID is the subnet's Azure resource ID, which capaz fills in. Setting it yourself turns off the default
                             NAT gateway.
                           maxLength: 2048
                           type: string

@@ -102,8 +102,9 @@ spec:
             description: Status is what was last observed.
             properties:
               conditions:
-                description: Conditions are `Ready`, which is about the VM, and `NodeHealthy`,
-                  which repeats what the Machine says of its node.
+                description: |-
+                  Conditions are `Ready`, which is about the VM, and `NodeHealthy`, which repeats what the Machine says
+                  of its node.
                 items:
                   description: Condition is one observation about an object. It has
                     the fields of both Cluster API contracts.

@@ -730,9 +730,9 @@ spec:
                       `maxPrice` can change once the scale set exists.
                     properties:
                       evictionPolicy:
-                        description: 'EvictionPolicy is what Azure does with an evicted
-                          VM. Default: `Deallocate`, or `Delete` with an ephemeral
-                          OS disk.'
+                        description: |-
+                          EvictionPolicy is what Azure does with an evicted VM. Default: `Deallocate`, or `Delete` with an
+                          ephemeral OS disk.
                         enum:
                         - Deallocate
                         - Delete
@@ -900,8 +900,9 @@ spec:
                   an autoscaler that scales from zero.
                 type: object
               conditions:
-                description: Conditions are `Ready`, which sums up the pool, and one
-                  each for the scale set, its count, its model and its nodes.
+                description: |-
+                  Conditions are `Ready`, which sums up the pool, and one each for the scale set, its count, its model
+                  and its nodes.
                 items:
                   description: Condition is one observation about an object. It has
                     the fields of both Cluster API contracts.

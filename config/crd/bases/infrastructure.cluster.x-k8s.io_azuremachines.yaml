@@ -630,9 +630,9 @@ spec:
                   back at any time. `{}` is enough.
                 properties:
                   evictionPolicy:
-                    description: 'EvictionPolicy is what Azure does with an evicted
-                      VM. Default: `Deallocate`, or `Delete` with an ephemeral OS
-                      disk.'
+                    description: |-
+                      EvictionPolicy is what Azure does with an evicted VM. Default: `Deallocate`, or `Delete` with an
+                      ephemeral OS disk.
                     enum:
                     - Deallocate
                     - Delete

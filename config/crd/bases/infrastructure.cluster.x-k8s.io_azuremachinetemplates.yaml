@@ -653,9 +653,9 @@ spec:
                           can take back at any time. `{}` is enough.
                         properties:
                           evictionPolicy:
-                            description: 'EvictionPolicy is what Azure does with an
-                              evicted VM. Default: `Deallocate`, or `Delete` with
-                              an ephemeral OS disk.'
+                            description: |-
+                              EvictionPolicy is what Azure does with an evicted VM. Default: `Deallocate`, or `Delete` with an
+                              ephemeral OS disk.
                             enum:
                             - Deallocate
                             - Delete

@@ -300,8 +300,8 @@ spec:
                         type: boolean
                       dnsServiceIP:
                         description: |-
-                          DNSServiceIP is the address of the cluster's DNS service, inside the Cluster's service range. Default: that range's
-                          address that ends in `.10`.
+                          DNSServiceIP is the address of the cluster's DNS service, inside the Cluster's service range. Default: that
+                          range's address that ends in `.10`.
                         maxLength: 64
                         type: string
                       enablePreviewFeatures:
@@ -676,8 +676,8 @@ spec:
                         type: string
                       resourceGroupName:
                         description: |-
-                          ResourceGroupName holds the AKS cluster. It is created if missing, and then deleted with the cluster. Default: the
-                          name of the Cluster.
+                          ResourceGroupName holds the AKS cluster. It is created if missing, and then deleted with the cluster. Default:
+                          the name of the Cluster.
                         maxLength: 256
                         type: string
                       securityProfile:
