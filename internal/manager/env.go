@@ -51,7 +51,7 @@ func newEnv(k Kubernetes, c clock.Clock, o Options) *lifecycle.Env {
 		Features:   o.Features,
 		SigningKey: keys.NewSigning(k.Client,
 			cmp.Or(o.ManagerNamespace, o.Namespace, identity.DefaultManagerNamespace)).Key,
-		Writer: func(context.Context) converge.Writer { return converge.Azure{} },
+		Writer: func(context.Context) converge.Writer { return converge.Sender{} },
 	}
 	if o.DryRun != nil {
 		env.Kube.Client = dryrun.Client(k.Client, k.Cache)

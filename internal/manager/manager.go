@@ -19,6 +19,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/controller/dryrun"
 	"github.com/capaz-project/capaz/v2/internal/kube/secrets"
 	"github.com/capaz-project/capaz/v2/internal/limits/fair"
+	"github.com/capaz-project/capaz/v2/internal/manager/metrics"
 )
 
 // Manager is a manager of controller-runtime's that runs capaz's controllers.
@@ -100,7 +101,7 @@ func setup(mgr ctrlmanager.Manager, o Options) (*gate.Gate, error) {
 			return nil, err
 		}
 	}
-	return g, addMetrics(mgr, kube, o.DryRun)
+	return g, metrics.Add(mgr, kube, o.DryRun)
 }
 
 // takingTurns keeps a server that hangs for one tenant from occupying the controller's workers.

@@ -28,7 +28,7 @@ type Halt struct { //nolint:errname // most halts are waits, in which nothing ha
 	Reason string
 	// Message gives the cause and what would end it. It stays the same while the problem does.
 	Message string
-	// After is when to requeue the object. Zero leaves that to watches and a slow timer.
+	// After is when to requeue the object. Zero derives the delay from the halt's state and age.
 	After time.Duration
 	// Cause, if set, is the error that errors.Is and errors.As find behind the halt. It is not part of the message.
 	Cause error

@@ -98,7 +98,7 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 		crds := fixture.CAPZCRDs()
 		suite.AwaitDeletions()
 		install(crds, false)
-		suite.WhileHalted(func() {
+		suite.WhileStopped(func() {
 			for _, name := range caseNames() {
 				cases[name] = loadCase(name)
 			}
@@ -157,8 +157,8 @@ var _ = Describe("Clusters that CAPZ built", Ordered, ContinueOnFailure, func() 
 	})
 
 	It("keep each field's owner when our CRDs replace CAPZ's, and take server-side apply", Label("full"), func() {
-		suite.Halt()
-		defer suite.Resume()
+		suite.StopControllers()
+		defer suite.StartControllers()
 		before := map[string]map[string]string{}
 		for name, c := range cases {
 			Expect(c.Apply(ctx, c.manifests()...)).To(Succeed())

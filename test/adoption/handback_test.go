@@ -151,7 +151,7 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 
 	AfterAll(func() {
 		if halted {
-			suite.Resume()
+			suite.StartControllers()
 		}
 	})
 
@@ -232,7 +232,7 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("carries on once it has stopped, and then has nothing left to do", func() {
-		suite.Halt()
+		suite.StopControllers()
 		halted = true
 		Expect(suite.Delete(ctx, pod)).To(Succeed())
 		next = handback(0, "--apply").Notes
@@ -352,7 +352,7 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		}
 		fixtures["aks-inline"].Patch(fixtures["aks-inline"].Owner("Cluster", "demo"), "spec: {paused: false}")
 		install(fixture.OwnCRDs(), true)
-		suite.Resume()
+		suite.StartControllers()
 		halted = false
 
 		expectReadyAsFound(slices.Collect(maps.Values(fixtures))...)

@@ -26,7 +26,7 @@ var _ = Describe("The clusters that each release built", Ordered, func() {
 		install(fixture.OwnCRDs(), true)
 		files := fixture.Must(filepath.Glob(releases + "/*/*.json"))
 		Expect(files).NotTo(BeEmpty())
-		suite.WhileHalted(func() {
+		suite.WhileStopped(func() {
 			for _, file := range files {
 				c := recording.Read(file)
 				for _, object := range c.After {
@@ -47,7 +47,7 @@ var _ = Describe("The clusters that each release built", Ordered, func() {
 	It("are ready, with no write to Azure", func() { expectReadyAsFound(fixtures...) })
 
 	It("are so too when their status is lost, as in a move or a restore", func() {
-		suite.WhileHalted(func() {
+		suite.WhileStopped(func() {
 			for _, s := range fixtures {
 				for _, object := range azureObjects(s) {
 					s.PatchStatus(object, "null")

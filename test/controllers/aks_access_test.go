@@ -77,7 +77,7 @@ var _ = Describe("Access to AKS clusters", Label("aso"), func() {
 			plane: []string{s.AKSManifest("aadProfile: {managed: true}, disableLocalAccounts: true")},
 		})
 		first := userIn("demo-kubeconfig").Token
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			azure.Refuse(requests(http.MethodGet, ""), azuresim.GatewayTimeout())
 			s.Annotate(secretNamed("demo-kubeconfig"), infrav1.RenewAtAnnotation, "2000-01-01T00:00:00Z")
 		})

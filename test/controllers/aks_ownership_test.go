@@ -22,7 +22,7 @@ var _ = Describe("Ownership in AKS", Label("managed", "aso"), func() {
 
 	It("lets go of a cluster that was deleted by hand and made again for another Cluster", func() {
 		a := runningManaged("", "")
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			Expect(azure.Delete(s.AKS())).To(Succeed())
 			seedAKS(s.AKS(), elsewhere)
 			azure.ForgetRequests(s.Subscription)

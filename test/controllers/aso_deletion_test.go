@@ -124,7 +124,7 @@ var _ = Describe("Deleting an AKS cluster of the ASO kinds", Label("aso"), func(
 		s.SetResources(a.user, s.PoolManifest("user", "User", "", "credential-from: other"))
 		Eventually(finalizers).Should(ConsistOf(infrav1.InlineSecretFinalizer))
 		s.ExpectReady(a.user)
-		s.WhileHalted(func() { s.SetResources(a.user, s.PoolManifest("user", "User", "")) })
+		s.WhileStopped(func() { s.SetResources(a.user, s.PoolManifest("user", "User", "")) })
 		Eventually(finalizers).Should(BeEmpty())
 		Expect(other.Labels).To(BeEmpty())
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())

@@ -23,7 +23,7 @@ var _ = Describe("The controllers of the ASO kinds", Label("aso"), func() {
 			Eventually(func() bool {
 				if now := len(azure.Writes(s.Subscription)); now > seen {
 					seen = now
-					s.WhileHalted(func() {
+					s.WhileStopped(func() {
 						for _, obj := range a.objects() {
 							_ = s.Client.Status().Patch(ctx, obj, dropStatus) // The object may have gone.
 						}

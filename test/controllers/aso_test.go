@@ -82,7 +82,7 @@ var _ = Describe("An AKS cluster of the ASO kinds", Label("aso"), func() {
 
 	It("leaves the count to an autoscaler that was turned on in Azure, until the manifest turns it off", func() {
 		a := runningASO(asoManifests{})
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			change(s.AgentPool("user"), func(r azuresim.Resource) {
 				r.Set("properties.enableAutoScaling", true)
 				r.Set("properties.minCount", 1)
@@ -307,7 +307,7 @@ var _ = Describe("An AKS cluster of the ASO kinds", Label("aso"), func() {
 		// leftByCAPZ is a paused cluster as CAPZ leaves it: with finalizers, no record and nothing ready.
 		leftByCAPZ := func(meanwhile func(*asoAKS)) *asoAKS {
 			a := runningASO(asoManifests{plane: []string{s.AKSManifest("tags: {team: blue}")}})
-			s.WhileHalted(func() {
+			s.WhileStopped(func() {
 				for _, obj := range a.objects() {
 					loseRecords(obj)
 					s.PatchStatus(obj, "null")

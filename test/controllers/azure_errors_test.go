@@ -54,7 +54,7 @@ var _ = Describe("A refusal by Azure", func() {
 		Expect(machine.Spec.ProviderID).To(BeEmpty())
 
 		By("giving the same cause after a restart")
-		s.WhileHalted(func() { s.PatchStatus(machine, "null") })
+		s.WhileStopped(func() { s.PatchStatus(machine, "null") })
 		Eventually(s.Ready(machine)).Should(HaveField("Message", first.Message))
 
 		full.Lift()

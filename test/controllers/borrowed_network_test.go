@@ -72,7 +72,7 @@ var _ = Describe("Someone else's network", func() {
 			"role: cluster, cidrBlocks: [10.5.9.0/24]}]}")
 		s.ExpectUnready(cluster, "NotAuthorized", "subnet mine")
 		subnet := azuresim.Subnets.ID(network, "mine")
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			seed(azuresim.Resource{"id": subnet, "properties": map[string]any{"addressPrefix": "10.5.9.0/24"}})
 		})
 		s.ExpectReady(cluster)

@@ -23,7 +23,7 @@ var _ = Describe("A careless edit destroys nothing", func() {
 
 	DescribeTable("when it renames",
 		func(edit, field, undo string) {
-			s.WhileHalted(func() {
+			s.WhileStopped(func() {
 				s.Patch(cluster, "spec: %s", undo) // Admission refuses a change from one name to another.
 				s.Patch(cluster, "spec: %s", edit)
 			})
@@ -65,7 +65,7 @@ var _ = Describe("A careless edit destroys nothing", func() {
 	It("when it points the provider ID and the record at another machine's VM", func() {
 		other := s.Worker("demo-1", "dataDisks: [{nameSuffix: data, diskSizeGB: 16}]")
 		s.ExpectReady(other)
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			s.Patch(machine, "spec: {providerID: null}")
 			s.Patch(machine, "spec: {providerID: %q}", other.Spec.ProviderID)
 			s.Annotate(machine, infrav1.RecordAnnotation,

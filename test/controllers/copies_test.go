@@ -21,7 +21,7 @@ var _ = Describe("A copy of a live object", Label("copies"), func() {
 			s.Remove(seen)
 		}
 		var unseen []client.Object
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			for _, original := range originals {
 				unseen = append(unseen, copyOf(original))
 			}
@@ -55,7 +55,7 @@ var _ = Describe("A copy of a live object", Label("copies"), func() {
 	It("deletes nothing when the Cluster and the kept original have gone before the manager sees it", func() {
 		cluster := readyCluster("")
 		var duplicate *infrav1.AzureCluster
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			duplicate = copyOf(cluster)
 			s.DropFinalizers(cluster)
 			s.Remove(cluster, s.Owner("Cluster", "demo"), duplicate)

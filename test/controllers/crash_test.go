@@ -40,7 +40,7 @@ var _ = Describe("A cluster with machines", func() {
 		})
 		begin()
 		Eventually(reached).Should(BeClosed())
-		s.WhileHalted(whileDown)
+		s.WhileStopped(whileDown)
 	}
 
 	It("converges and goes through crashes that also lose all status", onServer, func() {

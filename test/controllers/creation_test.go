@@ -71,7 +71,7 @@ var _ = Describe("A new cluster", func() {
 		s.ExpectReady(controlPlane)
 		s.ExpectRest(cluster, worker, controlPlane)
 
-		s.WhileHalted(func() { azure.ForgetRequests(s.Subscription) })
+		s.WhileStopped(func() { azure.ForgetRequests(s.Subscription) })
 
 		Eventually(func() []string { return azure.Requests(s.Subscription).IDs() }).
 			Should(ContainElements(HaveSuffix("/demo-0"), HaveSuffix("/demo-cp"), HaveSuffix("/demo-public-lb")))
@@ -84,7 +84,7 @@ var _ = Describe("A new cluster", func() {
 		cluster, machine := running("")
 		addresses := machine.Status.Addresses
 
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			s.PatchStatus(cluster, "null")
 			s.PatchStatus(machine, "null")
 		})

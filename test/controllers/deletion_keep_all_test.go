@@ -26,7 +26,7 @@ var _ = Describe("The deletion policy keep-all", Label("keep"), func() {
 			rule := s.Manager.Proxy.Inject(faultproxy.Resource(plural), faultproxy.Status(http.StatusForbidden, "no"))
 			DeferCleanup(rule.Lift)
 		}
-		setPace := func(pace time.Duration) { s.WhileHalted(func() { s.Options.Retry = pace }) }
+		setPace := func(pace time.Duration) { s.WhileStopped(func() { s.Options.Retry = pace }) }
 
 		DescribeTable("keeps VMs and instances, for a manager that",
 			func(forbidden ...string) {
@@ -130,7 +130,7 @@ var _ = Describe("The deletion policy keep-all", Label("keep"), func() {
 
 		It("keeps an agent pool that has lost its record", Label("managed"), func() {
 			a := runningManaged("", "")
-			s.WhileHalted(func() {
+			s.WhileStopped(func() {
 				loseRecords(a.user)
 				setPolicy(a.user, infrav1.DeletionPolicyKeepAll)
 				s.Remove(a.user)
@@ -160,7 +160,7 @@ var _ = Describe("The deletion policy keep-all", Label("keep"), func() {
 		pool := s.Pool("workers", 1, "")
 		pool.MoveTo(azuresim.ScaleSets.ID(azure.NodeGroup(s.AKS()), "workers"))
 		expectPoolReady(pool, 1)
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			setPolicy(a.plane, infrav1.DeletionPolicyKeepAll)
 			s.Remove(a.plane)
 		})

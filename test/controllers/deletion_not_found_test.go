@@ -27,7 +27,7 @@ var _ = Describe("A deletion does not take one 404 for proof", func() {
 	DescribeTable("of a cluster and its machine", func(withoutRecords bool) {
 		cluster, machine := running("")
 		seed(theirSubnet(s.ID(azuresim.VirtualNetworks, "demo-vnet"), "10.200.0.0/24"))
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			if withoutRecords {
 				loseRecords(cluster, machine)
 			}
@@ -53,7 +53,7 @@ var _ = Describe("A deletion does not take one 404 for proof", func() {
 	It("of an instance", Label("pools"), func() {
 		pool := runningPool(2, "")
 		s.Settle()
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			s.Remove(s.Owner("Machine", "workers-0"))
 			Eventually(pool.Members).Should(ContainElement(HaveField("DeletionTimestamp", Not(BeNil()))))
 			azure.Refuse(azuresim.Match{ID: pool.ScaleSet, Method: http.MethodGet, Times: 1}, notFound())

@@ -63,12 +63,12 @@ var _ = Describe("Deletion", func() {
 			}),
 			Entry("the namespace", onServer, func() { s.RemoveNamespace() }),
 			Entry("everything, while the manager was down", func() {
-				s.WhileHalted(func() {
+				s.WhileStopped(func() {
 					s.Remove(s.Credential, s.Identity, s.Bootstrap, s.Owner("Cluster", "demo"), cluster, machine)
 				})
 			}),
 			Entry("the records", func() {
-				s.WhileHalted(func() {
+				s.WhileStopped(func() {
 					loseRecords(cluster, machine)
 					s.Remove(s.Owner("Cluster", "demo"), cluster, machine)
 				})
@@ -100,7 +100,7 @@ var _ = Describe("Deletion", func() {
 		})
 
 		It("that was called off does not count as begun for the restored object", func() {
-			s.WhileHalted(func() {
+			s.WhileStopped(func() {
 				r := fixture.Must(record.Read(fixture.Fresh(s, cluster)))
 				r.BeginDelete()
 				Expect(record.Write(cluster, r)).To(Succeed())

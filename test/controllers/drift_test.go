@@ -122,7 +122,7 @@ var _ = Describe("A resource that others write to as well", func() {
 	It("is adopted as it is found, and a narrowed rule stays so through other changes", func() {
 		const source = "properties.securityRules.allow_ssh.properties.sourceAddressPrefix"
 		controlPlane := s.ID(azuresim.SecurityGroups, "demo-controlplane-nsg")
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			change(controlPlane, func(r azuresim.Resource) { r.Set(source, "203.0.113.0/24") })
 			loseRecords(cluster)
 		})

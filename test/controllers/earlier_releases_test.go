@@ -29,7 +29,7 @@ var _ = Describe("What an earlier release made", func() {
 		cluster := s.Cluster(
 			"networkSpec: {nodeOutboundLB: {name: demo}, subnets: [{name: nodes, role: node, id: " + subnet + "}]}")
 		s.ExpectReady(cluster, s.Worker("old", ""))
-		s.WhileHalted(func() { loseRecords(cluster) })
+		s.WhileStopped(func() { loseRecords(cluster) })
 
 		s.Patch(cluster, "spec: {additionalTags: {team: blue}}")
 		s.ExpectReady(cluster, s.Worker("new", ""))

@@ -131,7 +131,7 @@ var _ = Describe("A cluster's resource group", Label("guard"), func() {
 			s.Annotate(member, capi.PausedAnnotation, "true")
 			Eventually(s.Condition(member, infrav1.PausedCondition)).Should(fixture.BeTrueCondition())
 			removeOwnerTagsOfNodes()
-			s.WhileHalted(func() { forge(s, member) }) // An upgrade leaves a record unsigned too.
+			s.WhileStopped(func() { forge(s, member) }) // An upgrade leaves a record unsigned too.
 			DeferCleanup(func() { s.Annotate(member, capi.PausedAnnotation, nil) })
 
 			deleteCluster(ownAzureCluster())

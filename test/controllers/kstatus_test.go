@@ -35,7 +35,7 @@ var _ = Describe("To kstatus, which Flux uses,", func() {
 		var machine *infrav1.AzureMachine
 		balancer := azure.Hold(requests(http.MethodPut, azuresim.LoadBalancers))
 		vm := azure.Hold(requests(http.MethodPut, azuresim.VirtualMachines))
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			cluster = s.Cluster("")
 			machine = s.Worker("demo-0", "")
 			s.Patch(s.Identity, "spec: {allowedNamespaces: {list: [%s]}}", s.Namespace)

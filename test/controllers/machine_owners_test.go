@@ -30,7 +30,7 @@ var _ = Describe("An AzureMachine whose Machine is removed by force", func() {
 	})
 
 	It("says so if the manager did not see it, and goes with its VM as soon as the Cluster is being deleted", func() {
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			s.DropFinalizers(s.Owner("Machine", machine.Name))
 			s.Remove(s.Owner("Machine", machine.Name))
 			Eventually(owners).Should(ConsistOf(HaveField("Kind", "Cluster")))

@@ -91,7 +91,7 @@ var _ = Describe("Deleting an AKS cluster of the managed kinds", Label("managed"
 	DescribeTable("by hand is never undone, and the objects can still go", func(id func() string) {
 		a := runningManaged("", "")
 		// With the controllers running, one could read the cluster before this and its pool after.
-		s.WhileHalted(func() { Expect(azure.Delete(id())).To(Succeed()) })
+		s.WhileStopped(func() { Expect(azure.Delete(id())).To(Succeed()) })
 		s.Patch(a.plane, "spec: {additionalTags: {a: b}}")
 		s.Patch(machinePoolOf(a.user), "spec: {replicas: 2}")
 		s.ExpectUnready(a.plane, infrav1.ResourceGoneReason, "not rebuilt")
@@ -110,7 +110,7 @@ var _ = Describe("Deleting an AKS cluster of the managed kinds", Label("managed"
 
 	It("finds everything from the spec when CAPZ has left no record", func() {
 		a := runningManaged("virtualNetwork: {resourceGroup: network}", "")
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			loseRecords(a.plane, a.system, a.user)
 			s.Remove(a.user, a.plane)
 		})

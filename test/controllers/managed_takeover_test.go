@@ -21,13 +21,13 @@ var _ = Describe("The managed kinds on CAPZ's CRDs", Label("managed"), func() {
 		s.ExpectReady(s.Identity)
 		Consistently(s.Ready(a.plane)).Should(BeZero())
 
-		s.WhileHalted(func() { s.Options.Features.MachinePool = true })
+		s.WhileStopped(func() { s.Options.Features.MachinePool = true })
 		s.ExpectReady(a.plane, a.system, a.user)
 		Eventually(func() bool { return fixture.Fresh(s, a.cluster).Status.Ready }).Should(BeTrue())
 		a.expectRest()
 
 		By("finding the defaults stored, and no record")
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			s.Patch(a.plane,
 				`spec: {dnsPrefix: demo, nodeResourceGroupName: MC_demo_demo_westus2, sku: {tier: Free},
 					oidcIssuerProfile: {enabled: false},

@@ -273,7 +273,7 @@ var _ = Describe("An AKS cluster of the managed kinds", Label("managed"), func()
 			To(fixture.Say(infrav1.NotAppliedReason, "sku.tier"))
 		Expect(s.Condition(a.system, infrav1.SpecAppliedCondition)()).To(fixture.Say(infrav1.NotAppliedReason, "count"))
 
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			for _, obj := range []client.Object{a.plane, a.cluster, a.system, a.user} {
 				s.PatchStatus(obj, "null")
 			}
@@ -302,7 +302,7 @@ var _ = Describe("An AKS cluster of the managed kinds", Label("managed"), func()
 	})
 
 	It("reports Resource Health's verdict under its feature gate", func() {
-		restart := func(on bool) { s.WhileHalted(func() { s.Options.Features.AKSResourceHealth = on }) }
+		restart := func(on bool) { s.WhileStopped(func() { s.Options.Features.AKSResourceHealth = on }) }
 		restart(true)
 		DeferCleanup(restart, false)
 		a := runningManaged("", "")

@@ -46,7 +46,7 @@ var _ = Describe("A copy of an AzureMachinePoolMachine", Label("pools"), func() 
 	})
 
 	It("takes nothing along when it is deleted before the manager has seen it", func() {
-		s.WhileHalted(func() { s.Remove(copyMember("workers-0", "workers-00")) })
+		s.WhileStopped(func() { s.Remove(copyMember("workers-0", "workers-00")) })
 		s.ExpectGone(poolMember("workers-00"))
 		expectUnharmed("workers-0")
 	})
@@ -54,7 +54,7 @@ var _ = Describe("A copy of an AzureMachinePoolMachine", Label("pools"), func() 
 	It("that was ready keeps its Machine for as long as the instance needs its Node", func() {
 		copied := poolMember("workers-00")
 		machine := s.Owner("Machine", "workers-00")
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			s.PatchStatus(copyMember("workers-0", copied.Name), "{ready: true, initialization: {provisioned: true}}")
 			Eventually(s.Machines).Should(And(
 				HaveLen(2), HaveEach(HaveField("Object", HaveKeyWithValue("spec", HaveKey("providerID"))))))
@@ -72,7 +72,7 @@ var _ = Describe("A copy of an AzureMachinePoolMachine", Label("pools"), func() 
 	})
 
 	It("is the later of two that are not named after the instance", func() {
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			copyMember("workers-0", "z-first")
 			s.DropFinalizers(poolMember("workers-0"))
 			s.Remove(s.Owner("Machine", "workers-0"))

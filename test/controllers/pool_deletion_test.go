@@ -81,7 +81,7 @@ var _ = Describe("The deletion of a pool", Label("pools"), func() {
 		}),
 		Entry("the namespace", onServer, func() { s.RemoveNamespace() }),
 		Entry("the record", func() {
-			s.WhileHalted(func() {
+			s.WhileStopped(func() {
 				loseRecords(pool.AzureMachinePool)
 				s.Remove(pool.AzureMachinePool)
 			})

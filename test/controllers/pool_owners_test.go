@@ -53,7 +53,7 @@ var _ = Describe("The owners of an AzureMachinePoolMachine", Label("pools"), fun
 		machine := s.Owner("Machine", "workers-0")
 		Eventually(ownersOf(member)).Should(ContainElement("Machine"))
 		pool.HoldDrains(true)
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			s.Patch(s.Owner("Cluster", "demo"), "spec: {paused: true}")
 			s.DropFinalizers(pool.AzureMachinePool)
 			s.DropFinalizers(machine)

@@ -266,7 +266,7 @@ var _ = Describe("A pool", Label("pools"), func() {
 
 		It("frees models that others have used up, and says why if it cannot", func() {
 			pool := runningPool(1, "")
-			s.WhileHalted(func() {
+			s.WhileStopped(func() {
 				for n := 2; n <= 10; n++ {
 					change(pool.ScaleSet, func(set azuresim.Resource) {
 						set.Set(vmProfile+"userData", fmt.Sprint("dXNlcg0", n%10))

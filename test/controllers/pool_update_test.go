@@ -36,7 +36,7 @@ var _ = Describe("A change to a pool", Label("pools"), func() {
 			pool.HoldDrains(true)
 			edit(pool)
 			s.ExpectUnready(pool.AzureMachinePool, "ScaleSetModelOutOfDate", "3 of 4", "drain")
-			s.WhileHalted(func() {
+			s.WhileStopped(func() {
 				s.PatchStatus(pool.AzureMachinePool, "null")
 				for _, member := range fixture.Must(pool.Members()) {
 					s.PatchStatus(&member, "null")
@@ -163,7 +163,7 @@ var _ = Describe("A change to a pool", Label("pools"), func() {
 
 	It("reaches only new instances under SkipMachinePoolModelReconciliation", func() {
 		skip := func(on bool) {
-			s.WhileHalted(func() { s.Options.Features.SkipMachinePoolModelReconciliation = on })
+			s.WhileStopped(func() { s.Options.Features.SkipMachinePoolModelReconciliation = on })
 		}
 		pool := runningPool(1, "")
 		skip(true)

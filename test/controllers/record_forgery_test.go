@@ -29,8 +29,8 @@ func forge(in *fixture.Fixture, obj client.Object, entries ...record.Entry) {
 func forgeWith(in *fixture.Fixture, obj client.Object, edit func(*record.Record)) {
 	GinkgoHelper()
 	r := fixture.Must(record.Read(fixture.Fresh(in, obj)))
-	if !r.Pinned() {
-		r.Pin(in.Name, record.Place{Cloud: arm.Public.Name, Subscription: in.Subscription, Group: in.Name})
+	if !r.HasPlace() {
+		r.SetPlace(in.Name, record.Place{Cloud: arm.Public.Name, Subscription: in.Subscription, Group: in.Name})
 	}
 	edit(r)
 	Expect(record.Write(obj, r)).To(Succeed())
@@ -68,7 +68,7 @@ var _ = Describe("A forged record", func() {
 			cluster, machine := running("networkSpec: {vnet: {name: theirs, resourceGroup: theirs}, " +
 				"subnets: [{name: mine, role: cluster, cidrBlocks: [10.5.9.0/24]}]}")
 
-			s.WhileHalted(func() {
+			s.WhileStopped(func() {
 				forge(s, machine, claiming(s.ID(azuresim.NetworkInterfaces, "demo-0-nic"), disk)...)
 				forge(s, cluster, claiming(s.Group(), group, table, azuresim.Subnets.ID(network, "nodes"))...)
 				if !reconcileFirst {
@@ -94,7 +94,7 @@ var _ = Describe("A forged record", func() {
 		seed(azuresim.Resource{"id": disk})
 		machine := s.Worker("demo-0", "")
 		s.ExpectUnready(machine, "NotOwned")
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			forge(s, machine, claiming("", disk)...)
 			s.Patch(machine, "metadata: {finalizers: [%s]}", infrav1.MachineFinalizer)
 			s.Remove(machine)
@@ -182,10 +182,10 @@ var _ = Describe("A forged record", func() {
 			graph.ClusterTagPrefix + "other": "owned", graph.OwnerTag: s.Namespace + "/other",
 		}}
 		seed(address)
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			cluster := s.Cluster("")
 			s.Patch(cluster, "metadata: {finalizers: [%s]}", infrav1.ClusterFinalizer)
-			forgeWith(s, cluster, func(r *record.Record) { r.Pin("other", r.Place()) })
+			forgeWith(s, cluster, func(r *record.Record) { r.SetPlace("other", r.Place()) })
 			s.Remove(cluster)
 		})
 		s.ExpectGone(ownAzureCluster())
@@ -199,8 +199,8 @@ var _ = Describe("A forged record", func() {
 		change(pool.ScaleSet, func(r azuresim.Resource) {
 			r["tags"] = map[string]any{graph.ClusterTagPrefix + "other": "owned"}
 		})
-		s.WhileHalted(func() {
-			forgeWith(s, pool.AzureMachinePool, func(r *record.Record) { r.Pin("other", r.Place()) })
+		s.WhileStopped(func() {
+			forgeWith(s, pool.AzureMachinePool, func(r *record.Record) { r.SetPlace("other", r.Place()) })
 		})
 
 		s.Remove(s.Owner("Machine", "workers-0"))
@@ -217,11 +217,12 @@ var _ = Describe("A forged record", func() {
 		elsewhere := otherTenant("guest")
 
 		var sameName *infrav1.AzureMachine
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			sameName = elsewhere.AzureMachine("demo-cp", nil)
 			elsewhere.Patch(sameName, "metadata: {finalizers: [%s]}", infrav1.MachineFinalizer)
 			forgeWith(elsewhere, sameName, func(r *record.Record) {
-				r.Pin(elsewhere.Name, record.Place{Cloud: arm.Public.Name, Subscription: s.Subscription, Group: s.Name})
+				r.SetPlace(elsewhere.Name,
+					record.Place{Cloud: arm.Public.Name, Subscription: s.Subscription, Group: s.Name})
 				r.SignedInAs(record.Ref{Namespace: elsewhere.Namespace, Name: elsewhere.Identity.Name})
 				r.Inherit(record.Entry{ID: arm.ID(rule), Guest: true})
 			})
@@ -262,8 +263,8 @@ var _ = Describe("A forged record", func() {
 		address := serviceAddress("demo-api", s.Name)
 		seed(theirs, address)
 		cluster := readyCluster("")
-		s.WhileHalted(func() {
-			forgeWith(s, cluster, func(r *record.Record) { r.Release(arm.ID(theirs.ID()), "it is kept") })
+		s.WhileStopped(func() {
+			forgeWith(s, cluster, func(r *record.Record) { r.Leave(arm.ID(theirs.ID()), "it is kept") })
 			s.Remove(s.Owner("Cluster", s.Name), cluster)
 		})
 		s.ExpectGone(cluster)
@@ -277,7 +278,7 @@ var _ = Describe("A forged record", func() {
 		cluster := guest.Cluster(
 			"networkSpec: {vnet: {name: demo-vnet, resourceGroup: demo}, subnets: [{name: spare, role: cluster}]}")
 		guest.ExpectReady(cluster)
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			forge(guest, cluster, claiming("", subnet)...)
 			guest.Remove(cluster)
 		})
@@ -294,7 +295,7 @@ var _ = Describe("A forged record", func() {
 		elsewhere.ASOCredential("aso-credential")
 
 		var twin *infrav1.AzureASOManagedControlPlane
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			twin = elsewhere.ASOControlPlane(elsewhere.ASOOwner(),
 				"metadata: {finalizers: ["+infrav1.InlineControlPlaneFinalizer+"]}",
 				fixture.Resources(elsewhere.GroupManifest("", skip), elsewhere.AKSManifest("")))
@@ -311,7 +312,7 @@ var _ = Describe("A forged record", func() {
 		network := theirNetwork("theirs", "theirs", "10.5")
 		before := azure.Snapshot(s.Subscription)
 		a := runningASO(asoManifests{})
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			forge(s, a.cluster, claiming("", network)...)
 			forge(s, a.plane, claiming("", azuresim.GroupID(s.Subscription, "theirs"))...)
 			s.Remove(a.owner, a.plane, a.system, a.user)
@@ -327,7 +328,7 @@ var _ = Describe("A forged record", func() {
 		elsewhere := s.NewFixture()
 		older := elsewhere.AzureCluster(nil)
 		cluster, machine := running("")
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			removeOwnerTags()
 			loseRecords(cluster)
 			forge(elsewhere, older, claiming("", idsInAzure()...)...)

@@ -59,7 +59,7 @@ var _ = Describe("A record that is incomplete", func() {
 		s.Patch(cluster, "spec: {networkSpec: {nodeOutboundLB: {}}}")
 		Eventually(namesOf).WithArguments(azuresim.LoadBalancers).Should(HaveLen(2))
 		s.ExpectReady(cluster)
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			s.Patch(cluster, "spec: {networkSpec: {nodeOutboundLB: null}}")
 			s.Annotate(cluster, infrav1.RecordAnnotation, backup)
 		})

@@ -32,7 +32,7 @@ var _ = Describe("A system-assigned identity's default role", func() {
 		}
 		Expect(scopes()).To(ConsistOf(append(used, used...)))
 
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			loseRecords(cluster, first, pool.AzureMachinePool)
 			s.Remove(first, pool.Owner, pool.AzureMachinePool)
 		})
@@ -69,7 +69,7 @@ var _ = Describe("A system-assigned identity's default role", func() {
 
 	It("is on the subscription in a cluster that was adopted", func() {
 		cluster := readyCluster("")
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			loseRecords(cluster)
 			for _, resource := range azure.List(s.Subscription, azuresim.ResourceGroups, azuresim.VirtualNetworks,
 				azuresim.LoadBalancers) {

@@ -46,8 +46,8 @@ var _ = Describe("Among tenants", func() {
 
 	It("every kind is built while Azure and Entra hang for others, who say what they wait for", onServer, func() {
 		usual := s.Options
-		s.WhileHalted(func() { s.SetWorkers(1) })
-		DeferCleanup(s.WhileHalted, func() { s.Options = usual })
+		s.WhileStopped(func() { s.SetWorkers(1) })
+		DeferCleanup(s.WhileStopped, func() { s.Options = usual })
 		other := s.NewFixture()
 		for _, in := range []*fixture.Fixture{s, other} {
 			in.ASOCredential("aso-credential")
@@ -105,6 +105,6 @@ var _ = Describe("Among tenants", func() {
 		s.ExpectReady(broken)
 
 		// The pauses would outlast the fixture's deletion.
-		s.WhileHalted(func() { azure.LiftFaults(s.Subscription) })
+		s.WhileStopped(func() { azure.LiftFaults(s.Subscription) })
 	})
 })

@@ -20,9 +20,9 @@ var _ = Describe("What has vanished from Azure", func() {
 		s.ExpectUnready(machine, "ResourceGone", "VM demo-0")
 
 		By("not even once status and record are lost, one after the other")
-		s.WhileHalted(func() { s.PatchStatus(cluster, "null") })
+		s.WhileStopped(func() { s.PatchStatus(cluster, "null") })
 		s.ExpectUnready(cluster, "ResourceGone")
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			s.PatchStatus(cluster, "{ready: true, conditions: null}")
 			loseRecords(cluster)
 		})

@@ -28,7 +28,7 @@ func (e *Engine) RunAction(ctx context.Context, action graph.Action) error {
 		return halt
 	}
 	if action.Defaults != nil {
-		e.record.PinDefaults(action.Defaults)
+		e.record.SetDefaults(action.Defaults)
 	}
 	if err := e.store.SaveRecord(ctx); err != nil {
 		return err

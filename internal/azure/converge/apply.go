@@ -34,7 +34,7 @@ func (e *Engine) apply(ctx context.Context, plan graph.Plan) (Result, error) {
 		if s := round.stopper(); s != nil {
 			return resultOf([]Status{s.status()}), nil
 		}
-		e.record.PinDefaults(round.graph.Defaults)
+		e.record.SetDefaults(round.graph.Defaults)
 
 		writes := e.operations.concurrent(round.readyWrites())
 		if len(writes) == 0 {
@@ -97,7 +97,7 @@ func (e *Engine) decideAll(ctx context.Context, plan graph.Plan) (*round, error)
 	r := newRound(g)
 	for _, resource := range g.Resources {
 		s := newStep(resource, e.reads.Get(resource.ID))
-		s.queued = r.waitsForOthers(s)
+		s.awaitsPrerequisite = r.waitsForOthers(s)
 		if err := e.decide(ctx, s); err != nil {
 			return nil, err
 		}

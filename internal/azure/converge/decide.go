@@ -54,7 +54,7 @@ func (e *Engine) decideAbsent(ctx context.Context, s *step) error {
 		s.halt = e.operations.busyHalt(id, creating)
 	case e.isGone(id):
 		s.stopAll(gone(id))
-	case s.queued:
+	case s.awaitsPrerequisite:
 		s.halt = e.operations.queuedHalt(id, creating)
 	default:
 		return e.decideToCreate(ctx, s)
@@ -72,7 +72,7 @@ func (e *Engine) decideToCreate(ctx context.Context, s *step) error {
 	}
 	equivalentExists := s.rules.DuplicateCode != "" && e.operations.wasSent(s.id(), diff.Hash(want))
 	if !equivalentExists {
-		e.queue(s, e.creation(s, want))
+		e.setWrite(s, e.creation(s, want))
 	}
 	return nil
 }
@@ -134,13 +134,13 @@ func (e *Engine) decideOnPatch(s *step, patch *diff.Patch) {
 		if !retrying {
 			e.operations.noteFailure(id, updating, s.live.Failure())
 		}
-		e.queue(s, retry(s, patch))
+		e.setWrite(s, retry(s, patch))
 	case s.live.Busy() && pending:
 		s.halt = e.operations.busyHalt(id, creating)
 	case s.live.Busy() && (retrying || differs):
 		s.halt = e.operations.busyHalt(id, updating)
 	case differs:
-		e.queue(s, update(s, patch))
+		e.setWrite(s, update(s, patch))
 	default:
 		// Others attach disks and add rules all the time, and their operations do not make the object unready.
 		s.recheck = s.recheck || s.live.Busy()
@@ -151,8 +151,8 @@ func (e *Engine) decideOnPatch(s *step, patch *diff.Patch) {
 	}
 }
 
-// queue gives a step its write, unless that has to be postponed.
-func (e *Engine) queue(s *step, w write) {
+// setWrite gives a step its write, unless that has to be postponed.
+func (e *Engine) setWrite(s *step, w write) {
 	s.halt = e.operations.postponedHalt(s.id(), w.verb)
 	if s.halt == nil {
 		s.halt = e.operations.queuedHalt(s.id(), w.verb)

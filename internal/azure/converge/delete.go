@@ -72,7 +72,7 @@ func (e *Engine) delete(ctx context.Context, options DeleteOptions) (Result, err
 	if len(remaining) > 0 {
 		return resultOf(remaining), e.store.SaveRecord(ctx)
 	}
-	return Result{}, e.releaseWhatStays(ctx, guard, options)
+	return Result{}, e.leaveWhatStays(ctx, guard, options)
 }
 
 // decideOnGroups returns the guard of a deletion, and the groups on record that it allows to be deleted now.
@@ -112,8 +112,8 @@ func (e *Engine) toDeleteSingly(guard *guard, groups []arm.ID) []arm.ID {
 	return filter(ids, func(id arm.ID) bool { return !id.Within(group) || guard.stageOf(id) < lastStageOutside })
 }
 
-// releaseWhatStays ends a deletion. Until then, what stays is still on record and is judged anew in each reconcile.
-func (e *Engine) releaseWhatStays(ctx context.Context, guard *guard, options DeleteOptions) error {
+// leaveWhatStays ends a deletion. Until then, what stays is still on record and is judged anew in each reconcile.
+func (e *Engine) leaveWhatStays(ctx context.Context, guard *guard, options DeleteOptions) error {
 	leftBehind, err := e.newSweep(options).leftInBorrowedGroups(ctx, guard.removal)
 	if err != nil {
 		return err
@@ -123,13 +123,13 @@ func (e *Engine) releaseWhatStays(ctx context.Context, guard *guard, options Del
 		if v.stays == "" {
 			continue
 		}
-		e.record.Release(id, v.stays)
+		e.record.Leave(id, v.stays)
 		for _, held := range v.holds {
-			e.record.Release(held, v.stays)
+			e.record.Leave(held, v.stays)
 		}
 	}
 	for _, left := range leftBehind {
-		e.record.Release(left.ID, left.Why)
+		e.record.Leave(left.ID, left.Why)
 	}
 	return nil
 }

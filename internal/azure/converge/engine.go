@@ -5,8 +5,8 @@
 // the same reconcile, so it can be stopped after any request.
 //
 // To follow a creation or an update, read apply.go, decide.go and write.go. To follow a deletion, read delete.go,
-// guard.go and remove.go. The pure parts are packages of their own: diff compares, ownership says whose a resource
-// is, and rules has all that is particular to a type of resource.
+// guard.go and remove.go. Three packages help: diff compares, ownership says whose a resource
+// is, and rules has what is particular to a type.
 package converge
 
 import (
@@ -33,7 +33,7 @@ type Options struct {
 	Azure *arm.Client
 	// Route, if set, returns the client for a resource, with the right API version. It is called concurrently.
 	Route func(arm.ID) *arm.Client
-	// Writer is Azure{}, or a Recorder for a dry run.
+	// Writer is a Sender, or a Recorder for a dry run.
 	Writer Writer
 	// ListedSince, unless zero, lets shared lists that were begun after it stand in for reads, as long as they show
 	// nothing to do. It must not be before the end of the object's last reconcile.

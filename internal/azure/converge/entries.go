@@ -100,7 +100,7 @@ func (e *Engine) verify(ctx context.Context, ids []arm.ID) error {
 		case ownership.BackedByTags:
 			enter(e.record, r)
 		case ownership.Unbacked:
-			e.record.Release(r.ID, whyUnbacked)
+			e.record.Leave(r.ID, whyUnbacked)
 		}
 	}
 	return nil

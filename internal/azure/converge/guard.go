@@ -37,10 +37,10 @@ type check func(context.Context, graph.Resource) (verdict, error)
 func (g *guard) checks() []check {
 	return []check{
 		g.isNotOurs,
-		g.isInServiceOfAnotherNamespace,
+		g.isInAKSOfAnotherNamespace,
 		g.isListedByAnotherObject,
 		g.isGroupThatPolicyKeeps,
-		g.isNeededByService,
+		g.isNeededByAKS,
 		g.holdsWhatStays,
 		g.isUsedByOthers,
 		g.isSettingOfWhatStays,
@@ -104,7 +104,8 @@ func (g *guard) verdictOn(ctx context.Context, id arm.ID) (verdict, error) {
 	if v, known := g.verdicts[id.Key()]; known || g.operations.isRunning(id) {
 		return v, nil
 	}
-	if g.record.Entry(id).Unverified { // it lies in something that is pruned, and the plan has yet to get to it
+	// Pruning can reach an unverified entry inside a pruned resource. Nothing shows yet that it is ours, so it stays.
+	if g.record.Entry(id).Unverified {
 		return verdict{stays: whyUnbacked}, nil
 	}
 	r := recorded(g.record, id)

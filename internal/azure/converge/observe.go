@@ -72,7 +72,7 @@ func (e *Engine) CheckNamespace(live arm.Live) error {
 
 // isGone reports whether a resource that is never rebuilt has existed, and does not any more.
 func (e *Engine) isGone(id arm.ID) bool {
-	existed := e.record.Entry(id).Seen || e.record.Provisioned() && !e.policy.LateAdditions
+	existed := e.record.Entry(id).NeverRebuild || e.record.Provisioned() && !e.policy.LateAdditions
 	return existed && rules.For(id).NeverRebuilt() && !e.reads.Get(id).Exists() && !e.operations.mayBeUnseen(id)
 }
 

@@ -22,7 +22,7 @@ type Report interface {
 }
 
 // dryRunReason is the reason of the halt that has ErrDryRun for its cause.
-const dryRunReason = "Rehearsed"
+const dryRunReason = "DryRun"
 
 // dryRunHalt stands for the wait that would follow a real write.
 func dryRunHalt() *outcome.Halt {
@@ -55,7 +55,7 @@ func (r Recorder) write(ctx context.Context, reads *reads, writes []write) ([]re
 	return make([]reply, len(writes)), nil
 }
 
-//nolint:unparam // the receipt is for Azure, which gives one
+//nolint:unparam // the receipt is for the Sender, which gives one
 func (r Recorder) runAction(_ context.Context, _ *arm.Client, action graph.Action) (arm.Receipt, error) {
 	change := changeOf(Run, action.On)
 	change.Detail = action.String()

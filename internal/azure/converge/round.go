@@ -28,8 +28,8 @@ type step struct {
 	live     arm.Live
 	// key protects the hashes on record. It is nil for a resource that has no secret.
 	key record.Key
-	// queued is set if a prerequisite that comes earlier in the graph is not ready.
-	queued bool
+	// awaitsPrerequisite is set if a prerequisite that comes earlier in the graph is not ready.
+	awaitsPrerequisite bool
 
 	// halt is nil if the resource is ready.
 	halt *outcome.Halt

@@ -84,7 +84,7 @@ func newFixture() *fixture {
 	f.options = converge.Options{
 		Owner:  ownership.Owner{Namespace: "team", Cluster: "demo", Kind: "AzureCluster"},
 		Azure:  connector.Client(arm.Public, f.azure.Credential(azuresim.ClientID)),
-		Writer: converge.Azure{},
+		Writer: converge.Sender{},
 		Store:  f,
 		Claims: f,
 		Clock:  f.clock,
@@ -97,7 +97,7 @@ func newFixture() *fixture {
 func (f *fixture) loseRecord() {
 	f.options.Memory = &converge.Memory{}
 	f.options.Record = &record.Record{}
-	f.options.Record.Pin("demo",
+	f.options.Record.SetPlace("demo",
 		record.Place{Subscription: azuresim.SubscriptionID, Group: "demo", NetworkGroup: "demo"})
 }
 

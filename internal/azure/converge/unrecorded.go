@@ -77,7 +77,7 @@ func (e *Engine) enterLeftovers(ctx context.Context, plan graph.Plan) ([]graph.R
 // releaseForbidden reports the resources that were taken for absent because the identity may not read them.
 func (e *Engine) releaseForbidden() {
 	for _, id := range e.reads.stopToleratingForbidden() {
-		e.record.ReleaseUnplaced(id.Label()+" (if it exists)", "the identity may not read it, and the record lacks it")
+		e.record.LeaveUnplaced(id.Label()+" (if it exists)", "the identity may not read it, and the record lacks it")
 	}
 }
 
@@ -95,7 +95,7 @@ func (e *Engine) releaseDoubtfulSubnets(ctx context.Context, leftovers []graph.R
 	for _, subnet := range rules.Subnets(networks[0]) {
 		inSpec := slices.ContainsFunc(leftovers, func(r graph.Resource) bool { return r.ID.Is(subnet.ID) })
 		if !e.record.Has(subnet.ID) && (inSpec || e.record.Has(subnet.NATGateway)) {
-			e.record.Release(subnet.ID, "the record is incomplete, and nothing else tells whether this cluster made it")
+			e.record.Leave(subnet.ID, "the record is incomplete, and nothing else tells whether this cluster made it")
 		}
 	}
 	return nil

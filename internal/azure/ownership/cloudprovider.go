@@ -42,7 +42,7 @@ func (j *Judge) CloudProviderCandidates(listed []arm.Live) []arm.ID {
 	var ids []arm.ID
 	for _, t := range rules.CloudProviderTypes {
 		for _, live := range listed {
-			if live.ID.Type() != t || j.record.Has(live.ID) || j.record.Released(live.ID) {
+			if live.ID.Type() != t || j.record.Has(live.ID) || j.record.IsLeft(live.ID) {
 				continue
 			}
 			// What is attached to a load balancer can have any cluster name, and still be proved by the load balancer.

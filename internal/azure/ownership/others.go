@@ -71,7 +71,7 @@ func (j *Judge) GoesWithCluster(c record.Claim, removal Removal) bool {
 // ByClaims says whose a resource is, if any record tells.
 func (j *Judge) ByClaims(live arm.Live, claims []record.Claim, removal Removal) (category Category, claimed bool) {
 	switch {
-	case j.record.Released(live.ID):
+	case j.record.IsLeft(live.ID):
 		return Kept, true
 	case slices.ContainsFunc(j.record.LeftByPools(), live.ID.Is):
 		return DeletedAnyway, true

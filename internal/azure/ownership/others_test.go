@@ -68,7 +68,7 @@ var _ = Describe("A resource that is not on record", func() {
 		Entry("as kept by its object's policy",
 			evidence{azure: azure{machineVM}, claims: claims(claim(vm, "team", kept))}, wholeCluster, ownership.Kept),
 		Entry("as kept if this deletion has released it",
-			evidence{azure: azure{tagged(vm, nil)}, edit: func(r *record.Record) { r.Release(vm, "why") }},
+			evidence{azure: azure{tagged(vm, nil)}, edit: func(r *record.Record) { r.Leave(vm, "why") }},
 			wholeCluster, ownership.Kept),
 		Entry("as kept if its machine has no object", evidence{azure: azure{machineVM}}, wholeCluster, ownership.Kept),
 		Entry("as kept if CAPZ made it for a machine",

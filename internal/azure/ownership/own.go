@@ -131,7 +131,7 @@ func (j *Judge) WhyNotOurs(live arm.Live) string {
 // OursThoughUnrecorded reports whether the deletion of a cluster may take a resource for its own because of its
 // tags alone. In a group that is not ours, CAPZ's tag is not enough: another manager may run a cluster of this name.
 func (j *Judge) OursThoughUnrecorded(live arm.Live, inOurGroup bool) bool {
-	if !rules.IsSweepable(live.ID) || j.record.Has(live.ID) || j.record.Released(live.ID) {
+	if !rules.IsSweepable(live.ID) || j.record.Has(live.ID) || j.record.IsLeft(live.ID) {
 		return false
 	}
 	return j.ByTags(live) == Ours && !tagsAreInherited(live) && (inOurGroup || live.Tag(graph.OwnerTag) != "")

@@ -17,8 +17,8 @@ type Entry struct {
 	Unverified bool `json:"unverified,omitempty"`
 	// Pending is set from just before the request that creates the resource until it has been seen.
 	Pending bool `json:"pending,omitempty"`
-	// Seen is set once a resource that is never rebuilt has been provisioned.
-	Seen bool `json:"seen,omitempty"`
+	// NeverRebuild is set once a resource that is never rebuilt has been provisioned.
+	NeverRebuild bool `json:"seen,omitempty"`
 	Terms
 	// Guest is set on a resource without tags that was created inside someone else's.
 	Guest bool `json:"guest,omitempty"`
@@ -120,7 +120,7 @@ func (r *Record) Adopt(id arm.ID, asFound bool) {
 func (r *Record) Observed(id arm.ID, neverRebuilt bool) {
 	r.change(id, func(e *Entry) {
 		e.Pending = false
-		e.Seen = neverRebuilt
+		e.NeverRebuild = neverRebuilt
 	})
 }
 

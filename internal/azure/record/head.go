@@ -11,7 +11,7 @@ import (
 
 // Head is the part of a record that indexes and watches find objects by.
 type Head struct {
-	Pinned   bool
+	HasPlace bool
 	Cluster  string
 	Identity Ref
 	// Keys has the keys of the resources' IDs, and of all their ancestors.
@@ -28,7 +28,7 @@ func HeadOf(obj metav1.Object) Head {
 	head, ok := known.(Head)
 	if !ok {
 		r, _ := Read(obj) // one that cannot be read is empty
-		head = Head{Pinned: r.Pinned(), Cluster: r.Cluster(), Identity: r.Identity(), Keys: r.keys()}
+		head = Head{HasPlace: r.HasPlace(), Cluster: r.Cluster(), Identity: r.Identity(), Keys: r.keys()}
 		heads.Add(key, head)
 	}
 	return head

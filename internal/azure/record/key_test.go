@@ -27,7 +27,7 @@ var _ = Describe("A key", func() {
 		r = withResources(2, 1)
 		id = r.IDs()[0]
 		r.NoteBalancer(id, true)
-		r.TakeFromPool(id)
+		r.NoteLeftByPool(id)
 		Expect(record.WriteSigned(obj, r, key)).To(Succeed())
 	})
 

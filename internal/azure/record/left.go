@@ -23,34 +23,34 @@ func (l Left) Label() string {
 	return l.ID.Label()
 }
 
-// Release leaves a resource in Azure, and takes it off the record if it is there. The first reason counts.
-func (r *Record) Release(id arm.ID, why string) {
+// Leave leaves a resource in Azure, and takes it off the record if it is there. The first reason counts.
+func (r *Record) Leave(id arm.ID, why string) {
 	r.Forget(id)
-	r.leave(Left{ID: id, Why: why})
+	r.addLeft(Left{ID: id, Why: why})
 }
 
-// ReleaseUnplaced is Release for something that has no known ID.
-func (r *Record) ReleaseUnplaced(name, why string) { r.leave(Left{Name: name, Why: why}) }
+// LeaveUnplaced is Leave for something that has no known ID.
+func (r *Record) LeaveUnplaced(name, why string) { r.addLeft(Left{Name: name, Why: why}) }
 
-// ReleaseAll leaves everything in Azure.
-func (r *Record) ReleaseAll(why string) {
-	if !r.Pinned() {
-		r.ReleaseUnplaced("whatever was made for this object", why)
+// LeaveAll leaves everything in Azure.
+func (r *Record) LeaveAll(why string) {
+	if !r.HasPlace() {
+		r.LeaveUnplaced("whatever was made for this object", why)
 	}
 	for _, id := range r.IDs() {
-		r.Release(id, why)
+		r.Leave(id, why)
 	}
 }
 
-// Released reports whether Release has left the resource in Azure.
-func (r *Record) Released(id arm.ID) bool {
+// IsLeft reports whether Leave has left the resource in Azure.
+func (r *Record) IsLeft(id arm.ID) bool {
 	return slices.ContainsFunc(r.facts.Left, func(l Left) bool { return l.ID.Is(id) })
 }
 
-// Left lists all that has been released, in the order of its release.
+// Left lists all that has been left, in order.
 func (r *Record) Left() []Left { return r.facts.Left }
 
-func (r *Record) leave(left Left) {
+func (r *Record) addLeft(left Left) {
 	if !slices.ContainsFunc(r.facts.Left, func(l Left) bool { return l.ID.Is(left.ID) && l.Name == left.Name }) {
 		r.facts.Left = append(r.facts.Left, left)
 	}

@@ -27,7 +27,7 @@ func noise(n int) string { return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil
 // withResources has the given number of resources, each with the tags of the spec.
 func withResources(count, tags int) *record.Record {
 	r := &record.Record{}
-	r.Pin("demo", record.Place{Subscription: "s", Group: "demo"})
+	r.SetPlace("demo", record.Place{Subscription: "s", Group: "demo"})
 	var set []string
 	for i := range tags {
 		set = append(set, "tags.example.com_"+noise(-i)[:20])
@@ -83,10 +83,10 @@ var _ = Describe("A large record", func() {
 			for i := range 5000 {
 				defaults[noise(i)] = "value"
 			}
-			r.PinDefaults(defaults)
+			r.SetDefaults(defaults)
 		}),
 		Entry("if it would unpack to more than is read", func(r *record.Record) {
-			r.PinDefaults(map[string]string{"a": strings.Repeat("a", 5<<20)})
+			r.SetDefaults(map[string]string{"a": strings.Repeat("a", 5<<20)})
 		}),
 		Entry("if an ID is deeper than any of Azure's", func(r *record.Record) {
 			r.Enter(arm.ID(strings.Repeat("/a", 100)), record.Terms{})

@@ -37,20 +37,20 @@ type facts struct {
 	NeedsToken      bool              `json:"needsToken,omitempty"`
 }
 
-// Pin says whose the object's resources are, and where they are.
-func (r *Record) Pin(cluster string, place Place) {
+// SetPlace says whose the object's resources are, and where they are.
+func (r *Record) SetPlace(cluster string, place Place) {
 	r.facts.Cluster = cluster
 	r.facts.Place = place
 }
 
-// Unpin starts the record anew, for an object that has nothing at its old place.
-func (r *Record) Unpin() {
+// Reset starts the record anew, for an object that has nothing at its old place.
+func (r *Record) Reset() {
 	r.facts = facts{KeptWithCluster: r.facts.KeptWithCluster}
 	r.entries = nil
 }
 
-// Pinned reports whether the record says where the object lives. A new or lost one does not.
-func (r *Record) Pinned() bool { return r.facts.Place != Place{} }
+// HasPlace reports whether the record says where the object lives. A new or lost one does not.
+func (r *Record) HasPlace() bool { return r.facts.Place != Place{} }
 
 // Cluster is the name of the owning Cluster, which the ownership tags carry.
 func (r *Record) Cluster() string { return r.facts.Cluster }
@@ -64,8 +64,8 @@ func (r *Record) SignedInAs(identity Ref) { r.facts.Identity = identity }
 // Identity is the AzureClusterIdentity last used.
 func (r *Record) Identity() Ref { return r.facts.Identity }
 
-// PinDefaults replaces what the plan has resolved.
-func (r *Record) PinDefaults(defaults map[string]string) { r.facts.Defaults = defaults }
+// SetDefaults replaces what the plan has resolved.
+func (r *Record) SetDefaults(defaults map[string]string) { r.facts.Defaults = defaults }
 
 // Defaults are what the plan resolved, under keys of the plan's choosing.
 func (r *Record) Defaults() map[string]string { return r.facts.Defaults }
@@ -76,11 +76,11 @@ func (r *Record) MarkProvisioned() { r.facts.Provisioned = true }
 // Provisioned reports whether Azure has ever matched the whole plan.
 func (r *Record) Provisioned() bool { return r.facts.Provisioned }
 
-// FollowCluster notes whether the cluster's deletion policy keeps this object's resources. The
+// SetKeptWithCluster notes whether the cluster's deletion policy keeps this object's resources. The
 // object that states the policy may be gone by the time that this one is deleted.
-func (r *Record) FollowCluster(keeps bool) { r.facts.KeptWithCluster = keeps }
+func (r *Record) SetKeptWithCluster(keeps bool) { r.facts.KeptWithCluster = keeps }
 
-// KeptWithCluster is what FollowCluster last noted.
+// KeptWithCluster is what SetKeptWithCluster last noted.
 func (r *Record) KeptWithCluster() bool { return r.facts.KeptWithCluster }
 
 // BeginDelete comes before the first delete request.
@@ -106,10 +106,12 @@ func (r *Record) KeepForPool(id arm.ID, keep bool) {
 // KeptByPools are the resources that KeepForPool has noted.
 func (r *Record) KeptByPools() []arm.ID { return r.facts.KeptByPools }
 
-// TakeFromPool notes a resource that a pool could not delete, so that it is still known as the cluster's.
-func (r *Record) TakeFromPool(id arm.ID) { r.facts.LeftByPools = withID(r.facts.LeftByPools, id, true) }
+// NoteLeftByPool notes a resource that a pool could not delete, so that it is still known as the cluster's.
+func (r *Record) NoteLeftByPool(id arm.ID) {
+	r.facts.LeftByPools = withID(r.facts.LeftByPools, id, true)
+}
 
-// LeftByPools are the resources that TakeFromPool has noted.
+// LeftByPools are the resources that NoteLeftByPool has noted.
 func (r *Record) LeftByPools() []arm.ID { return r.facts.LeftByPools }
 
 // NoteBalancer notes whether a load balancer of the cloud provider's serves this cluster's nodes and no

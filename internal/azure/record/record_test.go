@@ -44,7 +44,7 @@ var _ = Describe("A record", func() {
 		group := arm.GroupID("s", "Demo")
 		hub := arm.GroupID("s", "hub").Child(arm.Networks, "hub")
 		full = &record.Record{}
-		full.Pin("demo", record.Place{
+		full.SetPlace("demo", record.Place{
 			Cloud:        "AzurePublicCloud",
 			Subscription: "s",
 			Location:     "westus2",
@@ -53,16 +53,16 @@ var _ = Describe("A record", func() {
 			Network:      "net",
 		})
 		full.SignedInAs(record.Ref{Namespace: "shared", Name: "id"})
-		full.PinDefaults(map[string]string{"nodeSubnet": "a<b"})
+		full.SetDefaults(map[string]string{"nodeSubnet": "a<b"})
 		full.MarkProvisioned()
 		full.BeginDelete()
 		for _, entry := range []record.Entry{
 			{
-				ID:    group,
-				Seen:  true,
-				Sent:  "01",
-				Set:   []string{"tags.Name"},
-				Terms: record.Terms{ByName: true, Keep: true, APIVersion: "2020-06-01", Credential: "aso"},
+				ID:           group,
+				NeverRebuild: true,
+				Sent:         "01",
+				Set:          []string{"tags.Name"},
+				Terms:        record.Terms{ByName: true, Keep: true, APIVersion: "2020-06-01", Credential: "aso"},
 			},
 			{
 				ID:        group.Child(arm.SecurityGroups, "nsg"),
@@ -110,9 +110,9 @@ var _ = Describe("A record", func() {
 
 	It("keeps the first reason for all that is released, until the deletion is called off", func() {
 		ids := full.IDs()
-		full.Release(ids[1], "first")
-		full.ReleaseAll("second")
-		full.Release(ids[1], "third")
+		full.Leave(ids[1], "first")
+		full.LeaveAll("second")
+		full.Leave(ids[1], "third")
 		Expect(record.Write(obj, full)).To(Succeed())
 
 		read, err := record.Read(obj)

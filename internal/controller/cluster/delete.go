@@ -24,7 +24,7 @@ func (s steps) Deletion(
 func (s steps) locate(r *lifecycle.Request, c *infrav1.AzureCluster) (graph.Plan, error) {
 	facts := s.env.Gather.ClusterFacts(c, r.Cluster, r.Record)
 	place, invalid := s.env.Gather.ClusterPlace(c)
-	if describes, err := r.PinFromSpec(facts.ClusterName, place, invalid); !describes {
+	if describes, err := r.PlaceFromSpec(facts.ClusterName, place, invalid); !describes {
 		return nil, err
 	}
 	facts.ClusterName = r.Record.Cluster()

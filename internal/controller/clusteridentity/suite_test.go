@@ -142,7 +142,7 @@ func newMachine(name string, lastUsed *identity) *infrav1.AzureMachine {
 func remember(obj client.Object, id *identity, deleting bool) {
 	GinkgoHelper()
 	r := &record.Record{}
-	r.Pin("demo", record.Place{Group: "demo"})
+	r.SetPlace("demo", record.Place{Group: "demo"})
 	r.SignedInAs(record.Ref(client.ObjectKeyFromObject(id)))
 	if deleting {
 		r.BeginDelete()

@@ -54,7 +54,9 @@ func Sibling(
 	if len(siblings) == 0 {
 		return nil, err
 	}
-	withRecord := slices.IndexFunc(siblings, func(sibling client.Object) bool { return record.HeadOf(sibling).Pinned })
+	withRecord := slices.IndexFunc(siblings, func(sibling client.Object) bool {
+		return record.HeadOf(sibling).HasPlace
+	})
 	return siblings[max(0, withRecord)], nil
 }
 

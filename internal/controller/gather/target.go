@@ -20,7 +20,7 @@ type Target struct {
 
 // CheckUnmoved halts if a record has another place than the target.
 func (t Target) CheckUnmoved(r *record.Record) error {
-	if moved := t.Paths.Moved(r.Place(), t.Place); r.Pinned() && moved != "" {
+	if moved := t.Paths.Moved(r.Place(), t.Place); r.HasPlace() && moved != "" {
 		return CannotMove(moved)
 	}
 	return nil

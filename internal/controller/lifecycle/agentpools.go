@@ -56,7 +56,7 @@ func (d *deletion) poolsGoWithCluster(ctx context.Context) error {
 	}
 	for _, id := range pools {
 		if d.described.AgentPools.Detached {
-			d.request.Record.Release(id, "the AKS cluster is detached")
+			d.request.Record.Leave(id, "the AKS cluster is detached")
 		} else {
 			d.request.Record.Forget(id)
 		}
@@ -86,7 +86,7 @@ func (d *deletion) poolsCannotGo(ctx context.Context) error {
 		case cluster.GoneOrDeleting(), ofAnotherCluster:
 			d.request.Record.Forget(id)
 		case lastSystemPool != nil && d.aksIsDeleted():
-			d.request.Record.Release(id, "AKS cannot do without its last system pool")
+			d.request.Record.Leave(id, "AKS cannot do without its last system pool")
 		case lastSystemPool != nil:
 			return lastSystemPool
 		}
@@ -113,7 +113,7 @@ func (d *deletion) leaveWhatAKSUses(ctx context.Context, result converge.Result)
 	for _, parent := range d.parents.objects {
 		err := r.editRecordOf(ctx, parent, func(theirs *record.Record) {
 			for _, id := range used {
-				theirs.TakeFromPool(id)
+				theirs.NoteLeftByPool(id)
 			}
 		})
 		if err != nil {
@@ -121,7 +121,7 @@ func (d *deletion) leaveWhatAKSUses(ctx context.Context, result converge.Result)
 		}
 	}
 	for _, id := range used {
-		r.Record.Release(id,
+		r.Record.Leave(id,
 			"the AKS cluster, which goes after its pools, still uses it. Unless its network or group is deleted too")
 	}
 	if err := r.SaveRecord(ctx); err != nil {

@@ -59,7 +59,7 @@ func (d *deletion) awaitChild(kind *gate.Kind, child client.Object) error {
 	}
 	theirs, _ := record.Read(child) // one that cannot be read is empty
 	// A machine without a record needs this object to find its VM, even when the Cluster is being deleted.
-	needed := !capi.GoneOrDeleting(r.Cluster) || !theirs.Pinned()
+	needed := !capi.GoneOrDeleting(r.Cluster) || !theirs.HasPlace()
 	switch {
 	case r.kind.Waits == kinds.WaitsForAll, r.kind.Waits == kinds.WaitsWhileClusterLives && needed:
 		return outcome.Block(reason, "waiting until the cluster's %ss are gone; deleting Cluster %s removes them",

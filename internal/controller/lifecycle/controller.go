@@ -5,10 +5,8 @@ package lifecycle
 import (
 	"context"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
-	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
 	"github.com/capaz-project/capaz/v2/internal/azure/identity"
@@ -21,7 +19,6 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/kube/reconcile"
 	"github.com/capaz-project/capaz/v2/internal/limits/fair"
 	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
-	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
 // Env is what the controllers of a process share.
@@ -136,14 +133,4 @@ func (r *Request) sync(ctx context.Context, step func() error) (err error) {
 		controllerutil.AddFinalizer(r.object, r.kind.Finalizer)
 	}
 	return err
-}
-
-// CheckNotDeleted halts if one of the object's owners is being deleted. Cluster API can take long to delete the object
-// itself, and nothing is to be created meanwhile.
-func CheckNotDeleted(kind *gate.Kind, owner metav1.Object) error {
-	if owner.GetDeletionTimestamp().IsZero() {
-		return nil
-	}
-	return outcome.Block(infrav1.DeletingReason,
-		"%s %s is being deleted; waiting for Cluster API to delete this object too", kind.Name, owner.GetName())
 }

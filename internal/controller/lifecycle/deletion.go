@@ -71,11 +71,12 @@ func (r *Request) finalize(ctx context.Context, describe func(Parents) (Deletion
 	d := &deletion{request: r, describe: describe}
 	d.unreadable = r.readRecord(ctx)
 
-	// This is every reason not to delete an object's resources, for every kind. Each step halts, releases the object,
-	// or lets the next one decide. docs/ownership.md gives the list in plain words.
+	// These steps hold every reason not to delete an object's resources, for every kind. Each one halts, releases the
+	// object, or reads what the next ones need. docs/ownership.md gives the list in plain words.
 	for _, step := range []func(context.Context) error{
 		d.movedAway,
 		d.crdDeleted,
+		d.findCluster,
 		d.paused,
 		d.recordUnreadable,
 		d.isCopy,
@@ -84,7 +85,7 @@ func (r *Request) finalize(ctx context.Context, describe func(Parents) (Deletion
 		d.creatorsCRDDeleted,
 		d.childrenRemain,
 		d.policyKeepsAll,
-		d.locationUnknown,
+		d.locate,
 		d.manifestsKeep,
 		d.poolsGoWithCluster,
 		d.nothingOwned,
@@ -112,7 +113,7 @@ func (r *Request) finalize(ctx context.Context, describe func(Parents) (Deletion
 
 // leaveAll releases the object with all of its resources in Azure.
 func (d *deletion) leaveAll(why string) error {
-	d.request.Record.ReleaseAll(why)
+	d.request.Record.LeaveAll(why)
 	return errReleased
 }
 
@@ -147,8 +148,8 @@ func (d *deletion) crdDeleted(ctx context.Context) error {
 	return err
 }
 
-// paused also finds the Cluster. A deletion that has begun is finished even if the Cluster's CRD has gone.
-func (d *deletion) paused(ctx context.Context) (err error) {
+// findCluster lets a deletion that has begun finish even if the Cluster's CRD has gone.
+func (d *deletion) findCluster(ctx context.Context) (err error) {
 	r := d.request
 	namespace := r.object.GetNamespace()
 	switch name := kinds.ClusterNameOf(r.object); {
@@ -159,10 +160,11 @@ func (d *deletion) paused(ctx context.Context) (err error) {
 	default:
 		r.Cluster, err = gather.Find[capi.Cluster](ctx, r.env.Kube.Cache.Live(), namespace, name)
 	}
-	if err != nil {
-		return err
-	}
-	return r.Kube.CheckPause(ctx, r.Cluster)
+	return err
+}
+
+func (d *deletion) paused(ctx context.Context) error {
+	return d.request.Kube.CheckPause(ctx, d.request.Cluster)
 }
 
 func (d *deletion) recordUnreadable(context.Context) error { return d.unreadable }
@@ -220,7 +222,7 @@ func (d *deletion) policyKeepsAll(ctx context.Context) error {
 	}
 	r := d.request
 	if claims.KeepsAll(r.object) && d.parents.controlPlane() != nil {
-		if !r.Record.Pinned() {
+		if !r.Record.HasPlace() {
 			_, _ = d.described.Locate(ctx) // keep-all must release the object even if its spec says too little
 		}
 		if err := d.tellControlPlane(ctx, r.Record.IDs(), kept); err != nil {
@@ -230,18 +232,19 @@ func (d *deletion) policyKeepsAll(ctx context.Context) error {
 	return d.leaveAll("the deletion policy is " + string(d.policy))
 }
 
-func (d *deletion) locationUnknown(ctx context.Context) (err error) {
-	d.hadRecord = d.request.Record.Pinned()
+// locate halts if nothing tells where the resources are.
+func (d *deletion) locate(ctx context.Context) (err error) {
+	d.hadRecord = d.request.Record.HasPlace()
 	d.leftovers, err = d.described.Locate(ctx)
 	return err
 }
 
-// manifestsKeep releases the resources whose manifests have the reconcile policy detach-on-delete.
+// manifestsKeep leaves the resources whose manifests have the reconcile policy detach-on-delete.
 func (d *deletion) manifestsKeep(ctx context.Context) error {
 	rec := d.request.Record
 	detached := slices.DeleteFunc(rec.IDs(), func(id arm.ID) bool { return !rec.Entry(id).Keep })
 	for _, id := range detached {
-		rec.Release(id, "its manifest has the reconcile policy detach-on-delete")
+		rec.Leave(id, "its manifest has the reconcile policy detach-on-delete")
 	}
 	return d.tellControlPlane(ctx, detached, kept)
 }

@@ -5,7 +5,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
@@ -13,7 +12,6 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/azure/ownership"
 	"github.com/capaz-project/capaz/v2/internal/kube/claims"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
-	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
 // engineInTurn returns the engine for the login. While the subscription has no requests or no turn to spare, it
@@ -42,7 +40,7 @@ func (r *Request) OpenRouted(
 	ctx context.Context, policy graph.Policy, route func(arm.ID) *arm.Client,
 ) *converge.Engine {
 	if r.Cluster != nil {
-		r.Record.Pin(r.Cluster.Name, r.Record.Place())
+		r.Record.SetPlace(r.Cluster.Name, r.Record.Place())
 	}
 	options := r.engineOptions(ctx)
 	options.Policy = policy
@@ -76,16 +74,4 @@ func OwnerOf(kind *gate.Kind, obj metav1.Object, cluster string) ownership.Owner
 		owner.Member = obj.GetName()
 	}
 	return owner
-}
-
-// UnlessVanished guards a plan that was made for a resource which existed when it was read. If the resource vanishes
-// during the reconcile, that plan would create it without what only a creation needs, such as bootstrap data.
-func (r *Request) UnlessVanished(read arm.Live, plan graph.Plan) graph.Plan {
-	return func(seen graph.Observed) (graph.Graph, error) {
-		if read.Exists() && !seen.Get(read.ID).Exists() {
-			return graph.Graph{}, outcome.Wait(infrav1.AzureBusyReason, r.env.Kube.Pace.Soon(),
-				"%s was there a moment ago; looking again", read.ID.Label())
-		}
-		return plan(seen)
-	}
 }

@@ -18,33 +18,33 @@ func Unplaced(why string) error {
 		why, infrav1.DeletionPolicyAnnotation, infrav1.DeletionPolicyKeepAll)
 }
 
-// PinFromSpec starts a record at the place that the object's own spec gives, unless there is one. Invalid is why the
+// PlaceFromSpec starts a record at the place that the object's own spec gives, unless there is one. Invalid is why the
 // spec gives no place. It reports whether the spec describes what is at the record's place.
-func (r *Request) PinFromSpec(cluster string, place record.Place, invalid error) (describes bool, _ error) {
+func (r *Request) PlaceFromSpec(cluster string, place record.Place, invalid error) (describes bool, _ error) {
 	switch {
-	case r.Record.Pinned():
+	case r.Record.HasPlace():
 		return invalid == nil && r.Record.Place().Is(place), nil
 	case cluster == "":
 		return false, Unplaced("it has no Cluster as owner and no label " + capi.ClusterNameLabel)
 	case invalid != nil:
 		return false, Unplaced(invalid.Error())
 	}
-	r.Record.Pin(cluster, place)
+	r.Record.SetPlace(cluster, place)
 	return true, nil
 }
 
-// PinFromParents starts a record for a machine or a scale set, at the place of its parent. If that has gone, nothing
+// PlaceFromParents starts a record for a machine or a scale set, at the place of its parent. If that has gone, nothing
 // tells where the resources are, because CAPZ never stored it. They are then left in Azure, for the given reason.
-func (r *Request) PinFromParents(parents Parents, whyLeft string) (pinned bool, _ error) {
+func (r *Request) PlaceFromParents(parents Parents, whyLeft string) (placed bool, _ error) {
 	place, err := r.parentPlace(parents)
 	switch {
 	case err != nil:
 		return false, err
 	case place == record.Place{}:
-		r.Record.ReleaseAll(whyLeft)
+		r.Record.LeaveAll(whyLeft)
 		return false, nil
 	}
-	r.Record.Pin(kinds.ClusterNameOf(r.object), place)
+	r.Record.SetPlace(kinds.ClusterNameOf(r.object), place)
 	return true, nil
 }
 
@@ -52,7 +52,7 @@ func (r *Request) PinFromParents(parents Parents, whyLeft string) (pinned bool, 
 func (r *Request) parentPlace(parents Parents) (record.Place, error) {
 	if parent := ParentOf[*infrav1.AzureCluster](parents); parent != nil {
 		theirs, err := record.Read(parent)
-		if err != nil || theirs.Pinned() {
+		if err != nil || theirs.HasPlace() {
 			return theirs.Place(), err
 		}
 		place, err := r.env.Gather.ClusterPlace(parent)

@@ -33,8 +33,8 @@ func (r *Request) recordParentsPolicy(ctx context.Context) error {
 	was := r.Record.KeptWithCluster()
 	keepsAll := func(parent client.Object) bool { return claims.KeepsAll(parent) }
 	keeps := parents.missing && was || slices.ContainsFunc(parents.objects, keepsAll)
-	r.Record.FollowCluster(keeps)
-	if keeps != was && (r.Record.Pinned() || controllerutil.ContainsFinalizer(r.object, r.kind.Finalizer)) {
+	r.Record.SetKeptWithCluster(keeps)
+	if keeps != was && (r.Record.HasPlace() || controllerutil.ContainsFinalizer(r.object, r.kind.Finalizer)) {
 		return r.SaveRecord(ctx)
 	}
 	return nil

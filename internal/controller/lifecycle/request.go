@@ -61,7 +61,8 @@ func (r *Request) end() {
 		return
 	}
 	r.memory.generation = r.object.GetGeneration()
-	// A reconcile that saw nothing of Azure outdates no list, and answers no edit.
+	// A postponed reconcile has read nothing from Azure. Earlier shared lists stay usable, and an edit still needs
+	// fresh reads.
 	if !r.postponed {
 		r.memory.reconciled = r.env.Kube.Clock.Now()
 		r.memory.version = r.object.GetResourceVersion()

@@ -14,20 +14,20 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/controller/gather"
 )
 
-// Open signs in at the target, pins its place in the record, and returns the engine. If the record has another place
+// Open signs in at the target, puts its place in the record, and returns the engine. If the record has another place
 // and something of the object's is there, Open halts, so that a rename never destroys anything.
 func (r *Request) Open(ctx context.Context, target gather.Target) (*converge.Engine, error) {
 	moved := target.Paths.Moved(r.Record.Place(), target.Place)
 	if r.Record.Cluster() != r.Cluster.Name {
 		moved = fmt.Sprintf("the owning Cluster changed from %q to %q", r.Record.Cluster(), r.Cluster.Name)
 	}
-	if r.Record.Pinned() && moved != "" {
+	if r.Record.HasPlace() && moved != "" {
 		if err := r.leaveOldPlace(ctx, moved, target.Identity); err != nil {
 			return nil, err
 		}
 	}
-	if !r.Record.Pinned() {
-		r.Record.Pin(r.Cluster.Name, target.Place)
+	if !r.Record.HasPlace() {
+		r.Record.SetPlace(r.Cluster.Name, target.Place)
 	}
 	if err := r.signIn(ctx, target.Identity); err != nil {
 		return nil, err
@@ -35,7 +35,7 @@ func (r *Request) Open(ctx context.Context, target gather.Target) (*converge.Eng
 	return r.engineInTurn(ctx)
 }
 
-// leaveOldPlace unpins the record, or halts if anything was made at its place.
+// leaveOldPlace resets the record, or halts if anything was made at its place.
 func (r *Request) leaveOldPlace(ctx context.Context, moved string, id client.ObjectKey) error {
 	if r.Record.Provisioned() {
 		return gather.CannotMove(moved)
@@ -56,7 +56,7 @@ func (r *Request) leaveOldPlace(ctx context.Context, moved string, id client.Obj
 			return gather.CannotMove(moved)
 		}
 	}
-	r.Record.Unpin()
+	r.Record.Reset()
 	r.memory.engine = converge.Memory{}
 	return nil
 }

@@ -45,7 +45,7 @@ func (s steps) Sync(ctx context.Context, r *lifecycle.Request, m *infrav1.AzureM
 		return gather.BootstrapOfMachine(owner).Read(ctx, r.Kube.Secrets, r.Kube.Key(), r.Cluster, infra)
 	}
 	// A new machine waits for its bootstrap data without asking Azure anything.
-	if !r.Record.Pinned() && !hasRun(m) {
+	if !r.Record.HasPlace() && !hasRun(m) {
 		if _, err := bootstrapData(); err != nil {
 			return err
 		}

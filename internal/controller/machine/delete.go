@@ -43,10 +43,10 @@ func locate(r *lifecycle.Request, m *infrav1.AzureMachine, parents lifecycle.Par
 	switch {
 	case len(r.Record.Unverified()) > 0:
 		// The spec has to confirm what the record lists.
-	case r.Record.Pinned():
+	case r.Record.HasPlace():
 		return machineplan.UnattachedLeftovers(r.Record.Place(), m), nil
 	default:
-		if pinned, err := r.PinFromParents(parents, "the machine has no record and no AzureCluster"); !pinned {
+		if placed, err := r.PlaceFromParents(parents, "the machine has no record and no AzureCluster"); !placed {
 			return nil, err
 		}
 	}

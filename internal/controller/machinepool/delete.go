@@ -22,7 +22,7 @@ func (s steps) Deletion(
 	ctx context.Context, r *lifecycle.Request, obj *infrav1.AzureMachinePool, parents lifecycle.Parents,
 ) (lifecycle.Deletion, error) {
 	p := &pool{env: s.env, request: r, object: obj, set: &scaleset.ScaleSet{}}
-	r.Record.Pin(cmp.Or(r.Record.Cluster(), capi.ClusterName(obj)), r.Record.Place())
+	r.Record.SetPlace(cmp.Or(r.Record.Cluster(), capi.ClusterName(obj)), r.Record.Place())
 	if err := p.listMembers(ctx, s.env.Kube.Cache); err != nil {
 		return lifecycle.Deletion{}, err
 	}
@@ -42,10 +42,10 @@ func (p *pool) locate(parents lifecycle.Parents) (graph.Plan, error) {
 	switch {
 	case len(r.Record.Unverified()) > 0:
 		// The spec has to confirm what the record lists.
-	case r.Record.Pinned():
+	case r.Record.HasPlace():
 		return nil, nil
 	default:
-		if pinned, err := r.PinFromParents(parents, "the pool has no record and no cluster"); !pinned {
+		if placed, err := r.PlaceFromParents(parents, "the pool has no record and no cluster"); !placed {
 			return nil, err
 		}
 		r.Record.Enter(p.id(), record.Terms{}) // the scale set's tags will tell whether it is ours

@@ -105,7 +105,7 @@ func (p *pool) deleteDrainedByRecord(ctx context.Context) (err error) {
 	r := p.request
 	objects, _ := p.objects(ctx) // the pool already has another problem to report
 	deleted := func(obj infrav1.AzureMachinePoolMachine) bool { return !obj.DeletionTimestamp.IsZero() }
-	if !r.Record.Pinned() || r.RecordIsOfAnotherCluster() || !slices.ContainsFunc(objects, deleted) {
+	if !r.Record.HasPlace() || r.RecordIsOfAnotherCluster() || !slices.ContainsFunc(objects, deleted) {
 		return nil
 	}
 	if p.engine, err = r.OpenRecorded(ctx, client.ObjectKey{}); err != nil {
@@ -136,7 +136,7 @@ func (p *pool) handleIfGone(ctx context.Context, unread error) error {
 
 // deleteDrainedOnly is deleteDrained for a reconcile that does nothing else with the members.
 func (p *pool) deleteDrainedOnly(ctx context.Context) error {
-	if !p.set.Exists() && p.request.Record.Pinned() {
+	if !p.set.Exists() && p.request.Record.HasPlace() {
 		// The release of the objects cannot be undone, so one read that found no scale set is not enough.
 		live, err := p.engine.ObserveForDeletion(ctx, p.id())
 		if errors.Is(err, converge.ErrAbsenceUnconfirmed) {

@@ -69,8 +69,8 @@ func (p *pool) reportScaleSet() {
 }
 
 // conclude sets the conditions on the count, the model and the nodes. It returns what Ready is to say.
-func (p *pool) conclude(applied, deleted, scaled error) error {
-	for _, err := range []error{applied, deleted, scaled} {
+func (p *pool) conclude(applyErr, deleteErr, scaleErr error) error {
+	for _, err := range []error{applyErr, deleteErr, scaleErr} {
 		if err != nil && reconcile.HaltOf(err).State == outcome.Failed {
 			return err
 		}
@@ -89,7 +89,7 @@ func (p *pool) conclude(applied, deleted, scaled error) error {
 	}
 
 	halts := []*outcome.Halt{
-		reconcile.HaltOf(deleted), reconcile.HaltOf(scaled), p.engine.ActionInProgress(), unreachable, model, count,
+		reconcile.HaltOf(deleteErr), reconcile.HaltOf(scaleErr), p.engine.ActionInProgress(), unreachable, model, count,
 	}
 	for _, m := range p.members {
 		if m.instance != nil && (!m.leaving() || m.instance.Failed()) {
@@ -97,7 +97,7 @@ func (p *pool) conclude(applied, deleted, scaled error) error {
 		}
 	}
 	// A scale set that has failed only knows that one of its instances did, so the instances speak first.
-	written := reconcile.HaltOf(applied)
+	written := reconcile.HaltOf(applyErr)
 	if written != nil && written.Reason == infrav1.FailedReason && p.set.Failed() {
 		return p.gravest(append(halts, written))
 	}

@@ -15,20 +15,20 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/plan/scaleset/rollout"
 )
 
-// scale takes the next step toward the right number of up-to-date instances. Applied is how the write of the model
+// scale takes the next step toward the right number of up-to-date instances. ApplyErr is how the write of the model
 // ended.
-func (p *pool) scale(ctx context.Context, applied error) (err error) {
+func (p *pool) scale(ctx context.Context, applyErr error) (err error) {
 	switch {
 	case p.ownerIsDeleted():
 		return nil
 	case p.owner.ReplicasManagedExternally():
 		err = p.followAutoscaler(ctx)
-	case p.modelIsBeingWritten(applied):
+	case p.modelIsBeingWritten(applyErr):
 		return nil // the new model decides which instances are worth having
 	default:
 		err = p.roll(ctx)
 	}
-	if scaleset.AtModelLimit(err) || scaleset.AtModelLimit(applied) {
+	if scaleset.AtModelLimit(err) || scaleset.AtModelLimit(applyErr) {
 		if action, possible := p.set.Consolidate(p.request.Record.Defaults()); possible {
 			return p.run(ctx, action)
 		}
@@ -36,8 +36,8 @@ func (p *pool) scale(ctx context.Context, applied error) (err error) {
 	return err
 }
 
-func (p *pool) modelIsBeingWritten(applied error) bool {
-	waiting := applied != nil && outcome.Of(applied).State == outcome.Waiting
+func (p *pool) modelIsBeingWritten(applyErr error) bool {
+	waiting := applyErr != nil && outcome.Of(applyErr).State == outcome.Waiting
 	return waiting && p.wanted != nil && !p.set.Has(p.wanted.Revision)
 }
 

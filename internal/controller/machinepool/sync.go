@@ -42,18 +42,18 @@ type pool struct {
 
 func (s steps) Sync(ctx context.Context, r *lifecycle.Request, obj *infrav1.AzureMachinePool) error {
 	p := &pool{env: s.env, request: r, object: obj}
-	if invalid := p.gather(ctx); invalid != nil {
+	if prepareErr := p.prepare(ctx); prepareErr != nil {
 		if err := p.deleteDrainedByRecord(ctx); err != nil {
 			return err
 		}
-		return invalid
+		return prepareErr
 	}
 	if err := p.read(ctx); err != nil {
 		return p.handleIfGone(ctx, err)
 	}
-	applied := p.apply(ctx)
+	applyErr := p.apply(ctx)
 	if !p.ours {
-		return applied
+		return applyErr
 	}
 
 	// A bad spec or a refused write holds up neither the instances' objects nor their number.
@@ -64,13 +64,13 @@ func (s steps) Sync(ctx context.Context, r *lifecycle.Request, obj *infrav1.Azur
 	if err := p.checkCRDs(ctx); err != nil {
 		return err
 	}
-	deleted := p.deleteDrained(ctx)
-	scaled := p.scale(ctx, applied)
-	return p.conclude(applied, deleted, scaled)
+	deleteErr := p.deleteDrained(ctx)
+	scaleErr := p.scale(ctx, applyErr)
+	return p.conclude(applyErr, deleteErr, scaleErr)
 }
 
-// gather reads the objects that the pool is built from, and signs in.
-func (p *pool) gather(ctx context.Context) (err error) {
+// prepare reads the objects that the pool is built from, and signs in.
+func (p *pool) prepare(ctx context.Context) (err error) {
 	r := p.request
 	if p.owner, err = gather.MachinePool(ctx, p.env.Kube.Cache, p.object); err != nil {
 		return err
@@ -84,7 +84,7 @@ func (p *pool) gather(ctx context.Context) (err error) {
 	}
 	bootstrap := gather.BootstrapOfPool(p.owner)
 	p.bootstrap, p.noBootstrap = bootstrap.Read(ctx, r.Kube.Secrets, r.Kube.Key(), r.Cluster, p.infra)
-	if p.noBootstrap != nil && !r.Record.Pinned() && p.object.Spec.ProviderID == "" {
+	if p.noBootstrap != nil && !r.Record.HasPlace() && p.object.Spec.ProviderID == "" {
 		return p.noBootstrap // a new pool waits without asking Azure anything
 	}
 	if p.engine, err = r.Open(ctx, p.infra.Target); err != nil {
@@ -111,7 +111,8 @@ func (p *pool) read(ctx context.Context) error {
 		return err
 	}
 	p.ours = p.engine.Owns(id)
-	if p.set, err = scaleset.Read(live, p.request.Record.Defaults()); err != nil || !p.ours {
+	p.set, err = scaleset.Read(live, p.request.Record.Defaults())
+	if err != nil || !p.ours {
 		return err
 	}
 	parent, instanceType, query := p.set.Listing()

@@ -49,7 +49,7 @@ func clusterOf(obj client.Object) []string {
 	if name := capi.ClusterName(obj); name != "" {
 		return []string{name}
 	}
-	if r := record.HeadOf(obj); r.Pinned {
+	if r := record.HeadOf(obj); r.HasPlace {
 		return []string{r.Cluster}
 	}
 	return nil
@@ -68,7 +68,7 @@ func identitiesOf(obj client.Object) []string {
 		keys = append(keys,
 			client.ObjectKey{Namespace: cmp.Or(ref.Namespace, obj.GetNamespace()), Name: ref.Name}.String())
 	}
-	if r := record.HeadOf(obj); r.Pinned {
+	if r := record.HeadOf(obj); r.HasPlace {
 		keys = append(keys, r.Identity.Key().String())
 	}
 	return slices.Compact(keys)

@@ -196,7 +196,7 @@ var _ = Describe("A role with no scope", func() {
 			m := c.Built().Machine("a", ownIdentity).Built()
 			r := &record.Record{}
 			granted := assignmentsIn(m.Graph())
-			r.PinDefaults(maps.Clone(m.Defaults))
+			r.SetDefaults(maps.Clone(m.Defaults))
 			elsewhere := arm.GroupID(Subscription, "a").Child(arm.RoleAssignments, "sorts-first")
 			for _, id := range append(granted, elsewhere) {
 				r.Enter(id, record.Terms{})

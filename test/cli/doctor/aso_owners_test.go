@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/v2/internal/cli/doctor"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
@@ -42,7 +43,7 @@ var _ = Describe("ASO objects that a takeover leaves in place", func() {
 	}
 
 	It("are found where they would go with a cluster, with what would be lost", func() {
-		install(fixture.SchemalessCRD("resources.azure.com", "ResourceGroup", "v1api20200601"))
+		install(env.SchemalessCRD("resources.azure.com", "ResourceGroup", "v1api20200601"))
 		deploy(usualName, capazImage, "", "a")
 
 		kept := group("kept", ofCAPZ, "")

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/v2/internal/cli/doctor"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
@@ -32,8 +33,8 @@ var _ = Describe("What CAPZ and ASO installed", func() {
 	leftovers := func() []doctor.Finding { return findings("leftovers", "-A") }
 
 	BeforeEach(func() {
-		install(append(fixture.SchemalessCRD("resources.azure.com", "ResourceGroup", "v1api20200601"),
-			fixture.SchemalessCRD("acn.azure.com", "NodeNetworkConfig", "v1")...))
+		install(append(env.SchemalessCRD("resources.azure.com", "ResourceGroup", "v1api20200601"),
+			env.SchemalessCRD("acn.azure.com", "NodeNetworkConfig", "v1")...))
 		create(admission, "ValidatingWebhookConfiguration", webhooks, namespace, "capz-webhook-service", "Fail",
 			"azuremanagedclusters")
 		create("apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: %s, %s}",

@@ -6,6 +6,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/capaz-project/capaz/v2/internal/cli/doctor"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
@@ -27,7 +28,7 @@ var _ = Describe("A conversion webhook", func() {
 	It("is tried, and found out when it dies", func() {
 		hook := fixture.Must(server.StartConversionWebhook(func(map[string]any) {}))
 		DeferCleanup(hook.Close)
-		install(fixture.SchemalessCRD(group, "Boot", "v2", "v1").Edited(hook.Converts))
+		install(env.SchemalessCRD(group, "Boot", "v2", "v1").Edited(hook.Converts))
 		create("apiVersion: %s/v2\nkind: Boot\nmetadata: {name: one}", group)
 		Expect(findings("conversion-webhooks")).To(BeEmpty())
 
@@ -40,10 +41,10 @@ var _ = Describe("A conversion webhook", func() {
 	})
 
 	It("is found out by its Service before there is anything to convert", func() {
-		install(fixture.SchemalessCRD(group, "Twin", "v2", "v1").Edited(convertedBy("gone")))
-		install(fixture.SchemalessCRD("infrastructure.cluster.x-k8s.io", "AzureSingle",
+		install(env.SchemalessCRD(group, "Twin", "v2", "v1").Edited(convertedBy("gone")))
+		install(env.SchemalessCRD("infrastructure.cluster.x-k8s.io", "AzureSingle",
 			"v1").Edited(convertedBy("capz-webhook-service")))
-		install(fixture.SchemalessCRD("infrastructure.cluster.x-k8s.io", "OtherCloud", "v2",
+		install(env.SchemalessCRD("infrastructure.cluster.x-k8s.io", "OtherCloud", "v2",
 			"v1").Edited(convertedBy("gone")))
 		Expect(findings("conversion-webhooks")).To(ConsistOf(
 			finding(doctor.Error, "ConversionFailing", "twins."+group, namespace+"/gone does not exist"),

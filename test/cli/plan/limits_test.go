@@ -40,7 +40,7 @@ func limitSpecs() {
 		s.Azure.SetAPIServer(s.Subscription, azuresim.APIServer{URL: workload.URL})
 		s.ExpectReady(s.ManagedControlPlane(s.ManagedOwner()), s.ManagedPool("system", infrav1.PoolModeSystem))
 
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			s.OwningMachinePool("own", 1)
 			Expect(planned(s, reader, tool.Call{}, 0).Objects).
 				To(ContainElement(HaveField("Kind", infrav1.AzureManagedControlPlaneKind)))
@@ -59,7 +59,7 @@ func limitSpecs() {
 		}
 		password := "AZURE_CLIENT_SECRET=" + stack.ClientSecret
 		china := "AZURE_AUTHORITY_HOST=" + arm.China.Authority
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			s.Patch(s.Identity, "spec: {type: WorkloadIdentity, clientSecret: null}")
 			Expect(run(as(reader, tool.Call{Environ: []string{"PATH="}}), "-n", s.Namespace).Stderr).
 				NotTo(ContainSubstring("Signing in"), "nothing uses the identity yet")

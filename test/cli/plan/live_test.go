@@ -152,7 +152,7 @@ func planSpecs() {
 		writes()
 		for _, obj := range []client.Object{machine, cluster} {
 			var changes []converge.Change
-			s.WhileHalted(func() {
+			s.WhileStopped(func() {
 				s.Remove(obj)
 				changes = azureChanges(planned(s, reader, tool.Call{}, 3))
 			})
@@ -202,7 +202,7 @@ func planSpecs() {
 	})
 
 	It("signs in as the operator where the identity is the pod's, with the manager's settings", func() {
-		s.WhileHalted(func() {
+		s.WhileStopped(func() {
 			s.Patch(s.Identity,
 				"spec: {type: UserAssignedMSI, clientID: 77777777-2222-3333-4444-555555555555, clientSecret: null}")
 			cluster := s.Cluster("subscriptionID: null")

@@ -41,7 +41,7 @@ func observeSpecs() {
 		Eventually(func() (env.Objects, error) {
 			return suite.Objects(ctx, metav1.NamespaceAll, "AzureClusterIdentity")
 		}).Should(BeEmpty())
-		suite.Halt()
+		suite.StopControllers()
 		Expect(suite.InstallCRDs(ctx, crds)).To(Succeed())
 		for _, name := range recording.All {
 			cases[name] = recording.Of(name).In(name, string(uuid.NewUUID()))
@@ -159,7 +159,7 @@ func observeSpecs() {
 
 		By("doing just that once it takes over")
 		suite.Options.Namespace = s.Namespace
-		suite.Resume()
+		suite.StartControllers()
 		var made []string
 		writes := written(s)
 		Eventually(func() []string {

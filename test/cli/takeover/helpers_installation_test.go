@@ -70,10 +70,10 @@ var sharedWithCapaz = []string{
 // installCAPZ replaces whichever manager runs.
 func installCAPZ(crds env.CRDs) {
 	GinkgoHelper()
-	suite.Halt()
+	suite.StopControllers()
 	capazRuns = false
-	certificates := fixture.SchemalessCRD("cert-manager.io", "Certificate", "v1")
-	providers := fixture.SchemalessCRD(providerKind.Group, providerKind.Kind, providerKind.Version)
+	certificates := env.SchemalessCRD("cert-manager.io", "Certificate", "v1")
+	providers := env.SchemalessCRD(providerKind.Group, providerKind.Kind, providerKind.Version)
 	Expect(suite.InstallCRDs(ctx, crds, asoCRDs(), providers, certificates)).To(Succeed())
 	Expect(suite.Delete(ctx, installation()[0])).To(Succeed())
 	Expect(suite.Apply(ctx, installation()...)).To(Succeed())

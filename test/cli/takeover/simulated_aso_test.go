@@ -65,7 +65,7 @@ func (k asoKind) stored() schema.GroupVersionKind {
 func asoCRDs() (crds env.CRDs) {
 	for _, k := range asoKinds {
 		versions := append([]string{storageVersion}, k.versions...)
-		crds = append(crds, fixture.SchemalessCRD(k.stored().Group, k.name, versions...)...)
+		crds = append(crds, env.SchemalessCRD(k.stored().Group, k.name, versions...)...)
 	}
 	return crds.Edited(conversion.Converts)
 }

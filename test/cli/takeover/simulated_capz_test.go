@@ -137,7 +137,7 @@ func playDeployments() {
 		case ours && !capazRuns:
 			Expect(capzRuns.Load()).To(BeFalse(), "capaz was started beside CAPZ")
 			capazRuns = true
-			suite.Resume()
+			suite.StartControllers()
 		case !ours && !capzRuns.Load():
 			capzRuns.Store(true)
 			Expect(suite.Client.Create(ctx, capzPod())).To(Succeed())

@@ -45,7 +45,7 @@ var _ = BeforeSuite(func() {
 		CRDs:    []env.CRDs{fixture.ClusterAPI()},
 		Options: manager.Options{Features: features.Gates{MachinePool: true, ASOAPI: true}},
 	})
-	suite.Halt()
+	suite.StopControllers()
 	proxy = fixture.Must(faultproxy.Start(suite.Config))
 	folder = GinkgoT().TempDir()
 	DeferCleanup(proxy.Close)

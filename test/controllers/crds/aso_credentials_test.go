@@ -56,7 +56,7 @@ var _ = Describe("ASO credentials that several clusters share", Label("aso"), fu
 		credentials = []*corev1.Secret{t.ASOCredential("a"), t.ASOCredential("b"), t.ASOCredential("c")}
 		clusters = nil
 		// The controllers find all clusters at once when they start.
-		t.WhileHalted(func() {
+		t.WhileStopped(func() {
 			for i := range clusterCount {
 				own := t.In(t.Namespace, t.Subscription, fmt.Sprint("demo-", i))
 				manifests := fixture.Resources(groupWith(own.Name, credentials[i%len(credentials)]))

@@ -19,7 +19,7 @@ var _ = Describe("Under CAPZ's CRDs, which prune the status fields that capaz ad
 				HaveField("FailureDomains.Shape", infrav1.FailureDomainsMap), HaveField("FailureDomains.Items",
 					HaveLen(3))))
 			t.ExpectRest(t.cluster, t.machine)
-			t.WhileHalted(func() { t.Azure.ForgetRequests(t.Subscription) })
+			t.WhileStopped(func() { t.Azure.ForgetRequests(t.Subscription) })
 		})
 		all.each(func(t *tenant) {
 			Eventually(t.Azure.Requests).WithArguments(t.Subscription).Should(ContainElement(HaveField("ID", t.vm())))

@@ -57,7 +57,7 @@ func newTenant(a access, changes ...func(*manager.Options)) *tenant {
 	for _, change := range changes {
 		change(&t.Options)
 	}
-	t.Resume()
+	t.StartControllers()
 	return t
 }
 
@@ -102,7 +102,7 @@ func (t *tenant) end() {
 	}()
 	log := t.ManagerLog()
 	if t.Manager != nil {
-		t.Halt()
+		t.StopControllers()
 	}
 	t.ExpectSound(log)
 }

@@ -115,14 +115,14 @@ var _ = Describe("An object that does not decode", func() {
 		reports := &dryrun.Reports{}
 		theirs.Options.Namespace = ours.Namespace
 		theirs.Options.DryRun = reports
-		theirs.Resume()
+		theirs.StartControllers()
 		Eventually(func() []dryrun.Report {
 			result, _ := reports.Result(ctx)
 			return result.Objects
 		}).Should(ContainElement(And(
 			HaveField("Kind", azureCluster),
 			HaveField("Halts", ContainElement(HaveField("Message", ContainSubstring(jitter)))))))
-		theirs.Halt()
+		theirs.StopControllers()
 
 		ours.change(azureCluster, ours.Name, `{"spec": {"cloudProviderConfigOverrides": null}}`)
 		ours.ExpectReady(ours.cluster, ours.machine)

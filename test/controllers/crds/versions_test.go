@@ -93,8 +93,8 @@ var _ = Describe("An AzureCluster's failure domains", Label("full"), func() {
 		expectShape(byLabel, asMap)
 
 		By("reading what was stored in the other shape")
-		byFlag.WhileHalted(func() { byFlag.Options.FailureDomainsAsList = false })
-		byDefault.WhileHalted(func() { flagged(&byDefault.Options) })
+		byFlag.WhileStopped(func() { byFlag.Options.FailureDomainsAsList = false })
+		byDefault.WhileStopped(func() { flagged(&byDefault.Options) })
 		expectShape(byFlag, asMap)
 		expectShape(byDefault, asList)
 

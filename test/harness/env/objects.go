@@ -126,6 +126,8 @@ func (s *Server) Delete(ctx context.Context, objects ...*unstructured.Unstructur
 
 // DropFinalizers removes all finalizers of an object, if it still exists.
 func (s *Server) DropFinalizers(ctx context.Context, object client.Object) error {
-	patch := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))
-	return client.IgnoreNotFound(s.Client.Patch(ctx, object, patch))
+	return client.IgnoreNotFound(s.Client.Patch(ctx, object, WithoutFinalizers))
 }
+
+// WithoutFinalizers is the patch that does so.
+var WithoutFinalizers = client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))

@@ -28,7 +28,7 @@ var group = arm.GroupID(subscription, "demo")
 // recorded is the record of an object that capaz has finished.
 func recorded(defaults map[string]string, owned ...arm.ID) *record.Record {
 	r := &record.Record{}
-	r.Pin("demo", record.Place{
+	r.SetPlace("demo", record.Place{
 		Cloud:        arm.Public.Name,
 		Subscription: subscription,
 		Location:     "westus2",
@@ -37,7 +37,7 @@ func recorded(defaults map[string]string, owned ...arm.ID) *record.Record {
 		Network:      "demo-vnet",
 	})
 	r.SignedInAs(record.Ref{Namespace: "team", Name: "identity"})
-	r.PinDefaults(defaults)
+	r.SetDefaults(defaults)
 	r.MarkProvisioned()
 	for _, id := range owned {
 		r.Enter(id, record.Terms{})

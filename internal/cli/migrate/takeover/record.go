@@ -38,7 +38,7 @@ func addToRecord(owner *object, entries []record.Entry) error {
 	if err != nil {
 		return err
 	}
-	if !r.Pinned() {
+	if !r.HasPlace() {
 		if err := pin(r, owner, entries[0].ID.Subscription()); err != nil {
 			return err
 		}
@@ -46,7 +46,7 @@ func addToRecord(owner *object, entries []record.Entry) error {
 	for _, entry := range entries {
 		r.Inherit(entry)
 		if entry.ID.Type() == arm.Subnets && owner.GetKind() == infrav1.AzureClusterKind {
-			r.PinDefaults(clusterplan.WithCreatedSubnet(r.Defaults(), entry.ID))
+			r.SetDefaults(clusterplan.WithCreatedSubnet(r.Defaults(), entry.ID))
 		}
 	}
 	return record.Write(owner, r)
@@ -62,7 +62,7 @@ func pin(r *record.Record, owner *object, subscription string) error {
 	if err != nil {
 		return err
 	}
-	r.Pin(name, place)
+	r.SetPlace(name, place)
 	if ready {
 		r.MarkProvisioned()
 	}

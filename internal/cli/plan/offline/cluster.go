@@ -127,8 +127,8 @@ func (s *clusterPlanner) writeRecord(
 	obj client.Object, place record.Place, defaults map[string]string, ids ...arm.ID,
 ) error {
 	r := &record.Record{}
-	r.Pin(s.cluster.Name, place)
-	r.PinDefaults(defaults)
+	r.SetPlace(s.cluster.Name, place)
+	r.SetDefaults(defaults)
 	for _, id := range ids {
 		r.Enter(id, record.Terms{})
 	}

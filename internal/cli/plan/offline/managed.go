@@ -65,7 +65,8 @@ func (s *clusterPlanner) planManaged(ctx context.Context) {
 			accepted = append(accepted, agents)
 		}
 	}
-	if facts.Pools, err = s.planner.gather.FirstPools(ctx, facts); report.fail(err) {
+	facts.Pools, err = s.planner.gather.FirstPools(ctx, facts)
+	if report.fail(err) {
 		return
 	}
 	gather.AddPatchInputs(&facts, s.inputs(ctx, plane))

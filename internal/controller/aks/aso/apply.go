@@ -42,7 +42,8 @@ func (m *manifests) prepare(ctx context.Context, spec aso.Spec, h history) (*aso
 		return nil, err
 	}
 	for _, secret := range m.clients.secrets() {
-		if err := m.holds.hold(ctx, client.ObjectKey{Namespace: m.object.GetNamespace(), Name: secret}); err != nil {
+		err := m.holds.addFinalizer(ctx, client.ObjectKey{Namespace: m.object.GetNamespace(), Name: secret})
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -58,7 +59,12 @@ func (m *manifests) updateRecord(resource *aso.Resource, h history) {
 	rec := m.request.Record
 	if m.inherited && resource.Policy != aso.PolicySkip {
 		neverRebuilt := resource.Type() == arm.Groups || resource.Type() == arm.ManagedClusters
-		rec.Inherit(record.Entry{ID: resource.ID, Unverified: true, AsFound: true, Seen: h == wasBuilt && neverRebuilt})
+		rec.Inherit(record.Entry{
+			ID:           resource.ID,
+			Unverified:   true,
+			AsFound:      true,
+			NeverRebuild: h == wasBuilt && neverRebuilt,
+		})
 	}
 	if rec.Has(resource.ID) {
 		terms := rec.Entry(resource.ID).Terms
@@ -73,7 +79,7 @@ func (m *manifests) updateRecord(resource *aso.Resource, h history) {
 // that wraps it.
 func (m *manifests) apply(ctx context.Context, planned *aso.Plan, complete graph.Plan) converge.Result {
 	r := m.request
-	if !r.Record.Pinned() {
+	if !r.Record.HasPlace() {
 		return converge.Result{} // there are no manifests, and never were
 	}
 	planned.Unready = m.around.Unready()

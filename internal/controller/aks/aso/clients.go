@@ -57,13 +57,13 @@ func (c *clients) login(ctx context.Context, secret string) (identity.ASOLogin, 
 // pinCloud keeps to the record's cloud for as long as the record lists a resource in it.
 func (c *clients) pinCloud(ctx context.Context) (cloud arm.Cloud, err error) {
 	rec := c.request.Record
-	if rec.Pinned() && (!rec.Empty() || c.cloudIsChosen) {
+	if rec.HasPlace() && (!rec.Empty() || c.cloudIsChosen) {
 		cloud, err = arm.CloudNamed(rec.Place().Cloud)
 	} else {
 		cloud, err = c.identities.ASOCloud(ctx, c.request.Kube.Secrets, c.request.Kube.Key())
 	}
 	if err == nil {
-		rec.Pin(rec.Cluster(), record.Place{Cloud: cloud.Name})
+		rec.SetPlace(rec.Cluster(), record.Place{Cloud: cloud.Name})
 		c.cloudIsChosen = true
 	}
 	return cloud, err

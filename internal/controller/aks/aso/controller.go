@@ -15,7 +15,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/gate"
-	"github.com/capaz-project/capaz/v2/internal/controller/aks/output"
+	"github.com/capaz-project/capaz/v2/internal/controller/aks/kubeconfig"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/internal/controller/watches"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
@@ -53,7 +53,7 @@ func Controllers(env *lifecycle.Env, holds *Holds, o Options) []gate.Controller 
 				Predicates: watches.Changed((*capi.MachinePool).Differs),
 				Map:        watches.For(cache, kinds.ASOControlPlane).SiblingsThat(isNotDone),
 			}),
-			Steps: controlPlaneSteps{env: env, holds: holds, kubeconfigs: output.NewKubeconfigs(env.Kube)},
+			Steps: controlPlaneSteps{env: env, holds: holds, kubeconfigs: kubeconfig.NewKeeper(env.Kube)},
 		}),
 		lifecycle.Controller(env, lifecycle.Config[*pool]{
 			Name:    "azureasomanagedmachinepool",

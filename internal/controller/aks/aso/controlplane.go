@@ -7,7 +7,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
-	"github.com/capaz-project/capaz/v2/internal/controller/aks/output"
+	"github.com/capaz-project/capaz/v2/internal/controller/aks/kubeconfig"
 	"github.com/capaz-project/capaz/v2/internal/controller/gather"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
@@ -22,7 +22,7 @@ import (
 type controlPlaneSteps struct {
 	env         *lifecycle.Env
 	holds       *Holds
-	kubeconfigs *output.Kubeconfigs
+	kubeconfigs *kubeconfig.Keeper
 }
 
 func (s controlPlaneSteps) Sync(ctx context.Context, r *lifecycle.Request, c *controlPlane) error {
@@ -31,20 +31,20 @@ func (s controlPlaneSteps) Sync(ctx context.Context, r *lifecycle.Request, c *co
 	}
 	c.Status.ExternalManagedControlPlane = true
 	m := newManifests(s.env, s.holds, r, c)
-	request := output.Request{Writer: m.writer()}
-	applied := s.apply(ctx, m, c, &request)
+	wanted := kubeconfig.Wanted{Writer: m.writer()}
+	applyErr := s.apply(ctx, m, c, &wanted)
 
 	// The token in the kubeconfig is renewed whatever else has gone wrong.
 	main, listed := mainHeadOf(c)
 	if !listed {
-		return applied
+		return applyErr
 	}
-	login, published := m.clients.login(ctx, main.Credential)
-	if published == nil {
-		request.Login = login.Login
-		published = s.kubeconfigs.Keep(ctx, r, request, applied)
+	login, publishErr := m.clients.login(ctx, main.Credential)
+	if publishErr == nil {
+		wanted.Login = login.Login
+		publishErr = s.kubeconfigs.Keep(ctx, r, wanted, applyErr)
 	}
-	if err := outcome.First(applied, published); err != nil {
+	if err := outcome.First(applyErr, publishErr); err != nil {
 		return err
 	}
 	c.Status.Ready = true
@@ -64,7 +64,7 @@ func mainHeadOf(c *controlPlane) (aso.Head, bool) {
 }
 
 // apply also tells the request for kubeconfigs what it has learned about the cluster.
-func (s controlPlaneSteps) apply(ctx context.Context, m *manifests, c *controlPlane, request *output.Request) error {
+func (s controlPlaneSteps) apply(ctx context.Context, m *manifests, c *controlPlane, wanted *kubeconfig.Wanted) error {
 	planned, err := s.plan(ctx, m, c)
 	if err != nil {
 		return err
@@ -82,11 +82,11 @@ func (s controlPlaneSteps) apply(ctx context.Context, m *manifests, c *controlPl
 	reportCluster(m.request, c, live, result, main)
 
 	if live.Succeeded() || c.Status.Initialized {
-		request.Live = live
+		wanted.Live = live
 	}
-	request.Admin = targetOf(main, aso.AdminCredentials)
-	request.User = targetOf(main, aso.UserCredentials)
-	request.PreferUser = request.Admin == output.Target{} && request.User != output.Target{}
+	wanted.Admin = targetOf(main, aso.AdminCredentials)
+	wanted.User = targetOf(main, aso.UserCredentials)
+	wanted.PreferUser = wanted.Admin == kubeconfig.Target{} && wanted.User != kubeconfig.Target{}
 	// The cluster can match its manifest while AKS, or someone else, still works on it.
 	if result.Err == nil && !live.Succeeded() && !c.Status.Initialized {
 		return outcome.Wait(infrav1.AzureBusyReason, 0,
@@ -115,7 +115,8 @@ func (s controlPlaneSteps) plan(
 	}
 	// A cluster that has been up is never created again.
 	main := planned.Plan.Main
-	if wasUp := r.Record.Provisioned() && r.Record.Entry(main.ID).Seen; !wasUp && main.Policy != aso.PolicySkip {
+	wasUp := r.Record.Provisioned() && r.Record.Entry(main.ID).NeverRebuild
+	if !wasUp && main.Policy != aso.PolicySkip {
 		planned.FirstPools, err = gather.FirstASOPools(ctx, s.env.Kube.Cache, c, m.namespace(ctx), main)
 		planned.NoFirstPools = reconcile.HaltOf(err)
 	}
@@ -153,20 +154,20 @@ func reportCluster(
 		r.Kube.SetCondition(conditions.For(infrav1.AvailableCondition, halt))
 	}
 	admin := targetOf(main, aso.AdminCredentials).Name
-	if admin != "" && admin != output.KubeconfigName(r.Cluster.Name) && live.DisableLocalAccounts {
+	if admin != "" && admin != kubeconfig.SecretName(r.Cluster.Name) && live.DisableLocalAccounts {
 		result.Notes = append(result.Notes, fmt.Sprintf("Secret %s is not written, because a cluster without local "+
 			"accounts has no adminCredentials: ask for userCredentials", admin))
 		r.Report(result, conditionTypes)
 	}
 }
 
-func targetOf(resource *aso.Resource, source aso.Source) output.Target {
+func targetOf(resource *aso.Resource, source aso.Source) kubeconfig.Target {
 	for _, o := range resource.Outputs {
 		if o.Source == source {
-			return output.Target{Name: o.Store.Name, Key: o.Key}
+			return kubeconfig.Target{Name: o.Store.Name, Key: o.Key}
 		}
 	}
-	return output.Target{}
+	return kubeconfig.Target{}
 }
 
 func (s controlPlaneSteps) Deletion(

@@ -35,7 +35,7 @@ func (m *manifests) deletion() lifecycle.Deletion {
 // locate brings the record up to date with the spec, which may have changed since the last reconcile that applied it.
 func (m *manifests) locate(ctx context.Context) (graph.Plan, error) {
 	rec := m.request.Record
-	if !rec.Pinned() {
+	if !rec.HasPlace() {
 		if err := m.startRecord(ctx); err != nil {
 			return nil, err
 		}
@@ -82,9 +82,9 @@ func (m *manifests) confirmUnverified(ctx context.Context) (graph.Plan, error) {
 		}
 	}
 	return func(graph.Observed) (graph.Graph, error) {
-		// The deletion may have released some since, such as a pool that goes with its cluster.
-		released := func(r graph.Resource) bool { return !rec.Has(r.ID) }
-		return graph.Graph{Resources: slices.DeleteFunc(slices.Clone(confirmed), released)}, nil
+		// The deletion may have left some since, such as a pool that goes with its cluster.
+		left := func(r graph.Resource) bool { return !rec.Has(r.ID) }
+		return graph.Graph{Resources: slices.DeleteFunc(slices.Clone(confirmed), left)}, nil
 	}, nil
 }
 
@@ -101,7 +101,7 @@ func (m *manifests) resolve(ctx context.Context, raw runtime.RawExtension) (*aso
 // startRecord makes a record from the spec, for an object that CAPZ built. What cannot be resolved stays in Azure.
 func (m *manifests) startRecord(ctx context.Context) error {
 	rec := m.request.Record
-	rec.Pin(kinds.ClusterNameOf(m.object), record.Place{})
+	rec.SetPlace(kinds.ClusterNameOf(m.object), record.Place{})
 	pins := aso.Pins{}
 	spec, _ := m.object.Inline()
 	for _, raw := range spec.Resources {
@@ -116,12 +116,12 @@ func (m *manifests) startRecord(ctx context.Context) error {
 			rec.Inherit(record.Entry{ID: id, Unverified: true, Terms: terms})
 			pins.Set(manifest.Name, id)
 		case outcome.Of(err).Reason == infrav1.InvalidSpecReason, head.Policy == aso.PolicyDetachOnDelete:
-			rec.ReleaseUnplaced(head.String(),
+			rec.LeaveUnplaced(head.String(),
 				"the object has no record, and its spec does not say where everything is")
 		default:
 			return err
 		}
 	}
-	rec.PinDefaults(pins)
+	rec.SetDefaults(pins)
 	return nil
 }

@@ -22,7 +22,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
 )
 
-var hold = credentials.Hold{Finalizer: infrav1.InlineSecretFinalizer, Label: infrav1.InlineSecretLabel}
+var secretFinalizer = credentials.Hold{Finalizer: infrav1.InlineSecretFinalizer, Label: infrav1.InlineSecretLabel}
 
 // Holds keeps the Secrets that manifests sign in with from going before the deletions that need them.
 //
@@ -74,13 +74,13 @@ func (h *Holds) lock(key client.ObjectKey) *heldSecret {
 	}
 }
 
-// hold puts the finalizer on a Secret that has proved to be a credential.
-func (h *Holds) hold(ctx context.Context, key client.ObjectKey) error {
+// addFinalizer is for a Secret that has proved to be a credential.
+func (h *Holds) addFinalizer(ctx context.Context, key client.ObjectKey) error {
 	held := h.lock(key)
 	defer held.mu.Unlock()
 	secret, err := h.secrets.Get(ctx, key, key)
 	if err == nil && secret.DeletionTimestamp.IsZero() && !capi.Annotated(secret, capi.DeleteForMoveAnnotation) {
-		err = hold.Set(ctx, h.kube.Client, h.secrets, secret, true)
+		err = secretFinalizer.Set(ctx, h.kube.Client, h.secrets, secret, true)
 	}
 	return credentials.IgnoreUnreachable(err) // clusters work without the finalizer, if their Secret is deleted last
 }
@@ -109,7 +109,8 @@ func (h *Holds) findEarlier(ctx context.Context) {
 	}
 	var labelled metav1.PartialObjectMetadataList
 	labelled.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
-	err := h.kube.Client.List(ctx, &labelled, client.InNamespace(h.kube.Namespace), client.HasLabels{hold.Label})
+	err := h.kube.Client.List(ctx, &labelled, client.InNamespace(h.kube.Namespace),
+		client.HasLabels{secretFinalizer.Label})
 	h.foundEarlier = err == nil || apierrors.IsForbidden(err)
 	for i := range labelled.Items {
 		h.add(client.ObjectKeyFromObject(&labelled.Items[i]))
@@ -124,7 +125,7 @@ func (h *Holds) releaseUnlessNeeded(ctx context.Context, key client.ObjectKey) e
 		if needed, err := h.needed(ctx, secret, held); needed || err != nil {
 			return err
 		}
-		err = hold.Set(ctx, h.kube.Client, h.secrets, secret, false)
+		err = secretFinalizer.Set(ctx, h.kube.Client, h.secrets, secret, false)
 	}
 	if err := credentials.IgnoreUnreachable(err); err != nil {
 		return err

@@ -38,7 +38,7 @@ func newManifests(env *lifecycle.Env, holds *Holds, r *lifecycle.Request, obj ki
 		holds:     holds,
 		around:    gather.ManifestsAround(env.Kube.Cache, obj),
 		clients:   newClients(env.Identities, r),
-		inherited: hasFinalizer && !r.Record.Pinned(),
+		inherited: hasFinalizer && !r.Record.HasPlace(),
 	}
 }
 

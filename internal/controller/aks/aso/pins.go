@@ -66,6 +66,6 @@ func (m *manifests) forgetDeletedPins(ctx context.Context) error {
 	if len(pins) == len(m.pins()) {
 		return nil
 	}
-	m.request.Record.PinDefaults(pins)
+	m.request.Record.SetDefaults(pins)
 	return m.request.SaveRecord(ctx)
 }

@@ -64,8 +64,8 @@ func (s poolSteps) Sync(ctx context.Context, r *lifecycle.Request, p *pool) erro
 	if err := checkCluster(result.Observed); err != nil {
 		return err
 	}
-	reported := s.reportNodes(ctx, m, p, owner, planned, result)
-	return outcome.First(result.Err, reported, result.Held.OrNil())
+	reportErr := s.reportNodes(ctx, m, p, owner, planned, result)
+	return outcome.First(result.Err, reportErr, result.Held.OrNil())
 }
 
 // reportNodes tells Cluster API what the pool is like in Azure.
@@ -129,7 +129,7 @@ func (s poolSteps) Deletion(
 func (m *manifests) enterFirstPool() {
 	rec := m.request.Record
 	id := m.pins().Main()
-	if id == "" || rec.Provisioned() || rec.Deleting() || rec.Released(id) {
+	if id == "" || rec.Provisioned() || rec.Deleting() || rec.IsLeft(id) {
 		return
 	}
 	for _, head := range kinds.HeadsOf(m.object) {

@@ -23,6 +23,9 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/plan/aso"
 )
 
+// KubeconfigKey is where Cluster API looks for a kubeconfig.
+const KubeconfigKey = "value"
+
 // secretType is the type of Cluster API's own Secrets. One that exists keeps the type that it has.
 const secretType corev1.SecretType = capi.Group + "/secret"
 
@@ -42,11 +45,12 @@ type Writer struct {
 
 // Secret stores data in the named Secret.
 func (w Writer) Secret(ctx context.Context, name string, data map[string][]byte) error {
-	return w.secret(ctx, name, data, "")
+	return w.TokenSecret(ctx, name, data, "")
 }
 
-func (w Writer) secret(ctx context.Context, name string, data map[string][]byte, renewAt string) error {
-	found, err := w.readSecret(ctx, name)
+// TokenSecret is Secret for a kubeconfig with a token. RenewAt is when that is to be renewed, or empty if it has none.
+func (w Writer) TokenSecret(ctx context.Context, name string, data map[string][]byte, renewAt string) error {
+	found, err := w.ReadSecret(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -67,8 +71,8 @@ func (w Writer) secret(ctx context.Context, name string, data map[string][]byte,
 	return err
 }
 
-// readSecret gives a Secret that does not exist as one that has only its name.
-func (w Writer) readSecret(ctx context.Context, name string) (*corev1.Secret, error) {
+// ReadSecret gives a Secret that does not exist as one that has only its name.
+func (w Writer) ReadSecret(ctx context.Context, name string) (*corev1.Secret, error) {
 	blank := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: w.Owner.GetNamespace(), Name: name}}
 	found, err := w.Secrets.Get(ctx, client.ObjectKeyFromObject(blank), client.ObjectKeyFromObject(w.Owner))
 	if apierrors.IsNotFound(err) {

@@ -1,6 +1,8 @@
 package output
 
 import (
+	"testing"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +12,11 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/plan/aso"
 )
+
+func TestOutput(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "Outputs")
+}
 
 const asoVersion, ourVersion = "containerservice.azure.com/v1", "infrastructure.cluster.x-k8s.io/v1beta1"
 

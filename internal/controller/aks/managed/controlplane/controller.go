@@ -6,13 +6,12 @@ import (
 	"context"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
 	"github.com/capaz-project/capaz/v2/internal/backoff"
-	"github.com/capaz-project/capaz/v2/internal/controller/aks/output"
+	"github.com/capaz-project/capaz/v2/internal/controller/aks/kubeconfig"
 	"github.com/capaz-project/capaz/v2/internal/controller/gather"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/internal/controller/watches"
@@ -35,7 +34,7 @@ type Options struct {
 type steps struct {
 	env         *lifecycle.Env
 	workload    client.NewClientFunc
-	kubeconfigs *output.Kubeconfigs
+	kubeconfigs *kubeconfig.Keeper
 }
 
 // Controller declares the controller of AzureManagedControlPlanes.
@@ -59,7 +58,7 @@ func Controller(env *lifecycle.Env, o Options) gate.Controller {
 				Map:        controlPlaneOfPool(watch),
 			},
 		},
-		Steps: steps{env: env, workload: o.Workload, kubeconfigs: output.NewKubeconfigs(env.Kube)},
+		Steps: steps{env: env, workload: o.Workload, kubeconfigs: kubeconfig.NewKeeper(env.Kube)},
 	})
 }
 
@@ -81,21 +80,21 @@ func (s steps) Sync(ctx context.Context, r *lifecycle.Request, c *controlPlane) 
 		r.Record.MarkProvisioned()
 	}
 
-	live, applied := s.apply(ctx, r, engine, facts)
+	live, applyErr := s.apply(ctx, r, engine, facts)
 	if notOurs := engine.CheckOwner(live.Live); notOurs != nil {
 		live = aks.Cluster{}
-		applied = notOurs
+		applyErr = notOurs
 	}
-	if !c.Status.Ready && !r.Record.Entry(facts.ID()).Seen {
-		return applied // the cluster is not up yet, or is someone else's
+	if !c.Status.Ready && !r.Record.Entry(facts.ID()).NeverRebuild {
+		return applyErr // the cluster is not up yet, or is someone else's
 	}
-	published := s.publish(ctx, r, c, live, applied)
-	if published == nil && live.Exists() {
+	publishErr := s.publish(ctx, r, c, live, applyErr)
+	if publishErr == nil && live.Exists() {
 		initialize(c, live)
 		s.publishClusterInfo(ctx, r, c)
 	}
-	unavailable := s.reportAvailability(ctx, r, c, live, applied)
-	return outcome.First(unavailable, applied, published)
+	unavailable := s.reportAvailability(ctx, r, c, live, applyErr)
+	return outcome.First(unavailable, applyErr, publishErr)
 }
 
 func open(ctx context.Context, r *lifecycle.Request, facts managedplan.ControlPlane) (*converge.Engine, error) {
@@ -135,8 +134,8 @@ func (s steps) apply(
 	result := engine.Apply(ctx, facts.Graph)
 	r.Report(result, conditionTypes)
 	facts.Object.Status.LongRunningOperationStates = nil // only CAPZ uses these
-	if found = result.Observed.Get(facts.ID()); found.Exists() {
-		live, err = aks.ReadCluster(found)
+	if after := result.Observed.Get(facts.ID()); after.Exists() {
+		live, err = aks.ReadCluster(after)
 	}
 	return live, outcome.First(result.Err, err)
 }
@@ -149,9 +148,4 @@ func checkMayWrite(cluster *capi.Cluster, live aks.Cluster) error {
 			cluster.Name)
 	}
 	return live.CanChange()
-}
-
-// removeCAPZsOldFinalizer removes the finalizer that early releases of CAPZ put on this kind.
-func removeCAPZsOldFinalizer(c *controlPlane) {
-	controllerutil.RemoveFinalizer(c, infrav1.ClusterFinalizer)
 }

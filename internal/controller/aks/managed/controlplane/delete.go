@@ -26,10 +26,10 @@ func (s steps) Deletion(
 }
 
 func (s steps) locate(r *lifecycle.Request, c *controlPlane) (graph.Plan, error) {
-	hadRecord := r.Record.Pinned()
+	hadRecord := r.Record.HasPlace()
 	facts := s.env.Gather.ControlPlaneFacts(c, r.Cluster, r.Record)
 	place, invalid := facts.Place()
-	if describes, err := r.PinFromSpec(facts.ClusterName, place, invalid); !describes {
+	if describes, err := r.PlaceFromSpec(facts.ClusterName, place, invalid); !describes {
 		return nil, err
 	}
 	facts.ClusterName = r.Record.Cluster()

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/controller/aks/kubeconfig"
 	"github.com/capaz-project/capaz/v2/internal/controller/aks/output"
 	"github.com/capaz-project/capaz/v2/internal/controller/gather"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
@@ -39,23 +40,23 @@ func (s steps) publish(
 	ctx context.Context, r *lifecycle.Request, c *controlPlane, live aks.Cluster, problem error,
 ) error {
 	cluster := r.Cluster.Name
-	request := output.Request{
+	wanted := kubeconfig.Wanted{
 		Writer:    s.writer(r, c),
 		Login:     r.Login(),
 		Live:      live,
 		Authority: cluster + authoritySuffix,
 	}
 	if live.AADProfile.Managed {
-		request.User = output.Target{
-			Name: output.KubeconfigName(cluster) + userKubeconfigSuffix, Key: output.KubeconfigKey,
+		wanted.User = kubeconfig.Target{
+			Name: kubeconfig.SecretName(cluster) + userKubeconfigSuffix, Key: output.KubeconfigKey,
 		}
 	}
-	kubeconfigs := s.kubeconfigs.Keep(ctx, r, request, problem)
-	var issuer error
+	kubeconfigErr := s.kubeconfigs.Keep(ctx, r, wanted, problem)
+	var issuerErr error
 	if url := live.OIDCIssuerProfile.IssuerURL; url != "" {
-		issuer = request.Writer.ConfigMap(ctx, cluster+issuerSuffix, map[string]string{issuerKey: url})
+		issuerErr = wanted.Writer.ConfigMap(ctx, cluster+issuerSuffix, map[string]string{issuerKey: url})
 	}
-	return outcome.First(kubeconfigs, issuer)
+	return outcome.First(kubeconfigErr, issuerErr)
 }
 
 // renewTokenOnly keeps a bad edit of the spec, or a postponed reconcile, from locking Cluster API out of a running
@@ -76,7 +77,7 @@ func (s steps) publishClusterInfo(ctx context.Context, r *lifecycle.Request, c *
 		conditions.Remove(c, infrav1.ClusterInfoPublishedCondition)
 		return
 	}
-	halt := reconcile.HaltOf(s.writer(r, c).PublishClusterInfo(ctx, s.workload))
+	halt := reconcile.HaltOf(kubeconfig.PublishClusterInfo(ctx, s.writer(r, c), s.workload))
 	r.Kube.SetCondition(conditions.For(infrav1.ClusterInfoPublishedCondition, halt))
 	if halt != nil {
 		r.Kube.RequeueWithin(4 * s.env.Kube.Pace.Lag())

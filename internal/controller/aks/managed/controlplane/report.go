@@ -49,18 +49,18 @@ func initialize(c *controlPlane, live aks.Cluster) {
 }
 
 // reportAvailability sets Available, unless the cluster could not be read. It returns what makes the cluster
-// unavailable, if anything does. Applied is how the write of the cluster ended.
+// unavailable, if anything does. ApplyErr is how the write of the cluster ended.
 func (s steps) reportAvailability(
-	ctx context.Context, r *lifecycle.Request, c *controlPlane, live aks.Cluster, applied error,
+	ctx context.Context, r *lifecycle.Request, c *controlPlane, live aks.Cluster, applyErr error,
 ) error {
 	var unavailable error
 	switch {
 	case live.Exists() && !live.Deleting():
 		unhealthy := s.reportHealth(ctx, r, c, live.ID)
 		unavailable = outcome.First(live.CanChange(), unhealthy)
-	case live.Exists(), errors.Is(applied, converge.ErrGone), errors.Is(applied, converge.ErrNotOwned):
-		unavailable = applied
-		r.Kube.SetCondition(conditions.For(infrav1.ManagedClusterRunningCondition, outcome.Of(applied)))
+	case live.Exists(), errors.Is(applyErr, converge.ErrGone), errors.Is(applyErr, converge.ErrNotOwned):
+		unavailable = applyErr
+		r.Kube.SetCondition(conditions.For(infrav1.ManagedClusterRunningCondition, outcome.Of(applyErr)))
 	default:
 		return nil
 	}

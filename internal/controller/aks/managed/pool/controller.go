@@ -84,8 +84,8 @@ func (s steps) Sync(ctx context.Context, r *lifecycle.Request, p *pool) error {
 	result := engine.Apply(ctx, in.facts.Graph)
 	r.Report(result, conditionTypes)
 	p.Status.LongRunningOperationStates = nil // only CAPZ uses these
-	reported := s.reportNodes(ctx, r, in, cluster, result.Observed.Get(in.facts.ID()))
-	return outcome.First(result.Err, reported, result.Held.OrNil())
+	reportErr := s.reportNodes(ctx, r, in, cluster, result.Observed.Get(in.facts.ID()))
+	return outcome.First(result.Err, reportErr, result.Held.OrNil())
 }
 
 func (s steps) gather(ctx context.Context, r *lifecycle.Request, p *pool) (in inputs, err error) {

@@ -42,12 +42,12 @@ func (s steps) Deletion(
 func locate(r *lifecycle.Request, p *pool, plane gather.ControlPlane, invalid error) error {
 	parent := plane.Facts.Object
 	switch {
-	case invalid != nil && !r.Record.Pinned():
+	case invalid != nil && !r.Record.HasPlace():
 		return lifecycle.Unplaced("AzureManagedControlPlane " + parent.Name + " is invalid")
 	case invalid == nil:
 		named := managedplan.AgentPool{Object: p, ControlPlane: plane.Facts}.ID()
-		if !r.Record.Pinned() {
-			r.Record.Pin(kinds.ClusterNameOf(p), plane.Target.Place)
+		if !r.Record.HasPlace() {
+			r.Record.SetPlace(kinds.ClusterNameOf(p), plane.Target.Place)
 			r.Record.Enter(named, record.Terms{ByName: true})
 			if len(p.Spec.ProviderIDList) > 0 {
 				r.Record.MarkProvisioned()

@@ -1,4 +1,5 @@
-package output
+// Package kubeconfig keeps the Secrets through which an AKS cluster is reached, and renews the token in them.
+package kubeconfig
 
 import (
 	"context"
@@ -14,14 +15,12 @@ import (
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/identity"
+	"github.com/capaz-project/capaz/v2/internal/controller/aks/output"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/internal/kube/reconcile"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 	"github.com/capaz-project/capaz/v2/internal/plan/aks"
 )
-
-// KubeconfigKey is where Cluster API looks for a kubeconfig.
-const KubeconfigKey = "value"
 
 // refetchAfter bounds how long a rotation of certificates can go unseen. Each fetch is an entry in
 // Azure's activity log, which some people have alerts on.
@@ -30,9 +29,9 @@ const refetchAfter = 30 * time.Minute
 // Target is a key of a Secret. The zero value is none.
 type Target struct{ Name, Key string }
 
-// Request asks for Secret <cluster>-kubeconfig, and for any further copies.
-type Request struct {
-	Writer Writer
+// Wanted asks for Secret <cluster>-kubeconfig, and for any further copies.
+type Wanted struct {
+	Writer output.Writer
 	Login  *identity.Login
 	// Live is the AKS cluster. If it could not be read, or is not running yet, only the token is renewed.
 	Live aks.Cluster
@@ -44,17 +43,17 @@ type Request struct {
 	Authority string
 }
 
-// Kubeconfigs keeps clusters' kubeconfig Secrets. It is safe for concurrent use, and holds no credential.
-type Kubeconfigs struct {
+// Keeper keeps clusters' kubeconfig Secrets. It is safe for concurrent use, and holds no credential.
+type Keeper struct {
 	kube *reconcile.Kube
 
 	mu      sync.Mutex
 	fetches map[types.UID]fetch
 }
 
-// NewKubeconfigs returns the Kubeconfigs of one controller.
-func NewKubeconfigs(kube *reconcile.Kube) *Kubeconfigs {
-	return &Kubeconfigs{kube: kube, fetches: map[types.UID]fetch{}}
+// NewKeeper returns the Keeper of one controller.
+func NewKeeper(kube *reconcile.Kube) *Keeper {
+	return &Keeper{kube: kube, fetches: map[types.UID]fetch{}}
 }
 
 // fetch is when an owner's Secrets were last filled, and a digest of them and of the cluster as they were then.
@@ -63,60 +62,62 @@ type fetch struct {
 	digest [sha256.Size]byte
 }
 
-// KubeconfigName names the Secret through which Cluster API reaches a cluster.
-func KubeconfigName(cluster string) string { return cluster + "-kubeconfig" }
+// SecretName names the Secret through which Cluster API reaches a cluster.
+func SecretName(cluster string) string { return cluster + "-kubeconfig" }
 
 // Keep brings the Secrets up to date, and requeues the object in time to renew the token in them. Call it in every
 // reconcile, with the problem that has been met, if any: a token is renewed even while Resource Manager is busy or out
 // of reach.
-func (k *Kubeconfigs) Keep(ctx context.Context, object *lifecycle.Request, r Request, problem error) error {
+func (k *Keeper) Keep(ctx context.Context, r *lifecycle.Request, want Wanted, problem error) error {
 	if k.kube.DryRun() {
 		return nil // fetching a credential takes more than the right to read, and shows in the activity log
 	}
-	var saved, refreshed, renewed error
-	needsToken := r.NeedsToken(object.Record.NeedsToken(), reconcile.HaltOf(problem))
-	if needsToken != object.Record.NeedsToken() {
-		object.Record.NoteTokenNeed(needsToken)
-		saved = object.SaveRecord(ctx)
+	var saveErr, refreshErr, renewErr error
+	needsToken := want.NeedsToken(r.Record.NeedsToken(), reconcile.HaltOf(problem))
+	if needsToken != r.Record.NeedsToken() {
+		r.Record.NoteTokenNeed(needsToken)
+		saveErr = r.SaveRecord(ctx)
 	}
-	if r.Live.Exists() && !r.Live.Deleting() {
-		refreshed = k.refresh(ctx, r)
+	if want.Live.Exists() && !want.Live.Deleting() {
+		refreshErr = k.refresh(ctx, want)
 	}
 	if needsToken {
 		var renewIn time.Duration
-		renewIn, renewed = k.renew(ctx, r)
-		object.Kube.RequeueWithin(renewIn)
+		renewIn, renewErr = k.renew(ctx, want)
+		r.Kube.RequeueWithin(renewIn)
 	}
-	return outcome.First(saved, refreshed, renewed)
+	return outcome.First(saveErr, refreshErr, renewErr)
 }
 
-func (k *Kubeconfigs) refresh(ctx context.Context, r Request) error {
-	digest, complete, err := r.digest(ctx)
-	if err != nil || k.current(r.Writer.Owner.GetUID(), digest) {
+func (k *Keeper) refresh(ctx context.Context, want Wanted) error {
+	digest, complete, err := want.digest(ctx)
+	if err != nil || k.current(want.Writer.Owner.GetUID(), digest) {
 		return err
 	}
-	if !r.Live.Succeeded() && complete {
+	if !want.Live.Succeeded() && complete {
 		return nil // what is there serves until the operation has ended
 	}
-	if err := k.fill(ctx, r); err != nil {
+	if err := k.fill(ctx, want); err != nil {
 		return err
 	}
-	if digest, _, err = r.digest(ctx); err == nil {
-		k.remember(r.Writer.Owner.GetUID(), digest)
+	digest, _, err = want.digest(ctx)
+	if err != nil {
+		return err
 	}
-	return err
+	k.remember(want.Writer.Owner.GetUID(), digest)
+	return nil
 }
 
-func (k *Kubeconfigs) fill(ctx context.Context, r Request) (err error) {
+func (k *Keeper) fill(ctx context.Context, want Wanted) (err error) {
 	var admin, user []byte
-	useUser := r.PreferUser || r.Live.DisableLocalAccounts
-	if !useUser || r.Admin != (Target{}) && !r.Live.DisableLocalAccounts {
-		if admin, err = r.credential(ctx, "listClusterAdminCredential"); err != nil {
+	useUser := want.PreferUser || want.Live.DisableLocalAccounts
+	if !useUser || want.Admin != (Target{}) && !want.Live.DisableLocalAccounts {
+		if admin, err = want.credential(ctx, "listClusterAdminCredential"); err != nil {
 			return err
 		}
 	}
-	if useUser || r.User != (Target{}) {
-		if user, err = r.credential(ctx, "listClusterUserCredential"); err != nil {
+	if useUser || want.User != (Target{}) {
+		if user, err = want.credential(ctx, "listClusterUserCredential"); err != nil {
 			return err
 		}
 	}
@@ -125,29 +126,31 @@ func (k *Kubeconfigs) fill(ctx context.Context, r Request) (err error) {
 	if useUser {
 		main = user
 	}
-	if err := k.storeMain(ctx, r, main); err != nil {
+	if err := k.storeMain(ctx, want, main); err != nil {
 		return err
 	}
-	adminStored := r.storeCopy(ctx, r.Admin, admin)
-	userStored := r.storeCopy(ctx, r.User, user)
-	authorityStored := r.storeAuthority(ctx, main)
-	return outcome.First(adminStored, userStored, authorityStored)
+	adminErr := want.storeCopy(ctx, want.Admin, admin)
+	userErr := want.storeCopy(ctx, want.User, user)
+	authorityErr := want.storeAuthority(ctx, main)
+	return outcome.First(adminErr, userErr, authorityErr)
 }
 
 // storeCopy writes a kubeconfig as Azure gave it, unless the target is none or is Cluster API's own.
-func (r Request) storeCopy(ctx context.Context, target Target, kubeconfig []byte) error {
-	if target == (Target{}) || target == r.main() || kubeconfig == nil {
+func (want Wanted) storeCopy(ctx context.Context, target Target, kubeconfig []byte) error {
+	if target == (Target{}) || target == want.main() || kubeconfig == nil {
 		return nil
 	}
-	return r.Writer.Secret(ctx, target.Name, map[string][]byte{target.Key: kubeconfig})
+	return want.Writer.Secret(ctx, target.Name, map[string][]byte{target.Key: kubeconfig})
 }
 
-func (r Request) main() Target { return Target{KubeconfigName(r.Writer.Cluster), KubeconfigKey} }
+func (want Wanted) main() Target {
+	return Target{SecretName(want.Writer.Cluster), output.KubeconfigKey}
+}
 
-func (r Request) credential(ctx context.Context, action string) ([]byte, error) {
-	receipt, err := r.Login.Azure.Post(ctx, r.Live.ID, action, nil)
+func (want Wanted) credential(ctx context.Context, action string) ([]byte, error) {
+	receipt, err := want.Login.Azure.Post(ctx, want.Live.ID, action, nil)
 	if err != nil {
-		return nil, fmt.Errorf("fetching the kubeconfig of %s: %w", r.Live.ID.Label(), err)
+		return nil, fmt.Errorf("fetching the kubeconfig of %s: %w", want.Live.ID.Label(), err)
 	}
 	var answer struct{ Kubeconfigs []struct{ Value []byte } }
 	if json.Unmarshal(receipt.Body, &answer) != nil || len(answer.Kubeconfigs) == 0 {
@@ -166,46 +169,46 @@ var errUnreadable = &arm.Error{
 	Message: "Azure's answer holds no kubeconfig.",
 }
 
-func (r Request) storeAuthority(ctx context.Context, kubeconfig []byte) error {
-	if r.Authority == "" {
+func (want Wanted) storeAuthority(ctx context.Context, kubeconfig []byte) error {
+	if want.Authority == "" {
 		return nil
 	}
 	config, _ := parse(kubeconfig) // it was checked when it came
 	// The bootstrap provider insists on a key, which it does not use for joining. AKS keeps the real one.
-	return r.Writer.Secret(ctx, r.Authority,
+	return want.Writer.Secret(ctx, want.Authority,
 		map[string][]byte{"tls.crt": config.cluster().CertificateAuthorityData, "tls.key": []byte("foo")})
 }
 
 // digest covers all that a fetch depends on and all that it writes. It also reports whether Cluster API
 // has a kubeconfig that will last.
-func (r Request) digest(ctx context.Context) (digest [sha256.Size]byte, complete bool, err error) {
+func (want Wanted) digest(ctx context.Context) (digest [sha256.Size]byte, complete bool, err error) {
 	sum := sha256.New()
-	fmt.Fprintf(sum, "%s %v %v %t", r.Live.Body, r.Admin, r.User, r.PreferUser)
-	for _, name := range slices.Compact([]string{r.main().Name, r.Admin.Name, r.User.Name, r.Authority}) {
+	fmt.Fprintf(sum, "%s %v %v %t", want.Live.Body, want.Admin, want.User, want.PreferUser)
+	for _, name := range slices.Compact([]string{want.main().Name, want.Admin.Name, want.User.Name, want.Authority}) {
 		if name == "" {
 			continue
 		}
-		secret, err := r.Writer.readSecret(ctx, name)
+		secret, err := want.Writer.ReadSecret(ctx, name)
 		if err != nil {
 			return digest, false, err
 		}
 		fmt.Fprintf(sum, "\n%s %s", name, secret.ResourceVersion)
-		if name == r.main().Name {
+		if name == want.main().Name {
 			_, _, renewable := tokenForm(secret)
-			complete = len(secret.Data[KubeconfigKey]) > 0 && (renewable || !r.Live.TokenOnly())
+			complete = len(secret.Data[output.KubeconfigKey]) > 0 && (renewable || !want.Live.TokenOnly())
 		}
 	}
 	return [sha256.Size]byte(sum.Sum(nil)), complete, nil
 }
 
-func (k *Kubeconfigs) current(owner types.UID, digest [sha256.Size]byte) bool {
+func (k *Keeper) current(owner types.UID, digest [sha256.Size]byte) bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	last := k.fetches[owner]
 	return last.digest == digest && k.kube.Clock.Since(last.at) < refetchAfter
 }
 
-func (k *Kubeconfigs) remember(owner types.UID, digest [sha256.Size]byte) {
+func (k *Keeper) remember(owner types.UID, digest [sha256.Size]byte) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	maps.DeleteFunc(k.fetches, func(_ types.UID, f fetch) bool { return k.kube.Clock.Since(f.at) >= refetchAfter })

@@ -1,4 +1,4 @@
-package output_test
+package kubeconfig_test
 
 import (
 	. "github.com/onsi/ginkgo/v2"
@@ -6,7 +6,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
-	"github.com/capaz-project/capaz/v2/internal/controller/aks/output"
+	"github.com/capaz-project/capaz/v2/internal/controller/aks/kubeconfig"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 	"github.com/capaz-project/capaz/v2/internal/plan/aks"
 )
@@ -17,7 +17,7 @@ var _ = DescribeTable("The need for a token, of a cluster that has been read",
 		Expect(err).NotTo(HaveOccurred())
 		cluster, err := aks.ReadCluster(live)
 		Expect(err).NotTo(HaveOccurred())
-		Expect(output.Request{Live: cluster, PreferUser: preferUser}.NeedsToken(before, nil)).To(Equal(needs))
+		Expect(kubeconfig.Wanted{Live: cluster, PreferUser: preferUser}.NeedsToken(before, nil)).To(Equal(needs))
 	},
 	Entry("arises without local accounts",
 		`"aadProfile": {"managed": true}, "disableLocalAccounts": true`, false, false, true),
@@ -31,8 +31,8 @@ var _ = DescribeTable("The need for a token, of a cluster that has been read",
 var _ = DescribeTable("The need for a token, of a cluster that has not been read",
 	func(reason string, lasts bool) {
 		halt := outcome.Block(reason, "some problem")
-		Expect(output.Request{}.NeedsToken(true, halt)).To(Equal(lasts))
-		Expect(output.Request{}.NeedsToken(false, halt)).To(BeFalse())
+		Expect(kubeconfig.Wanted{}.NeedsToken(true, halt)).To(Equal(lasts))
+		Expect(kubeconfig.Wanted{}.NeedsToken(false, halt)).To(BeFalse())
 	},
 	Entry("outlasts a bad spec", infrav1.InvalidSpecReason, true),
 	Entry("outlasts a refusal", infrav1.NotAuthorizedReason, true),

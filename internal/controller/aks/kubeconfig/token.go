@@ -1,4 +1,4 @@
-package output
+package kubeconfig
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/controller/aks/output"
 	"github.com/capaz-project/capaz/v2/internal/limits/safeyaml"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
@@ -24,42 +25,42 @@ const (
 	aliasAllowance = 256 << 10
 )
 
-// kubeconfig has a current context, with a cluster and a user.
-type kubeconfig struct{ *clientcmdapi.Config }
+// parsed is a kubeconfig that has a current context, with a cluster and a user.
+type parsed struct{ *clientcmdapi.Config }
 
-func parse(text []byte) (kubeconfig, bool) {
+func parse(text []byte) (parsed, bool) {
 	asJSON, err := safeyaml.NewConverter(aliasAllowance).ToJSON(text)
 	if err != nil {
-		return kubeconfig{}, false
+		return parsed{}, false
 	}
 	loaded, err := clientcmd.Load(asJSON)
-	config := kubeconfig{loaded}
+	config := parsed{loaded}
 	return config, err == nil && loaded.Contexts[loaded.CurrentContext] != nil && config.cluster() != nil &&
 		config.user() != nil
 }
 
-func (c kubeconfig) cluster() *clientcmdapi.Cluster {
+func (c parsed) cluster() *clientcmdapi.Cluster {
 	return c.Clusters[c.Contexts[c.CurrentContext].Cluster]
 }
-func (c kubeconfig) user() *clientcmdapi.AuthInfo {
+func (c parsed) user() *clientcmdapi.AuthInfo {
 	return c.AuthInfos[c.Contexts[c.CurrentContext].AuthInfo]
 }
 
 // storeMain stores the kubeconfig for Cluster API, which cannot run the program that Azure's names for
 // signing in to Entra. It gets a token instead: the one that it has, for as long as that is young.
-func (k *Kubeconfigs) storeMain(ctx context.Context, r Request, text []byte) error {
+func (k *Keeper) storeMain(ctx context.Context, want Wanted, text []byte) error {
 	config, _ := parse(text) // it was checked when it came
 	if user := config.user(); user.Exec == nil && user.AuthProvider == nil {
-		return r.Writer.Secret(ctx, r.main().Name, map[string][]byte{KubeconfigKey: text})
+		return want.Writer.Secret(ctx, want.main().Name, map[string][]byte{output.KubeconfigKey: text})
 	}
-	secret, err := r.Writer.readSecret(ctx, r.main().Name)
+	secret, err := want.Writer.ReadSecret(ctx, want.main().Name)
 	if err != nil {
 		return err
 	}
 	if stored, renewAt, ok := tokenForm(secret); ok && k.kube.Clock.Now().Before(renewAt) {
-		return r.storeWithToken(ctx, config, stored.user().Token, renewAt)
+		return want.storeWithToken(ctx, config, stored.user().Token, renewAt)
 	}
-	_, err = k.storeWithNewToken(ctx, r, config)
+	_, err = k.storeWithNewToken(ctx, want, config)
 	return err
 }
 
@@ -69,18 +70,18 @@ var clusterLost = []string{infrav1.NotOwnedReason, infrav1.ResourceGoneReason, i
 // NeedsToken reports whether Cluster API gets into the cluster with a token. Only Azure can show that: a token opens
 // every AKS cluster in which the identity has rights, and anyone who can edit the Secret can make it look as if
 // it held one. Before is the last answer, and halt is what has stopped this reconcile, or nil.
-func (r Request) NeedsToken(before bool, halt *outcome.Halt) bool {
-	if !r.Live.Exists() {
+func (want Wanted) NeedsToken(before bool, halt *outcome.Halt) bool {
+	if !want.Live.Exists() {
 		return before && (halt == nil || !slices.Contains(clusterLost, halt.Reason))
 	}
-	needs := r.Live.TokenOnly() || r.PreferUser && r.Live.AADProfile.Managed
+	needs := want.Live.TokenOnly() || want.PreferUser && want.Live.AADProfile.Managed
 	// While local accounts are being turned on, the cluster shows them already, and the token still serves.
-	return needs || before && !r.Live.Succeeded()
+	return needs || before && !want.Live.Succeeded()
 }
 
 // renew needs nothing but the Secret and Entra.
-func (k *Kubeconfigs) renew(ctx context.Context, r Request) (time.Duration, error) {
-	secret, err := r.Writer.readSecret(ctx, r.main().Name)
+func (k *Keeper) renew(ctx context.Context, want Wanted) (time.Duration, error) {
+	secret, err := want.Writer.ReadSecret(ctx, want.main().Name)
 	if err != nil {
 		return 0, err
 	}
@@ -89,7 +90,7 @@ func (k *Kubeconfigs) renew(ctx context.Context, r Request) (time.Duration, erro
 		return 0, nil
 	}
 	if !k.kube.Clock.Now().Before(renewAt) {
-		if renewAt, err = k.storeWithNewToken(ctx, r, stored); err != nil {
+		if renewAt, err = k.storeWithNewToken(ctx, want, stored); err != nil {
 			return 0, err
 		}
 	}
@@ -97,27 +98,27 @@ func (k *Kubeconfigs) renew(ctx context.Context, r Request) (time.Duration, erro
 }
 
 // tokenForm reads a Secret into which capaz has put a token.
-func tokenForm(secret *corev1.Secret) (config kubeconfig, renewAt time.Time, ok bool) {
+func tokenForm(secret *corev1.Secret) (config parsed, renewAt time.Time, ok bool) {
 	renewAt, err := time.Parse(time.RFC3339, secret.Annotations[infrav1.RenewAtAnnotation])
 	if err != nil {
 		return config, renewAt, false
 	}
-	config, ok = parse(secret.Data[KubeconfigKey])
+	config, ok = parse(secret.Data[output.KubeconfigKey])
 	return config, renewAt, ok && config.user().Token != ""
 }
 
 // storeWithNewToken returns when half of the token's life will be over.
-func (k *Kubeconfigs) storeWithNewToken(ctx context.Context, r Request, config kubeconfig) (time.Time, error) {
-	token, err := r.Login.NewToken(ctx, serverScope)
+func (k *Keeper) storeWithNewToken(ctx context.Context, want Wanted, config parsed) (time.Time, error) {
+	token, err := want.Login.NewToken(ctx, serverScope)
 	if err != nil {
 		return time.Time{}, fmt.Errorf("getting a token for the kubeconfig: %w", err)
 	}
 	now := k.kube.Clock.Now()
 	renewAt := now.Add(max(token.ExpiresOn.Sub(now)/2, soonestRenewal)).Truncate(time.Second)
-	return renewAt, r.storeWithToken(ctx, config, token.Token, renewAt)
+	return renewAt, want.storeWithToken(ctx, config, token.Token, renewAt)
 }
 
-func (r Request) storeWithToken(ctx context.Context, config kubeconfig, token string, renewAt time.Time) error {
+func (want Wanted) storeWithToken(ctx context.Context, config parsed, token string, renewAt time.Time) error {
 	for name := range config.AuthInfos {
 		config.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: token}
 	}
@@ -125,6 +126,6 @@ func (r Request) storeWithToken(ctx context.Context, config kubeconfig, token st
 	if err != nil {
 		return errUnreadable
 	}
-	return r.Writer.secret(ctx, r.main().Name, map[string][]byte{KubeconfigKey: text},
+	return want.Writer.TokenSecret(ctx, want.main().Name, map[string][]byte{output.KubeconfigKey: text},
 		renewAt.UTC().Format(time.RFC3339))
 }

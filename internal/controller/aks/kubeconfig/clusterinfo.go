@@ -1,7 +1,8 @@
-package output
+package kubeconfig
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/controller/aks/output"
 	"github.com/capaz-project/capaz/v2/internal/limits/answers"
 	"github.com/capaz-project/capaz/v2/internal/limits/stall"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
@@ -26,14 +28,14 @@ const (
 )
 
 // PublishClusterInfo puts ConfigMap kube-public/cluster-info in the workload cluster, which is where
-// kubeadm's nodes learn whom to trust. Call it once Kubeconfigs.Keep has succeeded.
-func (w Writer) PublishClusterInfo(ctx context.Context, connect client.NewClientFunc) error {
-	secret, err := w.readSecret(ctx, KubeconfigName(w.Cluster))
+// kubeadm's nodes learn whom to trust. Call it once Keeper.Keep has succeeded.
+func PublishClusterInfo(ctx context.Context, w output.Writer, connect client.NewClientFunc) error {
+	secret, err := w.ReadSecret(ctx, SecretName(w.Cluster))
 	if err != nil {
 		return err
 	}
-	config, ok := parse(secret.Data[KubeconfigKey])
-	if !ok || w.publishClusterInfo(ctx, connect, config) != nil {
+	config, ok := parse(secret.Data[output.KubeconfigKey])
+	if !ok || writeClusterInfo(ctx, w, connect, config) != nil {
 		// The error's own text has addresses and ports that change with each try.
 		return outcome.Block(infrav1.WorkloadClusterUnreachableReason,
 			"cannot write ConfigMap kube-public/cluster-info in the AKS cluster, "+
@@ -44,7 +46,7 @@ func (w Writer) PublishClusterInfo(ctx context.Context, connect client.NewClient
 	return nil
 }
 
-func (w Writer) publishClusterInfo(ctx context.Context, connect client.NewClientFunc, config kubeconfig) error {
+func writeClusterInfo(ctx context.Context, w output.Writer, connect client.NewClientFunc, config parsed) error {
 	defer stall.Begin(ctx, stall.Workload)()
 	ctx, cancel := context.WithTimeout(ctx, workloadTimeout)
 	defer cancel()
@@ -81,7 +83,8 @@ func (w Writer) publishClusterInfo(ctx context.Context, connect client.NewClient
 	if client.IgnoreNotFound(err) != nil || info.Data[clusterInfoKey] == string(public) {
 		return err
 	}
-	info.Data = overlaid(info.Data, map[string]string{clusterInfoKey: string(public)})
+	info.Data = maps.Collect(maps.All(info.Data))
+	info.Data[clusterInfoKey] = string(public)
 	if apierrors.IsNotFound(err) {
 		return workload.Create(ctx, info)
 	}

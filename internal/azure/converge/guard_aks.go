@@ -16,8 +16,8 @@ import (
 
 // This file has the guard's checks that concern a rules.ManagedService, such as an AKS cluster.
 
-// isInServiceOfAnotherNamespace keeps a pool or an extension whose service belongs to another namespace.
-func (g *guard) isInServiceOfAnotherNamespace(ctx context.Context, r graph.Resource) (verdict, error) {
+// isInAKSOfAnotherNamespace keeps a pool or an extension whose service belongs to another namespace.
+func (g *guard) isInAKSOfAnotherNamespace(ctx context.Context, r graph.Resource) (verdict, error) {
 	service := rules.ServiceAround(r.ID.Parent())
 	if service == "" {
 		return verdict{}, nil
@@ -31,9 +31,9 @@ func (g *guard) isInServiceOfAnotherNamespace(ctx context.Context, r graph.Resou
 	return verdict{stays: service.Label() + " belongs to another namespace", disowned: true}, nil
 }
 
-// isNeededByService keeps everything beside a service that goes on running. Nothing in Azure shows which identities,
+// isNeededByAKS keeps everything beside a service that goes on running. Nothing in Azure shows which identities,
 // roles and endpoints the service depends on.
-func (g *guard) isNeededByService(ctx context.Context, r graph.Resource) (verdict, error) {
+func (g *guard) isNeededByAKS(ctx context.Context, r graph.Resource) (verdict, error) {
 	if !g.removal.OfObject || rules.IsService(r.ID) {
 		return verdict{}, nil
 	}
@@ -66,7 +66,7 @@ func (g *guard) unrecordedServicesNear(ctx context.Context, id arm.ID) ([]arm.Li
 		}
 	}
 	// A group that was adopted by name can be one that was there before, and that others share.
-	if group := id.Group(); g.inspector.adoptAll && (g.record.Has(group) || g.record.Released(group)) {
+	if group := id.Group(); g.inspector.adoptAll && (g.record.Has(group) || g.record.IsLeft(group)) {
 		listed, err := g.reads.listGroup(ctx, group)
 		if err != nil {
 			return nil, err

@@ -11,9 +11,10 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/azure/diff"
 	"github.com/capaz-project/capaz/v2/internal/azure/graph"
 	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
+	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
 
-// Writer carries out the writes that the engine has decided on. It is Azure or a Recorder.
+// Writer carries out the writes that the engine has decided on. It is a Sender or a Recorder.
 type Writer interface {
 	// write carries out writes that can run together, and brings the reads up to date with them. It returns a
 	// reply for each, unless it fails itself.
@@ -30,15 +31,15 @@ type reply struct {
 	err     error
 }
 
-// Azure is the Writer that sends writes to Azure.
-type Azure struct{}
+// Sender is the Writer that sends writes to Azure.
+type Sender struct{}
 
-func (Azure) isDryRun() bool { return false }
+func (Sender) isDryRun() bool { return false }
 
-func (Azure) reportUnwritten(*round) {}
+func (Sender) reportUnwritten(*round) {}
 
 //nolint:unparam // the error is for the Recorder, which can fail to read
-func (Azure) write(ctx context.Context, reads *reads, writes []write) ([]reply, error) {
+func (Sender) write(ctx context.Context, reads *reads, writes []write) ([]reply, error) {
 	receipts, errs := parallel.Map(writes, func(w write) (arm.Receipt, error) {
 		return sendWrite(ctx, reads.clients.of(w.id), w)
 	})
@@ -58,7 +59,7 @@ func (Azure) write(ctx context.Context, reads *reads, writes []write) ([]reply, 
 	return replies, nil
 }
 
-func (Azure) runAction(ctx context.Context, azure *arm.Client, action graph.Action) (arm.Receipt, error) {
+func (Sender) runAction(ctx context.Context, azure *arm.Client, action graph.Action) (arm.Receipt, error) {
 	receipt, err := sendAction(ctx, azure, action)
 	logWrite(ctx, action.String(), action.On, nil, reply{receipt: receipt, err: err})
 	return receipt, err
@@ -131,12 +132,7 @@ func sendAction(ctx context.Context, azure *arm.Client, action graph.Action) (ar
 // deleteAll returns the receipt of the first resource, and the first error.
 func deleteAll(ctx context.Context, azure *arm.Client, ids []arm.ID) (arm.Receipt, error) {
 	receipts, errs := parallel.Map(ids, func(id arm.ID) (arm.Receipt, error) { return azure.Delete(ctx, id) })
-	for _, err := range errs {
-		if err != nil {
-			return receipts[0], err
-		}
-	}
-	return receipts[0], nil
+	return receipts[0], outcome.First(errs...)
 }
 
 // logWrite logs the names of the fields that an update changes, and never their values.

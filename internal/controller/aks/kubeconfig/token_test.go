@@ -1,4 +1,4 @@
-package output
+package kubeconfig
 
 import (
 	"strings"
@@ -8,18 +8,18 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-func TestOutput(t *testing.T) {
+func TestKubeconfig(t *testing.T) {
 	RegisterFailHandler(Fail)
-	RunSpecs(t, "Outputs")
+	RunSpecs(t, "Kubeconfigs")
 }
 
 var _ = DescribeTable("A kubeconfig with aliases", func(times int, usable bool) {
+	token := strings.Repeat("x", 30_000)
 	config, ok := parse([]byte(`
 current-context: &name demo
 contexts: [{name: *name, context: {cluster: *name, user: *name}}]
 clusters: [{name: *name, cluster: {server: "https://demo.example"}}]
-users: [{name: *name, user: {token: &token ` + strings.Repeat("x",
-		30_000) + `, as-groups: [` + strings.Repeat("*token,", times) + `]}}]`))
+users: [{name: *name, user: {token: &token ` + token + `, as-groups: [` + strings.Repeat("*token,", times) + `]}}]`))
 	Expect(ok).To(Equal(usable))
 	if usable {
 		Expect(config.cluster().Server).To(Equal("https://demo.example"))

@@ -1,4 +1,5 @@
-package manager
+// Package metrics publishes the metrics about objects, and registers those of the Azure client and of a dry run.
+package metrics
 
 import (
 	"cmp"
@@ -8,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrlmanager "sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
@@ -28,8 +29,8 @@ var (
 		[]string{"kind", "phase"}, nil)
 )
 
-// addMetrics publishes the metrics for as long as this replica leads, since a standby knows nothing.
-func addMetrics(mgr ctrlmanager.Manager, kube *reconcile.Kube, reports *dryrun.Reports) error {
+// Add publishes the metrics for as long as this replica leads, since a standby knows nothing.
+func Add(mgr ctrlmanager.Manager, kube *reconcile.Kube, reports *dryrun.Reports) error {
 	return mgr.Add(ctrlmanager.RunnableFunc(func(ctx context.Context) error {
 		collectors := append(arm.Collectors(), objectCollector{kube})
 		if reports != nil {
@@ -37,8 +38,8 @@ func addMetrics(mgr ctrlmanager.Manager, kube *reconcile.Kube, reports *dryrun.R
 		}
 		for _, collector := range collectors {
 			// Registering fails only if another manager in this process got there first.
-			if metrics.Registry.Register(collector) == nil {
-				defer metrics.Registry.Unregister(collector)
+			if ctrlmetrics.Registry.Register(collector) == nil {
+				defer ctrlmetrics.Registry.Unregister(collector)
 			}
 		}
 		<-ctx.Done()
