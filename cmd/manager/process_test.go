@@ -145,7 +145,7 @@ var _ = Describe("The process", Ordered, ContinueOnFailure, func() {
 			}).Should(ContainElement(HaveField("Message", first+" became leader")))
 		})
 
-		It("is ready before the API server is, leads once that is up, and stops without it", Label(
+		It("is ready before the API server, leads once it is up, and stops without it", Label(
 			"full"), func(ctx SpecContext) {
 			server.Halt()
 			DeferCleanup(server.Resume)

@@ -13,12 +13,12 @@ import (
 // Draft is a plan in the making: what it may read, and what it has found so far.
 type Draft struct {
 	*Problems
-	Place record.Place
-	Seen  graph.Observed
+	Place    record.Place
+	Observed graph.Observed
 
-	// Pinned are the defaults that the record holds, and Pins are those that will replace them. Their keys are stored
-	// in users' objects, so none may ever be renamed.
-	Pinned, Pins map[string]string
+	// OldPins are the defaults that the record holds, and NewPins are those that will replace them. Their keys are
+	// stored in users' objects, so none may ever be renamed.
+	OldPins, NewPins map[string]string
 	// PreferPinned puts the record before the spec, which gives the values that the object's controller last accepted.
 	PreferPinned bool
 
@@ -27,14 +27,14 @@ type Draft struct {
 	notes     []string
 }
 
-// NewDraft starts a plan. It does not change pinned.
-func NewDraft(place record.Place, pinned map[string]string, seen graph.Observed) *Draft {
+// NewDraft starts a plan. It does not change oldPins.
+func NewDraft(place record.Place, oldPins map[string]string, observed graph.Observed) *Draft {
 	return &Draft{
 		Problems: &Problems{},
 		Place:    place,
-		Seen:     seen,
-		Pinned:   maps.Clone(pinned),
-		Pins:     map[string]string{},
+		Observed: observed,
+		OldPins:  maps.Clone(oldPins),
+		NewPins:  map[string]string{},
 		listed:   map[string]bool{},
 	}
 }
@@ -83,5 +83,5 @@ func (d *Draft) Graph() (graph.Graph, error) {
 	if err := d.Err(); err != nil {
 		return graph.Graph{}, err
 	}
-	return graph.Graph{Resources: d.resources, Defaults: d.Pins, Notes: d.notes}, nil
+	return graph.Graph{Resources: d.resources, Defaults: d.NewPins, Notes: d.notes}, nil
 }

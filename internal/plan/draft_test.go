@@ -16,7 +16,7 @@ var _ = DescribeTable("A value that cannot change",
 		d := plan.NewDraft(record.Place{}, pinned, plan.Unobserved{})
 		isBuilt := func(string) bool { return built }
 		Expect(d.PinImmutable("key", plan.SpecPath.Child("name"), stated, "default", isBuilt)).To(Equal(value))
-		Expect(d.Pins).To(Equal(map[string]string{"key": value}))
+		Expect(d.NewPins).To(Equal(map[string]string{"key": value}))
 		if refusal == "" {
 			Expect(d.Err()).NotTo(HaveOccurred())
 			return
@@ -33,11 +33,11 @@ var _ = DescribeTable("A value that cannot change",
 )
 
 var _ = DescribeTable("A default that gives access",
-	func(access plan.Default, overridden bool) { Expect(access.Overridden()).To(Equal(overridden)) },
-	Entry("is provided at first", plan.Default{}, false),
-	Entry("is kept up while it is intact", plan.Default{Provided: true, Intact: true}, false),
-	Entry("is not repaired once someone has changed it", plan.Default{Provided: true}, true),
-	Entry("is repaired if the spec asks for it", plan.Default{Stated: true, Provided: true}, false),
+	func(access plan.DefaultAccess, overridden bool) { Expect(access.Overridden()).To(Equal(overridden)) },
+	Entry("is provided at first", plan.DefaultAccess{}, false),
+	Entry("is kept up while it is intact", plan.DefaultAccess{Provided: true, Intact: true}, false),
+	Entry("is not repaired once someone has changed it", plan.DefaultAccess{Provided: true}, true),
+	Entry("is repaired if the spec asks for it", plan.DefaultAccess{Stated: true, Provided: true}, false),
 )
 
 var _ = DescribeTable("A change of place names the field as the kind spells it",

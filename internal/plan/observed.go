@@ -17,13 +17,13 @@ func (Unobserved) Get(arm.ID) arm.Live { return arm.Live{} }
 func (Unobserved) Owns(arm.ID) bool { return false }
 
 // Exists reports whether Azure has the resource.
-func (d *Draft) Exists(id arm.ID) bool { return id.Name() != "" && d.Seen.Get(id).Exists() }
+func (d *Draft) Exists(id arm.ID) bool { return id.Name() != "" && d.Observed.Get(id).Exists() }
 
 // KnownAbsent reports whether Azure was asked, and does not have the resource.
-func (d *Draft) KnownAbsent(id arm.ID) bool { return d.Seen != Unobserved{} && !d.Exists(id) }
+func (d *Draft) KnownAbsent(id arm.ID) bool { return d.Observed != Unobserved{} && !d.Exists(id) }
 
 // Foreign reports whether the resource exists and is someone else's.
-func (d *Draft) Foreign(id arm.ID) bool { return d.Exists(id) && !d.Seen.Owns(id) }
+func (d *Draft) Foreign(id arm.ID) bool { return d.Exists(id) && !d.Observed.Owns(id) }
 
 // Read decodes a resource, and gives the zero value for one that does not exist. T should have only the few fields
 // that the plan needs. The SDK's models decode each level of a document anew, which is too slow for every reconcile.
@@ -31,7 +31,7 @@ func Read[T any](d *Draft, id arm.ID) T {
 	if !d.Exists(id) {
 		return *new(T)
 	}
-	model, err := arm.Decode[T](d.Seen.Get(id))
+	model, err := arm.Decode[T](d.Observed.Get(id))
 	d.Fail(err)
 	return model
 }

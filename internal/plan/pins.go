@@ -16,18 +16,18 @@ import (
 // Pin resolves a value that the spec may change, and keeps it for the record. The stated value comes first, then the
 // record's, then the fallback.
 func (d *Draft) Pin(key, stated, fallback string) string {
-	value, pinned := d.Pinned[key]
+	value, pinned := d.OldPins[key]
 	if !pinned || stated != "" && !d.PreferPinned {
 		value = cmp.Or(stated, fallback)
 	}
-	d.Pins[key] = value
+	d.NewPins[key] = value
 	return value
 }
 
-// PinImmutable is Pin for a value that cannot change once something is built on it, which built reports for the old
-// value. It refuses such a change, and returns the old value.
+// PinImmutable is Pin for a value that cannot change once Azure has a resource that uses it. If the spec changes the
+// value, built is asked whether such a resource uses the old one. If so, the change is refused and the old value stays.
 func (d *Draft) PinImmutable(key string, path *field.Path, stated, fallback string, built func(string) bool) string {
-	old, pinned := d.Pinned[key]
+	old, pinned := d.OldPins[key]
 	switch {
 	case !pinned || stated == "":
 		return d.Pin(key, stated, fallback)
@@ -40,7 +40,7 @@ func (d *Draft) PinImmutable(key string, path *field.Path, stated, fallback stri
 	default:
 		d.Refuse(path, "changed from %s to %s, but Azure already has the former: restore it", Quote(old), Quote(stated))
 	}
-	d.Pins[key] = old
+	d.NewPins[key] = old
 	return old
 }
 
@@ -56,16 +56,18 @@ func (d *Draft) OnceExists(id arm.ID) func(string) bool {
 
 // IsPinned reports whether the record has the key, even with an empty value.
 func (d *Draft) IsPinned(key string) bool {
-	_, pinned := d.Pinned[key]
+	_, pinned := d.OldPins[key]
 	return pinned
 }
 
 // PinChanged reports whether the key has been resolved to another value than the record has.
-func (d *Draft) PinChanged(key string) bool { return d.IsPinned(key) && d.Pinned[key] != d.Pins[key] }
+func (d *Draft) PinChanged(key string) bool {
+	return d.IsPinned(key) && d.OldPins[key] != d.NewPins[key]
+}
 
 // ForgetPins ignores the record's keys that have the prefix, so that their values are resolved anew.
 func (d *Draft) ForgetPins(prefix string) {
-	maps.DeleteFunc(d.Pinned, func(key, _ string) bool { return strings.HasPrefix(key, prefix) })
+	maps.DeleteFunc(d.OldPins, func(key, _ string) bool { return strings.HasPrefix(key, prefix) })
 }
 
 // JoinList spells a list as a pin, which is flat text.

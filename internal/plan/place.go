@@ -35,7 +35,7 @@ type PlacePaths struct {
 // Check returns the first thing that is wrong with a place.
 func (paths PlacePaths) Check(place record.Place) error {
 	p := &Problems{}
-	OneOf(p, cloudPath, place.Cloud, arm.Public.Name, arm.China.Name, arm.USGovernment.Name)
+	OneOf(p, cloudPath, place.Cloud, arm.CloudNames()...)
 	if place.Subscription == "" {
 		p.Refuse(subscriptionPath, "is empty: set it, or give the manager AZURE_SUBSCRIPTION_ID")
 	}

@@ -17,8 +17,6 @@ const (
 	RoleTag = "sigs.k8s.io_cluster-api-provider-azure_role"
 	// CommonRole is the role of a resource that serves the whole cluster.
 	CommonRole = "common"
-	// Owned is the value of a tag that claims a resource for a cluster.
-	Owned = "owned"
 )
 
 // MaxClusterTags is how many additionalTags a cluster may have. Azure takes 50 tags, and capaz needs the rest.
@@ -90,7 +88,7 @@ func changesOwner(name, value, cluster string) bool {
 		return true
 	}
 	named, isClusterTag := strings.CutPrefix(strings.ToLower(name), graph.ClusterTagPrefix)
-	return isClusterTag && strings.EqualFold(value, Owned) != (named == cluster)
+	return isClusterTag && strings.EqualFold(value, graph.Owned) != (named == cluster)
 }
 
 // NoteReplacedTags names the additionalTags that capaz's own tags replace.

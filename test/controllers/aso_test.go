@@ -297,7 +297,8 @@ var _ = Describe("An AKS cluster of the ASO kinds", Label("aso"), func() {
 		power("Stopped")
 		s.Patch(machinePoolOf(a.user), "spec: {replicas: 2}")
 		s.ExpectUnready(a.user, infrav1.ClusterStoppedReason)
-		Eventually(s.Condition(a.plane, infrav1.AvailableCondition)).Should(fixture.Say(infrav1.ClusterStoppedReason))
+		Eventually(s.Condition(a.plane, infrav1.AvailableCondition)).
+			Should(fixture.BeFalseCondition(infrav1.ClusterStoppedReason))
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 		power("Running")
 		Eventually(inAzure(s.AgentPool("user"), "properties.count")).Should(BeEquivalentTo(2))
@@ -323,7 +324,7 @@ var _ = Describe("An AKS cluster of the ASO kinds", Label("aso"), func() {
 			})
 			a.expectReady()
 			Eventually(s.Condition(a.plane, infrav1.SpecAppliedCondition)).
-				Should(fixture.Say(infrav1.NotAppliedReason, "tags.team"))
+				Should(fixture.BeFalseCondition(infrav1.NotAppliedReason, "tags.team"))
 			Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 		})
 

@@ -84,7 +84,7 @@ var _ = Describe("A careless edit destroys nothing", func() {
 		s.Patch(machine, "spec: {vmSize: Standard_D4s_v3}")
 
 		Eventually(s.Condition(machine, "SpecApplied")).
-			Should(fixture.Say("NotApplied", "VM demo-0", "hardwareProfile.vmSize"))
+			Should(fixture.BeFalseCondition("NotApplied", "VM demo-0", "hardwareProfile.vmSize"))
 		s.ExpectReady(machine)
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 	})

@@ -145,7 +145,7 @@ var _ = Describe("Deletion", func() {
 			slow := azure.Hold(requests(http.MethodDelete, azuresim.VirtualMachines))
 			s.Remove(machine)
 			s.ExpectUnready(machine, "Deleting", "VM demo-0")
-			Consistently(s.Ready(machine)).Should(fixture.Say("Deleting"))
+			Consistently(s.Ready(machine)).Should(fixture.BeFalseCondition("Deleting"))
 
 			slow.Lift()
 			s.ExpectGone(machine)

@@ -116,7 +116,7 @@ var _ = Describe("A resource that others write to as well", func() {
 		Expect(namesIn(controlPlane, rules)).To(ConsistOf("allow_apiserver"))
 		Expect(azure.Get(controlPlane).Text(rules + ".allow_apiserver" + source)).To(Equal("203.0.113.0/24"))
 		Expect(s.Condition(cluster, "SpecApplied")()).
-			To(fixture.Say("NotApplied", "allow_ssh", "deleted", "allow_apiserver", "narrowed"))
+			To(fixture.BeFalseCondition("NotApplied", "allow_ssh", "deleted", "allow_apiserver", "narrowed"))
 	})
 
 	It("is adopted as it is found, and a narrowed rule stays so through other changes", func() {
@@ -126,7 +126,8 @@ var _ = Describe("A resource that others write to as well", func() {
 			change(controlPlane, func(r azuresim.Resource) { r.Set(source, "203.0.113.0/24") })
 			loseRecords(cluster)
 		})
-		Eventually(s.Condition(cluster, "SpecApplied")).Should(fixture.Say("NotApplied", "allow_ssh", "narrowed"))
+		Eventually(s.Condition(cluster, "SpecApplied")).
+			Should(fixture.BeFalseCondition("NotApplied", "allow_ssh", "narrowed"))
 		s.ExpectReady(cluster)
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 
@@ -152,7 +153,7 @@ var _ = Describe("A resource that others write to as well", func() {
 		s.Patch(cluster, "spec: {additionalTags: {team: blue}}")
 
 		Eventually(s.Condition(cluster, "SpecApplied")).
-			Should(fixture.Say("NotApplied", "resource group demo", "tags.team"))
+			Should(fixture.BeFalseCondition("NotApplied", "resource group demo", "tags.team"))
 		s.ExpectReady(cluster, machine)
 		s.ExpectRest(cluster)
 	})

@@ -24,7 +24,8 @@ var _ = Describe("A VM that lacks a listed identity", func() {
 
 		change(vm, func(r azuresim.Resource) { r.Set("identity", azuresim.Resource{"type": "None"}) })
 		s.Resync(machine)
-		Eventually(identities).Should(fixture.Say("UserAssignedIdentityMissing", "nodes", "replace the machine"))
+		Eventually(identities).
+			Should(fixture.BeFalseCondition("UserAssignedIdentityMissing", "nodes", "replace the machine"))
 		s.ExpectReady(machine)
 		s.ExpectRest(machine)
 

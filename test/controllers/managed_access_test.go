@@ -93,7 +93,7 @@ var _ = Describe("Access to an AKS cluster of the managed kinds", Label("managed
 			bootstrap: {dataSecretName: bootstrap}, infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io,
 				kind: AzureMachinePool, name: own}}}}`))
 		published := s.Condition(a.plane, infrav1.ClusterInfoPublishedCondition)
-		Eventually(published).Should(fixture.Say(infrav1.WorkloadClusterUnreachableReason, "cluster-info"))
+		Eventually(published).Should(fixture.BeFalseCondition(infrav1.WorkloadClusterUnreachableReason, "cluster-info"))
 
 		s.Patch(a.plane, "spec: {version: v1.34.1}")
 		s.Patch(machinePoolOf(a.user), "spec: {replicas: 2}")

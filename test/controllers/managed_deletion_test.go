@@ -96,7 +96,8 @@ var _ = Describe("Deleting an AKS cluster of the managed kinds", Label("managed"
 		s.Patch(machinePoolOf(a.user), "spec: {replicas: 2}")
 		s.ExpectUnready(a.plane, infrav1.ResourceGoneReason, "not rebuilt")
 		s.ExpectUnready(a.user, infrav1.ResourceGoneReason, "not rebuilt")
-		Expect(s.Condition(a.plane, infrav1.AvailableCondition)()).To(fixture.Say(infrav1.ResourceGoneReason))
+		Expect(s.Condition(a.plane, infrav1.AvailableCondition)()).
+			To(fixture.BeFalseCondition(infrav1.ResourceGoneReason))
 
 		s.Remove(a.system)
 		s.ExpectGone(a.system)

@@ -250,7 +250,8 @@ var _ = Describe("An AKS cluster of the managed kinds", Label("managed"), func()
 		s.Patch(machinePoolOf(a.user), "spec: {replicas: 2}")
 		s.ExpectUnready(a.plane, infrav1.ClusterStoppedReason)
 		s.ExpectUnready(a.user, infrav1.ClusterStoppedReason)
-		Expect(s.Condition(a.plane, infrav1.AvailableCondition)()).To(fixture.Say(infrav1.ClusterStoppedReason))
+		Expect(s.Condition(a.plane, infrav1.AvailableCondition)()).
+			To(fixture.BeFalseCondition(infrav1.ClusterStoppedReason))
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 
 		power("Running")
@@ -270,8 +271,9 @@ var _ = Describe("An AKS cluster of the managed kinds", Label("managed"), func()
 		a.expectReady()
 		Expect(a.system.Spec.ProviderIDList).To(HaveLen(3))
 		Expect(s.Condition(a.plane, infrav1.SpecAppliedCondition)()).
-			To(fixture.Say(infrav1.NotAppliedReason, "sku.tier"))
-		Expect(s.Condition(a.system, infrav1.SpecAppliedCondition)()).To(fixture.Say(infrav1.NotAppliedReason, "count"))
+			To(fixture.BeFalseCondition(infrav1.NotAppliedReason, "sku.tier"))
+		Expect(s.Condition(a.system, infrav1.SpecAppliedCondition)()).
+			To(fixture.BeFalseCondition(infrav1.NotAppliedReason, "count"))
 
 		s.WhileStopped(func() {
 			for _, obj := range []client.Object{a.plane, a.cluster, a.system, a.user} {

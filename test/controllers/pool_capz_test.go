@@ -87,7 +87,7 @@ var _ = Describe("A pool as CAPZ was recorded making it", Label("pools"), func()
 			"spec: {template: {securityProfile: {securityType: TrustedLaunch}}}")
 		expectPoolReady(pool, 2)
 		Expect(s.Condition(pool.AzureMachinePool, infrav1.SpecAppliedCondition)()).
-			To(fixture.Say("NotApplied", "instance 0, 1", "securityType"))
+			To(fixture.BeFalseCondition("NotApplied", "instance 0, 1", "securityType"))
 
 		By("taking the manifest again, without what CAPZ filled in")
 		s.Patch(pool.AzureMachinePool,

@@ -259,7 +259,7 @@ var _ = Describe("A pool", Label("pools"), func() {
 			Expect(azure.Writes(s.Subscription)).NotTo(ContainElement(HaveField("Status", http.StatusBadRequest)))
 			s.Patch(pool.AzureMachinePool, "spec: {template: {vmSize: Standard_D4s_v3}}")
 			Eventually(s.Condition(pool.AzureMachinePool, infrav1.ScaleSetModelUpdatedCondition)).
-				Should(fixture.Say("ScaleSetModelOutOfDate", "2 of 2", "autoscaler"))
+				Should(fixture.BeFalseCondition("ScaleSetModelOutOfDate", "2 of 2", "autoscaler"))
 			expectPoolReady(pool, 2)
 			Expect(pool.InstanceIDs()).To(Equal([]string{"0", "1"}))
 		})

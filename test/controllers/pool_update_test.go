@@ -156,7 +156,7 @@ var _ = Describe("A change to a pool", Label("pools"), func() {
 		s.Patch(pool.AzureMachinePool,
 			"spec: {template: {spotVMOptions: {}, osDisk: {managedDisk: {storageAccountType: Standard_LRS}}}}")
 		Eventually(s.Condition(pool.AzureMachinePool, infrav1.SpecAppliedCondition)).
-			Should(fixture.Say("NotApplied", "priority", "storageAccountType"))
+			Should(fixture.BeFalseCondition("NotApplied", "priority", "storageAccountType"))
 		s.ExpectReady(pool.AzureMachinePool)
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 	})
@@ -170,7 +170,7 @@ var _ = Describe("A change to a pool", Label("pools"), func() {
 		DeferCleanup(skip, false)
 		s.Patch(pool.AzureMachinePool, bigger)
 		Eventually(s.Condition(pool.AzureMachinePool, infrav1.ScaleSetModelUpdatedCondition)).
-			Should(fixture.Say("ScaleSetModelOutOfDate", "1 of 1", "not replaced"))
+			Should(fixture.BeFalseCondition("ScaleSetModelOutOfDate", "1 of 1", "not replaced"))
 		scale(pool, 2)
 		expectPoolReady(pool, 2)
 		Expect(pool.Members()).To(HaveExactElements(

@@ -41,10 +41,10 @@ var _ = Describe("A record that is incomplete", func() {
 		s.Patch(cluster, "{%s, spec: {%s}}", stripped, fmt.Sprintf(subnets, ""))
 
 		applied := s.Condition(cluster, infrav1.SpecAppliedCondition)
-		Eventually(applied).Should(fixture.Say(infrav1.NotAppliedReason,
+		Eventually(applied).Should(fixture.BeFalseCondition(infrav1.NotAppliedReason,
 			"security group nodes differs in securityRules[debug]:"))
 		s.ExpectRest(cluster)
-		Expect(applied()).To(fixture.Say(infrav1.NotAppliedReason, "securityRules[debug]"))
+		Expect(applied()).To(fixture.BeFalseCondition(infrav1.NotAppliedReason, "securityRules[debug]"))
 
 		Expect(azure.Delete(group + "/securityRules/debug")).To(Succeed())
 		s.Resync(cluster)

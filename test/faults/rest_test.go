@@ -85,7 +85,7 @@ var _ = Describe("Twelve machines at rest", func() {
 		f.runFor(syncPeriod)
 		Expect(f.requests(azuresim.Match{ID: vm})).To(ContainElement(HaveField("Status", http.StatusNotFound)))
 		machine := &infrav1.AzureMachine{ObjectMeta: f.Named("demo-7")}
-		Expect(f.Ready(machine)()).To(fixture.Say(infrav1.ResourceGoneReason))
+		Expect(f.Ready(machine)()).To(fixture.BeFalseCondition(infrav1.ResourceGoneReason))
 		Expect(f.Azure.Writes("")).To(BeEmpty())
 	})
 })

@@ -53,7 +53,7 @@ var _ = Describe("A large cluster", func() {
 		f := newFixture(azuresim.Options{})
 		cluster := f.Cluster(largeSpec(64, 46, longName))
 		f.runFor(time.Second)
-		Expect(f.Ready(cluster)()).To(fixture.Say(infrav1.InvalidSpecReason, "128 KiB"))
+		Expect(f.Ready(cluster)()).To(fixture.BeFalseCondition(infrav1.InvalidSpecReason, "128 KiB"))
 		Expect(f.Azure.Writes("")).To(BeEmpty())
 	})
 })

@@ -1,8 +1,10 @@
 package arm
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -39,18 +41,25 @@ var (
 	}
 )
 
+// Clouds lists every cloud that a spec may name.
+var Clouds = []Cloud{Public, China, USGovernment}
+
+// CloudNames lists the values of spec.azureEnvironment.
+func CloudNames() []string {
+	names := make([]string, len(Clouds))
+	for i, cloud := range Clouds {
+		names[i] = cloud.Name
+	}
+	return names
+}
+
 // CloudNamed finds a cloud; the empty name is the public one.
 func CloudNamed(name string) (Cloud, error) {
-	switch name {
-	case "", Public.Name:
-		return Public, nil
-	case China.Name:
-		return China, nil
-	case USGovernment.Name:
-		return USGovernment, nil
+	i := slices.Index(CloudNames(), cmp.Or(name, Public.Name))
+	if i < 0 {
+		return Cloud{}, fmt.Errorf("there is no cloud named %q; use %s", name, strings.Join(CloudNames(), " or "))
 	}
-	return Cloud{}, fmt.Errorf("there is no cloud named %q; use %s, %s or %s",
-		name, Public.Name, China.Name, USGovernment.Name)
+	return Clouds[i], nil
 }
 
 // serves reports whether a link that came in an answer may be sent a token.

@@ -11,7 +11,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/capaz-project/capaz/v2/internal/limits/answers"
-	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
+	"github.com/capaz-project/capaz/v2/internal/limits/panics"
 )
 
 // Options configure a Connector. The zero value reaches Azure, through the environment's proxy.
@@ -107,5 +107,5 @@ type safeCredential struct{ inner azcore.TokenCredential }
 
 // GetToken implements azcore.TokenCredential.
 func (s safeCredential) GetToken(ctx context.Context, o policy.TokenRequestOptions) (azcore.AccessToken, error) {
-	return parallel.Safely(func() (azcore.AccessToken, error) { return s.inner.GetToken(ctx, o) })
+	return panics.Safely(func() (azcore.AccessToken, error) { return s.inner.GetToken(ctx, o) })
 }

@@ -15,7 +15,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
-	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
+	"github.com/capaz-project/capaz/v2/internal/limits/panics"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 )
 
@@ -206,7 +206,7 @@ var _ = Describe("A request to wait", func() {
 var _ = Describe("A panic", func() {
 	It("while the shared list of SKUs is read fails those who asked for it", func() {
 		azure.Before(azuresim.Match{Times: 1}, func(azuresim.Request) { panic("a bug") })
-		Expect(client.Catalog(ctx, azuresim.SubscriptionID, "westus2")).Error().To(MatchError(parallel.ErrPanicked))
+		Expect(client.Catalog(ctx, azuresim.SubscriptionID, "westus2")).Error().To(MatchError(panics.ErrPanicked))
 		Expect(client.Catalog(ctx, azuresim.SubscriptionID, "westus2")).NotTo(BeNil())
 	})
 
@@ -214,7 +214,7 @@ var _ = Describe("A panic", func() {
 		c := arm.NewConnector(arm.Options{Transport: azure}).
 			Client(arm.Public, credentialFunc(func() (azcore.AccessToken, error) { panic("a bug") }))
 		for range 2 {
-			Expect(c.Get(ctx, group)).Error().To(MatchError(parallel.ErrPanicked))
+			Expect(c.Get(ctx, group)).Error().To(MatchError(panics.ErrPanicked))
 		}
 	}, SpecTimeout(time.Minute))
 })

@@ -14,7 +14,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
 
-	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
+	"github.com/capaz-project/capaz/v2/internal/limits/panics"
 	"github.com/capaz-project/capaz/v2/internal/limits/stall"
 )
 
@@ -105,8 +105,8 @@ func (c *Client) send(ctx context.Context, r request) (answer, error) {
 	switch {
 	case classified && !known.oversize: // Signing in has failed.
 		return answer{}, known
-	case errors.Is(err, parallel.ErrPanicked):
-		return answer{}, parallel.ErrPanicked
+	case errors.Is(err, panics.ErrPanicked):
+		return answer{}, panics.ErrPanicked
 	}
 	observeRequest(r, a, c.connector.clock.Since(started))
 	switch {

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
-	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
+	"github.com/capaz-project/capaz/v2/internal/limits/panics"
 	"github.com/capaz-project/capaz/v2/internal/limits/stall"
 )
 
@@ -56,7 +56,7 @@ func (c *Client) Catalog(ctx context.Context, subscription, location string) (*C
 	shared := context.WithoutCancel(ctx) // Other callers may still be waiting when this one has stopped.
 	// DoChan would raise a panic again where nobody can recover from it.
 	renew := func() (any, error) {
-		return parallel.Safely(func() (*Catalog, error) { return c.renewCatalog(shared, r) })
+		return panics.Safely(func() (*Catalog, error) { return c.renewCatalog(shared, r) })
 	}
 	defer stall.Begin(ctx, stall.Azure)()
 	select {

@@ -187,6 +187,6 @@ func (e *Engine) Expect(ctx context.Context, r graph.Resource) error {
 		return err
 	}
 	enter(e.record, r)
-	e.record.TrackFields(r.ID, diff.Created(want, rules.For(r.ID).Schema(), nil).Set)
+	e.record.TrackFields(r.ID, diff.Created(want, rules.For(r.ID).Schema(), nil).Tracked)
 	return e.store.SaveRecord(ctx)
 }

@@ -145,7 +145,7 @@ func (e *Engine) decideOnPatch(s *step, patch *diff.Patch) {
 		// Others attach disks and add rules all the time, and their operations do not make the object unready.
 		s.recheck = s.recheck || s.live.Busy()
 		markSent(e.record, id, patch)
-		e.record.SettleFields(id, patch.SettledSet())
+		e.record.SettleFields(id, patch.SettledPaths())
 		e.operations.forgetFailure(id, updating)
 		e.operations.forgetSent(id)
 	}
@@ -189,8 +189,8 @@ func (e *Engine) compare(s *step, live, want jsondoc.Object) *diff.Patch {
 	// Where writes are scarce, what a creation did not bring about is not asked for a second time.
 	justCreated := entry.Pending && s.live.Succeeded() && s.rules.ScarceWrites
 	patch := diff.Diff(live, want, s.rules.Schema(), diff.Options{
-		Set:         entry.Set,
-		Reserved:    e.judge.ReservedPaths(),
+		Tracked:     entry.Tracked,
+		NeverRemove: e.judge.OwnershipTagPaths(),
 		Tolerated:   entry.Tolerated,
 		TolerateAll: entry.Sent == planHash && (entry.AsFound || justCreated),
 		Protect:     s.key.Protect,

@@ -87,7 +87,7 @@ func (e *Engine) verify(ctx context.Context, ids []arm.ID) error {
 	if err := e.inspector.inspectForDeletion(ctx, resources...); err != nil {
 		return err
 	}
-	if err := e.inspector.findListers(ctx, ids); err != nil {
+	if err := e.inspector.findClaims(ctx, ids); err != nil {
 		return err
 	}
 	for _, r := range resources {

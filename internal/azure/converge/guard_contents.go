@@ -103,7 +103,8 @@ func (g *guard) categorizeAll(ctx context.Context, resources []arm.Live, claims 
 		if err != nil {
 			return nil, err
 		}
-		if category == ownership.Stranger && g.removal.WithContents && g.removal.Includes(live.ID.Group()) {
+		goesWithGroup := g.removal.WithContents && g.removal.Includes(live.ID.Group())
+		if category == ownership.AddedByOthers && goesWithGroup {
 			category = ownership.Expendable
 		}
 		if category != ownership.DeletedAnyway {

@@ -60,7 +60,7 @@ func (i inspector) inspect(ctx context.Context, resources []graph.Resource, read
 		return err
 	}
 
-	if err := i.findListers(ctx, filter(mayBeOurs, i.judge.MayBeGuest)); err != nil {
+	if err := i.findClaims(ctx, filter(mayBeOurs, i.judge.MayBeGuest)); err != nil {
 		return err
 	}
 	return i.findRivals(ctx, slices.Concat(mayBeOurs, vms))
@@ -104,17 +104,17 @@ func (i inspector) findRivals(ctx context.Context, ids []arm.ID) error {
 	return nil
 }
 
-// findListers looks up the claims on those of the resources for which an unverified entry is the only proof.
-func (i inspector) findListers(ctx context.Context, ids []arm.ID) error {
+// findClaims looks up the claims on those of the resources for which an unverified entry is the only proof.
+func (i inspector) findClaims(ctx context.Context, ids []arm.ID) error {
 	for _, id := range ids {
-		if !i.judge.NeedsListers(id) {
+		if !i.judge.NeedsClaims(id) {
 			continue
 		}
 		claims, err := i.claims.On(ctx, id)
 		if err != nil {
 			return fmt.Errorf("cannot tell whose %s is: %w", id.Label(), err)
 		}
-		i.judge.NoteListers(id, claims)
+		i.judge.NoteClaims(id, claims)
 	}
 	return nil
 }

@@ -35,7 +35,7 @@ func (e *Engine) findUnrecorded(ctx context.Context, options DeleteOptions) erro
 	}
 	wasIncomplete := slices.ContainsFunc(e.record.Entries(), func(entry record.Entry) bool { return entry.AsFound })
 	if beforeFirstDelete && options.Sweep && wasIncomplete {
-		return e.releaseDoubtfulSubnets(ctx, leftovers)
+		return e.leaveDoubtfulSubnets(ctx, leftovers)
 	}
 	return nil
 }
@@ -45,7 +45,7 @@ func (e *Engine) enterLeftovers(ctx context.Context, plan graph.Plan) ([]graph.R
 	// If the record lists resources, their reads will show whether the identity has any rights at all.
 	if !e.record.Empty() {
 		e.reads.tolerateForbidden()
-		defer e.releaseForbidden()
+		defer e.leaveForbidden()
 	}
 	g, err := e.runPlan(ctx, plan)
 	if err != nil {
@@ -74,16 +74,16 @@ func (e *Engine) enterLeftovers(ctx context.Context, plan graph.Plan) ([]graph.R
 	return g.Resources, nil
 }
 
-// releaseForbidden reports the resources that were taken for absent because the identity may not read them.
-func (e *Engine) releaseForbidden() {
+// leaveForbidden reports the resources that were taken for absent because the identity may not read them.
+func (e *Engine) leaveForbidden() {
 	for _, id := range e.reads.stopToleratingForbidden() {
 		e.record.LeaveUnplaced(id.Label()+" (if it exists)", "the identity may not read it, and the record lacks it")
 	}
 }
 
-// releaseDoubtfulSubnets reports the subnets that the cluster may have made in a borrowed network. A subnet has no
+// leaveDoubtfulSubnets reports the subnets that the cluster may have made in a borrowed network. A subnet has no
 // tags, so only a complete record could tell.
-func (e *Engine) releaseDoubtfulSubnets(ctx context.Context, leftovers []graph.Resource) error {
+func (e *Engine) leaveDoubtfulSubnets(ctx context.Context, leftovers []graph.Resource) error {
 	place := e.record.Place()
 	if place.Network == "" || e.record.Has(place.NetworkID()) {
 		return nil

@@ -112,11 +112,11 @@ func (e *Engine) recordIntent(w write) {
 		resource := w.step.resource
 		e.enterStep(w.step)
 		e.record.BeginCreate(w.id, e.judge.IsGuest(resource, e.reads.isKnown(ownership.TagSource(resource))))
-		e.record.TrackFields(w.id, w.patch.Set)
+		e.record.TrackFields(w.id, w.patch.Tracked)
 		markSent(e.record, w.id, w.patch)
 	case updating:
 		// This adds to the tracked fields. Those that the update removes stay tracked until a read shows them gone.
-		e.record.TrackFields(w.id, w.patch.Set)
+		e.record.TrackFields(w.id, w.patch.Tracked)
 	case deleting:
 	}
 }

@@ -16,10 +16,10 @@ import (
 
 // Options are what Diff needs to know of a resource's history. The zero value is for a resource without one.
 type Options struct {
-	// Set lists the paths that the plan set earlier. Only these are removed when the plan no longer has them.
-	Set []string
-	// Reserved lists paths that are not removed even if Set has them, such as those of the ownership tags.
-	Reserved []string
+	// Tracked lists the paths that the plan set earlier. Only these are removed when the plan no longer has them.
+	Tracked []string
+	// NeverRemove lists paths that are not removed even if Tracked has them, such as those of the ownership tags.
+	NeverRemove []string
 	// Tolerated has the differences that are tolerated, each with a hash of what the plan wanted at that path.
 	// A difference is corrected once the plan wants something else there.
 	Tolerated map[string]string
@@ -37,8 +37,8 @@ type Patch struct {
 	Changes []string
 	// Unmet are the paths that differ and are not changed, because they are fixed or tolerated.
 	Unmet []string
-	// Set lists the tags, list items and optional fields that the plan has, in order.
-	Set []string
+	// Tracked lists the tags, list items and optional fields that the plan has, in order.
+	Tracked []string
 	// Tolerated is the next value of Options.Tolerated.
 	Tolerated map[string]string
 
@@ -66,7 +66,7 @@ func Diff(live, want jsondoc.Object, schema *Schema, options Options) *Patch {
 		writable:  map[string]any{},
 	}
 	p.mergeObject(p.Merged, want, position{})
-	slices.Sort(p.Set)
+	slices.Sort(p.Tracked)
 	return p
 }
 
@@ -86,11 +86,11 @@ func (p *Patch) TolerateChanges() {
 	p.Changes = nil
 }
 
-// SettledSet is the next value of Options.Set for a patch without changes. Besides Set, it has the paths that
+// SettledPaths is the next value of Options.Tracked for a patch without changes. Besides Tracked, it has the paths that
 // the plan has dropped and that are tolerated in Azure, so that they can still be removed later.
-func (p *Patch) SettledSet() []string {
-	paths := slices.Clone(p.Set)
-	for _, path := range p.options.Set {
+func (p *Patch) SettledPaths() []string {
+	paths := slices.Clone(p.Tracked)
+	for _, path := range p.options.Tracked {
 		if p.Tolerated[path] != "" {
 			paths = append(paths, path)
 		}

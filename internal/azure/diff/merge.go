@@ -54,7 +54,7 @@ func (p *Patch) mergeField(parent jsondoc.Object, name string, want any, at posi
 
 func (p *Patch) mergeCompared(parent jsondoc.Object, name string, want any, at position) {
 	if at.isOptional() {
-		p.Set = append(p.Set, at.path)
+		p.Tracked = append(p.Tracked, at.path)
 	}
 	wantedFields, isObject := want.(jsondoc.Object)
 	switch {
@@ -136,7 +136,7 @@ func (p *Patch) mergeList(parent jsondoc.Object, name string, want []any, at pos
 	for _, wanted := range want {
 		itemAt := at.item(keyOf(wanted), wanted)
 		if p.schema.canUpdate(itemAt) {
-			p.Set = append(p.Set, itemAt.path)
+			p.Tracked = append(p.Tracked, itemAt.path)
 		}
 		var item any
 		if i := indexIn(items, keyOf(wanted)); i >= 0 {
@@ -181,5 +181,5 @@ func (p *Patch) noteDifference(at position, want any) bool {
 
 func (p *Patch) wasSet(at position) bool {
 	isPath := func(path string) bool { return strings.EqualFold(path, at.path) }
-	return slices.ContainsFunc(p.options.Set, isPath) && !slices.ContainsFunc(p.options.Reserved, isPath)
+	return slices.ContainsFunc(p.options.Tracked, isPath) && !slices.ContainsFunc(p.options.NeverRemove, isPath)
 }

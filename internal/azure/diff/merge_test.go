@@ -134,7 +134,8 @@ var _ = Describe("A merge", func() {
 
 	It("lists the tags, items and optional fields that the plan has", func() {
 		want := document("tags: {team: a}, properties: {a: 1, gateway: g, labels: {l: v}, rules: [{name: r}]}")
-		Expect(diff.Created(want, overlay, nil).Set).To(Equal([]string{"gateway", "labels.l", "rules[r]", "tags.team"}))
+		Expect(diff.Created(want, overlay, nil).Tracked).
+			To(Equal([]string{"gateway", "labels.l", "rules[r]", "tags.team"}))
 	})
 })
 
@@ -155,7 +156,7 @@ var _ = Describe("Tags", func() {
 		Entry("also if a tag is called properties", "properties: x", "", wasSet(diff.TagPath("properties")),
 			map[string]string{}, map[string]string{"properties": "x"}),
 		Entry("except that a reserved tag is never removed", "Owner: us", "",
-			diff.Options{Set: []string{"tags.Owner"}, Reserved: []string{diff.TagPath("owner")}},
+			diff.Options{Tracked: []string{"tags.Owner"}, NeverRemove: []string{diff.TagPath("owner")}},
 			map[string]string{}, map[string]string{}),
 	)
 })
@@ -199,7 +200,7 @@ var _ = Describe("A tolerated difference", func() {
 
 	It("stays tracked after the plan has dropped it", func() {
 		patch := diff.Diff(properties("gateway: g"), properties("labels: {a: b}"), overlay,
-			diff.Options{Set: []string{"gateway", "labels.gone"}, TolerateAll: true})
-		Expect(patch.SettledSet()).To(ConsistOf("gateway", "labels.a"))
+			diff.Options{Tracked: []string{"gateway", "labels.gone"}, TolerateAll: true})
+		Expect(patch.SettledPaths()).To(ConsistOf("gateway", "labels.a"))
 	})
 })

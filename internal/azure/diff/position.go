@@ -84,6 +84,6 @@ func (p position) item(key string, want any) position {
 
 func (p position) isLikeTag() bool { return p.isTag || p.rule.Remove == LikeTag }
 
-// isOptional reports whether the field is removed when it leaves the plan. Options.Set has no effect on any
+// isOptional reports whether the field is removed when it leaves the plan. Options.Tracked has no effect on any
 // other field, so that a forged record cannot have one removed.
 func (p position) isOptional() bool { return p.isLikeTag() || p.rule.Remove == IfSet }

@@ -45,7 +45,7 @@ var _ = DescribeTable("For random resources and plans, a merge",
 		random := rand.New(rand.NewPCG(uint64(GinkgoRandomSeed()), 0))
 		for range 300 {
 			live, want := randomResource(random), randomResource(random)
-			options := wasSet(diff.Created(randomResource(random), schema, nil).Set...)
+			options := wasSet(diff.Created(randomResource(random), schema, nil).Tracked...)
 			inputs := diff.Hash([]any{live, want})
 
 			patch := diff.Diff(live, want, schema, options)

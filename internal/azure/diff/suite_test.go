@@ -60,4 +60,4 @@ func properties(text string) jsondoc.Object {
 }
 
 // wasSet returns the options for a resource on which the plan has set some paths.
-func wasSet(paths ...string) diff.Options { return diff.Options{Set: paths} }
+func wasSet(paths ...string) diff.Options { return diff.Options{Tracked: paths} }

@@ -4,6 +4,8 @@ package graph
 const (
 	// ClusterTagPrefix and a Cluster's name make CAPZ's ownership tag.
 	ClusterTagPrefix = "sigs.k8s.io_cluster-api-provider-azure_cluster_"
+	// Owned is the value of that tag, and of the cloud provider's, on a resource that belongs to the cluster.
+	Owned = "owned"
 	// OwnerTag adds what CAPZ's tag lacks: the namespace, and the machine or pool. It is set only at creation.
 	OwnerTag = "capaz_owner"
 	// NameTag has the name of the resource that capaz or CAPZ put it on.

@@ -152,7 +152,7 @@ func (r *Resolver) ASOCloud(ctx context.Context, secrets SecretReader, user type
 			return strings.EqualFold(given, strings.TrimSuffix(a, "/"))
 		})
 	}
-	for _, cloud := range []arm.Cloud{arm.Public, arm.China, arm.USGovernment} {
+	for _, cloud := range arm.Clouds {
 		endpoint := "https://" + cloud.Host
 		if fits(asoAuthority, cloud.Authority) && fits(asoEndpoint, endpoint) &&
 			fits(asoAudience, cloud.Audience, endpoint) {

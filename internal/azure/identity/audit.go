@@ -31,8 +31,11 @@ type Audit struct {
 func NewAudit(reader client.Reader, o Options, identities Lister) *Audit {
 	o.Namespaces = reader
 	return &Audit{
-		rules: NewResolver(o), reader: reader, identities: identities,
-		metadataByKey: map[types.NamespacedName]*corev1.Secret{}, contents: map[types.NamespacedName]asoSecret{},
+		rules:         NewResolver(o),
+		reader:        reader,
+		identities:    identities,
+		metadataByKey: map[types.NamespacedName]*corev1.Secret{},
+		contents:      map[types.NamespacedName]asoSecret{},
 	}
 }
 

@@ -7,8 +7,8 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 )
 
-// Caveat says why the allowedNamespaces of an identity that has passed Check does not keep others from its
-// credential. It is empty if it does, or is not meant to.
+// Caveat returns a warning if an identity limits its allowedNamespaces, but other namespaces can still use its
+// credential. Otherwise it returns "". The identity must have passed Check.
 func (r *Resolver) Caveat(
 	ctx context.Context, identity *infrav1.AzureClusterIdentity, secrets SecretReader,
 ) (string, error) {

@@ -25,15 +25,15 @@ type reservation struct {
 	managerLimit bool
 }
 
-// claim is an identity that names the credential, or ASO's global settings if they do and are limited.
-type claim struct {
+// applicant is an identity that names the credential, or ASO's global settings if they do and are limited.
+type applicant struct {
 	namespace string
 	// open is set if it allows all namespaces.
 	open    bool
 	created time.Time
 	// edited is set if it may have named another credential when it was created.
 	edited bool
-	// rule is the same text for claims that allow the same namespaces.
+	// rule is the same text for applicants that allow the same namespaces.
 	rule   string
 	allows func(namespace string) (bool, error)
 }
@@ -64,17 +64,17 @@ func (r reservation) ownedBy(namespace, managerNamespace string) bool {
 	return found || namespace == managerNamespace
 }
 
-// ownersClaims are the claims that have a say.
-func (r reservation) ownersClaims(claims []claim, managerNamespace string) []claim {
-	return slices.DeleteFunc(slices.Clone(claims), func(c claim) bool {
+// amongOwners returns the applicants that have a say.
+func (r reservation) amongOwners(applicants []applicant, managerNamespace string) []applicant {
+	return slices.DeleteFunc(slices.Clone(applicants), func(c applicant) bool {
 		return !r.ownedBy(c.namespace, managerNamespace)
 	})
 }
 
-// updated applies the owners' current claims. If those leave the credential open, the referrer and all namespaces that
-// claim the credential become owners.
-func (r reservation) updated(claims []claim, referrer, managerNamespace string) reservation {
-	if limitedIn(managerNamespace, claims) {
+// updated applies the owners' current identities. If those leave the credential open, the referrer and the
+// namespaces of all applicants become owners.
+func (r reservation) updated(applicants []applicant, referrer, managerNamespace string) reservation {
+	if limitedIn(managerNamespace, applicants) {
 		if !r.managerLimit {
 			r.owners = []string{managerNamespace}
 		}
@@ -84,37 +84,37 @@ func (r reservation) updated(claims []claim, referrer, managerNamespace string) 
 	}
 
 	followOwners := func() {
-		if theirs := r.ownersClaims(claims, managerNamespace); len(theirs) > 0 {
+		if theirs := r.amongOwners(applicants, managerNamespace); len(theirs) > 0 {
 			r.reserved = !slices.ContainsFunc(theirs, isOpen)
 		}
 	}
 	followOwners()
 	if !r.reserved {
 		r.managerLimit = false
-		r.owners = sortedSet(slices.Concat(r.owners, namespacesOf(claims), []string{referrer}))
+		r.owners = sortedSet(slices.Concat(r.owners, namespacesOf(applicants), []string{referrer}))
 		followOwners()
 	}
 	return r
 }
 
-// limitedIn reports whether a namespace has claims, and none of them is open.
-func limitedIn(namespace string, claims []claim) bool {
-	theirs := slices.DeleteFunc(slices.Clone(claims), func(c claim) bool { return c.namespace != namespace })
+// limitedIn reports whether a namespace has applicants, and none of them is open.
+func limitedIn(namespace string, applicants []applicant) bool {
+	theirs := slices.DeleteFunc(slices.Clone(applicants), func(c applicant) bool { return c.namespace != namespace })
 	return len(theirs) > 0 && !slices.ContainsFunc(theirs, isOpen)
 }
 
 // firstReservation settles a credential that has no stored reservation, as after an upgrade. Several namespaces may
 // reserve it by then. If nothing shows which is in the right, it has no owner until an administrator names one.
-func firstReservation(claims []claim, managerNamespace string) (reservation, error) {
-	opening := namespacesOf(slices.DeleteFunc(slices.Clone(claims), func(c claim) bool { return !c.open }))
-	reserving := slices.DeleteFunc(slices.Clone(claims), func(c claim) bool {
+func firstReservation(applicants []applicant, managerNamespace string) (reservation, error) {
+	opening := namespacesOf(slices.DeleteFunc(slices.Clone(applicants), func(c applicant) bool { return !c.open }))
+	reserving := slices.DeleteFunc(slices.Clone(applicants), func(c applicant) bool {
 		return slices.Contains(opening, c.namespace)
 	})
 	candidates := namespacesOf(reserving)
 	switch {
 	case slices.Contains(candidates, managerNamespace):
 		return reservation{owners: []string{managerNamespace}, reserved: true}, nil
-	case slices.ContainsFunc(claims, func(c claim) bool { return c.open && c.cameBefore(reserving) }):
+	case slices.ContainsFunc(applicants, func(c applicant) bool { return c.open && c.cameBefore(reserving) }):
 		return reservation{}, nil
 	case len(candidates) <= 1:
 		return reservation{owners: candidates, reserved: len(candidates) == 1}, nil
@@ -134,17 +134,17 @@ func firstReservation(claims []claim, managerNamespace string) (reservation, err
 
 // cameBefore reports whether c is sure to have named the credential before those of the others that are in
 // other namespaces.
-func (c claim) cameBefore(others []claim) bool {
-	return !c.edited && !slices.ContainsFunc(others, func(other claim) bool {
+func (c applicant) cameBefore(others []applicant) bool {
+	return !c.edited && !slices.ContainsFunc(others, func(other applicant) bool {
 		return other.namespace != c.namespace && !other.created.After(c.created)
 	})
 }
 
 // allowEachOther holds where one identity has been copied into each of the namespaces that it allows.
-func allowEachOther(claims []claim) (bool, error) {
-	namespaces := namespacesOf(claims)
+func allowEachOther(applicants []applicant) (bool, error) {
+	namespaces := namespacesOf(applicants)
 	asked := map[string]bool{}
-	for _, c := range claims {
+	for _, c := range applicants {
 		if asked[c.rule] {
 			continue // A selector costs a request for each namespace.
 		}
@@ -158,8 +158,8 @@ func allowEachOther(claims []claim) (bool, error) {
 	return true, nil
 }
 
-func anyAllows(claims []claim, namespace string) (bool, error) {
-	for _, c := range claims {
+func anyAllows(applicants []applicant, namespace string) (bool, error) {
+	for _, c := range applicants {
 		if allowed, err := c.allows(namespace); allowed || err != nil {
 			return allowed, err
 		}
@@ -167,11 +167,11 @@ func anyAllows(claims []claim, namespace string) (bool, error) {
 	return false, nil
 }
 
-func isOpen(c claim) bool { return c.open }
+func isOpen(c applicant) bool { return c.open }
 
-func namespacesOf(claims []claim) []string {
-	namespaces := make([]string, len(claims))
-	for i, c := range claims {
+func namespacesOf(applicants []applicant) []string {
+	namespaces := make([]string, len(applicants))
+	for i, c := range applicants {
 		namespaces[i] = c.namespace
 	}
 	return sortedSet(namespaces)

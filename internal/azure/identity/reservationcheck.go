@@ -34,19 +34,19 @@ type decision struct {
 
 // decide takes the reservation's Secret, which is empty if there is none.
 func (c reservationCheck) decide(ctx context.Context, secret *corev1.Secret) (decision, error) {
-	claims, err := c.claims(ctx)
+	applicants, err := c.applicants(ctx)
 	if err != nil {
 		return decision{}, err
 	}
 	manager := c.options.ManagerNamespace
 	current, settled := reservationIn(secret.Annotations)
 	if !settled {
-		current, err = firstReservation(claims, manager)
+		current, err = firstReservation(applicants, manager)
 		if err != nil {
 			return decision{}, err
 		}
 	}
-	d := decision{reservation: current.updated(claims, c.referrer, manager)}
+	d := decision{reservation: current.updated(applicants, c.referrer, manager)}
 	if d.ownedBy(c.referrer, manager) {
 		return d, nil
 	}
@@ -56,7 +56,7 @@ func (c reservationCheck) decide(ctx context.Context, secret *corev1.Secret) (de
 		if d.ownedBy(namespace, manager) || listed(secret.Annotations, namespace) {
 			continue
 		}
-		allowed, err := anyAllows(d.ownersClaims(claims, manager), namespace)
+		allowed, err := anyAllows(d.amongOwners(applicants, manager), namespace)
 		if err != nil {
 			return decision{}, err
 		}
@@ -84,18 +84,18 @@ func (c reservationCheck) cause(r reservation) string {
 	return what + " is reserved for other namespaces, and needs an administrator's consent"
 }
 
-func (c reservationCheck) claims(ctx context.Context) ([]claim, error) {
+func (c reservationCheck) applicants(ctx context.Context) ([]applicant, error) {
 	identities, err := c.identities(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("finding out whether its credential is reserved: %w", err)
 	}
 	isFile := c.credential.file != ""
-	var claims []claim
+	var applicants []applicant
 	for i := range identities {
 		id := &identities[i]
 		if (fileOf(id.Spec) != "") == isFile && ambientOf(id.Spec, c.inManagerPod) == c.credential {
 			rule, _ := json.Marshal(id.Spec.AllowedNamespaces) // It was decoded from JSON.
-			claims = append(claims, claim{
+			applicants = append(applicants, applicant{
 				namespace: id.Namespace,
 				rule:      string(rule),
 				open:      allowsAll(id),
@@ -105,13 +105,13 @@ func (c reservationCheck) claims(ctx context.Context) ([]claim, error) {
 			})
 		}
 	}
-	ofSettings, err := c.settingsClaims(ctx)
-	return append(claims, ofSettings...), err
+	ofSettings, err := c.settingsApplicants(ctx)
+	return append(applicants, ofSettings...), err
 }
 
-// settingsClaims returns the claim of ASO's global settings, if they have one. A limit on them would be void if others
+// settingsApplicants returns ASO's global settings, if they are an applicant. A limit on them would be void if others
 // could name the same client in a Secret of their own.
-func (c reservationCheck) settingsClaims(ctx context.Context) ([]claim, error) {
+func (c reservationCheck) settingsApplicants(ctx context.Context) ([]applicant, error) {
 	if c.credential.file != "" {
 		return nil, nil
 	}
@@ -119,7 +119,7 @@ func (c reservationCheck) settingsClaims(ctx context.Context) ([]claim, error) {
 	if err != nil || !limited(settings.annotations) || settings.ambient() != c.credential {
 		return nil, err
 	}
-	return []claim{{
+	return []applicant{{
 		namespace: settings.key.Namespace, open: listed(settings.annotations, "*"),
 		allows: func(namespace string) (bool, error) { return listed(settings.annotations, namespace), nil },
 	}}, nil

@@ -105,8 +105,8 @@ func (c reservationCheck) missesLimit(ctx context.Context, stored reservation, r
 	if !req.fromASOSecret || stored.managerLimit {
 		return false, nil
 	}
-	claims, err := c.settingsClaims(ctx)
-	return limitedIn(c.options.ManagerNamespace, claims), err
+	applicants, err := c.settingsApplicants(ctx)
+	return limitedIn(c.options.ManagerNamespace, applicants), err
 }
 
 // readReservation returns an empty Secret if there is none.

@@ -38,15 +38,15 @@ func (j *Judge) NoteRivals(id arm.ID, claims []record.Claim) {
 
 func (j *Judge) rivalFor(live arm.Live) *record.Claim { return j.rivals[live.ID.Key()] }
 
-// NeedsListers reports whether the owner's unverified entry is the only proof that a resource is its own.
-func (j *Judge) NeedsListers(id arm.ID) bool {
+// NeedsClaims reports whether the owner's unverified entry is the only proof that a resource is its own.
+func (j *Judge) NeedsClaims(id arm.ID) bool {
 	return j.record.Entry(id).Unverified && !rules.For(id).HasTags() && j.reads.Get(id).Exists()
 }
 
-// NoteListers takes the claims on a resource for which NeedsListers holds.
-func (j *Judge) NoteListers(id arm.ID, claims []record.Claim) {
+// NoteClaims takes the claims on a resource for which NeedsClaims holds.
+func (j *Judge) NoteClaims(id arm.ID, claims []record.Claim) {
 	ofAnother := func(c record.Claim) bool { return !c.Own }
-	j.listedByOthers[id.Key()] = slices.ContainsFunc(j.owner.credible(claims), ofAnother)
+	j.claimedByOthers[id.Key()] = slices.ContainsFunc(j.owner.credible(claims), ofAnother)
 }
 
 // ClaimsOfOthers returns those of the claims on and inside a resource that can keep it from being deleted.

@@ -28,29 +28,29 @@ type Reads interface {
 
 // Judge decides for one object, during one reconcile. It does not change the record.
 type Judge struct {
-	owner         Owner
-	policy        graph.Policy
-	record        *record.Record
-	reads         Reads
-	reservedPaths []string
+	owner             Owner
+	policy            graph.Policy
+	record            *record.Record
+	reads             Reads
+	ownershipTagPaths []string
 
 	// rivals has an entry for each resource that NoteRivals was told of. It is the claim that makes the resource
 	// another object's, or nil.
 	rivals map[string]*record.Claim
-	// listedByOthers has the resources for which NoteListers has found a credible claim of another object.
-	listedByOthers map[string]bool
+	// claimedByOthers has the resources for which NoteClaims has found a credible claim of another object.
+	claimedByOthers map[string]bool
 }
 
 // NewJudge returns a Judge that sees later changes to the record and the reads.
 func NewJudge(owner Owner, policy graph.Policy, r *record.Record, reads Reads) *Judge {
 	return &Judge{
-		owner:          owner,
-		policy:         policy,
-		record:         r,
-		reads:          reads,
-		reservedPaths:  reservedPaths(owner, policy),
-		rivals:         map[string]*record.Claim{},
-		listedByOthers: map[string]bool{},
+		owner:             owner,
+		policy:            policy,
+		record:            r,
+		reads:             reads,
+		ownershipTagPaths: ownershipTagPaths(owner, policy),
+		rivals:            map[string]*record.Claim{},
+		claimedByOthers:   map[string]bool{},
 	}
 }
 

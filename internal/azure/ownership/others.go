@@ -22,8 +22,8 @@ const (
 	Volume
 	// Sibling is on the record of another object of this cluster, which lives on.
 	Sibling
-	// Stranger was put there by someone else.
-	Stranger
+	// AddedByOthers was put there by someone else.
+	AddedByOthers
 	// Kept was left on purpose, or belongs to a machine or pool whose object has gone.
 	Kept
 	// OtherCluster belongs to another cluster.
@@ -151,7 +151,7 @@ func (j *Judge) Categorize(live arm.Live, claims []record.Claim, removal Removal
 	case j.madeByCAPZForMember(live):
 		return Kept, ""
 	}
-	return Stranger, ""
+	return AddedByOthers, ""
 }
 
 // madeByCAPZForMember reports whether CAPZ made a resource for a machine or pool. Its tag does not say for which.
@@ -223,7 +223,7 @@ func (j *Judge) keepersInNodeGroup(
 		case live.Tag(graph.OwnerTag) != "" && j.owner.OfAnotherCluster(live) && !rules.HasAKSTag(live):
 			keepers[live.ID] = OtherCluster
 		case !removal.WithContents && !ofMachinePool && !mayBePartOfService(live):
-			keepers[live.ID] = Stranger
+			keepers[live.ID] = AddedByOthers
 		}
 	}
 	return keepers

@@ -42,7 +42,7 @@ var _ = Describe("A resource that is not on record", func() {
 			Expect(category).To(Equal(expected))
 		},
 		Entry("as a stranger's without any mark", evidence{azure: azure{tagged(vm, nil)}}, wholeCluster,
-			ownership.Stranger),
+			ownership.AddedByOthers),
 		Entry("as another cluster's by its tags",
 			evidence{azure: azure{tagged(vm, byCAPZ("another"))}}, wholeCluster, ownership.OtherCluster),
 		Entry("as another cluster's by a claim, which outranks ours",
@@ -64,7 +64,7 @@ var _ = Describe("A resource that is not on record", func() {
 			wholeCluster, ownership.DeletedAnyway),
 		Entry("as a stranger's despite an unverified claim that nothing backs",
 			evidence{azure: azure{tagged(vm, nil)}, claims: claims(claim(vm, "team", unverified))},
-			wholeCluster, ownership.Stranger),
+			wholeCluster, ownership.AddedByOthers),
 		Entry("as kept by its object's policy",
 			evidence{azure: azure{machineVM}, claims: claims(claim(vm, "team", kept))}, wholeCluster, ownership.Kept),
 		Entry("as kept if this deletion has released it",
@@ -79,7 +79,7 @@ var _ = Describe("A resource that is not on record", func() {
 			evidence{azure: azure{tagged(disk, volumeTags)}}, pruning, ownership.Sibling),
 		Entry("as a stranger's if it is a snapshot of a volume",
 			evidence{azure: azure{tagged(group.Child("Microsoft.Compute/snapshots", "a"), volumeTags)}},
-			wholeCluster, ownership.Stranger),
+			wholeCluster, ownership.AddedByOthers),
 	)
 
 	It("follows the VM that it is a volume of", func() {
@@ -113,7 +113,7 @@ var _ = Describe("An AKS cluster is kept", func() {
 		Entry("nothing that AKS made",
 			evidence{azure: azure{tagged(workers, tags{"aks-managed-poolName": "a"})}}, wholeCluster, keepers{}),
 		Entry("what someone else has put in its node group",
-			evidence{azure: azure{tagged(vault, nil)}}, wholeCluster, keepers{vault: ownership.Stranger}),
+			evidence{azure: azure{tagged(vault, nil)}}, wholeCluster, keepers{vault: ownership.AddedByOthers}),
 		Entry("not that, if the policy deletes it", evidence{azure: azure{tagged(vault, nil)}},
 			withContents, keepers{}),
 		Entry("another cluster's resource, whatever the policy",

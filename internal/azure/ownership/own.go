@@ -60,7 +60,7 @@ func (j *Judge) recordProves(id arm.ID, source arm.Live) bool {
 	if entry.Unverified {
 		// The spec backs the entry, or the engine would not ask. Nothing in Azure shows that capaz made a resource
 		// inside someone else's, and that knowledge has to survive a move.
-		return j.MayBeGuest(id) && !j.listedByOthers[id.Key()]
+		return j.MayBeGuest(id) && !j.claimedByOthers[id.Key()]
 	}
 	return j.record.Has(id) && (entry.Guest || !source.Exists())
 }

@@ -27,9 +27,9 @@ var _ = Describe("The ownership tags", func() {
 	})
 
 	It("are reserved, unless the policy adds none", func() {
-		Expect(evidence{}.judge().ReservedPaths()).
+		Expect(evidence{}.judge().OwnershipTagPaths()).
 			To(ConsistOf("tags."+graph.OwnerTag, "tags."+graph.ClusterTagPrefix+"demo"))
-		Expect(evidence{policy: graph.ManifestPolicy()}.judge().ReservedPaths()).To(BeEmpty())
+		Expect(evidence{policy: graph.ManifestPolicy()}.judge().OwnershipTagPaths()).To(BeEmpty())
 	})
 })
 

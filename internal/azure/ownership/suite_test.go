@@ -113,8 +113,8 @@ func (e evidence) judge() *ownership.Judge {
 		if judge.NeedsRivals(live.ID) {
 			judge.NoteRivals(live.ID, e.claimsOn(live.ID))
 		}
-		if judge.NeedsListers(live.ID) {
-			judge.NoteListers(live.ID, e.claimsOn(live.ID))
+		if judge.NeedsClaims(live.ID) {
+			judge.NoteClaims(live.ID, e.claimsOn(live.ID))
 		}
 	}
 	return judge

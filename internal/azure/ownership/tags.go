@@ -9,10 +9,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/azure/rules"
 )
 
-const (
-	ownedValue      = "owned"
-	longestTagValue = 256
-)
+const longestTagValue = 256
 
 // Owner is the object that the engine works for.
 type Owner struct {
@@ -32,11 +29,11 @@ func (o Owner) Tags(id arm.ID) map[string]string {
 }
 
 func (o Owner) tags() map[string]string {
-	return map[string]string{o.clusterTag(): ownedValue, graph.OwnerTag: o.tagValue()}
+	return map[string]string{o.clusterTag(): graph.Owned, graph.OwnerTag: o.tagValue()}
 }
 
 // HasClusterTag reports whether a resource has CAPZ's tag for a cluster of the owner's name, in any namespace.
-func (o Owner) HasClusterTag(live arm.Live) bool { return live.Tag(o.clusterTag()) == ownedValue }
+func (o Owner) HasClusterTag(live arm.Live) bool { return live.Tag(o.clusterTag()) == graph.Owned }
 
 // OfAnotherCluster reports whether a resource's tags name a cluster other than the owner's.
 func (o Owner) OfAnotherCluster(live arm.Live) bool {
@@ -45,7 +42,7 @@ func (o Owner) OfAnotherCluster(live arm.Live) bool {
 	}
 	for name, value := range live.Tags {
 		cluster, isClusterTag := strings.CutPrefix(strings.ToLower(name), graph.ClusterTagPrefix)
-		if isClusterTag && value == ownedValue && cluster != o.Cluster {
+		if isClusterTag && value == graph.Owned && cluster != o.Cluster {
 			return true
 		}
 	}
@@ -71,11 +68,11 @@ func (o Owner) tagValue() string {
 	return value[:longestTagValue-len(hash)] + hash
 }
 
-// ReservedPaths lists the tags that an update must never remove. Without them a resource would count as someone
+// OwnershipTagPaths lists the tags that an update must never remove. Without them a resource would count as someone
 // else's, and would never be deleted.
-func (j *Judge) ReservedPaths() []string { return j.reservedPaths }
+func (j *Judge) OwnershipTagPaths() []string { return j.ownershipTagPaths }
 
-func reservedPaths(owner Owner, policy graph.Policy) []string {
+func ownershipTagPaths(owner Owner, policy graph.Policy) []string {
 	if policy.NoTags {
 		return nil
 	}

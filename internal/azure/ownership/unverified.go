@@ -19,11 +19,11 @@ const (
 	BackedByTags
 )
 
-// BackingOf judges an unverified entry. The resource and its TagSource must have been read, and NoteListers called.
+// BackingOf judges an unverified entry. The resource and its TagSource must have been read, and NoteClaims called.
 func (j *Judge) BackingOf(r graph.Resource) Backing {
 	live := j.reads.Get(r.ID)
 	switch {
-	case !live.Exists(), j.listedByOthers[r.ID.Key()]:
+	case !live.Exists(), j.claimedByOthers[r.ID.Key()]:
 		return Obsolete
 	case rules.CloudProviderCluster(live) != "" && j.ByTags(live) != Ours:
 		return Obsolete // the deletion of the cluster proves anew whose cloud provider made it, or reports it

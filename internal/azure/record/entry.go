@@ -8,7 +8,7 @@ import (
 )
 
 // Entry is what capaz must remember of one resource, because Azure cannot tell it. A resource comes on the record with
-// Enter, followed by BeginCreate or Adopt. It leaves with Forget or Release.
+// Enter, followed by BeginCreate or Adopt. It leaves with Forget or Leave.
 //
 // The order of the fields is that of the annotation, so it must not change.
 type Entry struct {
@@ -28,9 +28,9 @@ type Entry struct {
 	Sent string `json:"sent,omitempty"`
 	// WriteOnly is the same for the write-only fields, which Azure never returns. It is empty if there are none.
 	WriteOnly string `json:"hidden,omitempty"`
-	// Set lists the tags, list items and optional fields that came from the plan. Only these are
+	// Tracked lists the tags, list items and optional fields that came from the plan. Only these are
 	// removed when they leave it.
-	Set []string `json:"set,omitempty"`
+	Tracked []string `json:"set,omitempty"`
 	// Tolerated has the fields that differed at adoption or right after a write, each with a hash of what
 	// the plan wanted. They stay as they are until the plan wants something else there.
 	Tolerated map[string]string `json:"kept,omitempty"`
@@ -137,12 +137,12 @@ func (r *Record) MarkSent(id arm.ID, planHash, writeOnlyHash string) {
 
 // TrackFields adds to the fields that came from the plan.
 func (r *Record) TrackFields(id arm.ID, paths []string) {
-	r.SettleFields(id, slices.Concat(r.Entry(id).Set, paths))
+	r.SettleFields(id, slices.Concat(r.Entry(id).Tracked, paths))
 }
 
 // SettleFields replaces the fields that came from the plan, once a read shows that the rest are gone.
 func (r *Record) SettleFields(id arm.ID, paths []string) {
-	r.change(id, func(e *Entry) { e.Set = slices.Compact(slices.Sorted(slices.Values(paths))) })
+	r.change(id, func(e *Entry) { e.Tracked = slices.Compact(slices.Sorted(slices.Values(paths))) })
 }
 
 // Tolerate replaces the differences that stay.

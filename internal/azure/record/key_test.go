@@ -74,9 +74,9 @@ var _ = Describe("A key", func() {
 		It("after the loss of another key takes the resource as found, and has the secret sent again", func() {
 			next := record.Key("two")
 			r.ProtectHashes(id, next)
-			Expect(r.Entry(id)).To(And(HaveField("Found", true), HaveField("Sent", ""),
+			Expect(r.Entry(id)).To(And(HaveField("AsFound", true), HaveField("Sent", ""),
 				HaveField("Tolerated", BeEmpty()),
-				HaveField("Hidden", Not(BeElementOf("", key.Protect("hidden"), next.Protect("hidden"))))))
+				HaveField("WriteOnly", Not(BeElementOf("", key.Protect("hidden"), next.Protect("hidden"))))))
 		})
 	})
 })

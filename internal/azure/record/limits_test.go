@@ -34,7 +34,7 @@ func withResources(count, tags int) *record.Record {
 	}
 	for i := range count {
 		id := arm.GroupID("s", "demo").Child(arm.SecurityGroups, "team-"+noise(i)[:12])
-		r.Inherit(record.Entry{ID: id, Sent: noise(i)[12:24], Set: set})
+		r.Inherit(record.Entry{ID: id, Sent: noise(i)[12:24], Tracked: set})
 	}
 	return r
 }

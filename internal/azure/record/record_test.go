@@ -61,7 +61,7 @@ var _ = Describe("A record", func() {
 				ID:           group,
 				NeverRebuild: true,
 				Sent:         "01",
-				Set:          []string{"tags.Name"},
+				Tracked:      []string{"tags.Name"},
 				Terms:        record.Terms{ByName: true, Keep: true, APIVersion: "2020-06-01", Credential: "aso"},
 			},
 			{

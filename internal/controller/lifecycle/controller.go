@@ -18,7 +18,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 	"github.com/capaz-project/capaz/v2/internal/kube/reconcile"
 	"github.com/capaz-project/capaz/v2/internal/limits/fair"
-	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
+	"github.com/capaz-project/capaz/v2/internal/limits/panics"
 )
 
 // Env is what the controllers of a process share.
@@ -80,9 +80,9 @@ func (r *Request) run(ctx context.Context, sync func() error, describe func(Pare
 
 	// A panic becomes an error here, so that the Ready condition tells of it.
 	if !r.deleted() {
-		return r.conclude(ctx, parallel.Try(func() error { return r.sync(ctx, sync) }))
+		return r.conclude(ctx, panics.Try(func() error { return r.sync(ctx, sync) }))
 	}
-	if err := parallel.Try(func() error { return r.finalize(ctx, describe) }); err != nil {
+	if err := panics.Try(func() error { return r.finalize(ctx, describe) }); err != nil {
 		return r.conclude(ctx, err)
 	}
 	return r.Kube.RemoveFinalizer(ctx, r.kind.Finalizer)

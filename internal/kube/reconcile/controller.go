@@ -12,7 +12,7 @@ import (
 	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 	"github.com/capaz-project/capaz/v2/internal/kube/secrets"
-	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
+	"github.com/capaz-project/capaz/v2/internal/limits/panics"
 )
 
 // Config describes a controller of objects of type T. M is what it remembers of each object between reconciles. That
@@ -76,7 +76,7 @@ func (r *reconciler[T, M]) Reconcile(ctx context.Context, key ctrl.Request) (ctr
 	req.Secrets = r.secrets
 
 	remembered.common.writes.beginReconcile()
-	err = parallel.Try(func() error { return r.config.Reconcile(ctx, req, obj, &remembered.own) })
+	err = panics.Try(func() error { return r.config.Reconcile(ctx, req, obj, &remembered.own) })
 	if changed := remembered.common.writes.endReconcile(); changed {
 		r.memories.requeue(key)
 	}

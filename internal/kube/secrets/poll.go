@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
+	"github.com/capaz-project/capaz/v2/internal/limits/panics"
 )
 
 // pollPeriod is how late a change is noticed where the watch is down, forbidden or does not reach.
@@ -24,7 +24,7 @@ func (s *Store) run(ctx context.Context, log logr.Logger) {
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	repeat := func(do func(context.Context)) {
-		safely := func(ctx context.Context) { parallel.Run(func() { do(ctx) }) }
+		safely := func(ctx context.Context) { panics.Run(func() { do(ctx) }) }
 		wait.UntilWithContext(logr.NewContext(ctx, log), safely, pollPeriod)
 	}
 	// Only a panic ends the watch early. Polling covers the time until it is started again.

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
+	"github.com/capaz-project/capaz/v2/internal/limits/panics"
 	"github.com/capaz-project/capaz/v2/internal/limits/stall"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
@@ -116,7 +116,7 @@ func (r *reconciliation) reportSilence() {
 	report := r.onSilence
 	r.scheduler.mu.Unlock()
 	if report != nil {
-		_ = parallel.Try(report) // The reconcile reports the hang itself once its request has timed out.
+		_ = panics.Try(report) // The reconcile reports the hang itself once its request has timed out.
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/capaz-project/capaz/v2/internal/backoff"
-	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
+	"github.com/capaz-project/capaz/v2/internal/limits/panics"
 	"github.com/capaz-project/capaz/v2/internal/limits/stall"
 )
 
@@ -90,7 +90,7 @@ func (s *Scheduler) Reconcile(ctx context.Context, req reconcile.Request) (recon
 	}
 	go func() {
 		defer close(r.ended)
-		r.result, r.err = parallel.Safely(func() (reconcile.Result, error) { return s.inner.Reconcile(r.ctx, req) })
+		r.result, r.err = panics.Safely(func() (reconcile.Result, error) { return s.inner.Reconcile(r.ctx, req) })
 	}()
 	select {
 	case <-r.ended:

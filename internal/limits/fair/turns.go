@@ -132,7 +132,7 @@ func (ts *turns) leave(req reconcile.Request) {
 	}
 }
 
-// confineToNamespace makes a turn count against its namespace's share alone, which is the last.
+// confineToNamespace frees every share that a turn holds but its namespace's, which is the last in its list.
 func (ts *turns) confineToNamespace(req reconcile.Request) {
 	if t := ts.all[req]; t != nil && t.given {
 		ts.release(t, 1)

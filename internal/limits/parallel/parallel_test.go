@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/klog/v2"
 
+	"github.com/capaz-project/capaz/v2/internal/limits/panics"
 	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
 )
 
@@ -26,8 +27,8 @@ var _ = Describe("Work on several items", func() {
 			Expect(results).To(Equal(quotients))
 			Expect(errs).To(Equal(failures))
 		},
-		Entry("among others", []int{1, 0, 3}, []int{12, 0, 4}, []error{nil, parallel.ErrPanicked, nil}),
-		Entry("alone", []int{0}, []int{0}, []error{parallel.ErrPanicked}),
+		Entry("among others", []int{1, 0, 3}, []int{12, 0, 4}, []error{nil, panics.ErrPanicked, nil}),
+		Entry("alone", []int{0}, []int{0}, []error{panics.ErrPanicked}),
 	)
 
 	It("does eight at once, and the rest despite a failure", func() {

@@ -64,7 +64,7 @@ func (d *draft) addBastion() {
 	name := b.id.Name()
 	subnet := d.VNet().Child(arm.Subnets, bastionSubnetName)
 	ip := d.Group().Child(arm.PublicIPs, b.ip.Name)
-	if !d.Foreign(b.id) || d.Seen.Owns(ip) {
+	if !d.Foreign(b.id) || d.Observed.Owns(ip) {
 		publicIP{spec: b.ip, zones: d.facts.Zones, additionalTags: d.additionalTags}.add(d.Draft)
 	}
 	want := armnetwork.BastionHost{

@@ -63,7 +63,7 @@ func New(facts Facts) (*Plan, error) {
 func (p *Plan) Graph(seen graph.Observed) (graph.Graph, error) {
 	d := newDraft(p.facts, plan.NewDraft(p.facts.place(), p.facts.Defaults, seen))
 	if d.external {
-		return graph.Graph{Defaults: d.Pinned}, nil
+		return graph.Graph{Defaults: d.OldPins}, nil
 	}
 	d.resolve()
 	p.accepted.roleScope().Pin(d.Draft)

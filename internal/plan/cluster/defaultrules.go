@@ -11,8 +11,8 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/plan"
 )
 
-// The default rules admit SSH and the API server's port from anywhere. Each is a [plan.Default], so one that someone
-// narrows or deletes in Azure is not put back.
+// The default rules admit SSH and the API server's port from anywhere. Each is a [plan.DefaultAccess], so one that
+// someone narrows or deletes in Azure is not put back.
 
 // SSHPort is where machines listen for SSH.
 const SSHPort = 22
@@ -103,8 +103,8 @@ func (d *draft) rulesToWrite(group arm.ID) (rules []infrav1.SecurityRule, narrow
 		}
 		key := defaultRulePin + standard.Name
 		live, found := plan.Properties[liveSecurityGroup](d.Draft, group).rule(standard.Name)
-		d.Pins[key] = nextRulePin(standard.DestinationPorts, d.Pinned[key], d.Exists(group), live)
-		if d.Pins[key] != ruleNarrowed {
+		d.NewPins[key] = nextRulePin(standard.DestinationPorts, d.OldPins[key], d.Exists(group), live)
+		if d.NewPins[key] != ruleNarrowed {
 			// Someone may have moved the rule behind one that denies, so it never moves forward again.
 			rules[i].Priority = max(rules[i].Priority, live.Priority)
 			rules[i] = atFreePriority(rules[i], rules)
@@ -125,7 +125,7 @@ func (d *draft) rulesToWrite(group arm.ID) (rules []infrav1.SecurityRule, narrow
 // nextRulePin is the next value of the pin of the default rule for a port. The live rule is zero if there is none.
 func nextRulePin(port, pinned string, groupExists bool, live liveSecurityRule) string {
 	pinned = cmp.Or(pinned, port)
-	rule := plan.Default{
+	rule := plan.DefaultAccess{
 		Provided: pinned == ruleNarrowed || pinned != ruleNotCreated && groupExists,
 		Intact:   live.admitsEveryone(port) || live.admitsEveryone(pinned),
 	}
@@ -144,7 +144,7 @@ func nextRulePin(port, pinned string, groupExists bool, live liveSecurityRule) s
 func (d *draft) pinUnusedDefaultRules() {
 	for _, rule := range d.defaultRules() {
 		key := defaultRulePin + rule.Name
-		d.Pins[key] = cmp.Or(d.Pins[key], ruleNotCreated)
+		d.NewPins[key] = cmp.Or(d.NewPins[key], ruleNotCreated)
 	}
 }
 

@@ -47,7 +47,7 @@ func (d *draft) resolveDNSName(f *frontend) {
 	stated := f.public.DNSName
 	fallback := d.defaultDNSName(f.public.Name)
 	f.defaultDNSName = stated == "" || stated == fallback
-	needsHost := d.spec.ControlPlaneEndpoint.Host == "" && d.Pinned[hostPin] == ""
+	needsHost := d.spec.ControlPlaneEndpoint.Host == "" && d.OldPins[hostPin] == ""
 
 	if needsHost && d.KnownAbsent(id) && d.Foreign(d.apiServer.id) {
 		d.Refuse(hostPath, "is empty, and load balancer %s is not the cluster's own: set it to that one's address",
@@ -70,7 +70,7 @@ func (d *draft) resolveDNSName(f *frontend) {
 			fallback = cmp.Or(found.FQDN, found.DomainNameLabel)
 		}
 	}
-	built := func(string) bool { return d.Seen.Owns(id) }
+	built := func(string) bool { return d.Observed.Owns(id) }
 	f.public.DNSName = d.PinImmutable(dnsNamePin, f.path.Child("publicIP", "dnsName"), stated, fallback, built)
 }
 
@@ -87,7 +87,7 @@ func (d *draft) resolveEndpoint() {
 		hostExists = hostExists && (!d.dnsZone.managed || d.Exists(d.dnsZone.id))
 	}
 	// The host is pinned before it is written to the spec, so that writing it does not change the plan.
-	if stated.Host != "" || d.Pinned[hostPin] != "" || hostExists {
+	if stated.Host != "" || d.OldPins[hostPin] != "" || hostExists {
 		d.endpoint.Host = d.Pin(hostPin, stated.Host, d.endpoint.Host)
 	}
 	if d.IsPinned(portPin) || d.Exists(b.id) {

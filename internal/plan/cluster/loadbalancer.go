@@ -92,7 +92,7 @@ func (d *draft) pinSetting(b *loadBalancer, name, stated, fallback string) strin
 
 // pinnedLoadBalancer is the one that the record names under the key.
 func (d *draft) pinnedLoadBalancer(key string) arm.ID {
-	return d.Group().Child(arm.LoadBalancers, d.Pinned[key+".name"])
+	return d.Group().Child(arm.LoadBalancers, d.OldPins[key+".name"])
 }
 
 func (d *draft) addLoadBalancers() {

@@ -85,7 +85,7 @@ func (d *draft) resolveOutboundFrontends(b *loadBalancer, count int32, ipName st
 // the count changes.
 func (d *draft) addAbandonedOutboundIPs() {
 	for _, b := range d.outboundLoadBalancers() {
-		name := strings.TrimSuffix(d.Pins[b.key+".publicIP"], "-1")
+		name := strings.TrimSuffix(d.NewPins[b.key+".publicIP"], "-1")
 		d.Add(graph.Resource{ID: d.Group().Child(arm.PublicIPs, name)})
 		d.Add(graph.Resource{ID: d.Group().Child(arm.PublicIPs, plan.Numbered(name, 1))})
 	}
@@ -93,7 +93,7 @@ func (d *draft) addAbandonedOutboundIPs() {
 
 func (d *draft) checkOutbound() {
 	for _, b := range d.outboundLoadBalancers() {
-		count := plan.ParseInt(d.Pins[b.key+".frontendIPsCount"])
+		count := plan.ParseInt(d.NewPins[b.key+".frontendIPsCount"])
 		d.Between(b.path().Child("frontendIPsCount"), int(count), 0, maxOutboundIPs)
 	}
 }

@@ -34,16 +34,16 @@ func (d *draft) resolveGateways() {
 		s.gateway = d.pinKnownGateway(s)
 	}
 	for _, s := range d.subnets {
-		if _, known := d.Pins[s.pin(gatewayPin)]; !known {
+		if _, known := d.NewPins[s.pin(gatewayPin)]; !known {
 			s.gateway = d.freeGatewayName(s)
-			d.Pins[s.pin(gatewayPin)] = s.gateway
+			d.NewPins[s.pin(gatewayPin)] = s.gateway
 		}
 	}
 	for _, s := range d.subnets {
 		// For a subnet that is not writable no gateway is created, but one that the cluster already owns is kept.
 		name := cmp.Or(s.gateway, s.spec.NatGateway.Name)
 		id := d.Group().Child(arm.NATGateways, name)
-		if name != "" && s.serves(infrav1.SubnetNode) && (s.writable || d.Seen.Owns(id)) {
+		if name != "" && s.serves(infrav1.SubnetNode) && (s.writable || d.Observed.Owns(id)) {
 			d.listGateway(id, s)
 		}
 	}
@@ -61,14 +61,14 @@ func (d *draft) pinKnownGateway(s *subnet) string {
 		if strings.EqualFold(s.live.NatGateway.ID.Name(), stated) {
 			found = stated
 		}
-		d.Pins[key] = found
+		d.NewPins[key] = found
 		return found
 	}
 
 	needsDefault := d.vnet.Owned && s.serves(infrav1.SubnetNode) && s.spec.ID == "" && !d.Exists(s.id) &&
 		(s.spec.Role == infrav1.SubnetCluster || !s.ranges.HasIPv6())
-	if !needsDefault && d.KnownAbsent(s.id) && d.KnownAbsent(d.Group().Child(arm.NATGateways, d.Pinned[key])) {
-		delete(d.Pinned, key) // the spec opted out of the default before anything was built
+	if !needsDefault && d.KnownAbsent(s.id) && d.KnownAbsent(d.Group().Child(arm.NATGateways, d.OldPins[key])) {
+		delete(d.OldPins, key) // the spec opted out of the default before anything was built
 	}
 	if needsDefault && !d.IsPinned(key) && stated == "" {
 		return ""
@@ -83,7 +83,8 @@ func (d *draft) attachedGateway(s *subnet) string {
 	if name == "" {
 		return ""
 	}
-	if strings.EqualFold(name, d.Pinned[s.pin(gatewayPin)]) || d.Seen.Owns(d.Group().Child(arm.NATGateways, name)) {
+	if strings.EqualFold(name, d.OldPins[s.pin(gatewayPin)]) ||
+		d.Observed.Owns(d.Group().Child(arm.NATGateways, name)) {
 		return name
 	}
 	return ""
@@ -153,7 +154,7 @@ func (d *draft) addGateways() {
 		if len(g.stated.Zones) > 0 {
 			zones = g.stated.Zones
 		}
-		if !d.Foreign(g.id) || d.Seen.Owns(ip) {
+		if !d.Foreign(g.id) || d.Observed.Owns(ip) {
 			publicIP{spec: g.ip, zones: zones, additionalTags: d.additionalTags}.add(d.Draft)
 		}
 		want := armnetwork.NatGateway{

@@ -85,18 +85,18 @@ func (d *draft) resolveDNSZone() {
 		group := arm.GroupID(d.Place.Subscription, cmp.Or(pins[groupPin], d.Place.Group))
 		return group.Child(arm.DNSZones, pins[namePin])
 	}
-	built := func(string) bool { return d.Pinned[modePin] == system && d.Exists(zoneID(d.Pinned)) }
+	built := func(string) bool { return d.OldPins[modePin] == system && d.Exists(zoneID(d.OldPins)) }
 
 	// The default group is pinned as an empty name, so that it follows a place that is corrected.
 	network := d.spec.NetworkSpec
 	group := network.PrivateDNSZoneResourceGroup
-	if d.Pinned[groupPin] == "" && strings.EqualFold(group, d.Place.Group) {
+	if d.OldPins[groupPin] == "" && strings.EqualFold(group, d.Place.Group) {
 		group = ""
 	}
 	d.PinImmutable(namePin, dnsZoneNamePath, network.PrivateDNSZoneName, d.defaultDNSZoneName(), built)
 	d.PinImmutable(groupPin, dnsZoneGroupPath, group, "", built)
 	mode := d.PinImmutable(modePin, dnsZoneModePath, string(network.PrivateDNSZone), system, built)
-	d.dnsZone = dnsZone{id: zoneID(d.Pins), managed: mode == system}
+	d.dnsZone = dnsZone{id: zoneID(d.NewPins), managed: mode == system}
 }
 
 func (d *draft) addPrivateDNS() {

@@ -97,7 +97,7 @@ func (d *draft) addSubnets() {
 // unlessOverridden returns the planned security group or route table, or the one that someone has attached in place of
 // a default. Theirs may be the stricter one.
 func (d *draft) unlessOverridden(s *subnet, planned arm.ID, attached plan.Ref, stated bool) arm.ID {
-	attachment := plan.Default{Stated: stated, Provided: attached.ID != "", Intact: attached.ID.Is(planned)}
+	attachment := plan.DefaultAccess{Stated: stated, Provided: attached.ID != "", Intact: attached.ID.Is(planned)}
 	if planned == "" || !attachment.Overridden() {
 		return planned
 	}
@@ -126,7 +126,7 @@ func (d *draft) attachment(s *subnet, t arm.Type, name, stated string, attached 
 
 // manages reports whether the cluster writes to the security group or route table of a subnet.
 func (d *draft) manages(s *subnet, attached arm.ID) bool {
-	return attached != "" && s.origin != forBastion && (d.vnet.Owned || d.Seen.Owns(attached))
+	return attached != "" && s.origin != forBastion && (d.vnet.Owned || d.Observed.Owns(attached))
 }
 
 // statesOtherThan reports whether the spec has a name that is not the default, which CAPZ stores there.

@@ -40,7 +40,7 @@ func (d *draft) listSubnet(s *subnet, name string) {
 	s.writable = d.vnet.Owned
 	if !d.vnet.Owned && (d.IsPinned(s.pin(createdPin)) || !d.Exists(s.id)) {
 		s.writable = true
-		d.Pins[s.pin(createdPin)] = "true"
+		d.NewPins[s.pin(createdPin)] = "true"
 	}
 	d.subnets = append(d.subnets, s)
 }
@@ -73,8 +73,8 @@ func (d *draft) pinSubnetName(s *subnet) string {
 		ordinal++
 	}
 	key := "unnamedSubnet/" + string(s.spec.Role)
-	if taken(d.Pinned[key]) {
-		delete(d.Pinned, key)
+	if taken(d.OldPins[key]) {
+		delete(d.OldPins, key)
 	}
 	fromID := plan.Ref{ID: arm.ID(s.spec.ID)}.NameIn(d.VNet())
 	return d.Pin(key, "", cmp.Or(fromID, d.defaultSubnetName(s.spec.Role, ordinal)))
@@ -95,7 +95,7 @@ func (d *draft) listAddedSubnet(role infrav1.SubnetRole, wanted bool) {
 		return
 	}
 	if needed || d.IsPinned(key) && !d.KnownAbsent(d.VNet().Child(arm.Subnets, name)) {
-		d.Pins[key] = name
+		d.NewPins[key] = name
 		path := subnetsPath.Key("default " + string(role) + " subnet")
 		d.listSubnet(&subnet{spec: infrav1.SubnetSpec{Role: role}, path: path, origin: added}, name)
 	}
@@ -103,7 +103,7 @@ func (d *draft) listAddedSubnet(role infrav1.SubnetRole, wanted bool) {
 
 // pinPrimarySubnet returns the first subnet that serves a role, or the one that was first when it was pinned.
 func (d *draft) pinPrimarySubnet(key string, role infrav1.SubnetRole) *subnet {
-	primary := d.subnetNamed(d.Pinned[key])
+	primary := d.subnetNamed(d.OldPins[key])
 	if primary == nil || !primary.serves(role) {
 		i := slices.IndexFunc(d.subnets, func(s *subnet) bool { return s.spec.Role == role })
 		if i < 0 || role == infrav1.SubnetNode { // only the control plane prefers a subnet of its own to a shared one
@@ -114,7 +114,7 @@ func (d *draft) pinPrimarySubnet(key string, role infrav1.SubnetRole) *subnet {
 		}
 		primary = d.subnets[i]
 	}
-	d.Pins[key] = primary.id.Name()
+	d.NewPins[key] = primary.id.Name()
 	return primary
 }
 

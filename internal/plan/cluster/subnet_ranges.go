@@ -32,7 +32,7 @@ func (d *draft) resolveSubnetRanges() {
 		default:
 			s.ranges = vnet.Ranges{freeRange(0, taken)}
 		}
-		d.Pins[s.pin(rangesPin)] = s.ranges.String()
+		d.NewPins[s.pin(rangesPin)] = s.ranges.String()
 		taken = append(taken, s.ranges.Prefixes()...)
 	}
 }

@@ -26,8 +26,8 @@ func (d *draft) noteVNet() {
 	d.noteID(vnetPath, stated.ID, d.VNet())
 
 	// CAPZ copies the tags of the network from Azure into the spec.
-	live := d.Seen.Get(d.VNet())
-	if stated.Tags[graph.ClusterTagPrefix+d.facts.ClusterName] == plan.Owned {
+	live := d.Observed.Get(d.VNet())
+	if stated.Tags[graph.ClusterTagPrefix+d.facts.ClusterName] == graph.Owned {
 		return
 	}
 	for name, value := range stated.Tags {

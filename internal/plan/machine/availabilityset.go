@@ -25,7 +25,7 @@ func availabilitySetName(clusterName string, controlPlane bool, deployment, set 
 // addAvailabilitySet spreads machines over fault domains if there are no zones to do it. It returns the set, if any.
 func (d *draft) addAvailabilitySet() arm.ID {
 	const pin = "availabilitySet"
-	name := d.Pinned[pin]
+	name := d.OldPins[pin]
 	switch {
 	case d.Exists(d.ID):
 		name = d.live.Properties.AvailabilitySet.NameIn(d.Group())
@@ -41,7 +41,7 @@ func (d *draft) addAvailabilitySet() arm.ID {
 	if name == "" {
 		return ""
 	}
-	d.Pins[pin] = name
+	d.NewPins[pin] = name
 
 	id := d.Group().Child(arm.AvailabilitySets, name)
 	want := armcompute.AvailabilitySet{

@@ -26,7 +26,7 @@ func interfaceID(vmID arm.ID, i, count int) arm.ID {
 func publicIPName(vmID arm.ID) string { return "pip-" + vmID.Name() }
 
 func (d *draft) addInterfaces() []arm.ID {
-	stated := d.Spec.Interfaces(d.Pinned)
+	stated := d.Spec.Interfaces(d.OldPins)
 	// The name of an interface depends on how many there are.
 	built := func(old string) bool { return d.Exists(interfaceID(d.ID, 0, int(plan.ParseInt(old)))) }
 	length := plan.Subject("the length of " + d.InterfacesPath().String())
@@ -36,7 +36,7 @@ func (d *draft) addInterfaces() []arm.ID {
 	var ids []arm.ID
 	for i, spec := range stated {
 		id := interfaceID(d.ID, i, len(stated))
-		if len(attached) > 0 && d.Seen.Owns(d.ID) && !attached.HasName(id.Name()) {
+		if len(attached) > 0 && d.Observed.Owns(d.ID) && !attached.HasName(id.Name()) {
 			d.Refuse(d.InterfacesPath(),
 				"gives interface %s, which the VM does not have: restore the list, or replace the machine",
 				plan.Quote(id.Name()))
@@ -161,7 +161,7 @@ func (d *draft) pinBackendPools(nic arm.ID, live vm.LiveIPConfig, hasOutbound bo
 		if !d.Exists(nic) {
 			return d.facts.ControlPlane || !hasOutbound
 		}
-		pinned := slices.Contains(plan.SplitList(d.Pinned[pin]), b.ID.Name())
+		pinned := slices.Contains(plan.SplitList(d.OldPins[pin]), b.ID.Name())
 		return b == network.APIServer || pinned || live.LoadBalancerBackendAddressPools.Has(b.BackendPool)
 	}
 
@@ -173,7 +173,7 @@ func (d *draft) pinBackendPools(nic arm.ID, live vm.LiveIPConfig, hasOutbound bo
 			names = append(names, b.ID.Name())
 		}
 	}
-	d.Pins[pin] = plan.JoinList(names)
+	d.NewPins[pin] = plan.JoinList(names)
 	return pools
 }
 

@@ -43,7 +43,7 @@ func UnattachedLeftovers(place record.Place, o *infrav1.AzureMachine) graph.Plan
 	}
 	return func(seen graph.Observed) (graph.Graph, error) {
 		l := newLeftovers(place, o, nil, seen)
-		if createdByCAPZ := l.Seen.Get(l.vmID).Tag(graph.OwnerTag) == ""; createdByCAPZ {
+		if createdByCAPZ := l.Observed.Get(l.vmID).Tag(graph.OwnerTag) == ""; createdByCAPZ {
 			nics := l.interfaces(plan.Read[liveVM](l.Draft, l.vmID))
 			l.addPublicIPAndSSHRule(l.firstExisting(nics))
 		}
@@ -94,7 +94,7 @@ func (l leftovers) addPublicIPAndSSHRule(nic arm.ID) {
 	}
 	labels := l.object.Labels
 	isWorker := labels[clusterv1.MachineDeploymentNameLabel] != "" || labels[clusterv1.MachineSetNameLabel] != "" ||
-		l.Seen.Get(l.vmID).Tag(plan.RoleTag) == string(infrav1.SubnetNode)
+		l.Observed.Get(l.vmID).Tag(plan.RoleTag) == string(infrav1.SubnetNode)
 	if isWorker {
 		return
 	}

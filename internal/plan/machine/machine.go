@@ -117,11 +117,11 @@ func newDraft(facts Facts, seen graph.Observed) *draft {
 
 func (d *draft) resolve() {
 	const namePin = "vm"
-	if old := d.Pinned[namePin]; old != "" && old != d.ID.Name() && d.Exists(d.Group().Child(arm.VMs, old)) {
+	if old := d.OldPins[namePin]; old != "" && old != d.ID.Name() && d.Exists(d.Group().Child(arm.VMs, old)) {
 		d.Refuse(d.SpecPath.Child("osDisk", "osType"),
 			"changed, which renames VM %s: restore it, or replace the machine", plan.Quote(old))
 	}
-	d.Pins[namePin] = d.ID.Name()
+	d.NewPins[namePin] = d.ID.Name()
 	d.live = plan.Read[liveVM](d.Draft, d.ID)
 	d.LiveIdentity = d.live.Identity
 	if d.facts.Launch != nil && !d.Exists(d.ID) {

@@ -32,7 +32,9 @@ func (d *draft) addSSHRule(nic arm.ID, live vm.LiveIPConfig) arm.ID {
 		return ""
 	}
 	id := api.ID.Child(arm.InboundNATRules, d.ID.Name())
-	access := plan.Default{Provided: d.Exists(d.ID) && d.Exists(nic), Intact: live.LoadBalancerInboundNatRules.Has(id)}
+	access := plan.DefaultAccess{
+		Provided: d.Exists(d.ID) && d.Exists(nic), Intact: live.LoadBalancerInboundNatRules.Has(id),
+	}
 	if !access.Overridden() {
 		d.addNATRule(id, nic)
 		return id

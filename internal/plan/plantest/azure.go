@@ -39,7 +39,7 @@ func (a *Azure) Get(id arm.ID) arm.Live {
 
 // Owns implements graph.Observed.
 func (a *Azure) Owns(id arm.ID) bool {
-	return a.Get(id).Tag(graph.ClusterTagPrefix+a.ClusterName) == "owned"
+	return a.Get(id).Tag(graph.ClusterTagPrefix+a.ClusterName) == graph.Owned
 }
 
 // Put stores a resource.
@@ -63,7 +63,7 @@ func (a *Azure) Build(g graph.Graph) {
 		body := Object{}
 		maps.Copy(body, Convert[Object](r.Want))
 		tags, _ := body["tags"].(Object)
-		body["tags"] = Object{graph.ClusterTagPrefix + a.ClusterName: "owned"}
+		body["tags"] = Object{graph.ClusterTagPrefix + a.ClusterName: graph.Owned}
 		maps.Copy(body["tags"].(Object), tags)
 		if At(body, "identity.type") == "SystemAssigned" {
 			body["identity"].(Object)["principalId"] = "principal-of-" + r.ID.Name()

@@ -50,8 +50,8 @@ func (e Evidence) Scope(d *plan.Draft) Scope {
 	if pinned != "" {
 		return Subscription
 	}
-	built := d.Exists(e.AKSCluster) || slices.ContainsFunc(e.LoadBalancers, d.Seen.Owns) ||
-		e.HasRun && slices.ContainsFunc(e.LongLived, d.Seen.Owns)
+	built := d.Exists(e.AKSCluster) || slices.ContainsFunc(e.LoadBalancers, d.Observed.Owns) ||
+		e.HasRun && slices.ContainsFunc(e.LongLived, d.Observed.Owns)
 	if len(e.Defaults) > 0 || built && hasRoomForTag(e.AdditionalTags) {
 		return Subscription
 	}
@@ -60,18 +60,18 @@ func (e Evidence) Scope(d *plan.Draft) Scope {
 
 // TaggedOnGroups reports whether one of the cluster's resources has Tag.
 func (e Evidence) TaggedOnGroups(d *plan.Draft) bool {
-	oursAndTagged := func(id arm.ID) bool { return d.Seen.Owns(id) && hasTag(d, id) }
+	oursAndTagged := func(id arm.ID) bool { return d.Observed.Owns(id) && hasTag(d, id) }
 	return slices.ContainsFunc(slices.Concat(e.LongLived, e.LoadBalancers), oursAndTagged) ||
 		e.AKSCluster != "" && hasTag(d, e.AKSCluster)
 }
 
 // Pin puts the scope into the cluster's plan. It must come before NeedsTag and TagsFor.
-func (e Evidence) Pin(d *plan.Draft) { d.Pins[pin] = string(e.Scope(d)) }
+func (e Evidence) Pin(d *plan.Draft) { d.NewPins[pin] = string(e.Scope(d)) }
 
 // NeedsTag reports whether one of the resources that Evidence lists is to have Tag. One that exists without the tag
 // does not get it, so that adopting it shows no difference.
 func NeedsTag(d *plan.Draft, id arm.ID, additionalTags plan.Tags) bool {
-	return GrantsOnGroups(d.Pins) && hasRoomForTag(additionalTags) && (!d.Exists(id) || hasTag(d, id))
+	return GrantsOnGroups(d.NewPins) && hasRoomForTag(additionalTags) && (!d.Exists(id) || hasTag(d, id))
 }
 
 // TagsFor is the cluster's additionalTags, with Tag if the resource needs it.
@@ -85,6 +85,6 @@ func TagsFor(d *plan.Draft, id arm.ID, additionalTags plan.Tags) plan.Tags {
 // GrantsOnGroups reports whether the defaults in a cluster's record confine its machines' roles to its groups.
 func GrantsOnGroups(defaults map[string]string) bool { return Scope(defaults[pin]) == Groups }
 
-func hasTag(d *plan.Draft, id arm.ID) bool { return Scope(d.Seen.Get(id).Tag(Tag)) == Groups }
+func hasTag(d *plan.Draft, id arm.ID) bool { return Scope(d.Observed.Get(id).Tag(Tag)) == Groups }
 
 func hasRoomForTag(additionalTags plan.Tags) bool { return len(additionalTags) < plan.MaxClusterTags }

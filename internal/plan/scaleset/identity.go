@@ -37,7 +37,7 @@ func (d *draft) mergeIdentities(stated *identityModel) *identityModel {
 		fromSpec = append(fromSpec, systemAssigned)
 	}
 
-	pinned := plan.SplitList(d.Pinned[identitiesPin])
+	pinned := plan.SplitList(d.OldPins[identitiesPin])
 	var detached []string
 	if !hasSystem && d.LiveIdentity.PrincipalID != "" {
 		if slices.Contains(pinned, systemAssigned) {
@@ -59,9 +59,9 @@ func (d *draft) mergeIdentities(stated *identityModel) *identityModel {
 		}
 	}
 
-	d.Pins[identitiesPin] = plan.JoinList(sortedSet(slices.Concat(fromSpec, detached)))
+	d.NewPins[identitiesPin] = plan.JoinList(sortedSet(slices.Concat(fromSpec, detached)))
 	switch {
-	case d.Pins[identitiesPin] == "":
+	case d.NewPins[identitiesPin] == "":
 		return nil
 	case hasSystem && hasUser:
 		both := armcompute.ResourceIdentityTypeSystemAssignedUserAssigned

@@ -17,7 +17,7 @@ func (d *draft) interfaces() []*armcompute.VirtualMachineScaleSetNetworkConfigur
 	key := "acceleratedNetworking/" + strings.ToLower(d.Spec.VMSize)
 	byDefault := d.Pin(key, "", strconv.FormatBool(d.Size.AcceleratedNetworking)) == "true"
 
-	stated := d.Spec.Interfaces(d.Pinned)
+	stated := d.Spec.Interfaces(d.OldPins)
 	var interfaces []*armcompute.VirtualMachineScaleSetNetworkConfiguration
 	for i, spec := range stated {
 		subnet := d.PinSubnet(i, spec.SubnetName, d.live.model.subnet(i), false)

@@ -29,12 +29,12 @@ func (d *draft) revisionOf(model armcompute.VirtualMachineScaleSet) string {
 
 // pinZones returns every zone that the spec has ever named and the scale set has got, because none can be taken away.
 func (d *draft) pinZones() []string {
-	zones := sortedSet(append(plan.SplitList(d.Pinned[zonesPin]), d.facts.FailureDomains...))
+	zones := sortedSet(append(plan.SplitList(d.OldPins[zonesPin]), d.facts.FailureDomains...))
 	if !d.live.Exists() || !d.live.inZones(zones) {
 		zones = sortedSet(d.facts.FailureDomains)
 	}
-	d.Pins[zonesPin] = plan.JoinList(zones)
-	return plan.SplitList(d.Pins[zonesPin])
+	d.NewPins[zonesPin] = plan.JoinList(zones)
+	return plan.SplitList(d.NewPins[zonesPin])
 }
 
 // pinSSHKey returns the hash of the key, so that one which someone else puts on the scale set changes no revision.
@@ -55,14 +55,14 @@ func (d *draft) pinRevisions(wanted string) {
 	d.pinZones()
 	d.pinSSHKey()
 	if !d.live.Exists() {
-		rolloutState{revision: wanted}.storeIn(d.Pins)
+		rolloutState{revision: wanted}.storeIn(d.NewPins)
 		return
 	}
 	// A scale set that is adopted has no revision yet, and counts as built from the spec as it is now.
 	state := rolloutState{
 		revision:   cmp.Or(d.live.revision, wanted),
 		instances:  map[string]string{},
-		superseded: readRolloutState(d.Pinned).superseded,
+		superseded: readRolloutState(d.OldPins).superseded,
 	}
 	for id, revision := range d.live.revisions {
 		revision = cmp.Or(revision, state.revision)
@@ -70,5 +70,5 @@ func (d *draft) pinRevisions(wanted string) {
 			state.instances[id] = revision
 		}
 	}
-	state.storeIn(d.Pins)
+	state.storeIn(d.NewPins)
 }

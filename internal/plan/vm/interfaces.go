@@ -87,7 +87,7 @@ func (p *Planner) PinSubnet(i int, stated string, found plan.Ref, immutable bool
 	path := p.InterfacesPath().Index(i).Child("subnetName")
 	foundName := found.NameIn(p.VNet())
 	fallback := foundName
-	if stated == "" && foundName == "" && p.Pinned[subnetPin(i)] == "" {
+	if stated == "" && foundName == "" && p.OldPins[subnetPin(i)] == "" {
 		if i == 0 {
 			fallback = p.defaultSubnet(path)
 		} else {

@@ -88,8 +88,8 @@ func (p *Planner) resolveRole(principal string) role {
 		r.DefinitionID, contributorOf(p.Draft), built)
 
 	var defaultScope string
-	grant := networkGrant(p.Pinned[networkGrantPin])
-	if r.Scope == "" && p.Pinned[roleScopePin] == "" {
+	grant := networkGrant(p.OldPins[networkGrantPin])
+	if r.Scope == "" && p.OldPins[roleScopePin] == "" {
 		defaultScope = grantedScope(p.Draft, r, principal)
 		if defaultScope == "" {
 			defaultScope = p.defaultScope()
@@ -98,7 +98,7 @@ func (p *Planner) resolveRole(principal string) role {
 	}
 	r.Scope = p.PinImmutable(roleScopePin, path.Child("scope"), r.Scope, defaultScope, built)
 	if grant != grantNothing && !p.PinChanged(roleScopePin) {
-		p.Pins[networkGrantPin] = string(grant)
+		p.NewPins[networkGrantPin] = string(grant)
 	}
 	return r
 }
@@ -144,7 +144,7 @@ func networkGrantFor(d *plan.Draft, scope string) networkGrant {
 	switch {
 	case scope == subscriptionOf(d), d.NetworkGroup().Is(d.Group()):
 		return grantNothing
-	case d.Seen.Owns(d.NetworkGroup()):
+	case d.Observed.Owns(d.NetworkGroup()):
 		return grantWholeGroup
 	}
 	return grantUsedParts

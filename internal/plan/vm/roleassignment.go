@@ -46,7 +46,7 @@ func (p *Planner) AddRoleAssignments() {
 	}
 	principal := p.LiveIdentity.PrincipalID
 	r := p.resolveRole(principal)
-	if principal == "" || !p.Seen.Owns(p.ID) {
+	if principal == "" || !p.Observed.Owns(p.ID) {
 		return
 	}
 	// In a dry run all new identities have the same principal, but their assignments need different names.
@@ -62,7 +62,7 @@ func (p *Planner) AddRoleAssignments() {
 			plan.Quote(main.Name()), p.Noun)
 	}
 	if p.adoptedWithout(main) {
-		p.Pins[adoptedWithoutPin] = "true"
+		p.NewPins[adoptedWithoutPin] = "true"
 		p.Note(p.rolePath(), "is not granted: the identity was adopted without it. "+
 			"To grant it, create role assignment %s in Azure", main.Name())
 		return
@@ -97,9 +97,9 @@ func (p *Planner) specAsksFor(r role) bool {
 func (p *Planner) networkAssignments(r role, grantee string) []arm.ID {
 	mayCreate := p.specAsksFor(r) && p.Spec.statedRole().Scope == ""
 	var assignments []arm.ID
-	for _, scope := range networkGrant(p.Pins[networkGrantPin]).scopes(p.Draft, p.Network) {
+	for _, scope := range networkGrant(p.NewPins[networkGrantPin]).scopes(p.Draft, p.Network) {
 		id := r.at(scope).assignmentID(grantee)
-		if p.Exists(id) || mayCreate && p.Exists(scope) && (scope.Type() != arm.Groups || p.Seen.Owns(scope)) {
+		if p.Exists(id) || mayCreate && p.Exists(scope) && (scope.Type() != arm.Groups || p.Observed.Owns(scope)) {
 			assignments = append(assignments, id)
 		}
 	}
@@ -115,8 +115,8 @@ func (p *Planner) unlessRevoked(assignments []arm.ID) []arm.ID {
 	var granted []string
 	for _, id := range assignments {
 		hash := plan.ShortHash(id.Key())
-		assignment := plan.Default{
-			Provided: p.Exists(id) || slices.Contains(plan.SplitList(p.Pinned[grantedPin]), hash),
+		assignment := plan.DefaultAccess{
+			Provided: p.Exists(id) || slices.Contains(plan.SplitList(p.OldPins[grantedPin]), hash),
 			Intact:   p.Exists(id),
 		}
 		if assignment.Provided {
@@ -130,7 +130,7 @@ func (p *Planner) unlessRevoked(assignments []arm.ID) []arm.ID {
 		wanted = append(wanted, id)
 	}
 	if len(granted) > 0 {
-		p.Pins[grantedPin] = plan.JoinList(granted)
+		p.NewPins[grantedPin] = plan.JoinList(granted)
 	}
 	return wanted
 }
@@ -138,10 +138,10 @@ func (p *Planner) unlessRevoked(assignments []arm.ID) []arm.ID {
 // adoptedWithout reports whether the VM was complete and had no role when this record began. The role is then not
 // granted, because someone may have revoked it, and CAPZ's default is Contributor on the whole subscription.
 func (p *Planner) adoptedWithout(assignment arm.ID) bool {
-	createdByCAPZ := p.Seen.Get(p.ID).Tag(graph.OwnerTag) == ""
-	recordLost := len(p.Pinned) == 0 && HasDefaultRole(p.Spec)
+	createdByCAPZ := p.Observed.Get(p.ID).Tag(graph.OwnerTag) == ""
+	recordLost := len(p.OldPins) == 0 && HasDefaultRole(p.Spec)
 	adopting := !p.IsPinned(roleScopePin) && p.Spec.ProviderID != "" && (createdByCAPZ || recordLost)
-	return !p.Exists(assignment) && (adopting || p.Pinned[adoptedWithoutPin] != "")
+	return !p.Exists(assignment) && (adopting || p.OldPins[adoptedWithoutPin] != "")
 }
 
 // AddLeftoverRoles lists the role assignments of a VM or a scale set that has no record. It lists only assignments to

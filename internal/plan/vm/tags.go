@@ -4,6 +4,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
+	"github.com/capaz-project/capaz/v2/internal/azure/graph"
 	"github.com/capaz-project/capaz/v2/internal/plan"
 )
 
@@ -15,7 +16,7 @@ const cloudProviderTagPrefix = "kubernetes.io_cluster_"
 
 // Tags are the additionalTags of a cluster and of one of its machines or pools, and the cloud provider's tag.
 func Tags(clusterName string, ofCluster, own map[string]string) plan.Tags {
-	return plan.Tags(ofCluster).Merge(own).With(cloudProviderTagPrefix+clusterName, plan.Owned)
+	return plan.Tags(ofCluster).Merge(own).With(cloudProviderTagPrefix+clusterName, graph.Owned)
 }
 
 // Tags are those of a resource that belongs to the VM or the scale set.

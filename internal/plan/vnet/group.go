@@ -17,7 +17,7 @@ func (n VNet) addGroups(d *plan.Draft, additionalTags plan.Tags) {
 		d.AddOrBorrow(id, plan.LocationAndTags{Location: d.Place.Location, Tags: tags}, nil)
 	}
 	add(d.Group(), d.Place.Group)
-	if n.Owned || d.NetworkGroup().Is(d.Group()) || d.Seen.Owns(d.NetworkGroup()) {
+	if n.Owned || d.NetworkGroup().Is(d.Group()) || d.Observed.Owns(d.NetworkGroup()) {
 		// CAPZ tags the network's group with the name of the Kubernetes object that it keeps for the group.
 		objectName := invalidInObjectName.ReplaceAllString(strings.ToLower(d.Place.NetworkGroup), "-")
 		add(d.NetworkGroup(), strings.Trim(objectName, "-"))

@@ -54,12 +54,12 @@ func Resolve(d *plan.Draft, spec Spec) VNet {
 
 	// If a borrowed network disappears, it is still not the cluster's to create.
 	name := d.Place.NetworkGroup + "/" + d.Place.Network
-	wasBorrowed := strings.EqualFold(d.Pinned[borrowedPin], name)
-	n.Owned = !spec.External && (d.Seen.Owns(id) || !d.Exists(id) && !wasBorrowed)
+	wasBorrowed := strings.EqualFold(d.OldPins[borrowedPin], name)
+	n.Owned = !spec.External && (d.Observed.Owns(id) || !d.Exists(id) && !wasBorrowed)
 
 	ranges := spec.CIDRBlocks
 	if !n.Owned {
-		d.Pins[borrowedPin] = name
+		d.NewPins[borrowedPin] = name
 		if len(found) > 0 {
 			ranges = found
 		}
@@ -67,7 +67,7 @@ func Resolve(d *plan.Draft, spec Spec) VNet {
 	fallback := cmp.Or(plan.JoinList(found), DefaultAddressSpace)
 	n.AddressSpace = plan.SplitList(d.Pin(addressSpacePin, plan.JoinList(ranges), fallback))
 
-	built := func(string) bool { return d.Seen.Owns(id) }
+	built := func(string) bool { return d.Observed.Owns(id) }
 	n.EdgeZone = d.PinImmutable(edgeZonePin, plan.SpecPath.Child("extendedLocation", "name"), spec.EdgeZone, "", built)
 	return n
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/cli/doctor"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
-	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 var _ = Describe("ASO objects that a takeover leaves in place", func() {

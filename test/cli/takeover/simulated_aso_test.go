@@ -14,7 +14,6 @@ import (
 
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
-	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 const (

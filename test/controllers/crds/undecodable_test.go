@@ -43,7 +43,8 @@ func (t *tenant) expectInvalid(kind, name string, words ...string) {
 			ready.Message, _ = first["message"].(string)
 		}
 		return ready
-	}).Should(And(HaveField("Type", infrav1.ReadyCondition), fixture.Say(infrav1.InvalidSpecReason, words...)))
+	}).Should(And(HaveField("Type", infrav1.ReadyCondition),
+		fixture.BeFalseCondition(infrav1.InvalidSpecReason, words...)))
 }
 
 func (t *tenant) expectEvent(words string) {

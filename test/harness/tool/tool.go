@@ -12,7 +12,7 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 )
 
-// Call is a command line. Like every child process, it sees none of the developer's environment.
+// Call is a command line. Like every child process, it gets only PATH and TMPDIR of the developer's environment.
 type Call struct {
 	Args, Environ []string
 	Dir           string

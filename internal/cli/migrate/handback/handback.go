@@ -73,7 +73,7 @@ func (h *handback) check(ctx context.Context) (_ []migrate.Action, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return nil, slices.Concat(h.unfinished("wait until it is"), h.state.stops(), refused).Err()
+	return nil, slices.Concat(h.unfinished("wait until it is finished"), h.state.stops(), refused).Err()
 }
 
 // dryRunEdits has the API server validate each edit, so that none is refused once capaz has stopped.
@@ -116,7 +116,7 @@ func (h *handback) storeDefaults(ctx context.Context) (actions []migrate.Action,
 		if err != nil {
 			return nil, err
 		}
-		unfinished := h.unfinished("scale capaz up again, unpause its Cluster and wait until it is")
+		unfinished := h.unfinished("scale capaz up again, unpause its Cluster and wait until it is finished")
 		if err := slices.Concat(unfinished, h.state.stops()).Err(); err != nil {
 			return nil, err
 		}

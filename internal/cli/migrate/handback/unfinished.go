@@ -11,13 +11,13 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 )
 
-// unfinished has a stop for all work that is under way. The given remedy is continued with the word "finished".
+// unfinished has a stop for all work that is under way.
 func (h *handback) unfinished(remedy string) (stops migrate.Stops) {
 	add := func(obj *migrate.Object, work string) {
 		if work != "" && !h.IgnoreUnfinished {
 			stops = append(stops, migrate.Stop{
 				Problem: migrate.Label(obj) + " " + work,
-				Remedy:  remedy + " finished, or add --ignore-unfinished to leave that to CAPZ",
+				Remedy:  remedy + ", or add --ignore-unfinished to leave that to CAPZ",
 			})
 		}
 	}

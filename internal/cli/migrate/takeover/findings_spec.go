@@ -45,7 +45,7 @@ func (in *inspector) inspectSpec(ctx context.Context, owner *object, owned []aso
 
 	// If Azure's tags tell everything, capaz needs no record.
 	essential := slices.DeleteFunc(slices.Clone(entries), func(e record.Entry) bool {
-		return !e.Guest && len(e.Set) == 0
+		return !e.Guest && len(e.Tracked) == 0
 	})
 	if len(essential) == 0 {
 		return nil
@@ -83,7 +83,7 @@ func (in *inspector) checkNotRecorded(o asoObject) {
 // no entry would make capaz treat the resource as CAPZ does.
 func (in *inspector) entryFor(o asoObject) (entry record.Entry, listed bool) {
 	deletes := in.capzDeletes(o)
-	entry = record.Entry{ID: o.id(), AsFound: true, Set: lastAppliedTags(o)}
+	entry = record.Entry{ID: o.id(), AsFound: true, Tracked: lastAppliedTags(o)}
 	switch o.id().Type() {
 	case arm.Groups, arm.Networks:
 		return entry, in.checkTag(o) && deletes

@@ -50,7 +50,7 @@ func (o asoObject) id() arm.ID { return arm.ID(jsondoc.String(o.Object, "status.
 // taggedFor reports whether the resource had a Cluster's ownership tag when ASO last read it.
 func (o asoObject) taggedFor(cluster string) bool {
 	tags, _, _ := unstructured.NestedStringMap(o.Object, "status", "tags")
-	return arm.Live{Tags: tags}.Tag(graph.ClusterTagPrefix+cluster) == "owned"
+	return arm.Live{Tags: tags}.Tag(graph.ClusterTagPrefix+cluster) == graph.Owned
 }
 
 func (o asoObject) cluster() string { return capi.ClusterName(o.owner) }

@@ -14,7 +14,8 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 )
 
-// reportStrays tells of objects that no Cluster in the files would bring to life. An AzureCluster gets one.
+// reportStrays reports the objects that no Cluster in the files refers to, since no controller would reconcile them.
+// An AzureCluster is planned all the same, with a Cluster that is made up for it.
 func (p *planner) reportStrays() {
 	claimed := map[manifest.Key]bool{}
 	for _, obj := range p.set.Objects {

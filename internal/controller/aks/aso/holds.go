@@ -19,7 +19,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 	"github.com/capaz-project/capaz/v2/internal/kube/reconcile"
 	"github.com/capaz-project/capaz/v2/internal/kube/secrets"
-	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
+	"github.com/capaz-project/capaz/v2/internal/limits/panics"
 )
 
 var secretFinalizer = credentials.Hold{Finalizer: infrav1.InlineSecretFinalizer, Label: infrav1.InlineSecretLabel}
@@ -88,12 +88,12 @@ func (h *Holds) addFinalizer(ctx context.Context, key client.ObjectKey) error {
 // Release takes the finalizer off the Secrets that nothing needs. Call it regularly, from one goroutine. While nothing
 // changes, it reads only caches.
 func (h *Holds) Release(ctx context.Context) {
-	parallel.Run(func() { h.findEarlier(ctx) })
+	panics.Run(func() { h.findEarlier(ctx) })
 	h.mu.Lock()
 	keys := slices.Collect(maps.Keys(h.held))
 	h.mu.Unlock()
 	for _, key := range keys {
-		if err := parallel.Try(func() error { return h.releaseUnlessNeeded(ctx, key) }); err != nil {
+		if err := panics.Try(func() error { return h.releaseUnlessNeeded(ctx, key) }); err != nil {
 			log.FromContext(ctx).V(1).Info("Keeping a credential for now", "secret", key, "cause", err.Error())
 		}
 	}

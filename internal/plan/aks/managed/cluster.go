@@ -31,8 +31,8 @@ func (d *draft) addCluster() {
 		Identity:   d.identity(),
 		Properties: d.clusterProperties(),
 	}
-	d.Pins[dnsPrefixPin] = model.Properties.DNSPrefix
-	d.Pins[nodeGroupPin] = model.Properties.NodeResourceGroup
+	d.NewPins[dnsPrefixPin] = model.Properties.DNSPrefix
+	d.NewPins[nodeGroupPin] = model.Properties.NodeResourceGroup
 	if !d.live.Exists() {
 		model.Properties.AgentPoolProfiles = d.firstPools()
 	}
@@ -184,7 +184,7 @@ func (d *draft) firstPools() []aso.Body {
 	var profiles []aso.Body
 	hasSystemPool := false
 	for _, pool := range d.facts.Pools {
-		pool.ControlPlane.Defaults = d.Pins
+		pool.ControlPlane.Defaults = d.NewPins
 		poolDraft := plan.NewDraft(d.Place, pool.Defaults, plan.Unobserved{})
 		body, held := pool.body(poolDraft, expected, aks.Pool{})
 		if held != nil || poolDraft.Err() != nil {

@@ -171,7 +171,7 @@ func (c ControlPlane) newDraft(base *plan.Draft) *draft {
 }
 
 func (c ControlPlane) readCluster(d *plan.Draft) aks.Cluster {
-	live, err := aks.ReadCluster(d.Seen.Get(c.ID()))
+	live, err := aks.ReadCluster(d.Observed.Get(c.ID()))
 	d.Fail(err)
 	return live
 }

@@ -80,7 +80,7 @@ func (d *draft) resolveNetwork() {
 		s.ranges = s.live.Ranges()
 	}
 	s.privateEndpoints = vnet.PrivateEndpointsOf(subnetPath, s.id, s.ranges, stated.Subnet.PrivateEndpoints)
-	d.Pins[subnetRangePin] = s.ranges.String()
+	d.NewPins[subnetRangePin] = s.ranges.String()
 	d.subnet = s
 }
 

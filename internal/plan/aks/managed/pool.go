@@ -69,7 +69,7 @@ func (p AgentPool) Graph(seen graph.Observed) (graph.Graph, error) {
 	case held != nil && !live.Exists():
 		d.Fail(held)
 	}
-	d.Pins[poolSubnetPin] = arm.ID(body.Text("properties.vnetSubnetID")).Name()
+	d.NewPins[poolSubnetPin] = arm.ID(body.Text("properties.vnetSubnetID")).Name()
 	d.Add(graph.Resource{ID: p.ID(), Want: body, Ownership: graph.ByName, APIVersion: p.ControlPlane.apiVersion()})
 
 	planned, err := d.Graph()
