@@ -86,7 +86,7 @@ func (r *reconciler[T, M]) Reconcile(ctx context.Context, key ctrl.Request) (ctr
 	return req.result(ctx, err)
 }
 
-// read uses the cache, unless that has not caught up with the controller's own last write.
+// read uses the cache, unless the controller's own writes show that it is wrong about the object.
 func (r *reconciler[T, M]) read(ctx context.Context, key client.ObjectKey) (T, error) {
 	obj, _ := kinds.New(r.config.Kind, key).(T)
 	if err := r.kube.Cache.Get(ctx, key, obj); err != nil || !r.memories.aheadOf(obj) {

@@ -57,9 +57,11 @@ func (r *Request) Patch(ctx context.Context) error {
 	return nil
 }
 
+// changedSince reports whether the object has been changed or deleted since that version.
 func (r *Request) changedSince(ctx context.Context, version string) bool {
 	current := kinds.New(r.kind, r.Key())
-	return r.kube.Cache.Live().Get(ctx, r.Key(), current) == nil && current.GetResourceVersion() != version
+	err := r.kube.Cache.Live().Get(ctx, r.Key(), current)
+	return apierrors.IsNotFound(err) || err == nil && current.GetResourceVersion() != version
 }
 
 // catchUpWith takes the new versions from the answer to a patch. The conditions move on to the new generation, because
@@ -98,6 +100,10 @@ func (r *Request) PatchStatus(ctx context.Context) error {
 	if answer != nil {
 		r.memory.writes.add(write{from: r.stored.GetResourceVersion(), to: answer.GetResourceVersion()})
 		r.memory.pruned = prunedBetween(r.object, answer)
+		changedNothing := answer.GetResourceVersion() == r.stored.GetResourceVersion()
+		if changedNothing && !r.kube.DryRun() {
+			r.memory.misread = answer.GetResourceVersion()
+		}
 	}
 	r.announce(ctx)
 	return nil
