@@ -46,6 +46,9 @@ func (s poolSteps) Sync(ctx context.Context, r *lifecycle.Request, p *pool) erro
 	}
 	policy := clusterPolicy(plane, m.pins())
 	planned.Plan.Pins.SetClusterPolicy(policy)
+	if err := m.expectFirstPool(ctx, planned.Plan.Main, policy); err != nil {
+		return err
+	}
 
 	// A pool must stay out of another Cluster's AKS cluster, unless the control plane means to borrow that. The cluster
 	// of another namespace has been refused already.
@@ -66,6 +69,18 @@ func (s poolSteps) Sync(ctx context.Context, r *lifecycle.Request, p *pool) erro
 	}
 	reportErr := s.reportNodes(ctx, m, p, owner, planned, result)
 	return outcome.First(result.Err, reportErr, result.Held.OrNil())
+}
+
+// expectFirstPool records a pool that its cluster's creation may be about to make. Otherwise a label that left the
+// manifest during that creation would pass for someone else's, and stay.
+func (m *manifests) expectFirstPool(ctx context.Context, pool *aso.Resource, ofCluster aso.Policy) error {
+	if m.request.Record.Provisioned() || pool.Policy == aso.PolicySkip || ofCluster == aso.PolicySkip {
+		return nil
+	}
+	if cluster, err := m.engine(ctx).Observe(ctx, pool.ID.Parent()); err != nil || cluster.Exists() {
+		return err
+	}
+	return m.engine(ctx).Expect(ctx, pool.Node())
 }
 
 // reportNodes tells Cluster API what the pool is like in Azure.
