@@ -55,9 +55,11 @@ func CloudNames() []string {
 
 // CloudNamed finds a cloud; the empty name is the public one.
 func CloudNamed(name string) (Cloud, error) {
-	i := slices.Index(CloudNames(), cmp.Or(name, Public.Name))
+	name = cmp.Or(name, Public.Name)
+	i := slices.IndexFunc(Clouds, func(cloud Cloud) bool { return cloud.Name == name })
 	if i < 0 {
-		return Cloud{}, fmt.Errorf("there is no cloud named %q; use %s", name, strings.Join(CloudNames(), " or "))
+		return Cloud{}, fmt.Errorf("there is no cloud named %q; use %s, %s or %s",
+			name, Public.Name, China.Name, USGovernment.Name)
 	}
 	return Clouds[i], nil
 }
