@@ -89,7 +89,7 @@ func (r *reconciler[T, M]) Reconcile(ctx context.Context, key ctrl.Request) (ctr
 // read uses the cache, unless the controller's own writes show that it is wrong about the object.
 func (r *reconciler[T, M]) read(ctx context.Context, key client.ObjectKey) (T, error) {
 	obj, _ := kinds.New(r.config.Kind, key).(T)
-	if err := r.kube.Cache.Get(ctx, key, obj); err != nil || !r.memories.aheadOf(obj) {
+	if err := r.kube.Cache.Get(ctx, key, obj); err != nil || !r.memories.isStale(obj) {
 		return obj, err
 	}
 	obj, _ = kinds.New(r.config.Kind, key).(T)

@@ -23,9 +23,6 @@ type memory struct {
 	writes            ownWrites
 	// pruned is set while the CRD has no place for conditions.
 	pruned *prunedStatus
-	// misread is a resource version whose cached copy differs from the API server's. That happens just after a CRD's
-	// upgrade: a watch that is still open prunes the new fields, and no later event corrects that.
-	misread string
 
 	haltReason string
 	haltSince  time.Time
@@ -105,11 +102,10 @@ func (all *memories[M]) ofAnother(obj client.Object) bool {
 	return m != nil && m.common.uid != obj.GetUID()
 }
 
-// aheadOf reports whether the controller's own writes show that a cached copy is not what the API server has.
-func (all *memories[M]) aheadOf(cached client.Object) bool {
+// isStale reports whether the controller's own writes show that a cached copy is not what the API server has.
+func (all *memories[M]) isStale(cached client.Object) bool {
 	m := all.find(client.ObjectKeyFromObject(cached))
-	version := cached.GetResourceVersion()
-	return m != nil && (m.common.writes.after(version) || m.common.misread != "" && m.common.misread == version)
+	return m != nil && m.common.writes.contradict(cached.GetResourceVersion())
 }
 
 func (all *memories[M]) forget(key client.ObjectKey) {

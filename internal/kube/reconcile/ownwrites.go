@@ -15,6 +15,10 @@ type ownWrites struct {
 	mu sync.Mutex
 	// latest are the last few patches, oldest first.
 	latest []write
+	// needlessAt is the version at which a patch last changed nothing, so the cache's copy of that version is wrong.
+	// That happens just after a CRD's upgrade: a watch that is still open prunes the new fields, and no later event
+	// corrects that.
+	needlessAt string
 	// The event of a patch can arrive before its answer. So while reconciling, events are held in unexplained until an
 	// answer explains them or the reconcile ends.
 	reconciling bool
@@ -32,16 +36,26 @@ func (o *ownWrites) add(w write) {
 	o.unexplained = slices.DeleteFunc(o.unexplained, func(other write) bool { return other == w })
 }
 
+// addNeedless notes a patch that changed nothing, although the cached copy seemed to need it.
+func (o *ownWrites) addNeedless(version string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.needlessAt = version
+}
+
 func (o *ownWrites) has(w write) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return slices.Contains(o.latest, w)
 }
 
-// after reports whether the last write may be later than a resource version.
-func (o *ownWrites) after(version string) bool {
+// contradict reports whether the cached copy of that version is wrong, or may be older than the last write.
+func (o *ownWrites) contradict(version string) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	if o.needlessAt != "" && o.needlessAt == version {
+		return true
+	}
 	if len(o.latest) == 0 {
 		return false
 	}

@@ -29,11 +29,22 @@ var _ = Describe("An event of the object", func() {
 		Expect(writes.needsReconcile(theirs)).To(BeFalse())
 		Expect(writes.endReconcile()).To(BeTrue())
 	})
+})
 
-	It("is awaited by reading past the cache", func() {
-		writes.add(ours)
-		Expect(writes.after("1")).To(BeTrue())
-		Expect(writes.after("2")).To(BeFalse())
-		Expect(writes.after("10")).To(BeFalse())
+var _ = Describe("A cached copy of the object", func() {
+	It("is passed over until it has the controller's last write", func() {
+		var writes ownWrites
+		writes.add(write{from: "1", to: "2"})
+		Expect(writes.contradict("1")).To(BeTrue())
+		Expect(writes.contradict("2")).To(BeFalse())
+		Expect(writes.contradict("10")).To(BeFalse())
+	})
+
+	It("is passed over after it led to a patch that changed nothing, until the object changes", func() {
+		var writes ownWrites
+		Expect(writes.contradict("2")).To(BeFalse())
+		writes.addNeedless("2")
+		Expect(writes.contradict("2")).To(BeTrue())
+		Expect(writes.contradict("3")).To(BeFalse())
 	})
 })

@@ -102,7 +102,7 @@ func (r *Request) PatchStatus(ctx context.Context) error {
 		r.memory.pruned = prunedBetween(r.object, answer)
 		changedNothing := answer.GetResourceVersion() == r.stored.GetResourceVersion()
 		if changedNothing && !r.kube.DryRun() {
-			r.memory.misread = answer.GetResourceVersion()
+			r.memory.writes.addNeedless(answer.GetResourceVersion())
 		}
 	}
 	r.announce(ctx)
