@@ -59,17 +59,22 @@ type Store interface {
 // Engine works on the resources of one object, during one reconcile. Its last call is to Apply or Delete, or to
 // the methods for actions. It is not safe for concurrent use.
 type Engine struct {
+	view
+
 	policy graph.Policy
 	groups GroupPolicy
 	timer  timer
 
-	record *record.Record
-	store  Store
-	writer Writer
+	store   Store
+	writer  Writer
+	actions *actions
+}
 
+// view is what is known of an object's resources. It has no means to write to Azure.
+type view struct {
+	record     *record.Record
 	reads      *reads
 	operations *operations
-	actions    *actions
 	inspector  inspector
 	judge      *ownership.Judge
 }
@@ -81,17 +86,19 @@ func New(o Options) *Engine {
 	reads := newReads(o, timer)
 	judge := ownership.NewJudge(o.Owner, o.Policy, o.Record, reads)
 	return &Engine{
-		policy:     o.Policy,
-		groups:     o.Groups,
-		timer:      timer,
-		record:     o.Record,
-		store:      o.Store,
-		writer:     o.Writer,
-		reads:      reads,
-		operations: newOperations(&o.Memory.operations, timer, reads, o.Record),
-		actions:    &actions{memory: &o.Memory.actions, timer: timer},
-		inspector:  inspector{reads: reads, judge: judge, claims: o.Claims, adoptAll: o.Policy.AdoptAll},
-		judge:      judge,
+		view: view{
+			record:     o.Record,
+			reads:      reads,
+			operations: newOperations(&o.Memory.operations, timer, reads, o.Record),
+			inspector:  inspector{reads: reads, judge: judge, claims: o.Claims, adoptAll: o.Policy.AdoptAll},
+			judge:      judge,
+		},
+		policy:  o.Policy,
+		groups:  o.Groups,
+		timer:   timer,
+		store:   o.Store,
+		writer:  o.Writer,
+		actions: &actions{memory: &o.Memory.actions, timer: timer},
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/graph"
 	"github.com/capaz-project/capaz/v2/internal/azure/ownership"
-	"github.com/capaz-project/capaz/v2/internal/azure/record"
 	"github.com/capaz-project/capaz/v2/internal/azure/rules"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 )
@@ -16,15 +15,11 @@ import (
 // guard decides whether a resource may be deleted, both when it is pruned and when its object is deleted. It reads,
 // and changes nothing. docs/ownership.md gives its checks in plain words.
 type guard struct {
+	view
+
 	removal ownership.Removal
 	// options are those of the object's deletion. For pruning, only Groups is set.
 	options DeleteOptions
-
-	record     *record.Record
-	reads      *reads
-	operations *operations
-	inspector  inspector
-	judge      *ownership.Judge
 
 	// verdicts has the verdicts so far, by the keys of the resources.
 	verdicts map[string]verdict
@@ -84,18 +79,14 @@ func (e *Engine) newGuard(ids []arm.ID, options DeleteOptions) *guard {
 		keys[id.Key()] = true
 	}
 	return &guard{
+		view: e.view,
 		removal: ownership.Removal{
 			Keys:         keys,
 			WholeCluster: options.WholeCluster,
 			WithContents: options.Groups == GroupWithContents,
 		},
-		options:    options,
-		record:     e.record,
-		reads:      e.reads,
-		operations: e.operations,
-		inspector:  e.inspector,
-		judge:      e.judge,
-		verdicts:   map[string]verdict{},
+		options:  options,
+		verdicts: map[string]verdict{},
 	}
 }
 

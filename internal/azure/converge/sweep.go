@@ -14,25 +14,12 @@ import (
 
 // sweep searches the groups of a cluster that is being deleted for resources that no record lists.
 type sweep struct {
+	view
+
 	options DeleteOptions
-
-	record     *record.Record
-	reads      *reads
-	operations *operations
-	inspector  inspector
-	judge      *ownership.Judge
 }
 
-func (e *Engine) newSweep(options DeleteOptions) sweep {
-	return sweep{
-		options:    options,
-		record:     e.record,
-		reads:      e.reads,
-		operations: e.operations,
-		inspector:  e.inspector,
-		judge:      e.judge,
-	}
-}
+func (v view) newSweep(options DeleteOptions) sweep { return sweep{view: v, options: options} }
 
 // run puts on the record what the groups have of the cluster's, by its tags or because its cloud provider made it.
 func (s sweep) run(ctx context.Context) error {

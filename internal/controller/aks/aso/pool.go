@@ -141,6 +141,7 @@ func (s poolSteps) Deletion(
 }
 
 // enterFirstPool puts a pool on record that the cluster's creation may have made, and that no reconcile has seen since.
+// Its record may have only the pin, as those that v2.0.0 stored do.
 func (m *manifests) enterFirstPool() {
 	rec := m.request.Record
 	id := m.pins().Main()
