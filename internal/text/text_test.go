@@ -68,4 +68,10 @@ var _ = Describe("ShortenMessage", func() {
 		short := text.ShortenMessage(strings.Repeat("x", 200) + command)
 		Expect(short).To(Equal(strings.Repeat("x", 100) + "…" + command))
 	})
+
+	It("does not take more than 1,000 characters of arguments for a command", func() {
+		longest := "run: kubectl " + strings.Repeat("n", 1000)
+		Expect(text.CommandIn("to go on, " + longest)).To(Equal(longest))
+		Expect(text.CommandIn("to go on, " + longest + "n")).To(BeEmpty())
+	})
 })
