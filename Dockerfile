@@ -9,7 +9,7 @@ COPY internal internal
 ARG TARGETOS TARGETARCH VERSION COMMIT
 RUN version=github.com/capaz-project/capaz/v2/internal/version && \
     CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath \
-      -ldflags "-s -w -X $version.release=$VERSION -X $version.commit=$COMMIT" \
+      -ldflags "-s -w -funcalign=16 -X $version.release=$VERSION -X $version.commit=$COMMIT" \
       -o /manager ./cmd/manager
 
 FROM scratch
