@@ -120,11 +120,10 @@ func (s *syncer) report(ctx context.Context, j job, err error) error {
 		known = problem{message: halt.Message, since: now}
 	}
 	awaitsCluster := halt.Reason == infrav1.WaitingForClusterInfrastructureReason
-	awaitsCache := halt.Reason == infrav1.WaitingForCRDReason && halt.State == outcome.Waiting
 	if !awaitsCluster {
 		s.request.NoteHalt(err)
 	}
-	if !awaitsCluster && !awaitsCache && now.Sub(known.warned) > reminder {
+	if !awaitsCluster && !reconcile.AwaitsCache(halt) && now.Sub(known.warned) > reminder {
 		known.warned = now
 		kube.Events.Eventf(s.object, corev1.EventTypeWarning, halt.Reason, "%s: %s", j.failure, halt.Message)
 	}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
 	"github.com/capaz-project/capaz/v2/internal/kube/reconcile"
@@ -59,8 +58,7 @@ func (d *draft) AddHalt(halt *outcome.Halt) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	_, tooSoon := errors.AsType[*gate.TooSoonError](halt)
-	cacheIsLoading := halt.Reason == infrav1.WaitingForCRDReason && halt.State == outcome.Waiting
-	d.premature = d.premature || tooSoon || cacheIsLoading
+	d.premature = d.premature || tooSoon || reconcile.AwaitsCache(halt)
 	if h := (Halt{halt.Reason, halt.Message}); !slices.Contains(d.report.Halts, h) {
 		d.report.Halts = append(d.report.Halts, h)
 	}

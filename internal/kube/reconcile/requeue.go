@@ -39,6 +39,11 @@ func HaltOf(err error) *outcome.Halt {
 	return outcome.Of(err)
 }
 
+// AwaitsCache reports whether a halt lasts only until a kind's cache has been filled.
+func AwaitsCache(halt *outcome.Halt) bool {
+	return halt.Reason == infrav1.WaitingForCRDReason && halt.State == outcome.Waiting
+}
+
 // LostRace reports whether a write failed because someone else had changed or deleted the object.
 func LostRace(err error) bool { return apierrors.IsConflict(err) || errors.Is(err, errGone) }
 
