@@ -23,21 +23,18 @@ func (b Body) Text(path string) string { return jsondoc.String(object(b), path) 
 func (b Body) IsTrue(path string) bool { return jsondoc.Get(object(b), path) == true }
 
 // Count is the whole number at a path, or nil.
-func (b Body) Count(path string) *int32 {
-	var count *int32
-	if text, err := json.Marshal(jsondoc.Get(object(b), path)); err != nil || json.Unmarshal(text, &count) != nil {
-		return nil
-	}
-	return count
-}
+func (b Body) Count(path string) *int32 { return valueAt[*int32](b, path) }
 
 // Texts is the list of strings at a path, or nil.
-func (b Body) Texts(path string) []string {
-	var texts []string
-	if list, err := json.Marshal(jsondoc.Get(object(b), path)); err != nil || json.Unmarshal(list, &texts) != nil {
-		return nil
+func (b Body) Texts(path string) []string { return valueAt[[]string](b, path) }
+
+// valueAt gives the zero value if what is at the path does not fit the type.
+func valueAt[T any](b Body, path string) (none T) {
+	var value T
+	if text, err := json.Marshal(jsondoc.Get(object(b), path)); err != nil || json.Unmarshal(text, &value) != nil {
+		return none
 	}
-	return texts
+	return value
 }
 
 // Set stores a value at a path. An empty value leaves the field out.
