@@ -12,11 +12,10 @@ import (
 
 func (m *manifests) writer() output.Writer {
 	w := output.Writer{
-		Client:    m.env.Kube.Client,
-		Secrets:   m.request.Kube.Secrets,
-		Owner:     m.object,
-		OwnerKind: kinds.OfObject(m.object).Name,
-		Cluster:   m.request.Cluster.Name,
+		Client:  m.env.Kube.Client,
+		Secrets: m.request.Kube.Secrets,
+		Owner:   m.object,
+		Cluster: m.request.Cluster.Name,
 	}
 	for _, head := range kinds.HeadsOf(m.object) {
 		w.Predecessors = append(w.Predecessors, head.Name)

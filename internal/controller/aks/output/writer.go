@@ -18,6 +18,7 @@ import (
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
+	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 	"github.com/capaz-project/capaz/v2/internal/kube/secrets"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 	"github.com/capaz-project/capaz/v2/internal/plan/aso"
@@ -34,9 +35,8 @@ const secretType corev1.SecretType = capi.Group + "/secret"
 type Writer struct {
 	Client  client.Client
 	Secrets *secrets.Feed
-	// Owner, which is of OwnerKind, becomes the controller of what is written.
-	Owner     client.Object
-	OwnerKind string
+	// Owner, which is of one of capaz's kinds, becomes the controller of what is written.
+	Owner client.Object
 	// Cluster is the name of the Cluster.
 	Cluster string
 	// Predecessors are the ASO objects that would have written the outputs under CAPZ.
@@ -156,7 +156,7 @@ func (w Writer) claim(obj client.Object) {
 	if metav1.GetControllerOf(obj) == nil {
 		obj.SetOwnerReferences(append(obj.GetOwnerReferences(), metav1.OwnerReference{
 			APIVersion: infrav1.GroupVersion.String(),
-			Kind:       w.OwnerKind,
+			Kind:       w.ownerKind(),
 			Name:       w.Owner.GetName(),
 			UID:        w.Owner.GetUID(),
 			Controller: new(true),
@@ -164,8 +164,10 @@ func (w Writer) claim(obj client.Object) {
 	}
 }
 
+func (w Writer) ownerKind() string { return kinds.OfObject(w.Owner).Name }
+
 func (w Writer) isOwner(ref metav1.OwnerReference) bool {
-	return groupOf(ref) == infrav1.GroupVersion.Group && ref.Kind == w.OwnerKind && ref.Name == w.Owner.GetName()
+	return groupOf(ref) == infrav1.GroupVersion.Group && ref.Kind == w.ownerKind() && ref.Name == w.Owner.GetName()
 }
 
 // isASO holds for the resources of Azure Service Operator, which wrote these outputs for CAPZ.

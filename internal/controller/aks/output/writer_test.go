@@ -23,9 +23,8 @@ const asoVersion, ourVersion = "containerservice.azure.com/v1", "infrastructure.
 var _ = DescribeTable("Whether an output may change a Secret that exists",
 	func(cluster, apiVersion, kind, controller string, may bool) {
 		w := Writer{
-			Owner:     &infrav1.AzureManagedControlPlane{ObjectMeta: metav1.ObjectMeta{Name: "plane"}},
-			OwnerKind: "AzureManagedControlPlane",
-			Cluster:   "demo", Predecessors: []aso.Name{{Kind: "ManagedCluster", Name: "plane"}},
+			Owner:   &infrav1.AzureManagedControlPlane{ObjectMeta: metav1.ObjectMeta{Name: "plane"}},
+			Cluster: "demo", Predecessors: []aso.Name{{Kind: "ManagedCluster", Name: "plane"}},
 		}
 		secret := &corev1.Secret{}
 		if cluster != "" {

@@ -28,7 +28,6 @@ func (s steps) writer(r *lifecycle.Request, c *controlPlane) output.Writer {
 		Client:       s.env.Kube.Client,
 		Secrets:      r.Kube.Secrets,
 		Owner:        c,
-		OwnerKind:    infrav1.AzureManagedControlPlaneKind,
 		Cluster:      r.Cluster.Name,
 		Predecessors: []aso.Name{{Kind: aso.ClusterKind, Name: c.Name}},
 	}
