@@ -53,6 +53,11 @@ linters:
               desc: it adds 20 MiB of memory; internal/manager/diagnostics guards the metrics
             - pkg: github.com/capaz-project/capaz/v2/test
               desc: the manager has no test mode
+        kit:
+          files: ["**/api/v1*/**", "**/cmd/**", "**/internal/**", "!**/gate/**", "!$test"]
+          deny:
+            - pkg: github.com/capaz-project/capaz/gate/gatetest
+              desc: the manager has no test mode
         api:
           files: ["**/api/v1*/*.go", "!$test"]
           list-mode: strict
@@ -63,10 +68,7 @@ linters:
             - sigs.k8s.io/cluster-api/api
             - github.com/capaz-project/capaz/v2/api
         gate:
-          files: ["**/gate/**", "!$test"]
-          list-mode: lax
-          allow:
-            - github.com/capaz-project/capaz/v2/gate
+          files: ["**/gate/**"]
           deny:
             - &gate
               desc: the gate stands alone, and knows nothing of Azure or Cluster API
@@ -88,7 +90,7 @@ linters:
           deny:
             - &leaves
               desc: everything may import these, so they import only the API
-              pkg: github.com/capaz-project/capaz/v2
+              pkg: github.com/capaz-project/capaz
         limits:
           files: ["**/internal/limits/**", "!$test"]
           deny:
@@ -104,7 +106,7 @@ linters:
           deny:
             - &azure
               desc: package azure knows neither plans nor Kubernetes, and is handed what it must read
-              pkg: github.com/capaz-project/capaz/v2/gate
+              pkg: github.com/capaz-project/capaz/gate
             - {<<: *azure, pkg: github.com/capaz-project/capaz/v2/internal/plan}
             - {<<: *azure, pkg: github.com/capaz-project/capaz/v2/internal/kube}
             - {<<: *azure, pkg: github.com/capaz-project/capaz/v2/internal/controller}
@@ -133,7 +135,7 @@ linters:
             - {<<: *pure, pkg: crypto/rand}
             - {<<: *pure, pkg: k8s.io/client-go}
             - {<<: *pure, pkg: sigs.k8s.io/controller-runtime}
-            - {<<: *pure, pkg: github.com/capaz-project/capaz/v2/gate}
+            - {<<: *pure, pkg: github.com/capaz-project/capaz/gate}
             - {<<: *pure, pkg: github.com/capaz-project/capaz/v2/internal/azure/converge}
             - {<<: *pure, pkg: github.com/capaz-project/capaz/v2/internal/azure/identity}
             - {<<: *pure, pkg: github.com/capaz-project/capaz/v2/internal/kube}

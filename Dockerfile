@@ -1,6 +1,7 @@
 FROM --platform=$BUILDPLATFORM golang:1.26 AS build
 WORKDIR /src
-COPY go.mod go.sum ./
+COPY go.mod go.sum go.work go.work.sum ./
+COPY gate/go.mod gate/go.sum gate/
 RUN go mod download
 COPY api api
 COPY cmd cmd

@@ -13,19 +13,22 @@ GO     := $(STATIC) go
 PLATFORMS     ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 RELEASE_BUILD ?= $(GO) build -trimpath
 
-MODULE := github.com/capaz-project/capaz/v2
+REPOSITORY := github.com/capaz-project/capaz
+MODULE := $(REPOSITORY)/v2
 VERSION_PACKAGE := $(MODULE)/internal/version
 # Most of the manager's memory is its code. Functions are packed on amd64 as closely as on arm64, which saves 1%.
 SMALL   := -s -w -funcalign=16
 LDFLAGS := $(SMALL) -X $(VERSION_PACKAGE).release=$(VERSION) -X $(VERSION_PACKAGE).commit=$(COMMIT)
 
-PACKAGES ?= ./...
+# The gate is a module of its own, which go.work joins to this one.
+PACKAGES ?= ./... ./gate/...
+folders = $(patsubst $(REPOSITORY)/%,./%,$(patsubst $(MODULE)/%,./%,$(1)))
 # This expands to the folders of those PACKAGES that have tests, as in ./test/e2e.
-SUITES = $(patsubst $(MODULE)/%,./%,$(shell $(GO) list \
+SUITES = $(call folders,$(shell $(GO) list \
 	-f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' $(PACKAGES)))
-# A suite needs no API server if its test program does not link the package that starts one.
-SERVERLESS = $(patsubst $(MODULE)/%.test,./%,$(shell $(GO) list -test -f '{{.ImportPath}} {{.Deps}}' $(PACKAGES) \
-	| awk '$$1 ~ /\.test$$/ && !/\/test\/harness\/env[] ]/ { print $$1 }'))
+# A suite needs no API server if its test program links no package that starts one.
+SERVERLESS = $(call folders,$(basename $(shell $(GO) list -test -f '{{.ImportPath}} {{.Deps}}' $(PACKAGES) \
+	| awk '$$1 ~ /\.test$$/ && !/\/(test\/harness\/env|pkg\/envtest)[] ]/ { print $$1 }')))
 # These take longest, so they start first.
 LONGEST := ./test/e2e ./test/e2e/install ./test/faults ./test/controllers ./test/controllers/crds ./gate
 
@@ -42,9 +45,9 @@ CLUSTER_API := $(TOOLS)/capi-core $(TOOLS)/capi-kubeadm-bootstrap $(TOOLS)/capi-
 
 .DELETE_ON_ERROR:
 .PHONY: help build run image push manifest deploy release demo bench
-.PHONY: test-quick test test-full test-raced test-unraced test-on-server
+.PHONY: test-quick test test-full test-raced test-unraced test-on-server test-gate
 .PHONY: test-azure sweep-azure soak soak-even soak-odd fixtures
-.PHONY: lint generate azure-roles verify assets harness clean
+.PHONY: lint generate azure-roles tidy verify assets harness clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -121,6 +124,12 @@ test-unraced:
 test-on-server: assets
 	@$(call go-test,$(GO) test,$(filter ./test/controllers ./test/api/fields,$(SUITES)),-api-server)
 
+# The last is the one in go.mod, which `make test` uses. The first is the one in gate/go.mod.
+CONTROLLER_RUNTIMES ?= v0.23.3 v0.24.1 v0.25.3
+
+test-gate: assets ## Run the gate's tests on each release in CONTROLLER_RUNTIMES
+	hack/test-gate.sh '$(CONTROLLER_RUNTIMES)' -timeout $(TIMEOUT) -ginkgo.timeout=$(TIMEOUT) $(ARGS)
+
 # The test program runs by itself, so that Ctrl-C reaches it and make waits for its clean-up.
 test-azure: ## Run the scenarios of test/azure in a real subscription, which costs money; ONLY picks some
 	@hack/azure-credentials.sh
@@ -160,6 +169,9 @@ generate: $(TOOLS)/controller-gen ## Write deep copies, CRDs, generated docs and
 azure-roles: ## Add to the roles in config/azure what the last tests found them to lack
 	$(GO) run ./hack/azureroles -learn
 
+tidy: ## Run `go mod tidy` for every module
+	hack/tidy.sh
+
 verify: ## Check that generated files and go.mod files are current
 	hack/verify.sh
 
@@ -173,7 +185,7 @@ clean: ## Remove all that was built or downloaded into bin
 	rm -rf bin
 
 # Each tool is pinned by a module under hack, apart from the manager's dependencies.
-build-tool = $(GO) -C $(<D) build -ldflags '-s -w' -o $(abspath $@) $(1) && touch $@
+build-tool = GOWORK=off $(GO) -C $(<D) build -ldflags '-s -w' -o $(abspath $@) $(1) && touch $@
 
 $(TOOLS)/controller-gen: hack/tools/go.mod
 	$(call build-tool,sigs.k8s.io/controller-tools/cmd/controller-gen)

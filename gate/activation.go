@@ -7,14 +7,17 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/capaz-project/capaz/v2/gate/logfilter"
+	"github.com/capaz-project/capaz/gate/logfilter"
 )
 
 const (
@@ -40,48 +43,48 @@ func (r *runner) activate(ctx context.Context) error {
 	workersGone := make(chan struct{})
 	defer close(workersGone)
 
-	options := controller.Options{
-		Reconciler:              quietReconciler{r.Reconciler, ctx.Done()},
-		MaxConcurrentReconciles: r.Workers,
-		ReconciliationTimeout:   r.gate.options.ReconcileTimeout,
-		SkipNameValidation:      new(true), // The library reserves a name for the life of the process.
-		LogConstructor:          r.logger,
-		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](
-			firstErrorRetry, maxErrorRetry),
-		NewQueue: func(name string, limiter workqueue.TypedRateLimiter[reconcile.Request]) queue {
-			return &activationQueue{
-				PriorityQueue: priorityqueue.New(name, func(o *priorityqueue.Opts[reconcile.Request]) {
-					o.RateLimiter = limiter
-					o.Log = r.logger(nil)
-				}),
-				started:     sync.OnceFunc(func() { r.enter(Running) }),
-				ended:       ctx.Done(),
-				workersGone: workersGone,
-			}
-		},
+	options := r.Options
+	options.Reconciler = quietReconciler{r.Reconciler, ctx.Done()}
+	options.SkipNameValidation = new(true) // The library reserves a name for the life of the process.
+	options.LogConstructor = r.logger
+	if options.RateLimiter == nil {
+		options.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](
+			firstErrorRetry, maxErrorRetry)
 	}
-	options.DefaultFromConfig(r.gate.defaults)
+	options.NewQueue = func(name string, limiter workqueue.TypedRateLimiter[reconcile.Request]) queue {
+		return &activationQueue{
+			PriorityQueue: priorityqueue.New(name, func(o *priorityqueue.Opts[reconcile.Request]) {
+				o.RateLimiter = limiter
+				o.Log = r.logger(nil)
+			}),
+			started:     sync.OnceFunc(func() { r.enter(Running) }),
+			ended:       ctx.Done(),
+			workersGone: workersGone,
+		}
+	}
 	c, err := controller.NewUnmanaged(r.Name, options)
 	if err != nil {
 		return err
 	}
 
 	feeds := r.feeds()
-	defer func() {
-		for _, f := range feeds {
-			f.from.unsubscribe(f.subscription)
-		}
-	}()
+	for _, f := range feeds {
+		defer f.close()
+	}
 	// The library may start a source after Start has returned, so the goroutines
 	// are made here and only given the queue by the source.
 	queues := make(chan queue, 1)
 	feeders.Go(func() {
 		select {
 		case q := <-queues:
+			ctx := logr.NewContext(ctx, r.Options.Logger.WithValues("controller", r.Name))
+			requeueAll := func() { r.requeueAll(ctx, q) }
 			for _, f := range feeds {
-				feeders.Go(func() { f.run(ctx, q) })
+				feeders.Go(func() { f.run(ctx, q, requeueAll) })
 			}
-			r.resync(ctx, q)
+			for sleep(ctx, wait.Jitter(r.gate.timing.Resync, 0.1)) {
+				requeueAll()
+			}
 		case <-ctx.Done():
 		}
 		r.enter(Stopping)
@@ -101,15 +104,41 @@ func (r *runner) activate(ctx context.Context) error {
 	return nil
 }
 
-// logger gives each reconcile its logger. Without a request, the logger is for the
-// library's lines about starting and stopping. They repeat the gate's, and so are verbose.
+// feeds subscribes to the controller's kinds.
+func (r *runner) feeds() []feed {
+	own := newFeed(r.own, Watch{Handler: &handler.EnqueueRequestForObject{}, Predicates: r.Predicates})
+	own.own = true
+	feeds := []feed{own}
+	for i, w := range r.Watches {
+		feeds = append(feeds, newFeed(r.others[i], w))
+	}
+	return feeds
+}
+
+// requeueAll queues every object of the controller's kind.
+func (r *runner) requeueAll(ctx context.Context, q queue) {
+	objects, err := r.own.objects()
+	if err != nil {
+		return // The activation is over.
+	}
+	filter := predicate.And(r.Predicates...)
+	for _, e := range objects.all() {
+		requeue(ctx, q, e.Object, filter)
+	}
+}
+
+// logger gives each reconcile its logger. Without a request, the logger is for the library's lines about starting and
+// stopping. They repeat the gate's, and so are verbose.
 func (r *runner) logger(request *reconcile.Request) logr.Logger {
-	log := r.gate.defaults.Logger.WithValues("controller", r.Name)
+	if r.Options.LogConstructor != nil {
+		return r.Options.LogConstructor(request)
+	}
+	log := r.Options.Logger.WithValues("controller", r.Name)
 	if request == nil {
 		return log.V(4)
 	}
 	//nolint:loggercheck // Kubernetes logs an object under its kind.
-	return log.WithValues(r.For.Name, klog.KRef(request.Namespace, request.Name))
+	return log.WithValues(r.own.kind.Name, klog.KRef(request.Namespace, request.Name))
 }
 
 // quietReconciler keeps waits and interruptions out of the error log.

@@ -6,8 +6,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/capaz-project/capaz/v2/gate"
-	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+	"github.com/capaz-project/capaz/gate"
+	"github.com/capaz-project/capaz/gate/gatetest/faultproxy"
 )
 
 const crds = "customresourcedefinitions"
@@ -40,7 +40,7 @@ var _ = Describe("Kinds that are missing or arrive late", func() {
 	DescribeTable("starts work without waiting for a poll, and picks up each kind of a group by itself",
 		func(ctx SpecContext, ownersFirst bool) {
 			r := f.newReplica()
-			r.options.Poll = never
+			r.options.Timing.Poll = never
 			r.start()
 			r.await(f.widgets, gate.Absent, gate.ReasonNotServed)
 			r.await(f.owners, gate.Absent, gate.ReasonNotServed)
@@ -72,7 +72,7 @@ var _ = Describe("Kinds that are missing or arrive late", func() {
 
 	It("asks discovery again and again after an event of one of its CRDs", func(ctx SpecContext) {
 		r := f.newReplica()
-		r.options.Poll = never
+		r.options.Timing.Poll = never
 		r.start()
 		polls := func() int { return len(r.proxy.Requests(faultproxy.Discovery(f.group).At("v1"))) }
 		Eventually(polls).Should(BeNumerically(">", 7))
@@ -99,7 +99,7 @@ var _ = Describe("Kinds that are missing or arrive late", func() {
 	})
 
 	It("calls a kind absent if it is served only at a version that cannot be read", func(ctx SpecContext) {
-		f.define(ctx, crdOf(f.widgets).Edited(servingOnly("v3")))
+		f.define(ctx, crdOf(f.widgets, servingOnly("v3")))
 		r := f.newReplica().start()
 		r.await(f.widgets, gate.Absent, gate.ReasonNotServed)
 		Expect(r.status(f.widgets)().Message).To(ContainSubstring("v2 or v1"))
@@ -130,7 +130,7 @@ var _ = Describe("Kinds that are missing or arrive late", func() {
 
 		By("never taking its objects for deleted when it is withdrawn")
 		destroyed := r.destroyed.count("cog")
-		f.define(ctx, crdOf(f.owners).Edited(servingOnly()))
+		f.define(ctx, crdOf(f.owners, servingOnly()))
 		Eventually(r.finding("cog")).Should(lacksOwners)
 		f.install(ctx, f.owners)
 		Eventually(r.finding("cog")).Should(Equal("owner of size 2 at v1"))
@@ -159,7 +159,7 @@ var _ = Describe("Kinds that are missing or arrive late", func() {
 		})
 
 		It("does not hold it back for long", func() {
-			r.options.Warmup = poll
+			r.options.Timing.Warmup = poll
 			r.start()
 			Eventually(r.finding("cog")).Should(ContainSubstring(f.owners.CRD() + " are being loaded"))
 			slow.Lift()

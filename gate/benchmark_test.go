@@ -11,31 +11,26 @@ import (
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
-	logf "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/capaz-project/capaz/v2/gate"
-	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/gate"
 )
 
 // BenchmarkFirstReconcile installs a CRD under a gate with default options. It
 // measures from the moment discovery lists the kind, when one object is applied,
 // until that object is reconciled. Give it a count, as in -benchtime=20x.
 func BenchmarkFirstReconcile(b *testing.B) {
-	logf.SetLogger(logr.Discard())
-	s, err := env.Start(b.Context())
-	NewWithT(b).Expect(err).NotTo(HaveOccurred())
-	b.Cleanup(func() { NewWithT(b).Expect(s.Stop()).To(Succeed()) })
-
-	b.Run("watching CRDs", func(b *testing.B) { benchmarkFirstReconcile(b, s, "watched.gate.test", true) })
-	b.Run("polling only", func(b *testing.B) { benchmarkFirstReconcile(b, s, "polled.gate.test", false) })
+	b.Run("watching CRDs", func(b *testing.B) { benchmarkFirstReconcile(b, "watched.gate.test", true) })
+	b.Run("polling only", func(b *testing.B) { benchmarkFirstReconcile(b, "polled.gate.test", false) })
 }
 
-func benchmarkFirstReconcile(b *testing.B, s *env.Server, group string, mayWatchCRDs bool) {
+func benchmarkFirstReconcile(b *testing.B, group string, mayWatchCRDs bool) {
 	const defaultPoll = 5 * time.Second
+	s := server
 	g := NewWithT(b)
 	ctx := b.Context()
 	g.SetDefaultEventuallyTimeout(time.Minute)
@@ -48,16 +43,15 @@ func benchmarkFirstReconcile(b *testing.B, s *env.Server, group string, mayWatch
 	}
 	widgets, _ := testKinds(group)
 
-	user := s.User
+	user := s.Config
 	if !mayWatchCRDs {
 		var err error
 		user, err = s.NewUser(ctx, group, f.role("*"))
 		g.Expect(err).NotTo(HaveOccurred())
 	}
-	mgr, err := manager.New(user.Config, manager.Options{Metrics: metricsserver.Options{BindAddress: "0"}})
+	mgr, err := manager.New(user, manager.Options{Logger: logr.Discard(), Metrics: metricsserver.Options{BindAddress: "0"}})
 	g.Expect(err).NotTo(HaveOccurred())
-	under, err := gate.New(mgr, gate.Options{Namespace: f.namespace})
-	g.Expect(err).NotTo(HaveOccurred())
+	under := gate.New(mgr, gate.Options{Namespaces: []string{f.namespace}})
 	reconciled := make(chan time.Time, 100)
 	g.Expect(under.Add(gate.Controller{Name: "widget", For: widgets, Reconciler: reconcile.Func(
 		func(context.Context, reconcile.Request) (reconcile.Result, error) {
@@ -71,6 +65,7 @@ func benchmarkFirstReconcile(b *testing.B, s *env.Server, group string, mayWatch
 	cog := &unstructured.Unstructured{
 		Object: spec{"apiVersion": group + "/v1", "kind": widgets.Name, "metadata": spec{"name": "cog"}},
 	}
+	served := discovery.NewDiscoveryClientForConfigOrDie(s.Config)
 	var delays []time.Duration
 	for b.Loop() {
 		g.Eventually(func() gate.State { return under.Status().Kind(widgets.CRD()).State }).Should(Equal(gate.Absent))
@@ -80,11 +75,11 @@ func benchmarkFirstReconcile(b *testing.B, s *env.Server, group string, mayWatch
 			<-reconciled
 		}
 
-		g.Expect(s.Client.Create(ctx, crdOf(widgets)[0])).To(Succeed())
+		g.Expect(s.Client.Create(ctx, crdOf(widgets))).To(Succeed())
 		g.Eventually(func() error {
-			return s.Clientset.Discovery().RESTClient().Get().AbsPath("apis", group, "v1").Do(ctx).Error()
+			return served.RESTClient().Get().AbsPath("apis", group, "v1").Do(ctx).Error()
 		}).Should(Succeed())
-		served := time.Now()
+		listed := time.Now()
 		g.Eventually(func() error {
 			_, err := f.objects(widgets, "v1", f.namespace).Apply(ctx, "cog", cog,
 				metav1.ApplyOptions{FieldManager: "test"})
@@ -92,9 +87,9 @@ func benchmarkFirstReconcile(b *testing.B, s *env.Server, group string, mayWatch
 		}).Should(Succeed())
 		var first time.Time
 		g.Eventually(reconciled).Should(Receive(&first))
-		delays = append(delays, first.Sub(served))
+		delays = append(delays, first.Sub(listed))
 
-		g.Expect(s.RemoveCRDs(ctx, crdOf(widgets))).To(Succeed())
+		g.Expect(s.CRDs.Remove(ctx, crdOf(widgets))).To(Succeed())
 	}
 
 	slices.Sort(delays)

@@ -11,8 +11,8 @@ import (
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/capaz-project/capaz/v2/gate"
-	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+	"github.com/capaz-project/capaz/gate"
+	"github.com/capaz-project/capaz/gate/gatetest/faultproxy"
 )
 
 var _ = Describe("Kinds that keep changing", func() {
@@ -21,7 +21,7 @@ var _ = Describe("Kinds that keep changing", func() {
 
 	DescribeTable("leaves nothing behind", func(ctx SpecContext, cycles int) {
 		r := f.newReplica()
-		r.controller.Workers = 1
+		r.controller.Options.MaxConcurrentReconciles = 1
 		// Each activation ends with its worker busy, slow to stop, and work queued.
 		r.during = func(ctx context.Context, _ reconcile.Request) error {
 			<-ctx.Done()
@@ -71,8 +71,8 @@ var _ = Describe("Kinds that keep changing", func() {
 			f.put(ctx, f.widgets, name, spec{"owner": "ann"})
 		}
 		r := f.newReplica()
-		r.options.Settle = poll
-		r.options.Patience = 3 * poll
+		r.options.Timing.Settle = poll
+		r.options.Timing.Patience = 3 * poll
 		r.start()
 		for _, name := range names {
 			Eventually(r.finding(name)).Should(Equal("owner of size 1 at v1"))
@@ -99,7 +99,7 @@ var _ = Describe("Kinds that keep changing", func() {
 			case 0, 1:
 				versions := [][]string{{}, {"v1"}, {"v2"}, {"v1", "v2"}}[random.IntN(4)]
 				By(fmt.Sprint(k.Name, " serves ", versions))
-				f.define(ctx, crdOf(k).Edited(servingOnly(versions...)))
+				f.define(ctx, crdOf(k, servingOnly(versions...)))
 			case 2:
 				By(k.Name + " fails or recovers")
 				toggle(k.Name, faultproxy.Resource(k.Resource))

@@ -1,154 +1,104 @@
 package gate
 
 import (
-	"context"
-	"sync"
-	"time"
+	"errors"
+	"fmt"
+	"slices"
 
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 )
 
-// Controller declares a controller that runs while its own kind is ready.
+// Controller declares a controller that runs on the leader while its own kind is ready. A Builder makes one with less
+// to write.
 type Controller struct {
 	// Name labels the controller's logs and metrics.
 	Name string
 	// For is the kind that it reconciles, and the only one it cannot run without.
 	For *Kind
-	// Predicates filter the events of For. When all objects are requeued, each is
-	// given to them as a create event.
+	// Predicates filter the events of For. When all objects are requeued, each is given to them as a create event.
 	Predicates []predicate.Predicate
-	// Watches are the other kinds that it reads. All objects of For are requeued
-	// whenever one of them changes state.
+	// Watches are the other kinds that it reads. All objects of For are requeued whenever one of them changes state.
 	Watches []Watch
-	// Sources are started at each activation, with a context that ends with it.
-	// They must support being started again, which source.Channel does not.
+	// Sources are started each time that the controller is, with a context that ends when it stops. They must support
+	// being started again, which source.Channel does not. Builder.WatchesRawSource takes any source.
 	Sources []source.Source
-	// Workers is the number of concurrent reconciles, by default the manager's.
-	Workers int
-	// Reconciler may return an *UnavailableError, *UndecodableError or *TooSoonError
-	// as it got them: they are waits, and are retried without being logged.
+	// Options are controller-runtime's, and default to the manager's. The gate makes the queue and takes the lease, so
+	// it refuses NewQueue, and UsePriorityQueue or NeedLeaderElection set to false.
+	Options controller.Options
+	// Reconciler may return an *UnavailableError, *UndecodableError or *TooSoonError as it got them: they are waits,
+	// and are retried without being logged.
 	Reconciler reconcile.Reconciler
-	// Drain, unless nil, waits for the work that Reconciler does without a worker. It is
-	// called when the workers have ended, and the activation lasts until it returns.
+	// Drain, unless nil, waits for the work that Reconciler does without a worker. It is called when the workers have
+	// ended, and the controller is Stopping until it returns.
 	Drain func()
 }
 
 // Watch declares a kind that a controller reads but can run without.
 type Watch struct {
 	Kind *Kind
-	// Map names the objects to reconcile when one of Kind changes. If it is nil,
-	// the kind is only kept readable.
-	Map handler.MapFunc
-	// Predicates filter the events that reach Map.
+	// Handler names the objects to reconcile when one of Kind changes. If it is nil, the kind is only kept readable.
+	Handler handler.EventHandler
+	// Predicates filter the events that reach Handler.
 	Predicates []predicate.Predicate
 }
 
-// ControllerState says whether a controller is at work.
-type ControllerState string
-
-// The states of a controller.
-const (
-	// Waiting means that it has no workers.
-	Waiting ControllerState = "Waiting"
-	// Running means that it reconciles.
-	Running ControllerState = "Running"
-	// Stopping means that its last reconciles have been told to end.
-	Stopping ControllerState = "Stopping"
-)
-
-// The reasons for a controller's state, besides those of its own kind's.
-const (
-	// ReasonWarmingUp says that another of its kinds is about to be ready.
-	ReasonWarmingUp = "WarmingUp"
-	// ReasonStartFailed says that one of its Sources could not be started.
-	ReasonStartFailed = "StartFailed"
-)
-
-// runner starts a controller for each period in which its kind is ready. One
-// activation is over before the next begins, so no object has two workers.
-type runner struct {
-	Controller
-	gate *Gate
-	own  *tracker
-	// others holds the tracker of each of Watches.
-	others []*tracker
-
-	mu      sync.Mutex
-	state   ControllerState
-	since   time.Time
-	failure error
+// Add declares a controller and its kinds. Call it before the manager starts.
+func (g *Gate) Add(c Controller) error {
+	if err := g.Err(); err != nil {
+		return err
+	}
+	if err := g.add(c); err != nil {
+		return fmt.Errorf("adding controller %q: %w", c.Name, err)
+	}
+	return nil
 }
 
-func newRunner(g *Gate, c Controller, own *tracker, others []*tracker) *runner {
-	return &runner{Controller: c, gate: g, own: own, others: others, state: Waiting, since: time.Now()}
-}
-
-func (r *runner) run(ctx context.Context) {
-	for ctx.Err() == nil {
-		_, readyCtx, changed := r.own.observe()
-		if readyCtx == nil {
-			select {
-			case <-ctx.Done():
-			case <-changed:
-			}
-			continue
-		}
-		r.warmUp(readyCtx)
-		if readyCtx.Err() != nil {
-			continue
-		}
-		err := r.activate(readyCtx)
-		r.recordFailure(err)
+func (g *Gate) add(c Controller) error {
+	if err := c.check(); err != nil {
+		return err
+	}
+	own, err := g.declare(c.For)
+	if err != nil {
+		return err
+	}
+	others := make([]*tracker, len(c.Watches))
+	for i, w := range c.Watches {
+		others[i], err = g.declare(w.Kind)
 		if err != nil {
-			sleep(readyCtx, r.gate.options.Poll)
+			return fmt.Errorf("watch %d: %w", i, err)
 		}
 	}
+
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	switch {
+	case g.started:
+		return errStarted
+	case slices.ContainsFunc(g.runners, func(r *runner) bool { return r.Name == c.Name }):
+		return errors.New("the name is taken; give each controller its own")
+	}
+	g.runners = append(g.runners, newRunner(g, c, own, others))
+	return nil
 }
 
-// warmUp waits briefly for the other kinds that are syncing. Otherwise every restart of the
-// process would write a condition to each object, saying that it waits for one of them.
-func (r *runner) warmUp(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, r.gate.options.Warmup)
-	defer cancel()
-	for _, t := range r.others {
-		for {
-			condition, _, changed := t.observe()
-			if condition.State != Syncing {
-				break
-			}
-			select {
-			case <-ctx.Done():
-				return
-			case <-changed:
-			}
-		}
+func (c Controller) check() error {
+	isFalse := func(option *bool) bool { return option != nil && !*option }
+	switch {
+	case c.Name == "" || c.For == nil || c.Reconciler == nil:
+		return errors.New("it needs Name, For and Reconciler")
+	case c.Options.Reconciler != nil:
+		return errors.New("its options hold a second reconciler; leave that one out")
+	case c.Options.NewQueue != nil || isFalse(c.Options.UsePriorityQueue):
+		return errors.New("the gate makes its queue; leave out NewQueue and UsePriorityQueue")
+	case isFalse(c.Options.NeedLeaderElection):
+		return errors.New("the gate runs it only on the leader; " +
+			"leave out NeedLeaderElection, or give an ordinary controller a source from SourceFor")
+	case slices.Contains(c.Sources, nil):
+		return errors.New("one of its sources is nil; leave that one out")
 	}
-}
-
-// recordFailure keeps the result of a start for the status, and logs an error unless it is the same as the last.
-func (r *runner) recordFailure(err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if err != nil && (r.failure == nil || r.failure.Error() != err.Error()) {
-		r.gate.log.Error(err, "Controller could not start", "controller", r.Name)
-	}
-	r.failure = err
-}
-
-// enter records a change of state. Stopping is as a rule too brief to log.
-func (r *runner) enter(state ControllerState) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if state == r.state || state == Stopping && r.state != Running {
-		return
-	}
-	r.state = state
-	r.since = time.Now()
-	r.failure = nil
-	if state != Stopping {
-		r.gate.log.Info("Controller changed state", "controller", r.Name, "state", state, "crd", r.For.CRD())
-	}
+	return nil
 }

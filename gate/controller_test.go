@@ -12,13 +12,14 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/prometheus/client_golang/prometheus"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/capaz-project/capaz/v2/gate"
+	"github.com/capaz-project/capaz/gate"
 )
 
 var _ = Describe("A controller", func() {
@@ -30,12 +31,11 @@ var _ = Describe("A controller", func() {
 		f.put(ctx, f.widgets, "cog", spec{"owner": "ann"}, labelled("shard", "mine"))
 		r = f.newReplica()
 	})
-	mine := predicate.NewPredicateFuncs(func(o client.Object) bool { return o.GetLabels()["shard"] == "mine" })
 
 	It("is given only what its predicates allow, also when everything is requeued", func(ctx SpecContext) {
 		f.put(ctx, f.widgets, "pin", spec{})
-		r.controller.Predicates = []predicate.Predicate{mine, predicate.GenerationChangedPredicate{}}
-		r.options.Resync = poll
+		r.controller.Predicates = []predicate.Predicate{inMyShard, predicate.GenerationChangedPredicate{}}
+		r.options.Timing.Resync = poll
 		r.start()
 		f.install(ctx, f.owners)
 		r.awaitReady(f.owners)
@@ -44,7 +44,7 @@ var _ = Describe("A controller", func() {
 	})
 
 	It("hears of a watched kind only what the watch's predicates allow", func(ctx SpecContext) {
-		r.controller.Watches[0].Predicates = []predicate.Predicate{mine}
+		r.controller.Watches[0].Predicates = []predicate.Predicate{inMyShard}
 		f.install(ctx, f.owners)
 		r.start()
 		Eventually(r.finding("cog")).Should(Equal("orphaned"))
@@ -58,23 +58,24 @@ var _ = Describe("A controller", func() {
 	})
 
 	It("is woken by the state of a kind that it only reads", func(ctx SpecContext) {
-		r.controller.Watches[0].Map = nil
+		r.controller.Watches[0].Handler = nil
 		r.start()
 		Eventually(r.finding("cog")).Should(ContainSubstring("is not installed"))
 		f.install(ctx, f.owners)
 		Eventually(r.finding("cog")).Should(Equal("orphaned"))
 	})
 
-	It("holds up no cache with a Map that hangs, and survives one that panics", func(ctx SpecContext) {
+	It("holds up no cache with a handler that hangs, and survives one that panics", func(ctx SpecContext) {
 		finish := make(chan struct{})
 		r.noisy = true
-		r.controller.Watches[0].Map = func(ctx context.Context, o client.Object) []reconcile.Request {
+		odd := func(ctx context.Context, o client.Object) []reconcile.Request {
 			if o.GetName() == "odd" {
 				<-finish
 				panic("odd indeed")
 			}
 			return r.widgetsOf(ctx, o)
 		}
+		r.controller.Watches[0].Handler = handler.EnqueueRequestsFromMapFunc(odd)
 		f.install(ctx, f.owners)
 		f.put(ctx, f.owners, "odd", spec{})
 		r.start()
@@ -88,7 +89,7 @@ var _ = Describe("A controller", func() {
 
 	It("logs and retries a failure, and a reconcile that runs out of time", func() {
 		r.noisy = true
-		r.options.ReconcileTimeout = poll
+		r.controller.Options.ReconciliationTimeout = poll
 		r.during = func(ctx context.Context, _ reconcile.Request) error {
 			<-ctx.Done()
 			return ctx.Err()
@@ -156,6 +157,17 @@ var _ = Describe("A controller", func() {
 		r.awaitController(gate.Waiting)
 	})
 
+	It("has its gauges under the caller's prefix, in the caller's registry alone", func() {
+		registry := prometheus.NewPedanticRegistry()
+		r.options.Metrics = registry
+		r.options.MetricPrefix = "acme"
+		r.start().awaitController(gate.Running)
+		Expect(registry.Gather()).To(ConsistOf(
+			HaveField("GetName()", "acme_kind_state"), HaveField("GetName()", "acme_controller_state")))
+		Expect(series("acme_kind_state", "crd", f.widgets.CRD())).To(BeEmpty())
+		Expect(series("gate_kind_state", "crd", f.widgets.CRD())).To(BeEmpty())
+	})
+
 	It("shows in the status endpoint and in the gauges, beside another gate", func(ctx SpecContext) {
 		began := time.Now()
 		twin := f.newReplica().start()
@@ -188,44 +200,14 @@ var _ = Describe("A controller", func() {
 		r.gate.StatusHandler().ServeHTTP(answer, httptest.NewRequest(http.MethodPost, "/statusz", http.NoBody))
 		Expect(answer).To(HaveHTTPStatus(http.StatusMethodNotAllowed))
 
-		ownerSeries := func() map[string]float64 { return series("capaz_kind_state", "crd", f.owners.CRD()) }
+		ownerSeries := func() map[string]float64 { return series("gate_kind_state", "crd", f.owners.CRD()) }
 		Expect(ownerSeries()).To(Equal(map[string]float64{"reason=NotServed,state=Absent": 1}))
-		Expect(series("capaz_controller_state", "controller", r.controller.Name)).
+		Expect(series("gate_controller_state", "controller", r.controller.Name)).
 			To(Equal(map[string]float64{"state=Running": 1}))
 		f.install(ctx, f.owners)
 		twin.stop()
 		Eventually(ownerSeries).Should(Equal(map[string]float64{"reason=Watching,state=Ready": 1}))
 		r.stop()
 		Expect(ownerSeries()).To(BeEmpty())
-	})
-
-	It("is refused, with the remedy, if it is declared wrongly or too late", func() {
-		mgr, err := manager.New(server.Config, r.manager)
-		Expect(err).NotTo(HaveOccurred())
-		Expect(gate.New(mgr, gate.Options{Poll: -1})).Error().To(MatchError(ContainSubstring("negative")))
-		g, err := gate.New(mgr, gate.Options{})
-		Expect(err).NotTo(HaveOccurred())
-		Expect(g.Add(r.controller)).To(Succeed())
-
-		with := func(k *gate.Kind) error {
-			return g.Add(gate.Controller{
-				Name:       "other",
-				For:        f.widgets,
-				Watches:    []gate.Watch{{Kind: k}},
-				Reconciler: r,
-			})
-		}
-		again, _ := testKinds(f.group)
-		sameType, _ := testKinds("other." + f.group)
-		Expect(g.Add(r.controller)).To(MatchError(ContainSubstring("the name is taken")))
-		Expect(g.Add(gate.Controller{Name: "other"})).To(MatchError(ContainSubstring("needs Name, For and Reconciler")))
-		Expect(with(nil)).To(MatchError(ContainSubstring("watch 0: the kind is nil")))
-		Expect(with(&gate.Kind{Group: "g", Resource: "things"})).
-			To(MatchError(ContainSubstring("needs Group, Name, Resource and Versions")))
-		Expect(with(again)).To(MatchError(ContainSubstring("share one *Kind")))
-		Expect(with(sameType)).To(MatchError(ContainSubstring("share a Go type")))
-
-		r.start().awaitReady(f.widgets)
-		Expect(r.gate.Add(r.controller)).To(MatchError(ContainSubstring("already started")))
 	})
 })

@@ -13,15 +13,18 @@ import (
 // objects that are nested as deeply as a JSON decoder allows, and one of those
 // would put the whole list or event around it over that limit.
 
+// decodeFunc reads one object.
+type decodeFunc func(data []byte) (entry, error)
+
 // decodePage reads one page of a list.
-func (k *Kind) decodePage(body []byte) (entries []entry, page metav1.ListMeta, err error) {
+func decodePage(body []byte, decode decodeFunc) (entries []entry, page metav1.ListMeta, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	item := func() error {
 		var data json.RawMessage
 		if err := decoder.Decode(&data); err != nil {
 			return err
 		}
-		e, err := k.decode(data)
+		e, err := decode(data)
 		entries = append(entries, e)
 		return err
 	}

@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,12 +15,13 @@ import (
 // discoveryResult is what discovery says of one kind at one version.
 type discoveryResult struct {
 	served, terminating, hasStatus bool
+	location                       location
 }
 
 // discover returns the resources of a group version, or none if it is unknown.
 func (s *server) discover(ctx context.Context, gv schema.GroupVersion) ([]metav1.APIResource, error) {
 	var list metav1.APIResourceList
-	err := fetchInto(ctx, s.get().AbsPath("apis", gv.Group, gv.Version), requestTimeout, &list)
+	err := fetchInto(ctx, s.get().AbsPath(pathOf(gv)), requestTimeout, &list)
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
@@ -40,19 +42,37 @@ func (s *server) groupVersions(ctx context.Context, group string) ([]string, err
 	return versions, nil
 }
 
-func discoveryOf(k *Kind, resources []metav1.APIResource) discoveryResult {
-	var result discoveryResult
-	for _, r := range resources {
-		switch r.Name {
-		case k.Resource:
-			// A CRD that is being deleted refuses new objects, and says so.
-			result.served = true
-			result.terminating = !slices.Contains(r.Verbs, "create")
-		case k.Resource + "/status":
-			result.hasStatus = true
+func discoveryOf(kind string, resources []metav1.APIResource) discoveryResult {
+	// A subresource has a slash in its name, and often the kind of its parent.
+	i := slices.IndexFunc(resources, func(r metav1.APIResource) bool {
+		return r.Kind == kind && !strings.Contains(r.Name, "/")
+	})
+	if i < 0 {
+		return discoveryResult{}
+	}
+	found := resources[i]
+	isStatus := func(r metav1.APIResource) bool { return r.Name == found.Name+"/status" }
+	return discoveryResult{
+		served: true,
+		// A CRD that is being deleted takes no new objects. Unlike a kind that is read-only, it still deletes them.
+		terminating: !slices.Contains(found.Verbs, "create") && slices.Contains(found.Verbs, "deletecollection"),
+		hasStatus:   slices.ContainsFunc(resources, isStatus),
+		location:    location{resource: found.Name, clusterScoped: !found.Namespaced},
+	}
+}
+
+// firstDiscovered asks discovery afresh for the first of versions that serves the kind.
+func (t *tracker) firstDiscovered(ctx context.Context, versions []string) (discoveryResult, error) {
+	for _, version := range versions {
+		resources, err := t.gate.server.discover(ctx, schema.GroupVersion{Group: t.kind.Group, Version: version})
+		if err != nil {
+			return discoveryResult{}, err
+		}
+		if found := discoveryOf(t.kind.Name, resources); found.served {
+			return found, nil
 		}
 	}
-	return result
+	return discoveryResult{}, nil
 }
 
 // poller asks discovery about one group version on behalf of its kinds. Each
@@ -64,10 +84,10 @@ type poller struct {
 	pollNow      signal
 }
 
-// newPollers makes the pollers that trackers need, and links each to its trackers.
-func newPollers(g *Gate, trackers []*tracker) map[schema.GroupVersion]*poller {
+// newPollers makes the pollers that the gate's kinds need, and links each to its trackers.
+func newPollers(g *Gate) map[schema.GroupVersion]*poller {
 	pollers := map[schema.GroupVersion]*poller{}
-	for _, t := range trackers {
+	for _, t := range g.trackers {
 		for _, version := range t.kind.Versions {
 			gv := schema.GroupVersion{Group: t.kind.Group, Version: version}
 			p := pollers[gv]
@@ -85,7 +105,7 @@ func newPollers(g *Gate, trackers []*tracker) map[schema.GroupVersion]*poller {
 func (p *poller) run(ctx context.Context) {
 	// Discovery lags behind the events of a CRD. So pollNow starts a series of polls, which slow down until they are a
 	// poll period apart again.
-	period := p.gate.options.Poll
+	period := p.gate.timing.Poll
 	delay := wait.Backoff{Duration: period}
 	retryLimit := min(period, maxRetry)
 	retry := newBackoff(retryLimit)
@@ -114,19 +134,7 @@ func (p *poller) poll(ctx context.Context) error {
 		return err
 	}
 	for _, t := range p.trackers {
-		t.setDiscovery(p.groupVersion.Version, discoveryOf(t.kind, resources))
+		t.setDiscovery(p.groupVersion.Version, discoveryOf(t.kind.Name, resources))
 	}
 	return nil
-}
-
-// HasStatus reports whether a kind is ready and its CRD has the status
-// subresource. Without one, a write to the status is answered with "not found".
-func (g *Gate) HasStatus(k *Kind) bool {
-	t, err := g.trackerOf(k.Object)
-	if err != nil {
-		return false
-	}
-	t.mu.RLock()
-	defer t.mu.RUnlock()
-	return t.condition.State == Ready && t.discovery[t.version].hasStatus
 }

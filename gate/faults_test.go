@@ -6,11 +6,11 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/capaz-project/capaz/v2/gate"
-	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+	"github.com/capaz-project/capaz/gate"
+	"github.com/capaz-project/capaz/gate/gatetest"
+	"github.com/capaz-project/capaz/gate/gatetest/faultproxy"
 )
 
 var _ = Describe("Kinds that break", func() {
@@ -35,9 +35,9 @@ var _ = Describe("Kinds that break", func() {
 	}
 
 	It("names a dead conversion webhook, before and after the first sync", func(ctx SpecContext) {
-		hook := f.startWebhook()
+		hook := startWebhook()
 		hook.Dead.Store(true)
-		f.define(ctx, crdOf(f.owners).Edited(servingOnly("v2")).Edited(hook.Converts))
+		f.define(ctx, crdOf(f.owners, servingOnly("v2"), hook.Converts))
 		r.start()
 		expectDegraded(ctx, gate.ReasonConversionFailing, "conversion webhook", hook.URL)
 		Expect(r.gate.Live().Get(ctx, f.key("ann"), &owner{})).To(beUnavailable(f.owners, gate.ReasonConversionFailing))
@@ -46,7 +46,7 @@ var _ = Describe("Kinds that break", func() {
 
 		By("killing it again, which shows when the server next converts")
 		hook.Dead.Store(true)
-		f.define(ctx, crdOf(f.owners).Edited(servingOnly("v2", "v3")).Edited(hook.Converts))
+		f.define(ctx, crdOf(f.owners, servingOnly("v2", "v3"), hook.Converts))
 		expectDegraded(ctx, gate.ReasonConversionFailing, "conversion webhook", hook.URL)
 		hook.Dead.Store(false)
 		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v2"))
@@ -55,7 +55,7 @@ var _ = Describe("Kinds that break", func() {
 
 	It("follows a permission that is missing, granted and revoked", func(ctx SpecContext) {
 		r.user = f.tenant(ctx, "widgets")
-		r.options.Namespace = f.namespace
+		r.options.Namespaces = []string{f.namespace}
 		r.start()
 		expectDegraded(ctx, gate.ReasonForbidden, "get, list and watch", "cannot list")
 		Expect(r.gate.Live().Get(ctx, f.key("ann"), &owner{})).To(beUnavailable(f.owners, gate.ReasonForbidden))
@@ -69,7 +69,7 @@ var _ = Describe("Kinds that break", func() {
 		expectDegraded(ctx, gate.ReasonForbidden, "get, list and watch", "cannot list")
 
 		By("telling a missing kind from a forbidden one, though both are refused alike")
-		f.define(ctx, crdOf(f.owners).Edited(servingOnly()))
+		f.define(ctx, crdOf(f.owners, servingOnly()))
 		r.await(f.owners, gate.Absent, gate.ReasonNotServed)
 		Expect(r.gate.Live().Get(ctx, f.key("ann"), &owner{})).To(beUnavailable(f.owners, gate.ReasonNotServed))
 	})
@@ -83,7 +83,7 @@ var _ = Describe("Kinds that break", func() {
 	})
 
 	It("gives up a cache that has gone without a watch for too long", func(ctx SpecContext) {
-		r.options.Patience = 10 * poll
+		r.options.Timing.Patience = 10 * poll
 		r.start()
 		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
 		outage := r.proxy.Inject(faultproxy.Resource("owners"),
@@ -95,7 +95,7 @@ var _ = Describe("Kinds that break", func() {
 	})
 
 	Describe("for a moment", func() {
-		BeforeEach(func() { r.options.Settle = never })
+		BeforeEach(func() { r.options.Timing.Settle = never })
 		JustBeforeEach(func() {
 			r.start()
 			Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
@@ -157,10 +157,8 @@ var _ = Describe("Kinds that break", func() {
 		It("stops no controller when a CRD's spec is updated", func(ctx SpecContext) {
 			watches := faultproxy.Resource("widgets", "watch")
 			opened := len(r.proxy.Requests(watches))
-			f.define(ctx, append(crdOf(f.widgets),
-				crdOf(f.owners)...).Edited(func(crd *apiextensionsv1.CustomResourceDefinition) {
-				crd.Spec.Names.Categories = []string{"gate"}
-			}))
+			categorized := func(crd *gatetest.CRD) { crd.Spec.Names.Categories = []string{"gate"} }
+			f.define(ctx, crdOf(f.widgets, categorized), crdOf(f.owners, categorized))
 			Eventually(func() int { return len(r.proxy.Requests(watches)) }).Should(BeNumerically(">", opened))
 			expectUndisturbed(ctx)
 		})
@@ -185,8 +183,8 @@ var _ = Describe("Kinds that break", func() {
 				"service":              spec{"namespace": f.namespace, "name": "missing"},
 			},
 		}}
-		Expect(server.Apply(ctx, broken)).To(Succeed())
-		DeferCleanup(func(ctx SpecContext) error { return server.Delete(ctx, broken) })
+		Expect(server.Client.Create(ctx, broken)).To(Succeed())
+		DeferCleanup(func(ctx SpecContext) error { return server.Client.Delete(ctx, broken) })
 		r.start()
 		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
 		Expect(r.proxy.Requests(faultproxy.Discovery())).To(HaveEach(HaveField("Group", f.group)))

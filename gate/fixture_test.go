@@ -16,52 +16,58 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capaz-project/capaz/v2/gate"
-	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/gate"
+	"github.com/capaz-project/capaz/gate/gatetest"
+	"github.com/capaz-project/capaz/gate/internal/testserver"
 )
 
 // fixture is one spec's part of an API server: a group and a namespace.
 type fixture struct {
-	server           *env.Server
+	server           *testserver.Server
 	admin            dynamic.Interface
 	group, namespace string
 	widgets, owners  *gate.Kind
 }
 
-func newFixture(ctx context.Context, s *env.Server) *fixture {
+func newFixture(ctx context.Context, s *testserver.Server) *fixture {
 	GinkgoHelper()
 	f := &fixture{server: s, admin: dynamic.NewForConfigOrDie(s.Config), group: "g" + rand.String(8) + ".gate.test"}
 	f.widgets, f.owners = testKinds(f.group)
-	var err error
-	f.namespace, err = s.NewNamespace(ctx, "gate")
-	Expect(err).NotTo(HaveOccurred())
+	f.namespace = f.newNamespace(ctx)
 	return f
 }
 
-// crdOf defines a kind that is stored and served at v1. It accepts any content.
-func crdOf(k *gate.Kind) env.CRDs {
-	crd := &apiextensionsv1.CustomResourceDefinition{
-		ObjectMeta: metav1.ObjectMeta{Name: k.CRD()},
-		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
-			Group: k.Group,
-			Scope: apiextensionsv1.NamespaceScoped,
-			Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: k.Name, Plural: k.Resource},
-		},
+func (f *fixture) newNamespace(ctx context.Context) string {
+	GinkgoHelper()
+	name, err := f.server.NewNamespace(ctx)
+	Expect(err).NotTo(HaveOccurred())
+	return name
+}
+
+// crdOf defines a kind that is stored and served at v1, and also has v2 and v3. It accepts any content.
+func crdOf(k *gate.Kind, edits ...func(*gatetest.CRD)) *gatetest.CRD {
+	crd := gatetest.NewCRD(schema.GroupVersionKind{Group: k.Group, Version: "v1", Kind: k.Name}, "v2", "v3")
+	crd.Name = k.CRD()
+	crd.Spec.Names.Plural = k.Resource
+	if k.ClusterScoped {
+		crd.Spec.Scope = apiextensionsv1.ClusterScoped
 	}
-	for _, version := range []string{"v1", "v2", "v3"} {
-		crd.Spec.Versions = append(crd.Spec.Versions, apiextensionsv1.CustomResourceDefinitionVersion{
-			Name: version,
-			// The server adds a warning to every answer, which must not be logged.
-			Deprecated: version == "v1",
-			Subresources: &apiextensionsv1.CustomResourceSubresources{
-				Status: &apiextensionsv1.CustomResourceSubresourceStatus{},
-			},
-			Schema: &apiextensionsv1.CustomResourceValidation{
-				OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)},
-			},
-		})
+	// The server adds a warning to every answer, which must not be logged.
+	crd.Spec.Versions[0].Deprecated = true
+	for i := range crd.Spec.Versions {
+		crd.Spec.Versions[i].Subresources = &apiextensionsv1.CustomResourceSubresources{
+			Status: &apiextensionsv1.CustomResourceSubresourceStatus{},
+		}
 	}
-	return env.CRDs{crd}.Serving("v1")
+	servingOnly("v1")(crd)
+	for _, edit := range edits {
+		edit(crd)
+	}
+	return crd
+}
+
+func labelledCRD(key, value string) func(*gatetest.CRD) {
+	return func(crd *gatetest.CRD) { crd.Labels = map[string]string{key: value} }
 }
 
 func (f *fixture) install(ctx context.Context, kinds ...*gate.Kind) {
@@ -71,18 +77,14 @@ func (f *fixture) install(ctx context.Context, kinds ...*gate.Kind) {
 	}
 }
 
-func (f *fixture) define(ctx context.Context, crds env.CRDs) {
+func (f *fixture) define(ctx context.Context, crds ...*gatetest.CRD) {
 	GinkgoHelper()
-	Expect(f.server.InstallCRDs(ctx, crds)).To(Succeed())
+	Expect(f.server.CRDs.Install(ctx, crds...)).To(Succeed())
 }
 
-func (f *fixture) remove(ctx context.Context, kinds ...*gate.Kind) {
+func (f *fixture) remove(ctx context.Context, k *gate.Kind) {
 	GinkgoHelper()
-	var crds env.CRDs
-	for _, k := range kinds {
-		crds = append(crds, crdOf(k)...)
-	}
-	Expect(f.server.RemoveCRDs(ctx, crds)).To(Succeed())
+	Expect(f.server.CRDs.Remove(ctx, crdOf(k))).To(Succeed())
 }
 
 func (f *fixture) key(name string) client.ObjectKey {
@@ -90,6 +92,9 @@ func (f *fixture) key(name string) client.ObjectKey {
 }
 
 func (f *fixture) objects(k *gate.Kind, version, namespace string) dynamic.ResourceInterface {
+	if k.ClusterScoped {
+		namespace = ""
+	}
 	return f.admin.Resource(schema.GroupVersionResource{Group: k.Group, Version: version, Resource: k.Resource}).
 		Namespace(namespace)
 }
@@ -103,7 +108,9 @@ func (f *fixture) put(
 	GinkgoHelper()
 	object := &unstructured.Unstructured{Object: spec{"apiVersion": k.Group + "/v1", "kind": k.Name, "spec": s}}
 	object.SetName(name)
-	object.SetNamespace(f.namespace)
+	if !k.ClusterScoped {
+		object.SetNamespace(f.namespace)
+	}
 	for _, edit := range edits {
 		edit(object)
 	}
@@ -118,6 +125,10 @@ func labelled(key, value string) func(*unstructured.Unstructured) {
 	return func(o *unstructured.Unstructured) { o.SetLabels(map[string]string{key: value}) }
 }
 
+func inNamespace(name string) func(*unstructured.Unstructured) {
+	return func(o *unstructured.Unstructured) { o.SetNamespace(name) }
+}
+
 func heldBy(finalizers ...string) func(*unstructured.Unstructured) {
 	return func(o *unstructured.Unstructured) { o.SetFinalizers(finalizers) }
 }
@@ -128,10 +139,10 @@ func (f *fixture) delete(ctx context.Context, k *gate.Kind, name string) {
 }
 
 // role grants everything on some of the fixture's resources, in its namespace.
-func (f *fixture) role(resources ...string) env.Role {
-	return env.Role{
+func (f *fixture) role(resources ...string) testserver.Role {
+	return testserver.Role{
 		Namespace: f.namespace,
-		Rules:     []rbacv1.PolicyRule{{APIGroups: []string{f.group}, Resources: resources, Verbs: []string{"*"}}},
+		Rule:      rbacv1.PolicyRule{APIGroups: []string{f.group}, Resources: resources, Verbs: []string{"*"}},
 	}
 }
 
@@ -140,21 +151,19 @@ func (f *fixture) tenant(ctx context.Context, resources ...string) *rest.Config 
 	GinkgoHelper()
 	user, err := f.server.NewUser(ctx, f.group, f.role(resources...))
 	Expect(err).NotTo(HaveOccurred())
-	return user.Config
+	return user
 }
 
 // startWebhook converts objects, which have the same fields at every version.
-func (f *fixture) startWebhook() *env.ConversionWebhook {
-	GinkgoHelper()
-	hook, err := f.server.StartConversionWebhook(func(map[string]any) {})
-	Expect(err).NotTo(HaveOccurred())
+func startWebhook() *gatetest.ConversionWebhook {
+	hook := gatetest.StartConversionWebhook(nil)
 	DeferCleanup(hook.Close)
 	return hook
 }
 
 // servingOnly keeps objects stored at v1, whichever versions are served.
-func servingOnly(versions ...string) func(*apiextensionsv1.CustomResourceDefinition) {
-	return func(crd *apiextensionsv1.CustomResourceDefinition) {
+func servingOnly(versions ...string) func(*gatetest.CRD) {
+	return func(crd *gatetest.CRD) {
 		for i := range crd.Spec.Versions {
 			crd.Spec.Versions[i].Served = slices.Contains(versions, crd.Spec.Versions[i].Name)
 		}

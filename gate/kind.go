@@ -1,78 +1,91 @@
 package gate
 
 import (
-	"errors"
-	"fmt"
-	"reflect"
+	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/sets"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/capaz-project/capaz/v2/gate/lenient"
 )
 
-// Kind declares a namespaced custom resource. Declare each once and share the
-// pointer.
+// Kind declares a kind, and how to cache it. Only Object is required. Declare each kind once, and share the pointer.
 type Kind struct {
-	// Group, Name and Resource are, for example, "example.com", "Widget" and
-	// "widgets".
-	Group, Name, Resource string
-	// Versions are the API versions that can be read, the preferred one first.
-	Versions []string
-	// Object and List are empty values of the Go types that decode every one of
-	// Versions. An object's apiVersion tells at which it was read.
+	// Object is an empty value of the kind's Go type. It may also be an *unstructured.Unstructured, or a
+	// *metav1.PartialObjectMetadata to cache only metadata. Those two must have their apiVersion and kind set.
 	Object client.Object
-	List   client.ObjectList
-	// Indexes are the fields that client.MatchingFields can select by. They are
-	// also given what decodes of an undecodable object.
+
+	// Group and Name are, for example, "example.com" and "Widget". They and the next two fields come from the
+	// manager's scheme by default. A Go type that is not in the scheme needs all four.
+	Group, Name string
+	// Versions are the API versions that can be read, the preferred one first. Object must decode every one of them.
+	// An object's apiVersion tells at which it was read.
+	Versions []string
+	// List is an empty value of the Go type of the kind's lists.
+	List client.ObjectList
+
+	// Resource is the plural in the kind's URLs, such as "widgets", and ClusterScoped says that its objects have no
+	// namespace. The gate learns both from discovery. With them given, it also works while discovery does not.
+	Resource      string
+	ClusterScoped bool
+
+	// Namespaces limits the cache of a namespaced kind. By default it holds all namespaces. A read of any other
+	// namespace gives an *UnavailableError.
+	Namespaces []string
+	// LabelSelector and FieldSelector limit the cache. As with controller-runtime's, an object that they leave out is
+	// "not found", and one that stops matching counts as deleted.
+	LabelSelector labels.Selector
+	FieldSelector fields.Selector
+	// Transform changes each object before it is cached, as a rule to save memory. It must return the same Go type.
+	// An object on which it fails or panics is undecodable.
+	Transform toolscache.TransformFunc
+	// Indexes are the fields that client.MatchingFields can select by. They are also given what decodes of an
+	// undecodable object.
 	Indexes map[string]client.IndexerFunc
 }
 
-// CRD returns the name of the kind's CustomResourceDefinition.
-func (k *Kind) CRD() string { return k.groupResource().String() }
-
-func (k *Kind) groupResource() schema.GroupResource {
-	return schema.GroupResource{Group: k.Group, Resource: k.Resource}
-}
-
-func (k *Kind) validate() error {
-	switch {
-	case k == nil:
-		return errors.New("the kind is nil")
-	case k.Group == "" || k.Name == "" || k.Resource == "" || len(k.Versions) == 0:
-		return fmt.Errorf("kind %q needs Group, Name, Resource and Versions", k.CRD())
-	case k.Object == nil || k.List == nil:
-		return fmt.Errorf("kind %q needs Object and List", k.CRD())
-	case metadataOf(k.Object) == nil:
-		return fmt.Errorf("the Object of kind %q must embed metav1.ObjectMeta", k.CRD())
+// CRD returns the name of the kind's CustomResourceDefinition. Without Resource, it assumes the usual plural of Name.
+func (k *Kind) CRD() string {
+	resource := k.Resource
+	if resource == "" {
+		resource = usualPlural(k.Name)
 	}
-	return nil
+	return schema.GroupResource{Group: k.Group, Resource: resource}.String()
 }
 
-// decode reads one object as the API server sent it, less its managed fields. One
-// that does not fit the Go type is not an error, but an entry with a decodeErr.
-func (k *Kind) decode(data []byte) (entry, error) {
-	object, _ := reflect.TypeAssert[client.Object](reflect.New(reflect.TypeOf(k.Object).Elem()))
-	decodeErr := lenient.Unmarshal(data, object)
-	if decodeErr != nil {
-		// The API server has checked the metadata, whatever the schema is.
-		var head metav1.PartialObjectMetadata
-		if err := json.Unmarshal(data, &head); err != nil {
-			return entry{}, fmt.Errorf("the answer is not a %s: %w", k.Name, err)
+// usualPlural is not meta.UnsafeGuessKindToResource, which makes "gatewaies" of Gateway.
+func usualPlural(kind string) string {
+	singular := strings.ToLower(kind)
+	endsIn := func(endings ...string) bool {
+		for _, ending := range endings {
+			if strings.HasSuffix(singular, ending) {
+				return true
+			}
 		}
-		object.GetObjectKind().SetGroupVersionKind(head.GroupVersionKind())
-		*metadataOf(object) = head.ObjectMeta
+		return false
 	}
-	object.SetManagedFields(nil)
-	return entry{object, decodeErr}, nil
+	switch {
+	case endsIn("s", "x", "ch", "sh"):
+		return singular + "es"
+	case endsIn("y") && !endsIn("ay", "ey", "oy"):
+		return strings.TrimSuffix(singular, "y") + "ies"
+	}
+	return singular + "s"
 }
 
-// metadataOf is nil for an object that does not embed metav1.ObjectMeta.
-func metadataOf(object client.Object) (metadata *metav1.ObjectMeta) {
-	if accessor, ok := object.(metav1.ObjectMetaAccessor); ok {
-		metadata, _ = accessor.GetObjectMeta().(*metav1.ObjectMeta)
+func (k *Kind) groupKind() schema.GroupKind { return schema.GroupKind{Group: k.Group, Kind: k.Name} }
+
+// builtInGroups is filled before the program can add its own groups to client-go's scheme.
+var builtInGroups = func() sets.Set[string] {
+	groups := sets.New(crdResource.Group, "apiregistration.k8s.io")
+	for _, version := range clientgoscheme.Scheme.PrioritizedVersionsAllGroups() {
+		groups.Insert(version.Group)
 	}
-	return metadata
-}
+	return groups
+}()
+
+// isBuiltIn reports whether the kind is part of Kubernetes, and so has no CRD.
+func (k *Kind) isBuiltIn() bool { return builtInGroups.Has(k.Group) }

@@ -1,8 +1,8 @@
 package gate
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -11,11 +11,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Live returns a reader that asks the API server, at the version that the cache
-// uses or else at any that works. "Not found" from it means that the kind is
-// served and the object does not exist; a missing, forbidden or broken kind
-// gives an *UnavailableError, and an undecodable object an *UndecodableError. It
-// works whether or not the gate is running.
+// Live returns a reader of the gate's kinds that asks the API server, at the version that the cache uses or else at any
+// that works. "Not found" from it means that the kind is served and the object does not exist; a missing, forbidden or
+// broken kind gives an *UnavailableError, and an undecodable object an *UndecodableError.
+//
+// It works whether or not the gate is running, and applies neither the kind's selectors nor its Transform. A list that
+// names no namespace covers the kind's Namespaces.
 func (g *Gate) Live() client.Reader { return liveReader{g} }
 
 type liveReader struct{ gate *Gate }
@@ -25,26 +26,26 @@ func (l liveReader) Get(ctx context.Context, key client.ObjectKey, into client.O
 	if err != nil {
 		return err
 	}
-	if key.Namespace == "" || key.Name == "" {
-		return fmt.Errorf("reading a %s takes a namespace and a name, but got %q", t.kind.Name, key)
-	}
 	// An error about the object ends the search for a version, because it shows that the kind works.
 	var objectErr error
-	err = t.atAnyVersion(func(version string) error {
-		request := collection(l.gate.server.live.Get(), t.kind, version, key.Namespace).Name(key.Name)
+	err = t.atAnyVersion(ctx, func(c collection) error {
+		if key.Name == "" || key.Namespace == "" && !c.clusterScoped {
+			return fmt.Errorf("reading a %s takes a namespace and a name, but got %q", t.kind.Name, key)
+		}
+		request := c.address(l.gate.server.live.Get(), key.Namespace, metadataObject).Name(key.Name)
 		body, err := fetch(ctx, request, listTimeout)
-		if isObjectNotFound(err, key.Name) {
+		if isObjectNotFound(err) {
 			objectErr = err
 			return nil
 		}
 		if err != nil {
 			return err
 		}
-		found, err := t.kind.decode(body)
+		found, err := c.decode(body)
 		if err != nil {
 			return err
 		}
-		objectErr = found.err(t.kind)
+		objectErr = t.check(found)
 		if objectErr == nil {
 			assign(into, found.Object)
 		}
@@ -62,19 +63,16 @@ func (l liveReader) List(ctx context.Context, into client.ObjectList, opts ...cl
 		return err
 	}
 	options := new(client.ListOptions).ApplyOptions(opts)
-	namespace := cmp.Or(options.Namespace, l.gate.options.Namespace)
 	var found []entry
 	var page metav1.ListMeta
-	err = t.atAnyVersion(func(version string) (err error) {
-		request := collection(l.gate.server.live.Get(), t.kind, version, namespace).
-			SpecificallyVersionedParams(options.AsListOptions(), metav1.ParameterCodec, metav1.SchemeGroupVersion)
-		found, page, err = fetchPage(ctx, request, t.kind)
+	err = t.atAnyVersion(ctx, func(c collection) (err error) {
+		found, page, err = l.list(ctx, c, options)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	items, err := itemsOf(t.kind, found, opts)
+	items, err := t.itemsOf(found, opts)
 	if err != nil {
 		return err
 	}
@@ -84,29 +82,54 @@ func (l liveReader) List(ctx context.Context, into client.ObjectList, opts ...cl
 	return meta.SetList(into, items)
 }
 
-// atAnyVersion calls read until a version works, and turns a failure of the
-// whole kind into an *UnavailableError.
-func (t *tracker) atAnyVersion(read func(version string) error) error {
+func (l liveReader) list(
+	ctx context.Context, c collection, options *client.ListOptions,
+) (found []entry, page metav1.ListMeta, err error) {
+	namespaces := c.namespaces()
+	if options.Namespace != "" {
+		namespaces = []string{options.Namespace}
+	}
+	if len(namespaces) > 1 && (options.Limit > 0 || options.Continue != "") {
+		return nil, page, errors.New("a list of several namespaces cannot come in pages; name one namespace")
+	}
+	for _, namespace := range namespaces {
+		request := c.address(l.gate.server.live.Get(), namespace, metadataList).
+			SpecificallyVersionedParams(options.AsListOptions(), metav1.ParameterCodec, metav1.SchemeGroupVersion)
+		var items []entry
+		items, page, err = fetchPage(ctx, request, c.decode)
+		if err != nil {
+			return nil, page, err
+		}
+		found = append(found, items...)
+	}
+	return found, page, nil
+}
+
+// atAnyVersion calls read until a version works, and turns a failure of the whole kind into an *UnavailableError.
+func (t *tracker) atAnyVersion(ctx context.Context, read func(collection) error) error {
 	t.mu.RLock()
 	versions := versionsFrom(t.kind, t.version)
 	t.mu.RUnlock()
 
 	var failure error
 	for _, version := range versions {
-		err := read(version)
+		c, err := t.collectionAt(ctx, version)
+		if err == nil {
+			err = read(c)
+		}
 		if err == nil {
 			return nil
 		}
-		if diagnose(t.kind, err).Reason == ReasonUnreachable {
-			return fmt.Errorf("reading %s: %w", t.kind.CRD(), err)
+		if reason := diagnose(err).reason; reason == ReasonUnreachable || reason == ReasonRejected {
+			return fmt.Errorf("reading %s: %w", t.crd(), err)
 		}
 		if failure == nil || apierrors.IsNotFound(failure) {
 			failure = err
 		}
 	}
 	// A namespaced Role is refused before the server looks for the kind.
-	if condition, _, _ := t.observe(); condition.State == Absent && isRefused(failure) {
-		return &condition
+	if condition, _, _ := t.observe(); condition.state == Absent && isRefused(failure) {
+		return t.unavailable(condition)
 	}
-	return new(diagnose(t.kind, failure))
+	return t.unavailable(diagnose(failure))
 }

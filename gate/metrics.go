@@ -1,6 +1,10 @@
 package gate
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -8,27 +12,47 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 )
 
-var (
-	kindState = prometheus.NewDesc("capaz_kind_state",
-		"1 for the state that a kind is in, and its reason.", []string{"crd", "state", "reason"}, nil)
-	controllerState = prometheus.NewDesc("capaz_controller_state",
-		"1 for the state that a controller is in.", []string{"controller", "state"}, nil)
-
-	gauges = &collector{gates: sets.New[*Gate]()}
-)
-
-// collector reads the gauges off the running gates at each scrape, so that no
-// series outlives its state. It is registered once, however many gates there are.
+// collector reads the gauges off the running gates at each scrape, so that no series outlives its state.
 type collector struct {
-	register sync.Once
+	kindState, controllerState *prometheus.Desc
 
 	mu    sync.Mutex
 	gates sets.Set[*Gate]
 }
 
+var metricPrefix = regexp.MustCompile(`^[a-zA-Z]\w*$`)
+
+// registerGauges returns the collector for a registry and a prefix. Gates that have the same share one.
+func registerGauges(o Options) (*collector, error) {
+	prefix := cmp.Or(o.MetricPrefix, "gate")
+	if !metricPrefix.MatchString(prefix) {
+		return nil, fmt.Errorf("Options.MetricPrefix is %q; use a letter, then letters, digits and underscores", prefix)
+	}
+	c := &collector{
+		kindState: prometheus.NewDesc(prefix+"_kind_state",
+			"1 for the state that a kind is in, and its reason.", []string{"crd", "state", "reason"}, nil),
+		controllerState: prometheus.NewDesc(prefix+"_controller_state",
+			"1 for the state that a controller is in.", []string{"controller", "state"}, nil),
+		gates: sets.New[*Gate](),
+	}
+	registry := o.Metrics
+	if registry == nil {
+		registry = metrics.Registry
+	}
+	err := registry.Register(c)
+	if err == nil {
+		return c, nil
+	}
+	if taken, ok := errors.AsType[prometheus.AlreadyRegisteredError](err); ok {
+		if shared, ok := taken.ExistingCollector.(*collector); ok {
+			return shared, nil
+		}
+	}
+	return nil, fmt.Errorf("the gauges cannot be registered; choose another Options.MetricPrefix: %w", err)
+}
+
 // publish adds a gate's series, and returns the function that removes them.
 func (c *collector) publish(g *Gate) func() {
-	c.register.Do(func() { metrics.Registry.MustRegister(c) })
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.gates.Insert(g)
@@ -40,8 +64,8 @@ func (c *collector) publish(g *Gate) func() {
 }
 
 func (c *collector) Describe(out chan<- *prometheus.Desc) {
-	out <- kindState
-	out <- controllerState
+	out <- c.kindState
+	out <- c.controllerState
 }
 
 func (c *collector) Collect(out chan<- prometheus.Metric) {
@@ -62,9 +86,9 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 		}
 	}
 	for labels := range kinds {
-		out <- prometheus.MustNewConstMetric(kindState, prometheus.GaugeValue, 1, labels[:]...)
+		out <- prometheus.MustNewConstMetric(c.kindState, prometheus.GaugeValue, 1, labels[:]...)
 	}
 	for labels := range controllers {
-		out <- prometheus.MustNewConstMetric(controllerState, prometheus.GaugeValue, 1, labels[:]...)
+		out <- prometheus.MustNewConstMetric(c.controllerState, prometheus.GaugeValue, 1, labels[:]...)
 	}
 }

@@ -10,12 +10,12 @@ import (
 	"github.com/go-logr/logr"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/capaz-project/capaz/v2/gate"
-	"github.com/capaz-project/capaz/v2/test/harness/env"
-	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+	"github.com/capaz-project/capaz/gate"
+	"github.com/capaz-project/capaz/gate/gatetest/faultproxy"
+	"github.com/capaz-project/capaz/gate/internal/testserver"
 )
 
 var _ = Describe("The process", func() {
@@ -44,8 +44,10 @@ var _ = Describe("The process", func() {
 		r := f.newReplica()
 		finish := make(chan struct{})
 		r.during = func(ctx context.Context, _ reconcile.Request) error {
+			defer GinkgoRecover()
 			<-ctx.Done()
 			<-finish
+			Expect(r.gate.Get(ctx, f.key("cog"), &widget{})).To(Succeed(), "the caches outlast the workers")
 			logr.FromContextOrDiscard(ctx).WithName("client").Error(ctx.Err(), "The response broke off")
 			return ctx.Err()
 		}
@@ -77,7 +79,7 @@ var _ = Describe("The process", func() {
 		r.start()
 		Eventually(r.busy.count).WithArguments("cog").Should(Equal(1))
 
-		f.define(ctx, crdOf(f.widgets).Edited(servingOnly()))
+		f.define(ctx, crdOf(f.widgets, servingOnly()))
 		r.await(f.widgets, gate.Absent, gate.ReasonNotServed)
 		f.install(ctx, f.widgets, f.owners)
 		f.put(ctx, f.owners, "ann", spec{})
@@ -90,8 +92,9 @@ var _ = Describe("The process", func() {
 		Expect(r.activations.count("")).To(Equal(2))
 	})
 
-	candidate := func(ctx context.Context) (*replica, func(context.Context) error) {
+	candidate := func(ctx context.Context, leaderOnly bool) (*replica, func(context.Context) error) {
 		r := f.newReplica()
+		r.options.LeaderOnly = leaderOnly
 		r.noisy = true // The election logs its own failures.
 		r.manager.LeaderElection = true
 		r.manager.LeaderElectionReleaseOnCancel = true
@@ -104,11 +107,31 @@ var _ = Describe("The process", func() {
 		return r.start(), ready
 	}
 
-	It("works only while it leads, and is ready either way", func(ctx SpecContext) {
+	It("caches on a standby, for its webhooks, and reconciles only while it leads", func(ctx SpecContext) {
 		DeferCleanup(libraries.clear)
-		first, firstReady := candidate(ctx)
+		first, _ := candidate(ctx, false)
 		Eventually(first.finding("cog")).Should(Equal("alone"))
-		second, secondReady := candidate(ctx)
+		second, _ := candidate(ctx, false)
+		f.put(ctx, f.widgets, "pin", spec{})
+		Eventually(second.gate.Client().Get).WithArguments(ctx, f.key("pin"), &widget{}).Should(Succeed())
+		Expect(second.gate.Client().Get(ctx, f.key("none"), &widget{})).
+			To(MatchError(apierrors.IsNotFound, "IsNotFound"))
+		Expect(second.proxy.Requests(faultproxy.Resource("widgets", "get"))).To(BeEmpty())
+		Consistently(second.controllerStatus).
+			Should(And(HaveField("State", gate.Waiting), HaveField("Reason", gate.ReasonNotLeading)))
+		Expect(second.reconciles.count("cog")).To(BeZero())
+
+		lists := second.proxy.Requests(faultproxy.Resource("widgets", "list"))
+		first.stop()
+		Eventually(second.finding("cog")).Should(Equal("alone"))
+		Expect(second.proxy.Requests(faultproxy.Resource("widgets", "list"))).To(Equal(lists))
+	})
+
+	It("with LeaderOnly, reads nothing until it leads, and is ready either way", func(ctx SpecContext) {
+		DeferCleanup(libraries.clear)
+		first, firstReady := candidate(ctx, true)
+		Eventually(first.finding("cog")).Should(Equal("alone"))
+		second, secondReady := candidate(ctx, true)
 		Eventually(ctx, firstReady).Should(Succeed())
 		Eventually(ctx, secondReady).Should(Succeed())
 
@@ -126,7 +149,7 @@ var _ = Describe("The process", func() {
 
 	It("ends when it loses the lease", Label("full"), func(ctx SpecContext) {
 		DeferCleanup(libraries.clear)
-		r, _ := candidate(ctx)
+		r, _ := candidate(ctx, true)
 		Eventually(r.finding("cog")).Should(Equal("alone"))
 
 		r.proxy.Inject(faultproxy.Resource("leases"), faultproxy.Status(http.StatusServiceUnavailable, "later"))
@@ -137,9 +160,9 @@ var _ = Describe("The process", func() {
 })
 
 var _ = Describe("On a server of its own, without streaming lists, the gate", Ordered, Label("full"), func() {
-	var own *env.Server
+	var own *testserver.Server
 	var f *fixture
-	BeforeAll(func(ctx SpecContext) { own = startServer(ctx, "--feature-gates=WatchList=false") })
+	BeforeAll(func() { own = startServer(map[string]string{"feature-gates": "WatchList=false"}) })
 	BeforeEach(func(ctx SpecContext) {
 		f = newFixture(ctx, own)
 		f.install(ctx, f.widgets, f.owners)
@@ -151,17 +174,17 @@ var _ = Describe("On a server of its own, without streaming lists, the gate", Or
 		replicas := []*replica{f.newReplica(), f.newReplica().asTenant(ctx), f.newReplica()}
 		for _, r := range replicas {
 			// A loaded machine draws out the time in which a new server refuses everyone.
-			r.options.Settle = time.Minute
-			r.options.Patience = never
+			r.options.Timing.Settle = time.Minute
+			r.options.Timing.Patience = never
 			r.direct = true
 			r.start()
 			Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
 		}
 
-		own.Halt()
+		Expect(own.Halt()).To(Succeed())
 		Eventually(replicas[2].status(f.widgets)).Should(HaveField("Cause", ContainSubstring("connection refused")))
 		replicas[2].stop()
-		Expect(own.Resume(ctx)).To(Succeed())
+		Expect(own.Resume()).To(Succeed())
 
 		f.put(ctx, f.owners, "ann", spec{"size": 2})
 		for _, r := range replicas[:2] {
@@ -180,22 +203,21 @@ var _ = Describe("On a server of its own, without streaming lists, the gate", Or
 					Name:     fmt.Sprintf("K%d", first+i),
 					Resource: fmt.Sprintf("k%ds", first+i),
 				}
-				crd := crdOf(foreign).Edited(servingOnly()).Edited(func(crd *apiextensionsv1.CustomResourceDefinition) {
-					crd.Annotations = map[string]string{"gate.test/last-applied": strings.Repeat("x", size)}
-				})[0]
+				crd := crdOf(foreign, servingOnly())
+				crd.Annotations = map[string]string{"gate.test/last-applied": strings.Repeat("x", size)}
 				Expect(own.Client.Create(ctx, crd)).To(Succeed())
 			}
 		}
 		addCRDs(0)
 		heap := liveHeap()
 		r := f.newReplica()
-		r.options.Poll = never
+		r.options.Timing.Poll = never
 		r.start()
 		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
 		addCRDs(count)
 
 		By("waiting until the CRD watch has got past them all")
-		f.define(ctx, crdOf(f.widgets).Labelled("last", "yes"))
+		f.define(ctx, crdOf(f.widgets, labelledCRD("last", "yes")))
 		Eventually(r.labels).WithArguments(ctx).Should(HaveKey("last"))
 		Expect(liveHeap() - heap).To(BeNumerically("<", count*size/3))
 		Expect(r.proxy.Requests(faultproxy.Resource(crds, "list"))).

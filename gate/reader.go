@@ -10,37 +10,48 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 var _ client.Reader = (*Gate)(nil)
 
-// Get reads an object from its kind's cache. It never blocks: a kind that is not
-// ready gives an *UnavailableError, and an undecodable object an *UndecodableError.
+// Get reads an object from its kind's cache. It never blocks: a kind that is not ready gives an *UnavailableError, and
+// an undecodable object an *UndecodableError. It knows only the gate's kinds; Client knows all.
 func (g *Gate) Get(_ context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
-	objects, err := g.storeOf(into, key.Namespace)
+	t, err := g.trackerOf(into)
+	if err != nil {
+		return err
+	}
+	key.Namespace = t.scoped(key.Namespace)
+	objects, err := t.objectsIn(key.Namespace)
 	if err != nil {
 		return err
 	}
 	found, ok := objects.get(key)
 	if !ok {
-		return apierrors.NewNotFound(objects.kind.groupResource(), key.Name)
+		return apierrors.NewNotFound(schema.ParseGroupResource(t.crd()), key.Name)
 	}
-	if err := found.err(objects.kind); err != nil {
+	if err := t.check(found); err != nil {
 		return err
 	}
 	assign(into, found.DeepCopyObject())
 	return nil
 }
 
-// List reads objects from their kind's cache, ordered by namespace and name.
-// client.MatchingFields selects by the kind's Indexes. See also WithUndecodable.
+// List reads objects from their kind's cache, ordered by namespace and name, with the same errors as Get.
+// client.MatchingFields selects by the kind's indexes. See also WithUndecodable.
 func (g *Gate) List(_ context.Context, into client.ObjectList, opts ...client.ListOption) error {
 	options := new(client.ListOptions).ApplyOptions(opts)
 	if options.Continue != "" {
-		return errors.New("a list from the cache cannot be continued")
+		return errors.New("a list from the cache cannot be continued; read it whole, or through Live")
 	}
-	objects, err := g.storeOf(into, options.Namespace)
+	t, err := g.trackerOf(into)
+	if err != nil {
+		return err
+	}
+	options.Namespace = t.scoped(options.Namespace)
+	objects, err := t.objectsIn(options.Namespace)
 	if err != nil {
 		return err
 	}
@@ -55,7 +66,7 @@ func (g *Gate) List(_ context.Context, into client.ObjectList, opts ...client.Li
 		matches = matches[:options.Limit]
 	}
 
-	items, err := itemsOf(objects.kind, matches, opts)
+	items, err := t.itemsOf(matches, opts)
 	if err != nil {
 		return err
 	}
@@ -68,26 +79,31 @@ func (g *Gate) List(_ context.Context, into client.ObjectList, opts ...client.Li
 }
 
 // itemsOf never leaves out an undecodable object, which would then be taken for absent.
-func itemsOf(k *Kind, selected []entry, opts []client.ListOption) ([]runtime.Object, error) {
+func (t *tracker) itemsOf(selected []entry, opts []client.ListOption) ([]runtime.Object, error) {
 	wanted := slices.Contains(opts, WithUndecodable)
 	items := make([]runtime.Object, len(selected))
 	for i, e := range selected {
 		if e.decodeErr != nil && !wanted {
-			return nil, e.undecodable(k)
+			return nil, t.undecodable(e)
 		}
 		items[i] = e.Object
 	}
 	return items, nil
 }
 
-// storeOf returns the cache that can answer for a Go type in a namespace.
-func (g *Gate) storeOf(value any, namespace string) (*store, error) {
-	t, err := g.trackerOf(value)
-	if err != nil {
-		return nil, err
+// scoped drops the namespace from a read of a cluster-scoped kind, as the manager's client does.
+func (t *tracker) scoped(namespace string) string {
+	if known := t.location.Load(); known != nil && known.clusterScoped {
+		return ""
 	}
-	if watched := g.options.Namespace; watched != "" && namespace != "" && namespace != watched {
-		return nil, &UnavailableError{Kind: t.kind, State: Degraded, Reason: ReasonOutsideNamespace, subject: namespace}
+	return namespace
+}
+
+// objectsIn returns the store if it can answer for a namespace.
+func (t *tracker) objectsIn(namespace string) (*store, error) {
+	covered := namespace == "" || t.kind.coversAllNamespaces() || slices.Contains(t.kind.Namespaces, namespace)
+	if !covered && t.location.Load() != nil {
+		return nil, t.outsideNamespace(namespace)
 	}
 	return t.objects()
 }

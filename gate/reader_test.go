@@ -12,18 +12,18 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capaz-project/capaz/v2/gate"
-	"github.com/capaz-project/capaz/v2/test/harness/env"
-	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+	"github.com/capaz-project/capaz/gate"
+	"github.com/capaz-project/capaz/gate/gatetest"
+	"github.com/capaz-project/capaz/gate/gatetest/faultproxy"
+	"github.com/capaz-project/capaz/gate/internal/testserver"
 )
 
 // labels returns those of the widgets' CRD, or an error if they may not be read.
 func (r *replica) labels(ctx context.Context) (map[string]string, error) {
-	labels, readable, err := r.gate.Labels(ctx, r.widgets)
+	labels, readable, err := r.gate.Labels(ctx, r.widgets.Object)
 	if err == nil && !readable {
 		err = errUnreadable
 	}
@@ -40,11 +40,10 @@ var _ = Describe("Reading", func() {
 		f.put(ctx, f.widgets, "cog", spec{"owner": "ann"}, labelled("colour", "red"))
 	})
 
-	It("selects by namespace, label and index, and hands out copies without managed fields", func(ctx SpecContext) {
+	It("selects by namespace, label and index, and hands out copies", func(ctx SpecContext) {
 		f.put(ctx, f.widgets, "nut", spec{"owner": "ann"})
 		f.put(ctx, f.widgets, "pin", spec{"owner": "bob"}, labelled("colour", "red"))
-		f.put(ctx, f.widgets, "far", spec{"owner": "ann"},
-			func(o *unstructured.Unstructured) { o.SetNamespace("default") })
+		f.put(ctx, f.widgets, "far", spec{"owner": "ann"}, inNamespace("default"))
 		r := f.newReplica().start()
 		r.awaitReady(f.widgets)
 		here := client.InNamespace(f.namespace)
@@ -68,7 +67,7 @@ var _ = Describe("Reading", func() {
 		for _, reader := range []client.Reader{r.gate, r.gate.Live()} {
 			var cog widget
 			Expect(reader.Get(ctx, f.key("cog"), &cog)).To(Succeed())
-			Expect(cog.ManagedFields).To(BeEmpty())
+			Expect(cog.ManagedFields).NotTo(BeEmpty())
 			Expect(cog.GroupVersionKind().String()).To(Equal(f.group + "/v1, Kind=Widget"))
 			cog.Labels["colour"] = "blue"
 			var list widgetList
@@ -145,14 +144,12 @@ var _ = Describe("Reading", func() {
 		Expect(cached).To(Equal(live))
 	})
 
-	It("knows whether a kind has the status subresource", func(ctx SpecContext) {
+	It("requeues a kind's objects when it gains or loses the status subresource", func(ctx SpecContext) {
 		r := f.newReplica().start()
-		Eventually(r.gate.HasStatus).WithArguments(f.widgets).Should(BeTrue())
-		Expect(r.gate.HasStatus(f.owners)).To(BeFalse())
-		f.define(ctx, crdOf(f.widgets).Edited(func(crd *apiextensionsv1.CustomResourceDefinition) {
-			crd.Spec.Versions[0].Subresources = nil
-		}))
-		Eventually(r.gate.HasStatus).WithArguments(f.widgets).Should(BeFalse())
+		Eventually(r.finding("cog")).ShouldNot(BeEmpty())
+		reconciles := r.quiet("cog")
+		f.define(ctx, crdOf(f.widgets, func(crd *gatetest.CRD) { crd.Spec.Versions[0].Subresources = nil }))
+		Eventually(r.reconcileCount("cog")).Should(BeNumerically(">", reconciles))
 	})
 
 	Describe("a CRD's labels", func() {
@@ -161,16 +158,22 @@ var _ = Describe("Reading", func() {
 			Eventually(r.finding("cog")).ShouldNot(BeEmpty())
 			Eventually(r.labels).WithArguments(ctx).Should(BeEmpty())
 			reconciles := r.quiet("cog")
-			f.define(ctx, crdOf(f.widgets).Labelled("contract", "new"))
+			f.define(ctx, crdOf(f.widgets, labelledCRD("contract", "new")))
 			Eventually(r.labels).WithArguments(ctx).Should(HaveKeyWithValue("contract", "new"))
 			Eventually(r.reconcileCount("cog")).Should(BeNumerically(">", reconciles))
 		}
 
+		It("cost no request until someone asks for them", func() {
+			r := f.newReplica().start()
+			Eventually(r.finding("cog")).ShouldNot(BeEmpty())
+			Consistently(r.proxy.Requests).WithArguments(faultproxy.Resource(crds, "get")).Should(BeEmpty())
+		})
+
 		It("come from memory, and a change requeues the kind's objects", func(ctx SpecContext) {
 			r := f.newReplica()
-			r.options.Poll = never
+			r.options.Timing.Poll = never
 			expectFollowed(ctx, r.start())
-			Expect(r.gate.Labels(ctx, f.owners)).Error().To(beUnavailable(f.owners, gate.ReasonNotServed))
+			Expect(r.gate.Labels(ctx, f.owners.Object)).Error().To(beUnavailable(f.owners, gate.ReasonNotServed))
 
 			r.proxy.Inject(faultproxy.Resource(crds), faultproxy.Drop())
 			Expect(r.labels(ctx)).To(HaveKey("contract"))
@@ -180,9 +183,9 @@ var _ = Describe("Reading", func() {
 			r := f.newReplica().asTenant(ctx).start()
 			Expect(r.labels(ctx)).Error().To(MatchError(errUnreadable))
 
-			revoke, err := server.Grant(ctx, f.group, env.Role{Rules: []rbacv1.PolicyRule{{
+			revoke, err := server.Grant(ctx, f.group, testserver.Role{Rule: rbacv1.PolicyRule{
 				APIGroups: []string{apiextensionsv1.GroupName}, Resources: []string{crds}, Verbs: []string{"get"},
-			}}})
+			}})
 			Expect(err).NotTo(HaveOccurred())
 			expectFollowed(ctx, r)
 

@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capaz-project/capaz/v2/gate"
-	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+	"github.com/capaz-project/capaz/gate"
+	"github.com/capaz-project/capaz/gate/gatetest/faultproxy"
 )
 
 var _ = Describe("CRDs that are deleted", func() {
@@ -35,7 +35,7 @@ var _ = Describe("CRDs that are deleted", func() {
 			f.put(ctx, f.widgets, "cog", spec{"owner": "ann"})
 			f.put(ctx, f.widgets, "pin", spec{})
 			r := f.newReplica()
-			r.options.Settle = 2 * time.Second
+			r.options.Timing.Settle = 2 * time.Second
 			if tenant {
 				r.asTenant(ctx)
 			}
@@ -65,7 +65,7 @@ var _ = Describe("CRDs that are deleted", func() {
 		for _, s := range setups {
 			awaitGone(ctx, s, "pin")
 			Expect(s.destroyed.count("pin")).To(Equal(1))
-			Expect(server.DeleteCRDs(ctx, crdOf(s.widgets))).To(Succeed())
+			Expect(server.CRDs.Delete(ctx, crdOf(s.widgets))).To(Succeed())
 		}
 
 		for _, s := range setups {
@@ -87,7 +87,7 @@ var _ = Describe("CRDs that are deleted", func() {
 	It("destroys nothing when all CRDs go at once", func(ctx SpecContext) {
 		setups := setUpBoth(ctx)
 		for _, s := range setups {
-			Expect(server.DeleteCRDs(ctx, crdOf(s.owners), crdOf(s.widgets))).To(Succeed())
+			Expect(server.CRDs.Delete(ctx, crdOf(s.owners), crdOf(s.widgets))).To(Succeed())
 		}
 		for _, s := range setups {
 			awaitGone(ctx, s, "cog")
@@ -100,7 +100,7 @@ var _ = Describe("CRDs that are deleted", func() {
 		setups := setUpBoth(ctx)
 		By("deleting a widget while its owner is terminating, as the owner's controller would")
 		for _, s := range setups {
-			Expect(server.DeleteCRDs(ctx, crdOf(s.owners))).To(Succeed())
+			Expect(server.CRDs.Delete(ctx, crdOf(s.owners))).To(Succeed())
 			s.await(s.owners, gate.Ready, gate.ReasonTerminating)
 			s.delete(ctx, s.widgets, "cog")
 		}
@@ -114,7 +114,7 @@ var _ = Describe("CRDs that are deleted", func() {
 			s.await(s.owners, gate.Absent, gate.ReasonNotServed)
 			s.put(ctx, s.widgets, "pin", spec{"owner": "ann"})
 			Eventually(s.finding("pin")).Should(ContainSubstring(s.owners.CRD() + " is not installed"))
-			Expect(server.DeleteCRDs(ctx, crdOf(s.widgets))).To(Succeed())
+			Expect(server.CRDs.Delete(ctx, crdOf(s.widgets))).To(Succeed())
 		}
 		for _, s := range setups {
 			awaitGone(ctx, s, "pin")
@@ -127,7 +127,7 @@ var _ = Describe("CRDs that are deleted", func() {
 		f.put(ctx, f.owners, "old", spec{})
 		f.put(ctx, f.owners, "both", spec{"size": 1})
 		r := f.newReplica().asTenant(ctx)
-		r.options.Poll = never
+		r.options.Timing.Poll = never
 		r.start().awaitReady(f.owners)
 
 		By("letting the gate see nothing of the change")
@@ -152,6 +152,7 @@ var _ = Describe("CRDs that are deleted", func() {
 
 		It("answers at once from the CRD, with one request", func(ctx SpecContext) {
 			r := f.newReplica()
+			r.options.LeaderOnly = true
 			r.manager.LeaderElection = true
 			r.manager.LeaderElectionID = "never"
 			r.manager.LeaderElectionNamespace = f.namespace
@@ -159,10 +160,10 @@ var _ = Describe("CRDs that are deleted", func() {
 			r.noisy = true // Giving up the election is logged.
 			DeferCleanup(libraries.clear)
 			r.start()
-			Expect(r.gate.Removing(ctx, f.widgets, time.Now())).To(BeTrue())
+			Expect(r.gate.Removing(ctx, f.widgets.Object, time.Now())).To(BeTrue())
 			f.install(ctx, f.widgets)
-			Expect(r.gate.Removing(ctx, f.widgets, time.Now())).To(BeFalse())
-			Expect(r.gate.Removing(ctx, f.widgets, longAgo())).To(BeTrue(),
+			Expect(r.gate.Removing(ctx, f.widgets.Object, time.Now())).To(BeFalse())
+			Expect(r.gate.Removing(ctx, f.widgets.Object, longAgo())).To(BeTrue(),
 				"the CRD was not there at the time of the mark")
 			Expect(r.proxy.Requests(func(r faultproxy.Request) bool { return r.Resource != "leases" })).To(HaveLen(3))
 		})
@@ -171,7 +172,7 @@ var _ = Describe("CRDs that are deleted", func() {
 			func(ctx SpecContext, fault faultproxy.Fault) {
 				r := f.newReplica().start()
 				r.proxy.Inject(faultproxy.Resource(crds), fault)
-				Expect(r.gate.Removing(ctx, f.widgets, longAgo())).Error().To(And(
+				Expect(r.gate.Removing(ctx, f.widgets.Object, longAgo())).Error().To(And(
 					MatchError(ContainSubstring(f.widgets.CRD())), Not(MatchError(apierrors.IsNotFound, "IsNotFound"))))
 			},
 			Entry("503", faultproxy.Status(http.StatusServiceUnavailable, "starting")),
@@ -183,7 +184,7 @@ var _ = Describe("CRDs that are deleted", func() {
 			BeforeEach(func(ctx SpecContext) {
 				f.install(ctx, f.widgets)
 				r = f.newReplica().asTenant(ctx)
-				r.options.Settle = 30 * time.Second
+				r.options.Timing.Settle = 30 * time.Second
 				r.start()
 			})
 			waitOf := func(_ bool, err error) time.Duration {
@@ -194,10 +195,10 @@ var _ = Describe("CRDs that are deleted", func() {
 			}
 
 			It("waits until discovery has had time to catch up", func(ctx SpecContext) {
-				Expect(waitOf(r.gate.Removing(ctx, f.widgets, time.Now()))).
+				Expect(waitOf(r.gate.Removing(ctx, f.widgets.Object, time.Now()))).
 					To(BeNumerically("~", 21*time.Second, 10*time.Second))
-				Expect(r.gate.Removing(ctx, f.widgets, longAgo())).To(BeFalse())
-				Expect(r.gate.Removing(ctx, f.owners, longAgo())).To(BeTrue())
+				Expect(r.gate.Removing(ctx, f.widgets.Object, longAgo())).To(BeFalse())
+				Expect(r.gate.Removing(ctx, f.owners.Object, longAgo())).To(BeTrue())
 			})
 
 			It("measures that time by the server's clock", func(ctx SpecContext) {
@@ -207,22 +208,22 @@ var _ = Describe("CRDs that are deleted", func() {
 					w.WriteHeader(http.StatusForbidden)
 				}))
 				Eventually(func(g Gomega) {
-					_, err := r.gate.Removing(ctx, f.widgets, serverTime.Add(-10*time.Second))
+					_, err := r.gate.Removing(ctx, f.widgets.Object, serverTime.Add(-10*time.Second))
 					g.Expect(err).To(Equal(&gate.TooSoonError{Wait: 20 * time.Second}))
 				}).Should(Succeed())
 			})
 
 			It("does not take discovery's word alone that a CRD is gone", func(ctx SpecContext) {
 				r.proxy.Inject(faultproxy.Discovery(), faultproxy.NoSuchPath())
-				Expect(r.gate.Removing(ctx, f.widgets, longAgo())).Error().
+				Expect(r.gate.Removing(ctx, f.widgets.Object, longAgo())).Error().
 					To(MatchError(ContainSubstring("discovery omits it")))
 				r.proxy.Inject(faultproxy.Discovery(), faultproxy.Status(http.StatusServiceUnavailable, "starting"))
-				Expect(r.gate.Removing(ctx, f.widgets, longAgo())).Error().To(MatchError(ContainSubstring("starting")))
+				Expect(r.gate.Removing(ctx, f.widgets.Object, longAgo())).Error().To(MatchError(ContainSubstring("starting")))
 			})
 
 			It("knows that a CRD lives on at a version that cannot be read", func(ctx SpecContext) {
-				f.define(ctx, crdOf(f.widgets).Edited(servingOnly("v3")))
-				Eventually(r.gate.Removing).WithArguments(ctx, f.widgets, longAgo()).Should(BeFalse())
+				f.define(ctx, crdOf(f.widgets, servingOnly("v3")))
+				Eventually(r.gate.Removing).WithArguments(ctx, f.widgets.Object, longAgo()).Should(BeFalse())
 			})
 		})
 	})

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
+	"net/http"
 	"runtime"
 	"strings"
 	"time"
@@ -12,10 +14,14 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apiruntime "k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
@@ -23,9 +29,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/capaz-project/capaz/v2/gate"
-	"github.com/capaz-project/capaz/v2/test/harness/env"
-	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+	"github.com/capaz-project/capaz/gate"
+	"github.com/capaz-project/capaz/gate/gatetest/faultproxy"
 )
 
 const (
@@ -33,6 +38,8 @@ const (
 	// never is a period that does not pass during a spec.
 	never = time.Hour
 )
+
+var quick = gate.Timing{Poll: poll, Settle: 500 * time.Millisecond, Warmup: never}
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
@@ -50,6 +57,10 @@ type replica struct {
 	controller gate.Controller
 	others     []gate.Controller
 	report     gate.Reporter
+	// setUp adds controller and others, unless a spec replaces it.
+	setUp func(manager.Manager, *gate.Gate) error
+	// warnings gets those that the server sends to the manager's own clients.
+	warnings rest.WarningHandler
 	// noisy allows error lines in the log.
 	noisy bool
 
@@ -66,25 +77,40 @@ func (f *fixture) newReplica() *replica {
 		widgetReconciler: &widgetReconciler{widgets: f.widgets, owners: f.owners},
 		fixture:          f,
 		user:             f.server.Config,
-		options:          gate.Options{Poll: poll, Settle: 500 * time.Millisecond, Warmup: never, Version: "v2.3.4"},
-		manager:          manager.Options{Metrics: metricsserver.Options{BindAddress: "0"}},
+		options:          gate.Options{Timing: quick, Version: "v2.3.4"},
+		manager:          managerOptions(f.scheme()),
 		exited:           make(chan struct{}),
 	}
 	r.controller = gate.Controller{
-		Name: "widget-" + f.namespace, For: f.widgets, Workers: 4, Reconciler: r.widgetReconciler,
-		Watches: []gate.Watch{{Kind: f.owners, Map: r.widgetsOf}},
+		Name: "widget-" + f.namespace, For: f.widgets, Reconciler: r.widgetReconciler,
+		Options: controller.Options{MaxConcurrentReconciles: 4},
+		Watches: []gate.Watch{{Kind: f.owners, Handler: handler.EnqueueRequestsFromMapFunc(r.widgetsOf)}},
 		Sources: []source.Source{source.Func(func(context.Context, queue) error {
 			r.activations.add("", 1)
 			return nil
 		})},
 	}
+	r.setUp = func(_ manager.Manager, g *gate.Gate) (err error) {
+		for _, c := range append(r.others, r.controller) {
+			err = errors.Join(err, g.Add(c))
+		}
+		return err
+	}
 	return r
+}
+
+func managerOptions(scheme *apiruntime.Scheme) manager.Options {
+	return manager.Options{
+		Scheme:     scheme,
+		Metrics:    metricsserver.Options{BindAddress: "0"},
+		Controller: config.Controller{SkipNameValidation: new(true)},
+	}
 }
 
 // asTenant gives the replica one namespaced Role and no access to CRDs.
 func (r *replica) asTenant(ctx context.Context) *replica {
 	r.user = r.fixture.tenant(ctx, "*")
-	r.options.Namespace = r.fixture.namespace
+	r.options.Namespaces = []string{r.fixture.namespace}
 	return r
 }
 
@@ -102,19 +128,18 @@ func (r *replica) connect() *faultproxy.Proxy {
 
 func (r *replica) start() *replica {
 	GinkgoHelper()
-	config := rest.CopyConfig(r.user)
+	connection := rest.CopyConfig(r.user)
 	if !r.direct {
-		config = rest.CopyConfig(r.connect().Config)
+		connection = rest.CopyConfig(r.connect().Config)
 	}
+	connection.WarningHandler = r.warnings
 	r.manager.Logger = r.log.logger()
-	mgr, err := manager.New(config, r.manager)
+	mgr, err := manager.New(connection, r.manager)
 	Expect(err).NotTo(HaveOccurred())
 	Expect(mgr.AddReadyzCheck("ping", healthz.Ping)).To(Succeed())
-	r.gate, err = gate.New(mgr, r.options)
-	Expect(err).NotTo(HaveOccurred())
-	for _, c := range append(r.others, r.controller) {
-		Expect(r.gate.Add(c)).To(Succeed())
-	}
+	r.gate = gate.New(mgr, r.options)
+	Expect(r.setUp(mgr, r.gate)).To(Succeed())
+	Expect(r.gate.Err()).To(Succeed())
 	r.gate.OnUndecodable(r.report)
 	r.writer = dynamic.NewForConfigOrDie(r.user)
 
@@ -145,10 +170,21 @@ func (r *replica) stop() {
 // withProbes gives the replica a probe port, and returns a check of its readiness.
 func (r *replica) withProbes(ctx context.Context) func(context.Context) error {
 	GinkgoHelper()
-	address, err := env.FreeAddress(ctx)
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	Expect(err).NotTo(HaveOccurred())
-	r.manager.HealthProbeBindAddress = address.String()
-	return env.Answers("http://" + address.String() + "/readyz")
+	Expect(listener.Close()).To(Succeed())
+	r.manager.HealthProbeBindAddress = listener.Addr().String()
+	return func(context.Context) error {
+		response, err := http.Get("http://" + listener.Addr().String() + "/readyz")
+		if err != nil {
+			return err
+		}
+		defer response.Body.Close()
+		if response.StatusCode != http.StatusOK {
+			return errors.New(response.Status)
+		}
+		return nil
+	}
 }
 
 func (r *replica) status(k *gate.Kind) func() gate.KindStatus {
@@ -216,7 +252,7 @@ func (r *replica) cachedWidgets(opts ...client.ListOption) ([]string, error) {
 // beUnavailable matches an error that no caller can take for "not found".
 func beUnavailable(k *gate.Kind, reason string) types.GomegaMatcher {
 	return And(
-		MatchError(gate.ErrUnavailable),
+		MatchError(gate.IsUnavailable, "IsUnavailable"),
 		MatchError(ContainSubstring(k.CRD())),
 		Not(MatchError(apierrors.IsNotFound, "IsNotFound")),
 		WithTransform(func(err error) *gate.UnavailableError {
@@ -257,7 +293,7 @@ func goroutines() int {
 	stacks := make([]byte, 16<<20)
 	count := 0
 	for stack := range strings.SplitSeq(string(stacks[:runtime.Stack(stacks, true)]), "\n\n") {
-		if strings.Contains(stack, "v2/gate.") || strings.Contains(stack, "v2/gate/metawatch.") ||
+		if strings.Contains(stack, "capaz/gate.") || strings.Contains(stack, "capaz/gate/metawatch.") ||
 			strings.Contains(stack, "controller-runtime/pkg/") {
 			count++
 		}

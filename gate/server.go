@@ -81,11 +81,6 @@ func newServer(config *rest.Config, shared *http.Client) (*server, error) {
 // sees every failure and decides itself when to retry.
 func (s *server) get() *rest.Request { return s.own.Get().MaxRetries(0) }
 
-// collection points a request at a kind's objects.
-func collection(r *rest.Request, k *Kind, version, namespace string) *rest.Request {
-	return r.AbsPath("apis", k.Group, version).NamespaceIfScoped(namespace, namespace != "").Resource(k.Resource)
-}
-
 // withoutLogging keeps client-go from logging the failures that it also returns.
 func withoutLogging(ctx context.Context) context.Context { return logr.NewContext(ctx, logr.Discard()) }
 
@@ -109,25 +104,25 @@ func fetchInto(ctx context.Context, r *rest.Request, timeout time.Duration, into
 }
 
 // fetchPage runs a list request.
-func fetchPage(ctx context.Context, r *rest.Request, k *Kind) ([]entry, metav1.ListMeta, error) {
+func fetchPage(ctx context.Context, r *rest.Request, decode decodeFunc) ([]entry, metav1.ListMeta, error) {
 	body, err := fetch(ctx, r, listTimeout)
 	if err != nil {
 		return nil, metav1.ListMeta{}, err
 	}
-	return k.decodePage(body)
+	return decodePage(body, decode)
 }
 
 // probe asks for a single object, to confirm what discovery says.
-func (s *server) probe(ctx context.Context, k *Kind, version, namespace string) error {
-	_, err := fetch(ctx, collection(s.get(), k, version, namespace).Param("limit", "1"), requestTimeout)
+func (s *server) probe(ctx context.Context, c collection) error {
+	_, err := fetch(ctx, c.selected(s.get(), c.namespaces()[0], metadataList).Param("limit", "1"), requestTimeout)
 	return err
 }
 
-// crd reads the metadata of a kind's CRD, and so none of its schema.
-func (s *server) crd(ctx context.Context, k *Kind) (*metav1.PartialObjectMetadata, error) {
+// crd reads the metadata of a CRD, and so none of its schema.
+func (s *server) crd(ctx context.Context, name string) (*metav1.PartialObjectMetadata, error) {
 	ctx, cancel := context.WithTimeout(withoutLogging(ctx), requestTimeout)
 	defer cancel()
-	return s.metadata.Resource(crdResource).Get(ctx, k.CRD(), metav1.GetOptions{})
+	return s.metadata.Resource(crdResource).Get(ctx, name, metav1.GetOptions{})
 }
 
 // serverClock notes the Date header of each response. Deletion timestamps come

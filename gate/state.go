@@ -2,7 +2,6 @@ package gate
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -24,101 +23,69 @@ const (
 	// ReasonNotServed goes with Absent.
 	ReasonNotServed = "NotServed"
 
-	// ReasonNotLeading and ReasonListing go with Syncing.
-	ReasonNotLeading = "NotLeading"
+	// ReasonListing and the next two go with Syncing. A gate is NotRunning before its manager starts and after that
+	// stops. With Options.LeaderOnly, it is NotLeading for as long as it lacks the lease.
 	ReasonListing    = "Listing"
+	ReasonNotRunning = "NotRunning"
+	ReasonNotLeading = "NotLeading"
 
-	// ReasonWatching and ReasonTerminating go with Ready.
+	// ReasonWatching and ReasonTerminating go with Ready. A CRD that is being deleted takes no new objects, so an
+	// attempt to create one gets Absent with ReasonTerminating.
 	ReasonWatching    = "Watching"
 	ReasonTerminating = "Terminating"
 
-	// ReasonForbidden and the next two go with Degraded.
+	// ReasonForbidden and the next three go with Degraded.
 	ReasonForbidden         = "Forbidden"
 	ReasonConversionFailing = "ConversionFailing"
+	ReasonRejected          = "Rejected"
 	ReasonUnreachable       = "Unreachable"
 
-	// ReasonOutsideNamespace is given to a read of a namespace that the caches
-	// do not cover. It is never the state of a whole kind.
+	// ReasonOutsideNamespace is given to a read of a namespace that the cache does not cover. It is never the state of
+	// a whole kind.
 	ReasonOutsideNamespace = "OutsideNamespace"
-	// ReasonUndecodable is given, inside an *UndecodableError, to a read of one
-	// object. It is never the state of a whole kind either.
+	// ReasonUndecodable is given, inside an *UndecodableError, to a read of one object. It is never the state of a
+	// whole kind either.
 	ReasonUndecodable = "Undecodable"
 )
 
-// ErrUnavailable matches, through errors.Is, every *UnavailableError.
-var ErrUnavailable = errors.New("kind is unavailable")
-
-// UnavailableError says that it is unknown which objects of a kind exist. It
-// wraps nothing, so that it can never be taken for "not found".
-type UnavailableError struct {
-	Kind  *Kind
-	State State
-	// Reason is one of the Reason constants.
-	Reason string
-
-	// subject is the object that does not decode, or the namespace not covered.
-	subject string
+// condition is a kind's state, with its reason.
+type condition struct {
+	state  State
+	reason string
 }
 
-// Is makes the error match ErrUnavailable.
-func (e *UnavailableError) Is(target error) bool { return target == ErrUnavailable }
+var (
+	notServed   = condition{Absent, ReasonNotServed}
+	listing     = condition{Syncing, ReasonListing}
+	unreachable = condition{Degraded, ReasonUnreachable}
+)
 
-// Error names the CRD, the cause and the remedy. The text stays the same for as
-// long as the cause does, so it can go into a condition.
-func (e *UnavailableError) Error() string {
-	crd := e.Kind.CRD()
-	switch e.Reason {
-	case ReasonNotServed:
-		return fmt.Sprintf("CRD %s is not installed, or does not serve %s; install it",
-			crd, strings.Join(e.Kind.Versions, " or "))
-	case ReasonNotLeading:
-		return fmt.Sprintf("CRD %s is not read until this replica leads", crd)
-	case ReasonListing:
-		return fmt.Sprintf("the objects of CRD %s are being loaded; this ends by itself", crd)
-	case ReasonForbidden:
-		return fmt.Sprintf(
-			"reading the objects of CRD %s is forbidden; grant the manager get, list and watch on them", crd)
-	case ReasonConversionFailing:
-		return fmt.Sprintf("the conversion webhook of CRD %s is failing; restore the service that runs it", crd)
-	case ReasonUndecodable:
-		return fmt.Sprintf("object %s of CRD %s has a field that does not decode; correct it", e.subject, crd)
-	case ReasonUnreachable:
-		return fmt.Sprintf("the API server is failing requests for the objects of CRD %s; check its health", crd)
-	case ReasonOutsideNamespace:
-		return fmt.Sprintf(
-			"CRD %s is not watched in namespace %s; keep the object in the manager's namespace, or let it watch all",
-			crd, e.subject)
-	}
-	return fmt.Sprintf("CRD %s is unavailable (%s, %s)", crd, e.State, e.Reason)
-}
-
-// diagnose returns the state and reason that follow from a failed request for a kind's objects. The
-// caller must have ruled out a missing object: here 404 means a missing kind.
-func diagnose(k *Kind, err error) UnavailableError {
-	unavailable := UnavailableError{Kind: k, State: Degraded, Reason: ReasonUnreachable}
+// diagnose returns the condition that follows from a failed request for a kind's objects. The caller must have ruled
+// out a missing object: here 404 means a missing kind.
+func diagnose(err error) condition {
 	switch {
 	case apierrors.IsNotFound(err):
-		unavailable.State = Absent
-		unavailable.Reason = ReasonNotServed
+		return notServed
 	case apierrors.IsForbidden(err):
-		unavailable.Reason = ReasonForbidden
+		return condition{Degraded, ReasonForbidden}
 	case strings.Contains(err.Error(), "conversion webhook"):
 		// It comes as a 500 or as a 429, with no cause but these words.
-		unavailable.Reason = ReasonConversionFailing
+		return condition{Degraded, ReasonConversionFailing}
+	case apierrors.IsBadRequest(err), apierrors.IsMethodNotSupported(err):
+		return condition{Degraded, ReasonRejected}
 	}
-	return unavailable
+	return unreachable
 }
 
-// isObjectNotFound tells a 404 for the named object from a 404 for its kind.
-// apierrors.IsNotFound holds for both.
-func isObjectNotFound(err error, name string) bool {
+// isObjectNotFound tells a 404 for an object from a 404 for its kind. apierrors.IsNotFound holds for both.
+func isObjectNotFound(err error) bool {
 	status, ok := errors.AsType[*apierrors.StatusError](err)
 	if !ok || !apierrors.IsNotFound(err) || apierrors.IsUnexpectedServerError(err) {
 		return false
 	}
-	return status.ErrStatus.Details != nil && status.ErrStatus.Details.Name == name
+	return status.ErrStatus.Details != nil && status.ErrStatus.Details.Name != ""
 }
 
-// isRefused holds for the two answers that a missing kind can get: the API
-// server checks permissions before it looks for the CRD.
+// isRefused holds for the two answers that a missing kind can get: the API server checks permissions before it looks
+// for the CRD.
 func isRefused(err error) bool { return apierrors.IsNotFound(err) || apierrors.IsForbidden(err) }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"slices"
@@ -11,7 +12,7 @@ import (
 type Status struct {
 	// Version is the program's.
 	Version string `json:"version"`
-	// Leading is false on a standby replica, which reads and runs nothing.
+	// Leading is false on a standby replica, which runs no controller.
 	Leading     bool               `json:"leading"`
 	Kinds       []KindStatus       `json:"kinds"`
 	Controllers []ControllerStatus `json:"controllers"`
@@ -19,6 +20,7 @@ type Status struct {
 
 // KindStatus is the state of one kind.
 type KindStatus struct {
+	// CRD is the kind's plural and group. Until a kind without Kind.Resource is first served, the plural is a guess.
 	CRD    string    `json:"crd"`
 	State  State     `json:"state"`
 	Reason string    `json:"reason"`
@@ -61,7 +63,7 @@ func (s Status) Controller(name string) ControllerStatus {
 	return ControllerStatus{}
 }
 
-// Status returns the state of every kind and controller.
+// Status returns the state of every kind, and of the controllers that the gate starts and stops.
 func (g *Gate) Status() Status {
 	status := Status{
 		Version:     g.options.Version,
@@ -69,12 +71,13 @@ func (g *Gate) Status() Status {
 		Kinds:       []KindStatus{},
 		Controllers: []ControllerStatus{},
 	}
-	for _, t := range g.trackers() {
+	g.mu.RLock()
+	trackers, runners := g.trackers, g.runners
+	g.mu.RUnlock()
+	for _, t := range trackers {
 		status.Kinds = append(status.Kinds, t.status())
 	}
-	g.mu.RLock()
-	runners := g.runners
-	g.mu.RUnlock()
+	slices.SortStableFunc(status.Kinds, func(a, b KindStatus) int { return cmp.Compare(a.CRD, b.CRD) })
 	for _, r := range runners {
 		status.Controllers = append(status.Controllers, r.status())
 	}
@@ -103,11 +106,11 @@ func (t *tracker) status() KindStatus {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	status := KindStatus{
-		CRD: t.kind.CRD(), State: t.condition.State, Reason: t.condition.Reason,
+		CRD: t.crd(), State: t.condition.state, Reason: t.condition.reason,
 		Since: t.since.UTC(), Version: t.version, Cause: t.cause,
 	}
 	if status.State != Ready {
-		status.Message = t.condition.Error()
+		status.Message = t.unavailable(t.condition).Error()
 	}
 	return status
 }
@@ -125,13 +128,17 @@ func (r *runner) status() ControllerStatus {
 	defer r.mu.Unlock()
 	status.State = r.state
 	status.Since = r.since.UTC()
-	if r.state == Waiting && own.State == Ready {
+	switch {
+	case r.state != Waiting || own.State != Ready:
+	case !r.gate.leading.Load():
+		status.Reason = ReasonNotLeading
+		status.Message = "it does not run until this replica leads"
+	case r.failure != nil:
+		status.Reason = ReasonStartFailed
+		status.Message = r.failure.Error()
+	default:
 		status.Reason = ReasonWarmingUp
 		status.Message = "its other kinds are being loaded; this ends by itself"
-		if r.failure != nil {
-			status.Reason = ReasonStartFailed
-			status.Message = r.failure.Error()
-		}
 	}
 	return status
 }

@@ -174,10 +174,11 @@ func (s *store) selectBy(namespace string, byFields fields.Selector, byLabels la
 	if byFields != nil {
 		for _, r := range byFields.Requirements() {
 			if s.kind.Indexes[r.Field] == nil {
-				return nil, fmt.Errorf("kind %s has no index %q", s.kind.CRD(), r.Field)
+				return nil, fmt.Errorf("kind %s has no index %q; add it with the gate's IndexField",
+					s.kind.Name, r.Field)
 			}
 			if r.Operator != selection.Equals && r.Operator != selection.DoubleEquals {
-				return nil, fmt.Errorf("index %q of kind %s can only be matched exactly", r.Field, s.kind.CRD())
+				return nil, fmt.Errorf("index %q of kind %s can only be matched exactly", r.Field, s.kind.Name)
 			}
 			terms = append(terms, term{r.Field, r.Value})
 		}

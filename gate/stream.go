@@ -7,6 +7,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"strconv"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -16,130 +17,148 @@ import (
 
 const (
 	pageSize = 500
-	// A watch lasts between one and two of these. Permissions are checked only
-	// when it is opened.
+	// A watch lasts between one and two of these. Permissions are checked only when it is opened.
 	watchDuration = 5 * time.Minute
-	// storageStart is how long a watch waits out 429, which is the answer while
-	// the server fills its own cache of a new or changed CRD.
+	// storageStart is how long a watch waits out 429, which is the answer while the server fills its own cache of a
+	// new or changed CRD.
 	storageStart = 2 * time.Second
 )
 
-// stream is one open watch on a kind.
-//
-// The gate lists and watches by itself because client-go's Reflector retries
-// the failures that matter here without reporting them, and can sleep for a minute after
-// it was told to stop.
-type stream struct {
-	kind    *Kind
-	version string
-	opened  time.Time
-	body    io.ReadCloser
-	// alive ends when the stream does.
-	alive context.Context
-	stop  context.CancelFunc
-
-	// position is the resource version to resume from, or empty if the objects
-	// must be listed again. Read it once drained is closed.
-	position string
-	drained  chan struct{}
+// cursor says how far a kind has been read.
+type cursor struct {
+	collection
+	// positions holds a resource version for each of the collection's namespaces. If one is empty, the objects must be
+	// listed again.
+	positions []string
 }
 
-// load lists a kind's objects and opens a watch from there.
-func (s *server) load(ctx context.Context, k *Kind, version, namespace string) ([]entry, *stream, error) {
+// stream is the open watches on a kind, one for each namespace. They end together, so that the kind has one state.
+//
+// The gate lists and watches by itself because client-go's Reflector retries the failures that matter here without
+// reporting them, and can sleep for a minute after it was told to stop.
+type stream struct {
+	// cursor may be read once drained is closed.
+	cursor
+	opened time.Time
+	bodies []io.ReadCloser
+	// alive ends when the stream does.
+	alive   context.Context
+	stop    context.CancelFunc
+	drained chan struct{}
+}
+
+// load lists a kind's objects and opens a stream from there.
+func (s *server) load(ctx context.Context, c collection) ([]entry, *stream, error) {
 	var objects []entry
-	var page metav1.ListMeta
-	for more := true; more; more = page.Continue != "" {
-		request := collection(s.get(), k, version, namespace).Param("limit", strconv.Itoa(pageSize))
-		if page.Continue != "" {
-			request.Param("continue", page.Continue)
+	from := cursor{collection: c}
+	for _, namespace := range c.namespaces() {
+		var page metav1.ListMeta
+		for more := true; more; more = page.Continue != "" {
+			request := c.selected(s.get(), namespace, metadataList).Param("limit", strconv.Itoa(pageSize))
+			if page.Continue != "" {
+				request.Param("continue", page.Continue)
+			}
+			items, meta, err := fetchPage(ctx, request, c.decodeForCache)
+			if err != nil {
+				return nil, nil, err
+			}
+			objects = append(objects, items...)
+			page = meta
 		}
-		items, meta, err := fetchPage(ctx, request, k)
-		if err != nil {
-			return nil, nil, err
-		}
-		objects = append(objects, items...)
-		page = meta
+		from.positions = append(from.positions, page.ResourceVersion)
 	}
-	opened, err := s.watch(ctx, k, version, namespace, page.ResourceVersion)
+	opened, err := s.watch(ctx, from)
 	return objects, opened, err
 }
 
-// watch opens a stream of the changes after position.
-func (s *server) watch(ctx context.Context, k *Kind, version, namespace, position string) (*stream, error) {
+// watch opens a stream of the changes after a cursor.
+func (s *server) watch(ctx context.Context, from cursor) (*stream, error) {
 	delay := newBackoff(storageStart / 8)
 	for began := time.Now(); ; {
-		opened, err := s.watchOnce(ctx, k, version, namespace, position)
-		starting := apierrors.IsTooManyRequests(err) && diagnose(k, err).Reason != ReasonConversionFailing
+		opened, err := s.watchOnce(ctx, from)
+		starting := apierrors.IsTooManyRequests(err) && diagnose(err).reason != ReasonConversionFailing
 		if !starting || time.Since(began) > storageStart || !sleep(ctx, delay.Step()) {
 			return opened, err
 		}
 	}
 }
 
-func (s *server) watchOnce(ctx context.Context, k *Kind, version, namespace, position string) (*stream, error) {
+func (s *server) watchOnce(ctx context.Context, from cursor) (*stream, error) {
 	duration := watchDuration + rand.N(watchDuration)
 	alive, stop := context.WithTimeout(withoutLogging(ctx), duration+requestTimeout)
-	unanswered := time.AfterFunc(requestTimeout, stop)
-	defer unanswered.Stop()
-
-	body, err := collection(s.get(), k, version, namespace).
-		Param("watch", "true").
-		Param("allowWatchBookmarks", "true").
-		Param("resourceVersion", position).
-		Param("timeoutSeconds", strconv.Itoa(int(duration.Seconds()))).
-		Stream(alive)
-	if err != nil {
-		stop()
-		return nil, err
+	opened := &stream{cursor: from, opened: time.Now(), alive: alive, stop: stop, drained: make(chan struct{})}
+	for i, namespace := range from.namespaces() {
+		unanswered := time.AfterFunc(requestTimeout, stop)
+		body, err := from.selected(s.get(), namespace, metadataObject).
+			Param("watch", "true").
+			Param("allowWatchBookmarks", "true").
+			Param("resourceVersion", from.positions[i]).
+			Param("timeoutSeconds", strconv.Itoa(int(duration.Seconds()))).
+			Stream(alive)
+		unanswered.Stop()
+		if err != nil {
+			opened.discard()
+			return nil, err
+		}
+		opened.bodies = append(opened.bodies, body)
 	}
-	return &stream{
-		kind: k, version: version, opened: time.Now(), body: body,
-		alive: alive, stop: stop, position: position, drained: make(chan struct{}),
-	}, nil
+	return opened, nil
 }
 
 // drain hands every change to apply until the stream ends.
 func (s *stream) drain(apply func(watch.EventType, entry)) {
 	defer close(s.drained)
 	defer s.discard()
-	decoder := json.NewDecoder(s.body)
+	var watches sync.WaitGroup
+	for i, body := range s.bodies {
+		watches.Go(func() {
+			defer s.stop()
+			s.positions[i] = s.follow(body, s.positions[i], apply)
+		})
+	}
+	watches.Wait()
+}
+
+// follow reads one watch to its end, and returns the position to resume from.
+func (s *stream) follow(body io.Reader, position string, apply func(watch.EventType, entry)) string {
+	decoder := json.NewDecoder(body)
 	for {
 		what, data, err := nextEvent(decoder)
 		if err != nil {
-			return
+			return position
 		}
-		if s.handle(what, data, apply) != nil {
-			// If the fault lasts, the list that follows fails with it.
-			s.position = ""
-			return
+		position, err = s.handle(what, data, apply)
+		if err != nil {
+			return "" // If the fault lasts, the list that follows fails with it.
 		}
 	}
 }
 
-func (s *stream) handle(what watch.EventType, data []byte, apply func(watch.EventType, entry)) error {
+// handle applies one event, and returns its resource version.
+func (s *stream) handle(what watch.EventType, data []byte, apply func(watch.EventType, entry)) (string, error) {
 	switch what {
 	case watch.Added, watch.Modified, watch.Deleted:
-		object, err := s.kind.decode(data)
+		object, err := s.decodeForCache(data)
 		if err != nil {
-			return err
+			return "", err
 		}
 		apply(what, object)
-		s.position = object.GetResourceVersion()
-		return nil
+		return object.GetResourceVersion(), nil
 	case watch.Bookmark:
 		var mark metav1.PartialObjectMetadata
 		err := json.Unmarshal(data, &mark)
-		s.position = mark.ResourceVersion
-		return err
+		return mark.ResourceVersion, err
 	default:
-		return errors.New("the server gave up the watch")
+		return "", errors.New("the server gave up the watch")
 	}
 }
 
 // discard closes a stream that nobody reads.
 func (s *stream) discard() {
 	s.stop()
-	_ = s.body.Close() // Nothing was written, so nothing can be lost.
+	for _, body := range s.bodies {
+		_ = body.Close() // Nothing was written, so nothing can be lost.
+	}
 }
 
 // finish ends a stream that is being drained, and waits for its last change.

@@ -15,8 +15,15 @@ import (
 	"k8s.io/klog/v2"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/gate/internal/testserver"
 )
+
+// TestMain starts the server that the specs, the examples and the benchmark share.
+func TestMain(m *testing.M) {
+	klog.SetLoggerWithOptions(libraries.logger(), klog.ContextualLogger(true))
+	logf.SetLogger(libraries.logger())
+	testserver.Main(m, &server)
+}
 
 func TestGate(t *testing.T) {
 	RegisterFailHandler(Fail)
@@ -28,16 +35,10 @@ func TestGate(t *testing.T) {
 
 var (
 	// server is shared by the specs, each of which has an API group of its own.
-	server *env.Server
+	server *testserver.Server
 	// libraries holds what client-go and controller-runtime log globally.
 	libraries logBuffer
 )
-
-var _ = BeforeSuite(func(ctx SpecContext) {
-	klog.SetLoggerWithOptions(libraries.logger(), klog.ContextualLogger(true))
-	logf.SetLogger(libraries.logger())
-	server = startServer(ctx)
-})
 
 var _ = BeforeEach(func() {
 	libraries.clear()
@@ -51,9 +52,9 @@ var _ = BeforeEach(func() {
 	})
 })
 
-func startServer(ctx SpecContext, flags ...string) *env.Server {
+func startServer(flags map[string]string) *testserver.Server {
 	GinkgoHelper()
-	s, err := env.Start(ctx, flags...)
+	s, err := testserver.Start(flags)
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(s.Stop)
 	return s

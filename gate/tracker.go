@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/watch"
@@ -13,9 +14,12 @@ import (
 // tracker holds what is known of one kind: its state, its objects while it is
 // ready, and the subscriptions to its changes. The decisions are made in watchloop.go.
 type tracker struct {
-	gate    *Gate
-	kind    *Kind
-	pollers []*poller
+	gate *Gate
+	// declared is the caller's, and kind is a copy with the defaults filled in.
+	declared, kind *Kind
+	// location is nil until it is known. It outlasts the CRD.
+	location atomic.Pointer[location]
+	pollers  []*poller
 	// discoveryChanged tells the kind's loop that discovery has changed.
 	discoveryChanged signal
 	// undecodableSeen tells the reporting loop to check for undecodable objects.
@@ -25,8 +29,7 @@ type tracker struct {
 	mu sync.RWMutex
 	// discovery holds discovery's last answer for each version that has had one.
 	discovery map[string]discoveryResult
-	// condition is the state and its reason, as a reader would be told them.
-	condition UnavailableError
+	condition condition
 	since     time.Time
 	// cause is the last error in the API server's own words.
 	cause string
@@ -45,29 +48,40 @@ type tracker struct {
 	subscriptions []*subscription
 }
 
-func newTracker(g *Gate, k *Kind) *tracker {
-	return &tracker{
+func newTracker(g *Gate, declared, k *Kind) *tracker {
+	t := &tracker{
 		gate:             g,
+		declared:         declared,
 		kind:             k,
 		discoveryChanged: newSignal(),
 		undecodableSeen:  newSignal(),
-		labels:           crdLabels{stale: newSignal(), lock: make(chan struct{}, 1)},
+		labels:           crdLabels{wanted: newSignal(), stale: newSignal(), lock: make(chan struct{}, 1)},
 		discovery:        map[string]discoveryResult{},
-		condition:        UnavailableError{Kind: k, State: Syncing, Reason: ReasonNotLeading},
-		since:            time.Now(),
 		changed:          make(chan struct{}),
+	}
+	if k.Resource != "" {
+		t.location.Store(&location{resource: k.Resource, clusterScoped: k.ClusterScoped})
+	}
+	t.end()
+	return t
+}
+
+// begin and end mark the start and the end of the cache's run. They log nothing.
+func (t *tracker) begin() { t.reset(listing) }
+
+func (t *tracker) end() {
+	if t.gate.options.LeaderOnly {
+		t.reset(condition{Syncing, ReasonNotLeading})
+	} else {
+		t.reset(condition{Syncing, ReasonNotRunning})
 	}
 }
 
-// begin and end mark the start and the end of the gate's run. They log nothing.
-func (t *tracker) begin() { t.reset(ReasonListing) }
-func (t *tracker) end()   { t.reset(ReasonNotLeading) }
-
-func (t *tracker) reset(reason string) {
+func (t *tracker) reset(c condition) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.dropObjects()
-	t.condition = UnavailableError{Kind: t.kind, State: Syncing, Reason: reason}
+	t.condition = c
 	t.since = time.Now()
 	t.cause = ""
 }
@@ -76,7 +90,7 @@ func (t *tracker) reset(reason string) {
 func (t *tracker) setDiscovery(version string, result discoveryResult) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if result.terminating || !result.served && t.condition.State == Absent {
+	if result.terminating || !result.served && t.condition.state == Absent {
 		t.lastRemoved = t.gate.server.clock.lastAnswer()
 	}
 	previous, known := t.discovery[version]
@@ -84,8 +98,11 @@ func (t *tracker) setDiscovery(version string, result discoveryResult) {
 		return
 	}
 	t.discovery[version] = result
+	if result.served {
+		t.location.Store(&result.location)
+	}
 	t.discoveryChanged.notify()
-	if t.condition.State != Ready || version != t.version || !result.served {
+	if t.condition.state != Ready || version != t.version || !result.served {
 		return
 	}
 	if condition := t.readyCondition(); condition != t.condition {
@@ -141,16 +158,16 @@ func (t *tracker) setReady(ctx context.Context, version string, objects []entry)
 	}
 }
 
-func (t *tracker) readyCondition() UnavailableError {
+func (t *tracker) readyCondition() condition {
 	if t.discovery[t.version].terminating {
-		return UnavailableError{Kind: t.kind, State: Ready, Reason: ReasonTerminating}
+		return condition{Ready, ReasonTerminating}
 	}
-	return UnavailableError{Kind: t.kind, State: Ready, Reason: ReasonWatching}
+	return condition{Ready, ReasonWatching}
 }
 
 // setUnavailable makes the kind unreadable. Its objects are forgotten without any
 // event, since they are not known to be deleted.
-func (t *tracker) setUnavailable(condition UnavailableError, cause string) {
+func (t *tracker) setUnavailable(condition condition, cause string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.dropObjects()
@@ -177,21 +194,21 @@ func (t *tracker) dropObjects() {
 }
 
 // setCondition records a change of state and tells the log and the controllers.
-func (t *tracker) setCondition(condition UnavailableError) {
+func (t *tracker) setCondition(condition condition) {
 	t.condition = condition
 	t.since = time.Now()
 	close(t.changed)
 	t.changed = make(chan struct{})
 	t.broadcast(notification{what: stateChanged})
 
-	log := t.gate.log.WithValues("crd", t.kind.CRD(), "state", condition.State, "reason", condition.Reason)
+	log := t.gate.log.WithValues("crd", t.crd(), "state", condition.state, "reason", condition.reason)
 	switch {
-	case condition.State == Ready:
+	case condition.state == Ready:
 		log = log.WithValues("version", t.version)
 	case t.cause != "":
-		log = log.WithValues("message", condition.Error(), "cause", t.cause)
+		log = log.WithValues("message", t.unavailable(condition).Error(), "cause", t.cause)
 	default:
-		log = log.WithValues("message", condition.Error())
+		log = log.WithValues("message", t.unavailable(condition).Error())
 	}
 	log.Info("Kind changed state")
 }
@@ -213,17 +230,32 @@ func (t *tracker) objects() (*store, error) {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	if t.store == nil {
-		return nil, new(t.condition)
+		return nil, t.unavailable(t.condition)
 	}
 	return t.store, nil
 }
 
 // observe returns the condition, readyCtx if the kind is ready, and a channel
 // that is closed when they change.
-func (t *tracker) observe() (UnavailableError, context.Context, <-chan struct{}) {
+func (t *tracker) observe() (condition, context.Context, <-chan struct{}) {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	return t.condition, t.readyCtx, t.changed
+}
+
+// awaitLoaded waits, until ctx ends, for as long as the kind is syncing.
+func (t *tracker) awaitLoaded(ctx context.Context) {
+	for {
+		condition, _, changed := t.observe()
+		if condition.state != Syncing {
+			return
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-changed:
+		}
+	}
 }
 
 // subscribe opens a subscription that begins with the objects that exist now, and

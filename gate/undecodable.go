@@ -6,12 +6,14 @@ import (
 	"runtime/debug"
 	"time"
 
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// UndecodableError says that an object exists, and does not fit its kind's Go
-// type. It wraps an *UnavailableError, since what the object holds is unknown.
+// UndecodableError says that an object exists, and does not fit its kind's Go type. It wraps an *UnavailableError,
+// since what the object holds is unknown.
 type UndecodableError struct {
+	// Kind is the kind as it was declared.
 	Kind *Kind
 	// Partial has all of the object's metadata, and the other fields that fit.
 	Partial client.Object
@@ -19,20 +21,16 @@ type UndecodableError struct {
 	Cause error
 }
 
-// Error names the object, the field and the remedy. The text stays the same for
-// as long as the cause does, so it can go into a condition.
+// Error names the object, the field and the remedy. The text stays the same for as long as the cause does, so it can go
+// into a condition.
 func (e *UndecodableError) Error() string {
 	return fmt.Sprintf("%s %s cannot be read until it is corrected: %v",
-		e.Kind.Name, client.ObjectKeyFromObject(e.Partial), e.Cause)
+		e.Partial.GetObjectKind().GroupVersionKind().Kind, klog.KObj(e.Partial), e.Cause)
 }
 
+// Unwrap makes IsUnavailable hold.
 func (e *UndecodableError) Unwrap() error {
-	return &UnavailableError{
-		Kind:    e.Kind,
-		State:   Degraded,
-		Reason:  ReasonUndecodable,
-		subject: client.ObjectKeyFromObject(e.Partial).String(),
-	}
+	return &UnavailableError{Kind: e.Kind, State: Degraded, Reason: ReasonUndecodable, message: e.Error()}
 }
 
 // WithUndecodable makes a list include what decodes of undecodable objects. It is
@@ -44,36 +42,35 @@ type withUndecodable struct{}
 
 func (withUndecodable) ApplyToList(*client.ListOptions) {}
 
-// entry is an object as it was read.
-type entry struct {
-	client.Object
-	// decodeErr is nil unless the object is undecodable, and so only partly there.
-	decodeErr error
-}
-
-// err returns an *UndecodableError for an entry that does not decode, and otherwise nil.
-func (e entry) err(k *Kind) error {
+// check returns an *UndecodableError for an entry that does not decode, and otherwise nil.
+func (t *tracker) check(e entry) error {
 	if e.decodeErr == nil {
 		return nil
 	}
-	return e.undecodable(k)
+	return t.undecodable(e)
 }
 
-func (e entry) undecodable(k *Kind) *UndecodableError {
+func (t *tracker) undecodable(e entry) *UndecodableError {
 	partial, _ := e.DeepCopyObject().(client.Object)
-	return &UndecodableError{Kind: k, Partial: partial, Cause: e.decodeErr}
+	return &UndecodableError{Kind: t.declared, Partial: partial, Cause: e.decodeErr}
 }
 
 // Reporter tells the owner of an undecodable object, since no reconciler can.
 type Reporter func(context.Context, *UndecodableError) error
 
 // OnUndecodable has report called once for each version of each undecodable
-// object, of any declared kind, and again after an error. Call it before the
-// manager starts.
+// object, of any declared kind, and again after an error. Only the leader calls it.
+// Call OnUndecodable before the manager starts.
 func (g *Gate) OnUndecodable(report Reporter) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.report = report
+}
+
+func (g *Gate) reporter() Reporter {
+	g.mu.RLock()
+	defer g.mu.RUnlock()
+	return g.report
 }
 
 // reported remembers what has been said about an undecodable object.
@@ -118,7 +115,7 @@ func (t *tracker) reportUndecodable(ctx context.Context) {
 }
 
 func (t *tracker) reportOne(ctx context.Context, e entry, past reported) (now reported) {
-	log := t.gate.log.WithValues("crd", t.kind.CRD(), "object", client.ObjectKeyFromObject(e).String())
+	log := t.gate.log.WithValues("crd", t.crd(), "object", client.ObjectKeyFromObject(e).String())
 	now = reported{logged: e.decodeErr.Error(), version: past.version}
 	if now.logged != past.logged {
 		log.Info("Object does not decode", "cause", now.logged)
@@ -128,10 +125,10 @@ func (t *tracker) reportOne(ctx context.Context, e entry, past reported) (now re
 			log.Error(fmt.Errorf("panic: %v", cause), "Could not report an object", "stack", string(debug.Stack()))
 		}
 	}()
-	if t.gate.report != nil && past.version != e.GetResourceVersion() {
+	if report := t.gate.reporter(); report != nil && past.version != e.GetResourceVersion() {
 		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 		defer cancel()
-		if err := t.gate.report(ctx, e.undecodable(t.kind)); err != nil {
+		if err := report(ctx, t.undecodable(e)); err != nil {
 			log.V(1).Info("Could not report an object", "cause", err.Error())
 			return now
 		}

@@ -15,13 +15,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
-	"github.com/capaz-project/capaz/v2/gate"
+	"github.com/capaz-project/capaz/gate"
 )
 
 func beUndecodable(words string) types.GomegaMatcher {
 	return And(
 		BeAssignableToTypeOf(&gate.UndecodableError{}), MatchError(ContainSubstring(words)),
-		MatchError(gate.ErrUnavailable), Not(MatchError(apierrors.IsNotFound, "IsNotFound")),
+		MatchError(gate.IsUnavailable, "IsUnavailable"), Not(MatchError(apierrors.IsNotFound, "IsNotFound")),
 	)
 }
 

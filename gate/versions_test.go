@@ -5,8 +5,8 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/capaz-project/capaz/v2/gate"
-	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+	"github.com/capaz-project/capaz/gate"
+	"github.com/capaz-project/capaz/gate/gatetest/faultproxy"
 )
 
 var _ = Describe("Kinds that change version", func() {
@@ -18,7 +18,7 @@ var _ = Describe("Kinds that change version", func() {
 		f.put(ctx, f.owners, "ann", spec{"size": 1})
 		f.put(ctx, f.widgets, "cog", spec{"owner": "ann"})
 		r = f.newReplica()
-		r.options.Settle = never
+		r.options.Timing.Settle = never
 		r.start()
 		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v1"))
 	})
@@ -31,7 +31,7 @@ var _ = Describe("Kinds that change version", func() {
 
 	It("moves to a better version when it is added, and back when it is withdrawn", func(ctx SpecContext) {
 		serve := func(versions ...string) {
-			f.define(ctx, append(crdOf(f.owners), crdOf(f.widgets)...).Edited(servingOnly(versions...)))
+			f.define(ctx, crdOf(f.owners, servingOnly(versions...)), crdOf(f.widgets, servingOnly(versions...)))
 		}
 		serve("v1", "v2")
 		Eventually(r.finding("cog")).Should(Equal("owner of size 1 at v2"))
@@ -50,7 +50,7 @@ var _ = Describe("Kinds that change version", func() {
 
 	It("keeps following the old version while the new one hangs", func(ctx SpecContext) {
 		hang := r.proxy.Inject(faultproxy.Resource("owners").At("v2"), faultproxy.Hang())
-		f.define(ctx, crdOf(f.owners).Edited(servingOnly("v1", "v2")))
+		f.define(ctx, crdOf(f.owners, servingOnly("v1", "v2")))
 		Eventually(hang.Hits).ShouldNot(BeZero())
 		By("reopening the old watch in the middle of the trial")
 		r.proxy.Cut(faultproxy.Resource("owners").At("v1"))
@@ -62,9 +62,9 @@ var _ = Describe("Kinds that change version", func() {
 	})
 
 	It("keeps following the old version while the new one's webhook is dead", func(ctx SpecContext) {
-		hook := f.startWebhook()
+		hook := startWebhook()
 		hook.Dead.Store(true)
-		f.define(ctx, crdOf(f.owners).Edited(servingOnly("v1", "v2")).Edited(hook.Converts))
+		f.define(ctx, crdOf(f.owners, servingOnly("v1", "v2"), hook.Converts))
 		Eventually(r.status(f.owners)).Should(And(
 			beIn(gate.Ready, gate.ReasonWatching), HaveField("Version", "v1"), HaveField("Cause",
 				ContainSubstring("conversion webhook"))))

@@ -12,15 +12,15 @@ import (
 // that works, and decides what state the kind is in when none does.
 type watchLoop struct {
 	*tracker
-	options Options
-	server  *server
+	timing Timing
+	server *server
 
 	// stream is the open watch, if any.
 	stream *stream
 	// lastGood is the API version to try first.
 	lastGood string
-	// position is the resource version from which to resume the watch, or empty.
-	position string
+	// resume is where the last watch ended, or nil if the objects must be listed again.
+	resume *cursor
 	// disconnectedAt is when the watch was found closed.
 	disconnectedAt time.Time
 	// failureReason is the reason of the latest failures to connect, and failingSince is when they began to have it.
@@ -29,11 +29,11 @@ type watchLoop struct {
 }
 
 func (t *tracker) run(ctx context.Context) {
-	l := &watchLoop{tracker: t, options: t.gate.options, server: t.gate.server, disconnectedAt: time.Now()}
+	l := &watchLoop{tracker: t, timing: t.gate.timing, server: t.gate.server, disconnectedAt: time.Now()}
 	defer t.end()
 	defer l.disconnect()
 
-	limit := min(l.options.Poll, maxRetry)
+	limit := min(l.timing.Poll, maxRetry)
 	retry := newBackoff(limit)
 	reopen := newBackoff(limit)
 	for {
@@ -75,12 +75,12 @@ func (l *watchLoop) step(ctx context.Context) bool {
 			return settled
 		}
 	}
-	if condition, _, _ := l.observe(); condition.State == Absent {
+	if condition, _, _ := l.observe(); condition.state == Absent {
 		if served, _ := l.servedVersions(); len(served) == 0 {
 			return true
 		}
 		l.disconnectedAt = time.Now()
-		l.setUnavailable(UnavailableError{Kind: l.kind, State: Syncing, Reason: ReasonListing}, "")
+		l.setUnavailable(listing, "")
 	}
 
 	err := l.connect(ctx)
@@ -99,13 +99,12 @@ func (l *watchLoop) step(ctx context.Context) bool {
 // checkVersion closes the open watch if its version is gone or a better one works.
 func (l *watchLoop) checkVersion(ctx context.Context) (settled bool) {
 	current := l.stream.version
-	namespace := l.options.Namespace
 	served, _ := l.servedVersions()
 	settled = true
 
 	// Discovery alone is not trusted, because a starting or lagging server omits kinds.
 	if !slices.Contains(served, current) {
-		if isRefused(l.server.probe(l.stream.alive, l.kind, current, namespace)) {
+		if isRefused(l.server.probe(l.stream.alive, l.stream.collection)) {
 			l.disconnect()
 			return false
 		}
@@ -117,12 +116,12 @@ func (l *watchLoop) checkVersion(ctx context.Context) (settled bool) {
 		}
 		// The old watch runs on during this trial, and may get ahead of it. So
 		// the trial is thrown away, or the cache could go back in time.
-		_, trial, err := l.server.load(l.stream.alive, l.kind, better, namespace)
+		_, trial, err := l.load(l.stream.alive, better)
 		if err == nil {
 			trial.discard()
 			l.disconnect()
 			l.lastGood = better
-			l.position = ""
+			l.resume = nil
 			return false
 		}
 		if ctx.Err() == nil {
@@ -138,19 +137,18 @@ func (l *watchLoop) checkVersion(ctx context.Context) (settled bool) {
 
 // connect opens a watch at any version. If none works, it returns the first error that is not a 404, or else a 404.
 func (l *watchLoop) connect(ctx context.Context) error {
-	namespace := l.options.Namespace
-	if l.position != "" {
-		resumed, err := l.server.watch(ctx, l.kind, l.lastGood, namespace, l.position)
+	if l.resume != nil && !slices.Contains(l.resume.positions, "") {
+		resumed, err := l.server.watch(ctx, *l.resume)
 		if err == nil {
 			l.startDraining(resumed)
 			return nil
 		}
-		l.position = ""
 	}
+	l.resume = nil
 
 	var failure error
 	for _, version := range versionsFrom(l.kind, l.lastGood) {
-		objects, opened, err := l.server.load(ctx, l.kind, version, namespace)
+		objects, opened, err := l.load(ctx, version)
 		if err == nil {
 			l.setReady(ctx, version, objects)
 			l.startDraining(opened)
@@ -164,6 +162,14 @@ func (l *watchLoop) connect(ctx context.Context) error {
 		}
 	}
 	return failure
+}
+
+func (l *watchLoop) load(ctx context.Context, version string) ([]entry, *stream, error) {
+	c, err := l.collectionAt(ctx, version)
+	if err != nil {
+		return nil, nil, err
+	}
+	return l.server.load(ctx, c)
 }
 
 // versionsFrom returns a kind's versions by preference, but led by first.
@@ -186,7 +192,7 @@ func (l *watchLoop) disconnect() {
 		return
 	}
 	l.stream.finish()
-	l.position = l.stream.position
+	l.resume = new(l.stream.cursor)
 	l.stream = nil
 	l.disconnectedAt = time.Now()
 }
@@ -198,32 +204,31 @@ func (l *watchLoop) handleFailure(err error) (absent bool) {
 	if isRefused(err) && complete && len(served) == 0 {
 		l.lastGood = ""
 		l.failureReason = ""
-		l.setUnavailable(UnavailableError{Kind: l.kind, State: Absent, Reason: ReasonNotServed}, "")
+		l.setUnavailable(notServed, "")
 		l.labels.stale.notify()
 		return true
 	}
 
-	unavailable := diagnose(l.kind, err)
-	if unavailable.Reason != l.failureReason {
-		l.failureReason = unavailable.Reason
+	unavailable := diagnose(err)
+	if unavailable.reason != l.failureReason {
+		l.failureReason = unavailable.reason
 		l.failingSince = time.Now()
 		if isRefused(err) && complete {
 			l.pollSoon()
 		}
 	}
 	condition, _, _ := l.observe()
-	outOfPatience := time.Since(l.disconnectedAt) > l.options.Patience
+	outOfPatience := time.Since(l.disconnectedAt) > l.timing.Patience
 	var confirmed bool
-	switch unavailable.Reason {
-	case ReasonForbidden, ReasonConversionFailing:
+	switch unavailable.reason {
+	case ReasonForbidden, ReasonConversionFailing, ReasonRejected:
 		// A restarting server refuses everyone until it has loaded its roles, and
 		// a missing kind is refused too. Neither must be taken for a lasting fault.
-		confirmed = condition.State != Ready && len(served) > 0 || time.Since(l.failingSince) > l.options.Settle
+		confirmed = condition.state != Ready && len(served) > 0 || time.Since(l.failingSince) > l.timing.Settle
 	default:
 		// That includes a 404 which discovery has not confirmed.
-		unavailable.State = Degraded
-		unavailable.Reason = ReasonUnreachable
-		confirmed = outOfPatience && (condition.State != Degraded || time.Since(l.failingSince) > l.options.Patience)
+		unavailable = unreachable
+		confirmed = outOfPatience && (condition.state != Degraded || time.Since(l.failingSince) > l.timing.Patience)
 	}
 	if confirmed {
 		l.setUnavailable(unavailable, err.Error())

@@ -2,7 +2,6 @@ package gate_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -10,12 +9,15 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/dynamic"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/capaz-project/capaz/v2/gate"
+	"github.com/capaz-project/capaz/gate"
 )
 
 // A widget stands for something in a cloud, and may belong to an owner.
@@ -81,6 +83,19 @@ func testKinds(group string) (widgets, owners *gate.Kind) {
 		List:     &ownerList{},
 	}
 	return widgets, owners
+}
+
+// scheme has the built-in kinds, and the fixture's at v1.
+func (f *fixture) scheme() *runtime.Scheme {
+	scheme := runtime.NewScheme()
+	utilruntime.Must(clientgoscheme.AddToScheme(scheme))
+	version := schema.GroupVersion{Group: f.group, Version: "v1"}
+	for _, k := range []*gate.Kind{f.widgets, f.owners} {
+		scheme.AddKnownTypeWithName(version.WithKind(k.Name), k.Object)
+		scheme.AddKnownTypeWithName(version.WithKind(k.Name+"List"), k.List)
+	}
+	metav1.AddToGroupVersion(scheme, version)
+	return scheme
 }
 
 // counters counts and remembers by name, for many goroutines.
@@ -160,7 +175,7 @@ func (r *widgetReconciler) Reconcile(ctx context.Context, request reconcile.Requ
 		switch err := r.gate.Get(ctx, client.ObjectKey{Namespace: w.Namespace, Name: w.Spec.Owner}, &o); {
 		case apierrors.IsNotFound(err):
 			found = "orphaned"
-		case errors.Is(err, gate.ErrUnavailable):
+		case gate.IsUnavailable(err):
 			found = err.Error()
 		case err != nil:
 			return reconcile.Result{}, err
@@ -178,7 +193,7 @@ func (r *widgetReconciler) Reconcile(ctx context.Context, request reconcile.Requ
 func (r *widgetReconciler) finalize(ctx context.Context, w *widget) error {
 	destroy := true
 	for _, k := range []*gate.Kind{r.widgets, r.owners} {
-		removing, err := r.gate.Removing(ctx, k, w.DeletionTimestamp.Time)
+		removing, err := r.gate.Removing(ctx, k.Object, w.DeletionTimestamp.Time)
 		if err != nil {
 			return err
 		}

@@ -17,6 +17,12 @@ major=${BASH_REMATCH[1]} minor=${BASH_REMATCH[2]}
 grep -q "major: $major, minor: $minor," config/release/metadata.yaml ||
   refuse "clusterctl would refuse $version: add the series $major.$minor to config/release/metadata.yaml."
 
+# `go install` takes the gate from its tag, and this build takes it from the folder, so the two must be the same.
+gate=gate/$(awk '$1 ~ /\/capaz\/gate$/ { print $2 }' go.mod)
+if git rev-parse --quiet --verify "refs/tags/$gate" >/dev/null 2>&1 && ! git diff --quiet "$gate" -- gate; then
+  refuse "The gate has changed since the tag $gate: give it a new version in go.mod and go.work, and tag that too."
+fi
+
 # A release that fails halfway must not be found by clusterctl, nor replace a whole one.
 mkdir -p "$repository"
 draft=$(mktemp -d "$repository/.draft-XXXXXX")

@@ -15,9 +15,4 @@ if ! diff <(echo "$before") <(checksums) >&2; then
   exit 1
 fi
 
-for module in go.mod hack/*/go.mod; do
-  if ! go -C "$(dirname "$module")" mod tidy -diff; then
-    echo "$module is out of date. Run 'go mod tidy' beside it." >&2
-    exit 1
-  fi
-done
+hack/tidy.sh -diff

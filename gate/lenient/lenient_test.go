@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/capaz-project/capaz/v2/gate/lenient"
+	"github.com/capaz-project/capaz/gate/lenient"
 )
 
 func TestLenient(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/capaz-project/capaz/gate/gatetest/faultproxy"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
-	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
 )
 
 func (b *bench) rest(ctx context.Context) error {

@@ -8,8 +8,8 @@ import (
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capaz-project/capaz/gate"
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/controller/aks/aso"
 	managedcluster "github.com/capaz-project/capaz/v2/internal/controller/aks/managed/cluster"
 	"github.com/capaz-project/capaz/v2/internal/controller/aks/managed/controlplane"

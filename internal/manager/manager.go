@@ -2,9 +2,11 @@
 package manager
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -14,13 +16,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrlmanager "sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/capaz-project/capaz/v2/gate"
+	"github.com/capaz-project/capaz/gate"
 	"github.com/capaz-project/capaz/v2/internal/backoff"
 	"github.com/capaz-project/capaz/v2/internal/controller/dryrun"
 	"github.com/capaz-project/capaz/v2/internal/kube/secrets"
 	"github.com/capaz-project/capaz/v2/internal/limits/fair"
 	"github.com/capaz-project/capaz/v2/internal/manager/metrics"
 )
+
+const defaultReconcileTimeout = 10 * time.Minute
 
 // Manager is a manager of controller-runtime's that runs capaz's controllers.
 type Manager struct {
@@ -36,6 +40,7 @@ func New(config *rest.Config, process ctrlmanager.Options, o Options) (*Manager,
 		config.Wrap(dryrun.ReadOnly)
 	}
 	process.Scheme = Scheme()
+	process.Controller.ReconciliationTimeout = cmp.Or(o.ReconcileTimeout, defaultReconcileTimeout)
 	process.MapperProvider = func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return RESTMapper(), nil }
 	// The gate owns every informer. One in the manager's cache would wait for its CRD for ever.
 	process.Cache = cache.Options{ReaderFailOnMissingInformer: true}
@@ -56,16 +61,14 @@ func New(config *rest.Config, process ctrlmanager.Options, o Options) (*Manager,
 
 // setup adds every controller to a gate, and the gate to mgr.
 func setup(mgr ctrlmanager.Manager, o Options) (*gate.Gate, error) {
-	g, err := gate.New(mgr, gate.Options{
-		Namespace:        o.Namespace,
-		Version:          o.Version,
-		Resync:           o.SyncPeriod,
-		ReconcileTimeout: o.ReconcileTimeout,
-		Poll:             min(o.pace().Lag(), backoff.DefaultPace.Soon()),
+	g := gate.New(mgr, gate.Options{
+		Namespaces:   []string{o.Namespace},
+		Transform:    cache.TransformStripManagedFields(),
+		LeaderOnly:   true, // capaz has no webhooks, so a standby has no use for the objects.
+		MetricPrefix: "capaz",
+		Version:      o.Version,
+		Timing:       gate.Timing{Resync: o.SyncPeriod, Poll: min(o.pace().Lag(), backoff.DefaultPace.Soon())},
 	})
-	if err != nil {
-		return nil, err
-	}
 	store, err := secrets.New(mgr, o.Namespace)
 	if err != nil {
 		return nil, err
@@ -107,7 +110,7 @@ func setup(mgr ctrlmanager.Manager, o Options) (*gate.Gate, error) {
 // takingTurns keeps a server that hangs for one tenant from occupying the controller's workers.
 func takingTurns(c gate.Controller, pace backoff.Pace) gate.Controller {
 	scheduler := fair.New(c.Reconciler, fair.Options{
-		Workers:  c.Workers,
+		Workers:  c.Options.MaxConcurrentReconciles,
 		Patience: pace.Patience(),
 		Silence:  pace.Silence(),
 	})

@@ -18,12 +18,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capaz-project/capaz/gate/gatetest/faultproxy"
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
-	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 	"github.com/capaz-project/capaz/v2/test/harness/repo"
 	"github.com/capaz-project/capaz/v2/test/harness/stack"

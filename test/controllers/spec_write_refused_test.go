@@ -7,8 +7,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/capaz-project/capaz/gate/gatetest/faultproxy"
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
 )
 
 var _ = Describe("An object whose spec cannot be stored", onServer, func() {

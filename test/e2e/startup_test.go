@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/capaz-project/capaz/v2/gate"
+	"github.com/capaz-project/capaz/gate"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/process"
 	"github.com/capaz-project/capaz/v2/test/harness/shared"

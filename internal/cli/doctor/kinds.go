@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/capaz-project/capaz/v2/gate"
+	"github.com/capaz-project/capaz/gate"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 )
 

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/capaz-project/capaz/v2/gate"
+	"github.com/capaz-project/capaz/gate"
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
 )
 

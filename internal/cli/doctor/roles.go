@@ -12,8 +12,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/capaz-project/capaz/gate"
 	"github.com/capaz-project/capaz/v2/config/rbac"
-	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 )

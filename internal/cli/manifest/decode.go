@@ -13,8 +13,8 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/json"
 
+	"github.com/capaz-project/capaz/gate/lenient"
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/gate/lenient"
 )
 
 // scheme has the kinds of capaz and of core Cluster API, and the conversions between Cluster API's versions.

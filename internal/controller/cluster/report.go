@@ -60,7 +60,7 @@ func report(r *lifecycle.Request, c *infrav1.AzureCluster, planned *clusterplan.
 // reportFailureDomains must come before the plan, which spreads public IPs over these zones.
 func (s steps) reportFailureDomains(ctx context.Context, r *lifecycle.Request, c *infrav1.AzureCluster) error {
 	domains := &c.Status.FailureDomains
-	labels, readable, err := s.env.Kube.Cache.Labels(ctx, kinds.AzureCluster)
+	labels, readable, err := s.env.Kube.Cache.Labels(ctx, kinds.AzureCluster.Object)
 	switch {
 	case err != nil:
 		return err

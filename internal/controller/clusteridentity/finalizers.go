@@ -6,10 +6,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/capaz-project/capaz/v2/gate"
+	"github.com/capaz-project/capaz/gate"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
-	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 )
 
 // manages reports whether a finalizer on the identity is this controller's to add and remove.
@@ -45,7 +44,7 @@ func (s *syncer) holders(ctx context.Context) (users, error) {
 
 // crdIsDeleted is false while the answer is unknown.
 func (s *syncer) crdIsDeleted(ctx context.Context) bool {
-	removing, err := s.kube.Cache.Removing(ctx, kinds.AzureClusterIdentity, s.identity.DeletionTimestamp.Time)
+	removing, err := s.kube.Cache.Removing(ctx, s.identity, s.identity.DeletionTimestamp.Time)
 	if tooSoon, ok := errors.AsType[*gate.TooSoonError](err); ok {
 		s.request.RequeueWithin(tooSoon.Wait)
 	}

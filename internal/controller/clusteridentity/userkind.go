@@ -9,10 +9,11 @@ import (
 	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/capaz-project/capaz/gate"
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/controller/watches"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 	"github.com/capaz-project/capaz/v2/internal/kube/pages"
@@ -77,13 +78,15 @@ func (k userKind) watch(cache client.Reader) gate.Watch {
 			}
 			return !slices.Equal(was, is)
 		}),
-		Map: func(_ context.Context, user client.Object) (requests []ctrl.Request) {
-			for _, id := range k.identitiesOf(user) {
-				requests = append(requests, ctrl.Request{NamespacedName: parseKey(id)})
-			}
-			return requests
-		},
+		Handler: handler.EnqueueRequestsFromMapFunc(k.requestsFor),
 	}
+}
+
+func (k userKind) requestsFor(_ context.Context, user client.Object) (requests []ctrl.Request) {
+	for _, id := range k.identitiesOf(user) {
+		requests = append(requests, ctrl.Request{NamespacedName: parseKey(id)})
+	}
+	return requests
 }
 
 // lister finds the objects of a kind that refer to an identity. They must not be changed. An object that does not

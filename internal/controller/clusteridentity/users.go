@@ -9,7 +9,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capaz-project/capaz/v2/gate"
+	"github.com/capaz-project/capaz/gate"
 	"github.com/capaz-project/capaz/v2/internal/text"
 )
 
@@ -88,6 +88,6 @@ func (s *syncer) crdIsGone(ctx context.Context, unavailable *gate.UnavailableErr
 	if unavailable.State != gate.Absent {
 		return false
 	}
-	gone, _ := s.kube.Cache.Removing(ctx, unavailable.Kind, time.Time{}) // without an answer, it is not known
+	gone, _ := s.kube.Cache.Removing(ctx, unavailable.Kind.Object, time.Time{}) // without an answer, it is not known
 	return gone
 }

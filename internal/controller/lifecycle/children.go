@@ -9,8 +9,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
+	"github.com/capaz-project/capaz/gate"
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
 	"github.com/capaz-project/capaz/v2/internal/controller/watches"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
@@ -114,11 +114,8 @@ func (e *Env) watchChildren(kind *gate.Kind) []gate.Watch {
 	deleted := func(parent client.Object) bool { return parent.GetDeletionTimestamp() != nil }
 	var all []gate.Watch
 	for _, child := range e.childrenOf(kind) {
-		all = append(all, gate.Watch{
-			Kind:       child,
-			Predicates: []predicate.Predicate{changes},
-			Map:        watches.For(e.Kube.Cache, kind).SiblingsThat(deleted),
-		})
+		waiting := watches.For(e.Kube.Cache, kind).SiblingsThat(deleted)
+		all = append(all, watches.Mapped(child, []predicate.Predicate{changes}, waiting))
 	}
 	return all
 }

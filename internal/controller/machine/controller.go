@@ -4,8 +4,8 @@ package machine
 import (
 	"context"
 
+	"github.com/capaz-project/capaz/gate"
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/controller/gather"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/internal/controller/watches"
@@ -23,7 +23,7 @@ func Controller(env *lifecycle.Env, workers int) gate.Controller {
 		Kind:    kinds.AzureMachine,
 		Workers: workers,
 		Watches: []gate.Watch{
-			{Kind: kinds.Machine, Predicates: watches.Changed(machineDiffers), Map: watch.ReferredTo},
+			watches.Mapped(kinds.Machine, watches.Changed(machineDiffers), watch.ReferredTo),
 			watch.Clusters(),
 			watch.AzureClusters(),
 			watch.Identities(),

@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/capaz-project/capaz/gate"
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/controller/gather"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/internal/controller/machinepool/poolmachine"
@@ -39,12 +39,8 @@ func Controller(env *lifecycle.Env, workers int) gate.Controller {
 			watch.AzureClusters(),
 			watch.ManagedControlPlanes(),
 			watch.Identities(),
-			{Kind: kinds.Machine, Predicates: watches.Changed(machineDiffers), Map: poolOfMachine(env.Kube.Cache)},
-			{
-				Kind:       kinds.AzureMachinePoolMachine,
-				Predicates: append(watches.Changed(objectDiffers), notCreation),
-				Map:        poolOfObject,
-			},
+			watches.Mapped(kinds.Machine, watches.Changed(machineDiffers), poolOfMachine(env.Kube.Cache)),
+			watches.Mapped(kinds.AzureMachinePoolMachine, append(watches.Changed(objectDiffers), notCreation), poolOfObject),
 		},
 		Steps: steps{env: env},
 	})

@@ -15,12 +15,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/capaz-project/capaz/gate"
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 )
+
+// Mapped makes a watch that requeues the objects that toRequests names, for each event that the predicates allow.
+func Mapped(kind *gate.Kind, predicates []predicate.Predicate, toRequests handler.MapFunc) gate.Watch {
+	return gate.Watch{Kind: kind, Predicates: predicates, Handler: handler.EnqueueRequestsFromMapFunc(toRequests)}
+}
 
 // Builder makes the watches of the controller of one kind.
 type Builder struct {
@@ -33,23 +38,20 @@ func For(cache client.Reader, kind *gate.Kind) Builder { return Builder{cache: c
 
 // Clusters requeues objects when their Cluster changes.
 func (b Builder) Clusters() gate.Watch {
-	return gate.Watch{
-		Kind:       kinds.Cluster,
-		Predicates: Changed((*capi.Cluster).Differs),
-		Map: func(ctx context.Context, cluster client.Object) []ctrl.Request {
-			return b.inCluster(ctx, cluster.GetNamespace(), cluster.GetName())
-		},
+	members := func(ctx context.Context, cluster client.Object) []ctrl.Request {
+		return b.inCluster(ctx, cluster.GetNamespace(), cluster.GetName())
 	}
+	return Mapped(kinds.Cluster, Changed((*capi.Cluster).Differs), members)
 }
 
 // MachinePools requeues an object when the MachinePool that refers to it changes.
 func (b Builder) MachinePools() gate.Watch {
-	return gate.Watch{Kind: kinds.MachinePool, Predicates: Changed((*capi.MachinePool).Differs), Map: b.ReferredTo}
+	return Mapped(kinds.MachinePool, Changed((*capi.MachinePool).Differs), b.ReferredTo)
 }
 
 // AzureClusters requeues objects when something that they read of their AzureCluster changes.
 func (b Builder) AzureClusters() gate.Watch {
-	return gate.Watch{Kind: kinds.AzureCluster, Predicates: Changed(azureClusterDiffers), Map: b.Siblings}
+	return Mapped(kinds.AzureCluster, Changed(azureClusterDiffers), b.Siblings)
 }
 
 func azureClusterDiffers(a, b *infrav1.AzureCluster) bool {
@@ -62,7 +64,7 @@ func azureClusterDiffers(a, b *infrav1.AzureCluster) bool {
 
 // ManagedControlPlanes requeues objects when something that they read of their AzureManagedControlPlane changes.
 func (b Builder) ManagedControlPlanes() gate.Watch {
-	return gate.Watch{Kind: kinds.AzureManagedControlPlane, Predicates: Changed(controlPlaneDiffers), Map: b.Siblings}
+	return Mapped(kinds.AzureManagedControlPlane, Changed(controlPlaneDiffers), b.Siblings)
 }
 
 func controlPlaneDiffers(a, b *infrav1.AzureManagedControlPlane) bool {
@@ -79,11 +81,7 @@ func controlPlaneDiffers(a, b *infrav1.AzureManagedControlPlane) bool {
 
 // Identities requeues objects when the identity of their cluster, or the one that they last used, changes.
 func (b Builder) Identities() gate.Watch {
-	return gate.Watch{
-		Kind:       kinds.AzureClusterIdentity,
-		Predicates: []predicate.Predicate{predicate.GenerationChangedPredicate{}},
-		Map:        b.usersOf,
-	}
+	return Mapped(kinds.AzureClusterIdentity, []predicate.Predicate{predicate.GenerationChangedPredicate{}}, b.usersOf)
 }
 
 func (b Builder) usersOf(ctx context.Context, identity client.Object) []ctrl.Request {

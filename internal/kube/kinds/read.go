@@ -2,20 +2,19 @@ package kinds
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capaz-project/capaz/v2/gate"
+	"github.com/capaz-project/capaz/gate"
 )
 
 // IgnoreAbsent drops the error of a read whose kind is not served, for callers to whom no kind
 // means no objects. A kind that is served and cannot be read stays an error.
 func IgnoreAbsent(err error) error {
-	if unavailable, ok := errors.AsType[*gate.UnavailableError](err); ok && unavailable.State == gate.Absent {
+	if gate.IsAbsent(err) {
 		return nil
 	}
 	return err

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capaz-project/capaz/v2/gate"
+	"github.com/capaz-project/capaz/gate"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
 )
@@ -37,7 +37,7 @@ func (k *Kube) hasCAPZsCRD(ctx context.Context, kind *gate.Kind, stored client.O
 	if !ok {
 		return false
 	}
-	if labels, _, _ := k.Cache.Labels(ctx, kind); labels[capi.ContractV1beta2Label] != "" {
+	if labels, _, _ := k.Cache.Labels(ctx, kind.Object); labels[capi.ContractV1beta2Label] != "" {
 		return false
 	}
 	all := obj.GetConditions()

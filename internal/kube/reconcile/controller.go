@@ -5,11 +5,12 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/capaz-project/capaz/v2/gate"
+	"github.com/capaz-project/capaz/gate"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 	"github.com/capaz-project/capaz/v2/internal/kube/secrets"
 	"github.com/capaz-project/capaz/v2/internal/limits/panics"
@@ -42,7 +43,7 @@ func Controller[T client.Object, M any](kube *Kube, c Config[T, M]) gate.Control
 	return gate.Controller{
 		Name:       c.Name,
 		For:        c.Kind,
-		Workers:    c.Workers,
+		Options:    controller.Options{MaxConcurrentReconciles: c.Workers},
 		Predicates: c.Predicates,
 		Watches:    c.Watches,
 		Sources:    []source.Source{r.secrets, &r.memories},

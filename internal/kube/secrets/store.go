@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/capaz-project/capaz/v2/gate/metawatch"
+	"github.com/capaz-project/capaz/gate/metawatch"
 )
 
 // Store holds the Secrets that some object refers to. Controllers reach it through a Feed.

@@ -11,7 +11,7 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/capaz-project/capaz/v2/gate/logfilter"
+	"github.com/capaz-project/capaz/gate/logfilter"
 )
 
 // The formats of the log.

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/capaz-project/capaz/gate/gatetest/faultproxy"
 	"github.com/capaz-project/capaz/v2/internal/cli/doctor"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
-	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 

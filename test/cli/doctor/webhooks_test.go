@@ -5,9 +5,9 @@ import (
 	. "github.com/onsi/gomega"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
+	"github.com/capaz-project/capaz/gate/gatetest"
 	"github.com/capaz-project/capaz/v2/internal/cli/doctor"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
-	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 func convertedBy(service string) func(*apiextensionsv1.CustomResourceDefinition) {
@@ -26,7 +26,7 @@ var _ = Describe("A conversion webhook", func() {
 	const group = "bootstrap.cluster.x-k8s.io"
 
 	It("is tried, and found out when it dies", func() {
-		hook := fixture.Must(server.StartConversionWebhook(func(map[string]any) {}))
+		hook := gatetest.StartConversionWebhook(nil)
 		DeferCleanup(hook.Close)
 		install(env.SchemalessCRD(group, "Boot", "v2", "v1").Edited(hook.Converts))
 		create("apiVersion: %s/v2\nkind: Boot\nmetadata: {name: one}", group)

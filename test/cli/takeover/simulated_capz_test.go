@@ -20,6 +20,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capaz-project/capaz/gate/gatetest"
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
@@ -38,11 +39,11 @@ var (
 	stuck atomic.Bool
 
 	admission  *httptest.Server
-	conversion *env.ConversionWebhook
+	conversion *gatetest.ConversionWebhook
 )
 
 func startWebhooks() {
-	conversion = fixture.Must(suite.StartConversionWebhook(func(map[string]any) {}))
+	conversion = gatetest.StartConversionWebhook(nil)
 	DeferCleanup(conversion.Close)
 
 	pair := fixture.Must(suite.Authority.Issue("webhook"))

@@ -14,10 +14,10 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/capaz-project/capaz/gate/gatetest/faultproxy"
 	"github.com/capaz-project/capaz/v2/internal/features"
 	"github.com/capaz-project/capaz/v2/internal/manager"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
-	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 	"github.com/capaz-project/capaz/v2/test/harness/repo"
 )

@@ -3,15 +3,14 @@ package crds_test
 import (
 	. "github.com/onsi/ginkgo/v2"
 
+	"github.com/capaz-project/capaz/gate/gatetest"
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/test/harness/env"
-	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 
 // startWebhook stands in for Cluster API's conversion webhook, for the fields that tenants use.
-func startWebhook() *env.ConversionWebhook {
+func startWebhook() *gatetest.ConversionWebhook {
 	GinkgoHelper()
-	hook := fixture.Must(server.StartConversionWebhook(spellBothWays))
+	hook := gatetest.StartConversionWebhook(spellBothWays)
 	DeferCleanup(hook.Close)
 	return hook
 }

@@ -7,13 +7,13 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/client-go/discovery"
 
+	"github.com/capaz-project/capaz/gate/gatetest/faultproxy"
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/features"
 	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
 	"github.com/capaz-project/capaz/v2/internal/manager"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
-	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 )
 

@@ -100,7 +100,7 @@ var _ = It("The Dockerfile copies every package of the manager's", func(ctx Spec
 	dockerfile := string(must(os.ReadFile(repo.Path("Dockerfile"))))
 	ignored := string(must(os.ReadFile(repo.Path(".dockerignore"))))
 	packages := must(run(ctx, os.Environ(), "go", "-C", repo.Path(), "list", "-deps", "./cmd/manager"))
-	own := regexp.MustCompile(`capaz/v2/(\w+)`).FindAllStringSubmatch(packages, -1)
+	own := regexp.MustCompile(`capaz-project/capaz/(?:v2/)?(\w+)`).FindAllStringSubmatch(packages, -1)
 	Expect(own).NotTo(BeEmpty())
 	for _, match := range own {
 		Expect(dockerfile).To(ContainSubstring("\nCOPY %[1]s %[1]s\n", match[1]))

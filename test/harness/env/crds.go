@@ -5,13 +5,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
+	"github.com/capaz-project/capaz/gate/gatetest"
 	"github.com/capaz-project/capaz/v2/test/harness/repo"
 )
 
@@ -67,21 +68,7 @@ func ClusterAPICRDs() (CRDs, error) {
 
 // SchemalessCRD returns a namespaced CRD that accepts any object. It serves all the versions, and stores the first.
 func SchemalessCRD(group, kind string, versions ...string) CRDs {
-	plural := strings.ToLower(kind) + "s"
-	crd := &apiextensionsv1.CustomResourceDefinition{
-		ObjectMeta: metav1.ObjectMeta{Name: plural + "." + group},
-		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
-			Group: group,
-			Scope: apiextensionsv1.NamespaceScoped,
-			Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: kind, Plural: plural},
-		},
-	}
-	for i, version := range versions {
-		crd.Spec.Versions = append(crd.Spec.Versions,
-			apiextensionsv1.CustomResourceDefinitionVersion{Name: version, Served: true, Storage: i == 0})
-	}
-	DropSchema(crd)
-	return CRDs{crd}
+	return CRDs{gatetest.NewCRD(schema.GroupVersionKind{Group: group, Version: versions[0], Kind: kind}, versions...)}
 }
 
 // DropSchema is an edit that makes a CRD accept any object.

@@ -38,6 +38,7 @@ func ClusterAPISource() (string, error) { return clusterAPISource() }
 var clusterAPISource = sync.OnceValues(func() (string, error) {
 	download := exec.CommandContext(context.Background(), "go", "mod", "download", "-json", "sigs.k8s.io/cluster-api")
 	download.Dir = repo.Path("hack", "capi")
+	download.Env = append(os.Environ(), "GOWORK=off") // That module is not part of the workspace.
 	download.Stderr = os.Stderr
 	out, err := download.Output()
 	if err != nil {

@@ -23,7 +23,7 @@ var builds sync.Map
 // DependOnSources makes `go test` run the calling suite again after a change to the programs' code, or to the other
 // given files and folders. It otherwise reuses a result until a file that the test process itself looked at changes.
 func DependOnSources(others ...string) error {
-	for _, source := range append(others, "api", "cmd", "gate", "internal", "go.mod") {
+	for _, source := range append(others, "api", "cmd", "gate", "internal", "go.mod", "go.work") {
 		err := filepath.Walk(repo.Path(source), func(_ string, _ fs.FileInfo, err error) error { return err })
 		if err != nil {
 			return err

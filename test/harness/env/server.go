@@ -16,6 +16,8 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capaz-project/capaz/gate/gatetest"
 )
 
 // Server is a kube-apiserver with RBAC and an etcd of its own. It has no
@@ -35,6 +37,7 @@ type Server struct {
 	// Log is the output of kube-apiserver.
 	Log Log
 
+	kit       *gatetest.Kit
 	address   Address
 	flags     []string
 	etcd      *Process
@@ -131,6 +134,10 @@ func (s *Server) connect() (err error) {
 		return err
 	}
 	s.Client, err = client.NewWithWatch(s.Config, client.Options{Scheme: scheme, Log: klog.Background()})
+	if err != nil {
+		return err
+	}
+	s.kit, err = gatetest.New(s.Config)
 	if err != nil {
 		return err
 	}

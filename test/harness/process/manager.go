@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/capaz-project/capaz/v2/gate"
+	"github.com/capaz-project/capaz/gate"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 )
 

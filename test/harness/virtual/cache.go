@@ -7,7 +7,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 )
 
@@ -16,10 +15,10 @@ type cache struct{ client.Reader }
 
 func (c cache) Live() client.Reader { return c.Reader }
 
-func (cache) Labels(context.Context, *gate.Kind) (map[string]string, bool, error) {
+func (cache) Labels(context.Context, client.Object) (map[string]string, bool, error) {
 	return map[string]string{capi.ContractV1beta2Label: infrav1.GroupVersion.Version}, true, nil
 }
 
-func (cache) Removing(context.Context, *gate.Kind, time.Time) (bool, error) { return false, nil }
+func (cache) Removing(context.Context, client.Object, time.Time) (bool, error) { return false, nil }
 
 func (cache) Terminating(context.Context, string, ...string) (string, error) { return "", nil }

@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
-	"github.com/capaz-project/capaz/v2/gate"
+	"github.com/capaz-project/capaz/gate"
 )
 
 // watch turns the changes to one kind into work for one controller.
@@ -23,9 +23,8 @@ type watch struct {
 func watchesOf(c gate.Controller, q queue) []watch {
 	watches := []watch{{c.For, predicate.And(c.Predicates...), &handler.EnqueueRequestForObject{}, q}}
 	for _, w := range c.Watches {
-		if w.Map != nil {
-			mapped := handler.EnqueueRequestsFromMapFunc(w.Map)
-			watches = append(watches, watch{w.Kind, predicate.And(w.Predicates...), mapped, q})
+		if w.Handler != nil {
+			watches = append(watches, watch{w.Kind, predicate.And(w.Predicates...), w.Handler, q})
 		}
 	}
 	return watches

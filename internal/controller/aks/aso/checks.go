@@ -3,8 +3,8 @@ package aso
 import (
 	"context"
 
+	"github.com/capaz-project/capaz/gate"
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/rules"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"

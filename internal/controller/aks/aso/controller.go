@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
+	"github.com/capaz-project/capaz/gate"
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/controller/aks/kubeconfig"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/internal/controller/watches"
@@ -48,11 +48,11 @@ func Controllers(env *lifecycle.Env, holds *Holds, o Options) []gate.Controller 
 			Name:    "azureasomanagedcontrolplane",
 			Kind:    kinds.ASOControlPlane,
 			Workers: o.ClusterWorkers,
-			Watches: append(watchesOf(cache, kinds.ASOControlPlane), gate.Watch{
-				Kind:       kinds.MachinePool,
-				Predicates: watches.Changed((*capi.MachinePool).Differs),
-				Map:        watches.For(cache, kinds.ASOControlPlane).SiblingsThat(isNotDone),
-			}),
+			Watches: append(watchesOf(cache, kinds.ASOControlPlane), watches.Mapped(
+				kinds.MachinePool,
+				watches.Changed((*capi.MachinePool).Differs),
+				watches.For(cache, kinds.ASOControlPlane).SiblingsThat(isNotDone),
+			)),
 			Steps: controlPlaneSteps{env: env, holds: holds, kubeconfigs: kubeconfig.NewKeeper(env.Kube)},
 		}),
 		lifecycle.Controller(env, lifecycle.Config[*pool]{
@@ -72,8 +72,8 @@ func watchesOf(cache client.Reader, kind *gate.Kind) []gate.Watch {
 	for _, sibling := range kinds.ASO {
 		all = append(all,
 			// To requeue the objects that are done would only cost reads in Azure.
-			gate.Watch{Kind: sibling, Predicates: watches.Changed(differs), Map: watch.SiblingsThat(isNotDone)},
-			gate.Watch{Kind: sibling, Predicates: policyChanged, Map: watch.Siblings},
+			watches.Mapped(sibling, watches.Changed(differs), watch.SiblingsThat(isNotDone)),
+			watches.Mapped(sibling, policyChanged, watch.Siblings),
 		)
 	}
 	return all

@@ -7,7 +7,6 @@ package poolmachine
 
 import (
 	"context"
-	"errors"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -16,8 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/capaz-project/capaz/gate"
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/controller/gather"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/internal/controller/watches"
@@ -33,6 +32,9 @@ type reconciler struct{ kube *reconcile.Kube }
 func Controller(kube *reconcile.Kube, workers int) gate.Controller {
 	watch := watches.For(kube.Cache, kinds.AzureMachinePoolMachine)
 	notUpdate := predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { return false }}
+	ofPool := func(ctx context.Context, pool client.Object) []ctrl.Request {
+		return watch.Select(ctx, watches.Any, OfPool(pool)...)
+	}
 	return reconcile.Controller(kube, reconcile.Config[*infrav1.AzureMachinePoolMachine, struct{}]{
 		Name:       "azuremachinepoolmachine",
 		Kind:       kinds.AzureMachinePoolMachine,
@@ -41,13 +43,7 @@ func Controller(kube *reconcile.Kube, workers int) gate.Controller {
 		Watches: []gate.Watch{
 			watch.Clusters(),
 			{Kind: kinds.Machine},
-			{
-				Kind:       kinds.AzureMachinePool,
-				Predicates: []predicate.Predicate{notUpdate},
-				Map: func(ctx context.Context, pool client.Object) []ctrl.Request {
-					return watch.Select(ctx, watches.Any, OfPool(pool)...)
-				},
-			},
+			watches.Mapped(kinds.AzureMachinePool, []predicate.Predicate{notUpdate}, ofPool),
 		},
 		Reconcile: reconciler{kube}.reconcile,
 	})
@@ -101,7 +97,7 @@ func (c reconciler) sync(ctx context.Context, r *reconcile.Request, obj *infrav1
 
 // ignoreUnavailable drops the error of a kind that cannot be read. The gate requeues every object when it is back.
 func ignoreUnavailable(err error) error {
-	if _, ok := errors.AsType[*gate.UnavailableError](err); ok {
+	if gate.IsUnavailable(err) {
 		return nil
 	}
 	return err

@@ -7,8 +7,8 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capaz-project/capaz/gate"
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/gate"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
 	"github.com/capaz-project/capaz/v2/internal/backoff"
 	"github.com/capaz-project/capaz/v2/internal/controller/aks/kubeconfig"
@@ -47,16 +47,8 @@ func Controller(env *lifecycle.Env, o Options) gate.Controller {
 		Watches: []gate.Watch{
 			watch.Clusters(),
 			watch.Identities(),
-			{
-				Kind:       kinds.AzureManagedMachinePool,
-				Predicates: watches.Changed(poolDiffers),
-				Map:        controlPlaneOfPool(watch),
-			},
-			{
-				Kind:       kinds.MachinePool,
-				Predicates: watches.Changed((*capi.MachinePool).Differs),
-				Map:        controlPlaneOfPool(watch),
-			},
+			watches.Mapped(kinds.AzureManagedMachinePool, watches.Changed(poolDiffers), controlPlaneOfPool(watch)),
+			watches.Mapped(kinds.MachinePool, watches.Changed((*capi.MachinePool).Differs), controlPlaneOfPool(watch)),
 		},
 		Steps: steps{env: env, workload: o.Workload, kubeconfigs: kubeconfig.NewKeeper(env.Kube)},
 	})

@@ -1,8 +1,8 @@
-package env
+package gatetest
 
 import (
-	"crypto/tls"
 	"encoding/json"
+	"encoding/pem"
 	"io"
 	"log"
 	"net/http"
@@ -15,46 +15,44 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// ConversionWebhook stands in for the conversion webhook of a CRD.
+// ConversionWebhook stands in for the conversion webhook of a CRD, on loopback.
 type ConversionWebhook struct {
-	*httptest.Server
+	// URL is its address.
+	URL string
 	// Dead makes it drop every connection.
 	Dead atomic.Bool
 
-	authority []byte
-	convert   func(object map[string]any)
+	server  *httptest.Server
+	convert func(object map[string]any)
 }
 
-// StartConversionWebhook starts a webhook that sets each object's version, and calls convert for all other changes.
-func (s *Server) StartConversionWebhook(convert func(object map[string]any)) (*ConversionWebhook, error) {
-	pair, err := s.Authority.Issue("webhook")
-	if err != nil {
-		return nil, err
-	}
-	certificate, err := tls.X509KeyPair(pair.Cert, pair.Key)
-	if err != nil {
-		return nil, err
-	}
-	h := &ConversionWebhook{authority: s.Authority.Cert, convert: convert}
-	h.Server = httptest.NewUnstartedServer(h)
-	h.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
-	h.Config.ErrorLog = log.New(io.Discard, "", 0)
-	h.StartTLS()
-	return h, nil
+// StartConversionWebhook starts a webhook that sets each object's version. It calls convert, unless that is nil, for all
+// other changes.
+func StartConversionWebhook(convert func(object map[string]any)) *ConversionWebhook {
+	h := &ConversionWebhook{convert: convert}
+	h.server = httptest.NewUnstartedServer(http.HandlerFunc(h.serve))
+	h.server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	h.server.StartTLS()
+	h.URL = h.server.URL
+	return h
 }
 
-// Converts is an edit that points a CRD at the webhook.
-func (h *ConversionWebhook) Converts(crd *apiextensionsv1.CustomResourceDefinition) {
+// Close stops the webhook for good.
+func (h *ConversionWebhook) Close() { h.server.Close() }
+
+// Converts points a CRD at the webhook. Install the CRD afterwards.
+func (h *ConversionWebhook) Converts(crd *CRD) {
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: h.server.Certificate().Raw})
 	crd.Spec.Conversion = &apiextensionsv1.CustomResourceConversion{
 		Strategy: apiextensionsv1.WebhookConverter,
 		Webhook: &apiextensionsv1.WebhookConversion{
-			ClientConfig:             &apiextensionsv1.WebhookClientConfig{URL: &h.URL, CABundle: h.authority},
+			ClientConfig:             &apiextensionsv1.WebhookClientConfig{URL: &h.URL, CABundle: authority},
 			ConversionReviewVersions: []string{"v1"},
 		},
 	}
 }
 
-func (h *ConversionWebhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (h *ConversionWebhook) serve(w http.ResponseWriter, r *http.Request) {
 	var review apiextensionsv1.ConversionReview
 	if h.Dead.Load() || json.NewDecoder(r.Body).Decode(&review) != nil {
 		panic(http.ErrAbortHandler)
@@ -68,7 +66,9 @@ func (h *ConversionWebhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			panic(http.ErrAbortHandler)
 		}
 		object.SetAPIVersion(review.Request.DesiredAPIVersion)
-		h.convert(object.Object)
+		if h.convert != nil {
+			h.convert(object.Object)
+		}
 		review.Response.ConvertedObjects = append(review.Response.ConvertedObjects,
 			runtime.RawExtension{Object: &object})
 	}

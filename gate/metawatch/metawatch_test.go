@@ -1,10 +1,11 @@
-package gate_test
+package metawatch_test
 
 import (
 	"context"
 	"io"
 	"net/http"
 	"sync/atomic"
+	"testing"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -16,9 +17,20 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/metadata"
 
-	"github.com/capaz-project/capaz/v2/gate/metawatch"
-	"github.com/capaz-project/capaz/v2/test/harness/faultproxy"
+	"github.com/capaz-project/capaz/gate/gatetest/faultproxy"
+	"github.com/capaz-project/capaz/gate/internal/testserver"
+	"github.com/capaz-project/capaz/gate/metawatch"
 )
+
+var server *testserver.Server
+
+func TestMain(m *testing.M) { testserver.Main(m, &server) }
+
+func TestMetawatch(t *testing.T) {
+	RegisterFailHandler(Fail)
+	SetDefaultEventuallyTimeout(time.Minute)
+	RunSpecs(t, "Metadata watch")
+}
 
 var _ = Describe("A metadata watch", func() {
 	var (
@@ -35,7 +47,7 @@ var _ = Describe("A metadata watch", func() {
 
 	BeforeEach(func(ctx SpecContext) {
 		var err error
-		namespace, err = server.NewNamespace(ctx, "watched")
+		namespace, err = server.NewNamespace(ctx)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(server.Client.Create(ctx, secret(namespace, "old"))).To(Succeed())
 		proxy, err = faultproxy.Start(server.Config)
