@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
@@ -22,6 +23,13 @@ var _ = Describe("An object that lacks something says so, and comes up once it i
 			"metadata: {ownerReferences: [{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, name: demo, uid: %s}]}",
 			s.OwningCluster().GetUID())
 		s.ExpectReady(cluster)
+	})
+
+	Specify("the Cluster of its Machine", func() {
+		machine := s.AzureMachine("demo-0", s.OwningMachine("demo-0"))
+		s.ExpectUnready(machine, "WaitingForOwner", "waiting for Cluster demo")
+		s.Cluster("")
+		s.ExpectReady(machine)
 	})
 
 	Specify("an owning Machine, the cluster's network, and then bootstrap data", func() {
@@ -92,3 +100,25 @@ var _ = Describe("An object that lacks something says so, and comes up once it i
 		s.ExpectReady(cluster)
 	})
 })
+
+var _ = DescribeTable("An object without an owner names the field in which the owner must refer to it",
+	func(create func() conditions.Object, owner, field string) {
+		s.ExpectUnready(create(), "WaitingForOwner", "a "+owner+" to own", "whose "+field+" names it")
+	},
+	Entry("AzureMachine", func() conditions.Object {
+		s.OwningCluster()
+		return s.AzureMachine("demo-0", nil)
+	}, "Machine", "spec.infrastructureRef"),
+	Entry("AzureMachinePool", func() conditions.Object {
+		s.OwningCluster()
+		fixture.Create(s, s.Object(infrav1.GroupVersion.String(), "AzureMachinePool", "pool", nil,
+			"spec: {location: westus2, template: {vmSize: Standard_D2s_v3, osDisk: {osType: Linux}}}"))
+		return &infrav1.AzureMachinePool{ObjectMeta: s.Named("pool")}
+	}, "MachinePool", "spec.template.spec.infrastructureRef"),
+	Entry("AzureManagedControlPlane", func() conditions.Object { return s.ManagedControlPlane(nil) },
+		"Cluster", "spec.controlPlaneRef"),
+	Entry("AzureASOManagedControlPlane", func() conditions.Object { return s.ASOControlPlane(nil) },
+		"Cluster", "spec.controlPlaneRef"),
+	Entry("AzureASOManagedCluster", func() conditions.Object { return s.ASOCluster(nil) },
+		"Cluster", "spec.infrastructureRef"),
+)

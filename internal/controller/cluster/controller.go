@@ -42,7 +42,7 @@ func Controller(env *lifecycle.Env, o Options) gate.Controller {
 
 func (s steps) Sync(ctx context.Context, r *lifecycle.Request, c *infrav1.AzureCluster) error {
 	if capi.OwnerName(c, kinds.Cluster.Name) == "" {
-		return gather.NoOwner(kinds.Cluster)
+		return gather.NoOwner(c)
 	}
 	if deleted := lifecycle.CheckNotDeleted(kinds.Cluster, r.Cluster); deleted != nil {
 		s.recordServiceBalancers(ctx, r, c)

@@ -69,7 +69,7 @@ func firstASOPool(
 	obj *infrav1.AzureASOManagedMachinePool, owner *capi.MachinePool, ns aso.Namespace, cluster *aso.Resource,
 ) (*aso.Resource, error) {
 	if owner == nil {
-		return nil, NoOwner(kinds.MachinePool)
+		return nil, NoOwner(obj)
 	}
 	pool, err := ns.FirstPool(cluster, obj.Spec.Resources, ASOPoolSettings(owner))
 	if err != nil {

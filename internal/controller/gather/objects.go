@@ -30,11 +30,22 @@ func MachinePool(ctx context.Context, from client.Reader, obj metav1.Object) (*c
 	return Find[capi.MachinePool](ctx, from, obj.GetNamespace(), capi.OwnerName(obj, kinds.MachinePool.Name))
 }
 
-// NoOwner is the halt for an object that no owner of a kind has claimed.
-func NoOwner(kind *gate.Kind) error {
+// NoOwner is the halt for an object that its owner in Cluster API has not claimed.
+func NoOwner(obj client.Object) error {
+	info := kinds.Of(kinds.OfObject(obj))
 	return outcome.Block(infrav1.WaitingForOwnerReason,
-		"waiting for a %s to own this object; create one whose spec.infrastructureRef names it, "+
-			"and check that Cluster API's manager is running", kind.Name)
+		"waiting for a %s to own this object; create one whose %s names it, "+
+			"and check that Cluster API's manager is running", info.Owner.Name, info.RefField())
+}
+
+// NoCluster is the halt for an object whose Cluster was not found.
+func NoCluster(obj client.Object) error {
+	name := capi.ClusterName(obj)
+	if name == "" || kinds.Of(kinds.OfObject(obj)).Owner == kinds.Cluster {
+		return NoOwner(obj)
+	}
+	return outcome.Block(infrav1.WaitingForOwnerReason,
+		"waiting for Cluster %s, which this object belongs to; create it", name)
 }
 
 // Sibling finds the object of a kind that stands for the same cluster as obj: the one that the Cluster refers to or, if

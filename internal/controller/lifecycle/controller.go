@@ -120,7 +120,7 @@ func (r *Request) sync(ctx context.Context, step func() error) (err error) {
 		return err
 	}
 	if r.Cluster == nil {
-		return gather.NoOwner(kinds.Cluster)
+		return gather.NoCluster(r.object)
 	}
 	if _, err := claims.PolicyOf(r.object); err != nil {
 		return err // a misspelt policy is better reported now than when the object is deleted

@@ -58,7 +58,7 @@ func machineDiffers(a, b *capi.Machine) bool {
 // The object cannot wait for the garbage collector then, because the VM can hold up the Cluster's deletion.
 func (s steps) withoutMachine(ctx context.Context, r *lifecycle.Request, m *infrav1.AzureMachine) error {
 	if !owners.OnlyCluster(m) || r.Record.Empty() {
-		return gather.NoOwner(kinds.Machine)
+		return gather.NoOwner(m)
 	}
 	if !capi.GoneOrDeleting(r.Cluster) {
 		return outcome.Block(infrav1.WaitingForOwnerReason,

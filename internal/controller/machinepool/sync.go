@@ -12,7 +12,6 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/controller/gather"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
-	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 	"github.com/capaz-project/capaz/v2/internal/plan/scaleset"
 )
@@ -76,7 +75,7 @@ func (p *pool) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	if p.owner == nil {
-		return gather.NoOwner(kinds.MachinePool)
+		return gather.NoOwner(p.object)
 	}
 	p.object.Status.InfrastructureMachineKind = infrav1.AzureMachinePoolMachineKind
 	if p.infra, err = p.env.Gather.PoolInfrastructure(ctx, r.Cluster); err != nil {

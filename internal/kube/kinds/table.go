@@ -203,6 +203,17 @@ func (i Info) RefIn(owner client.Object) capi.Ref {
 	return capi.Ref{}
 }
 
+// RefField is the path of that reference in the owner.
+func (i Info) RefField() string {
+	switch {
+	case i.Owner == MachinePool:
+		return "spec.template.spec.infrastructureRef"
+	case i.ControlPlane:
+		return "spec.controlPlaneRef"
+	}
+	return "spec.infrastructureRef"
+}
+
 // NameIn is the name of the object of this kind that an owner refers to. It is empty if the owner refers to none, or
 // to another kind.
 func (i Info) NameIn(owner client.Object) string {

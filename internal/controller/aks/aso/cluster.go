@@ -22,7 +22,7 @@ type clusterSteps struct {
 
 func (s clusterSteps) Sync(ctx context.Context, r *lifecycle.Request, c *cluster) error {
 	if capi.OwnerName(c, kinds.Cluster.Name) == "" {
-		return gather.NoOwner(kinds.Cluster)
+		return gather.NoOwner(c)
 	}
 	if err := checkPartners(r.Cluster); err != nil {
 		return err

@@ -27,7 +27,7 @@ type controlPlaneSteps struct {
 
 func (s controlPlaneSteps) Sync(ctx context.Context, r *lifecycle.Request, c *controlPlane) error {
 	if capi.OwnerName(c, kinds.Cluster.Name) == "" {
-		return gather.NoOwner(kinds.Cluster)
+		return gather.NoOwner(c)
 	}
 	c.Status.ExternalManagedControlPlane = true
 	m := newManifests(s.env, s.holds, r, c)

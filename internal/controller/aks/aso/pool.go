@@ -26,7 +26,7 @@ func (s poolSteps) Sync(ctx context.Context, r *lifecycle.Request, p *pool) erro
 		return err
 	}
 	if owner == nil {
-		return gather.NoOwner(kinds.MachinePool)
+		return gather.NoOwner(p)
 	}
 	if err := checkPartners(r.Cluster); err != nil {
 		return err

@@ -56,9 +56,7 @@ func Controller(env *lifecycle.Env, o Options) gate.Controller {
 
 func (s steps) Sync(ctx context.Context, r *lifecycle.Request, c *controlPlane) error {
 	if capi.OwnerName(c, kinds.Cluster.Name) == "" {
-		return outcome.Block(infrav1.WaitingForOwnerReason,
-			"waiting for a Cluster to own this object; create one whose spec.controlPlaneRef names it, "+
-				"and check that Cluster API's manager is running")
+		return gather.NoOwner(c)
 	}
 	removeCAPZsOldFinalizer(c)
 	facts := s.env.Gather.ControlPlaneFacts(c, r.Cluster, r.Record)

@@ -93,7 +93,7 @@ func (s steps) gather(ctx context.Context, r *lifecycle.Request, p *pool) (in in
 		return in, err
 	}
 	if in.owner == nil {
-		return in, gather.NoOwner(kinds.MachinePool)
+		return in, gather.NoOwner(p)
 	}
 	plane, err := gather.ManagedControlPlane(ctx, s.env.Kube.Cache, r.Cluster)
 	if err != nil {
