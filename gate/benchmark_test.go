@@ -49,7 +49,8 @@ func benchmarkFirstReconcile(b *testing.B, group string, mayWatchCRDs bool) {
 		user, err = s.NewUser(ctx, group, f.role("*"))
 		g.Expect(err).NotTo(HaveOccurred())
 	}
-	mgr, err := manager.New(user, manager.Options{Logger: logr.Discard(), Metrics: metricsserver.Options{BindAddress: "0"}})
+	mgr, err := manager.New(user,
+		manager.Options{Logger: logr.Discard(), Metrics: metricsserver.Options{BindAddress: "0"}})
 	g.Expect(err).NotTo(HaveOccurred())
 	under := gate.New(mgr, gate.Options{Namespaces: []string{f.namespace}})
 	reconciled := make(chan time.Time, 100)

@@ -78,7 +78,9 @@ var _ = Describe("A controller from the builder", func() {
 
 		DescribeTable("follows owner references at any version",
 			func(ctx SpecContext, want int, options ...gate.Option) {
-				build(func(b *gate.Builder) *gate.Builder { return b.For(&owner{}).Owns(&widget{}, options...) }).start()
+				build(func(b *gate.Builder) *gate.Builder {
+					return b.For(&owner{}).Owns(&widget{}, options...)
+				}).start()
 				f.put(ctx, f.widgets, "cog", spec{}, ownedBy("shared", "v1", false))
 				f.put(ctx, f.widgets, "pin", spec{}, ownedBy("controlling", "v1alpha1", true))
 				Eventually(count("controlling")).Should(Equal(1))
@@ -93,8 +95,12 @@ var _ = Describe("A controller from the builder", func() {
 		It("gives any handler each type of event, after the filter that all watches share", func(ctx SpecContext) {
 			events := make(chan string, 10)
 			record := handler.Funcs{
-				CreateFunc: func(_ context.Context, e event.CreateEvent, _ queue) { events <- "+" + e.Object.GetName() },
-				DeleteFunc: func(_ context.Context, e event.DeleteEvent, _ queue) { events <- "-" + e.Object.GetName() },
+				CreateFunc: func(_ context.Context, e event.CreateEvent, _ queue) {
+					events <- "+" + e.Object.GetName()
+				},
+				DeleteFunc: func(_ context.Context, e event.DeleteEvent, _ queue) {
+					events <- "-" + e.Object.GetName()
+				},
 				UpdateFunc: func(_ context.Context, e event.UpdateEvent, _ queue) {
 					events <- fmt.Sprint(e.ObjectOld.(*widget).Spec.Size, " to ", e.ObjectNew.(*widget).Spec.Size)
 				},

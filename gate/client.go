@@ -26,7 +26,9 @@ type gatedClient struct {
 	gate *Gate
 }
 
-func (c gatedClient) Get(ctx context.Context, key client.ObjectKey, into client.Object, opts ...client.GetOption) error {
+func (c gatedClient) Get(
+	ctx context.Context, key client.ObjectKey, into client.Object, opts ...client.GetOption,
+) error {
 	return c.read(ctx, into, func(from client.Reader) error { return from.Get(ctx, key, into, opts...) })
 }
 

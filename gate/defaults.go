@@ -40,8 +40,9 @@ func (g *Gate) withDefaults(declared *Kind) (*Kind, error) {
 
 	if len(k.Namespaces) == 0 {
 		if isLimitedToNamespaces(g.manager.GetCache()) {
-			return nil, fmt.Errorf("the manager's cache is limited to some namespaces, and %s would be watched in all; "+
-				"name them in gate.Options.Namespaces too, or name metav1.NamespaceAll there", k.Name)
+			return nil, fmt.Errorf(
+				"the manager's cache is limited to some namespaces, and %s would be watched in all; "+
+					"name them in gate.Options.Namespaces too, or name metav1.NamespaceAll there", k.Name)
 		}
 		k.Namespaces = []string{metav1.NamespaceAll}
 	}

@@ -87,9 +87,11 @@ func ExampleGate_Add() {
 	mgr, out := newManager(), new(journal)
 	g := gate.New(mgr, gate.Options{})
 	must(g.Add(gate.Controller{
-		Name:       "backup",
-		For:        &gate.Kind{Object: kind("Backup"), Versions: []string{"v2", "v1"}},
-		Watches:    []gate.Watch{{Kind: &gate.Kind{Object: kind("Bucket")}, Handler: &handler.EnqueueRequestForObject{}}},
+		Name: "backup",
+		For:  &gate.Kind{Object: kind("Backup"), Versions: []string{"v2", "v1"}},
+		Watches: []gate.Watch{
+			{Kind: &gate.Kind{Object: kind("Bucket")}, Handler: &handler.EnqueueRequestForObject{}},
+		},
 		Reconciler: out,
 	}))
 	defer start(mgr)()
@@ -174,7 +176,9 @@ func ExampleGate_Live() {
 func ExampleGate_IndexField() {
 	mgr, ctx := newManager(), context.Background()
 	g := gate.New(mgr, gate.Options{})
-	must(g.IndexField(ctx, kind("Town"), "initial", func(o client.Object) []string { return []string{o.GetName()[:1]} }))
+	must(g.IndexField(ctx, kind("Town"), "initial", func(o client.Object) []string {
+		return []string{o.GetName()[:1]}
+	}))
 	install(kind("Town"), "bath", "bern", "cork")
 	defer start(mgr)()
 	awaitState(g, gate.Ready)

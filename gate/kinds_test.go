@@ -150,7 +150,9 @@ var _ = Describe("A kind", func() {
 				}
 				Expect(whole.Object).To(HaveKeyWithValue("data", spec{"key": "value"}))
 			}
-			for _, list := range []client.ObjectList{&unstructured.UnstructuredList{}, &metav1.PartialObjectMetadataList{}} {
+			for _, list := range []client.ObjectList{
+				&unstructured.UnstructuredList{}, &metav1.PartialObjectMetadataList{},
+			} {
 				list.GetObjectKind().SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("ConfigMapList"))
 				Expect(reader.List(ctx, list)).To(Succeed())
 				Expect(meta.LenList(list)).To(Equal(2))

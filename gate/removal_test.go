@@ -218,7 +218,8 @@ var _ = Describe("CRDs that are deleted", func() {
 				Expect(r.gate.Removing(ctx, f.widgets.Object, longAgo())).Error().
 					To(MatchError(ContainSubstring("discovery omits it")))
 				r.proxy.Inject(faultproxy.Discovery(), faultproxy.Status(http.StatusServiceUnavailable, "starting"))
-				Expect(r.gate.Removing(ctx, f.widgets.Object, longAgo())).Error().To(MatchError(ContainSubstring("starting")))
+				Expect(r.gate.Removing(ctx, f.widgets.Object, longAgo())).Error().
+					To(MatchError(ContainSubstring("starting")))
 			})
 
 			It("knows that a CRD lives on at a version that cannot be read", func(ctx SpecContext) {

@@ -66,7 +66,8 @@ var _ = Describe("A mistake in setting up", func() {
 		Entry(nil, kinds(&gate.Kind{Object: &metav1.PartialObjectMetadata{}}), "call its SetGroupVersionKind"),
 		Entry(nil, kinds(&gate.Kind{Object: &corev1.Binding{}}), "has no BindingList; register it"),
 		Entry(nil, kinds(&gate.Kind{Object: &widget{}, Versions: []string{""}}), `give versions such as "v1"`),
-		Entry(nil, kinds(&gate.Kind{Object: &widget{}}, &gate.Kind{Object: &widget{}}), "put one *Kind in Options.Kinds"),
+		Entry(nil, kinds(&gate.Kind{Object: &widget{}}, &gate.Kind{Object: &widget{}}),
+			"put one *Kind in Options.Kinds"),
 		Entry(nil, kinds(&gate.Kind{Object: &widget{}}, &gate.Kind{Object: &widget{}, Name: "Gadget"}),
 			"give each its own"),
 		Entry(nil, kinds(&gate.Kind{Object: &widget{}, Namespaces: []string{"a", " b"}}), `" b" is not the name`),
@@ -87,7 +88,9 @@ var _ = Describe("A mistake in setting up", func() {
 		Entry(nil, func(g *gate.Gate) *gate.Source { return g.SourceFor(nil).Owns(&widget{}) }, "give an empty one"),
 		Entry(nil, func(g *gate.Gate) *gate.Source { return g.SourceFor(&stranger{}).Owns(&widget{}) }, "AddToScheme"),
 		Entry(nil, func(g *gate.Gate) *gate.Source { return g.SourceFor(&owner{}).Owns(&stranger{}) }, "AddToScheme"),
-		Entry(nil, func(g *gate.Gate) *gate.Source { return g.SourceFor(&owner{}).Watches(&widget{}, nil) }, "use Reads"),
+		Entry(nil, func(g *gate.Gate) *gate.Source {
+			return g.SourceFor(&owner{}).Watches(&widget{}, nil)
+		}, "use Reads"),
 	)
 
 	It("that leaves a source with nothing to watch stops its controller", func(ctx SpecContext) {
@@ -108,7 +111,9 @@ var _ = Describe("A mistake in setting up", func() {
 		Entry(nil, func(b *gate.Builder) *gate.Builder { return b.For(&widget{}) }, "call For once"),
 		Entry(nil, func(b *gate.Builder) *gate.Builder { return b.Named("widget") }, "give each controller its own"),
 		Entry(nil, func(b *gate.Builder) *gate.Builder { return b.Owns(nil) }, "Owns(<nil>): the object is nil"),
-		Entry(nil, func(b *gate.Builder) *gate.Builder { return b.Owns(&stranger{}, gate.OnlyMetadata) }, "AddToScheme"),
+		Entry(nil, func(b *gate.Builder) *gate.Builder {
+			return b.Owns(&stranger{}, gate.OnlyMetadata)
+		}, "AddToScheme"),
 		Entry(nil, func(b *gate.Builder) *gate.Builder { return b.Watches(&widget{}, nil) }, "use Reads"),
 		Entry(nil, func(b *gate.Builder) *gate.Builder { return b.Reads(&widget{}, gate.MatchEveryOwner) },
 			"applies only to Owns"),

@@ -109,7 +109,8 @@ var _ = Describe("An ordinary controller with a source of the gate's", func() {
 		r.noisy = true
 		refusal := r.connect().Inject(faultproxy.Resource("widgets"), faultproxy.Status(http.StatusForbidden, "no"))
 		r.start()
-		Eventually(r.log.errors).Should(ContainElement(HaveKeyWithValue("error", ContainSubstring("grant the manager"))))
+		Eventually(r.log.errors).
+			Should(ContainElement(HaveKeyWithValue("error", ContainSubstring("grant the manager"))))
 		refusal.Lift()
 		Eventually(o.outcome("app")).Should(Equal("unchanged"))
 	})

@@ -80,7 +80,8 @@ func (k *Kit) restore(ctx context.Context, whole *CRD) error {
 	}
 	// A version cannot leave the spec while the status says that objects are stored at it.
 	patch := fmt.Appendf(nil, `{"status":{"storedVersions":[%q]}}`, stored(whole).Name)
-	if err := k.crds.Status().Patch(ctx, whole.DeepCopy(), client.RawPatch(types.MergePatchType, patch)); err != nil {
+	_, err := k.crds.Patch(ctx, whole.Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status")
+	if err != nil {
 		return fmt.Errorf("repairing CRD %s: %w", whole.Name, err)
 	}
 	return k.Install(ctx, whole)

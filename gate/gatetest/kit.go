@@ -11,12 +11,9 @@ import (
 	"slices"
 	"time"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
@@ -26,7 +23,7 @@ import (
 // Kit changes the CRDs of one API server. Its methods never change the CRDs that they are given. A wait ends with its
 // context, or after three minutes.
 type Kit struct {
-	crds      client.Client
+	crds      apiextensionsv1.CustomResourceDefinitionInterface
 	objects   dynamic.Interface
 	discovery rest.Interface
 }
@@ -37,13 +34,7 @@ func New(config *rest.Config) (*Kit, error) {
 	config.QPS = -1
 	config.WarningHandlerWithContext = rest.NoWarnings{}
 
-	scheme := runtime.NewScheme()
-	if err := apiextensionsv1.AddToScheme(scheme); err != nil {
-		return nil, err
-	}
-	mapper := meta.NewDefaultRESTMapper(nil)
-	mapper.Add(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"), meta.RESTScopeRoot)
-	crds, err := client.New(config, client.Options{Scheme: scheme, Mapper: mapper})
+	extensions, err := apiextensionsv1.NewForConfig(config)
 	if err != nil {
 		return nil, err
 	}
@@ -51,11 +42,7 @@ func New(config *rest.Config) (*Kit, error) {
 	if err != nil {
 		return nil, err
 	}
-	served, err := discovery.NewDiscoveryClientForConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	return &Kit{crds: crds, objects: objects, discovery: served.RESTClient()}, nil
+	return &Kit{crds: extensions.CustomResourceDefinitions(), objects: objects, discovery: extensions.RESTClient()}, nil
 }
 
 // Install creates CRDs, or replaces their spec and labels, and waits until exactly their served versions are served.
@@ -81,20 +68,21 @@ func (k *Kit) put(ctx context.Context, crd *CRD) error {
 		want.ResourceVersion = ""
 		live, err := k.get(ctx, crd)
 		if apierrors.IsNotFound(err) {
-			return k.crds.Create(ctx, want)
+			_, err = k.crds.Create(ctx, want, metav1.CreateOptions{})
+			return err
 		}
 		if err != nil {
 			return err
 		}
 		live.Spec = want.Spec
 		live.Labels = want.Labels
-		return k.crds.Update(ctx, live)
+		_, err = k.crds.Update(ctx, live, metav1.UpdateOptions{})
+		return err
 	})
 }
 
 func (k *Kit) get(ctx context.Context, crd *CRD) (*CRD, error) {
-	live := new(CRD)
-	return live, k.crds.Get(ctx, client.ObjectKeyFromObject(crd), live)
+	return k.crds.Get(ctx, crd.Name, metav1.GetOptions{})
 }
 
 // Serve makes an installed CRD serve exactly these versions, which may be none. A version that it lacks is added, with
@@ -116,7 +104,7 @@ func (k *Kit) Serve(ctx context.Context, crd *CRD, versions ...string) error {
 // Delete starts the deletion of CRDs, and does not wait. Finalizers on their objects keep them terminating.
 func (k *Kit) Delete(ctx context.Context, crds ...*CRD) error {
 	for _, crd := range crds {
-		if err := k.crds.Delete(ctx, crd.DeepCopy()); client.IgnoreNotFound(err) != nil {
+		if err := k.crds.Delete(ctx, crd.Name, metav1.DeleteOptions{}); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("deleting CRD %s: %w", crd.Name, err)
 		}
 	}

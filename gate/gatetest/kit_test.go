@@ -46,7 +46,11 @@ func create(ctx context.Context, crd *gatetest.CRD, name string) (*unstructured.
 var _ = Describe("Breaking a CRD", func() {
 	var crd *gatetest.CRD
 	BeforeEach(func(ctx SpecContext) {
-		crd = gatetest.NewCRD(schema.GroupVersionKind{Group: rand.String(8) + ".test", Version: "v1", Kind: "Widget"}, "v2")
+		crd = gatetest.NewCRD(schema.GroupVersionKind{
+			Group:   rand.String(8) + ".test",
+			Version: "v1",
+			Kind:    "Widget",
+		}, "v2")
 		Expect(server.CRDs.Install(ctx, crd)).To(Succeed())
 	})
 

@@ -26,8 +26,8 @@ type ConversionWebhook struct {
 	convert func(object map[string]any)
 }
 
-// StartConversionWebhook starts a webhook that sets each object's version. It calls convert, unless that is nil, for all
-// other changes.
+// StartConversionWebhook starts a webhook that sets each object's version. It calls convert, unless that is nil, for
+// all other changes.
 func StartConversionWebhook(convert func(object map[string]any)) *ConversionWebhook {
 	h := &ConversionWebhook{convert: convert}
 	h.server = httptest.NewUnstartedServer(http.HandlerFunc(h.serve))

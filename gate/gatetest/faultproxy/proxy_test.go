@@ -65,7 +65,8 @@ func ExampleProxy_Inject() {
 	proxy, get, stop := startProxy()
 	defer stop()
 
-	rule := proxy.Inject(faultproxy.Resource("secrets", "list").In("shop"), faultproxy.Status(http.StatusForbidden, "no"))
+	rule := proxy.Inject(faultproxy.Resource("secrets", "list").In("shop"),
+		faultproxy.Status(http.StatusForbidden, "no"))
 	fmt.Println(get("/api/v1/namespaces/shop/secrets"))
 	fmt.Println(get("/api/v1/namespaces/other/secrets"))
 	rule.Lift()

@@ -40,7 +40,8 @@ func Controller(env *lifecycle.Env, workers int) gate.Controller {
 			watch.ManagedControlPlanes(),
 			watch.Identities(),
 			watches.Mapped(kinds.Machine, watches.Changed(machineDiffers), poolOfMachine(env.Kube.Cache)),
-			watches.Mapped(kinds.AzureMachinePoolMachine, append(watches.Changed(objectDiffers), notCreation), poolOfObject),
+			watches.Mapped(kinds.AzureMachinePoolMachine, append(watches.Changed(objectDiffers), notCreation),
+				poolOfObject),
 		},
 		Steps: steps{env: env},
 	})
