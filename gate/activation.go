@@ -44,7 +44,7 @@ func (r *runner) activate(ctx context.Context) error {
 	defer close(workersGone)
 
 	options := r.Options
-	options.Reconciler = quietReconciler{r.Reconciler, ctx.Done()}
+	options.Reconciler = quietReconciler{Reconciler: r.Reconciler, own: r.own, ended: ctx.Done()}
 	options.SkipNameValidation = new(true) // The library reserves a name for the life of the process.
 	options.LogConstructor = r.logger
 	if options.RateLimiter == nil {
@@ -144,10 +144,14 @@ func (r *runner) logger(request *reconcile.Request) logr.Logger {
 // quietReconciler keeps waits and interruptions out of the error log.
 type quietReconciler struct {
 	reconcile.Reconciler
+	own   *tracker
 	ended <-chan struct{}
 }
 
 func (q quietReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	if !q.own.kind.covers(q.own.scoped(request.Namespace)) {
+		return reconcile.Result{}, nil // A handler has named an object that is not this operator's.
+	}
 	log := logfilter.Without(logr.FromContextOrDiscard(ctx), logfilter.Cancelled)
 	result, err := q.Reconciler.Reconcile(logr.NewContext(ctx, log), request)
 	if err != nil && isClosed(q.ended) {
@@ -160,6 +164,9 @@ func (q quietReconciler) Reconcile(ctx context.Context, request reconcile.Reques
 		case *TooSoonError:
 			return reconcile.Result{RequeueAfter: wait.Wait}, nil
 		case *UnavailableError:
+			if wait.Reason == ReasonOutsideNamespace {
+				return result, err // No state shows this one, and no wait ends it.
+			}
 			return reconcile.Result{RequeueAfter: unavailableRetry}, nil
 		}
 	}

@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -18,6 +21,9 @@ import (
 // Builder makes a Controller with the calls of controller-runtime's builder. The controller runs while the kind given
 // to For is ready. It can do without each of its other kinds, and reconciles all of its objects again when one of them
 // comes or goes.
+//
+// Owns and Watches leave a built-in kind to the manager's cache, so the controller needs that kind to start. That does
+// not hold for an alpha or beta version, or for a kind in Options.Kinds.
 type Builder struct {
 	gate    *Gate
 	name    string
@@ -110,18 +116,61 @@ func (b *Builder) controller(reconciler reconcile.Reconciler) (Controller, error
 		Name:       cmp.Or(b.name, strings.ToLower(own.kind.Name)),
 		For:        own.declared,
 		Predicates: slices.Concat(b.filters, b.own[0].predicates),
-		Sources:    b.sources,
+		Sources:    slices.Clone(b.sources),
 		Options:    b.options,
 		Reconciler: reconciler,
 	}
+	ownGVK := own.kind.groupKind().WithVersion(own.kind.Versions[0])
+	if c.Options.LogConstructor == nil {
+		c.Options.LogConstructor = b.logConstructor(c.Name, ownGVK)
+	}
 	for _, in := range b.others {
+		w := Watch{Handler: b.gate.handlerOf(in, ownGVK), Predicates: slices.Concat(b.filters, in.predicates)}
+		if object := b.forManager(in); object != nil {
+			b.gate.leaveToManager(object, "put it in gate.Options.Kinds, so that the builder uses the gate's cache too")
+			events := source.Kind(b.gate.manager.GetCache(), object, w.Handler, w.Predicates...)
+			c.Sources = append(c.Sources, &relay{source: events})
+			continue
+		}
 		t, err := b.gate.declareInput(in)
 		if err != nil {
 			return Controller{}, err
 		}
-		w := b.gate.watchOf(in, t, own.kind.groupKind().WithVersion(own.kind.Versions[0]))
-		w.Predicates = slices.Concat(b.filters, w.Predicates)
+		w.Kind = t.declared
 		c.Watches = append(c.Watches, w)
 	}
 	return c, nil
+}
+
+// forManager returns the object to watch in the manager's cache, or nil if the input is for the gate. A stable built-in
+// kind stays with the manager, whose selectors, indexes and other controllers depend on that.
+func (b *Builder) forManager(in input) client.Object {
+	scheme := b.gate.manager.GetScheme()
+	object, err := in.cachedForm(scheme)
+	if err != nil || in.call == callReads || b.gate.find(object) != nil {
+		return nil
+	}
+	gvk, err := gvkOf(object, scheme)
+	stable := !strings.Contains(gvk.Version, "alpha") && !strings.Contains(gvk.Version, "beta")
+	if err != nil || !builtInGroups.Has(gvk.Group) || !stable {
+		return nil
+	}
+	return object
+}
+
+// logConstructor gives a reconcile's log lines the keys that they have under controller-runtime's builder.
+func (b *Builder) logConstructor(name string, own schema.GroupVersionKind) func(*reconcile.Request) logr.Logger {
+	log := b.options.Logger
+	if log.GetSink() == nil {
+		log = b.gate.manager.GetLogger()
+	}
+	log = log.WithValues("controller", name, "controllerGroup", own.Group, "controllerKind", own.Kind)
+	return func(request *reconcile.Request) logr.Logger {
+		if request == nil {
+			return log
+		}
+		object := klog.KRef(request.Namespace, request.Name)
+		//nolint:loggercheck // Kubernetes logs an object under its kind.
+		return log.WithValues(own.Kind, object, "namespace", request.Namespace, "name", request.Name)
+	}
 }

@@ -14,9 +14,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/capaz-project/capaz/gate"
+	"github.com/capaz-project/capaz/gate/gatetest/faultproxy"
 )
 
 var _ = Describe("A controller from the builder", func() {
@@ -144,6 +146,34 @@ var _ = Describe("A controller from the builder", func() {
 			Eventually(count("after")).Should(Equal(1))
 		})
 
+		It("leaves a built-in kind to the manager's cache, unless that is declared", func() {
+			r := build(func(b *gate.Builder) *gate.Builder {
+				return b.For(&owner{}).Owns(&corev1.ConfigMap{}).Owns(&corev1.Secret{})
+			})
+			r.options.Kinds = []*gate.Kind{{Object: &corev1.Secret{}}}
+			r.start()
+			Eventually(o.outcome("ann")).Should(Equal("unchanged"))
+			Expect(r.gate.Status().Kinds).To(ConsistOf(HaveField("CRD", f.owners.CRD()), HaveField("CRD", "secrets")))
+			Expect(r.proxy.Open(faultproxy.Resource("configmaps", "watch"))).To(Equal(1))
+		})
+
+		It("logs a read outside its namespaces, with the usual keys, and skips a request for one", func() {
+			r := f.inFixture(func(_ manager.Manager, g *gate.Gate) error {
+				far := reconcile.Request{NamespacedName: client.ObjectKey{Namespace: "far", Name: "away"}}
+				toFar := func(context.Context, client.Object) []reconcile.Request { return []reconcile.Request{far} }
+				return g.NewController().For(&owner{}).Watches(&owner{}, handler.EnqueueRequestsFromMapFunc(toFar)).
+					Complete(reconcile.Func(func(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+						return reconcile.Result{}, g.Client().Get(ctx, far.NamespacedName, &owner{})
+					}))
+			})
+			r.noisy = true
+			r.start()
+			Eventually(func() int { return len(r.log.errors()) }).Should(BeNumerically(">", 2))
+			Expect(r.log.errors()).To(HaveEach(And(
+				HaveKeyWithValue("error", ContainSubstring("not watched in namespace far")),
+				HaveKeyWithValue("controllerKind", "Owner"), HaveKeyWithValue("name", "ann"))))
+		})
+
 		It("takes a source on the manager's cache", func(ctx SpecContext) {
 			f.inFixture(func(mgr manager.Manager, g *gate.Gate) error {
 				o.Client = g.Client()
@@ -156,7 +186,7 @@ var _ = Describe("A controller from the builder", func() {
 		})
 
 		DescribeTable("has its name and its number of workers",
-			func(ctx SpecContext, own, managers int) {
+			func(own, managers int) {
 				name := "named-" + f.namespace
 				r := build(func(b *gate.Builder) *gate.Builder {
 					return b.For(&owner{}).Named(name).WithOptions(controller.Options{MaxConcurrentReconciles: own})

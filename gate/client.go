@@ -2,7 +2,10 @@ package gate
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -17,8 +20,11 @@ import (
 // Where one of the gate's kinds is unavailable, a read gives an *UnavailableError. So does a write to one that is not
 // served. A read of a kind that is being loaded waits for that, until Timing.Warmup has passed since the loading began.
 //
-// A read of one of the gate's kinds in another form, such as the whole of an object whose metadata is cached, goes to
-// the API server. The manager's cache would start a watch on it that outlives the CRD.
+// Two sorts of read of the gate's kinds go to the API server:
+//
+//   - Those of unstructured objects, as with the manager's client, unless the kind has a Kind or an index.
+//   - Those in a form that the gate does not cache, such as the whole of an object whose metadata it has. The manager's
+//     cache would start a watch that outlives the CRD.
 func (g *Gate) Client() client.Client { return gatedClient{Client: g.manager.GetClient(), gate: g} }
 
 type gatedClient struct {
@@ -36,24 +42,29 @@ func (c gatedClient) List(ctx context.Context, into client.ObjectList, opts ...c
 	return c.read(ctx, into, func(from client.Reader) error { return from.List(ctx, into, opts...) })
 }
 
+// startGrace covers the moment in which the manager has started other work, and not yet the gate's caches.
+const startGrace = time.Second
+
 // read picks the reader for an object or a list.
 func (c gatedClient) read(ctx context.Context, into runtime.Object, read func(client.Reader) error) error {
-	if t := c.gate.find(into); t != nil {
-		if status := t.status(); status.Reason == ReasonListing {
-			ctx, cancel := context.WithDeadline(ctx, status.Since.Add(c.gate.timing.Warmup))
-			defer cancel()
-			t.awaitLoaded(ctx)
+	switch t := c.gate.find(into); {
+	case t == nil && c.gate.findKind(c.kindOf(into)) == nil:
+		return read(c.Client)
+	case t == nil:
+		return c.explain(into, read(c.gate.manager.GetAPIReader()))
+	case t.readsLive.Load():
+		return read(c.gate.Live())
+	default:
+		if current, _, _ := t.observe(); current.isSyncing() {
+			t.await(ctx, time.Now().Add(startGrace), condition.isStopped)
+			t.await(ctx, t.status().Since.Add(c.gate.timing.Warmup), func(now condition) bool { return now == listing })
 		}
 		return read(c.gate)
 	}
-	if c.gate.findGroupKind(c.kindOf(into).GroupKind()) != nil {
-		return c.explain(into, read(c.gate.manager.GetAPIReader()))
-	}
-	return read(c.Client)
 }
 
 func (c gatedClient) IsObjectNamespaced(object runtime.Object) (bool, error) {
-	if t := c.gate.findGroupKind(c.kindOf(object).GroupKind()); t != nil {
+	if t := c.gate.findKind(c.kindOf(object)); t != nil {
 		if known := t.location.Load(); known != nil {
 			return !known.clusterScoped, nil
 		}
@@ -87,21 +98,39 @@ func (c gatedClient) explain(value any, err error) error {
 		return nil
 	}
 	gvk := c.kindOf(value)
-	t := c.gate.findGroupKind(gvk.GroupKind())
+	t := c.gate.findKind(gvk)
 	if t == nil {
 		return err
 	}
 	current, _, _ := t.observe()
+	served, _ := t.servedVersions()
 	switch {
 	case strings.Contains(err.Error(), "while custom resource definition is terminating"):
 		// It comes as a 403 or as a 405, with no cause but these words.
 		return t.unavailable(condition{Absent, ReasonTerminating})
-	case apierrors.IsNotFound(err) && !isObjectNotFound(err),
-		// For a kind that is ready, the fault is the mapper's.
-		meta.IsNoMatchError(err) && current.state != Ready,
+	case apierrors.IsNotFound(err) && !isObjectNotFound(err):
+		if current.state == Ready && c.hasStaleMapping(t, gvk) {
+			return fmt.Errorf("%s came back with another plural or scope, which the manager's client cannot follow; "+
+				"restart the manager", t.title())
+		}
+		return t.notServedAt(gvk.Version)
+	case meta.IsNoMatchError(err) && !slices.Contains(served, gvk.Version):
+		return t.notServedAt(gvk.Version)
+	case apierrors.IsForbidden(err) && current.state == Absent && slices.Contains(t.kind.Versions, gvk.Version):
 		// A namespaced Role is refused before the server looks for the kind.
-		apierrors.IsForbidden(err) && current.state == Absent:
 		return t.notServedAt(gvk.Version)
 	}
 	return err
+}
+
+// hasStaleMapping reports whether the manager's client sends its requests for a ready kind to the wrong path.
+func (c gatedClient) hasStaleMapping(t *tracker, gvk schema.GroupVersionKind) bool {
+	mapping, err := c.RESTMapper().RESTMapping(gvk.GroupKind(), gvk.Version)
+	if err != nil {
+		return false
+	}
+	mapped := location{
+		resource: mapping.Resource.Resource, clusterScoped: mapping.Scope.Name() == meta.RESTScopeNameRoot,
+	}
+	return mapped != *t.location.Load()
 }

@@ -2,6 +2,7 @@ package gate_test
 
 import (
 	"context"
+	"net/http"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -139,6 +140,77 @@ var _ = Describe("The gate's client", func() {
 		Expect(c.List(ctx, metadata)).To(Succeed())
 		Expect(metadata.Items).To(HaveLen(1))
 		Expect(r.proxy.Open(faultproxy.Resource("widgets", "watch"))).To(Equal(1))
+	})
+
+	DescribeTable("reads an unstructured kind as the manager's client would",
+		func(ctx SpecContext, indexed bool) {
+			f.install(ctx, f.widgets)
+			r.setUp = func(_ manager.Manager, g *gate.Gate) error {
+				g.SourceFor(&corev1.ConfigMap{}).Owns(generic(f.widgets))
+				if indexed {
+					return g.IndexField(ctx, generic(f.widgets), "none", func(client.Object) []string { return nil })
+				}
+				return nil
+			}
+			r.options.Kinds = nil
+			r.start().awaitReady(f.widgets)
+			defer r.proxy.Hold(faultproxy.Resource("widgets", "watch"))()
+			f.put(ctx, f.widgets, "cog", spec{})
+			Expect(apierrors.IsNotFound(r.gate.Client().Get(ctx, f.key("cog"), generic(f.widgets)))).To(Equal(indexed))
+		},
+		Entry("from the API server", false),
+		Entry("from the cache, once it has an index", true),
+	)
+
+	It("judges a write by the version that it is for", func(ctx SpecContext) {
+		atV2 := generic(f.widgets)
+		atV2.SetAPIVersion(f.group + "/v2")
+		r.options.Kinds = []*gate.Kind{{Object: &widget{}}, {Object: atV2.DeepCopy()}}
+		f.install(ctx, f.widgets)
+		r.start()
+		Eventually(r.gate.Status).
+			Should(HaveField("Kinds", ConsistOf(HaveField("State", gate.Ready), HaveField("State", gate.Absent))))
+
+		r.proxy.Inject(faultproxy.Writes(), faultproxy.Status(http.StatusForbidden, "over quota"))
+		Expect(r.gate.Client().Create(ctx, cog())).To(MatchError(apierrors.IsForbidden, "IsForbidden"))
+		Expect(r.gate.Client().Create(ctx, atV2)).To(beAbsent(gate.ReasonNotServed))
+	})
+
+	It("calls a version absent that the kind has left, while it is read at another", func(ctx SpecContext) {
+		r.options.Kinds = []*gate.Kind{f.widgets}
+		f.define(ctx, crdOf(f.widgets, servingOnly("v2")))
+		r.start().awaitReady(f.widgets)
+		Expect(r.gate.Client().Create(ctx, cog())).
+			To(And(beAbsent(gate.ReasonNotServed), MatchError(ContainSubstring("does not serve v1;"))))
+	})
+
+	It("does not call a kind absent that has come back with another scope", func(ctx SpecContext) {
+		f.install(ctx, f.widgets)
+		r.start().awaitReady(f.widgets)
+		Expect(r.gate.Client().Delete(ctx, cog())).To(MatchError(apierrors.IsNotFound, "IsNotFound"))
+		f.remove(ctx, f.widgets)
+		r.await(f.widgets, gate.Absent, gate.ReasonNotServed)
+		f.widgets.ClusterScoped = true
+		f.install(ctx, f.widgets)
+		r.awaitReady(f.widgets)
+		Expect(r.gate.Client().Delete(ctx, cog())).To(MatchError(ContainSubstring("restart the manager")))
+	})
+
+	It("serves the manager's other work from its first moment, also with LeaderOnly", func(ctx SpecContext) {
+		f.install(ctx, f.widgets)
+		for range 5 {
+			first := make(chan error, 1)
+			r := f.inFixture(func(mgr manager.Manager, g *gate.Gate) error {
+				return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+					first <- g.Client().List(ctx, &widgetList{})
+					return nil
+				}))
+			})
+			r.options.Kinds = []*gate.Kind{{Object: &widget{}}}
+			r.options.LeaderOnly = true
+			r.start()
+			Eventually(first).Should(Receive(Succeed()))
+		}
 	})
 
 	Describe("while a kind is being loaded", func() {

@@ -1,10 +1,12 @@
 package gate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
+	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -48,8 +50,11 @@ type Watch struct {
 
 // Add declares a controller and its kinds. Call it before the manager starts.
 func (g *Gate) Add(c Controller) error {
-	if err := g.Err(); err != nil {
-		return err
+	g.mu.RLock()
+	earlier := g.mistakes
+	g.mu.RUnlock()
+	if earlier != nil {
+		return earlier
 	}
 	if err := g.add(c); err != nil {
 		return fmt.Errorf("adding controller %q: %w", c.Name, err)
@@ -58,13 +63,18 @@ func (g *Gate) Add(c Controller) error {
 }
 
 func (g *Gate) add(c Controller) error {
-	if err := c.check(); err != nil {
+	defaults := g.manager.GetControllerOptions()
+	if err := c.check(defaults); err != nil {
 		return err
 	}
 	own, err := g.declare(c.For)
 	if err != nil {
 		return err
 	}
+	if c.Options.MaxConcurrentReconciles <= 0 {
+		c.Options.MaxConcurrentReconciles = defaults.GroupKindConcurrency[own.kind.groupKind().String()]
+	}
+	c.Options.DefaultFromConfig(defaults)
 	others := make([]*tracker, len(c.Watches))
 	for i, w := range c.Watches {
 		others[i], err = g.declare(w.Kind)
@@ -85,8 +95,9 @@ func (g *Gate) add(c Controller) error {
 	return nil
 }
 
-func (c Controller) check() error {
+func (c Controller) check(defaults config.Controller) error {
 	isFalse := func(option *bool) bool { return option != nil && !*option }
+	hasNilPredicate := func(w Watch) bool { return slices.Contains(w.Predicates, nil) }
 	switch {
 	case c.Name == "" || c.For == nil || c.Reconciler == nil:
 		return errors.New("it needs Name, For and Reconciler")
@@ -94,11 +105,13 @@ func (c Controller) check() error {
 		return errors.New("its options hold a second reconciler; leave that one out")
 	case c.Options.NewQueue != nil || isFalse(c.Options.UsePriorityQueue):
 		return errors.New("the gate makes its queue; leave out NewQueue and UsePriorityQueue")
-	case isFalse(c.Options.NeedLeaderElection):
+	case isFalse(cmp.Or(c.Options.NeedLeaderElection, defaults.NeedLeaderElection)):
 		return errors.New("the gate runs it only on the leader; " +
-			"leave out NeedLeaderElection, or give an ordinary controller a source from SourceFor")
+			"set its NeedLeaderElection to true, or give an ordinary controller a source from SourceFor")
 	case slices.Contains(c.Sources, nil):
 		return errors.New("one of its sources is nil; leave that one out")
+	case slices.Contains(c.Predicates, nil) || slices.ContainsFunc(c.Watches, hasNilPredicate):
+		return errors.New("one of its predicates is nil; leave that one out")
 	}
 	return nil
 }

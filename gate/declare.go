@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -83,7 +84,7 @@ func (g *Gate) declare(declared *Kind) (*tracker, error) {
 	}
 	t := newTracker(g, declared, k)
 	g.trackers = append(g.trackers, t)
-	g.byGroupKind[k.groupKind()] = t
+	g.byGroupKind[k.groupKind()] = append(g.byGroupKind[k.groupKind()], t)
 	for _, r := range routes {
 		g.byRoute[r] = t
 	}
@@ -102,7 +103,12 @@ func (g *Gate) declareObject(object client.Object) (*tracker, error) {
 	if err := k.fillFromScheme(g.manager.GetScheme()); err != nil {
 		return nil, err
 	}
-	return g.declare(k)
+	t, err := g.declare(k)
+	if err == nil {
+		_, isUnstructured := object.(*unstructured.Unstructured)
+		t.readsLive.Store(isUnstructured)
+	}
+	return t, err
 }
 
 // find returns the tracker whose cache can fill an object or a list, or nil.
@@ -112,11 +118,18 @@ func (g *Gate) find(value runtime.Object) *tracker {
 	return g.byRoute[routeOf(value)]
 }
 
-// findGroupKind returns a tracker of a kind, whatever its Go type and version, or nil.
-func (g *Gate) findGroupKind(kind schema.GroupKind) *tracker {
+// findKind returns a tracker of a kind, whatever its Go type, or nil. It prefers one that reads the version.
+func (g *Gate) findKind(gvk schema.GroupVersionKind) *tracker {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
-	return g.byGroupKind[kind]
+	trackers := g.byGroupKind[gvk.GroupKind()]
+	if len(trackers) == 0 {
+		return nil
+	}
+	readsIt := slices.IndexFunc(trackers, func(t *tracker) bool {
+		return slices.Contains(t.kind.Versions, gvk.Version)
+	})
+	return trackers[max(0, readsIt)]
 }
 
 // trackerOf is find for a caller that cannot go on without the kind.
@@ -153,5 +166,6 @@ func (g *Gate) IndexField(_ context.Context, object client.Object, field string,
 		t.kind.Indexes = map[string]client.IndexerFunc{}
 	}
 	t.kind.Indexes[field] = extract
+	t.readsLive.Store(false)
 	return nil
 }

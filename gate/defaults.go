@@ -8,12 +8,12 @@ import (
 	"reflect"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
@@ -38,12 +38,10 @@ func (g *Gate) withDefaults(declared *Kind) (*Kind, error) {
 	}
 	k.Indexes = maps.Clone(k.Indexes)
 
+	if err := g.checkManagerLimits(declared, &k); err != nil {
+		return nil, err
+	}
 	if len(k.Namespaces) == 0 {
-		if isLimitedToNamespaces(g.manager.GetCache()) {
-			return nil, fmt.Errorf(
-				"the manager's cache is limited to some namespaces, and %s would be watched in all; "+
-					"name them in gate.Options.Namespaces too, or name metav1.NamespaceAll there", k.Name)
-		}
 		k.Namespaces = []string{metav1.NamespaceAll}
 	}
 	k.Namespaces = slices.Compact(slices.Sorted(slices.Values(k.Namespaces)))
@@ -57,26 +55,30 @@ func (k *Kind) fillFromScheme(scheme *runtime.Scheme) error {
 	if err := checkObject(k.Object); err != nil {
 		return err
 	}
-	if k.Name == "" || len(k.Versions) == 0 {
-		gvk, err := gvkOf(k.Object, scheme)
-		if err != nil {
-			return err
-		}
-		k.Group = cmp.Or(k.Group, gvk.Group)
-		k.Name = cmp.Or(k.Name, gvk.Kind)
-		if len(k.Versions) == 0 {
-			k.Versions = []string{gvk.Version}
-		}
+	gvk, err := gvkOf(k.Object, scheme)
+	if err != nil && (k.Name == "" || len(k.Versions) == 0) {
+		return err
+	}
+	k.Group = cmp.Or(k.Group, gvk.Group)
+	k.Name = cmp.Or(k.Name, gvk.Kind)
+	if len(k.Versions) == 0 {
+		k.Versions = []string{gvk.Version}
 	}
 	if slices.Contains(k.Versions, "") {
 		return fmt.Errorf("kind %s has an empty version; give versions such as \"v1\"", k.Name)
 	}
-	if k.List != nil {
-		return nil
+	if k.List == nil {
+		k.List, err = newListFor(k.Object, scheme)
+		return err
 	}
-	var err error
-	k.List, err = newListFor(k.Object, scheme)
-	return err
+	items, err := meta.GetItemsPtr(k.List)
+	objectType := reflect.TypeOf(k.Object)
+	if err != nil ||
+		!slices.Contains([]reflect.Type{objectType, objectType.Elem()}, reflect.TypeOf(items).Elem().Elem()) {
+		return fmt.Errorf("the List of kind %s is a %T; give one whose Items are of the type %T",
+			k.Name, k.List, k.Object)
+	}
+	return nil
 }
 
 func (k *Kind) checkLimits() error {
@@ -104,6 +106,11 @@ func (k *Kind) checkLimits() error {
 
 func (k *Kind) coversAllNamespaces() bool {
 	return slices.Equal(k.Namespaces, []string{metav1.NamespaceAll})
+}
+
+// covers reports whether the cache can answer for a namespace, or for a request that names none.
+func (k *Kind) covers(namespace string) bool {
+	return namespace == "" || k.coversAllNamespaces() || slices.Contains(k.Namespaces, namespace)
 }
 
 func checkIndex(name string, extract client.IndexerFunc) error {
@@ -167,16 +174,4 @@ func newListFor(object client.Object, scheme *runtime.Scheme) (client.ObjectList
 	}
 	list.GetObjectKind().SetGroupVersionKind(gvk)
 	return list, nil
-}
-
-// isLimitedToNamespaces reports whether a cache was made with DefaultNamespaces. controller-runtime has no way to ask,
-// and an operator that forgot to tell the gate would reconcile other people's namespaces.
-func isLimitedToNamespaces(c cache.Cache) bool {
-	value := reflect.Indirect(reflect.ValueOf(c))
-	if value.Type().Name() == "delegatingByGVKCache" {
-		if inner := value.FieldByName("defaultCache"); inner.Kind() == reflect.Interface {
-			value = reflect.Indirect(inner.Elem())
-		}
-	}
-	return value.Type().Name() == "multiNamespaceCache"
 }

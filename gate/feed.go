@@ -75,8 +75,11 @@ func deliver(ctx context.Context, q queue, n notification, filter predicate.Pred
 			to.Update(ctx, e, q)
 		}
 	case readabilityChanged:
-		// No predicate can see this change, as both objects may look the same.
-		to.Update(ctx, event.UpdateEvent{ObjectOld: n.old, ObjectNew: n.object}, q)
+		// Both objects may look the same, so it is enough that the filter cares about the object at all.
+		e := event.UpdateEvent{ObjectOld: n.old, ObjectNew: n.object}
+		if filter.Update(e) || filter.Create(event.CreateEvent{Object: n.object, IsInInitialList: true}) {
+			to.Update(ctx, e, q)
+		}
 	case objectDeleted, objectDeletedUnseen:
 		e := event.DeleteEvent{Object: n.object, DeleteStateUnknown: n.what == objectDeletedUnseen}
 		if filter.Delete(e) {

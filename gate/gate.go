@@ -28,11 +28,13 @@ type Gate struct {
 	mu sync.RWMutex
 	// mistakes holds the errors of the calls that have none to return.
 	mistakes error
+	// lastChecks find the mistakes that only the whole set-up shows.
+	lastChecks []func() error
 	// The fields below do not change once started is set.
 	started     bool
 	trackers    []*tracker
 	byRoute     map[route]*tracker
-	byGroupKind map[schema.GroupKind]*tracker
+	byGroupKind map[schema.GroupKind][]*tracker
 	runners     []*runner
 	report      Reporter
 }
@@ -48,7 +50,7 @@ func New(mgr manager.Manager, o Options) *Gate {
 		timing:      o.Timing.withDefaults(),
 		log:         mgr.GetLogger().WithName("gate"),
 		byRoute:     map[route]*tracker{},
-		byGroupKind: map[schema.GroupKind]*tracker{},
+		byGroupKind: map[schema.GroupKind][]*tracker{},
 	}
 	var err error
 	g.server, err = newServer(mgr.GetConfig(), mgr.GetHTTPClient())
@@ -67,12 +69,24 @@ func New(mgr manager.Manager, o Options) *Gate {
 	return g
 }
 
-// Err returns the mistakes so far in the options and in the calls on a Source. The manager's Start returns them too,
-// so only a program that wants them sooner has to ask.
+// Err returns the mistakes that no call could return: those in the options, in the calls on a Source, and between
+// controllers. The manager's Start returns them too, so only a program that wants them sooner has to ask.
 func (g *Gate) Err() error {
 	g.mu.RLock()
-	defer g.mu.RUnlock()
-	return g.mistakes
+	err, checks := g.mistakes, g.lastChecks
+	g.mu.RUnlock()
+	for _, check := range checks {
+		if mistake := check(); mistake != nil {
+			err = errors.Join(err, fmt.Errorf("gate: %w", mistake))
+		}
+	}
+	return err
+}
+
+func (g *Gate) checkAtStart(check func() error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.lastChecks = append(g.lastChecks, check)
 }
 
 func (g *Gate) noteMistake(err error) {
@@ -89,9 +103,9 @@ var errStarted = errors.New("the gate has already started; set it up before you 
 // finishSetup refuses further declarations, and returns the mistakes in those so far.
 func (g *Gate) finishSetup() error {
 	g.mu.Lock()
-	defer g.mu.Unlock()
 	g.started = true
-	return g.mistakes
+	g.mu.Unlock()
+	return g.Err()
 }
 
 // everyReplica is the part of the gate that runs without the lease.
@@ -139,7 +153,7 @@ func (g *Gate) runCaches(ctx context.Context) {
 // lead returns only after every worker has, because the manager releases the lease next.
 func (g *Gate) lead(ctx context.Context) error {
 	if g.finishSetup() != nil {
-		return nil //nolint:nilerr // everyReplica returns it.
+		return nil // everyReplica returns the error.
 	}
 	g.leading.Store(true)
 	defer g.leading.Store(false)

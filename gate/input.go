@@ -98,12 +98,12 @@ func (g *Gate) declareInput(in input) (*tracker, error) {
 	return t, nil
 }
 
-// watchOf makes the watch of an input, whose kind is t, for a controller of the kind own.
-func (g *Gate) watchOf(in input, t *tracker, own schema.GroupVersionKind) Watch {
+// handlerOf returns the handler of an input, for a controller of the kind own.
+func (g *Gate) handlerOf(in input, own schema.GroupVersionKind) handler.EventHandler {
 	if in.call == callOwns {
-		in.handler = g.enqueueOwners(own, in.everyOwner)
+		return g.enqueueOwners(own, in.everyOwner)
 	}
-	return Watch{Kind: t.declared, Handler: in.handler, Predicates: in.predicates}
+	return in.handler
 }
 
 // enqueueOwners is not handler.EnqueueRequestForOwner, which drops an event if the owner reference has a version that

@@ -78,11 +78,13 @@ func usualPlural(kind string) string {
 
 func (k *Kind) groupKind() schema.GroupKind { return schema.GroupKind{Group: k.Group, Kind: k.Name} }
 
-// builtInGroups is filled before the program can add its own groups to client-go's scheme.
+// builtInGroups goes by the package of each Go type, because programs add their own groups to client-go's scheme.
 var builtInGroups = func() sets.Set[string] {
 	groups := sets.New(crdResource.Group, "apiregistration.k8s.io")
-	for _, version := range clientgoscheme.Scheme.PrioritizedVersionsAllGroups() {
-		groups.Insert(version.Group)
+	for gvk, goType := range clientgoscheme.Scheme.AllKnownTypes() {
+		if strings.HasPrefix(goType.PkgPath(), "k8s.io/api/") {
+			groups.Insert(gvk.Group)
+		}
 	}
 	return groups
 }()

@@ -80,6 +80,12 @@ var _ = Describe("A kind", func() {
 		Eventually(r.cachedWidgets).WithArguments(client.InNamespace(f.namespace)).Should(Equal([]string{"pin"}))
 	})
 
+	It("takes from the scheme only what its declaration lacks", func(ctx SpecContext) {
+		f.install(ctx, f.widgets)
+		caching(&gate.Kind{Object: &widget{}, Name: "Widget", Versions: []string{"v2", "v1"}}).start().
+			awaitReady(f.widgets)
+	})
+
 	It("can be read live, and asked about, before the manager starts", func(ctx SpecContext) {
 		mgr, err := manager.New(server.Config, managerOptions(f.scheme()))
 		Expect(err).NotTo(HaveOccurred())

@@ -62,8 +62,11 @@ func (g *Gate) List(_ context.Context, into client.ObjectList, opts ...client.Li
 	slices.SortFunc(matches, func(a, b entry) int {
 		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
 	})
+	into.SetContinue("")
 	if options.Limit > 0 && int64(len(matches)) > options.Limit {
 		matches = matches[:options.Limit]
+		// A caller who reads in pages then gets an error, and does not take the first page for all.
+		into.SetContinue("continue-not-supported")
 	}
 
 	items, err := t.itemsOf(matches, opts)
@@ -101,8 +104,7 @@ func (t *tracker) scoped(namespace string) string {
 
 // objectsIn returns the store if it can answer for a namespace.
 func (t *tracker) objectsIn(namespace string) (*store, error) {
-	covered := namespace == "" || t.kind.coversAllNamespaces() || slices.Contains(t.kind.Namespaces, namespace)
-	if !covered && t.location.Load() != nil {
+	if !t.kind.covers(namespace) && t.location.Load() != nil {
 		return nil, t.outsideNamespace(namespace)
 	}
 	return t.objects()

@@ -55,6 +55,10 @@ var _ = Describe("Reading", func() {
 		Expect(r.cachedWidgets(ann)).To(Equal([]string{"far", "cog", "nut"}))
 		Expect(r.cachedWidgets(here, ann, red)).To(Equal([]string{"cog"}))
 		Expect(r.cachedWidgets(red, client.Limit(1))).To(Equal([]string{"cog"}))
+		var page widgetList
+		Expect(r.gate.List(ctx, &page, client.Limit(1))).To(Succeed())
+		Expect(r.gate.List(ctx, &page, client.Continue(page.Continue))).
+			To(MatchError(ContainSubstring("cannot be continued")), "a first page never passes for all")
 		Expect(r.cachedWidgets(client.MatchingFields{"size": "1"})).Error().
 			To(MatchError(ContainSubstring(`no index "size"`)))
 		Expect(r.cachedWidgets(client.MatchingFieldsSelector{

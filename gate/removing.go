@@ -108,8 +108,8 @@ func (g *Gate) Terminating(ctx context.Context, group string, kinds ...string) (
 	unknown := func(err error) error {
 		return fmt.Errorf("cannot tell whether a CRD of %s is being deleted: %w", group, err)
 	}
-	if err := g.Err(); err != nil {
-		return "", err
+	if g.server == nil {
+		return "", g.Err()
 	}
 	versions, err := g.server.groupVersions(ctx, group)
 	if err != nil {

@@ -43,11 +43,6 @@ type runner struct {
 }
 
 func newRunner(g *Gate, c Controller, own *tracker, others []*tracker) *runner {
-	defaults := g.manager.GetControllerOptions()
-	if c.Options.MaxConcurrentReconciles <= 0 {
-		c.Options.MaxConcurrentReconciles = defaults.GroupKindConcurrency[own.kind.groupKind().String()]
-	}
-	c.Options.DefaultFromConfig(defaults)
 	return &runner{Controller: c, gate: g, own: own, others: others, state: Waiting, since: time.Now()}
 }
 
@@ -90,10 +85,9 @@ func (r *runner) runWhileReady(ctx, readyCtx context.Context) {
 // warmUp waits briefly for the kinds that are syncing. Otherwise every restart of the process would write a condition
 // to each object, saying that it waits for one of them.
 func (g *Gate) warmUp(ctx context.Context, trackers []*tracker) {
-	ctx, cancel := context.WithTimeout(ctx, g.timing.Warmup)
-	defer cancel()
+	deadline := time.Now().Add(g.timing.Warmup)
 	for _, t := range trackers {
-		t.awaitLoaded(ctx)
+		t.await(ctx, deadline, condition.isSyncing)
 	}
 }
 

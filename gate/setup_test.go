@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/capaz-project/capaz/gate"
@@ -65,6 +66,7 @@ var _ = Describe("A mistake in setting up", func() {
 		Entry(nil, kinds(&gate.Kind{Object: &unstructured.Unstructured{}}), "call its SetGroupVersionKind"),
 		Entry(nil, kinds(&gate.Kind{Object: &metav1.PartialObjectMetadata{}}), "call its SetGroupVersionKind"),
 		Entry(nil, kinds(&gate.Kind{Object: &corev1.Binding{}}), "has no BindingList; register it"),
+		Entry(nil, kinds(&gate.Kind{Object: &widget{}, List: &ownerList{}}), "give one whose Items are of the type"),
 		Entry(nil, kinds(&gate.Kind{Object: &widget{}, Versions: []string{""}}), `give versions such as "v1"`),
 		Entry(nil, kinds(&gate.Kind{Object: &widget{}}, &gate.Kind{Object: &widget{}}),
 			"put one *Kind in Options.Kinds"),
@@ -93,9 +95,46 @@ var _ = Describe("A mistake in setting up", func() {
 		}, "use Reads"),
 	)
 
-	It("that leaves a source with nothing to watch stops its controller", func(ctx SpecContext) {
-		Expect(gate.New(newManager(), gate.Options{}).SourceFor(&owner{}).Start(ctx, nil)).
-			To(MatchError(ContainSubstring("call its Owns, Watches or Reads")))
+	DescribeTable("that only the whole set-up shows stops the manager at once, with the remedy",
+		func(ctx SpecContext, setUp func(context.Context, *gate.Gate) error, remedy string) {
+			mgr := newManager()
+			g := gate.New(mgr, gate.Options{})
+			Expect(setUp(ctx, g)).To(Succeed())
+			expectRefusal(ctx, mgr, g, remedy)
+		},
+		Entry("a source that watches nothing", func(_ context.Context, g *gate.Gate) error {
+			g.SourceFor(&owner{})
+			return nil
+		}, "call its Owns, Watches or Reads"),
+		Entry("an ordinary controller's kind in the gate", func(ctx context.Context, g *gate.Gate) error {
+			g.SourceFor(&widget{}).Owns(&owner{})
+			return g.IndexField(ctx, &widget{}, "owner", f.widgets.Indexes["owner"])
+		}, "build its controller with NewController"),
+		Entry("a built-in kind in both caches", func(_ context.Context, g *gate.Gate) error {
+			err := g.NewController().For(&widget{}).Owns(&corev1.Secret{}).Complete(nothing)
+			g.SourceFor(&owner{}).Owns(&corev1.Secret{})
+			return err
+		}, "put it in gate.Options.Kinds"),
+	)
+
+	It("that asks all controllers to run without the lease is refused", func() {
+		options.Controller.NeedLeaderElection = new(false)
+		g := gate.New(newManager(), gate.Options{})
+		Expect(g.NewController().For(&widget{}).Complete(nothing)).
+			To(MatchError(ContainSubstring("set its NeedLeaderElection to true")))
+		Expect(g.NewController().For(&widget{}).WithOptions(controller.Options{NeedLeaderElection: new(true)}).
+			Complete(nothing)).To(Succeed())
+	})
+
+	It("that limits one kind in the manager's cache, and not in the gate's, is refused", func(ctx SpecContext) {
+		f.install(ctx, f.widgets)
+		options.Cache.ByObject = map[client.Object]cache.ByObject{
+			&widget{}: {Namespaces: map[string]cache.Config{"mine": {}}},
+		}
+		Expect(gate.New(newManager(), gate.Options{}).NewController().For(&widget{}).Complete(nothing)).
+			To(MatchError(ContainSubstring("move that to a Kind in gate.Options.Kinds")))
+		limited := kinds(&gate.Kind{Object: &widget{}, Namespaces: []string{"mine"}})
+		Expect(gate.New(newManager(), limited).NewController().For(&widget{}).Complete(nothing)).To(Succeed())
 	})
 
 	type calls = func(b *gate.Builder) *gate.Builder
@@ -135,6 +174,9 @@ var _ = Describe("A mistake in setting up", func() {
 		Expect(g.Add(gate.Controller{Name: "other"})).To(MatchError(ContainSubstring("needs Name, For and Reconciler")))
 		Expect(g.Add(gate.Controller{Name: "other", For: f.owners, Watches: []gate.Watch{{}}, Reconciler: nothing})).
 			To(MatchError(ContainSubstring("watch 0: the kind is nil")))
+		Expect(g.Add(gate.Controller{
+			Name: "other", For: f.owners, Predicates: []predicate.Predicate{nil}, Reconciler: nothing,
+		})).To(MatchError(ContainSubstring("one of its predicates is nil")))
 
 		byOwner := f.widgets.Indexes["owner"]
 		Expect(g.IndexField(ctx, &widget{}, "owner", byOwner)).To(Succeed())

@@ -39,7 +39,7 @@ var _ source.SyncingSource = (*Source)(nil)
 
 // SourceFor begins a Source for the controller of a kind. Give it the same object and options as the controller's For,
 // with the predicates of any WithEventFilter: the gate cannot see those, and needs them to know what to requeue. That
-// kind stays in the manager's cache.
+// kind stays in the manager's cache, and must not be the gate's too.
 //
 // The reconciler must read the source's kinds through Client, which has the caches that the events come from.
 func (g *Gate) SourceFor(object client.Object, options ...Option) *Source {
@@ -48,6 +48,12 @@ func (g *Gate) SourceFor(object client.Object, options ...Option) *Source {
 	if err := s.setOwn(in); err != nil {
 		s.noteMistake(fmt.Errorf("SourceFor(%T): %w", object, err))
 	}
+	g.checkAtStart(func() error {
+		if len(s.watches) == 0 && s.mistakes == nil {
+			return fmt.Errorf("the source for %s watches nothing; call its Owns, Watches or Reads", s.own.Kind)
+		}
+		return nil
+	})
 	return s
 }
 
@@ -61,6 +67,7 @@ func (s *Source) setOwn(in input) error {
 	if err != nil {
 		return err
 	}
+	s.gate.leaveToManager(object, "build its controller with NewController, or index it with the manager's indexer")
 	s.ownList, err = newListFor(object, scheme)
 	return err
 }
@@ -86,7 +93,7 @@ func (s *Source) add(in input) *Source {
 		s.noteMistake(err)
 		return s
 	}
-	s.watches = append(s.watches, s.gate.watchOf(in, t, s.own))
+	s.watches = append(s.watches, Watch{Handler: s.gate.handlerOf(in, s.own), Predicates: in.predicates})
 	s.trackers = append(s.trackers, t)
 	return s
 }
@@ -100,9 +107,6 @@ func (s *Source) noteMistake(err error) {
 func (s *Source) Start(ctx context.Context, q workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 	if s.mistakes != nil {
 		return s.mistakes
-	}
-	if len(s.watches) == 0 {
-		return fmt.Errorf("the gate's source for %s watches nothing; call its Owns, Watches or Reads", s.own.Kind)
 	}
 	ctx = logr.NewContext(ctx, s.gate.log.WithValues("source", s.String()))
 	due := newSignal()
@@ -144,7 +148,7 @@ func (s *Source) requeueWhen(ctx context.Context, q queue, due signal) {
 		}
 		retry := newBackoff(maxErrorRetry)
 		for err := s.requeueAll(ctx, q); err != nil; err = s.requeueAll(ctx, q) {
-			if ctx.Err() == nil && !IsUnavailable(err) {
+			if ctx.Err() == nil {
 				logr.FromContextOrDiscard(ctx).Error(err, "Could not list the objects to requeue", "kind", s.own.Kind)
 			}
 			if !sleep(ctx, retry.Step()) {
@@ -157,11 +161,7 @@ func (s *Source) requeueWhen(ctx context.Context, q queue, due signal) {
 func (s *Source) requeueAll(ctx context.Context, q queue) error {
 	list, _ := s.ownList.DeepCopyObject().(client.ObjectList)
 	// The controller's watch has filled the manager's cache, even where the manager's client would go past that.
-	var from client.Reader = s.gate.manager.GetCache()
-	if s.gate.find(list) != nil {
-		from = s.gate
-	}
-	if err := from.List(ctx, list, client.UnsafeDisableDeepCopy, WithUndecodable); err != nil {
+	if err := s.gate.manager.GetCache().List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
 		return err
 	}
 	return meta.EachListItem(list, func(item runtime.Object) error {

@@ -60,6 +60,11 @@ var (
 	unreachable = condition{Degraded, ReasonUnreachable}
 )
 
+func (c condition) isSyncing() bool { return c.state == Syncing }
+
+// isStopped holds while nothing follows the kind.
+func (c condition) isStopped() bool { return c.isSyncing() && c != listing }
+
 // diagnose returns the condition that follows from a failed request for a kind's objects. The caller must have ruled
 // out a missing object: here 404 means a missing kind.
 func diagnose(err error) condition {

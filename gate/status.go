@@ -47,7 +47,8 @@ type ControllerStatus struct {
 	Lacks []string `json:"lacks,omitempty"`
 }
 
-// Kind returns the entry of a CRD, or the zero value if there is none.
+// Kind returns the entry of a CRD, or the zero value if there is none. A CRD that is cached in several forms has an
+// entry for each, and this is the first.
 func (s Status) Kind(crd string) KindStatus {
 	if i := slices.IndexFunc(s.Kinds, func(k KindStatus) bool { return k.CRD == crd }); i >= 0 {
 		return s.Kinds[i]

@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"context"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -46,7 +47,10 @@ var _ = BeforeEach(func() {
 		noise := libraries.where(func(l line) bool {
 			// The event for a lease that was given up is sent in the background, and can outlast its spec.
 			event, _ := l["event"].(string)
-			return l["name"] != "health probe" && !strings.Contains(event, "Kind:Lease")
+			// The manager's own informers log an error if they are stopped while they connect.
+			cause, _ := l["error"].(string)
+			stopped := l["reflector"] != nil && strings.HasSuffix(cause, context.Canceled.Error())
+			return !stopped && l["name"] != "health probe" && !strings.Contains(event, "Kind:Lease")
 		})
 		Expect(noise).To(BeEmpty(), "the libraries' own logs")
 	})

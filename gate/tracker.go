@@ -19,7 +19,9 @@ type tracker struct {
 	declared, kind *Kind
 	// location is nil until it is known. It outlasts the CRD.
 	location atomic.Pointer[location]
-	pollers  []*poller
+	// readsLive is set for an unstructured kind that only a watch has declared, and that has no index.
+	readsLive atomic.Bool
+	pollers   []*poller
 	// discoveryChanged tells the kind's loop that discovery has changed.
 	discoveryChanged signal
 	// undecodableSeen tells the reporting loop to check for undecodable objects.
@@ -81,9 +83,16 @@ func (t *tracker) reset(c condition) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.dropObjects()
+	t.cause = ""
+	t.enter(c)
+}
+
+// enter changes the condition, and wakes those who wait for that. The caller holds the lock.
+func (t *tracker) enter(c condition) {
 	t.condition = c
 	t.since = time.Now()
-	t.cause = ""
+	close(t.changed)
+	t.changed = make(chan struct{})
 }
 
 // setDiscovery takes discovery's answer for one version.
@@ -195,10 +204,7 @@ func (t *tracker) dropObjects() {
 
 // setCondition records a change of state and tells the log and the controllers.
 func (t *tracker) setCondition(condition condition) {
-	t.condition = condition
-	t.since = time.Now()
-	close(t.changed)
-	t.changed = make(chan struct{})
+	t.enter(condition)
 	t.broadcast(notification{what: stateChanged})
 
 	log := t.gate.log.WithValues("crd", t.crd(), "state", condition.state, "reason", condition.reason)
@@ -243,15 +249,17 @@ func (t *tracker) observe() (condition, context.Context, <-chan struct{}) {
 	return t.condition, t.readyCtx, t.changed
 }
 
-// awaitLoaded waits, until ctx ends, for as long as the kind is syncing.
-func (t *tracker) awaitLoaded(ctx context.Context) {
+// await waits for as long as the kind's condition is one to wait out, but not past a deadline.
+func (t *tracker) await(ctx context.Context, deadline time.Time, waitOut func(condition) bool) {
 	for {
 		condition, _, changed := t.observe()
-		if condition.state != Syncing {
+		if !waitOut(condition) {
 			return
 		}
 		select {
 		case <-ctx.Done():
+			return
+		case <-time.After(time.Until(deadline)):
 			return
 		case <-changed:
 		}

@@ -95,6 +95,16 @@ var _ = Describe("An object that does not decode", func() {
 		Expect(reports.count("ann")).To(Equal(3))
 	})
 
+	It("is not reconciled for being corrected, if the controller's predicates leave it out", func(ctx SpecContext) {
+		r.controller.Predicates = []predicate.Predicate{inMyShard}
+		r.start().awaitController(gate.Running)
+		f.put(ctx, f.widgets, "foreign", spec{"size": "large"})
+		f.put(ctx, f.widgets, "foreign", spec{"size": 1})
+		f.put(ctx, f.widgets, "last", spec{}, labelled("shard", "mine"))
+		Eventually(r.finding("last")).Should(Equal("alone"))
+		Expect(r.reconciles.count("foreign")).To(BeZero())
+	})
+
 	It("is also one on which an index panics", func(ctx SpecContext) {
 		f.widgets.Indexes["share"] = func(o client.Object) []string {
 			return []string{strings.Repeat("x", o.(*widget).Spec.Size)}

@@ -9,6 +9,7 @@
 package faultproxy
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/pem"
@@ -92,9 +93,16 @@ func (p *Proxy) handler(token string) http.HandlerFunc {
 			http.Error(w, "use the proxy's Config", http.StatusUnauthorized)
 			return
 		}
+		// A client that gets an early refusal stops sending, and forwarding the rest of its body would then never end.
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			panic(http.ErrAbortHandler)
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+
 		ctx, cut := context.WithCancel(r.Context())
 		defer cut()
-		e := &exchange{request: parse(r), cut: cut}
+		e := &exchange{request: parse(r, body), cut: cut}
 		next := p.admit(e)
 		defer func() {
 			p.mu.Lock()

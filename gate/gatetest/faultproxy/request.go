@@ -1,8 +1,6 @@
 package faultproxy
 
 import (
-	"bytes"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -57,7 +55,7 @@ func oneOf(choices []string, value string) bool {
 	return len(choices) == 0 || slices.Contains(choices, value)
 }
 
-func parse(r *http.Request) Request {
+func parse(r *http.Request, body []byte) Request {
 	parts := strings.Split(strings.Trim(r.URL.Path, "/"), "/")
 	next := func() (part string) {
 		if len(parts) > 0 {
@@ -69,9 +67,7 @@ func parse(r *http.Request) Request {
 
 	request := Request{Query: r.URL.Query()}
 	if r.Header.Get("Content-Type") == "application/json-patch+json" {
-		body, _ := io.ReadAll(r.Body) // The server refuses a body that was cut short.
 		request.JSONPatch = string(body)
-		r.Body = io.NopCloser(bytes.NewReader(body))
 	}
 	switch next() {
 	case "apis":
