@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-logr/logr"
+	"github.com/go-logr/logr/funcr"
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -43,6 +43,7 @@ func benchmarkFirstReconcile(b *testing.B, group string, mayWatchCRDs bool) {
 	}
 	widgets, _ := testKinds(group)
 
+	silent := funcr.New(func(string, string) {}, funcr.Options{})
 	user := s.Config
 	if !mayWatchCRDs {
 		var err error
@@ -50,7 +51,7 @@ func benchmarkFirstReconcile(b *testing.B, group string, mayWatchCRDs bool) {
 		g.Expect(err).NotTo(HaveOccurred())
 	}
 	mgr, err := manager.New(user,
-		manager.Options{Logger: logr.Discard(), Metrics: metricsserver.Options{BindAddress: "0"}})
+		manager.Options{Logger: silent, Metrics: metricsserver.Options{BindAddress: "0"}})
 	g.Expect(err).NotTo(HaveOccurred())
 	under := gate.New(mgr, gate.Options{Namespaces: []string{f.namespace}})
 	reconciled := make(chan time.Time, 100)

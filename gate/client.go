@@ -104,33 +104,34 @@ func (c gatedClient) explain(value any, err error) error {
 	}
 	current, _, _ := t.observe()
 	served, _ := t.servedVersions()
+	noSuchKind := meta.IsNoMatchError(err) || apierrors.IsNotFound(err) && !isObjectNotFound(err)
 	switch {
 	case strings.Contains(err.Error(), "while custom resource definition is terminating"):
 		// It comes as a 403 or as a 405, with no cause but these words.
 		return t.unavailable(condition{Absent, ReasonTerminating})
-	case apierrors.IsNotFound(err) && !isObjectNotFound(err):
-		if current.state == Ready && c.hasStaleMapping(t, gvk) {
-			return fmt.Errorf("%s came back with another plural or scope, which the manager's client cannot follow; "+
-				"restart the manager", t.title())
-		}
-		return t.notServedAt(gvk.Version)
-	case meta.IsNoMatchError(err) && !slices.Contains(served, gvk.Version):
-		return t.notServedAt(gvk.Version)
-	case apierrors.IsForbidden(err) && current.state == Absent && slices.Contains(t.kind.Versions, gvk.Version):
+	case noSuchKind && current == watching && slices.Contains(served, gvk.Version):
+		return c.disagreement(t, gvk)
+	case noSuchKind,
 		// A namespaced Role is refused before the server looks for the kind.
+		apierrors.IsForbidden(err) && current == notServed && slices.Contains(t.kind.Versions, gvk.Version):
 		return t.notServedAt(gvk.Version)
 	}
 	return err
 }
 
-// hasStaleMapping reports whether the manager's client sends its requests for a ready kind to the wrong path.
-func (c gatedClient) hasStaleMapping(t *tracker, gvk schema.GroupVersionKind) bool {
+// disagreement is the error of a request that did not find a kind that the gate is watching. It is not Absent: a
+// reconciler would skip its work, and no change of state may follow that would have it called again.
+func (c gatedClient) disagreement(t *tracker, gvk schema.GroupVersionKind) error {
 	mapping, err := c.RESTMapper().RESTMapping(gvk.GroupKind(), gvk.Version)
 	if err != nil {
-		return false
+		return fmt.Errorf("the manager's REST mapper lacks %s, which the gate is watching; "+
+			"if this lasts, add the kind to that mapper", t.title())
 	}
-	mapped := location{
-		resource: mapping.Resource.Resource, clusterScoped: mapping.Scope.Name() == meta.RESTScopeNameRoot,
+	mapped := location{mapping.Resource.Resource, mapping.Scope.Name() == meta.RESTScopeNameRoot}
+	if mapped != *t.location.Load() {
+		return fmt.Errorf("%s came back with another plural or scope, which the manager's client cannot follow; "+
+			"restart the manager", t.title())
 	}
-	return mapped != *t.location.Load()
+	return t.explain(unreachable, "%s has just been installed or removed, and the API server's answers differ; "+
+		"this ends by itself", t.title())
 }

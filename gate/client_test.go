@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	apitypes "k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -102,8 +103,29 @@ var _ = Describe("The gate's client", func() {
 		Expect(r.gate.Client().Delete(ctx, cog())).To(MatchError(apierrors.IsNotFound, "IsNotFound"))
 		r.proxy.Inject(faultproxy.Discovery(), faultproxy.Hang())
 		f.remove(ctx, f.widgets)
-		Expect(r.gate.Client().Delete(ctx, cog())).To(beAbsent(gate.ReasonNotServed))
+		Expect(r.gate.Client().Delete(ctx, cog())).To(MatchError(gate.IsUnavailable, "IsUnavailable"))
 		Expect(r.status(f.widgets)()).To(HaveField("State", gate.Ready))
+	})
+
+	It("does not call a kind absent that one of several API servers has yet to hear of", func(ctx SpecContext) {
+		f.install(ctx, f.widgets)
+		r.options.Timing.Poll = never
+		r.start().awaitReady(f.widgets)
+		Expect(r.gate.Client().Delete(ctx, cog())).To(MatchError(apierrors.IsNotFound, "IsNotFound"))
+		r.proxy.Inject(faultproxy.Writes(), faultproxy.NoSuchPath())
+		Eventually(r.gate.Client().Create).WithArguments(ctx, cog()).
+			Should(beUnavailable(f.widgets, gate.ReasonUnreachable))
+	})
+
+	It("says so if the manager's mapper lacks a kind that is served", func(ctx SpecContext) {
+		f.install(ctx, f.widgets)
+		r.manager.MapperProvider = func(*rest.Config, *http.Client) (meta.RESTMapper, error) {
+			return meta.NewDefaultRESTMapper(nil), nil
+		}
+		r.start().awaitReady(f.widgets)
+		Eventually(r.gate.Client().Create).WithArguments(ctx, cog()).Should(And(
+			MatchError(ContainSubstring("add the kind to that mapper")),
+			Not(MatchError(meta.IsNoMatchError, "IsNoMatchError"))))
 	})
 
 	It("calls a kind absent to one who creates an object while its CRD is being deleted", func(ctx SpecContext) {
@@ -193,7 +215,8 @@ var _ = Describe("The gate's client", func() {
 		f.widgets.ClusterScoped = true
 		f.install(ctx, f.widgets)
 		r.awaitReady(f.widgets)
-		Expect(r.gate.Client().Delete(ctx, cog())).To(MatchError(ContainSubstring("restart the manager")))
+		Eventually(r.gate.Client().Delete).WithArguments(ctx, cog()).
+			Should(MatchError(ContainSubstring("restart the manager")))
 	})
 
 	It("serves the manager's other work from its first moment, also with LeaderOnly", func(ctx SpecContext) {

@@ -45,6 +45,8 @@ func (o *operator) Reconcile(ctx context.Context, request reconcile.Request) (re
 		return controllerutil.SetControllerReference(parent, child, o.Scheme())
 	})
 	switch {
+	case ctx.Err() != nil:
+		return reconcile.Result{}, nil
 	case meta.IsNoMatchError(err):
 		result = "no CRD"
 	case apierrors.IsAlreadyExists(err):

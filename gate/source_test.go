@@ -40,6 +40,7 @@ var _ = Describe("An ordinary controller with a source of the gate's", func() {
 		func(ctx SpecContext, adjust func(SpecContext, *replica)) {
 			f.putConfigMap(ctx, f.namespace, "other", nil)
 			r := replicaWith(owning)
+			r.noisy = true // A write can fail in the moment in which the CRD goes.
 			adjust(ctx, r)
 			r.start()
 			Eventually(o.outcome("app")).Should(Equal("no CRD"))

@@ -56,6 +56,7 @@ type condition struct {
 
 var (
 	notServed   = condition{Absent, ReasonNotServed}
+	watching    = condition{Ready, ReasonWatching}
 	listing     = condition{Syncing, ReasonListing}
 	unreachable = condition{Degraded, ReasonUnreachable}
 )

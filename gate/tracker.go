@@ -171,7 +171,7 @@ func (t *tracker) readyCondition() condition {
 	if t.discovery[t.version].terminating {
 		return condition{Ready, ReasonTerminating}
 	}
-	return condition{Ready, ReasonWatching}
+	return watching
 }
 
 // setUnavailable makes the kind unreadable. Its objects are forgotten without any
