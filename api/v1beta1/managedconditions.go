@@ -28,6 +28,8 @@ const (
 	LastSystemPoolReason = "LastSystemPool"
 	// ClusterStoppedReason means that the AKS cluster was stopped in Azure.
 	ClusterStoppedReason = "ClusterStopped"
+	// OperationAbortedReason means that someone aborted the last operation on an AKS cluster or agent pool.
+	OperationAbortedReason = "OperationAborted"
 	// WorkloadClusterUnreachableReason means that the cluster's own API server does not answer.
 	WorkloadClusterUnreachableReason = "WorkloadClusterUnreachable"
 )

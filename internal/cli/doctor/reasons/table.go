@@ -348,6 +348,13 @@ var changedInAzure = []Reason{
 		Remedy: "Start it",
 	},
 	{
+		Name: infrav1.OperationAbortedReason,
+		Cause: "Someone aborted the last operation on an AKS cluster or agent pool. AKS rolls nothing back, and " +
+			"capaz does not start the operation again",
+		Remedy: "To go on, change the spec of that cluster or pool, or run `az aks update` or " +
+			"`az aks nodepool update` on it",
+	},
+	{
 		Name:   infrav1.UserAssignedIdentityMissingReason,
 		Cause:  "A listed managed identity does not exist, or the VM does not have it",
 		Remedy: "Create or assign it, or correct `userAssignedIdentities`",
