@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -14,7 +15,7 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
-// FieldManager is CAPZ's, and owns every field that Create stores.
+// FieldManager is CAPZ's, and owns every field that Create stores, unless the object says who manages its fields.
 const FieldManager = "cluster-api-provider-azure-manager"
 
 // Load seeds Azure with AzureAfter and creates After, and the namespace if it is missing. The simulator supplies the
@@ -58,6 +59,7 @@ func ownedByOneOf(candidates env.Objects, object *unstructured.Unstructured) boo
 
 func create(ctx context.Context, c client.Client, object *unstructured.Unstructured) error {
 	owners := object.GetOwnerReferences()
+	managers := object.GetManagedFields()
 	for i, reference := range owners {
 		owner := &metav1.PartialObjectMetadata{
 			TypeMeta: metav1.TypeMeta{APIVersion: reference.APIVersion, Kind: reference.Kind},
@@ -67,10 +69,25 @@ func create(ctx context.Context, c client.Client, object *unstructured.Unstructu
 			return err
 		}
 		owners[i].UID = owner.UID
+		// A field manager names an owner reference by its UID.
+		for _, entry := range managers {
+			entry.FieldsV1.Raw = bytes.ReplaceAll(entry.FieldsV1.Raw, []byte(reference.UID), []byte(owner.UID))
+		}
 	}
 	object.SetOwnerReferences(owners)
 	object.SetUID("")
+	object.SetResourceVersion("")
 
+	if err := createWithStatus(ctx, c, object); err != nil || len(managers) == 0 {
+		return err
+	}
+	// The API server gives every field of a new object to its creator.
+	created := object.DeepCopy()
+	object.SetManagedFields(managers)
+	return c.Patch(ctx, object, client.MergeFrom(created))
+}
+
+func createWithStatus(ctx context.Context, c client.Client, object *unstructured.Unstructured) error {
 	status := object.Object["status"]
 	if err := c.Create(ctx, object); err != nil {
 		return err

@@ -36,7 +36,7 @@ var (
 	SelfManaged = []string{
 		"standard", "minimal", "hosted", "dual-stack", "machine-options", "private", "borrowed-network", "pool",
 	}
-	// All names every case.
+	// All names every case that can be loaded without ASO's objects.
 	All = append(slices.Clone(SelfManaged), ManagedCase, ASOCase)
 
 	//go:embed aks/*.yaml
@@ -62,9 +62,13 @@ type Case struct {
 	AzureAfter  []azuresim.Resource `json:"azureAfter"`
 }
 
-// Of returns a case of All, in a namespace of its name and in azuresim.SubscriptionID. Call it inside a Ginkgo node.
+// Of returns a case of All or of WithASO, in a namespace of its name and in azuresim.SubscriptionID. Call it inside a
+// Ginkgo node.
 func Of(name string) Case {
 	GinkgoHelper()
+	if slices.Contains(WithASO, name) {
+		return ofWithASO(name)
+	}
 	text, err := written.ReadFile("aks/" + name + ".yaml")
 	if err == nil {
 		text, err = yaml.YAMLToJSON(text)
