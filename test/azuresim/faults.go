@@ -50,6 +50,7 @@ const (
 	onOperationHold
 	onOperationDelay
 	onOperationFailure
+	onPoll
 	onCreation
 	onNewInstance
 	onReply
