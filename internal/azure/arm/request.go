@@ -65,8 +65,9 @@ func (c *Client) address(path ID, apiVersion, query string) string {
 	return u.String()
 }
 
-// send makes one request in its turn, unless Azure has asked for a pause. Every status but a success is an *Error.
-func (c *Client) send(ctx context.Context, r request) (answer, error) {
+// sendAtItsVersion makes one request in its turn, unless Azure has asked for a pause. Every status but a success is an
+// *Error.
+func (c *Client) sendAtItsVersion(ctx context.Context, r request) (answer, error) {
 	if !r.about.addressable() {
 		return answer{}, &Error{
 			Class:   BadRequest,
