@@ -29,7 +29,9 @@ draft=$(mktemp -d "$repository/.draft-XXXXXX")
 trap 'rm -rf "$draft"' EXIT
 
 hack/manifest.sh config/release "$image" >"$draft/infrastructure-components.yaml"
-cp config/release/metadata.yaml templates/*.yaml LICENSE "$draft"
+# These CRDs declare v1beta2, even if the version is one that git has derived from the tag of an earlier series.
+sed "/major: $major, minor: $minor,/s/v1beta1/v1beta2/" config/release/metadata.yaml >"$draft/metadata.yaml"
+cp templates/*.yaml LICENSE "$draft"
 for flavor in templates/flavors/*; do
   name=cluster-template-${flavor##*/}
   bin/tools/kustomize build "$flavor" >"$draft/${name%-default}.yaml"

@@ -1,4 +1,4 @@
-# The default flavor as a class, which the topology flavor uses.
+# The default flavor as a class, which the topology flavor uses. Its workers can also be in scale sets.
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: ClusterClass
 metadata:
@@ -17,6 +17,12 @@ spec:
         templateRef: {apiVersion: bootstrap.cluster.x-k8s.io/v1beta2, kind: KubeadmConfigTemplate, name: azure-kubeadm-worker}
       infrastructure:
         templateRef: {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureMachineTemplate, name: azure-kubeadm-worker}
+    machinePools:
+    - class: worker
+      bootstrap:
+        templateRef: {apiVersion: bootstrap.cluster.x-k8s.io/v1beta2, kind: KubeadmConfigTemplate, name: azure-kubeadm-worker}
+      infrastructure:
+        templateRef: {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureMachinePoolTemplate, name: azure-kubeadm-worker}
   variables:
   - name: subscriptionID
     required: true
@@ -65,7 +71,7 @@ spec:
   - name: workerSize
     required: true
     schema:
-      openAPIV3Schema: {type: string, description: The VM size of workers. A deployment can override it., default: Standard_D2s_v3}
+      openAPIV3Schema: {type: string, description: The VM size of workers. A deployment or a pool can override it., default: Standard_D2s_v3}
   patches:
   - name: cluster
     definitions:
@@ -89,6 +95,13 @@ spec:
           machineDeploymentClass: {names: [worker]}
       jsonPatches:
       - {op: add, path: /spec/template/spec/sshPublicKey, valueFrom: {variable: sshPublicKey}}
+    - selector:
+        apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+        kind: AzureMachinePoolTemplate
+        matchResources:
+          machinePoolClass: {names: [worker]}
+      jsonPatches:
+      - {op: add, path: /spec/template/spec/template/sshPublicKey, valueFrom: {variable: sshPublicKey}}
   - name: controlPlane
     definitions:
     - selector:
@@ -140,6 +153,33 @@ spec:
               contentFrom:
                 secret:
                   name: {{ .builtin.machineDeployment.infrastructureRef.name }}-azure-json
+                  key: worker-node-azure.json
+  - name: pools
+    definitions:
+    - selector:
+        apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+        kind: AzureMachinePoolTemplate
+        matchResources:
+          machinePoolClass: {names: [worker]}
+      jsonPatches:
+      - {op: add, path: /spec/template/spec/location, valueFrom: {variable: location}}
+      - {op: add, path: /spec/template/spec/template/vmSize, valueFrom: {variable: workerSize}}
+    - selector:
+        apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
+        kind: KubeadmConfigTemplate
+        matchResources:
+          machinePoolClass: {names: [worker]}
+      jsonPatches:
+      - op: add
+        path: /spec/template/spec/files
+        valueFrom:
+          template: |
+            - path: /etc/kubernetes/azure.json
+              owner: root:root
+              permissions: "0644"
+              contentFrom:
+                secret:
+                  name: {{ .builtin.machinePool.infrastructureRef.name }}-azure-json
                   key: worker-node-azure.json
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
@@ -208,6 +248,17 @@ spec:
     spec:
       vmSize: set-by-the-class
       osDisk: {osType: Linux, diskSizeGB: 128}
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: AzureMachinePoolTemplate
+metadata:
+  name: azure-kubeadm-worker
+spec:
+  template:
+    spec:
+      template:
+        vmSize: set-by-the-class
+        osDisk: {osType: Linux, diskSizeGB: 128}
 ---
 apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
 kind: KubeadmConfigTemplate

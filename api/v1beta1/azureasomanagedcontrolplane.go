@@ -8,7 +8,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:path=azureasomanagedcontrolplanes,categories=cluster-api
 // +kubebuilder:storageversion
-// +kubebuilder:metadata:labels="cluster.x-k8s.io/v1beta1=v1beta1"
+// +kubebuilder:metadata:labels="cluster.x-k8s.io/v1beta1="
 // +kubebuilder:metadata:labels="cluster.x-k8s.io/v1beta2=v1beta1"
 // +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=`.metadata.labels.cluster\.x-k8s\.io/cluster-name`
@@ -50,6 +50,11 @@ type AzureASOManagedControlPlaneStatus struct {
 	ExternalManagedControlPlane bool `json:"externalManagedControlPlane,omitempty"`
 	// Version is the Kubernetes version that the control plane runs. It changes when an upgrade has ended.
 	Version string `json:"version,omitempty"`
+	// Versions has one entry, which repeats `version` for Cluster API's v1beta2 contract.
+	// +listType=map
+	// +listMapKey=version
+	// +kubebuilder:validation:MaxItems=100
+	Versions []StatusVersion `json:"versions,omitempty"`
 	// ControlPlaneEndpoint is where the API server is reached: its private name if it has one.
 	ControlPlaneEndpoint InlineEndpoint `json:"controlPlaneEndpoint,omitempty,omitzero"`
 }

@@ -7,6 +7,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:path=azureclustertemplates,categories=cluster-api
 // +kubebuilder:metadata:labels="cluster.x-k8s.io/v1beta1=v1beta1"
+// +kubebuilder:metadata:labels="cluster.x-k8s.io/v1beta2=v1beta1"
 type AzureClusterTemplate struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty,omitzero"`
@@ -23,6 +24,8 @@ type AzureClusterTemplateSpec struct {
 
 // AzureClusterTemplateResource is the part of an AzureCluster that a template gives.
 type AzureClusterTemplateResource struct {
+	// Metadata is put on each AzureCluster.
+	Metadata TemplateMetadata `json:"metadata,omitempty,omitzero"`
 	// Spec cannot be changed: make a new template, and point the ClusterClass to it.
 	Spec AzureClusterTemplateResourceSpec `json:"spec"`
 }

@@ -169,6 +169,8 @@ type AzureMachineStatus struct {
 	FailureReason MachineFailureReason `json:"failureReason,omitempty"`
 	// FailureMessage explains that fault.
 	FailureMessage string `json:"failureMessage,omitempty"`
+	// Deprecated repeats that fault where Cluster API reads it under its v1beta2 contract.
+	Deprecated DeprecatedMachineStatus `json:"deprecated,omitempty,omitzero"`
 	// LongRunningOperationStates is what CAPZ was waiting for. capaz adds nothing to it.
 	LongRunningOperationStates []LongRunningOperation `json:"longRunningOperationStates,omitempty"`
 }

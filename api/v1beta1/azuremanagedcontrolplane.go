@@ -8,7 +8,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:path=azuremanagedcontrolplanes,shortName=amcp,categories=cluster-api
 // +kubebuilder:subresource:status
-// +kubebuilder:metadata:labels="cluster.x-k8s.io/v1beta1=v1beta1"
+// +kubebuilder:metadata:labels="cluster.x-k8s.io/v1beta1="
 // +kubebuilder:metadata:labels="cluster.x-k8s.io/v1beta2=v1beta1"
 // +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=`.metadata.labels.cluster\.x-k8s\.io/cluster-name`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
@@ -219,7 +219,8 @@ type AutoUpgradeProfile struct {
 type AzureManagedControlPlaneStatus struct {
 	// ObservedGeneration is the `metadata.generation` that capaz last acted on, or -1 before it has.
 	ObservedGeneration Int64 `json:"observedGeneration,omitempty"`
-	// Conditions are `Ready`, which sums up the rest, `Available`, and one for each sort of Azure resource.
+	// Conditions are `Ready`, which sums up the rest, `Available`, `RollingOut`, and one for each sort of Azure
+	// resource.
 	Conditions []Condition `json:"conditions,omitempty"`
 	// Ready turns true once the cluster is first usable, and stays true. For health, read the conditions.
 	Ready bool `json:"ready,omitempty"`
@@ -232,6 +233,11 @@ type AzureManagedControlPlaneStatus struct {
 	// Version is the version that the control plane runs. It changes when an upgrade has ended.
 	// +kubebuilder:validation:MaxLength=256
 	Version string `json:"version,omitempty"`
+	// Versions has one entry, which repeats `version` for Cluster API's v1beta2 contract.
+	// +listType=map
+	// +listMapKey=version
+	// +kubebuilder:validation:MaxItems=100
+	Versions []StatusVersion `json:"versions,omitempty"`
 	// AutoUpgradeVersion is the version last seen while AKS upgraded the cluster by itself.
 	// +kubebuilder:validation:MaxLength=256
 	AutoUpgradeVersion string `json:"autoUpgradeVersion,omitempty"`

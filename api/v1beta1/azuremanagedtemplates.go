@@ -35,6 +35,8 @@ type AzureManagedControlPlaneTemplateSpec struct {
 
 // AzureManagedControlPlaneTemplateResource is the part of an AzureManagedControlPlane that a template gives.
 type AzureManagedControlPlaneTemplateResource struct {
+	// Metadata is put on each AzureManagedControlPlane.
+	Metadata TemplateMetadata `json:"metadata,omitempty,omitzero"`
 	// Spec has the fields that clusters can have in common. Changes reach every cluster of the class.
 	Spec AzureManagedControlPlaneClassSpec `json:"spec"`
 }
@@ -87,6 +89,8 @@ type AzureManagedMachinePoolTemplateSpec struct {
 
 // AzureManagedMachinePoolTemplateResource is the part of an AzureManagedMachinePool that a template gives.
 type AzureManagedMachinePoolTemplateResource struct {
+	// Metadata is put on each AzureManagedMachinePool.
+	Metadata TemplateMetadata `json:"metadata,omitempty,omitzero"`
 	// Spec has the fields that pools can have in common. Changes reach every pool of the class.
 	Spec AzureManagedMachinePoolClassSpec `json:"spec"`
 }
@@ -122,6 +126,8 @@ type AzureManagedClusterTemplateSpec struct {
 
 // AzureManagedClusterTemplateResource is the part of an AzureManagedCluster that a template gives.
 type AzureManagedClusterTemplateResource struct {
+	// Metadata is put on each AzureManagedCluster.
+	Metadata TemplateMetadata `json:"metadata,omitempty,omitzero"`
 	// Spec is empty.
 	Spec AzureManagedClusterClassSpec `json:"spec"`
 }

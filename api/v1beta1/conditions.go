@@ -44,6 +44,8 @@ const (
 	UpdatingReason = "Updating"
 	DeletingReason = "Deleting"
 	FailedReason   = "Failed"
+	// VMProvisionFailedReason stands in for FailedReason on VMRunning, where the VM could not be provisioned.
+	VMProvisionFailedReason = "VMProvisionFailed"
 	// DeletionFailedReason means that a deletion was refused, never that it is slow: HyperShift strips the
 	// finalizer from a machine that has shown it for ten minutes.
 	DeletionFailedReason = "DeletionFailed"

@@ -2,6 +2,11 @@
 //
 // An empty string means "unset" throughout. Most defaults are applied in memory by the manager and never stored.
 //
+// A kind declares both of Cluster API's contracts if it can follow both. AzureCluster cannot, because they disagree on
+// its failure domains. Nor can a control plane, for which Cluster API would pick one at random. These three have an
+// empty label for v1beta1, which Cluster API takes as absent. Unlike a missing one, it replaces the label of CAPZ or of
+// an earlier release under every way to upgrade a CRD, clusterctl's merge patch among them.
+//
 // +kubebuilder:object:generate=true
 // +groupName=infrastructure.cluster.x-k8s.io
 package v1beta1
@@ -46,6 +51,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&AzureMachine{}, &AzureMachineList{},
 		&AzureMachinePool{}, &AzureMachinePoolList{},
 		&AzureMachinePoolMachine{}, &AzureMachinePoolMachineList{},
+		&AzureMachinePoolTemplate{}, &AzureMachinePoolTemplateList{},
 		&AzureMachineTemplate{}, &AzureMachineTemplateList{},
 		&AzureManagedCluster{}, &AzureManagedClusterList{},
 		&AzureManagedClusterTemplate{}, &AzureManagedClusterTemplateList{},

@@ -9,6 +9,8 @@ const (
 	AzureResourceAvailableCondition = "AzureResourceAvailable"
 	// AvailableCondition is true while the API server is meant to be running, also during an update.
 	AvailableCondition = "Available"
+	// RollingOutCondition is true while the control plane is upgraded. It does not affect Ready.
+	RollingOutCondition = "RollingOut"
 	// ClusterInfoPublishedCondition says whether self-managed nodes can discover the cluster. It does not affect Ready.
 	ClusterInfoPublishedCondition = "ClusterInfoPublished"
 )
@@ -26,6 +28,9 @@ const (
 	WaitingForNodesReason = "WaitingForNodes"
 	// LastSystemPoolReason means that a pool stays a system pool until there is another.
 	LastSystemPoolReason = "LastSystemPool"
+	// RollingOutReason and NotRollingOutReason are those of RollingOutCondition.
+	RollingOutReason    = "RollingOut"
+	NotRollingOutReason = "NotRollingOut"
 	// ClusterStoppedReason means that the AKS cluster was stopped in Azure.
 	ClusterStoppedReason = "ClusterStopped"
 	// OperationAbortedReason means that someone aborted the last operation on an AKS cluster or agent pool.

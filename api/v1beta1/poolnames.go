@@ -2,8 +2,9 @@ package v1beta1
 
 // The kinds of a self-managed pool.
 const (
-	AzureMachinePoolKind        = "AzureMachinePool"
-	AzureMachinePoolMachineKind = "AzureMachinePoolMachine"
+	AzureMachinePoolKind         = "AzureMachinePool"
+	AzureMachinePoolMachineKind  = "AzureMachinePoolMachine"
+	AzureMachinePoolTemplateKind = "AzureMachinePoolTemplate"
 )
 
 const (

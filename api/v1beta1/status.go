@@ -47,6 +47,14 @@ type Initialization struct {
 	Provisioned bool `json:"provisioned,omitempty"`
 }
 
+// StatusVersion is a Kubernetes version that a control plane runs.
+type StatusVersion struct {
+	// Version is as in `v1.34.1`.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=256
+	Version string `json:"version"`
+}
+
 // LongRunningOperation is an Azure operation that CAPZ was waiting for.
 type LongRunningOperation struct {
 	// Type is the HTTP method that began the operation.

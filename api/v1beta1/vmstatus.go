@@ -31,6 +31,20 @@ const (
 	MachineExternalIP  MachineAddressType = "ExternalIP"
 )
 
+// DeprecatedMachineStatus has what Cluster API's v1beta2 contract has taken out of a machine's status.
+type DeprecatedMachineStatus struct {
+	// V1Beta1 has the fields of the v1beta1 contract.
+	V1Beta1 MachineFailure `json:"v1beta1,omitempty,omitzero"`
+}
+
+// MachineFailure is a fault that only replacing the machine can mend.
+type MachineFailure struct {
+	// FailureReason names the fault.
+	FailureReason MachineFailureReason `json:"failureReason,omitempty"`
+	// FailureMessage explains it.
+	FailureMessage string `json:"failureMessage,omitempty"`
+}
+
 // MachineFailureReason is a terminal failure under Cluster API's v1beta1 contract.
 type MachineFailureReason string
 

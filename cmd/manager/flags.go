@@ -13,6 +13,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/capaz-project/capaz/v2/internal/features"
+	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/manager/app"
 	"github.com/capaz-project/capaz/v2/internal/manager/lease"
 	"github.com/capaz-project/capaz/v2/internal/manager/logging"
@@ -106,7 +107,8 @@ func (s *settings) addControllerFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&c.ReconcileTimeout, "reconcile-timeout", 90*time.Minute, "Limit on one reconcile of one object.")
 	flags.DurationVar(&c.Retry, "reconciler-requeue", 15*time.Second,
 		"How soon a blocked object looks at Azure again. Polling and back-off scale with it.")
-	flags.StringVar(&s.Contract, "azurecluster-contract", app.ContractV1Beta1,
+	// HyperShift sets no such flag, brings CAPZ's CRDs and may not read them, so the default is their contract.
+	flags.StringVar((*string)(&c.AssumedContract), "azurecluster-contract", string(capi.V1Beta1),
 		"Cluster API contract of AzureCluster, v1beta1 or v1beta2. Used only where the manager may not read the CRD, "+
 			"whose label decides otherwise.")
 	flags.BoolVar(&c.ConfineIdentitySecrets, "confine-identity-secrets", false,

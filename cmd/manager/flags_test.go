@@ -86,7 +86,7 @@ var _ = Describe("The command line", func() {
 		want := manager.Options{
 			Namespace: "team", WatchFilter: "blue", ClusterWorkers: 3, MachineWorkers: 40, PoolWorkers: 5,
 			SyncPeriod: time.Minute, ReconcileTimeout: 2 * time.Minute, Retry: 3 * time.Second,
-			FailureDomainsAsList:    true,
+			AssumedContract:         "v1beta2",
 			ConfineIdentitySecrets:  true,
 			CredentialDirs:          []string{"/mnt/a", "/mnt/b"},
 			DisableMachineAzureJSON: true,

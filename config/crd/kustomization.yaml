@@ -12,6 +12,7 @@ resources:
 - bases/infrastructure.cluster.x-k8s.io_azureclustertemplates.yaml
 - bases/infrastructure.cluster.x-k8s.io_azuremachinepoolmachines.yaml
 - bases/infrastructure.cluster.x-k8s.io_azuremachinepools.yaml
+- bases/infrastructure.cluster.x-k8s.io_azuremachinepooltemplates.yaml
 - bases/infrastructure.cluster.x-k8s.io_azuremachines.yaml
 - bases/infrastructure.cluster.x-k8s.io_azuremachinetemplates.yaml
 - bases/infrastructure.cluster.x-k8s.io_azuremanagedclusters.yaml

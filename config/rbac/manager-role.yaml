@@ -39,10 +39,10 @@ rules:
   - azureasomanagedcontrolplanes/status
   - azureasomanagedmachinepools/status
   verbs: [patch]
-# An AKS cluster's OIDC issuer, and other values that it hands on.
+# An AKS cluster's OIDC issuer, and other values that it hands on. Delete is for owners, as on Secrets.
 - apiGroups: [""]
   resources: [configmaps]
-  verbs: [get, create, patch]
+  verbs: [get, create, patch, delete]
 - apiGroups: [infrastructure.cluster.x-k8s.io]
   resources: [azureclusteridentities, azureclusters, azuremachines, azuremachinepools]
   verbs: [get, list, watch, patch]
@@ -73,9 +73,11 @@ rules:
   resources: [machines]
   verbs: [delete]
 # Credentials and bootstrap data are read; azure.json is written, and credentials in use get a finalizer.
+# No Secret is ever deleted. The admission plugin OwnerReferencesPermissionEnforcement demands that right of whoever
+# changes an object's owners, as capaz does when it takes on a Secret that CAPZ or a restore has left.
 - apiGroups: [""]
   resources: [secrets]
-  verbs: [get, list, watch, create, patch]
+  verbs: [get, list, watch, create, patch, delete]
 - apiGroups: [""]
   resources: [events]
   verbs: [create, patch]

@@ -2,8 +2,22 @@
 apiVersion: clusterctl.cluster.x-k8s.io/v1alpha3
 kind: Metadata
 releaseSeries:
+- {major: 2, minor: 1, contract: v1beta2}
 - {major: 2, minor: 0, contract: v1beta1}
-# CAPZ's. clusterctl upgrades only from a series that is listed here.
+# CAPZ's. clusterctl upgrades only from a series that is listed here, so this goes well past the newest, 1.28.
+- {major: 1, minor: 40, contract: v1beta1}
+- {major: 1, minor: 39, contract: v1beta1}
+- {major: 1, minor: 38, contract: v1beta1}
+- {major: 1, minor: 37, contract: v1beta1}
+- {major: 1, minor: 36, contract: v1beta1}
+- {major: 1, minor: 35, contract: v1beta1}
+- {major: 1, minor: 34, contract: v1beta1}
+- {major: 1, minor: 33, contract: v1beta1}
+- {major: 1, minor: 32, contract: v1beta1}
+- {major: 1, minor: 31, contract: v1beta1}
+- {major: 1, minor: 30, contract: v1beta1}
+- {major: 1, minor: 29, contract: v1beta1}
+- {major: 1, minor: 28, contract: v1beta1}
 - {major: 1, minor: 27, contract: v1beta1}
 - {major: 1, minor: 26, contract: v1beta1}
 - {major: 1, minor: 25, contract: v1beta1}

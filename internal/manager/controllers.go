@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/gate"
-	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/controller/aks/aso"
 	managedcluster "github.com/capaz-project/capaz/v2/internal/controller/aks/managed/cluster"
 	"github.com/capaz-project/capaz/v2/internal/controller/aks/managed/controlplane"
@@ -44,7 +43,7 @@ func NewControllers(k Kubernetes, c clock.Clock, o Options) *Controllers {
 	env := newEnv(k, c, o)
 	holds := aso.NewHolds(env.Kube)
 	all := []gate.Controller{
-		cluster.Controller(env, clusterOptions(o)),
+		cluster.Controller(env, o.ClusterWorkers),
 		machine.Controller(env, o.MachineWorkers),
 		clusteridentity.Controller(env.Kube, env.Identities, o.Features),
 		cloudconfig.TemplateController(env, o.MachineWorkers),
@@ -69,14 +68,6 @@ func NewControllers(k Kubernetes, c clock.Clock, o Options) *Controllers {
 		controllers.Periodic = []Periodic{{Every: o.pace().Soon() / 2, Run: holds.Release}}
 	}
 	return controllers
-}
-
-func clusterOptions(o Options) cluster.Options {
-	options := cluster.Options{Workers: o.ClusterWorkers}
-	if o.FailureDomainsAsList {
-		options.FailureDomainsShape = infrav1.FailureDomainsList
-	}
-	return options
 }
 
 func controlPlaneOptions(o Options) controlplane.Options {

@@ -37,14 +37,15 @@ type Kubernetes struct {
 func newEnv(k Kubernetes, c clock.Clock, o Options) *lifecycle.Env {
 	env := &lifecycle.Env{
 		Kube: &reconcile.Kube{
-			Cache:       k.Cache,
-			Client:      k.Client,
-			Events:      k.Events,
-			Secrets:     k.Secrets,
-			Clock:       c,
-			Pace:        o.pace(),
-			Namespace:   o.Namespace,
-			WatchFilter: o.WatchFilter,
+			Cache:           k.Cache,
+			Client:          k.Client,
+			Events:          k.Events,
+			Secrets:         k.Secrets,
+			Clock:           c,
+			Pace:            o.pace(),
+			Namespace:       o.Namespace,
+			WatchFilter:     o.WatchFilter,
+			AssumedContract: o.AssumedContract,
 		},
 		Gather:     gather.New(k.Cache, o.DefaultSubscription, o.Features),
 		Identities: newResolver(k, c, o),

@@ -9,6 +9,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/backoff"
 	"github.com/capaz-project/capaz/v2/internal/controller/dryrun"
 	"github.com/capaz-project/capaz/v2/internal/features"
+	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 )
 
 // Options are what the manager's flags and environment decide.
@@ -26,8 +27,8 @@ type Options struct {
 
 	// DisableMachineAzureJSON leaves machines without an azure.json Secret of their own.
 	DisableMachineAzureJSON bool
-	// FailureDomainsAsList applies where the AzureCluster CRD may not be read.
-	FailureDomainsAsList bool
+	// AssumedContract applies where CRDs may not be read.
+	AssumedContract capi.Contract
 
 	DefaultSubscription string
 	FederatedTokenFile  string

@@ -3,6 +3,7 @@ package api_test
 import (
 	"context"
 	"slices"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -38,25 +39,25 @@ var _ = Describe("The manifests", Ordered, func() {
 		Expect(server.Apply(ctx, find(install, "capz-system"), find(install, "capz-manager"))).To(Succeed())
 	})
 
-	DescribeTable("are accepted, and declare their contracts", func(ctx SpecContext, dir, clusterContract string) {
+	DescribeTable("are accepted, and declare their contracts", func(ctx SpecContext, dir, chosen, other string) {
 		built := kustomize(ctx, dir)
 		for _, object := range built {
 			Expect(apply(ctx, object, client.DryRunAll, client.ForceOwnership)).To(Succeed())
 			Expect(object.GetLabels()).To(HaveKeyWithValue("cluster.x-k8s.io/provider", "infrastructure-azure"))
 		}
 		for _, crd := range crds {
-			want := []string{v1beta1, v1beta2}
-			if kind := crd.Spec.Names.Kind; kind == cluster || kind == clusterTemplate {
-				want = []string{clusterContract}
-			}
 			labels := find(built, crd.Name).GetLabels()
-			Expect(slices.DeleteFunc([]string{v1beta1, v1beta2}, func(contract string) bool {
-				return labels[contract] != "v1beta1"
-			})).To(Equal(want), crd.Name)
+			Expect(labels).To(HaveKeyWithValue(chosen, "v1beta1"), crd.Name)
+			if kind := crd.Spec.Names.Kind; kind == cluster || strings.HasSuffix(kind, "ControlPlane") {
+				Expect(labels).To(HaveKeyWithValue(other, ""), "%s would keep an earlier label in a merge", crd.Name)
+			} else {
+				Expect(labels).To(HaveKeyWithValue(other, "v1beta1"), crd.Name)
+			}
 		}
 	},
-		Entry("by default", "default", v1beta1),
-		Entry("with the v1beta2 overlay", "overlays/v1beta2-contract", v1beta2),
+		Entry("by default", "default", v1beta2, v1beta1),
+		Entry("with the v1beta2 overlay", "overlays/v1beta2-contract", v1beta2, v1beta1),
+		Entry("with the v1beta1 overlay", "overlays/v1beta1-contract", v1beta1, v1beta2),
 	)
 
 	It("run a pod with CAPZ's selector that restricted Pod Security admits", func(ctx SpecContext) {
@@ -75,7 +76,7 @@ var _ = Describe("The manifests", Ordered, func() {
 			To(MatchError(ContainSubstring(`violates PodSecurity "restricted`)))
 	})
 
-	It("bind the manager to its rules, which have no wildcard and delete only machines", func() {
+	It("bind the manager to its rules, which have no wildcard and delete only machines and what it must own", func() {
 		var binding rbacv1.ClusterRoleBinding
 		var aggregate, base rbacv1.ClusterRole
 		convert(find(install, "capz-manager-rolebinding"), &binding)
@@ -95,6 +96,7 @@ var _ = Describe("The manifests", Ordered, func() {
 				deletable = append(deletable, rule.Resources...)
 			}
 		}
-		Expect(deletable).To(ConsistOf("azuremachinepoolmachines", "azuremachines", "machines"))
+		Expect(deletable).To(ConsistOf("azuremachinepoolmachines", "azuremachines", "machines", "secrets",
+			"configmaps"))
 	})
 })

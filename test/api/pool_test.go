@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	pool        = infrav1.AzureMachinePoolKind
-	poolMachine = infrav1.AzureMachinePoolMachineKind
+	pool         = infrav1.AzureMachinePoolKind
+	poolMachine  = infrav1.AzureMachinePoolMachineKind
+	poolTemplate = infrav1.AzureMachinePoolTemplateKind
 
 	scaleSetID = "azure://" + group + "/providers/Microsoft.Compute/virtualMachineScaleSets/pool"
 	rolling    = `strategy: {rollingUpdate: {%s}}`
@@ -21,6 +22,12 @@ const (
 
 var (
 	poolChecks = []check{
+		{poolTemplate, "remove providerID and", `%s`, `location: a`, `providerID: a`},
+		{poolTemplate, "remove providerID and", `%s`, `location: a`, `providerIDList: [a]`},
+		{
+			poolTemplate, "pools cannot share the name",
+			`identity: SystemAssigned, systemAssignedIdentityRole: {%s}`, `scope: a`, `name: ` + uuid1,
+		},
 		{pool, "are both 0", rolling, `maxSurge: 0, maxUnavailable: 1`, `maxSurge: 0`},
 		{pool, "are both 0", rolling, `maxSurge: 0, maxUnavailable: 10%`, `maxSurge: 0, maxUnavailable: 0`},
 		{

@@ -89,14 +89,21 @@ status: {ready: true, dataSecretName: plain}
 
 	It("gives Cluster API the failure domains under either contract", func(ctx SpecContext) {
 		zones := ConsistOf(HaveKeyWithValue("name", "1"), HaveKeyWithValue("name", "2"), HaveKeyWithValue("name", "3"))
-		Eventually(ctx, first.failureDomains("AzureCluster")).Should(And(HaveLen(3), HaveKey("1")))
+		Eventually(ctx, first.failureDomains("AzureCluster")).Should(zones)
 		Eventually(ctx, first.failureDomains("Cluster")).Should(zones)
 
-		Expect(s.InstallCRDs(ctx, crdsOf(ctx, "overlays/v1beta2-contract").Only("AzureCluster"))).To(Succeed())
+		Expect(s.InstallCRDs(ctx, crdsOf(ctx, "overlays/v1beta1-contract").Only("AzureCluster"))).To(Succeed())
 		second := newFixtureIn(ctx, s)
 		Expect(s.Apply(ctx, second.plainCluster()...)).To(Succeed())
 		for _, f := range []fixture{first, second} {
 			f.expectProvisioned(ctx, 0)
+			Eventually(ctx, f.failureDomains("AzureCluster")).Should(And(HaveLen(3), HaveKey("1")))
+			Eventually(ctx, f.failureDomains("Cluster")).Should(zones)
+		}
+
+		By("upgrading from the v1beta1 contract")
+		Expect(s.InstallCRDs(ctx, selfManaged)).To(Succeed())
+		for _, f := range []fixture{first, second} {
 			Eventually(ctx, f.failureDomains("AzureCluster")).Should(zones)
 			Eventually(ctx, f.failureDomains("Cluster")).Should(zones)
 		}

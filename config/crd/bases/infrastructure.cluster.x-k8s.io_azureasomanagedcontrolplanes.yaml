@@ -5,7 +5,7 @@ metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
   labels:
-    cluster.x-k8s.io/v1beta1: v1beta1
+    cluster.x-k8s.io/v1beta1: ""
     cluster.x-k8s.io/v1beta2: v1beta1
   name: azureasomanagedcontrolplanes.infrastructure.cluster.x-k8s.io
 spec:
@@ -203,6 +203,26 @@ spec:
                 description: Version is the Kubernetes version that the control plane
                   runs. It changes when an upgrade has ended.
                 type: string
+              versions:
+                description: Versions has one entry, which repeats `version` for Cluster
+                  API's v1beta2 contract.
+                items:
+                  description: StatusVersion is a Kubernetes version that a control
+                    plane runs.
+                  properties:
+                    version:
+                      description: Version is as in `v1.34.1`.
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                  required:
+                  - version
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-map-keys:
+                - version
+                x-kubernetes-list-type: map
             type: object
         type: object
     served: true
@@ -414,6 +434,26 @@ spec:
                 description: Version is the Kubernetes version that the control plane
                   runs. It changes when an upgrade has ended.
                 type: string
+              versions:
+                description: Versions has one entry, which repeats `version` for Cluster
+                  API's v1beta2 contract.
+                items:
+                  description: StatusVersion is a Kubernetes version that a control
+                    plane runs.
+                  properties:
+                    version:
+                      description: Version is as in `v1.34.1`.
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                  required:
+                  - version
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-map-keys:
+                - version
+                x-kubernetes-list-type: map
             type: object
         type: object
     served: true

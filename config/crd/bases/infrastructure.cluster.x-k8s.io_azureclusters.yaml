@@ -5,7 +5,8 @@ metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
   labels:
-    cluster.x-k8s.io/v1beta1: v1beta1
+    cluster.x-k8s.io/v1beta1: ""
+    cluster.x-k8s.io/v1beta2: v1beta1
   name: azureclusters.infrastructure.cluster.x-k8s.io
 spec:
   group: infrastructure.cluster.x-k8s.io

@@ -6,6 +6,7 @@ metadata:
     controller-gen.kubebuilder.io/version: v0.23.0
   labels:
     cluster.x-k8s.io/v1beta1: v1beta1
+    cluster.x-k8s.io/v1beta2: v1beta1
   name: azureclustertemplates.infrastructure.cluster.x-k8s.io
 spec:
   group: infrastructure.cluster.x-k8s.io
@@ -47,6 +48,20 @@ spec:
               template:
                 description: Template is copied into each AzureCluster.
                 properties:
+                  metadata:
+                    description: Metadata is put on each AzureCluster.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations are Kubernetes annotations.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels are Kubernetes labels.
+                        type: object
+                    type: object
                   spec:
                     description: 'Spec cannot be changed: make a new template, and
                       point the ClusterClass to it.'

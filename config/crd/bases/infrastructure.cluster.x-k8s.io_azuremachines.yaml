@@ -999,6 +999,21 @@ spec:
                   - type
                   type: object
                 type: array
+              deprecated:
+                description: Deprecated repeats that fault where Cluster API reads
+                  it under its v1beta2 contract.
+                properties:
+                  v1beta1:
+                    description: V1Beta1 has the fields of the v1beta1 contract.
+                    properties:
+                      failureMessage:
+                        description: FailureMessage explains it.
+                        type: string
+                      failureReason:
+                        description: FailureReason names the fault.
+                        type: string
+                    type: object
+                type: object
               failureDomain:
                 description: FailureDomain is the availability zone that the VM is
                   in.

@@ -50,6 +50,20 @@ spec:
               template:
                 description: Template is copied into each AzureManagedCluster.
                 properties:
+                  metadata:
+                    description: Metadata is put on each AzureManagedCluster.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations are Kubernetes annotations.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels are Kubernetes labels.
+                        type: object
+                    type: object
                   spec:
                     description: Spec is empty.
                     type: object

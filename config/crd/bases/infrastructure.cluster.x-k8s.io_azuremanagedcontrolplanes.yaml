@@ -5,7 +5,7 @@ metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
   labels:
-    cluster.x-k8s.io/v1beta1: v1beta1
+    cluster.x-k8s.io/v1beta1: ""
     cluster.x-k8s.io/v1beta2: v1beta1
   name: azuremanagedcontrolplanes.infrastructure.cluster.x-k8s.io
 spec:
@@ -1000,8 +1000,9 @@ spec:
                 maxLength: 256
                 type: string
               conditions:
-                description: Conditions are `Ready`, which sums up the rest, `Available`,
-                  and one for each sort of Azure resource.
+                description: |-
+                  Conditions are `Ready`, which sums up the rest, `Available`, `RollingOut`, and one for each sort of Azure
+                  resource.
                 items:
                   description: Condition is one observation about an object. It has
                     the fields of both Cluster API contracts.
@@ -1123,6 +1124,26 @@ spec:
                   changes when an upgrade has ended.
                 maxLength: 256
                 type: string
+              versions:
+                description: Versions has one entry, which repeats `version` for Cluster
+                  API's v1beta2 contract.
+                items:
+                  description: StatusVersion is a Kubernetes version that a control
+                    plane runs.
+                  properties:
+                    version:
+                      description: Version is as in `v1.34.1`.
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                  required:
+                  - version
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-map-keys:
+                - version
+                x-kubernetes-list-type: map
             type: object
         type: object
         x-kubernetes-validations:

@@ -50,6 +50,20 @@ spec:
               template:
                 description: Template is copied into each AzureManagedControlPlane.
                 properties:
+                  metadata:
+                    description: Metadata is put on each AzureManagedControlPlane.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations are Kubernetes annotations.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels are Kubernetes labels.
+                        type: object
+                    type: object
                   spec:
                     description: Spec has the fields that clusters can have in common.
                       Changes reach every cluster of the class.

@@ -1,5 +1,6 @@
 # A manager for the namespace that it runs in, with a Role and nothing that is cluster-wide.
-# An administrator applies config/crd and config/admission once. Set `namespace` in a kustomization of your own.
+# An administrator applies config/crd and config/admission for each release.
+# Set `namespace` in a kustomization of your own.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: capz-system
@@ -34,6 +35,10 @@ patches:
     - op: add
       path: /spec/template/spec/containers/0/args/-
       value: --namespace=$(POD_NAMESPACE)
+    # This manager may not read the contract that config/crd declares.
+    - op: add
+      path: /spec/template/spec/containers/0/args/-
+      value: --azurecluster-contract=v1beta2
 labels:
 - includeSelectors: true
   pairs:

@@ -34,6 +34,7 @@ type check struct {
 var checks = []check{
 	{"manager", (*doctor).checkManagers},
 	{"kinds", (*doctor).checkKinds},
+	{"contracts", (*doctor).checkContracts},
 	{"controllers", (*doctor).checkControllers},
 	{"permissions", (*doctor).checkPermissions},
 	{"conversion-webhooks", (*doctor).checkConversion},

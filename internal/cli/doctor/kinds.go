@@ -28,7 +28,7 @@ var (
 	reconciled = kinds.Select(func(info kinds.Info) bool { return info.Owner != nil })
 	ours       = slices.Concat(
 		kinds.Select(func(kinds.Info) bool { return true }),
-		templatesOf(kinds.AzureCluster),
+		templatesOf(kinds.AzureCluster, kinds.AzureMachinePool),
 		templatesOf(kinds.AzureManagedCluster, kinds.AzureManagedControlPlane, kinds.AzureManagedMachinePool),
 		templatesOf(kinds.ASO...),
 	)

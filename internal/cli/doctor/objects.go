@@ -19,8 +19,10 @@ type object struct {
 		IdentityRef *infrav1.ObjectReference `json:"identityRef"`
 	} `json:"spec"`
 	Status struct {
-		Ready      bool                `json:"ready"`
-		Conditions []infrav1.Condition `json:"conditions"`
+		Ready          bool                   `json:"ready"`
+		Conditions     []infrav1.Condition    `json:"conditions"`
+		Initialization infrav1.Initialization `json:"initialization"`
+		FailureDomains infrav1.FailureDomains `json:"failureDomains"`
 	} `json:"status"`
 }
 

@@ -47,7 +47,7 @@ func (d *doctor) checkReady(subject Object, o object) {
 			"Check that a manager handles it, and that neither it nor its Cluster is paused")
 	case isReady:
 	case capi.Annotated(&o, capi.ManagedByAnnotation):
-		if !o.Status.Ready {
+		if !o.Status.Ready && !o.Status.Initialization.Provisioned {
 			d.add(warnAfter(longestOrdinaryWait, o.CreationTimestamp), "ExternallyManaged", subject,
 				"another program manages it, and has not set status.ready",
 				"Look at the program that the annotation "+capi.ManagedByAnnotation+" stands for")

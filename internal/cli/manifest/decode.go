@@ -74,7 +74,7 @@ var checkAs = map[reflect.Type]reflect.Type{reflect.TypeFor[resource.Quantity]()
 
 // decode fills in every field that fits, even if it returns an error.
 func decode(obj *unstructured.Unstructured, into any) (unknownFields []error, err error) {
-	data, err := obj.MarshalJSON()
+	data, err := withInlineTemplatesAsRefs(obj).MarshalJSON()
 	if err != nil {
 		return nil, err
 	}

@@ -16,27 +16,17 @@ import (
 	clusterplan "github.com/capaz-project/capaz/v2/internal/plan/cluster"
 )
 
-// Options are the manager's settings for this controller.
-type Options struct {
-	Workers int
-	// FailureDomainsShape applies where the AzureCluster CRD may not be read.
-	FailureDomainsShape infrav1.FailureDomainsShape
-}
-
-type steps struct {
-	env     *lifecycle.Env
-	options Options
-}
+type steps struct{ env *lifecycle.Env }
 
 // Controller declares the controller of AzureClusters.
-func Controller(env *lifecycle.Env, o Options) gate.Controller {
+func Controller(env *lifecycle.Env, workers int) gate.Controller {
 	watch := watches.For(env.Kube.Cache, kinds.AzureCluster)
 	return lifecycle.Controller(env, lifecycle.Config[*infrav1.AzureCluster]{
 		Name:    "azurecluster",
 		Kind:    kinds.AzureCluster,
-		Workers: o.Workers,
+		Workers: workers,
 		Watches: []gate.Watch{watch.Clusters(), watch.Identities()},
-		Steps:   steps{env: env, options: o},
+		Steps:   steps{env: env},
 	})
 }
 
@@ -60,7 +50,7 @@ func (s steps) Sync(ctx context.Context, r *lifecycle.Request, c *infrav1.AzureC
 		r.Record.MarkProvisioned()
 	}
 
-	if err := s.reportFailureDomains(ctx, r, c); err != nil {
+	if err := reportFailureDomains(ctx, r, c); err != nil {
 		return err
 	}
 	planned, err := clusterplan.New(s.env.Gather.ClusterFacts(c, r.Cluster, r.Record))

@@ -10,9 +10,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
-	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
-	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 	clusterplan "github.com/capaz-project/capaz/v2/internal/plan/cluster"
 )
@@ -58,20 +56,8 @@ func report(r *lifecycle.Request, c *infrav1.AzureCluster, planned *clusterplan.
 }
 
 // reportFailureDomains must come before the plan, which spreads public IPs over these zones.
-func (s steps) reportFailureDomains(ctx context.Context, r *lifecycle.Request, c *infrav1.AzureCluster) error {
+func reportFailureDomains(ctx context.Context, r *lifecycle.Request, c *infrav1.AzureCluster) error {
 	domains := &c.Status.FailureDomains
-	labels, readable, err := s.env.Kube.Cache.Labels(ctx, kinds.AzureCluster.Object)
-	switch {
-	case err != nil:
-		return err
-	case !readable:
-		domains.Shape = s.options.FailureDomainsShape
-	case labels[capi.ContractV1beta2Label] != "":
-		domains.Shape = infrav1.FailureDomainsList
-	default:
-		domains.Shape = infrav1.FailureDomainsMap
-	}
-
 	place := r.Record.Place()
 	catalog, err := r.Login().Azure.Catalog(ctx, place.Subscription, place.Location)
 	if err != nil {

@@ -78,7 +78,7 @@ func (g *Gatherer) resolve(obj *infrav1.AzureCluster, cluster *capi.Cluster) (*I
 		return nil, err
 	}
 	infra := &Infrastructure{Target: target, Network: planned.Network()}
-	if !obj.Status.Ready {
+	if !kinds.Provisioned(obj) {
 		infra.Unready = "AzureCluster " + obj.Name
 	}
 	return infra, nil

@@ -73,6 +73,9 @@ func Controller[T conditions.Object](env *Env, c Config[T]) gate.Controller {
 func (r *Request) run(ctx context.Context, sync func() error, describe func(Parents) (Deletion, error)) error {
 	r.begin()
 	defer r.end()
+	if err := r.Kube.FollowContract(ctx); err != nil {
+		return err
+	}
 	if r.kind.ManagedElsewhere(r.object) {
 		return r.standAside(ctx)
 	}
@@ -88,18 +91,18 @@ func (r *Request) run(ctx context.Context, sync func() error, describe func(Pare
 	return r.Kube.RemoveFinalizer(ctx, r.kind.Finalizer)
 }
 
-// standAside handles an object that another program manages. Once that is provisioned, its observed generation is
-// dropped: nobody would keep it up, and to GitOps tools a stale one means that the object is still being built.
+// standAside handles an object that another program manages. Its status is stored as it was restated for the contract.
+// Once it is provisioned, its observed generation is dropped: nobody would keep that up, and to GitOps tools a stale
+// one means that the object is still being built.
 func (r *Request) standAside(ctx context.Context) error {
 	r.Kube.Forget()
-	switch {
-	case r.deleted():
+	if r.deleted() {
 		return r.Kube.RemoveFinalizer(ctx, r.kind.Finalizer)
-	case kinds.Provisioned(r.object):
-		r.object.SetObservedGeneration(0)
-		return r.Kube.PatchStatus(ctx)
 	}
-	return nil
+	if kinds.Provisioned(r.object) {
+		r.object.SetObservedGeneration(0)
+	}
+	return r.Kube.PatchStatus(ctx)
 }
 
 func (r *Request) sync(ctx context.Context, step func() error) (err error) {

@@ -21,7 +21,8 @@ func (r *Request) Report(result converge.Result, conditionTypes map[arm.Type]str
 	}
 	for conditionType := range maps.Values(conditionTypes) {
 		if statuses := covered[conditionType]; statuses != nil {
-			r.Kube.SetCondition(conditions.For(conditionType, r.withCAPZsReason(converge.Summary(statuses))))
+			halt := r.withCAPZsReason(conditionType, converge.Summary(statuses))
+			r.Kube.SetCondition(conditions.For(conditionType, halt))
 		} else if result.Err == nil {
 			conditions.Remove(r.object, conditionType)
 		}

@@ -48,8 +48,7 @@ func report(r *lifecycle.Request, m *infrav1.AzureMachine, id arm.ID, result con
 		return err
 	}
 	m.Status.VMState = infrav1.ProvisioningState(live.State)
-	m.Status.FailureReason = ""
-	m.Status.FailureMessage = ""
+	setFailure(&m.Status, infrav1.MachineFailure{})
 	m.Status.Interruptible = m.Spec.SpotVMOptions != nil
 	if len(vm.Zones) > 0 {
 		m.Status.FailureDomain = vm.Zones[0]
@@ -96,11 +95,18 @@ func reportIfGone(r *lifecycle.Request, m *infrav1.AzureMachine, err error) erro
 		halt := outcome.Of(err)
 		m.Status.Ready = false
 		m.Status.VMState = infrav1.ProvisioningStateDeleted
-		m.Status.FailureReason = infrav1.UpdateMachineError
-		m.Status.FailureMessage = halt.Message
+		setFailure(&m.Status,
+			infrav1.MachineFailure{FailureReason: infrav1.UpdateMachineError, FailureMessage: halt.Message})
 		r.Kube.SetCondition(conditions.For(infrav1.VMRunningCondition, halt))
 	}
 	return err
+}
+
+// setFailure writes a failure in two places, because Cluster API 1.15 reads only the second under its v1beta2 contract.
+func setFailure(status *infrav1.AzureMachineStatus, failure infrav1.MachineFailure) {
+	status.FailureReason = failure.FailureReason
+	status.FailureMessage = failure.FailureMessage
+	status.Deprecated.V1Beta1 = failure
 }
 
 // stopped is the halt for a VM that exists and does not run, or nil.

@@ -56,7 +56,7 @@ func (b Builder) AzureClusters() gate.Watch {
 
 func azureClusterDiffers(a, b *infrav1.AzureCluster) bool {
 	return a.Generation != b.Generation ||
-		a.Status.Ready != b.Status.Ready ||
+		kinds.Provisioned(a) != kinds.Provisioned(b) ||
 		capi.ClusterName(a) != capi.ClusterName(b) ||
 		!maps.Equal(a.Annotations, b.Annotations) ||
 		!slices.Equal(a.Status.FailureDomains.Names(), b.Status.FailureDomains.Names())

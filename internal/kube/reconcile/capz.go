@@ -21,6 +21,8 @@ var fieldsBeyondCAPZ = []string{
 	"/status/initialization",
 	"/status/interruptible",
 	"/status/failureDomain",
+	"/status/deprecated",
+	"/status/versions",
 	"/status/capacity",
 	"/status/nodeInfo",
 	"/status/externalManagedControlPlane",
@@ -37,7 +39,7 @@ func (k *Kube) hasCAPZsCRD(ctx context.Context, kind *gate.Kind, stored client.O
 	if !ok {
 		return false
 	}
-	if labels, _, _ := k.Cache.Labels(ctx, kind.Object); labels[capi.ContractV1beta2Label] != "" {
+	if labels, _, _ := k.Cache.Labels(ctx, kind.Object); capi.V1Beta2.DeclaredIn(labels) {
 		return false
 	}
 	all := obj.GetConditions()

@@ -33,6 +33,8 @@ type Kube struct {
 	Namespace string
 	// WatchFilter, unless empty, is the value of the watch filter label that objects must have.
 	WatchFilter string
+	// AssumedContract is the contract of the kinds whose CRDs may not be read.
+	AssumedContract capi.Contract
 	// Report is set only in a dry run, where it gives the report of the reconcile that a context belongs to. Client
 	// then records writes in place of sending them.
 	Report func(context.Context) DryRunReport

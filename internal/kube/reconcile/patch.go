@@ -35,14 +35,25 @@ func (r *Request) Patch(ctx context.Context) error {
 	if err != nil || len(ops) == 0 {
 		return err
 	}
+	answer := kinds.New(r.kind, r.Key())
+	if err := r.send(ctx, answer, ops); err != nil {
+		return err
+	}
+	r.catchUpWith(answer)
+	return nil
+}
+
+// send applies operations to the stored version of the object, and reads the result into the answer.
+func (r *Request) send(
+	ctx context.Context, answer client.Object, ops []jsonpatch.Operation, options ...client.PatchOption,
+) error {
 	base := r.stored.GetResourceVersion()
 	body, err := json.Marshal(append(ops, jsonpatch.NewOperation("replace", "/metadata/resourceVersion", base)))
 	if err != nil {
 		return err
 	}
 
-	answer := kinds.New(r.kind, r.Key())
-	err = r.kube.Client.Patch(ctx, answer, client.RawPatch(types.JSONPatchType, body))
+	err = r.kube.Client.Patch(ctx, answer, client.RawPatch(types.JSONPatchType, body), options...)
 	switch {
 	case apierrors.IsNotFound(err):
 		return errors.Join(errGone, err)
@@ -53,7 +64,6 @@ func (r *Request) Patch(ctx context.Context) error {
 		return fmt.Errorf("updating the object: %w", err)
 	}
 	r.memory.writes.add(write{from: base, to: answer.GetResourceVersion()})
-	r.catchUpWith(answer)
 	return nil
 }
 
@@ -133,8 +143,13 @@ func (k *Kube) patchStatus(ctx context.Context, kind *gate.Kind, before, after c
 	if !slices.ContainsFunc(ops, wouldBeKept) {
 		return nil, nil
 	}
+	patch := client.MergeFrom(before)
+	if kinds.Of(kind).ManagedElsewhere(before) {
+		// The status is another program's, which must not lose a later write to our restating an earlier one.
+		patch = client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
+	}
 	answer := copyOf(after)
-	if err := k.Client.Status().Patch(ctx, answer, client.MergeFrom(before)); err != nil {
+	if err := k.Client.Status().Patch(ctx, answer, patch); err != nil {
 		return nil, fmt.Errorf("updating the status: %w", err)
 	}
 	return answer, nil

@@ -12,12 +12,6 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/manager/lease"
 )
 
-// The values of --azurecluster-contract.
-const (
-	ContractV1Beta1 = "v1beta1"
-	ContractV1Beta2 = "v1beta2"
-)
-
 // The values of --disable-controllers-or-webhooks.
 const (
 	DisableMachineAzureJSON = "DisableAzureJSONMachineController"
@@ -43,7 +37,6 @@ type Settings struct {
 
 	FeatureGates   features.Flag
 	Disabled       []string
-	Contract       string
 	DefaultWorkers int
 	MetricsAddress string
 }
@@ -60,7 +53,6 @@ func (s *Settings) Complete(flags *pflag.FlagSet) {
 	if !flags.Changed("azuremachinepool-concurrency") {
 		c.PoolWorkers = s.DefaultWorkers
 	}
-	c.FailureDomainsAsList = s.Contract == ContractV1Beta2
 	c.DisableMachineAzureJSON = slices.Contains(s.Disabled, DisableMachineAzureJSON)
 	c.Features = s.FeatureGates.Gates()
 

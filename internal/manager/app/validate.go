@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/tools/leaderelection"
 
+	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/manager/lease"
 	"github.com/capaz-project/capaz/v2/internal/manager/logging"
 )
@@ -82,7 +83,8 @@ func (s *Settings) Validate(flags *pflag.FlagSet) error {
 	c.period("sync-period", o.SyncPeriod)
 	c.period("reconcile-timeout", o.ReconcileTimeout)
 	c.period("reconciler-requeue", o.Retry)
-	c.oneOf("azurecluster-contract", s.Contract, ContractV1Beta1, ContractV1Beta2)
+	c.oneOf("azurecluster-contract", string(s.Controllers.AssumedContract),
+		string(capi.V1Beta1), string(capi.V1Beta2))
 	for _, dir := range o.CredentialDirs {
 		c.require(filepath.IsAbs(dir), "credential-dirs", fmt.Sprintf("make %q an absolute path", dir))
 	}

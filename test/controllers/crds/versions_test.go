@@ -63,9 +63,9 @@ var _ = Describe("An AzureCluster's failure domains", Label("full"), func() {
 		asMap  = infrav1.FailureDomainsMap
 		asList = infrav1.FailureDomainsList
 	)
-	underV1beta2 := func() env.CRDs {
+	underV1beta1 := func() env.CRDs {
 		return usual.Only(azureCluster).Edited(func(crd *apiextensionsv1.CustomResourceDefinition) {
-			crd.Labels = map[string]string{capi.ContractV1beta2Label: infrav1.GroupVersion.Version}
+			crd.Labels = map[string]string{capi.V1Beta1.Label(): infrav1.GroupVersion.Version}
 		})
 	}
 	expectShape := func(t *tenant, shape infrav1.FailureDomainsShape) {
@@ -78,22 +78,22 @@ var _ = Describe("An AzureCluster's failure domains", Label("full"), func() {
 	}
 
 	It("have the shape that the CRD's label asks for, or the flag where the CRD may not be read", func() {
-		flagged := func(o *manager.Options) { o.FailureDomainsAsList = true }
+		flagged := func(o *manager.Options) { o.AssumedContract = capi.V1Beta2 }
 		all := tenants{newTenant(shippedRoles, flagged), newTenant(oneRole, flagged), newTenant(oneRole)}.build()
 		byLabel := all[0]
 		byFlag := all[1]
 		byDefault := all[2]
-		expectShape(byLabel, asMap)
+		expectShape(byLabel, asList)
 		expectShape(byFlag, asList)
 		expectShape(byDefault, asMap)
 
-		install(underV1beta2())
-		expectShape(byLabel, asList)
-		install(usual.Only(azureCluster))
+		install(underV1beta1())
 		expectShape(byLabel, asMap)
+		install(usual.Only(azureCluster))
+		expectShape(byLabel, asList)
 
 		By("reading what was stored in the other shape")
-		byFlag.WhileStopped(func() { byFlag.Options.FailureDomainsAsList = false })
+		byFlag.WhileStopped(func() { byFlag.Options.AssumedContract = capi.V1Beta1 })
 		byDefault.WhileStopped(func() { flagged(&byDefault.Options) })
 		expectShape(byFlag, asMap)
 		expectShape(byDefault, asList)

@@ -11,7 +11,7 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
-const capzVersion = "v1.26.0"
+const capzVersion = "v1.28.1"
 
 // withConversion gives a CRD the conversion webhook that seven of CAPZ's name. Its Service does not exist.
 func withConversion(crd *apiextensionsv1.CustomResourceDefinition) {
@@ -64,6 +64,7 @@ webhooks:
     operations: [CREATE, UPDATE]
 `
 	for _, crd := range must(env.OwnCRDs()).Only("AzureCluster", "AzureClusterIdentity").Edited(withConversion) {
+		crd.Labels = map[string]string{"cluster.x-k8s.io/v1beta1": "v1beta1"}
 		components += "---\n" + string(must(yaml.Marshal(crd)))
 	}
 	folder = filepath.Join(GinkgoT().TempDir(), "infrastructure-azure", capzVersion)
@@ -71,7 +72,7 @@ webhooks:
 	write(filepath.Join(folder, "metadata.yaml"), `
 apiVersion: clusterctl.cluster.x-k8s.io/v1alpha3
 kind: Metadata
-releaseSeries: [{major: 1, minor: 26, contract: v1beta1}]
+releaseSeries: [{major: 1, minor: 28, contract: v1beta1}]
 `)
 	return folder
 }

@@ -125,6 +125,11 @@ var _ = Describe("clusterctl", Label("full"), Ordered, func() {
 
 		targetManager = ctl.install(ctx, target, "upgrade", "apply", "--infrastructure", "azure:"+version)
 
+		var crd apiextensionsv1.CustomResourceDefinition
+		Expect(target.Client.Get(ctx, client.ObjectKey{Name: "azureclusters.infrastructure.cluster.x-k8s.io"}, &crd)).
+			To(Succeed())
+		Expect(crd.Labels).To(And(
+			HaveKeyWithValue("cluster.x-k8s.io/v1beta1", ""), HaveKeyWithValue("cluster.x-k8s.io/v1beta2", "v1beta1")))
 		var webhooks admissionv1.ValidatingWebhookConfigurationList
 		Expect(target.Client.List(ctx, &webhooks)).To(Succeed())
 		Expect(webhooks.Items).NotTo(ContainElement(HaveField("Name", HavePrefix("capz-"))))
@@ -166,6 +171,7 @@ var _ = Describe("clusterctl", Label("full"), Ordered, func() {
 			client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"labels": null}}`)))).To(Succeed())
 
 		names := move(ctx, fromClass)
+		Expect(names).To(ContainElement("AzureMachinePoolTemplate/azure-kubeadm-worker"))
 		Eventually(ctx, target.States(fromClass.namespace, "AzureCluster", "AzureClusterIdentity")).
 			Should(And(HaveLen(2), HaveEach(And(
 				HavePrefix("CredentialNotFound"), ContainSubstring(fromClass.namespace+"/azure-credentials"),

@@ -34,6 +34,12 @@ var _ = Describe("A release", Label("full"), func() {
 		Expect(run(ctx, nil, released("capaz"), "version", "--client")).To(ContainSubstring(version))
 	})
 
+	It("declares the v1beta2 contract, and lists CAPZ's series from the first to well past the newest", func() {
+		Expect(string(must(os.ReadFile(release("metadata.yaml"))))).To(And(
+			ContainSubstring("{major: 2, minor: 0, contract: v1beta2}"),
+			ContainSubstring("{major: 1, minor: 0,"), ContainSubstring("{major: 1, minor: 40,")))
+	})
+
 	It("has components that the Cluster API operator, Rancher Turtles and GitOps tools can take", func() {
 		components := must(os.ReadFile(release("infrastructure-components.yaml")))
 		Expect(len(components)).To(BeNumerically("<", 1<<20))

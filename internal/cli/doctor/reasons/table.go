@@ -45,6 +45,16 @@ var nothingWrong = []Reason{
 		Remedy: "None",
 	},
 	{
+		Name:   infrav1.RollingOutReason,
+		Cause:  "An AKS control plane is being upgraded",
+		Remedy: "None",
+	},
+	{
+		Name:   infrav1.NotRollingOutReason,
+		Cause:  "An AKS control plane is not being upgraded",
+		Remedy: "None",
+	},
+	{
 		Name:   infrav1.CreatingReason,
 		Cause:  "Azure is creating what the message names",
 		Remedy: "Wait",
@@ -299,6 +309,11 @@ var refusedByAzure = []Reason{
 		Cause: "On `Ready`: an operation failed in Azure, or the manager met something unexpected. On other " +
 			"conditions: any problem, whose exact reason is on `Ready`",
 		Remedy: "Read the resource's activity log, or the manager's log",
+	},
+	{
+		Name:   infrav1.VMProvisionFailedReason,
+		Cause:  "On `VMRunning`: Azure refused the VM, or failed to provision it",
+		Remedy: "Follow the reason on `Ready`",
 	},
 }
 

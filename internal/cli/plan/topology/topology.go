@@ -164,6 +164,9 @@ func (e *expansion) template(
 ) (*unstructured.Unstructured, error) {
 	key := manifest.Key{GroupKind: ref.GroupVersionKind().GroupKind(), Namespace: e.class.Namespace, Name: ref.Name}
 	template := e.set.Get(key)
+	if ref.Name == manifest.InlineTemplate {
+		template = &unstructured.Unstructured{Object: object{"apiVersion": ref.APIVersion, "kind": ref.Kind}}
+	}
 	if template == nil {
 		return nil, fmt.Errorf("ClusterClass %s names %s, which is not in these files; "+
 			"add its file with -f, or correct the name", e.class.Name, key)

@@ -8,6 +8,7 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
 	"github.com/capaz-project/capaz/v2/internal/controller/aks/kubeconfig"
+	"github.com/capaz-project/capaz/v2/internal/controller/aks/upgrade"
 	"github.com/capaz-project/capaz/v2/internal/controller/gather"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
@@ -142,6 +143,10 @@ func reportCluster(
 ) {
 	status := &c.Status
 	status.Version = cmp.Or(live.RunningVersion(), status.Version)
+	status.Versions = upgrade.Versions(status.Version)
+	if live.Exists() {
+		r.Kube.SetCondition(upgrade.RollingOut(status.Version, c.Spec.Version, live))
+	}
 	if host := cmp.Or(live.PrivateFQDN, live.FQDN); host != "" && live.Succeeded() {
 		status.ControlPlaneEndpoint = infrav1.InlineEndpoint{Host: host, Port: aks.Port}
 	}

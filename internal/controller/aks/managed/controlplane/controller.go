@@ -80,7 +80,7 @@ func (s steps) Sync(ctx context.Context, r *lifecycle.Request, c *controlPlane) 
 	}
 	publishErr := s.publish(ctx, r, c, live, applyErr)
 	if publishErr == nil && live.Exists() {
-		initialize(c, live)
+		initialize(r, c, live)
 		s.publishClusterInfo(ctx, r, c)
 	}
 	unavailable := s.reportAvailability(ctx, r, c, live, applyErr)

@@ -8,6 +8,7 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
+	"github.com/capaz-project/capaz/v2/internal/controller/aks/upgrade"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
@@ -26,7 +27,7 @@ var conditionTypes = map[arm.Type]string{
 
 // initialize tells Cluster API that it can reach the cluster. It does not wait for extensions or the
 // fleet, so that neither can hold up the pools.
-func initialize(c *controlPlane, live aks.Cluster) {
+func initialize(r *lifecycle.Request, c *controlPlane, live aks.Cluster) {
 	host := live.FQDN
 	if access := live.APIServerAccessProfile; access.EnablePrivateCluster && !access.EnablePrivateClusterPublicFQDN {
 		host = live.PrivateFQDN
@@ -42,6 +43,8 @@ func initialize(c *controlPlane, live aks.Cluster) {
 	status.Initialization.ControlPlaneInitialized = true
 	status.ExternalManagedControlPlane = true
 	status.Version = cmp.Or(live.RunningVersion(), status.Version)
+	status.Versions = upgrade.Versions(status.Version)
+	r.Kube.SetCondition(upgrade.RollingOut(status.Version, c.Spec.Version, live))
 	status.OIDCIssuerProfile.IssuerURL = live.OIDCIssuerProfile.IssuerURL
 	if live.UpgradesItself() {
 		status.AutoUpgradeVersion = status.Version

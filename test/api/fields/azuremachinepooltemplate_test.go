@@ -1,0 +1,3 @@
+package fields_test
+
+var _ = template("AzureMachinePoolTemplate", "AzureMachinePool")
