@@ -21,6 +21,9 @@ func (p Pace) AfterConflict() time.Duration { return min(p.Soon(), time.Second) 
 // Lag is how long Azure's reads are given to catch up with a write.
 func (p Pace) Lag() time.Duration { return 2 * time.Duration(p) }
 
+// SecondOpinion is how long an operation that says that it is running is believed, before its resource is read.
+func (p Pace) SecondOpinion() time.Duration { return 4 * p.Lag() }
+
 // Backoff is the delay for a problem of the given age. It grows with the age and not with the number of attempts, so
 // the end of a fault that lasted up to two minutes is noticed within 30 s, however often it was tried.
 func (p Pace) Backoff(age time.Duration) time.Duration {

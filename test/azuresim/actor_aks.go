@@ -52,6 +52,30 @@ func (s *Simulator) AutoUpgrade(cluster, version string) error {
 	})
 }
 
+// Abort ends the running operation of a managed cluster or an agent pool, as `az aks operation-abort` does. Nothing is
+// rolled back, and the provisioning state is Canceled until the next write.
+func (s *Simulator) Abort(id string) error {
+	return s.withResource(id, func(r *resource) *Error {
+		op := s.unit(r).operation
+		if op == nil || op.resource != r || op.provider != containerService {
+			return aksError("OperationNotAllowed", "There is no operation to abort on %s.", r.name)
+		}
+		s.retire(op, statusCanceled, &op.provider.canceled)
+		for _, affected := range op.affected {
+			affected.state = statusCanceled
+		}
+		return nil
+	})
+}
+
+// RetireAPIVersion refuses the requests of an API version in a scope, as Azure does a year or so after a preview.
+func (s *Simulator) RetireAPIVersion(scope, version string) *Fault {
+	retired := Match{Scope: scope, NoPolls: true, If: func(r Request) bool { return r.APIVersion == version }}
+	return s.Refuse(retired, *gatewayError(http.StatusBadRequest, "NoRegisteredProviderFound",
+		"No registered resource provider found for location '%s' and API version '%s' for type 'managedClusters'.",
+		defaultLocation, version))
+}
+
 // Health is what Resource Health says of a resource.
 type Health struct {
 	State      string // Available, Degraded, Unavailable or Unknown

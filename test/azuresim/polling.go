@@ -62,15 +62,25 @@ func operationNotFound() *Error {
 	return refusal(http.StatusNotFound, "NotFound", "The operation was not found.")
 }
 
+// StickPolls lets the polling URLs of operations say InProgress whatever has become of them. The operations go on.
+func (s *Simulator) StickPolls(m Match) *Fault {
+	return s.inject(&Fault{match: m, stage: onPoll})
+}
+
 func (s *Simulator) poll(c *call) (*reply, *Error) {
-	switch op := c.polled; {
-	case op == nil:
+	op := c.polled
+	if op == nil {
 		return nil, operationNotFound()
-	case strings.EqualFold(c.address.typ.leaf(), op.provider.statusPath):
-		return s.pollStatus(op), nil
-	default:
-		return s.pollResult(c, op)
 	}
+	if s.strike(onPoll, c.Request) != nil {
+		stuck := *op
+		stuck.status = statusInProgress
+		op = &stuck
+	}
+	if strings.EqualFold(c.address.typ.leaf(), op.provider.statusPath) {
+		return s.pollStatus(op), nil
+	}
+	return s.pollResult(c, op)
 }
 
 // pollStatus answers an Azure-AsyncOperation URL, where a failure too is 200.

@@ -19,6 +19,8 @@ type operation struct {
 	pollAt  time.Time
 	// earlyReadAt, unless zero, is when to read the resource itself, ahead of the next poll.
 	earlyReadAt time.Time
+	// confirmedAt is when the operation was last known, from more than its polls, to be running.
+	confirmedAt time.Time
 }
 
 // operationState is how an operation is doing.
@@ -29,7 +31,7 @@ type operationState struct {
 }
 
 func newOperation(t timer, link *arm.Operation, id arm.ID, v verb) *operation {
-	op := &operation{link: link, id: id, verb: v, started: t.now()}
+	op := &operation{link: link, id: id, verb: v, started: t.now(), confirmedAt: t.now()}
 	op.schedulePoll(t, link.RetryAfter)
 	return op
 }
@@ -76,12 +78,26 @@ func (op *operation) check(ctx context.Context, t timer, azure *arm.Client) (ope
 	}
 
 	progress, err := azure.Poll(ctx, op.link)
-	if arm.Is(err, arm.Outage) && t.since(op.pollAt) > backoff.Longest {
-		// The link may be all that is broken, and a read of the resource can tell the same.
-		return operationState{progress: arm.Progress{Ended: true, Lost: true}}, nil
+	lost := operationState{progress: arm.Progress{Ended: true, Lost: true}}
+	switch {
+	case arm.Is(err, arm.Outage) && t.since(op.pollAt) > backoff.Longest:
+		return lost, nil // the link may be all that is broken, and a read of the resource can tell the same
+	case err != nil || progress.Ended:
+		return operationState{progress: progress}, err
+	case op.isContradicted(ctx, t, azure):
+		return lost, nil
 	}
-	if err == nil && !progress.Ended {
-		op.schedulePoll(t, progress.RetryAfter)
+	op.schedulePoll(t, progress.RetryAfter)
+	return operationState{progress: progress}, nil
+}
+
+// isContradicted reads the resource now and then, and reports whether nothing is running on it. Azure can leave an
+// operation's status at InProgress for good. Giving up on one that does run does no more harm than a restart.
+func (op *operation) isContradicted(ctx context.Context, t timer, azure *arm.Client) bool {
+	if t.since(op.confirmedAt) < t.pace.SecondOpinion() {
+		return false
 	}
-	return operationState{progress: progress}, err
+	op.confirmedAt = t.now()
+	live, err := azure.Get(ctx, op.id)
+	return err == nil && !live.Busy()
 }
