@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 checksums() {
-  find api config docs -type f -exec cksum {} + | sort -k3
+  find api config docs internal/azure/rules -type f -exec cksum {} + | sort -k3
 }
 
 before=$(checksums)

@@ -377,7 +377,14 @@ var _ = Describe("A managed cluster", func() {
 		Expect(f.put(extension, properties(body, "version", "1.2.3"))).To(beRefused(400, "InvalidParameter"))
 		Expect(f.put(window, properties(Resource{}, "maintenanceWindow.durationHours", 1))).
 			To(beRefused(400, "InvalidParameter"))
-		Expect(f.put(window, properties(Resource{}, "maintenanceWindow.durationHours", 4)).Status).To(Equal(200))
+		daily := func(fields ...any) Resource {
+			return properties(properties(Resource{}, "maintenanceWindow.durationHours", 4,
+				"maintenanceWindow.schedule.daily.intervalDays", 1), fields...)
+		}
+		Expect(f.put(window, daily("maintenanceWindow.schedule.weekly.intervalWeeks", 1))).
+			To(beRefused(400, "InvalidParameter"))
+		Expect(f.put(window, daily("maintenanceWindow.startDate", "2020-01-01"))).To(beRefused(400, "InvalidParameter"))
+		Expect(f.put(window, daily()).Status).To(Equal(200))
 		Expect(f.delete(cluster)).To(beAccepted())
 		Expect(f.List("", ClusterExtensions, MaintenanceConfigurations)).To(BeEmpty())
 	})

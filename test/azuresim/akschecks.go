@@ -110,6 +110,9 @@ func checkClusterNetwork(r *resource, old Resource) *Error {
 	case !services.Contains(dns):
 		return aksError("InvalidParameter", "The dnsServiceIP %s is not within the serviceCidr %s.",
 			profile.Text("dnsServiceIP"), profile.Text("serviceCidr"))
+	case profile.is("outboundType", "userDefinedRouting") && len(sources) > 0:
+		return aksError("InvalidUserDefinedRoutingWithLoadBalancerProfile",
+			"UserDefinedRouting and load balancer profile are mutually exclusive.")
 	case len(sources) > 1:
 		return aksError("InvalidLoadBalancerProfile", "Only one of %s may be given.", strings.Join(sources, ", "))
 	case profile.is("networkPluginMode", "overlay") && profile.is("networkPlugin", "azure"):

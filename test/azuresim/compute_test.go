@@ -76,6 +76,8 @@ var _ = Describe("Virtual machines", func() {
 		read := f.get(vm + "?api-version=2025-04-01&$expand=instanceView")
 		Expect(read.Raw).NotTo(Or(ContainSubstring("hush"), ContainSubstring("c2VjcmV0")))
 		Expect(read.Body.Text("resources.check.id")).To(Equal(extension))
+		Expect(f.put(vm, read.Body)).To(beRefused(400, "MismatchingNestedResourceSegments"))
+		read.Body.Remove("resources")
 		Expect(f.put(vm, read.Body)).To(beAccepted())
 		Expect(f.put(vm, vmBody())).To(beAccepted())
 		refused := f.put(vm, with(vmBody(), "properties.osProfile.customData", "b3RoZXI="))

@@ -8,28 +8,46 @@ import (
 // Links is the types of the other resources that a request's body names, on which Resource Manager checks the
 // caller's rights too. Read-only fields, which a client may send back as it read them, do not count.
 func (r Request) Links() []Type {
-	if r.Body == nil {
-		return nil
-	}
-	body := r.Body.clone()
-	modelledTypes().of(r.Type).dropReadOnly(body)
 	var links []Type
-	eachText(map[string]any(body), func(text string) {
-		if a, ok := parseAddress(text); ok && a.subscription != "" && a.name != "" && !within(text, r.ID) {
-			links = append(links, a.typ)
-		}
-	})
+	for _, a := range r.linked() {
+		links = append(links, a.typ)
+	}
 	slices.Sort(links)
 	return slices.Compact(links)
 }
 
-func (t *resourceType) dropReadOnly(doc Resource) {
-	for _, path := range slices.Concat([]string{"id", "tags"}, t.derived, t.generated) {
-		doc.Remove(path)
+func (r Request) linked() []address {
+	body := r.Body.clone()
+	modelledTypes().of(r.Type).eachReadOnly(body, Resource.Remove)
+	body.Remove("id")
+	body.Remove("tags")
+	var linked []address
+	eachText(map[string]any(body), func(text string) {
+		if a, ok := parseAddress(text); ok && a.subscription != "" && a.name != "" && !within(text, r.ID) {
+			linked = append(linked, a)
+		}
+	})
+	return linked
+}
+
+// ReadOnlyFields is the fields of a request's body that only the server sets. Those of an inline child are given by
+// their paths in that child.
+func (r Request) ReadOnlyFields() []string {
+	var paths []string
+	modelledTypes().of(r.Type).eachReadOnly(r.Body, func(_ Resource, path string) { paths = append(paths, path) })
+	return paths
+}
+
+func (t *resourceType) eachReadOnly(doc Resource, visit func(doc Resource, path string)) {
+	common := []string{"etag", "properties.provisioningState", "properties.resourceGuid"}
+	for _, path := range slices.Concat(common, t.derived, t.generated) {
+		if doc.At(path) != nil {
+			visit(doc, path)
+		}
 	}
 	for _, child := range t.inlineTypes {
 		for _, item := range doc.Items("properties." + child.inline) {
-			child.dropReadOnly(item)
+			child.eachReadOnly(item, visit)
 		}
 	}
 }

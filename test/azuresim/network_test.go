@@ -85,15 +85,16 @@ var _ = Describe("Network", func() {
 		Entry("or may stay", "2023-09-01", []any{}, Variants{KeepUnlistedSubnets: true}, true),
 	)
 
-	It("drops the peerings and tags that a PUT leaves out, or keeps them", func() {
+	It("keeps the peerings that a PUT leaves out, and drops the tags or keeps them", func() {
 		peering := Peerings.ID(vnet, "hub")
 		Expect(f.Seed(Resource{"id": peering}, with(networkBody("10.0.0.0/16"), "id", vnet, "tags.a", "b"))).
 			To(Succeed())
-		vary(Variants{KeepOmittedPeerings: true, KeepOmittedTags: true})
+		vary(Variants{KeepOmittedTags: true})
 		Expect(f.mustPut(vnet, networkBody("10.0.0.0/16")).Body.Tags()).To(HaveKey("a"))
-		Expect(f.Exists(peering)).To(BeTrue())
 		vary(Variants{})
 		Expect(f.mustPut(vnet, networkBody("10.0.0.0/16")).Body.Tags()).To(BeEmpty())
+		Expect(f.Exists(peering)).To(BeTrue())
+		f.mustPut(vnet, with(networkBody("10.0.0.0/16"), "properties.virtualNetworkPeerings", []any{}))
 		Expect(f.Exists(peering)).To(BeFalse())
 	})
 

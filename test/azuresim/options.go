@@ -33,7 +33,7 @@ type Options struct {
 	// PrincipalLag is how long a new identity is unknown to role assignments that give no principalType.
 	PrincipalLag time.Duration
 
-	// PageSize is the length of a page of a list; 100 unless set.
+	// PageSize is the length of a page of a list. Unless set it is 100, and 50 for the VMs of a Flexible scale set.
 	PageSize int
 	// EmptyPages puts an empty page before and after each page that has content.
 	EmptyPages bool
@@ -74,8 +74,8 @@ type Variants struct {
 	AcceptUnreadyReferences bool
 	// IgnoreIfNoneMatch makes Network and Compute ignore that header.
 	IgnoreIfNoneMatch bool
-	// KeepOmittedPeerings keeps a network's peerings when its PUT has no such list.
-	KeepOmittedPeerings bool
+	// IfNoneMatchSeesParent makes Network and Compute judge that header on a child by its parent, which exists.
+	IfNoneMatchSeesParent bool
 	// KeepUnlistedSubnets keeps the subnets that the list in a network's PUT leaves out.
 	KeepUnlistedSubnets bool
 	// KeepOmittedTags keeps the tags when a PUT has none.
@@ -108,6 +108,14 @@ type Variants struct {
 	FailedInstancesFailUpdates bool
 	// MissingInstancesAreInvalid answers the DELETE of a missing instance with 400 InvalidParameter, not 204.
 	MissingInstancesAreInvalid bool
+	// ShortenInstanceNames cuts the scale set's part of a Flexible instance's name, so that it has 64 characters at
+	// most.
+	ShortenInstanceNames bool
+	// DiskControllerFollowsSize gives a scale set the disk controller that its new size needs, unless the write names
+	// one.
+	DiskControllerFollowsSize bool
+	// KeepNetworkAPIVersion accepts the PATCH of a Flexible scale set's network that has no networkApiVersion.
+	KeepNetworkAPIVersion bool
 
 	// BusyClustersMismatchETags answers a write under a busy managed cluster with EtagMismatch, not
 	// OperationNotAllowed.

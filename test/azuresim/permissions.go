@@ -9,7 +9,8 @@ const Permissions Type = "Microsoft.Authorization/permissions"
 type Role struct{ Actions, NotActions []string }
 
 // SetRoles changes the permissions that every caller is told it has in a group, which are an Owner's until then.
-// They are not enforced: a refusal is a fault to inject.
+// With no role at all, a write whose body names a resource in the group is refused. Nothing else is enforced: a
+// refusal is a fault to inject.
 func (s *Simulator) SetRoles(group string, roles ...Role) error {
 	return s.withResource(group, func(r *resource) *Error {
 		r.roles = append([]Role{}, roles...)

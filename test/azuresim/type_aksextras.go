@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"time"
 )
 
 // The types that are attached to managed clusters.
@@ -29,7 +30,7 @@ func aksExtraTypes() []*resourceType {
 		stateless: true,
 		complete: func(w *write, r *resource, _ Resource) *Error {
 			if window := r.doc.object("properties.maintenanceWindow"); window != nil {
-				window.fillFrom(Resource{"utcOffset": "+00:00", "startDate": w.now.UTC().Format("2006-01-02")})
+				window.fillFrom(Resource{"utcOffset": "+00:00", "startDate": w.today()})
 			}
 			return nil
 		},
@@ -49,7 +50,9 @@ func aksExtraTypes() []*resourceType {
 			"properties.isSystemExtension":       false,
 		},
 		generated: []string{"properties.currentVersion", "properties.aksAssignedIdentity.principalId"},
-		writeOnly: []string{"properties.configurationProtectedSettings"},
+		writeOnly: []string{
+			"identity", "properties.aksAssignedIdentity.type", "properties.configurationProtectedSettings",
+		},
 		immutable: []immutable{
 			{"properties.extensionType", propertyChangeNotAllowed}, {"properties.scope", propertyChangeNotAllowed},
 		},
@@ -59,7 +62,7 @@ func aksExtraTypes() []*resourceType {
 	}}
 }
 
-func checkMaintenance(_ *write, r *resource, _ Resource) *Error {
+func checkMaintenance(w *write, r *resource, _ Resource) *Error {
 	window := r.doc.object("properties.maintenanceWindow")
 	switch hours := window.number("durationHours"); {
 	case !slices.Contains([]string{"default", "aksmanagedautoupgradeschedule", "aksmanagednodeosupgradeschedule"},
@@ -69,9 +72,17 @@ func checkMaintenance(_ *write, r *resource, _ Resource) *Error {
 				"or aksManagedNodeOSUpgradeSchedule, not '%s'.", r.name)
 	case window != nil && (hours < 4 || hours > 24):
 		return aksError("InvalidParameter", "The durationHours of a maintenance window must be from 4 to 24.")
+	case window != nil && len(window.object("schedule")) != 1:
+		return aksError("InvalidParameter", "The schedule of a maintenance window must have exactly one of daily, "+
+			"weekly, absoluteMonthly and relativeMonthly.")
+	case window != nil && window.Text("startDate") < w.today():
+		return aksError("InvalidParameter", "The input 'maintenanceWindow.startDate' %s is before the current time.",
+			window.Text("startDate"))
 	}
 	return nil
 }
+
+func (s *Simulator) today() string { return s.now.UTC().Format(time.DateOnly) }
 
 func checkFleetMember(w *write, r *resource, old Resource) *Error {
 	id := r.doc.Text(memberCluster)

@@ -20,6 +20,8 @@ const (
 	nodeGroupName         = "properties.nodeResourceGroup"
 	clusterNetwork        = "properties.networkProfile"
 	clusterBalancer       = clusterNetwork + ".loadBalancerProfile"
+	clusterGateway        = clusterNetwork + ".natGatewayProfile"
+	outboundType          = clusterNetwork + ".outboundType"
 	apiServerAccess       = "properties.apiServerAccessProfile"
 	addOns                = "properties.addonProfiles"
 	oidcIssuer            = "properties.oidcIssuerProfile"
@@ -98,7 +100,8 @@ func aksETag(etag string, v view) string {
 	return etag
 }
 
-// mergeCluster keeps what a PUT leaves out. Tags, identities, lists and the config of an add-on are replaced whole.
+// mergeCluster keeps what a PUT leaves out. Tags, identities, lists and the config of an add-on are replaced whole,
+// and a new outbound type takes away the profile of the old one.
 func mergeCluster(_ *write, doc, old Resource) {
 	for name := range doc.object(addOns) {
 		given, kept := objectsIn(doc.object(addOns)[name]), objectsIn(old.object(addOns)[name])
@@ -113,6 +116,10 @@ func mergeCluster(_ *write, doc, old Resource) {
 		for _, source := range outboundSources {
 			old.Remove(clusterBalancer + "." + source)
 		}
+	}
+	if kind := doc.Text(outboundType); kind != "" && !old.is(outboundType, kind) {
+		old.Remove(clusterBalancer)
+		old.Remove(clusterGateway)
 	}
 	doc.inherit(old, "tags", "identity")
 }

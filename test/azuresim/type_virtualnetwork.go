@@ -62,7 +62,7 @@ func virtualNetworkTypes() []*resourceType {
 		protocol: networkProtocol(10, 10),
 		names:    usualNames,
 		inline:   "virtualNetworkPeerings",
-		survives: func(w *write, listed bool) bool { return !listed && w.options.Variants.KeepOmittedPeerings },
+		survives: func(_ *write, listed bool) bool { return !listed },
 		defaults: Resource{
 			"properties.allowVirtualNetworkAccess": true, "properties.allowForwardedTraffic": false,
 			"properties.allowGatewayTransit": false, "properties.useRemoteGateways": false,

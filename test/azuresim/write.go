@@ -225,6 +225,9 @@ func (w *write) settle() *Error {
 		_ = w.completeAll() // what cannot be completed stays as it was given
 		return nil
 	}
+	if err := firstRefusal(w.checkLinkedRights(), w.checkIdentityValues(), w.checkNestedResources()); err != nil {
+		return err
+	}
 	for _, v := range w.stored {
 		if err := firstRefusal(w.checkEnvelope(v), w.checkReferences(v.resource, v.old)); err != nil {
 			return err

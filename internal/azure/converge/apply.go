@@ -187,6 +187,6 @@ func (e *Engine) Expect(ctx context.Context, r graph.Resource) error {
 		return err
 	}
 	enter(e.record, r)
-	e.record.TrackFields(r.ID, diff.Created(want, rules.For(r.ID).Schema(), nil).Tracked)
+	e.record.TrackFields(r.ID, e.asPlanned(newStep(r, arm.Live{}), want).Tracked)
 	return e.store.SaveRecord(ctx)
 }

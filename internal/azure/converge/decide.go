@@ -20,6 +20,7 @@ const (
 	unmetTolerated = "it was adopted like that or Azure did not keep the value, " +
 		"and it stays so until that part of the spec changes"
 	unmetFixed = "Azure cannot change that in place, so restore the spec or replace the object"
+	unmetStuck = "the spec no longer sets that, and Azure cannot unset it, so state the value that you want"
 )
 
 // decide fills in a step: whether its resource is ready, what it waits for, or which write it needs. It brings the
@@ -127,6 +128,8 @@ func (e *Engine) decideOnPatch(s *step, patch *diff.Patch) {
 	retrying := e.operations.lastFailure(id, updating) != nil
 	childFailed := s.live.Failed() && s.rules.FailsWithChildren && !pending
 	switch {
+	case e.staysAborted(s, patch):
+		s.halt = aborted(id)
 	case childFailed && !differs:
 		s.halt = outcome.Of(fmt.Errorf("%s: %w", id.Label(), s.live.Failure()))
 		s.usable = true
@@ -180,7 +183,7 @@ const neverSent = "never"
 // compare diffs a resource of ours, and notes on the record what that shows.
 func (e *Engine) compare(s *step, live, want jsondoc.Object) *diff.Patch {
 	id := s.id()
-	planned := diff.Created(want, s.rules.Schema(), s.key.Protect)
+	planned := e.asPlanned(s, want)
 	planHash := planned.PlanHash()
 	writeOnlyHash := planned.WriteOnlyHash(id.Key())
 	e.assumeSent(s, planHash, writeOnlyHash)
@@ -190,6 +193,7 @@ func (e *Engine) compare(s *step, live, want jsondoc.Object) *diff.Patch {
 	justCreated := entry.Pending && s.live.Succeeded() && s.rules.ScarceWrites
 	patch := diff.Diff(live, want, s.rules.Schema(), diff.Options{
 		Tracked:     entry.Tracked,
+		TrackAll:    e.policy.ResetDropped,
 		NeverRemove: e.judge.OwnershipTagPaths(),
 		Tolerated:   entry.Tolerated,
 		TolerateAll: entry.Sent == planHash && (entry.AsFound || justCreated),

@@ -109,7 +109,9 @@ func (e *Engine) toDeleteSingly(guard *guard, groups []arm.ID) []arm.ID {
 			lastStageOutside = max(lastStageOutside, guard.stageOf(id))
 		}
 	}
-	return filter(ids, func(id arm.ID) bool { return !id.Within(group) || guard.stageOf(id) < lastStageOutside })
+	return filter(ids, func(id arm.ID) bool {
+		return !id.Within(group) || guard.stageOf(id) < lastStageOutside || rules.For(id).OutlivesParent
+	})
 }
 
 // leaveWhatStays ends a deletion. Until then, what stays is still on record and is judged anew in each reconcile.

@@ -17,7 +17,8 @@ import (
 // resource, the deletion waits and names that user.
 func (g *guard) isUsedByOthers(ctx context.Context, r graph.Resource) (verdict, error) {
 	// Nobody has a right to go on using what belongs to a machine or a pool, so Azure is left to refuse that delete.
-	if len(rules.For(r.ID).UsedBy) == 0 || g.judge.Owner().Member != "" {
+	row := rules.For(r.ID)
+	if len(row.UsedBy) == 0 && row.FindUsers == nil || g.judge.Owner().Member != "" {
 		return verdict{}, nil
 	}
 	users, err := g.usersOf(ctx, r.ID)
@@ -94,6 +95,9 @@ func (g *guard) usersOf(ctx context.Context, id arm.ID) ([]arm.ID, error) {
 // unlistedUsersOf finds the users that Azure does not list, by searching the bodies of the resources in the cluster's
 // group that can be such users.
 func (g *guard) unlistedUsersOf(ctx context.Context, id arm.ID) ([]arm.ID, error) {
+	if find := rules.For(id).FindUsers; find != nil {
+		return find(ctx, g.reads.clients.of(id), id)
+	}
 	if !g.options.Sweep {
 		return nil, nil
 	}

@@ -68,10 +68,10 @@ func (r Recorder) reportUnwritten(last *round) {
 		r.Report.AddNote(note)
 	}
 	for _, s := range last.steps {
-		if s.unmet != nil {
+		for _, u := range s.unmet {
 			change := changeOf(Leave, s.id())
-			change.Detail = s.whyUnmet
-			change.Fields = s.unmet.DescribeUnmet()
+			change.Detail = u.why
+			change.Fields = u.describe()
 			r.Report.AddChange(change)
 		}
 	}

@@ -42,9 +42,15 @@ type step struct {
 	// recheck asks for an early requeue although the resource is ready.
 	recheck bool
 
-	// unmet, if set, has differences that will not be written, and whyUnmet gives the reason and the remedy.
-	unmet    *diff.Patch
-	whyUnmet string
+	unmet []unmet
+}
+
+// unmet is a set of differences that will not be written.
+type unmet struct {
+	paths    []string
+	describe func() []diff.Field
+	// why gives the reason and the remedy.
+	why string
 }
 
 func newStep(r graph.Resource, live arm.Live) *step {
@@ -62,8 +68,10 @@ func (s *step) stopAll(halt *outcome.Halt) {
 
 func (s *step) noteUnmet(patch *diff.Patch, why string) {
 	if len(patch.Unmet) > 0 {
-		s.unmet = patch
-		s.whyUnmet = why
+		s.unmet = append(s.unmet, unmet{paths: patch.Unmet, describe: patch.DescribeUnmet, why: why})
+	}
+	if len(patch.Stuck) > 0 {
+		s.unmet = append(s.unmet, unmet{paths: patch.Stuck, describe: patch.DescribeStuck, why: unmetStuck})
 	}
 }
 
@@ -124,13 +132,12 @@ func (r *round) statuses() []Status {
 	return statuses
 }
 
-// notes returns the graph's notes, and one for each resource with differences that will not be written.
+// notes returns the graph's notes, and those on differences that will not be written.
 func (r *round) notes() []string {
 	notes := slices.Clone(r.graph.Notes)
 	for _, s := range r.steps {
-		if s.unmet != nil {
-			fields := text.Few(s.unmet.Unmet)
-			notes = append(notes, fmt.Sprintf("%s differs in %s: %s", s.id().Label(), fields, s.whyUnmet))
+		for _, u := range s.unmet {
+			notes = append(notes, fmt.Sprintf("%s differs in %s: %s", s.id().Label(), text.Few(u.paths), u.why))
 		}
 	}
 	return notes

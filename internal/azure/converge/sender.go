@@ -77,14 +77,13 @@ func sendWrite(ctx context.Context, azure *arm.Client, w write) (arm.Receipt, er
 }
 
 func sendUpdate(ctx context.Context, azure *arm.Client, w write) (arm.Receipt, error) {
-	method := w.step.rules.Update
 	read := w.step.live
 	switch {
-	case w.isRetry && method != diff.OwnFields:
-		return sendJSON(ctx, azure.Put, w.id, w.result, read)
-	case method == diff.TagsOnly:
+	case w.isRetry:
+		return sendJSON(ctx, azure.Put, w.id, w.patch.PutBody(), read)
+	case w.patch.ChangesOnlyTags() && w.step.rules.HasTags():
 		return sendTags(ctx, azure, w)
-	case method == diff.PatchChanges:
+	case w.step.rules.Update == diff.PatchChanges:
 		return sendJSON(ctx, azure.Patch, w.id, w.patch.Body(), read)
 	}
 	return sendJSON(ctx, azure.Put, w.id, w.patch.Body(), read)

@@ -36,7 +36,7 @@ func (e *Engine) creation(s *step, want jsondoc.Object) write {
 		id:       s.id(),
 		verb:     creating,
 		step:     s,
-		patch:    diff.Created(want, s.rules.Schema(), s.key.Protect),
+		patch:    e.asPlanned(s, want),
 		result:   withOwnershipTags(s.id(), want, e.judge.Owner(), e.policy),
 		firstTry: !e.record.Has(s.id()),
 	}
@@ -44,6 +44,11 @@ func (e *Engine) creation(s *step, want jsondoc.Object) write {
 		w.wantHash = diff.Hash(want)
 	}
 	return w
+}
+
+// asPlanned returns the patch for a resource that is exactly as wanted.
+func (e *Engine) asPlanned(s *step, want jsondoc.Object) *diff.Patch {
+	return diff.Created(want, s.rules.Schema(), diff.Options{TrackAll: e.policy.ResetDropped, Protect: s.key.Protect})
 }
 
 func update(s *step, patch *diff.Patch) write {
@@ -54,9 +59,6 @@ func update(s *step, patch *diff.Patch) write {
 func retry(s *step, patch *diff.Patch) write {
 	w := update(s, patch)
 	w.isRetry = true
-	if s.rules.Update != diff.OwnFields {
-		delete(jsondoc.Map(w.result, "properties"), "instanceView") // a read adds it, and a PUT must not have it
-	}
 	return w
 }
 
@@ -127,6 +129,7 @@ func (e *Engine) noteAccepted(w write, receipt arm.Receipt) {
 		return
 	}
 	e.record.Updated(w.id)
+	e.record.ReleaseFields(w.id, w.patch.Released)
 	markSent(e.record, w.id, w.patch)
 	e.operations.noteSent(w.id, w.patch.Fingerprint())
 	if w.isRetry {

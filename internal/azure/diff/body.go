@@ -6,16 +6,39 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 )
 
-// Body returns the body of the update, in the form that the schema's method takes. For TagsOnly, use Tags.
+// Body returns the body of the update, in the form that the schema's method takes. It has no read-only field. If
+// ChangesOnlyTags, use Tags.
 func (p *Patch) Body() jsondoc.Object {
-	switch p.schema.method {
-	case OwnFields:
-		return p.schema.ownFields(p.Merged, p.live, p.want, position{})
-	case PatchChanges:
-		return p.schema.changedFields(p.Merged, p.live, position{})
-	default:
-		return p.Merged
+	if p.schema.method != PatchChanges {
+		return p.PutBody()
 	}
+	return p.schema.changedFields(p.withoutReadOnly(p.Merged), p.withoutReadOnly(p.live), position{}, false)
+}
+
+// PutBody is Body for a PUT, with which a failed resource of any type is written again.
+func (p *Patch) PutBody() jsondoc.Object {
+	merged := p.withoutReadOnly(p.Merged)
+	p.holdBack(merged)
+	if !p.schema.sendsPlanOnly() {
+		return merged
+	}
+	return p.schema.plannedFields(merged, p.withoutReadOnly(p.live), p.want, position{})
+}
+
+// holdBack gives its live value to each field whose change must wait for that of another.
+func (p *Patch) holdBack(merged jsondoc.Object) {
+	for path, rule := range p.schema.fields {
+		waits := rule.After != "" && !identical(jsondoc.Get(p.Merged, rule.After), jsondoc.Get(p.live, rule.After))
+		if old := jsondoc.Get(p.live, path); waits && old != nil {
+			jsondoc.Set(merged, path, old)
+		}
+	}
+}
+
+// ChangesOnlyTags reports whether the update is better made through the Tags API. That spares a body with others'
+// settings in it, for which Azure would ask for rights on all that they refer to.
+func (p *Patch) ChangesOnlyTags() bool {
+	return p.schema.method == TagsOnly || p.schema.method == Overlay && !p.beyondTags
 }
 
 // Tags returns the tags that the update sets, and those that it removes with their present values.
@@ -37,43 +60,51 @@ func (p *Patch) Tags() (set, remove map[string]string) {
 	return set, remove
 }
 
-// ownFields cuts a merged resource down to the fields that the plan has or the merge changed, at the top level
-// and directly under properties. Each is sent whole, with what others have added inside it.
-func (s *Schema) ownFields(merged, live, want jsondoc.Object, at position) jsondoc.Object {
+// plannedFields cuts a merged resource down to the fields that the plan has or the merge changed.
+func (s *Schema) plannedFields(merged, live, want jsondoc.Object, at position) jsondoc.Object {
 	body := jsondoc.Object{}
 	for name, value := range merged {
-		wanted, planned := want[keyIn(want, name)]
 		field := s.field(at, name)
-		switch {
-		case field.rulePath == propertiesField:
-			mergedFields, _ := value.(jsondoc.Object)
-			liveFields, _ := live[name].(jsondoc.Object)
-			wantedFields, _ := wanted.(jsondoc.Object)
-			body[name] = s.ownFields(mergedFields, liveFields, wantedFields, field)
-		case field.rule.Send == Initial:
-		case planned, !identical(value, live[name]):
+		wanted, planned := want[keyIn(want, name)]
+		wouldBeErased := s.method == Replace && field.rule.Object == Whole
+		needed := planned || wouldBeErased || field.isEnvelope || !identical(value, live[name])
+		if !needed || field.rule.Send == Initial {
+			continue
+		}
+		mergedFields, isObject := value.(jsondoc.Object)
+		if !isObject || field.rule.Object != ByField {
 			body[name] = value
+			continue
+		}
+		liveFields, _ := live[name].(jsondoc.Object)
+		wantedFields, _ := wanted.(jsondoc.Object)
+		fields := s.plannedFields(mergedFields, liveFields, wantedFields, field)
+		switch {
+		case len(fields) == 0 && s.method == Replace && !isBlank(wanted):
+			body[name] = value // all that the plan has here is tolerated, so what Azure has in its place must stay
+		case len(fields) > 0, planned, field.isEnvelope:
+			body[name] = fields
 		}
 	}
 	return body
 }
 
-// changedFields returns what differs between a merged resource and the live one, as the body of a PATCH.
-func (s *Schema) changedFields(merged, live jsondoc.Object, at position) jsondoc.Object {
+// changedFields returns what differs between a merged resource and the live one, as the body of a PATCH. Inside an
+// object that goes whole, it also returns what does not differ.
+func (s *Schema) changedFields(merged, live jsondoc.Object, at position, whole bool) jsondoc.Object {
 	body := jsondoc.Object{}
 	for name, value := range merged {
-		if identical(value, live[name]) {
+		field := s.field(at, name)
+		if field.rule.NoPatch || !whole && identical(value, live[name]) {
 			continue
 		}
-		field := s.field(at, name)
 		mergedFields, isObject := value.(jsondoc.Object)
 		liveFields, wasObject := live[name].(jsondoc.Object)
-		whole := field.rule.Object == PatchWhole || field.rulePath == tagsField // a PATCH replaces all tags
 		switch {
 		case isObject && field.rule.Object == Atomic:
 			body[name] = withNulls(mergedFields, liveFields)
-		case isObject && wasObject && !whole:
-			body[name] = s.changedFields(mergedFields, liveFields, field)
+		case isObject && wasObject:
+			body[name] = s.changedFields(mergedFields, liveFields, field, whole || field.rule.Object == Whole)
 		default:
 			body[name] = value
 		}

@@ -20,6 +20,9 @@ func (p *Patch) DescribeChanges() []Field { return p.describe(p.Changes, p.Merge
 // DescribeUnmet returns the live and the wanted value of each difference that is not changed.
 func (p *Patch) DescribeUnmet() []Field { return p.describe(p.Unmet, p.want) }
 
+// DescribeStuck returns the live value of each field that has left the plan and that Azure keeps.
+func (p *Patch) DescribeStuck() []Field { return p.describe(p.Stuck, p.want) }
+
 func (p *Patch) describe(paths []string, to jsondoc.Object) []Field {
 	before := p.schema.valuesByPath(p.live)
 	after := p.schema.valuesByPath(to)

@@ -18,6 +18,9 @@ import (
 type Options struct {
 	// Tracked lists the paths that the plan set earlier. Only these are removed when the plan no longer has them.
 	Tracked []string
+	// TrackAll tracks the ordinary fields too, for a plan that can set any field. A schema whose updates have only the
+	// plan's fields implies it.
+	TrackAll bool
 	// NeverRemove lists paths that are not removed even if Tracked has them, such as those of the ownership tags.
 	NeverRemove []string
 	// Tolerated has the differences that are tolerated, each with a hash of what the plan wanted at that path.
@@ -37,14 +40,25 @@ type Patch struct {
 	Changes []string
 	// Unmet are the paths that differ and are not changed, because they are fixed or tolerated.
 	Unmet []string
-	// Tracked lists the tags, list items and optional fields that the plan has, in order.
+	// Stuck are the paths that have left the plan, and whose values Azure keeps.
+	Stuck []string
+	// Tracked lists what the plan has of all that is removed when it leaves, in order.
 	Tracked []string
+	// Released are the tracked paths that the update resets by leaving them out. Azure may then show a default there,
+	// which no read can tell from the plan's old value, so they must be forgotten once it has taken the update.
+	Released []string
 	// Tolerated is the next value of Options.Tolerated.
 	Tolerated map[string]string
 
 	schema     *Schema
 	options    Options
 	live, want jsondoc.Object
+	// removable has the paths that are removed if the plan lacks them, by their spelling in lower case.
+	removable map[string]string
+	// lingering are the tracked paths of the ordinary fields that the plan has dropped, and that Azure still has.
+	lingering []string
+	// beyondTags is set if a change is not to a tag.
+	beyondTags bool
 	// changed has the changes in the form of Tolerated.
 	changed map[string]string
 	// writable has what the plan wants at each path that an update can change.
@@ -62,6 +76,7 @@ func Diff(live, want jsondoc.Object, schema *Schema, options Options) *Patch {
 		options:   options,
 		live:      live,
 		want:      want,
+		removable: removablePaths(options),
 		changed:   map[string]string{},
 		writable:  map[string]any{},
 	}
@@ -70,14 +85,23 @@ func Diff(live, want jsondoc.Object, schema *Schema, options Options) *Patch {
 	return p
 }
 
-// Created returns the patch for a resource that is exactly as wanted. Its Set and its hashes are those of a creation.
-func Created(want jsondoc.Object, schema *Schema, protect func(hash string) string) *Patch {
-	return Diff(want, want, schema, Options{Protect: protect})
+// Created returns the patch for a resource that is exactly as wanted. Its Tracked and its hashes are those of a
+// creation.
+func Created(want jsondoc.Object, schema *Schema, options Options) *Patch {
+	return Diff(want, want, schema, Options{TrackAll: options.TrackAll, Protect: options.Protect})
 }
 
 // ResendWriteOnly counts the WriteOnly fields as changed. No read shows them, so only a stored WriteOnlyHash
 // can tell the caller that they have.
-func (p *Patch) ResendWriteOnly() { p.Changes = append(p.Changes, p.writeOnly...) }
+func (p *Patch) ResendWriteOnly() {
+	paths := p.writeOnly
+	if len(paths) == 0 && p.schema.method == Replace {
+		// The last of them has left the plan, and an update without it removes it.
+		paths = p.schema.secretPaths()
+	}
+	p.Changes = append(p.Changes, paths...)
+	p.beyondTags = p.beyondTags || len(paths) > 0
+}
 
 // TolerateChanges tolerates every difference that was to be changed.
 func (p *Patch) TolerateChanges() {
@@ -87,9 +111,9 @@ func (p *Patch) TolerateChanges() {
 }
 
 // SettledPaths is the next value of Options.Tracked for a patch without changes. Besides Tracked, it has the paths that
-// the plan has dropped and that are tolerated in Azure, so that they can still be removed later.
+// the plan has dropped and that are stuck or tolerated in Azure, so that they are still reported or removed later.
 func (p *Patch) SettledPaths() []string {
-	paths := slices.Clone(p.Tracked)
+	paths := slices.Concat(p.Tracked, p.lingering)
 	for _, path := range p.options.Tracked {
 		if p.Tolerated[path] != "" {
 			paths = append(paths, path)

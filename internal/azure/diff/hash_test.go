@@ -8,7 +8,7 @@ import (
 )
 
 var _ = Describe("The hashes of a plan", func() {
-	created := func(want string) *diff.Patch { return diff.Created(properties(want), overlay, nil) }
+	created := func(want string) *diff.Patch { return diff.Created(properties(want), overlay, diff.Options{}) }
 
 	// Records in users' clusters hold such hashes. If these change, every adopted resource is written.
 	It("are those of earlier releases", func() {

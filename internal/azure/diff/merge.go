@@ -38,9 +38,16 @@ func (p *Patch) mergeField(parent jsondoc.Object, name string, want any, at posi
 	switch at.rule.Send {
 	case Initial:
 	case Fixed:
-		if !satisfies(parent[name], want) {
+		if satisfies(parent[name], want) {
+			p.trackOrdinary(at)
+		} else {
 			p.Unmet = append(p.Unmet, at.path)
 		}
+	case IfShown:
+		if parent[name] == nil {
+			parent[name] = want
+		}
+		p.mergeCompared(parent, name, want, at)
 	case WriteOnly:
 		p.writeOnly = append(p.writeOnly, at.path)
 		p.writable[at.path] = want
@@ -83,14 +90,26 @@ func (p *Patch) mergeValue(parent jsondoc.Object, name string, want any, at posi
 	if at.isLikeTag() || at.rule.Verbatim {
 		same = identical
 	}
-	if !same(parent[name], want) && p.noteDifference(at, want) {
+	itemFields := p.itemFields(want, at)
+	dropped := p.droppedItemFields(itemFields, at)
+	if !same(parent[name], want) || len(dropped) > 0 {
+		if !p.noteDifference(at, want) {
+			// A value that was found in Azure, and that no plan has set, stays when the plan drops the field.
+			if p.wasSet(at.fullPath) {
+				p.trackOrdinary(at)
+			}
+			return
+		}
 		parent[name] = want
+		p.Released = append(p.Released, dropped...)
 	}
+	p.trackOrdinary(at)
+	p.Tracked = append(p.Tracked, itemFields...)
 }
 
 // mergeUnwanted handles a field that only Azure has.
 func (p *Patch) mergeUnwanted(parent jsondoc.Object, name string, parentWanted bool, at position) {
-	leftThePlan := at.isOptional() && !at.isEnvelope && p.wasSet(at)
+	leftThePlan := at.isOptional() && !at.isEnvelope && p.wasSet(at.path)
 	child, isObject := parent[name].(jsondoc.Object)
 	switch {
 	case leftThePlan, parentWanted && at.rule.Remove == Always:
@@ -100,8 +119,14 @@ func (p *Patch) mergeUnwanted(parent jsondoc.Object, name string, parentWanted b
 		}
 	case at.rule.MergeKey != "":
 		p.mergeList(parent, name, nil, at)
+	case p.tracksOrdinary(at) && p.wasSet(at.fullPath):
+		p.mergeDropped(parent, name, at)
 	case isObject:
+		released := len(p.Released)
 		p.mergeObject(child, nil, at)
+		if len(p.Released) > released && len(child) == 0 && !at.isEnvelope {
+			delete(parent, name) // Azure refuses a reference without its ID
+		}
 	}
 }
 
@@ -110,7 +135,7 @@ func (p *Patch) mergeUnwanted(parent jsondoc.Object, name string, parentWanted b
 func (p *Patch) removeField(parent jsondoc.Object, name string, at position) {
 	method := p.schema.method
 	inPatchedList := method == PatchChanges && at.itemPath != ""
-	if method == Overlay || at.isLikeTag() || at.inUserKey || inPatchedList {
+	if method == Overlay || method == Replace || at.isLikeTag() || at.inUserKey || inPatchedList {
 		delete(parent, name)
 		return
 	}
@@ -131,7 +156,7 @@ func (p *Patch) mergeList(parent jsondoc.Object, name string, want []any, at pos
 	items, _ := parent[name].([]any)
 	items = slices.DeleteFunc(items, func(item any) bool {
 		itemAt := at.item(keyOf(item), nil)
-		return indexIn(want, keyOf(item)) < 0 && p.wasSet(itemAt) && p.noteDifference(itemAt, nil)
+		return indexIn(want, keyOf(item)) < 0 && p.wasSet(itemAt.path) && p.noteDifference(itemAt, nil)
 	})
 	for _, wanted := range want {
 		itemAt := at.item(keyOf(wanted), wanted)
@@ -175,11 +200,7 @@ func (p *Patch) noteDifference(at position, want any) bool {
 		return false
 	}
 	p.changed[unit] = wantHash
+	p.beyondTags = p.beyondTags || !at.isTag
 	p.Changes = append(p.Changes, at.path)
 	return true
-}
-
-func (p *Patch) wasSet(at position) bool {
-	isPath := func(path string) bool { return strings.EqualFold(path, at.path) }
-	return slices.ContainsFunc(p.options.Tracked, isPath) && !slices.ContainsFunc(p.options.NeverRemove, isPath)
 }

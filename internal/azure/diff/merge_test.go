@@ -134,7 +134,7 @@ var _ = Describe("A merge", func() {
 
 	It("lists the tags, items and optional fields that the plan has", func() {
 		want := document("tags: {team: a}, properties: {a: 1, gateway: g, labels: {l: v}, rules: [{name: r}]}")
-		Expect(diff.Created(want, overlay, nil).Tracked).
+		Expect(diff.Created(want, overlay, diff.Options{}).Tracked).
 			To(Equal([]string{"gateway", "labels.l", "rules[r]", "tags.team"}))
 	})
 })

@@ -27,6 +27,9 @@ func ItemPath(listPath, key string) string {
 type position struct {
 	// path is for people and the record. It leaves out "properties", and names list items by their keys.
 	path string
+	// fullPath is path with "properties". Ordinary fields are tracked by it, because a resource can have fields of one
+	// name inside and outside its properties, as an agent pool has two types.
+	fullPath string
 	// rulePath is the path as FieldRules spell it.
 	rulePath string
 	rule     FieldRule
@@ -46,6 +49,7 @@ type position struct {
 // field returns the position of a field of the object at parent.
 func (s *Schema) field(parent position, name string) position {
 	at := parent
+	at.fullPath = jsondoc.Join(parent.fullPath, name)
 	at.isTag = parent.rulePath == tagsField
 	at.isEnvelope = name == propertiesField && !at.isTag
 	if !at.isEnvelope {
@@ -71,6 +75,7 @@ func (s *Schema) field(parent position, name string) position {
 func (p position) item(key string, want any) position {
 	at := position{
 		path:     ItemPath(p.path, key),
+		fullPath: ItemPath(p.fullPath, key),
 		rulePath: p.rulePath + "[]",
 		itemPath: p.itemPath,
 		itemWant: p.itemWant,
@@ -84,6 +89,6 @@ func (p position) item(key string, want any) position {
 
 func (p position) isLikeTag() bool { return p.isTag || p.rule.Remove == LikeTag }
 
-// isOptional reports whether the field is removed when it leaves the plan. Options.Tracked has no effect on any
-// other field, so that a forged record cannot have one removed.
+// isOptional reports whether the field is removed when it leaves any plan. Options.Tracked has no effect on other
+// fields unless the plan could set them all, so that a forged record can do no more than a spec.
 func (p position) isOptional() bool { return p.isLikeTag() || p.rule.Remove == IfSet }

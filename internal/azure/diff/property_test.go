@@ -45,14 +45,15 @@ var _ = DescribeTable("For random resources and plans, a merge",
 		random := rand.New(rand.NewPCG(uint64(GinkgoRandomSeed()), 0))
 		for range 300 {
 			live, want := randomResource(random), randomResource(random)
-			options := wasSet(diff.Created(randomResource(random), schema, nil).Tracked...)
+			options := wasSet(diff.Created(randomResource(random), schema, diff.Options{}).Tracked...)
 			inputs := diff.Hash([]any{live, want})
 
 			patch := diff.Diff(live, want, schema, options)
 			Expect(diff.Hash([]any{live, want})).To(Equal(inputs), "changes neither input")
 			Expect(diff.Diff(patch.Merged, want, schema, options).Changes).To(BeEmpty(),
 				"leaves nothing to change: %v over %v", want, live)
-			Expect(diff.Created(want, schema, nil).Changes).To(BeEmpty(), "finds a plan equal to itself: %v", want)
+			Expect(diff.Created(want, schema, diff.Options{}).Changes).
+				To(BeEmpty(), "finds a plan equal to itself: %v", want)
 
 			options.TolerateAll = true
 			options.Tolerated = diff.Diff(live, want, schema, options).Tolerated

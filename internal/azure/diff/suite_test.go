@@ -19,7 +19,17 @@ func TestDiff(t *testing.T) {
 // fields has one field for each kind of rule.
 var fields = diff.FieldRules{
 	"identity": {Object: diff.Atomic},
-	"sku":      {Object: diff.PatchWhole},
+	"sku":      {Object: diff.Whole},
+
+	"sku.origin": {NoPatch: true},
+
+	"properties.version": {After: "properties.count"},
+	"properties.shy":     {Send: diff.IfShown},
+	"properties.tier":    {Default: "free"},
+	"properties.kind":    {Remove: diff.Reported, Default: "usual"},
+	"properties.left":    {Remove: diff.Never},
+	"properties.labels":  {Object: diff.Whole},
+	"properties.addons":  {Object: diff.Whole},
 
 	"properties.size":     {Send: diff.Fixed},
 	"properties.seed":     {Send: diff.Initial},
@@ -39,6 +49,10 @@ var fields = diff.FieldRules{
 	"properties.rules":                   {MergeKey: "name"},
 	"properties.rules[].properties.note": {Remove: diff.Always},
 	"properties.rules[].properties.zone": {Send: diff.Fixed},
+}
+
+var readOnly = []string{
+	"identity.users.*.clientId", "sku.tier", "properties.guid", "properties.rules[].properties.users[]",
 }
 
 var overlay = diff.NewSchema(diff.Overlay, fields)

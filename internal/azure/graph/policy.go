@@ -17,6 +17,8 @@ type Policy struct {
 	LateAdditions bool
 	// PruneAll deletes a resource of any type when it leaves the graph, not only one of a prunable type.
 	PruneAll bool
+	// ResetDropped resets any field that leaves the plan, and not only those that the rules of its type name.
+	ResetDropped bool
 	// PruneRemedy, if set, replaces the advice for a resource that has left the graph and cannot be deleted.
 	PruneRemedy string
 }
@@ -29,6 +31,7 @@ func ManifestPolicy() Policy {
 		CorrectAdopted: true,
 		LateAdditions:  true,
 		PruneAll:       true,
+		ResetDropped:   true,
 		PruneRemedy:    "restore the manifest, with the reconcile policy detach-on-delete if it is to leave the spec",
 	}
 }

@@ -3,6 +3,7 @@ package record
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 )
@@ -28,7 +29,7 @@ type Entry struct {
 	Sent string `json:"sent,omitempty"`
 	// WriteOnly is the same for the write-only fields, which Azure never returns. It is empty if there are none.
 	WriteOnly string `json:"hidden,omitempty"`
-	// Tracked lists the tags, list items and optional fields that came from the plan. Only these are
+	// Tracked lists the tags, list items and fields that came from the plan. Only these are
 	// removed when they leave it.
 	Tracked []string `json:"set,omitempty"`
 	// Tolerated has the fields that differed at adoption or right after a write, each with a hash of what
@@ -138,6 +139,14 @@ func (r *Record) MarkSent(id arm.ID, planHash, writeOnlyHash string) {
 // TrackFields adds to the fields that came from the plan.
 func (r *Record) TrackFields(id arm.ID, paths []string) {
 	r.SettleFields(id, slices.Concat(r.Entry(id).Tracked, paths))
+}
+
+// ReleaseFields takes fields off those that came from the plan, once Azure has taken an update that resets them.
+func (r *Record) ReleaseFields(id arm.ID, paths []string) {
+	released := func(tracked string) bool {
+		return slices.ContainsFunc(paths, func(path string) bool { return strings.EqualFold(path, tracked) })
+	}
+	r.SettleFields(id, slices.DeleteFunc(slices.Clone(r.Entry(id).Tracked), released))
 }
 
 // SettleFields replaces the fields that came from the plan, once a read shows that the rest are gone.

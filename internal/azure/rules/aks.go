@@ -19,43 +19,26 @@ var aksTypes = map[arm.Type]Type{
 	arm.ManagedClusters: {
 		Update:       diff.OwnFields,
 		ScarceWrites: true,
+		Abortable:    true,
 		GoneRemedy:   recreateCluster,
 		Sharing:      Exclusive,
 		Stage:        stageCompute,
 		Service:      aks{},
-		Fields: diff.FieldRules{
-			"identity": {Object: diff.Atomic},
-			aksPools:   {Send: diff.Initial},
-
-			"properties.addonProfiles.*.config.*":                  {Remove: diff.IfSet},
-			"properties.apiServerAccessProfile.authorizedIPRanges": {Remove: diff.IfSet},
-			"properties.dnsPrefix":                                 {Send: diff.Fixed},
-			"properties.nodeResourceGroup":                         {Send: diff.Fixed},
-			"properties.servicePrincipalProfile.secret":            {Send: diff.WriteOnly},
-			"properties.windowsProfile.adminPassword":              {Send: diff.WriteOnly},
-
-			aksBalancer + "managedOutboundIPs": {Remove: diff.IfReplaced},
-			aksBalancer + "outboundIPPrefixes": {Remove: diff.IfReplaced},
-			aksBalancer + "outboundIPs":        {Remove: diff.IfReplaced},
-		},
+		Fields:       clusterFields,
+		Unsent:       []string{"properties.httpProxyConfig.effectiveNoProxy"},
 	},
 	arm.AgentPools: {
 		Update:       diff.OwnFields,
 		ScarceWrites: true,
+		Abortable:    true,
 		Tags:         ParentTags,
 		Deletion:     WithParent,
 		Prunable:     true,
-		Fields: diff.FieldRules{
-			"properties.availabilityZones": {Send: diff.Fixed},
-			"properties.nodeLabels.*":      {Remove: diff.LikeTag},
-			"properties.nodeTaints":        {Remove: diff.IfSet},
-			"properties.osType":            {Send: diff.Fixed},
-			"properties.tags.*":            {Remove: diff.LikeTag},
-			"properties.vmSize":            {Send: diff.Fixed},
-			"properties.vnetSubnetID":      {Send: diff.Fixed},
-		},
+		Fields:       poolFields,
 	},
+	// AKS refuses the start date that it has filled in once that has passed, and a second kind of schedule.
 	arm.MaintenanceConfigurations: {
+		Update:   diff.Replace,
 		Tags:     ParentTags,
 		Deletion: WithParent,
 		Prunable: true,
@@ -64,7 +47,7 @@ var aksTypes = map[arm.Type]Type{
 		},
 	},
 	arm.ClusterExtensions: {
-		Update:   diff.OwnFields,
+		Update:   diff.Replace,
 		Tags:     ParentTags,
 		Deletion: WithParent,
 		Prunable: true,
@@ -77,11 +60,12 @@ var aksTypes = map[arm.Type]Type{
 	},
 	arm.Fleets: untouched,
 	arm.FleetMembers: {
-		Update:   diff.OwnFields,
+		Update:   diff.Replace,
 		Tags:     ParentTagsOrRecord,
 		Prunable: true,
 		Fields: diff.FieldRules{
 			"properties.clusterResourceId": {Send: diff.Fixed},
+			"properties.labels":            {Object: diff.Whole},
 		},
 	},
 }

@@ -6,52 +6,24 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/msi/armmsi"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resources/armresources"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/diff"
 	"github.com/capaz-project/capaz/v2/internal/azure/rules"
 	"github.com/capaz-project/capaz/v2/internal/jsondoc"
+	"github.com/capaz-project/capaz/v2/test/harness/sdkmodel"
 )
-
-// models has the SDK's model of each type whose module is in go.mod. The paths of other types are not checked.
-var models = map[arm.Type]any{
-	arm.Groups:               armresources.ResourceGroup{},
-	arm.FederatedCredentials: armmsi.FederatedIdentityCredential{},
-
-	arm.BastionHosts:      armnetwork.BastionHost{},
-	arm.InboundNATRules:   armnetwork.InboundNatRule{},
-	arm.LoadBalancers:     armnetwork.LoadBalancer{},
-	arm.NATGateways:       armnetwork.NatGateway{},
-	arm.NetworkInterfaces: armnetwork.Interface{},
-	arm.Peerings:          armnetwork.VirtualNetworkPeering{},
-	arm.PrivateEndpoints:  armnetwork.PrivateEndpoint{},
-	arm.PublicIPs:         armnetwork.PublicIPAddress{},
-	arm.RouteTables:       armnetwork.RouteTable{},
-	arm.SecurityGroups:    armnetwork.SecurityGroup{},
-	arm.Subnets:           armnetwork.Subnet{},
-
-	arm.AvailabilitySets: armcompute.AvailabilitySet{},
-	arm.ScaleSets:        armcompute.VirtualMachineScaleSet{},
-	arm.VMExtensions:     armcompute.VirtualMachineExtension{},
-	arm.VMs:              armcompute.VirtualMachine{},
-
-	arm.AgentPools:                armcontainerservice.AgentPool{},
-	arm.MaintenanceConfigurations: armcontainerservice.MaintenanceConfiguration{},
-	arm.ManagedClusters:           armcontainerservice.ManagedCluster{},
-}
 
 // pathsOf lists every path that a row names.
 func pathsOf(row *rules.Type) []string {
 	paths := slices.Clone(row.UsedBy)
 	for path, field := range row.Fields {
 		paths = append(paths, path)
+		if field.After != "" {
+			paths = append(paths, field.After)
+		}
 		if field.MergeKey != "" {
 			paths = append(paths, path+"[]."+field.MergeKey)
 		}
@@ -94,7 +66,7 @@ func fill(value reflect.Value, path []string) {
 		}
 	case reflect.Struct:
 		field := value.FieldByNameFunc(func(name string) bool {
-			return len(path) > 0 && strings.EqualFold(name, path[0])
+			return len(path) > 0 && strings.EqualFold(name, strings.ReplaceAll(path[0], "-", ""))
 		})
 		if field.IsValid() {
 			fill(field, rest)
@@ -105,10 +77,13 @@ func fill(value reflect.Value, path []string) {
 
 var _ = Describe("The paths in the rules", func() {
 	rows := maps.Collect(rules.All())
-	for _, t := range slices.Sorted(maps.Keys(models)) {
+	for _, t := range slices.Sorted(maps.Keys(rows)) {
+		model := sdkmodel.Models[t]
+		if model == nil {
+			continue
+		}
 		It("of "+string(t)+" are in the SDK's model", func() {
-			Expect(rows).To(HaveKey(t))
-			missing := slices.DeleteFunc(pathsOf(rows[t]), func(path string) bool { return hasPath(models[t], path) })
+			missing := slices.DeleteFunc(pathsOf(rows[t]), func(path string) bool { return hasPath(model, path) })
 			Expect(missing).To(BeEmpty())
 		})
 	}

@@ -15,7 +15,16 @@ const (
 )
 
 var networkTypes = map[arm.Type]Type{
-	arm.Networks: {Stage: stageNetworks, Children: subnetsIn},
+	arm.Networks: {
+		Stage:    stageNetworks,
+		Children: subnetsIn,
+		// Azure keeps the peerings that a PUT does not list, and asks for rights on the other network for each that it
+		// does. The subnets must go along, because older API versions delete them otherwise.
+		Unsent: []string{
+			"properties.virtualNetworkPeerings",
+			"properties.subnets[].properties.applicationGatewayIPConfigurations",
+		},
+	},
 	arm.Subnets: {
 		Tags:     ParentTagsOrRecord,
 		Stage:    stageSubnets,
@@ -29,18 +38,23 @@ var networkTypes = map[arm.Type]Type{
 			"properties.resourceNavigationLinks[].properties.link",
 		},
 		Fields: diff.FieldRules{
-			"properties.addressPrefix":        {Remove: diff.Always},
-			"properties.addressPrefixes":      {Remove: diff.Always},
-			"properties.natGateway":           {Remove: diff.IfSet},
-			"properties.networkSecurityGroup": {Remove: diff.IfSet},
-			"properties.routeTable":           {Remove: diff.IfSet},
-			"properties.serviceEndpoints":     {MergeKey: "service"},
+			"properties.addressPrefix":         {Remove: diff.Always},
+			"properties.addressPrefixes":       {Remove: diff.Always},
+			"properties.defaultOutboundAccess": {Remove: diff.Reported, Default: true},
+			"properties.natGateway":            {Remove: diff.IfSet},
+			"properties.networkSecurityGroup":  {Remove: diff.IfSet},
+			"properties.routeTable":            {Remove: diff.IfSet},
+			"properties.serviceEndpoints":      {MergeKey: "service"},
 		},
 	},
 	arm.Peerings: {
 		Tags:     ParentTagsOrRecord,
 		Deletion: AsSetting,
 		Prunable: true,
+		Unsent: []string{
+			"properties.peeringState", "properties.peeringSyncLevel",
+			"properties.remoteAddressSpace", "properties.remoteVirtualNetworkAddressSpace",
+		},
 		Fields: diff.FieldRules{
 			"properties.remoteVirtualNetwork": {Send: diff.Fixed},
 		},
@@ -79,6 +93,7 @@ var networkTypes = map[arm.Type]Type{
 		Stage:    stageReferenced,
 		Prunable: true,
 		UsedBy:   []string{"properties.ipConfiguration", "properties.natGateway"},
+		Unsent:   []string{"properties.ipAddress", "properties.dnsSettings.fqdn"},
 		Fields: diff.FieldRules{
 			"sku":                               {Send: diff.Fixed},
 			"zones":                             {Send: diff.Initial},
@@ -86,6 +101,7 @@ var networkTypes = map[arm.Type]Type{
 			"properties.dnsSettings.fqdn":       {Send: diff.Initial},
 			"properties.ipTags":                 {Send: diff.Fixed},
 			"properties.publicIPAddressVersion": {Send: diff.Fixed},
+			"properties.publicIPPrefix":         {Send: diff.Fixed},
 		},
 	},
 	arm.LoadBalancers: {

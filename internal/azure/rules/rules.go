@@ -1,18 +1,21 @@
 // Package rules holds all that the engine knows about particular types of Azure resource. No other package of the
 // engine names a type, and a test checks that.
 //
-// Each type that is special in some way has a row in network.go, compute.go, aks.go or management.go. Any other type
-// that package arm knows needs no row, and gets the ordinary rules.
+// Each type that is special in some way has a row in network.go, compute.go, aks.go, management.go or manifests.go.
+// Any other type needs only its model in test/harness/sdkmodel, and gets the ordinary rules.
 package rules
 
 import (
 	"context"
 	"iter"
 	"maps"
+	"slices"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/diff"
 )
+
+//go:generate go run ../../../hack/readonly zz_generated.readonly.go
 
 // Type is the row of one resource type.
 type Type struct {
@@ -20,11 +23,16 @@ type Type struct {
 
 	Update diff.Method
 	Fields diff.FieldRules
+	// Unsent has the paths of what a read shows and a write leaves out, besides UsedBy and all that Azure's models mark
+	// as read-only. Azure keeps or works out these fields by itself.
+	Unsent []string
 	// Implicit is set if the creation of another resource makes this one. The engine only checks that the name
 	// is free, and deletes the resource.
 	Implicit bool
 	// ScarceWrites is set if Azure allows few writes, and none to a child while the resource is busy.
 	ScarceWrites bool
+	// Abortable is set if a person can abort an operation, which leaves the resource Canceled.
+	Abortable bool
 	// FailsWithChildren is set if the resource turns Failed when an extension or an instance does, so that
 	// writing it again would not help.
 	FailsWithChildren bool
@@ -44,10 +52,15 @@ type Type struct {
 
 	Stage    Stage
 	Deletion Deletion
+	// OutlivesParent is set if Azure keeps the resource when its parent is deleted, so that it cannot be left to the
+	// deletion of its group.
+	OutlivesParent bool
 	// Prunable is set if the resource is deleted when it leaves the graph.
 	Prunable bool
 	// UsedBy has the paths of the references with which Azure lists what uses the resource.
 	UsedBy []string
+	// FindUsers, if set, searches for the users of a resource that does not list them.
+	FindUsers func(ctx context.Context, azure *arm.Client, id arm.ID) ([]arm.ID, error)
 	// UnlistedUser is set if a resource of this type can use another without appearing in that one's UsedBy.
 	UnlistedUser bool
 	// Children, if set, lists the children that a delete takes along and that may be someone else's.
@@ -98,6 +111,7 @@ const (
 	stageNetworks
 	stageSubnetSettings
 	stageReferenced
+	stagePrefixes
 	stageGroups
 )
 
@@ -132,43 +146,44 @@ type ManagedService interface {
 }
 
 var (
-	// ordinary is for a type that package arm knows and that has no row. It has tags, is updated by a PUT, is
+	// ordinary is for a type that has a model in the SDK and no row. It has tags, is updated by a PUT, is
 	// pruned, and is deleted after the resources that could refer to it.
-	ordinary = compile(Type{Stage: stageReferenced, Prunable: true})
+	ordinary = Type{Stage: stageReferenced, Prunable: true}
 	// untouched is for a type that capaz only reads, or that only the record of a later release can name.
 	untouched = Type{Update: diff.NoUpdate, Sharing: Exclusive}
-	unknown   = compile(untouched)
+	unknown   = compile("", untouched)
 
 	byType = compileAll(networkTypes, computeTypes, aksTypes, managementTypes)
 )
 
 // For returns the rules of a resource's type. The caller must not change them.
 func For(id arm.ID) *Type {
-	t := id.Type()
-	if row, found := byType[t]; found {
+	if row, found := byType[id.Type()]; found {
 		return row
-	}
-	if t.Known() {
-		return ordinary
 	}
 	return unknown
 }
 
-// All returns the types that have a row, in no particular order.
+// All returns the types that have rules, in no particular order.
 func All() iter.Seq2[arm.Type, *Type] { return maps.All(byType) }
 
 func compileAll(tables ...map[arm.Type]Type) map[arm.Type]*Type {
 	all := map[arm.Type]*Type{}
+	for t := range readOnly {
+		if t.Known() {
+			all[t] = compile(t, ordinary)
+		}
+	}
 	for _, table := range tables {
 		for t, row := range table {
-			all[t] = compile(row)
+			all[t] = compile(t, row)
 		}
 	}
 	return all
 }
 
-func compile(row Type) *Type {
-	row.schema = diff.NewSchema(row.Update, row.Fields)
+func compile(t arm.Type, row Type) *Type {
+	row.schema = diff.NewSchema(row.Update, row.Fields, slices.Concat(readOnly[t], row.UsedBy, row.Unsent)...)
 	return &row
 }
 

@@ -28,7 +28,7 @@ const (
 var scaleSetFields = diff.FieldRules{
 	"identity": {Object: diff.Atomic},
 	"plan":     {Object: diff.Atomic, Remove: diff.IfSet},
-	"sku":      {Object: diff.PatchWhole},
+	"sku":      {Object: diff.Whole},
 	// Actions change the capacity, because it depends on the instances and not on the spec alone.
 	"sku.capacity": {Send: diff.Initial},
 

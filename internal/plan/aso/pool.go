@@ -3,6 +3,7 @@ package aso
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -15,6 +16,7 @@ import (
 )
 
 const (
+	autoscalingPath = "properties." + autoscalingField
 	countPath       = "properties.count"
 	poolVersionPath = "properties.orchestratorVersion"
 	taintsPath      = "properties.nodeTaints"
@@ -48,6 +50,8 @@ func ReadPool(resources []runtime.RawExtension, s PoolSettings) (Spec, error) {
 type Pool struct {
 	Plan     *Plan
 	Settings PoolSettings
+	// Tracked lists the agent pool's fields that earlier manifests have set, as the record has them.
+	Tracked []string
 }
 
 // Graph implements graph.Plan. A version that is above the cluster's is held back until the cluster has it.
@@ -91,9 +95,11 @@ func (p Pool) AutoscaledByAKS(live aks.Pool) bool {
 	return p.Plan.Main.IsTrue(autoscalingField) || p.autoscaledByHand(live)
 }
 
-// autoscaledByHand reports whether autoscaling is on in Azure, and the manifest leaves it so.
+// autoscaledByHand reports whether someone has turned autoscaling on in Azure, and the manifest leaves it so. If a
+// manifest had the field and has dropped it, the engine turns autoscaling off.
 func (p Pool) autoscaledByHand(live aks.Pool) bool {
-	return live.EnableAutoScaling && !p.Plan.Main.Has(autoscalingField)
+	stated := p.Plan.Main.Has(autoscalingField) || slices.Contains(p.Tracked, autoscalingPath)
+	return live.EnableAutoScaling && !stated
 }
 
 // whyRefused is why AKS would refuse any write to the pool, or nil.

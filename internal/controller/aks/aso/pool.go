@@ -40,6 +40,7 @@ func (s poolSteps) Sync(ctx context.Context, r *lifecycle.Request, p *pool) erro
 	if planned.Plan, err = m.prepare(ctx, spec, neverReached); err != nil {
 		return err
 	}
+	planned.Tracked = r.Record.Entry(planned.Plan.Main.ID).Tracked
 	plane, err := m.controlPlane(ctx)
 	if err != nil {
 		return err
