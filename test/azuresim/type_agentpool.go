@@ -49,7 +49,9 @@ func agentPoolType() *resourceType {
 		derived:   []string{"properties.eTag"},
 		merge:     mergePool,
 		complete:  completePool,
-		check:     checkPool,
+		check: func(w *write, r *resource, old Resource) *Error {
+			return firstRefusal(checkPool(w, r, old), checkUpgradesOrScales(r, old))
+		},
 		carryOut:  carryOutPool,
 		render: func(_ *Simulator, _ *resource, doc Resource, _ view) {
 			doc.Set("properties.eTag", doc["etag"])
@@ -139,6 +141,18 @@ func completePool(w *write, r *resource, _ Resource) *Error {
 	}
 	dropEmpties(pool)
 	return w.resolvePoolVersion(r)
+}
+
+// checkUpgradesOrScales refuses a write that asks for both.
+func checkUpgradesOrScales(r *resource, old Resource) *Error {
+	if old == nil || old.is(currentPoolVersion, r.doc.Text(currentPoolVersion)) ||
+		old.number(poolCount) == r.doc.number(poolCount) {
+		return nil
+	}
+	err := aksError("OperationNotAllowed",
+		"Updating Kubernetes version and agent node scaling are mutually exclusive operations.")
+	err.Status = http.StatusConflict
+	return err
 }
 
 func carryOutPool(w *write, v version, op *operation) {
