@@ -59,6 +59,10 @@ func (s *Simulator) checkNotBusy(c *call, t *resourceType, r *resource) *Error {
 }
 
 func (s *Simulator) checkConditions(c *call, t *resourceType, r *resource) *Error {
+	ofNetworkOrCompute := t.provider == network || t.provider == compute
+	if c.IfNoneMatch == "*" && c.address.nested() && ofNetworkOrCompute && s.options.Variants.IfNoneMatchSeesParent {
+		return t.provider.exists(c.address)
+	}
 	if t.etag == nil {
 		return nil
 	}

@@ -18,13 +18,16 @@ var (
 	// By subscription.
 	networkReads  = limit{10000, 10000.0 / 300}
 	networkWrites = limit{1000, 1000.0 / 300}
-	// By VM, instance or scale set.
-	vmLimits = map[string]limit{
-		"PutVM": {12, 4.0 / 60}, "UpdateVM": {12, 4.0 / 60}, "DeleteVM": {12, 4.0 / 60},
-		"LowCostGet": {36, 12.0 / 60}, "GetOperation": {45, 15.0 / 60},
+	// By VM, instance or scale set, and then by subscription.
+	computeLimits = map[string]struct{ each, all limit }{
+		"PutVM":                 {limit{12, 4.0 / 60}, limit{1500, 500.0 / 60}},
+		"UpdateVM":              {limit{12, 4.0 / 60}, limit{1500, 500.0 / 60}},
+		"DeleteVM":              {limit{12, 4.0 / 60}, limit{1500, 500.0 / 60}},
+		"LowCostGet":            {limit{36, 12.0 / 60}, limit{24000, 8000.0 / 60}},
+		"GetOperation":          {limit{45, 15.0 / 60}, limit{15000, 5000.0 / 60}},
+		"HighCostGet":           {all: limit{900, 300.0 / 60}},
+		"HighCostGetVMScaleSet": {all: limit{1080, 360.0 / 60}},
 	}
-	// By subscription.
-	scaleSetLists = limit{1080, 360.0 / 60}
 	// By managed cluster or agent pool, and then by subscription.
 	aksPuts   = limit{20, 1.0 / 60}
 	aksGets   = limit{60, 1}
@@ -96,31 +99,58 @@ func (s *Simulator) limitSubscription(c *call, remaining http.Header) *Error {
 }
 
 func (s *Simulator) limitProvider(c *call, remaining http.Header) *Error {
-	var wait time.Duration
-	policy := "Network"
 	switch {
-	case c.Type.namespace() == VirtualNetworks.namespace() && c.IsWrite():
-		_, wait = s.take(c.address.subscription+"/network/writes", networkWrites)
 	case c.Type.namespace() == VirtualNetworks.namespace():
-		_, wait = s.take(c.address.subscription+"/network/reads", networkReads)
+		return s.limitNetwork(c)
 	case c.Type.namespace() == ManagedClusters.namespace():
 		return s.limitAKS(c)
-	case (c.Type == ScaleSets || c.Type == ScaleSetVMs) && c.address.name == "":
-		policy = "HighCostGetVMScaleSet"
-		_, wait = s.take(c.address.subscription+"/"+policy, scaleSetLists)
-	case (c.Type == VirtualMachines || c.Type == ScaleSets || c.Type == ScaleSetVMs) && c.address.name != "":
-		var left int
-		policy = vmPolicy(c)
-		left, wait = s.take(c.ID+"/"+policy, vmLimits[policy])
+	case c.Type == VirtualMachines || c.Type == ScaleSets || c.Type == ScaleSetVMs:
+		return s.limitCompute(c, remaining)
+	}
+	return nil
+}
+
+func (s *Simulator) limitNetwork(c *call) *Error {
+	name, l := "/network/reads", networkReads
+	if c.IsWrite() {
+		name, l = "/network/writes", networkWrites
+	}
+	if _, wait := s.take(c.address.subscription+name, l); wait > 0 {
+		return new(NetworkThrottled(wait))
+	}
+	return nil
+}
+
+func (s *Simulator) limitCompute(c *call, remaining http.Header) *Error {
+	policy := computePolicy(c)
+	limits := computeLimits[policy]
+	if c.address.name != "" {
+		left, wait := s.take(c.ID+"/"+policy, limits.each)
 		remaining.Set("X-Ms-Ratelimit-Remaining-Resource", fmt.Sprintf("Microsoft.Compute/%sResource;%d", policy, left))
+		if wait > 0 {
+			return new(ComputeThrottled(policy+"Resource", wait))
+		}
 	}
-	if wait == 0 {
-		return nil
+	if _, wait := s.take(c.address.subscription+"/"+policy, limits.all); wait > 0 {
+		return new(ComputeThrottled(policy+"SubscriptionMaximum", wait))
 	}
+	return nil
+}
+
+// NetworkThrottled is Network's 429 for its reads or its writes in a subscription.
+func NetworkThrottled(retryAfter time.Duration) Error {
+	err := refusal(http.StatusTooManyRequests, "TooManyRequests",
+		"Too many requests have been received for this subscription.")
+	err.RetryAfter = retryAfter
+	return *err
+}
+
+// ComputeThrottled is Compute's 429. The name of the policy ends in Resource or in SubscriptionMaximum.
+func ComputeThrottled(policy string, retryAfter time.Duration) Error {
 	err := refusal(http.StatusTooManyRequests, "OperationNotAllowed",
 		"The server rejected the request because too many requests have been received for this subscription.")
-	err.RetryAfter = wait
-	return err.withDetail("TooManyRequests", `{"operationGroup":"%sResource"}`, policy)
+	err.RetryAfter = retryAfter
+	return *err.withDetail("TooManyRequests", `{"operationGroup":"%s"}`, policy)
 }
 
 func (s *Simulator) limitAKS(c *call) *Error {
@@ -147,10 +177,14 @@ func (s *Simulator) limitAKS(c *call) *Error {
 	return err
 }
 
-func vmPolicy(c *call) string {
+func computePolicy(c *call) string {
 	switch {
 	case c.Poll:
 		return "GetOperation"
+	case c.address.name == "" && c.Type == VirtualMachines:
+		return "HighCostGet"
+	case c.address.name == "":
+		return "HighCostGetVMScaleSet"
 	case c.Method == http.MethodPut:
 		return "PutVM"
 	case c.Method == http.MethodDelete:

@@ -141,7 +141,11 @@ func (s *Simulator) list(c *call) (*reply, *Error) {
 
 // listed answers with the page that a request asks for, of a list that is sorted by ID.
 func (s *Simulator) listed(c *call, all []*resource, render func(*resource) Resource) *reply {
-	page, next := s.page(all, c.Query.Get("$skiptoken"))
+	size, ofScaleSet := 100, strings.Contains(key(c.Query.Get("$filter")), "virtualmachinescaleset/id")
+	if ofScaleSet {
+		size = 50
+	}
+	page, next := s.page(all, c.Query.Get("$skiptoken"), cmp.Or(s.options.PageSize, size))
 	values := []Resource{}
 	for _, r := range page {
 		values = append(values, render(r))
@@ -150,12 +154,13 @@ func (s *Simulator) listed(c *call, all []*resource, render func(*resource) Reso
 	if next != "" {
 		query := maps.Clone(c.Query)
 		query.Set("$skiptoken", next)
-		body["nextLink"] = (&url.URL{
-			Scheme:   "https",
-			Host:     c.Host,
-			Path:     c.address.id,
-			RawQuery: query.Encode(),
-		}).String()
+		link := url.URL{Scheme: "https", Host: c.Host, Path: c.address.id, RawQuery: query.Encode()}
+		if ofScaleSet {
+			// Compute repeats this filter with its spaces and quotes as they are, so the link is no valid URL.
+			query.Del("$filter")
+			link.RawQuery = query.Encode() + "&$filter=" + c.Query.Get("$filter")
+		}
+		body["nextLink"] = link.String()
 	}
 	return newReply(http.StatusOK, body)
 }
@@ -182,7 +187,7 @@ func (s *Simulator) summary(r *resource, c *call) Resource {
 }
 
 // page cuts a sorted list. A token is the last key that was served, after a mark for whether an empty page is due.
-func (s *Simulator) page(all []*resource, token string) (page []*resource, next string) {
+func (s *Simulator) page(all []*resource, token string, size int) (page []*resource, next string) {
 	const emptyDue, contentDue = "e", "c"
 	decoded, _ := base64.RawURLEncoding.DecodeString(token) // a damaged token starts the list again
 	mark, last, _ := strings.Cut(string(decoded), ":")
@@ -195,7 +200,7 @@ func (s *Simulator) page(all []*resource, token string) (page []*resource, next 
 	if s.options.EmptyPages && mark != contentDue {
 		return nil, tokenOf(contentDue)
 	}
-	page = rest[:min(len(rest), cmp.Or(s.options.PageSize, 100))]
+	page = rest[:min(len(rest), size)]
 	last = key(page[len(page)-1].id)
 	if len(page) < len(rest) || s.options.EmptyPages {
 		next = tokenOf(emptyDue)

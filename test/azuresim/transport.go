@@ -60,6 +60,10 @@ func (s *Simulator) serveCloud(cloud Cloud, host string, request *http.Request, 
 	if strings.HasPrefix(strings.ToLower(host), cloud.Authority) {
 		return s.serveEntra(cloud, request, body)
 	}
+	if strings.Contains(request.URL.RawQuery, " ") {
+		// A space ends the address in a request's first line, so no web server gets any further.
+		return (&Error{Status: http.StatusBadRequest, Message: "400 Bad Request", HTML: true}).reply()
+	}
 	return s.serveResourceManager(cloud, request, body)
 }
 

@@ -91,7 +91,7 @@ func (b *bucket) wait() time.Duration {
 
 func paced(wait time.Duration) *Error {
 	return &Error{
-		Class: Throttled, Code: "RequestsPaced", RetryAfter: wait, subscriptionWide: true,
+		Class: Throttled, Code: "RequestsPaced", RetryAfter: wait, scope: ofSubscription,
 		Message: "This identity has used up the requests that Azure allows in this subscription.",
 	}
 }

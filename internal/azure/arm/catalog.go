@@ -34,6 +34,8 @@ type Size struct {
 
 	AcceleratedNetworking, EphemeralOSDisk, EncryptionAtHost, Confidential, TrustedLaunch bool
 
+	// DiskControllers are those that it boots with, such as NVMe. Azure names none for many that have only SCSI.
+	DiskControllers []string
 	// UltraSSDZones are the zones that take ultra disks; the empty zone stands for a VM in none.
 	UltraSSDZones []string
 }
@@ -68,6 +70,10 @@ func (c capabilities) text(name string) string {
 }
 
 func (c capabilities) on(name string) bool { return strings.EqualFold(c.text(name), "true") }
+
+func (c capabilities) list(name string) []string {
+	return slices.Collect(strings.FieldsSeq(strings.ReplaceAll(c.text(name), ",", " ")))
+}
 
 func (c capabilities) number(name string) float64 {
 	if n, err := strconv.ParseFloat(c.text(name), 64); err == nil && n > 0 && n <= math.MaxInt32 {
@@ -115,6 +121,7 @@ func (s sku) size() Size {
 		EncryptionAtHost:      can.on("EncryptionAtHostSupported"),
 		Confidential:          can.text("ConfidentialComputingType") != "",
 		TrustedLaunch:         !can.on("TrustedLaunchDisabled"),
+		DiskControllers:       can.list("DiskControllerTypes"),
 	}
 	if can.on("UltraSSDAvailable") {
 		size.UltraSSDZones = []string{""}

@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -127,41 +126,15 @@ func refusal(a answer, r request) *Error {
 		return e
 	}
 	e.Message = Summarize(cmp.Or(p.Message, http.StatusText(a.status)))
-	if e.Class == Throttled {
+	switch {
+	case e.Class == Throttled:
 		// Azure's text counts down the seconds, and a condition must stay the same while the problem does.
-		e.subscriptionWide = !limitsOneResource(whole, r.about) &&
-			(!r.optional || strings.HasSuffix(whole.Code, "RequestsThrottled"))
-		e.Message = "Azure is limiting requests for this resource."
-		if e.subscriptionWide {
-			e.Message = "Azure is limiting requests for this subscription."
-		}
+		e.scope = scopeOfLimit(whole, r)
+		e.Message = "Azure is limiting " + e.scope.describe(r) + "."
+	case a.refusesStaleToken():
+		e.explainStaleToken()
 	}
 	return e
-}
-
-// Compute names the exhausted policy; those that count per VM or scale set end in "Resource".
-var resourcePolicy = regexp.MustCompile(`"operationGroup":\s*"\w+Resource"`)
-
-// limitedPerResource are the providers that count requests for each cluster, pool, zone or identity. Their answers do
-// not tell that limit from one on the subscription. So each holds only its resource, and under a limit on the
-// subscription each resource gets a refusal of its own.
-var limitedPerResource = []Type{ManagedClusters, DNSZones, ManagedIdentities}
-
-func limitsOneResource(p problem, about ID) bool {
-	// These codes are for Resource Manager's own limits.
-	if strings.HasSuffix(p.Code, "RequestsThrottled") {
-		return p.Code == "ResourceRequestsThrottled"
-	}
-	within := func(t Type) bool { return strings.Contains(about.Key(), "/providers/"+strings.ToLower(string(t))+"/") }
-	if slices.ContainsFunc(limitedPerResource, within) {
-		return true
-	}
-	for _, detail := range p.Details {
-		if strings.HasSuffix(detail.Target, "Resource") || resourcePolicy.MatchString(detail.Message) {
-			return true
-		}
-	}
-	return false
 }
 
 func operationFailure(whole problem) *Error {

@@ -6,15 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 )
 
 // Client is Resource Manager as one credential sees it. It is safe for concurrent use.
 type Client struct {
 	connector   *Connector
 	cloud       Cloud
-	pipeline    runtime.Pipeline
+	sessions    *sessions
 	skus        *skuCache
 	sharedLists *sharedLists
 	budget      *budget
@@ -66,9 +64,27 @@ func (c *Client) Put(ctx context.Context, id ID, body json.RawMessage, read Live
 	r := c.requestFor(http.MethodPut, id, "")
 	r.body = body
 	if !read.Exists() {
-		r.header = http.Header{"If-None-Match": {"*"}}
-	} else if read.ETag != "" {
+		return c.create(ctx, r)
+	}
+	if read.ETag != "" {
 		r.header = http.Header{"If-Match": {read.ETag}}
+	}
+	return c.write(ctx, r)
+}
+
+// create sends a PUT that must not overwrite a resource. A child such as a subnet shares its parent's ETag, and nothing
+// documents which of the two the condition is then about. So if it fails for a child that a read shows to be absent,
+// the PUT goes without it. That would not be safe for a top-level resource, which reads can be late to show.
+func (c *Client) create(ctx context.Context, r request) (Receipt, error) {
+	conditional := r
+	conditional.header = http.Header{"If-None-Match": {"*"}}
+	receipt, err := c.write(ctx, conditional)
+	refused, _ := errors.AsType[*Error](err)
+	if refused == nil || refused.Status != http.StatusPreconditionFailed || !r.about.isNested() {
+		return receipt, err
+	}
+	if live, readErr := c.Get(ctx, r.about); readErr != nil || live.Exists() {
+		return receipt, err
 	}
 	return c.write(ctx, r)
 }

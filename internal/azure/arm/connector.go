@@ -1,17 +1,14 @@
 package arm
 
 import (
-	"context"
 	"net/http"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"k8s.io/utils/clock"
 
 	"github.com/capaz-project/capaz/v2/internal/limits/answers"
-	"github.com/capaz-project/capaz/v2/internal/limits/panics"
 )
 
 // Options configure a Connector. The zero value reaches Azure, through the environment's proxy.
@@ -86,26 +83,14 @@ func optionsFor(transport *http.Client) policy.ClientOptions {
 // Client signs in to cloud with credential. It caches tokens, SKUs and lists, so keep it as long as the
 // credential. An *Error from the credential is passed on as it is.
 func (c *Connector) Client(cloud Cloud, credential azcore.TokenCredential) *Client {
-	bearer := runtime.NewBearerTokenPolicy(safeCredential{credential}, []string{cloud.Audience + "/.default"}, nil)
-	policies := runtime.PipelineOptions{PerRetry: []policy.Policy{bearer, c.guard}}
-	pipeline := runtime.NewPipeline("", "", policies, new(optionsFor(c.http)))
 	return &Client{
 		connector:   c,
 		cloud:       cloud,
-		pipeline:    pipeline,
+		sessions:    newSessions(c, cloud, credential),
 		skus:        &skuCache{regions: map[region]skuEntry{}},
 		sharedLists: &sharedLists{byKey: map[string]*sharedList{}},
 		budget:      &budget{clock: c.clock, buckets: map[account]*bucket{}},
 		throttle:    newThrottle(c.clock),
 		largeLists:  &subscriptionLocks{},
 	}
-}
-
-// safeCredential turns a panic into an error. After a panic, the SDK's token cache would keep all later requests
-// waiting for ever.
-type safeCredential struct{ inner azcore.TokenCredential }
-
-// GetToken implements azcore.TokenCredential.
-func (s safeCredential) GetToken(ctx context.Context, o policy.TokenRequestOptions) (azcore.AccessToken, error) {
-	return panics.Safely(func() (azcore.AccessToken, error) { return s.inner.GetToken(ctx, o) })
 }

@@ -66,8 +66,8 @@ type Error struct {
 	RetryAfter    time.Duration
 	CorrelationID string
 
-	// subscriptionWide marks a request limit that holds for more than one resource.
-	subscriptionWide bool
+	// scope says which requests a RetryAfter is for.
+	scope limitScope
 	// oversize marks an answer or a list that is past one of capaz's own limits.
 	oversize bool
 }

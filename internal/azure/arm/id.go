@@ -94,6 +94,9 @@ func (id ID) Parent() ID {
 	return ID("/" + strings.Join(parts[:end], "/"))
 }
 
+// isNested reports whether the resource is part of another, as a subnet is of its network.
+func (id ID) isNested() bool { return strings.Count(string(id.Type()), "/") > 1 }
+
 // Type is the resource's type, spelled as this package's constant if there is one.
 func (id ID) Type() Type {
 	parts := id.segments()

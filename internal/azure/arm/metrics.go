@@ -20,7 +20,7 @@ var (
 	}, []string{"type", "method"})
 	throttledTotal = prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "capaz_azure_throttled_total",
-		Help: "Answers with status 429, by whether they held the subscription or one resource.",
+		Help: "Answers with status 429, by whether they held the subscription, a provider in it or one resource.",
 	}, []string{"subscription", "scope"})
 	remainingRequests = prometheus.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "capaz_azure_remaining_requests",
@@ -60,9 +60,5 @@ func observeRequest(r request, a answer, took time.Duration) {
 }
 
 func observeThrottling(about ID, refused *Error) {
-	scope := "resource"
-	if refused.subscriptionWide {
-		scope = "subscription"
-	}
-	throttledTotal.WithLabelValues(strings.ToLower(about.Subscription()), scope).Inc()
+	throttledTotal.WithLabelValues(strings.ToLower(about.Subscription()), refused.scope.String()).Inc()
 }

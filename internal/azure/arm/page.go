@@ -7,6 +7,8 @@ import (
 	"io"
 	"net/http"
 	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 )
 
 // errUnreadable marks an answer that arrived and is not what was asked for, such as a gateway's `200 {}`.
@@ -15,7 +17,7 @@ var errUnreadable = errors.New("the answer is not a page of a list")
 // followPages reads until a page has no link; an empty page is not the end. A list that is past a limit is not
 // requested again for oversizeHold, however often callers ask for it.
 func (c *Client) followPages(first request, read func(request) (next string, err error)) error {
-	if held := c.throttle.holdingAny(first.url); held != nil {
+	if held := c.throttle.holdingAt(first.url); held != nil {
 		return held
 	}
 	page := first
@@ -57,6 +59,11 @@ func readPage[T any](ctx context.Context, c *Client, r request, take func(T) err
 	}
 	if _, err := c.send(ctx, r); err != nil {
 		return "", err
+	}
+	// Compute repeats a filter in the link with its spaces as they are, and refuses the link in that form.
+	nextLink, err = runtime.EncodeQueryParams(nextLink)
+	if err != nil {
+		return "", c.unreadableAnswer()
 	}
 	return nextLink, nil
 }

@@ -82,7 +82,7 @@ func (c *Client) sendAtItsVersion(ctx context.Context, r request) (answer, error
 			Message: "An answer linked to a host other than " + c.cloud.Host + ", which was not followed.",
 		}
 	}
-	if held := c.throttle.holding(r.about); held != nil {
+	if held := c.throttle.holding(r); held != nil {
 		return answer{}, held
 	}
 
@@ -91,13 +91,13 @@ func (c *Client) sendAtItsVersion(ctx context.Context, r request) (answer, error
 	if err != nil {
 		return answer{}, err
 	}
-	if held := c.throttle.holding(r.about); held != nil { // A 429 may have come during the wait.
+	if held := c.throttle.holding(r); held != nil { // A 429 may have come during the wait.
 		answered(nil)
 		return answer{}, held
 	}
 
 	started := c.connector.clock.Now()
-	a, err := c.exchange(ctx, r)
+	a, err := c.exchangeSignedIn(ctx, r)
 	answered(a.header)
 	if unsent, ok := errors.AsType[*unsentError](err); ok {
 		return answer{}, unsent.cause
@@ -125,13 +125,13 @@ func (c *Client) sendAtItsVersion(ctx context.Context, r request) (answer, error
 		return answer{}, Unanswered(c.cloud.Host, err)
 	case a.status >= http.StatusMultipleChoices:
 		refused := refusal(a, r)
-		c.throttle.recordRefusal(r.about, refused)
+		c.throttle.recordRefusal(r, refused)
 		return a, refused
 	}
 	return a, nil
 }
 
-func (c *Client) exchange(ctx context.Context, r request) (answer, error) {
+func (c *Client) exchange(ctx context.Context, pipeline runtime.Pipeline, r request) (answer, error) {
 	req, err := runtime.NewRequest(ctx, r.method, r.url)
 	if err != nil {
 		return answer{}, err
@@ -148,7 +148,7 @@ func (c *Client) exchange(ctx context.Context, r request) (answer, error) {
 		}
 	}
 
-	resp, err := c.pipeline.Do(req)
+	resp, err := pipeline.Do(req)
 	if err != nil {
 		return answer{}, err
 	}

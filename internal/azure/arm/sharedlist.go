@@ -200,7 +200,7 @@ func (c *Client) readNextPage(ctx context.Context, from collection, r *round) {
 	})
 	if err != nil {
 		refused, _ := errors.AsType[*Error](err)
-		transient := refused != nil && (refused.Class == Outage && !refused.oversize || refused.subscriptionWide)
+		transient := refused != nil && (refused.Class == Outage && !refused.oversize || refused.scope != ofResource)
 		r.next = ""
 		r.interrupted = ctx.Err() != nil || transient
 		return

@@ -3,7 +3,6 @@ package arm
 import (
 	"maps"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
@@ -19,14 +18,14 @@ const (
 	maxFloor   = 16 * time.Second
 )
 
-// throttle keeps one credential's requests from a subscription, a resource or a list for as long as Azure
+// throttle keeps one credential's requests from a subscription, a provider, a resource or a list for as long as Azure
 // asked: a request that comes early only extends the wait. Credentials do not share one, because anyone can
 // name a subscription and get throttled in it.
 type throttle struct {
 	clock clock.PassiveClock
 
 	mu    sync.Mutex
-	holds map[string]hold // by subscription, resource key or address of a list
+	holds map[string]hold // by the key of a limitScope, or the address of a list
 }
 
 type hold struct {
@@ -41,28 +40,24 @@ func newThrottle(c clock.PassiveClock) *throttle {
 }
 
 // recordRefusal takes note of a refusal that asks for a pause, and sets its RetryAfter to the pause that is made.
-func (t *throttle) recordRefusal(about ID, refused *Error) {
+func (t *throttle) recordRefusal(r request, refused *Error) {
 	if refused.Status == http.StatusTooManyRequests {
-		observeThrottling(about, refused)
+		observeThrottling(r.about, refused)
 	}
 	if refused.Class == Throttled && refused.RetryAfter == 0 {
 		refused.RetryAfter = defaultHold
 	}
-	switch {
-	case refused.RetryAfter == 0:
-	case refused.subscriptionWide:
-		t.hold(strings.ToLower(about.Subscription()), refused)
-	default:
-		t.hold(about.Key(), refused)
+	if refused.RetryAfter > 0 {
+		t.hold(refused.scope.key(r), refused)
 	}
 }
 
-func (t *throttle) hold(scope string, cause *Error) {
+func (t *throttle) hold(key string, cause *Error) {
 	now := t.clock.Now()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	maps.DeleteFunc(t.holds, func(_ string, h hold) bool { return now.Sub(h.until) > holdMemory })
-	last := t.holds[scope]
+	last := t.holds[key]
 	floor := last.floor
 	// While the last hold lasts, a refusal is for a request that was sent before it began, and does not
 	// raise the floor.
@@ -71,25 +66,29 @@ func (t *throttle) hold(scope string, cause *Error) {
 	}
 	cause.RetryAfter = max(cause.RetryAfter, floor)
 	if until := now.Add(cause.RetryAfter); until.After(last.until) {
-		t.holds[scope] = hold{until: until, floor: floor, cause: *cause}
+		t.holds[key] = hold{until: until, floor: floor, cause: *cause}
 	}
 }
 
-// holding repeats the refusal that still holds for a resource, with the time that is left.
-func (t *throttle) holding(about ID) *Error {
-	return t.holdingAny(strings.ToLower(about.Subscription()), about.Key())
-}
-
-func (t *throttle) holdingAny(scopes ...string) *Error {
-	now := t.clock.Now()
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, scope := range scopes {
-		if h := t.holds[scope]; h.until.After(now) {
-			h.cause.RetryAfter = h.until.Sub(now)
-			h.cause.CorrelationID = ""
-			return &h.cause
+// holding repeats the refusal that still holds for a request, with the time that is left.
+func (t *throttle) holding(r request) *Error {
+	for _, scope := range limitScopes {
+		if held := t.holdingAt(scope.key(r)); held != nil {
+			return held
 		}
 	}
 	return nil
+}
+
+func (t *throttle) holdingAt(key string) *Error {
+	now := t.clock.Now()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	h := t.holds[key]
+	if !h.until.After(now) {
+		return nil
+	}
+	h.cause.RetryAfter = h.until.Sub(now)
+	h.cause.CorrelationID = ""
+	return &h.cause
 }

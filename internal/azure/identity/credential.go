@@ -70,10 +70,8 @@ func (r *Resolver) decode(
 		}, nil
 
 	case infrav1.UserAssignedMSI:
-		id := azidentity.ClientID(raw.clientID)
 		return func() (azcore.TokenCredential, error) {
-			return fromSDK(azidentity.NewManagedIdentityCredential(
-				&azidentity.ManagedIdentityCredentialOptions{ClientOptions: options, ID: id}))
+			return fromSDK(newManagedIdentity(raw.clientID, options))
 		}, nil
 	}
 	return nil, outcome.Block(infrav1.InvalidIdentityReason,

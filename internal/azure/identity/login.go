@@ -67,6 +67,7 @@ func (r *Resolver) newLogin(ctx context.Context, raw rawCredential, cloud arm.Cl
 			secret:     login.ClientSecret,
 			clock:      r.options.Clock,
 			asOperator: asOperator,
+			another:    login.newCredential,
 		}, nil
 	}
 	credential, err := login.newCredential()

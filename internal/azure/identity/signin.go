@@ -26,11 +26,16 @@ type signIn struct {
 	clock  clock.PassiveClock
 	// asOperator is set if the credential is the operator's, so that a failure is not the identity's fault.
 	asOperator bool
+	// another makes a credential like this one.
+	another credentialFactory
 
 	mu      sync.Mutex
 	failure arm.Error
 	retryAt time.Time
 }
+
+// WithoutTokens implements arm.CachingCredential.
+func (s *signIn) WithoutTokens() (azcore.TokenCredential, error) { return s.another() }
 
 // GetToken implements azcore.TokenCredential.
 func (s *signIn) GetToken(ctx context.Context, options policy.TokenRequestOptions) (azcore.AccessToken, error) {
