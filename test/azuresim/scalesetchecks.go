@@ -1,6 +1,7 @@
 package azuresim
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -30,13 +31,22 @@ func checkScaleSet(w *write, r *resource, old Resource) *Error {
 	if err := checkOrchestration(r); err != nil || flexible(r) && set.At(vmProfile) == nil && set.At("sku") == nil {
 		return err
 	}
-	return firstRefusal(w.checkModel(r, old), w.checkModelCount(r))
+	return firstRefusal(w.checkPatchedOSDisk(), w.checkModel(r, old), w.checkModelCount(r))
+}
+
+// checkPatchedOSDisk refuses the fields that the OS disk has in the API's model of a PUT, and not in that of a PATCH.
+func (w *write) checkPatchedOSDisk() *Error {
+	for _, name := range []string{"createOption", "osType"} {
+		if w.request.Method == http.MethodPatch && w.request.Body.At(modelOSDisk+"."+name) != nil {
+			return parameterNotAllowed("osDisk." + name)
+		}
+	}
+	return nil
 }
 
 // checkOrchestration refuses what only the other mode has.
 func checkOrchestration(r *resource) *Error {
 	set := r.doc
-	const networkVersion = vmProfile + ".networkProfile.networkApiVersion"
 	if flexible(r) {
 		switch {
 		case set.At("properties.platformFaultDomainCount") == nil:
@@ -46,7 +56,7 @@ func checkOrchestration(r *resource) *Error {
 		case strings.Contains(key(set.Text("identity.type")), "systemassigned"):
 			return invalidParameter("identity",
 				"A Virtual Machine Scale Set with Flexible orchestration takes user-assigned identities only.")
-		case set.At(vmProfile) != nil && set.Text(networkVersion) == "":
+		case set.At(vmProfile) != nil && set.Text(modelNetworkAPI) == "":
 			return missingParameter("networkApiVersion")
 		}
 		return nil
@@ -56,7 +66,7 @@ func checkOrchestration(r *resource) *Error {
 	case !set.is(orchestrationMode, "Uniform"):
 		return invalidParameter("orchestrationMode",
 			"The orchestration mode '%s' is not valid.", set.Text(orchestrationMode))
-	case set.At(networkVersion) != nil:
+	case set.At(modelNetworkAPI) != nil:
 		return parameterNotAllowed("networkApiVersion")
 	case slices.ContainsFunc(append(set.Items(modelOSDisk), set.Items(modelDataDisks)...), hasDeleteOption):
 		return parameterNotAllowed("deleteOption")
@@ -77,6 +87,9 @@ func (w *write) checkModel(r *resource, old Resource) *Error {
 		return missingParameter("computerNamePrefix")
 	case set.At(modelOSDisk+".name") != nil:
 		return parameterNotAllowed("osDisk.name")
+	case !size.bootsWith(set.Text(modelController)):
+		return invalidParameter("vmSize", "The VM size '%s' cannot boot with DiskControllerType '%s'.",
+			size.Name, cmp.Or(set.Text(modelController), scsi))
 	}
 	sample := &resource{
 		doc:    vmOfModel(r, 0),

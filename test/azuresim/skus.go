@@ -18,8 +18,11 @@ const (
 	SizeTooSmall     = "Standard_B1s"          // 1 vCPU, 1 GiB
 	SizeFeatureless  = "Standard_A2_v2"        // large enough for a node, and has no optional feature
 	SizeGPU          = "Standard_NC6s_v3"      // not offered in zone 1, restricted in zone 3
+	SizeNVMe         = "Standard_D2s_v6"       // boots with the disk controller NVMe only
 	SizeRestricted   = "Standard_D13_v2_Promo" // listed, but not available to any subscription
 )
+
+const scsi = "SCSI"
 
 // VMSize is an entry of the catalogue, offered in every region.
 type VMSize struct {
@@ -86,6 +89,9 @@ var builtInSizes = func() []VMSize {
 			RestrictedZones: []string{"3"},
 			Capabilities:    set{"GPUs": "1"},
 		},
+		{Name: SizeNVMe, VCPUs: 2, MemoryGB: 8, Capabilities: set{
+			"DiskControllerTypes": "NVMe", "HyperVGenerations": "V2", "EphemeralOSDiskSupported": "False",
+		}},
 		{Name: SizeRestricted, VCPUs: 8, MemoryGB: 56, NoUltraSSD: true, Restricted: true, Capabilities: featureless},
 	}
 	for _, version := range []string{"v3", "v4", "v5"} {
@@ -129,6 +135,16 @@ func (v VMSize) has(name string) bool {
 func (v VMSize) count(name string) int {
 	n, _ := strconv.Atoi(v.capability(name)) // what is not a number allows none
 	return n
+}
+
+// diskControllers has the default first. A size that names none has SCSI.
+func (v VMSize) diskControllers() []string {
+	return strings.Split(strings.ReplaceAll(cmp.Or(v.capability("DiskControllerTypes"), scsi), " ", ""), ",")
+}
+
+// bootsWith takes a model's disk controller, which is SCSI unless it is named.
+func (v VMSize) bootsWith(controller string) bool {
+	return slices.Contains(v.diskControllers(), cmp.Or(controller, scsi))
 }
 
 func (v VMSize) zones(location string) []string {

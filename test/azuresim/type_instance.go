@@ -17,6 +17,8 @@ const (
 	scaleSetID   = "properties.virtualMachineScaleSet.id"
 )
 
+const maxVMName = 64
+
 // instanceType is an instance of a Uniform scale set. One of a Flexible set is an ordinary VM.
 func instanceType() *resourceType {
 	return &resourceType{
@@ -149,7 +151,11 @@ func renderInstance(s *Simulator, r *resource, doc Resource, v view) {
 func (s *Simulator) flexibleInstance(set *resource, ordinal int, zones []string) []Resource {
 	suffix := s.newGUID()[:8]
 	vm := vmOfModel(set, ordinal)
-	vm["id"] = VirtualMachines.ID(set.parent, set.name+"_"+suffix)
+	prefix := set.name
+	if s.options.Variants.ShortenInstanceNames {
+		prefix = prefix[:min(len(prefix), maxVMName-len("_"+suffix))]
+	}
+	vm["id"] = VirtualMachines.ID(set.parent, prefix+"_"+suffix)
 	vm.Set(scaleSetID, set.id)
 	vm.Set(customData, set.hidden[modelCustomData])
 	vm.fillFrom(Resource{

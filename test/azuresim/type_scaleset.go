@@ -21,10 +21,12 @@ const (
 	modelImage      = vmProfile + ".storageProfile.imageReference"
 	modelOSDisk     = vmProfile + ".storageProfile.osDisk"
 	modelDataDisks  = vmProfile + ".storageProfile.dataDisks"
+	modelController = vmProfile + ".storageProfile.diskControllerType"
 	modelOSProfile  = vmProfile + ".osProfile"
 	modelCustomData = modelOSProfile + ".customData"
 	modelPassword   = modelOSProfile + ".adminPassword"
 	modelNICs       = vmProfile + ".networkProfile.networkInterfaceConfigurations"
+	modelNetworkAPI = vmProfile + ".networkProfile.networkApiVersion"
 	modelExtensions = vmProfile + ".extensionProfile.extensions"
 
 	// protectedPrefix and an extension's name is where a scale set hides that extension's protected settings.
@@ -99,6 +101,9 @@ func mergeScaleSet(w *write, doc, old Resource) {
 	} else if !strings.Contains(key(cmp.Or(doc.Text("identity.type"), "UserAssigned")), "userassigned") {
 		old.Remove("identity.userAssignedIdentities")
 	}
+	if w.request.Method == http.MethodPatch {
+		w.forgetUnpatched(doc, old)
+	}
 	// A PATCH takes an identity away by giving it as null.
 	for id := range w.request.Body.object("identity.userAssignedIdentities") {
 		maps.DeleteFunc(old.object("identity.userAssignedIdentities"), func(other string, _ any) bool {
@@ -106,6 +111,20 @@ func mergeScaleSet(w *write, doc, old Resource) {
 		})
 	}
 	doc.inherit(old, whole...)
+}
+
+// forgetUnpatched takes from the old model what Azure has been reported not to keep when a PATCH leaves it out.
+func (w *write) forgetUnpatched(patch, old Resource) {
+	switch {
+	case patch.At(modelImage) != nil && patch.At(modelOSDisk) == nil:
+		// The OS disk goes back to what the image has.
+		old.Remove(modelOSDisk + ".diskSizeGB")
+	case patch.At(modelDataDisks) != nil && patch.At(modelImage) == nil:
+		old.Remove(modelImage)
+	}
+	if patch.At(modelNICs) != nil && !w.options.Variants.KeepNetworkAPIVersion {
+		old.Remove(modelNetworkAPI)
+	}
 }
 
 func completeScaleSet(w *write, r *resource, old Resource) *Error {
@@ -127,6 +146,7 @@ func completeScaleSet(w *write, r *resource, old Resource) *Error {
 	}
 	if set.At(vmProfile) != nil {
 		w.completeModel(r)
+		w.completeDiskController(r, old)
 		w.completeModelExtensions(r)
 	}
 	if digest := w.digestOfModel(r); digest != r.digest {
@@ -173,6 +193,9 @@ func (w *write) completeModel(r *resource) {
 		storage = "Premium_LRS"
 	}
 	for _, disk := range append(set.Items(modelDataDisks), system) {
+		if disk.is("managedDisk.storageAccountType", premiumV2) {
+			disk.setDefault("caching", "ReadOnly") // the default that the API's reference gives for premium storage
+		}
 		disk.fillFrom(Resource{"caching": "None", "managedDisk": map[string]any{"storageAccountType": storage}})
 		if flexible(r) {
 			disk.setDefault("deleteOption", "Delete")
@@ -190,6 +213,15 @@ func (w *write) completeModel(r *resource) {
 		for _, configuration := range nic.Items("properties.ipConfigurations") {
 			configuration.setDefault(addressVersion, "IPv4")
 		}
+	}
+}
+
+// completeDiskController picks the controller that the size of a new scale set needs. After that it stays as it is.
+func (w *write) completeDiskController(r *resource, old Resource) {
+	size, _ := w.vmSize(r.doc.Text("sku.name"))
+	picks := old == nil || w.options.Variants.DiskControllerFollowsSize
+	if picks && w.request.Body.At(modelController) == nil && !size.bootsWith(r.doc.Text(modelController)) {
+		r.doc.Set(modelController, size.diskControllers()[0])
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 // maxCustomData is the length of 64 KiB, less one byte, in base64.
 const maxCustomData = 87380
 
+const premiumV2 = "PremiumV2_LRS"
+
 func checkVM(w *write, r *resource, old Resource) *Error {
 	size, err := w.checkSize(r, r.doc.Text(vmSizePath), old.Text(vmSizePath))
 	if err != nil {
@@ -147,6 +149,10 @@ func checkVMDisks(vm Resource, size VMSize) *Error {
 			return invalidParameter("osDisk.caching", "Ephemeral OS disk is supported with caching ReadOnly only.")
 		}
 	}
+	if vm.is(osDisk+".managedDisk.storageAccountType", premiumV2) {
+		return invalidParameter("osDisk.managedDisk.storageAccountType",
+			"%s can be used for data disks only.", premiumV2)
+	}
 	disks := vm.Items(dataDisks)
 	luns := map[int]bool{}
 	if most := size.count("MaxDataDiskCount"); len(disks) > most {
@@ -154,7 +160,8 @@ func checkVMDisks(vm Resource, size VMSize) *Error {
 	}
 	for _, disk := range disks {
 		lun := disk.number("lun")
-		switch ultra := disk.is("managedDisk.storageAccountType", "UltraSSD_LRS"); {
+		storage := disk.Text("managedDisk.storageAccountType")
+		switch ultra := strings.EqualFold(storage, "UltraSSD_LRS"); {
 		case disk["lun"] == nil || luns[lun]:
 			return invalidParameter("dataDisk.lun", "Every data disk needs a LUN of its own.")
 		case disk.is("createOption", "Empty") && disk.number("diskSizeGB") < 1:
@@ -163,8 +170,8 @@ func checkVMDisks(vm Resource, size VMSize) *Error {
 		case ultra && !vm.flag("properties.additionalCapabilities.ultraSSDEnabled"):
 			return invalidParameter("additionalCapabilities",
 				"UltraSSD_LRS disks can be used only on VMs with ultraSSDEnabled.")
-		case ultra && !disk.is("caching", "None"):
-			return invalidParameter("dataDisk.caching", "Only caching None is supported for UltraSSD_LRS disks.")
+		case (ultra || strings.EqualFold(storage, premiumV2)) && !disk.is("caching", "None"):
+			return invalidParameter("dataDisk.caching", "Only caching None is supported for %s disks.", storage)
 		}
 		luns[lun] = true
 	}

@@ -52,14 +52,19 @@ var scaleSetFields = diff.FieldRules{
 	vmProfile + "securityProfile.encryptionAtHost":                           {Remove: diff.IfSet},
 	vmProfile + "securityProfile.securityType":                               {Remove: diff.IfSet},
 	vmProfile + "securityProfile.uefiSettings.*":                             {Remove: diff.IfSet},
-	vmProfile + "storageProfile.imageReference":                              {Object: diff.Atomic},
 
-	osDisk + "createOption":                   {Send: diff.Fixed},
+	// A patch with part of the storage has been refused for lack of an image, and has reset the OS disk to the image's.
+	vmProfile + "storageProfile":                {Object: diff.Whole},
+	vmProfile + "storageProfile.imageReference": {Object: diff.Atomic},
+	// The plan names a controller only along with a size that needs it.
+	vmProfile + "storageProfile.diskControllerType": {Send: diff.WithUpdates},
+
+	osDisk + "createOption":                   {Send: diff.Fixed, NoPatch: true},
 	osDisk + "diffDiskSettings":               {Remove: diff.IfSet},
 	osDisk + "managedDisk.diskEncryptionSet":  {Remove: diff.IfSet},
 	osDisk + "managedDisk.securityProfile":    {Remove: diff.IfSet},
 	osDisk + "managedDisk.storageAccountType": {Send: diff.Fixed},
-	osDisk + "osType":                         {Send: diff.Fixed},
+	osDisk + "osType":                         {Send: diff.Fixed, NoPatch: true},
 
 	dataDisks:                {MergeKey: "name"},
 	dataDisks + "[].caching": {Remove: diff.IfSet},
@@ -69,6 +74,9 @@ var scaleSetFields = diff.FieldRules{
 	extensions + "[].properties.protectedSettings": {Send: diff.WithUpdates, Secret: true},
 	extensions + "[].properties.settings":          {Remove: diff.Always},
 	extensions + "[].properties.settings.*":        {Remove: diff.Always, Verbatim: true},
+
+	// A Flexible scale set may want its networkApiVersion with every change to its interfaces.
+	vmProfile + "networkProfile": {Object: diff.Whole},
 
 	interfaces: {MergeKey: "name"},
 	addresses:  {MergeKey: "name"},

@@ -8,7 +8,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/azure/graph"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 	"github.com/capaz-project/capaz/v2/internal/plan/scaleset"
@@ -29,9 +28,7 @@ func (p *pool) scale(ctx context.Context, applyErr error) (err error) {
 		err = p.roll(ctx)
 	}
 	if scaleset.AtModelLimit(err) || scaleset.AtModelLimit(applyErr) {
-		if action, possible := p.set.Consolidate(p.request.Record.Defaults()); possible {
-			return p.run(ctx, action)
-		}
+		return p.freeModel(ctx)
 	}
 	return err
 }
@@ -39,14 +36,6 @@ func (p *pool) scale(ctx context.Context, applyErr error) (err error) {
 func (p *pool) modelIsBeingWritten(applyErr error) bool {
 	waiting := applyErr != nil && outcome.Of(applyErr).State == outcome.Waiting
 	return waiting && p.wanted != nil && !p.set.Has(p.wanted.Revision)
-}
-
-// runWithBootstrapData first makes room for another model if need be, because new bootstrap data is a new model.
-func (p *pool) runWithBootstrapData(ctx context.Context, action graph.Action) error {
-	if !p.set.Boots(p.bootstrap) && p.set.NearModelLimit() {
-		action, _ = p.set.Consolidate(p.request.Record.Defaults())
-	}
-	return p.run(ctx, action)
 }
 
 // followAutoscaler leaves the count to an autoscaler. That can add an instance at any time, so the bootstrap data is
@@ -65,28 +54,10 @@ func (p *pool) followAutoscaler(ctx context.Context) error {
 
 // roll removes and adds instances as spec.strategy allows.
 func (p *pool) roll(ctx context.Context) error {
-	strategy, err := rollout.StrategyOf(p.object.Spec.Strategy)
-	if err != nil {
-		return err
-	}
-	step := p.nextStep(strategy)
-	if len(step.Remove) > 0 {
-		// If the cache has missed our last deletions, more instances would be removed than the strategy allows.
-		if err := p.listMembers(ctx, p.env.Kube.Cache.Live()); err != nil {
-			return err
-		}
-		step = p.nextStep(strategy)
-	}
-	for _, cause := range []rollout.Cause{rollout.Marked, rollout.Broken, rollout.Surplus, rollout.Outdated} {
-		chosen := p.members.where(func(m *member) bool {
-			return slices.Contains(step.Remove, rollout.Removal{Name: m.name, Cause: cause})
-		})
-		if err := p.remove(ctx, string(cause), chosen); err != nil {
-			return err
-		}
-	}
-
+	step, err := p.takeStep(ctx, rollout.Next, p.shouldReplace)
 	switch {
+	case err != nil:
+		return err
 	case step.Add == 0:
 		return nil
 	case p.noBootstrap != nil:
@@ -102,7 +73,36 @@ func (p *pool) roll(ctx context.Context) error {
 	return p.runWithBootstrapData(ctx, p.set.ScaleOut(step.Add, p.bootstrap, p.request.Record.Defaults()))
 }
 
-func (p *pool) nextStep(strategy rollout.Strategy) rollout.Step {
+// decision is a function of package rollout.
+type decision func(instances []rollout.Instance, replicas int, strategy rollout.Strategy) rollout.Step
+
+// takeStep removes the instances that a decision names, and returns its step.
+func (p *pool) takeStep(ctx context.Context, decide decision, outdated func(*member) bool) (rollout.Step, error) {
+	strategy, err := rollout.StrategyOf(p.object.Spec.Strategy)
+	if err != nil {
+		return rollout.Step{}, err
+	}
+	replicas := int(p.owner.Spec.Replicas)
+	step := decide(p.rolloutInstances(outdated), replicas, strategy)
+	if len(step.Remove) > 0 {
+		// If the cache has missed our last deletions, more instances would be removed than the strategy allows.
+		if err := p.listMembers(ctx, p.env.Kube.Cache.Live()); err != nil {
+			return rollout.Step{}, err
+		}
+		step = decide(p.rolloutInstances(outdated), replicas, strategy)
+	}
+	for _, cause := range rollout.Causes {
+		chosen := p.members.where(func(m *member) bool {
+			return slices.Contains(step.Remove, rollout.Removal{Name: m.name, Cause: cause})
+		})
+		if err := p.remove(ctx, string(cause), chosen); err != nil {
+			return rollout.Step{}, err
+		}
+	}
+	return step, nil
+}
+
+func (p *pool) rolloutInstances(outdated func(*member) bool) []rollout.Instance {
 	var instances []rollout.Instance
 	for _, m := range p.members.where((*member).hasInstance) {
 		node := p.stateOf(m).Node
@@ -112,7 +112,8 @@ func (p *pool) nextStep(strategy rollout.Strategy) rollout.Step {
 			Created:  m.instance.Created,
 			Leaving:  m.leaving(),
 			Marked:   m.annotated(capi.DeleteMachineAnnotation),
-			Outdated: p.shouldReplace(m),
+			Outdated: outdated(m),
+			Origin:   m.instance.Origin(),
 			Failed:   m.instance.Failed(),
 			Broken:   evicted || m.instance.Failed() && node == capi.NodeAwaited,
 		}
@@ -125,7 +126,7 @@ func (p *pool) nextStep(strategy rollout.Strategy) rollout.Step {
 		}
 		instances = append(instances, instance)
 	}
-	return rollout.Next(instances, int(p.owner.Spec.Replicas), strategy)
+	return instances
 }
 
 // replacesOutdated reports whether instances are replaced when the spec changes.

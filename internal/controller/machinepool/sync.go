@@ -65,6 +65,9 @@ func (s steps) Sync(ctx context.Context, r *lifecycle.Request, obj *infrav1.Azur
 	}
 	deleteErr := p.deleteDrained(ctx)
 	scaleErr := p.scale(ctx, applyErr)
+	if scaleset.AtModelLimit(applyErr) && scaleErr != nil {
+		applyErr = scaleErr // this says what is done about the refusal, for which the spec is not to blame
+	}
 	return p.conclude(applyErr, deleteErr, scaleErr)
 }
 
@@ -135,6 +138,9 @@ func (p *pool) read(ctx context.Context) error {
 // apply makes the scale set's model, tags and role match the spec.
 func (p *pool) apply(ctx context.Context) (err error) {
 	if p.wanted, err = p.plan(ctx); err != nil {
+		return err
+	}
+	if err := p.prepareRollout(ctx); err != nil {
 		return err
 	}
 	result := p.engine.Apply(ctx, p.request.UnlessVanished(p.set.Live, p.wanted.Graph))

@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 
@@ -18,9 +17,6 @@ import (
 
 // The methods that return an action take the defaults that the pool's record has at that moment, and do not change
 // them.
-
-// maxSuperseded leaves room for changes to the spec under Azure's limit of ten models in use.
-const maxSuperseded = 6
 
 func customData(data []byte) string { return base64.StdEncoding.EncodeToString(data) }
 
@@ -86,44 +82,6 @@ func (s *ScaleSet) bootstrapUpdate(
 		return update, nil
 	}
 	return update, updateRolloutState(defaults, func(state *rolloutState) { state.superseded++ })
-}
-
-// NearModelLimit reports whether new bootstrap data may have used up most of the models that Azure allows.
-func (s *ScaleSet) NearModelLimit() bool {
-	return min(s.recorded.superseded, len(s.onOlderModel())) >= maxSuperseded
-}
-
-// AtModelLimit recognizes Azure's refusal of one model too many, which has no error code.
-func AtModelLimit(err error) bool {
-	return err != nil && strings.Contains(err.Error(), "models that may be referenced")
-}
-
-// Consolidate frees models by moving instances to the latest one. It reports false if no instance can be moved.
-func (s *ScaleSet) Consolidate(defaults map[string]string) (graph.Action, bool) {
-	names := s.onOlderModel()
-	return graph.Action{
-		On:       s.ID,
-		Verb:     "freeing old models of",
-		Object:   s.ID.Label() + ", which may have only ten in use",
-		Reason:   infrav1.UpdatingReason,
-		Send:     postForInstances("manualupgrade", names),
-		Defaults: updateRolloutState(defaults, func(state *rolloutState) { state.superseded = 0 }),
-	}, len(names) > 0
-}
-
-// onOlderModel names the running instances that have the current revision but not Azure's latest model. It leaves out
-// those with another size or image, which a move to the latest model would restart or wipe.
-func (s *ScaleSet) onOlderModel() []string {
-	var names []string
-	for _, i := range s.Instances {
-		latest := i.model.Properties.LatestModelApplied
-		sameSize := strings.EqualFold(i.model.Properties.HardwareProfile.VMSize, s.model.SKU.Name)
-		running := i.Succeeded() && i.Power == ""
-		if latest != nil && !*latest && sameSize && i.image() == s.image() && !s.Replaceable(i) && running {
-			names = append(names, i.ID.Name())
-		}
-	}
-	return names
 }
 
 // Remove deletes instances, which lowers the capacity.

@@ -3,6 +3,7 @@ package scaleset
 import (
 	"cmp"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -105,15 +106,24 @@ func (s *ScaleSet) Lists(live arm.Live) bool {
 	return err == nil && !s.isGuest(live.ID) && (!s.Flexible() || model.Properties.ScaleSet.ID.Is(s.ID))
 }
 
-// isGuest reports whether a VM only joined a Flexible scale set. Those that it creates have names that begin with its
-// own.
+// isGuest reports whether a VM only joined a Flexible scale set, which names those that it creates after itself.
 func (s *ScaleSet) isGuest(id arm.ID) bool {
 	return s.Flexible() && strings.EqualFold(s.shortID(id.Name()), id.Name())
 }
 
-// shortID is an instance's name without that of the scale set, with which the names in a Flexible one begin.
+// maxWholeName is the longest name of a Flexible scale set that fits into a VM's 64 characters with an instanceSuffix.
+const maxWholeName = 55
+
+var instanceSuffix = regexp.MustCompile(`_([0-9a-f]{8})$`)
+
+// shortID is an instance's name without that of the scale set, with which the names in a Flexible one begin. Nothing
+// documents what Azure does with a name that does not fit, so the suffix alone then marks an instance.
 func (s *ScaleSet) shortID(name string) string {
-	return strings.TrimPrefix(strings.ToLower(name), strings.ToLower(s.ID.Name())+"_")
+	name = strings.ToLower(name)
+	if suffix := instanceSuffix.FindStringSubmatch(name); suffix != nil && len(s.ID.Name()) > maxWholeName {
+		return suffix[1]
+	}
+	return strings.TrimPrefix(name, strings.ToLower(s.ID.Name())+"_")
 }
 
 // Replaceable reports whether a new instance would be built from another revision than this one was.

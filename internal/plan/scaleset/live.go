@@ -35,8 +35,11 @@ type liveScaleSet struct {
 		OrchestrationMode     string
 		VirtualMachineProfile struct {
 			Priority       string
-			StorageProfile struct{ ImageReference liveImage }
-			OSProfile      struct {
+			StorageProfile struct {
+				ImageReference     liveImage
+				DiskControllerType string
+			}
+			OSProfile struct {
 				LinuxConfiguration struct {
 					SSH struct{ PublicKeys []struct{ KeyData string } }
 				}

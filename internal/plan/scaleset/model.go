@@ -64,9 +64,7 @@ func (d *draft) addScaleSet(revision string) {
 	profile.Priority = spot.Priority
 	profile.EvictionPolicy = spot.EvictionPolicy
 	profile.OSProfile = d.osProfile()
-	disk := d.OSDisk()
-	profile.StorageProfile.OSDisk.OSType = disk.OSType
-	profile.StorageProfile.OSDisk.ManagedDisk = managedDisk(disk.ManagedDisk)
+	d.completeStorage(profile.StorageProfile, revision)
 	d.joinClusterNetwork(profile.NetworkProfile.NetworkInterfaceConfigurations)
 
 	tags := d.Tags(d.ID).WithRole(string(d.Role))
@@ -128,47 +126,6 @@ func (d *draft) osProfile() *armcompute.VirtualMachineScaleSetOSProfile {
 // empties it.
 func (d *draft) sshKey() string {
 	return cmp.Or(plan.DecodeSSHKey(d.Spec.SSHPublicKey), d.live.model.sshKey(), vm.PlaceholderKey(d.ID))
-}
-
-// osDisk leaves out what can only be set at creation.
-func (d *draft) osDisk() *armcompute.VirtualMachineScaleSetOSDisk {
-	disk := d.OSDisk()
-	managed := cmp.Or(managedDisk(disk.ManagedDisk), &armcompute.VirtualMachineScaleSetManagedDiskParameters{})
-	managed.StorageAccountType = nil
-	return &armcompute.VirtualMachineScaleSetOSDisk{
-		CreateOption:     disk.CreateOption,
-		Caching:          disk.Caching,
-		DiskSizeGB:       disk.DiskSizeGB,
-		DiffDiskSettings: disk.DiffDiskSettings,
-		ManagedDisk:      managed,
-	}
-}
-
-func (d *draft) dataDisks() []*armcompute.VirtualMachineScaleSetDataDisk {
-	var disks []*armcompute.VirtualMachineScaleSetDataDisk
-	for i, disk := range d.DataDisks() {
-		disks = append(disks, &armcompute.VirtualMachineScaleSetDataDisk{
-			Name:         disk.Name,
-			CreateOption: disk.CreateOption,
-			Lun:          disk.Lun,
-			DiskSizeGB:   disk.DiskSizeGB,
-			ManagedDisk:  managedDisk(disk.ManagedDisk),
-			// Unlike a machine, a pool has no default for the caching.
-			Caching: plan.Optional(armcompute.CachingTypes(d.Spec.DataDisks[i].CachingType)),
-		})
-	}
-	return disks
-}
-
-func managedDisk(disk *armcompute.ManagedDiskParameters) *armcompute.VirtualMachineScaleSetManagedDiskParameters {
-	if disk == nil {
-		return nil
-	}
-	return &armcompute.VirtualMachineScaleSetManagedDiskParameters{
-		StorageAccountType: disk.StorageAccountType,
-		DiskEncryptionSet:  disk.DiskEncryptionSet,
-		SecurityProfile:    disk.SecurityProfile,
-	}
 }
 
 func (d *draft) extensions() []*armcompute.VirtualMachineScaleSetExtension {

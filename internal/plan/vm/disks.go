@@ -22,6 +22,9 @@ const (
 	maxDataDisks  = 64
 )
 
+// dataOnlyStorage are the types of disk that Azure can neither boot from nor cache.
+var dataOnlyStorage = []infrav1.StorageAccountType{infrav1.StorageUltraSSDLRS, infrav1.StoragePremiumV2LRS}
+
 // DiskID names a disk of a VM.
 func DiskID(vm arm.ID, suffix string) arm.ID {
 	return vm.Group().Child(arm.Disks, vm.Name()+"_"+suffix)
@@ -29,6 +32,11 @@ func DiskID(vm arm.ID, suffix string) arm.ID {
 
 func isUltra(disk infrav1.DataDisk) bool {
 	return plan.ValueOf(disk.ManagedDisk).StorageAccountType == infrav1.StorageUltraSSDLRS
+}
+
+// Cacheable reports whether Azure can cache a data disk on the host. If not, it takes only the caching None.
+func Cacheable(disk infrav1.DataDisk) bool {
+	return !slices.Contains(dataOnlyStorage, plan.ValueOf(disk.ManagedDisk).StorageAccountType)
 }
 
 func (s Spec) hasUltraDisk() bool { return slices.ContainsFunc(s.DataDisks, isUltra) }
@@ -90,8 +98,8 @@ func (p *Planner) DataDisks() []*armcompute.DataDisk {
 }
 
 func cachingOf(disk infrav1.DataDisk) infrav1.CachingType {
-	if isUltra(disk) {
-		return infrav1.CachingTypeNone
+	if !Cacheable(disk) {
+		return cmp.Or(disk.CachingType, infrav1.CachingTypeNone)
 	}
 	return cmp.Or(disk.CachingType, infrav1.CachingTypeReadWrite)
 }
@@ -151,9 +159,9 @@ func (p *Planner) checkOSDisk() {
 	if disk.DiskSizeGB != nil {
 		p.Between(path.Child("diskSizeGB"), int(*disk.DiskSizeGB), 1, maxOSDiskGB)
 	}
-	if managed.StorageAccountType == infrav1.StorageUltraSSDLRS {
+	if storage := managed.StorageAccountType; slices.Contains(dataOnlyStorage, storage) {
 		p.Refuse(path.Child("managedDisk", "storageAccountType"),
-			"is UltraSSD_LRS, which a VM cannot boot from: choose another")
+			"is %s, which a VM cannot boot from: choose another", storage)
 	}
 	if ephemeral := disk.DiffDiskSettings; ephemeral != nil {
 		path := path.Child("diffDiskSettings")
@@ -193,9 +201,15 @@ func (p *Planner) checkDataDisks() {
 			distinctLUN(path.Child("lun"), plan.FormatInt(disk.Lun))
 		}
 		p.checkStorage(path, plan.ValueOf(disk.ManagedDisk), disk.CachingType)
-		if isUltra(disk) && disk.CachingType != "" && disk.CachingType != infrav1.CachingTypeNone {
-			p.Refuse(path.Child("cachingType"),
-				"is %s, but UltraSSD_LRS cannot be cached: set it to None", disk.CachingType)
+	}
+}
+
+// checkCaching is for new VMs only, because the disk of one that runs can have been converted from another type.
+func (p *Planner) checkCaching() {
+	for i, disk := range p.Spec.DataDisks {
+		if !Cacheable(disk) && cachingOf(disk) != infrav1.CachingTypeNone {
+			p.Refuse(p.TemplatePath.Child("dataDisks").Index(i).Child("cachingType"),
+				"is %s, but %s cannot be cached: set it to None", disk.CachingType, disk.ManagedDisk.StorageAccountType)
 		}
 	}
 }

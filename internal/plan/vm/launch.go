@@ -40,6 +40,7 @@ func (p *Planner) CheckLaunch(zones ...string) {
 		return
 	}
 	p.checkSecurityAtLaunch()
+	p.checkCaching()
 	p.checkSize()
 	p.checkSizeFeatures()
 	for _, zone := range zones {

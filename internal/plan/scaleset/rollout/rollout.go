@@ -27,6 +27,8 @@ type Instance struct {
 	Health  Health
 	// Outdated was built from an earlier spec.
 	Outdated bool
+	// Origin is the same for instances that may share one of Azure's models.
+	Origin string
 	// Broken was evicted, or failed before its node joined, and will not recover by itself.
 	Broken bool
 	// Failed has that provisioning state in Azure. A failed disk or extension fails the VM too, so its node may work.
@@ -46,7 +48,11 @@ const (
 	Broken   Cause = "has failed or was evicted"
 	Outdated Cause = "is out of date"
 	Surplus  Cause = "is no longer needed"
+	Blocking Cause = "is out of date and holds one of the ten models that Azure allows"
 )
+
+// Causes are all of them.
+var Causes = []Cause{Marked, Broken, Surplus, Outdated, Blocking}
 
 // Removal is an instance to drain and delete.
 type Removal struct {
@@ -104,8 +110,9 @@ type pool struct {
 }
 
 func newPool(instances []Instance, strategy Strategy) *pool {
+	toFreeModels := rarestFirst(instances)
 	return &pool{instances: slices.SortedFunc(slices.Values(instances), func(a, b Instance) int {
-		return cmp.Or(cmp.Compare(a.Health, b.Health), strategy.compare(a, b))
+		return cmp.Or(cmp.Compare(a.Health, b.Health), toFreeModels(a, b), strategy.compare(a, b))
 	})}
 }
 
