@@ -114,6 +114,7 @@ func (s *Simulator) remove(r *resource, by author) {
 	if r.typ == ResourceGroups {
 		removed = s.inScope(r.id) // with role assignments on things that the simulator does not hold
 	}
+	removed = slices.DeleteFunc(removed, func(each *resource) bool { return each.kind.lingers && each != r })
 	for _, each := range removed {
 		s.drop(each)
 	}

@@ -39,7 +39,7 @@ type Request struct {
 // IsWrite tells whether the method is PUT, PATCH or DELETE, or POST with an action that does not just list something.
 func (r Request) IsWrite() bool {
 	if r.Action != "" {
-		return !strings.HasPrefix(key(r.Action), "list")
+		return !strings.HasPrefix(key(r.Action), "list") && key(r.Action) != "sharedkeys"
 	}
 	return r.Method == http.MethodPut || r.Method == http.MethodPatch || r.Method == http.MethodDelete
 }

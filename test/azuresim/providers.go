@@ -156,6 +156,24 @@ var aksAttachments = &provider{
 	canceled:      resourceManager.canceled,
 }
 
+// monitor serves workspaces, diagnostic settings and data collection.
+var monitor = &provider{
+	timedOperations: true, pollStatus: http.StatusOK,
+	statusPath: "operationstatuses", resultPath: "operationresults",
+	missingParent: parentNotFound,
+	staleETag:     containerService.staleETag,
+	exists:        alreadyExists,
+	busy:          privateDNS.busy,
+	canceled:      resourceManager.canceled,
+}
+
+var containerRegistry = &provider{
+	pollStatus: http.StatusOK, pollRetryAfter: 10, resultPath: "operationResults",
+	missingParent: parentNotFound,
+	busy:          privateDNS.busy,
+	canceled:      resourceManager.canceled,
+}
+
 // protocol is how a type answers writes. An answer without a status means that the type takes no such request.
 type protocol struct {
 	create, update, remove answer

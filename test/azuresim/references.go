@@ -221,3 +221,9 @@ func (s *Simulator) renderReferences(r *resource, doc Resource) {
 		r.kind.eachReference(doc, func(_ *reference, holder Resource) { holder["id"] = upperCaseGroup(holder.ID()) })
 	}
 }
+
+// holds tells whether an ID is that of a stored resource of a type. It is for the IDs that a body gives as text.
+func (s *store) holds(t Type, id string) bool {
+	r := s.find(id)
+	return r != nil && r.typ == t
+}

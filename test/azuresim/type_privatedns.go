@@ -59,7 +59,7 @@ func privateDNSTypes() []*resourceType {
 		}}},
 		references: []reference{{path: "properties.virtualNetwork", target: VirtualNetworks, weak: true}},
 		check:      checkDNSLink,
-		etag:       func(_ *Simulator, r *resource, _ view) string { return `"` + r.stamp + `"` },
+		etag:       quotedETag,
 		missing:    resourceNotFound,
 		render: func(_ *Simulator, r *resource, doc Resource, _ view) {
 			doc.Set("properties.virtualNetworkLinkState", "InProgress")
@@ -75,6 +75,8 @@ func privateDNSTypes() []*resourceType {
 }
 
 func bareETag(_ *Simulator, r *resource, _ view) string { return r.stamp }
+
+func quotedETag(_ *Simulator, r *resource, _ view) string { return `"` + r.stamp + `"` }
 
 func checkDNSLink(w *write, r *resource, _ Resource) *Error {
 	vnet := r.doc.Text(linkedNetwork)

@@ -45,6 +45,9 @@ func publicIPTypes() []*resourceType {
 			{"properties.publicIPAddressVersion", cannotChange("PublicIPAddressVersionCannotBeChanged")},
 			{"properties.ipTags", cannotChange("IpTagsCannotBeModifiedForExistingStaticPublicIPAddress")},
 		},
+		references: []reference{
+			{path: "properties.publicIPPrefix", target: PublicIPPrefixes, back: listedIn("publicIPAddresses")},
+		},
 		complete:  completePublicIP,
 		check:     checkPublicIP,
 		succeeded: allocatePublicIP,
@@ -70,6 +73,7 @@ func publicIPTypes() []*resourceType {
 				back:   shownAs("natGateway"),
 				taken:  publicIPTaken,
 			},
+			{path: "properties.publicIpPrefixes", target: PublicIPPrefixes, back: shownAs("natGateway")},
 		},
 		check: func(_ *write, r *resource, _ Resource) *Error {
 			if len(r.doc.list("zones")) > 1 && r.doc.is("sku.name", "Standard") {
@@ -128,6 +132,9 @@ func allocatePublicIP(s *Simulator, r *resource) {
 	addr := fmt.Sprintf("203.0.113.%d", s.publicIPs%254+1)
 	if r.doc.is("properties.publicIPAddressVersion", "IPv6") {
 		addr = fmt.Sprintf("2001:db8::%x", s.publicIPs%0xffff+1)
+	}
+	if prefix := s.find(r.doc.Text("properties.publicIPPrefix.id")); prefix != nil {
+		addr = s.freeAddressIn(prefix)
 	}
 	s.publicIPs++
 	r.doc.Set("properties.ipAddress", addr)

@@ -9,6 +9,8 @@ import (
 const (
 	SecurityGroups Type = "Microsoft.Network/networkSecurityGroups"
 	SecurityRules  Type = SecurityGroups + "/securityRules"
+	// ApplicationSecurityGroups stand for a set of network interfaces in a rule.
+	ApplicationSecurityGroups Type = "Microsoft.Network/applicationSecurityGroups"
 )
 
 // The four things that a rule matches. Each has a field for one value and a field, named in the plural, for several.
@@ -41,7 +43,14 @@ func securityGroupTypes() []*resourceType {
 		names:    usualNames,
 		inline:   "securityRules",
 		defaults: emptyLists,
-		check:    checkSecurityRule,
+		references: []reference{
+			{path: "properties.sourceApplicationSecurityGroups", target: ApplicationSecurityGroups},
+			{path: "properties.destinationApplicationSecurityGroups", target: ApplicationSecurityGroups},
+		},
+		check: checkSecurityRule,
+	}, {
+		name: ApplicationSecurityGroups, provider: network, protocol: networkProtocol(3, 10), tracked: true,
+		names: usualNames,
 	}}
 }
 

@@ -32,6 +32,7 @@ type resourceType struct {
 	tracked   bool // has a location and tags, and shows in the generic list
 	stateless bool // has no provisioningState
 	maxTags   int  // 50 unless set
+	lingers   bool // stays when its parent is deleted, and applies to the next resource of that name
 
 	// inline is the parent's property that lists these children. A PUT of the parent replaces them, but for those that
 	// survives spares; listed tells whether that PUT had the list at all.

@@ -43,6 +43,19 @@ const (
 	ClusterExtensions         Type = "Microsoft.KubernetesConfiguration/extensions"
 	AvailabilityStatuses      Type = "Microsoft.ResourceHealth/availabilityStatuses"
 	FederatedCredentials      Type = "Microsoft.ManagedIdentity/userAssignedIdentities/federatedIdentityCredentials"
+
+	PublicIPPrefixes          Type = "Microsoft.Network/publicIPPrefixes"
+	Routes                    Type = "Microsoft.Network/routeTables/routes"
+	SecurityRules             Type = "Microsoft.Network/networkSecurityGroups/securityRules"
+	ApplicationSecurityGroups Type = "Microsoft.Network/applicationSecurityGroups"
+	DNSZoneGroups             Type = "Microsoft.Network/privateEndpoints/privateDnsZoneGroups"
+
+	Workspaces                 Type = "Microsoft.OperationalInsights/workspaces"
+	DiagnosticSettings         Type = "Microsoft.Insights/diagnosticSettings"
+	DataCollectionRules        Type = "Microsoft.Insights/dataCollectionRules"
+	DataCollectionEndpoints    Type = "Microsoft.Insights/dataCollectionEndpoints"
+	DataCollectionAssociations Type = "Microsoft.Insights/dataCollectionRuleAssociations"
+	Registries                 Type = "Microsoft.ContainerRegistry/registries"
 )
 
 // An API version sets Azure's defaults, so raising one can change what a cluster gets: network
@@ -55,6 +68,7 @@ const (
 	aksVersion       = "2025-08-01"
 	fleetVersion     = "2025-03-01"
 	identityVersion  = "2024-11-30"
+	monitorVersion   = "2023-03-11"
 	skusVersion      = "2021-07-01"
 )
 
@@ -106,6 +120,20 @@ var types = map[Type]typeInfo{
 	ClusterExtensions:         {noun: "cluster extension", apiVersion: "2023-05-01"},
 	AvailabilityStatuses:      {noun: "health status", apiVersion: "2022-10-01"},
 	FederatedCredentials:      {noun: "federated credential", apiVersion: identityVersion},
+
+	PublicIPPrefixes:          {noun: "public IP prefix", apiVersion: networkVersion},
+	Routes:                    {noun: "route", apiVersion: networkVersion},
+	SecurityRules:             {noun: "security rule", apiVersion: networkVersion},
+	ApplicationSecurityGroups: {noun: "application security group", apiVersion: networkVersion},
+	DNSZoneGroups:             {noun: "private DNS zone group", apiVersion: networkVersion},
+
+	// A workspace is deleted without force, so that Azure keeps its data for 14 days.
+	Workspaces:                 {noun: "workspace", apiVersion: "2023-09-01"},
+	DiagnosticSettings:         {noun: "diagnostic setting", apiVersion: "2021-05-01-preview"},
+	DataCollectionRules:        {noun: "data collection rule", apiVersion: monitorVersion},
+	DataCollectionEndpoints:    {noun: "data collection endpoint", apiVersion: monitorVersion},
+	DataCollectionAssociations: {noun: "data collection association", apiVersion: monitorVersion},
+	Registries:                 {noun: "container registry", apiVersion: "2023-07-01"},
 }
 
 var typesByKey = func() map[string]Type {

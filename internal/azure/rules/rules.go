@@ -153,7 +153,7 @@ var (
 	untouched = Type{Update: diff.NoUpdate, Sharing: Exclusive}
 	unknown   = compile("", untouched)
 
-	byType = compileAll(networkTypes, computeTypes, aksTypes, managementTypes)
+	byType = compileAll(networkTypes, computeTypes, aksTypes, managementTypes, manifestTypes)
 )
 
 // For returns the rules of a resource's type. The caller must not change them.

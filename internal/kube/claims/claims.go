@@ -49,8 +49,10 @@ func holdersOf(t arm.Type) []*gate.Kind {
 		return []*gate.Kind{kinds.AzureMachine}
 	case arm.ScaleSets:
 		return []*gate.Kind{kinds.AzureMachinePool}
-	case arm.PublicIPs, arm.LoadBalancers, arm.DNSZones:
+	case arm.LoadBalancers:
 		return []*gate.Kind{kinds.AzureCluster, kinds.AzureMachine}
+	case arm.PublicIPs, arm.DNSZones:
+		return append([]*gate.Kind{kinds.AzureCluster, kinds.AzureMachine}, kinds.ASO...)
 	case arm.ManagedClusters, arm.AgentPools:
 		return append([]*gate.Kind{kinds.AzureManagedControlPlane, kinds.AzureManagedMachinePool}, kinds.ASO...)
 	default:

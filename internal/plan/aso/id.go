@@ -1,7 +1,6 @@
 package aso
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -85,9 +84,12 @@ func (ns Namespace) parent(m *Manifest, below []Name) (arm.ID, error) {
 		return arm.ID(owner.armID), nil
 	}
 	id, err := arm.ParseID(owner.armID)
-	if err != nil || m.kind.owner != anyKind && id.Type() != m.kind.ownerType {
+	if m.kind.owner != anyKind && id.Type() != m.kind.ownerType() {
 		return "", refuse(m.Name, "spec.owner.armId",
-			"is not the ID of a resource of type %s; correct it", cmp.Or(m.kind.ownerType, "any"))
+			"is not the ID of a resource of type %s; correct it", m.kind.ownerType())
+	}
+	if err != nil {
+		return "", m.Refuse("owner.armId", "is not the ID of a resource group or of a resource in one; correct it")
 	}
 	return id, nil
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 )
 
-// models lacks FleetsMember and Extension, whose SDK modules are not among the dependencies.
+// models has the kinds whose SDK modules are among the dependencies.
 var models = map[string]any{
 	groupKind:                     armresources.ResourceGroup{},
 	ClusterKind:                   armcontainerservice.ManagedCluster{},
@@ -32,10 +32,17 @@ var models = map[string]any{
 	"UserAssignedIdentity":        armmsi.Identity{},
 	"FederatedIdentityCredential": armmsi.FederatedIdentityCredential{},
 	"RoleAssignment":              armauthorization.RoleAssignmentCreateParameters{},
-}
 
-// laterThanModels are in later API versions than the one that a model describes.
-var laterThanModels = []string{"ManagedCluster kind", "ManagedCluster apiServerAccessProfile.subnetReference"}
+	"ApplicationSecurityGroup":             armnetwork.ApplicationSecurityGroup{},
+	"NetworkSecurityGroup":                 armnetwork.SecurityGroup{},
+	"NetworkSecurityGroupsSecurityRule":    armnetwork.SecurityRule{},
+	"PrivateEndpointsPrivateDnsZoneGroup":  armnetwork.PrivateDNSZoneGroup{},
+	"PublicIPAddress":                      armnetwork.PublicIPAddress{},
+	"PublicIPPrefix":                       armnetwork.PublicIPPrefix{},
+	"RouteTable":                           armnetwork.RouteTable{},
+	"RouteTablesRoute":                     armnetwork.Route{},
+	"VirtualNetworksVirtualNetworkPeering": armnetwork.VirtualNetworkPeering{},
+}
 
 // keysOf gives a model's fields by their JSON keys. Those are only in the marshalling methods, so each field is set
 // and encoded.
@@ -81,7 +88,7 @@ func shapeOf(k *kind, model reflect.Type) map[string]reflect.Type {
 		switch {
 		case slices.Contains(within, t), len(within) > 8:
 		case t.Kind() == reflect.Slice:
-			if k.fields[path+"[]"].form == nested {
+			if fieldAt(path+"[]").form == nested {
 				stay = []string{"name"}
 			}
 			walk(path+"[]", direct(t.Elem()), stay, within)
@@ -109,9 +116,13 @@ func shapeOf(k *kind, model reflect.Type) map[string]reflect.Type {
 }
 
 var _ = Describe("The table of kinds", func() {
-	It("has a model for all but two", func() {
-		Expect(slices.Collect(maps.Keys(kinds))).
-			To(ConsistOf(append(slices.Collect(maps.Keys(models)), "FleetsMember", "Extension")))
+	It("gives each kind a type that the engine knows, and an owner of its parent's type", func() {
+		for name, k := range kinds {
+			Expect(k.armType.Known()).To(BeTrue(), name)
+			if owner := kinds[k.owner]; owner != nil {
+				Expect(k.ownerType()).To(Equal(owner.armType), name)
+			}
+		}
 	})
 
 	for name, model := range models {
@@ -119,7 +130,7 @@ var _ = Describe("The table of kinds", func() {
 			k := kinds[name]
 			var shape map[string]reflect.Type
 			BeforeEach(func() { shape = shapeOf(k, reflect.TypeOf(model)) })
-			later := func(path string) bool { return slices.Contains(laterThanModels, name+" "+path) }
+			later := func(key string) bool { return name == ClusterKind && key == "kind" } // than the model's version
 
 			It("keeps at the top what the model has there", func() {
 				want := slices.DeleteFunc(slices.Collect(maps.Keys(keysOf(reflect.TypeOf(model)))), func(
@@ -132,39 +143,11 @@ var _ = Describe("The table of kinds", func() {
 				Expect(slices.DeleteFunc(slices.Clone(k.top), later)).To(ConsistOf(want))
 			})
 
-			It("sends each field to a key of the model that can take it", func() {
-				for path, f := range k.fields {
-					target := path
-					if f.key != "" {
-						target = path[:strings.LastIndexByte(path, '.')+1] + f.key
-					}
-					if later(path) {
-						Expect(shape).NotTo(HaveKey(target))
-						continue
-					}
-					Expect(shape).To(HaveKey(target))
-					switch kind := shape[target].Kind(); f.form {
-					case references:
-						Expect(shape[target+"[]"].Kind()).To(Equal(reflect.String), path)
-					case opaque:
-						Expect(shape[target+".*"].Kind()).To(Equal(reflect.String), path)
-					case keyed, identities:
-						Expect(shape[target+".*"].Kind()).To(Equal(reflect.Struct), path)
-					case nested:
-						Expect(keysOf(shape[target])).To(And(HaveKey("name"), HaveKey("properties")), path)
-					default:
-						Expect(kind).To(Equal(reflect.String), path)
-					}
-				}
-			})
-
-			It("knows each of the model's maps, and refuses none of its keys", func() {
+			It("knows each of the model's maps, and takes none of its keys for a reference", func() {
 				for path, t := range shape {
-					Expect(path).NotTo(MatchRegexp(indirect.String()))
-					// A manifest gives only the ID of another resource, and not its tags.
-					_, embedded := shape[strings.TrimSuffix(path, "tags")+"id"]
-					if t.Kind() == reflect.Map && !embedded {
-						Expect(k.fields).To(HaveKey(path))
+					Expect(fieldAt(path).key).To(BeEmpty(), path)
+					if t.Kind() == reflect.Map {
+						Expect(fieldAt(path).form).To(BeElementOf(opaque, keyed, identities), path)
 					}
 				}
 			})

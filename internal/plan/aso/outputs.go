@@ -18,13 +18,21 @@ type Output struct {
 	Source Source
 }
 
-// Source is one of a cluster's kubeconfigs, or else the path of a value in the live resource.
+// Source is one of the constants below, or else the path of a value in the live resource.
 type Source string
 
-// The kubeconfigs.
+// The values that a resource's body does not hold.
 const (
+	// AdminCredentials and UserCredentials are a cluster's kubeconfigs.
 	AdminCredentials Source = "adminCredentials"
 	UserCredentials  Source = "userCredentials"
+	// EndpointAddress is the first address of a private endpoint's network interface.
+	EndpointAddress Source = "primaryNicPrivateIpAddress"
+
+	// The keys of a workspace are spelled as in Azure's answer.
+	primarySharedKey   Source = "primarySharedKey"
+	secondarySharedKey Source = "secondarySharedKey"
+	ownSubscription    Source = "subscriptionId"
 )
 
 // IsKubeconfig reports whether the output is one of a cluster's kubeconfigs.
@@ -32,8 +40,16 @@ func (o Output) IsKubeconfig() bool {
 	return o.Source == AdminCredentials || o.Source == UserCredentials
 }
 
-// In is the value that a path leads to, or empty.
+// IsSharedKey reports whether the output is one of a workspace's keys.
+func (o Output) IsSharedKey() bool {
+	return o.Source == primarySharedKey || o.Source == secondarySharedKey
+}
+
+// In is the value that the resource itself shows, or empty.
 func (s Source) In(live arm.Live) string {
+	if s == ownSubscription {
+		return live.ID.Subscription()
+	}
 	body, _ := jsondoc.Decode(live.Body) // what does not exist has no values
 	return jsondoc.String(body, string(s))
 }

@@ -26,9 +26,6 @@ const (
 	clusterKey       = "cluster"
 )
 
-// replaceable types are settings, which hold nothing that deleting one would lose.
-var replaceable = []arm.Type{arm.MaintenanceConfigurations, arm.RoleAssignments, arm.FederatedCredentials}
-
 // Key is the same for a manifest at every version.
 func (n Name) Key() string { return n.Kind + "/" + n.Name }
 
@@ -145,7 +142,7 @@ func (p *Plan) CheckNotRenamed(pin Pin, earlier Pins) error {
 		return nil // an earlier edit removed it
 	}
 	for _, r := range p.Resources {
-		if earlier.Of(r.Name) == "" && r.Kind == pin.Name.Kind && !slices.Contains(replaceable, r.Type()) {
+		if earlier.Of(r.Name) == "" && r.Kind == pin.Name.Kind && !r.kind.replaceable {
 			return outcome.Block(infrav1.PlaceChangedReason,
 				"%s took the place of %s, and Azure cannot rename a resource; "+
 					"restore the name or set azureName to %q. "+

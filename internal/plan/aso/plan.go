@@ -85,6 +85,11 @@ func (p *Plan) Graph(seen graph.Observed) (graph.Graph, error) {
 	g := graph.Graph{Defaults: p.Pins}
 	for _, r := range p.Resources {
 		node := r.Node()
+		if complete := r.kind.complete; complete != nil {
+			body := r.Body.clone()
+			complete(body, seen.Get(r.ID))
+			node.Want = body
+		}
 		// An update is never held up, because it can bear a neighbour that is busy or has failed.
 		if !seen.Get(r.ID).Exists() {
 			node.Awaits = cmp.Or(p.clusterIsDeleted(r), node.Awaits, p.firstUnready(r.Needs))

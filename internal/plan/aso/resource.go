@@ -56,8 +56,11 @@ func (r *Resource) Profile() Body {
 	return profile
 }
 
-// notSent are the keys of a spec that are for the operator.
-var notSent = []string{"owner", "azureName", "operatorSpec"}
+// ChangesOwner reports whether the resource alters what its owner does, or sends its owner's data elsewhere.
+func (r *Resource) ChangesOwner() bool { return r.kind.changesOwner }
+
+// notSent are the keys of a spec that are for the operator, and the ETag, which is out of date after one write.
+var notSent = []string{"owner", "azureName", "operatorSpec", "etag"}
 
 // Translate turns a manifest into a request, or refuses it.
 func (ns Namespace) Translate(m *Manifest) (*Resource, error) {

@@ -23,7 +23,7 @@ type translation struct {
 
 // position is a position in a spec.
 type position struct {
-	// rule is the path as the table spells it, and path as the user would.
+	// rule is the path as fieldAt takes it, and path as the user would.
 	rule, path string
 	depth      int
 }
@@ -35,10 +35,6 @@ func (s position) key(rule, name string) position {
 func (s position) item(i int) position {
 	return position{s.rule + "[]", fmt.Sprintf("%s[%d]", s.path, i), s.depth + 1}
 }
-
-// indirect matches the keys by which ASO takes a value from elsewhere. Azure would drop one that
-// was passed on, and a dropped subnet builds a cluster in the wrong network.
-var indirect = regexp.MustCompile(`(^r|R)eferences?$|FromConfig$`)
 
 func (t *translation) body(spec object) (object, error) {
 	flat, err := t.object(spec, position{})
@@ -70,15 +66,14 @@ func (t *translation) object(in object, at position) (object, error) {
 			continue
 		}
 		at := at.key(name, name)
-		f, known := t.kind.fields[at.rule]
+		f := fieldAt(at.rule)
 		key := cmp.Or(f.key, name)
 		switch {
 		case name == "properties":
 			return nil, t.Refuse(at.path, "is not a field of a manifest; move what it holds up one level")
-		case !known && indirect.MatchString(name):
-			return nil, t.Refuse(at.path,
-				"is not a reference that capaz can translate; check its spelling, "+
-					"or give the value under Resource Manager's own key")
+		case f.form == misspelt:
+			// Azure may drop a key that it does not know, and a dropped subnet builds a cluster in the wrong network.
+			return nil, t.Refuse(at.path, "is not a reference of ASO's; leave out the Id before Reference")
 		case key != name && !unset(in[key]):
 			return nil, t.Refuse(at.path, "is set together with "+key+"; remove one")
 		}
@@ -100,12 +95,22 @@ func (t *translation) value(in any, f form, at position) (any, error) {
 		return t.reference(in, at)
 	case references:
 		return t.list(in, at, t.reference)
+	case subresource:
+		id, err := t.reference(in, at)
+		return object{"id": id}, err
 	case role:
 		return t.role(in, at)
+	case service:
+		return t.service(in, at)
 	case identities:
 		return t.identities(in, at)
 	case secret, config, wholeSecret:
 		return t.input(in, f, at)
+	case secretOrText:
+		if text, isText := in.(string); isText {
+			return text, nil
+		}
+		return t.input(in, secret, at)
 	case opaque:
 		return in, t.checkPositions(in, at)
 	case keyed:
@@ -120,7 +125,7 @@ func (t *translation) value(in any, f form, at position) (any, error) {
 		return out, err
 	case []any:
 		return t.list(in, at, func(item any, at position) (any, error) {
-			return t.value(item, t.kind.fields[at.rule].form, at)
+			return t.value(item, fieldAt(at.rule).form, at)
 		})
 	}
 	return in, nil
@@ -180,8 +185,7 @@ func (t *translation) reference(in any, at position) (any, error) {
 }
 
 func (t *translation) role(in any, at position) (any, error) {
-	fields, _ := in.(object)
-	name := jsondoc.String(fields, "wellKnownName")
+	name := jsondoc.String(in, "wellKnownName")
 	if name == "" {
 		return t.reference(in, at)
 	}
@@ -191,6 +195,17 @@ func (t *translation) role(in any, at position) (any, error) {
 			"names role %.60q, which capaz cannot look up; give only the role definition's armId", name)
 	}
 	return "/subscriptions/" + t.ID.Subscription() + "/providers/Microsoft.Authorization/roleDefinitions/" + id, nil
+}
+
+func (t *translation) service(in any, at position) (any, error) {
+	alias := jsondoc.String(in, "wellKnownName")
+	switch {
+	case alias == "":
+		return t.reference(in, at)
+	case linkIn(in) != (link{}):
+		return nil, t.Refuse(at.path, "has wellKnownName together with armId or name; give exactly one")
+	}
+	return alias, nil
 }
 
 func (t *translation) identities(in any, at position) (object, error) {

@@ -28,6 +28,11 @@ var (
 		"Microsoft.ContainerService/locations/operations/read",
 		"Microsoft.ContainerService/locations/operationresults/read",
 	}
+	workspacePolls = []string{"Microsoft.OperationalInsights/locations/operationStatuses/read"}
+	registryPolls  = []string{
+		"Microsoft.ContainerRegistry/locations/operationResults/read",
+		"Microsoft.ContainerRegistry/registries/operationStatuses/read",
+	}
 )
 
 // usage says which roles have a type. A request does not tell which controller made it.
@@ -73,10 +78,29 @@ var usages = map[sim.Type]usage{
 	sim.NATGateways:      {writers: by(selfManaged, aks), polls: networkPolls},
 	sim.PrivateEndpoints: {writers: by(selfManaged, aks), polls: networkPolls},
 	sim.BastionHosts:     {writers: by(selfManaged, aks), polls: networkPolls},
-	sim.Peerings:         {writers: by(selfManaged), polls: networkPolls},
-	sim.PublicIPs:        {writers: by(selfManaged), deleters: by(aks), polls: networkPolls},
-	sim.PrivateDNSZones:  {writers: by(selfManaged), polls: dnsPolls},
-	sim.AllRecords:       {readers: by(selfManaged)},
+	sim.PublicIPs:        {writers: by(selfManaged, aks), polls: networkPolls},
+	sim.RouteTables:      {writers: by(selfManaged, aks), polls: networkPolls},
+	sim.SecurityGroups:   {writers: by(selfManaged, aks), polls: networkPolls},
+	sim.PrivateDNSZones:  {writers: by(selfManaged, aks), polls: dnsPolls},
+	sim.AllRecords:       {readers: by(selfManaged, aks)},
+	sim.ARecords:         {writers: by(selfManaged), readers: by(aks), polls: dnsPolls},
+	sim.AAAARecords:      {writers: by(selfManaged), readers: by(aks), polls: dnsPolls},
+
+	// A private endpoint's address is in its network interface.
+	sim.NetworkInterfaces: {writers: by(selfManaged), readers: by(aks), polls: networkPolls},
+
+	// Only inline manifests make these. Any cluster reads what is in its group before it deletes that.
+	sim.Routes:                     {writers: by(aks), polls: networkPolls},
+	sim.SecurityRules:              {writers: by(aks), polls: networkPolls},
+	sim.PrivateDNSZoneGroups:       {writers: by(aks), polls: networkPolls},
+	sim.PublicIPPrefixes:           {writers: by(aks), readers: by(selfManaged), polls: networkPolls},
+	sim.ApplicationSecurityGroups:  {writers: by(aks), readers: by(selfManaged), polls: networkPolls},
+	sim.DiagnosticSettings:         {writers: by(monitoring)},
+	sim.DataCollectionAssociations: {writers: by(monitoring)},
+	sim.DataCollectionRules:        {writers: by(monitoring), readers: by(selfManaged, aks)},
+	sim.DataCollectionEndpoints:    {writers: by(monitoring), readers: by(selfManaged, aks)},
+	sim.Workspaces:                 {writers: by(monitoring), readers: by(selfManaged, aks), polls: workspacePolls},
+	sim.Registries:                 {writers: by(registries), readers: by(selfManaged, aks), polls: registryPolls},
 
 	// VMs are also the instances of Flexible scale sets, and the nodes of some agent pools.
 	sim.VirtualMachines:  {writers: by(selfManaged), deleters: by(pools), readers: by(aks), polls: computePolls},
@@ -112,9 +136,11 @@ var linkActions = map[sim.Type][]string{
 	sim.InboundNATRules:   {"join/action"},
 	sim.NetworkInterfaces: {"join/action"},
 
-	"Microsoft.Network/publicIPPrefixes":          {"join/action"},
-	"Microsoft.Network/ddosProtectionPlans":       {"join/action"},
-	"Microsoft.Network/applicationSecurityGroups": {"joinIpConfiguration/action"},
+	sim.PublicIPPrefixes:          {"join/action"},
+	sim.PrivateDNSZones:           {"join/action"},
+	sim.ApplicationSecurityGroups: {"joinIpConfiguration/action"},
+
+	"Microsoft.Network/ddosProtectionPlans": {"join/action"},
 
 	sim.AvailabilitySets: {"write"},
 	sim.ScaleSets:        {"write"},
@@ -130,7 +156,9 @@ var linkActions = map[sim.Type][]string{
 	sim.UserAssignedIdentities: {"assign/action"},
 	sim.ManagedClusters:        {"read", "write", "listClusterUserCredential/action"},
 
-	"Microsoft.OperationalInsights/workspaces": {"read", "sharedKeys/read"},
+	sim.Workspaces:              {"read", "sharedKeys/read"},
+	sim.DataCollectionRules:     {"read"},
+	sim.DataCollectionEndpoints: {"read"},
 }
 
 // checkedLink spells a link as linkActions does, and reports whether the roles are to cover it.
@@ -153,7 +181,7 @@ func checkedLink(from, to sim.Type) (sim.Type, bool) {
 		return to, !slices.Contains(usedByCluster, strings.ToLower(string(to)))
 	case sim.PrivateEndpoints:
 		// What an endpoint leads to can be of any type, and its owner grants the approval.
-		return to, to == sim.Subnets || to == "Microsoft.Network/applicationSecurityGroups"
+		return to, to == sim.Subnets || to == sim.ApplicationSecurityGroups
 	}
 	return to, true
 }
@@ -194,6 +222,10 @@ func (r request) linkNeeds() (actions []string, err error) {
 		return nil, fmt.Errorf("the right that Azure asks for %q is unknown; add it to linkActions in %s", r, thisFile)
 	case r.link == sim.VirtualNetworks && (r.on == sim.Peerings || r.on == sim.VirtualNetworks):
 		suffixes = []string{"peer/action"}
+	case r.link == sim.ApplicationSecurityGroups && (r.on == sim.SecurityRules || r.on == sim.SecurityGroups):
+		suffixes = []string{"joinNetworkSecurityRule/action"}
+	case r.link == sim.Workspaces && providerOf(r.on) == "Microsoft.Insights":
+		suffixes = []string{"read", "sharedKeys/action"}
 	case r.link == sim.Subnets && r.on == sim.BastionHosts:
 		actions = []string{string(sim.VirtualNetworks) + "/join/action"}
 	}

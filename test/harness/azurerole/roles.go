@@ -45,7 +45,18 @@ var (
 		description: "Lets capaz grant roles: any role, unless a condition limits the assignment.",
 	}
 
-	allRoles = []*role{selfManaged, pools, aks, sizes, identities, assignments}
+	monitoring = &role{
+		file:        "monitoring.json",
+		name:        "capaz monitoring",
+		description: "Lets capaz make workspaces and read their keys, and send them the logs of any resource.",
+	}
+	registries = &role{
+		file:        "container-registries.json",
+		name:        "capaz container registries",
+		description: "Lets capaz make container registries, and delete them with their images.",
+	}
+
+	allRoles = []*role{selfManaged, pools, aks, sizes, identities, assignments, monitoring, registries}
 )
 
 // definition is the form that `az role definition create` takes.

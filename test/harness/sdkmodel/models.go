@@ -36,11 +36,11 @@ var Models = map[arm.Type]any{
 	arm.SecurityGroups:    armnetwork.SecurityGroup{},
 	arm.Subnets:           armnetwork.Subnet{},
 
-	"Microsoft.Network/applicationSecurityGroups":             armnetwork.ApplicationSecurityGroup{},
-	"Microsoft.Network/publicIPPrefixes":                      armnetwork.PublicIPPrefix{},
-	"Microsoft.Network/routeTables/routes":                    armnetwork.Route{},
-	"Microsoft.Network/networkSecurityGroups/securityRules":   armnetwork.SecurityRule{},
-	"Microsoft.Network/privateEndpoints/privateDnsZoneGroups": armnetwork.PrivateDNSZoneGroup{},
+	arm.ApplicationSecurityGroups: armnetwork.ApplicationSecurityGroup{},
+	arm.PublicIPPrefixes:          armnetwork.PublicIPPrefix{},
+	arm.Routes:                    armnetwork.Route{},
+	arm.SecurityRules:             armnetwork.SecurityRule{},
+	arm.DNSZoneGroups:             armnetwork.PrivateDNSZoneGroup{},
 
 	arm.DNSZones:       armprivatedns.PrivateZone{},
 	arm.DNSLinks:       armprivatedns.VirtualNetworkLink{},
@@ -56,10 +56,10 @@ var Models = map[arm.Type]any{
 	arm.MaintenanceConfigurations: armcontainerservice.MaintenanceConfiguration{},
 	arm.ManagedClusters:           armcontainerservice.ManagedCluster{},
 
-	"Microsoft.ContainerRegistry/registries":            armcontainerregistry.Registry{},
-	"Microsoft.Insights/dataCollectionRules":            armmonitor.DataCollectionRuleResource{},
-	"Microsoft.Insights/dataCollectionRuleAssociations": armmonitor.DataCollectionRuleAssociationProxyOnlyResource{},
-	"Microsoft.Insights/dataCollectionEndpoints":        armmonitor.DataCollectionEndpointResource{},
-	"Microsoft.Insights/diagnosticSettings":             armmonitor.DiagnosticSettingsResource{},
-	"Microsoft.OperationalInsights/workspaces":          armoperationalinsights.Workspace{},
+	arm.Registries:                 armcontainerregistry.Registry{},
+	arm.DataCollectionRules:        armmonitor.DataCollectionRuleResource{},
+	arm.DataCollectionAssociations: armmonitor.DataCollectionRuleAssociationProxyOnlyResource{},
+	arm.DataCollectionEndpoints:    armmonitor.DataCollectionEndpointResource{},
+	arm.DiagnosticSettings:         armmonitor.DiagnosticSettingsResource{},
+	arm.Workspaces:                 armoperationalinsights.Workspace{},
 }

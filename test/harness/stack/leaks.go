@@ -64,7 +64,7 @@ func (s *Stack) Leaks(ctx context.Context) ([]string, error) {
 
 // Markers returns the prefixes of secrets that a text contains, as they are or in base64.
 func Markers(text string) (found []string) {
-	for _, marker := range []string{Planted, azuresim.TokenPrefix, kubeadmBootstrapData} {
+	for _, marker := range []string{Planted, azuresim.TokenPrefix, azuresim.SharedKeyPrefix, kubeadmBootstrapData} {
 		// Whole groups of three bytes encode the same whatever follows them.
 		encoded := base64.StdEncoding.EncodeToString([]byte(marker[:len(marker)/3*3]))
 		if strings.Contains(text, marker) || strings.Contains(text, encoded) {

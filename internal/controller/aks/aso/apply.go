@@ -31,6 +31,9 @@ func (m *manifests) prepare(ctx context.Context, spec aso.Spec, h history) (*aso
 		if err := m.checkUnclaimed(ctx, resource); err != nil {
 			return nil, err
 		}
+		if err := m.checkReach(ctx, resource); err != nil {
+			return nil, err
+		}
 	}
 	for _, resource := range planned.Resources {
 		m.updateRecord(resource, h)

@@ -2,6 +2,7 @@ package aso
 
 import (
 	"context"
+	"slices"
 
 	"github.com/capaz-project/capaz/gate"
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
@@ -57,6 +58,26 @@ func (m *manifests) checkUnclaimed(ctx context.Context, resource *aso.Resource) 
 	return outcome.Block(infrav1.NotOwnedReason,
 		"%s: %s belongs to another namespace, so nothing is written; use another name, or the reconcile policy %s",
 		resource.Name, resource.ID.Label(), aso.PolicySkip)
+}
+
+// checkReach refuses a manifest that would reconfigure another namespace's resource, or read its keys.
+func (m *manifests) checkReach(ctx context.Context, resource *aso.Resource) error {
+	var reached arm.ID
+	var remedy string
+	switch {
+	case slices.ContainsFunc(resource.Outputs, aso.Output.IsSharedKey):
+		reached, remedy = resource.ID, "remove spec.operatorSpec.secrets"
+	case resource.ChangesOwner() && resource.Policy != aso.PolicySkip && !m.request.Record.Verified(resource.ID):
+		reached, remedy = resource.ID.Parent(), "name another spec.owner, or list the manifest in that namespace"
+	default:
+		return nil
+	}
+	held, err := m.request.Claims().HeldElsewhere(ctx, reached)
+	if !held {
+		return err
+	}
+	return outcome.Block(infrav1.NotOwnedReason, "%s: %s belongs to another namespace, so nothing is written; %s",
+		resource.Name, reached.Label(), remedy)
 }
 
 func (m *manifests) checkNoOtherHolder(ctx context.Context, resource *aso.Resource, belongsTo string) error {

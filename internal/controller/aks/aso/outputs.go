@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
 	"github.com/capaz-project/capaz/v2/internal/controller/aks/output"
+	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 	"github.com/capaz-project/capaz/v2/internal/plan/aso"
 )
@@ -30,11 +32,16 @@ func (m *manifests) writeOutputs(ctx context.Context, planned *aso.Plan, result 
 		if ready, _ := readiness(*result, resource.ID); !ready {
 			continue
 		}
+		values, err := m.outputValues(ctx, resource, *result)
+		if err != nil {
+			result.Err = err
+			continue
+		}
 		for _, o := range resource.Outputs {
-			if o.IsKubeconfig() {
+			value, isDue := values[o.Source]
+			if !isDue {
 				continue
 			}
-			value := o.Source.In(result.Observed.Get(resource.ID))
 			if value == "" {
 				result.Notes = append(result.Notes, fmt.Sprintf(
 					"key %s of %s is not written, because %s has no %s: turn that on, or remove it from operatorSpec",
@@ -44,6 +51,46 @@ func (m *manifests) writeOutputs(ctx context.Context, planned *aso.Plan, result 
 			}
 		}
 	}
+}
+
+// outputValues returns the values of those outputs of a resource that are to be written now.
+func (m *manifests) outputValues(
+	ctx context.Context, resource *aso.Resource, result converge.Result,
+) (map[aso.Source]string, error) {
+	values, err := m.sharedKeys(ctx, resource, result)
+	if err != nil {
+		return nil, err
+	}
+	live := result.Observed.Get(resource.ID)
+	for _, o := range resource.Outputs {
+		switch {
+		case o.IsKubeconfig(), o.IsSharedKey():
+		case o.Source == aso.EndpointAddress:
+			values[o.Source], err = m.endpointAddress(ctx, live)
+		default:
+			values[o.Source] = o.Source.In(live)
+		}
+	}
+	return values, err
+}
+
+func (m *manifests) endpointAddress(ctx context.Context, endpoint arm.Live) (string, error) {
+	id, err := arm.ParseID(firstText(endpoint, "properties.networkInterfaces[].id"))
+	if err != nil {
+		return "", nil //nolint:nilerr // An endpoint without an interface has no address.
+	}
+	nic, err := m.engine(ctx).Observe(ctx, id)
+	return firstText(nic, "properties.ipConfigurations[].properties.privateIPAddress"), err
+}
+
+func firstText(live arm.Live, path string) string {
+	body, _ := jsondoc.Decode(live.Body) // what does not exist has no values
+	for _, value := range jsondoc.All(body, path) {
+		if text, isText := value.(string); isText {
+			return text
+		}
+	}
+	return ""
 }
 
 func (m *manifests) writeOutput(ctx context.Context, o aso.Output, value string) error {
