@@ -52,7 +52,7 @@ func agentPoolType() *resourceType {
 		check: func(w *write, r *resource, old Resource) *Error {
 			return firstRefusal(checkPool(w, r, old), checkUpgradesOrScales(r, old))
 		},
-		carryOut:  carryOutPool,
+		carryOut: carryOutPool,
 		render: func(_ *Simulator, _ *resource, doc Resource, _ view) {
 			doc.Set("properties.eTag", doc["etag"])
 			delete(doc, "etag")
