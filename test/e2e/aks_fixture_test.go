@@ -86,6 +86,8 @@ func (f *aksFixture) expectUpgraded(ctx context.Context, version string) {
 	}
 	Eventually(ctx, poolVersions).Should(HaveEach(version))
 	Eventually(ctx, f.values(f.kinds[1], "status", "version")).Should(ConsistOf("v" + version))
+	Eventually(ctx, f.values("Cluster", "status", "controlPlane", "versions")).
+		Should(ConsistOf(ConsistOf(HaveKeyWithValue("version", "v"+version))))
 	Expect(f.Azure.Writes(f.subscription)).NotTo(ContainElement(HaveField("Status", http.StatusBadRequest)),
 		"a pool was taken past its control plane")
 }

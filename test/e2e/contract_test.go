@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -18,6 +19,8 @@ var _ = It("A Cluster is provisioned by an external manager that knows only the 
 		manifest := f.plainCluster()
 		external := manifest.OfKind("AzureCluster")[0]
 		external.SetAnnotations(map[string]string{"cluster.x-k8s.io/managed-by": "another"})
+		endpoint := map[string]any{"host": "example.com", "port": int64(6443)}
+		Expect(unstructured.SetNestedMap(external.Object, endpoint, "spec", "controlPlaneEndpoint")).To(Succeed())
 		Expect(f.Apply(ctx, manifest...)).To(Succeed())
 		report := func(status string) {
 			GinkgoHelper()
