@@ -54,6 +54,7 @@ var _ = Describe("The command line", func() {
 			SyncPeriod:       10 * time.Minute,
 			ReconcileTimeout: 90 * time.Minute,
 			Retry:            15 * time.Second,
+			AssumedContract:  "v1beta1",
 		}
 		want.Features.MachinePool = true
 		want.Features.ASOAPI = true

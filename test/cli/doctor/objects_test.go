@@ -36,7 +36,7 @@ var _ = Describe("Objects that are not ready", func() {
 		create(azureMachine, "slow", "", unready("Creating", "Info", 5*time.Hour))
 		create(azureMachine, "paused", "", unready("Paused", "Info", 5*time.Hour))
 		create(azureMachine, "locked", "", unready("DeletionFailed", "Warning", 0))
-		create(azureMachine, "of-capz", "", unready("VMProvisionFailed", "Error", 0))
+		create(azureMachine, "of-capz", "", unready("BootstrapFailed", "Error", 0))
 		create(azureMachine, "unseen", "", "{}")
 		Expect(server.Delete(ctx, create(azureMachine, "held", "finalizers: [example.com/hold]", ready)...)).
 			To(Succeed())
@@ -52,7 +52,7 @@ var _ = Describe("Objects that are not ready", func() {
 			finding(doctor.Warning, "Creating", "slow", "not ready for 5h"),
 			finding(doctor.Info, "Paused", "paused"),
 			finding(doctor.Error, "DeletionFailed", "locked", "set the deletion policy `keep-all`"),
-			finding(doctor.Error, "VMProvisionFailed", "of-capz", "events"),
+			finding(doctor.Error, "BootstrapFailed", "of-capz", "events"),
 			finding(doctor.Info, "ExternallyManaged", "external"),
 			young("NoStatus", "unseen"), young("DeletionNotStarted", "held"),
 		))

@@ -313,7 +313,7 @@ var refusedByAzure = []Reason{
 	{
 		Name:   infrav1.VMProvisionFailedReason,
 		Cause:  "On `VMRunning`: Azure refused the VM, or failed to provision it",
-		Remedy: "Follow the reason on `Ready`",
+		Remedy: "Read the message, and the VM's activity log",
 	},
 }
 
