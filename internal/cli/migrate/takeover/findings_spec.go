@@ -43,9 +43,10 @@ func (in *inspector) inspectSpec(ctx context.Context, owner *object, owned []aso
 		return err
 	}
 
-	// If Azure's tags tell everything, capaz needs no record.
+	// If Azure's tags tell everything, capaz needs no record. They do for a NAT gateway, but its entry is what
+	// notTakenUp goes by if the user turns back.
 	essential := slices.DeleteFunc(slices.Clone(entries), func(e record.Entry) bool {
-		return !e.Guest && len(e.Tracked) == 0
+		return !e.Guest && len(e.Tracked) == 0 && e.ID.Type() != arm.NATGateways
 	})
 	if len(essential) == 0 {
 		return nil
@@ -61,10 +62,11 @@ func (in *inspector) inspectSpec(ctx context.Context, owner *object, owned []aso
 	return nil
 }
 
-// capzDeletes reports whether CAPZ would delete an object's resource along with its owner.
+// capzDeletes reports whether CAPZ would delete an object's resource along with its owner, or fails to only because it
+// does not know the resource as its own.
 func (in *inspector) capzDeletes(o asoObject) bool {
 	policy := in.policies[o.object]
-	return policy != aso.PolicySkip && policy != aso.PolicyDetachOnDelete
+	return policy != aso.PolicySkip && policy != aso.PolicyDetachOnDelete || in.notTakenUp(o)
 }
 
 // checkNotRecorded stops if the user has withdrawn a resource from CAPZ since an earlier run recorded it.
@@ -89,7 +91,9 @@ func (in *inspector) entryFor(o asoObject) (entry record.Entry, listed bool) {
 		return entry, in.checkTag(o) && deletes
 	case arm.PrivateEndpoints:
 		return entry, in.checkTag(o) && deletes && in.checkEndpointInSpec(o)
-	case arm.NATGateways, arm.BastionHosts:
+	case arm.NATGateways:
+		return entry, in.checkTag(o) && deletes && in.borrowsNetwork(o.owner)
+	case arm.BastionHosts:
 		in.checkTag(o)
 		return entry, false
 	case arm.Subnets:
