@@ -237,7 +237,7 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		Expect(suite.Delete(ctx, pod)).To(Succeed())
 		next = handback(0, "--apply").Notes
 		Expect(next).To(ContainElement(ContainSubstring(
-			"ADDITIONAL_ASO_CRDS='managedidentity.azure.com/UserAssignedIdentity' clusterctl init")))
+			"ADDITIONAL_ASO_CRDS='managedidentity.azure.com/UserAssignedIdentity' clusterctl ")))
 
 		before := writes()
 		again := handback(0, "--apply")
@@ -281,11 +281,13 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 
 	It("has removed what CAPZ would trip over", func() {
 		Expect(fmt.Sprint(stored())).NotTo(Or(
-			ContainSubstring("capaz-record"), ContainSubstring("capaz-held-secret"),
+			ContainSubstring(`"resources":{"`), ContainSubstring("capaz-held-secret"),
 			ContainSubstring("capaz-inline-credential"), ContainSubstring("/in-use"),
 			ContainSubstring(infrav1.IdentitySecretFinalizer+"/"), ContainSubstring("type:SpecApplied"),
 			ContainSubstring("type:Paused")))
 		Expect(get("private", "AzureCluster", "demo").At("metadata.finalizers")).To(ConsistOf(infrav1.ClusterFinalizer))
+		Expect(get("private", "AzureMachine", "worker").At("metadata.annotations")).
+			NotTo(HaveKey(infrav1.RecordAnnotation))
 		Expect(get("private", "AzureCluster", "demo").At("status.failureDomains.1")).
 			To(HaveKeyWithValue("controlPlane", true))
 		Expect(get("self-managed", "AzureMachinePoolMachine", "pool-0").Items("metadata.ownerReferences")).
@@ -341,7 +343,7 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		Expect(kinds).To(HaveLen(len(crds)))
 	})
 
-	It("has left specs that, with no record, mean the resources that Azure has", func() {
+	It("has left specs that, without the record of their defaults, mean the resources that Azure has", func() {
 		unpause := regexp.MustCompile(`kubectl -n (\S+) patch clusters.cluster.x-k8s.io demo --type merge -p '(.*)'`)
 		commands := unpause.FindAllStringSubmatch(strings.Join(next, "\n"), -1)
 		Expect(commands).To(HaveLen(len(fixtures)-1),

@@ -85,6 +85,15 @@ func TagsFor(d *plan.Draft, id arm.ID, additionalTags plan.Tags) plan.Tags {
 // GrantsOnGroups reports whether the defaults in a cluster's record confine its machines' roles to its groups.
 func GrantsOnGroups(defaults map[string]string) bool { return Scope(defaults[pin]) == Groups }
 
+// Pinned returns, of the defaults in a cluster's record, only the scope. ASO removes Tag from what it manages, so the
+// scope outlasts a time under CAPZ only on the record.
+func Pinned(defaults map[string]string) map[string]string {
+	if defaults[pin] == "" {
+		return nil
+	}
+	return map[string]string{pin: defaults[pin]}
+}
+
 func hasTag(d *plan.Draft, id arm.ID) bool { return Scope(d.Observed.Get(id).Tag(Tag)) == Groups }
 
 func hasRoomForTag(additionalTags plan.Tags) bool { return len(additionalTags) < plan.MaxClusterTags }

@@ -3,6 +3,7 @@ package handback
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
@@ -13,11 +14,8 @@ import (
 
 // checkASOManaged is the completer of the ASO kinds. It changes nothing, because CAPZ stores no defaults in them.
 func checkASOManaged(p *objectPlan) error {
+	p.requireASOKinds("spec.resources[]")
 	for _, m := range installation.Manifests(p.stored) {
-		kind := m.GroupVersionKind()
-		if kind.Group == "managedidentity.azure.com" || kind.Group == "authorization.azure.com" {
-			p.state.requireSetting("ADDITIONAL_ASO_CRDS", kind.Group+"/"+kind.Kind)
-		}
 		noLocalAccounts := jsondoc.Get(m.Object, "spec.disableLocalAccounts") == true
 		userSecret := jsondoc.String(m.Object, "spec.operatorSpec.secrets.userCredentials.name")
 		if noLocalAccounts && (userSecret == "" || userSecret == p.kubeconfigName()) {
@@ -33,6 +31,23 @@ func checkASOManaged(p *objectPlan) error {
 			"asks for %s and runs %s, and CAPZ would ask AKS for a downgrade", asked, running)
 	}
 	return nil
+}
+
+func checkASOManagedTemplate(p *objectPlan) error {
+	p.requireASOKinds(templateSpec + ".resources[]")
+	return nil
+}
+
+// requireASOKinds has ASO install the CRDs that the manifests at a path need.
+func (p *objectPlan) requireASOKinds(path string) {
+	for _, m := range jsondoc.Objects(p.stored.Object, path) {
+		group, _, _ := strings.Cut(jsondoc.String(m, "apiVersion"), "/")
+		kind := group + "/" + jsondoc.String(m, "kind")
+		// ASO does not start if it is asked for a CRD that it does not know.
+		if strings.HasSuffix(group, ".azure.com") && !slices.Contains(bundledASOKinds, kind) {
+			p.state.requireSetting("ADDITIONAL_ASO_CRDS", kind)
+		}
+	}
 }
 
 func (p *objectPlan) kubeconfigName() string { return p.clusterKey().Name + "-kubeconfig" }

@@ -1,10 +1,16 @@
 package handback
 
-import "regexp"
+import (
+	"regexp"
 
-// capzRelease is the release of CAPZ whose defaults and validation this package mirrors. The package is frozen at that
-// release: it does not follow later ones.
-const capzRelease = "v1.26.0"
+	"github.com/capaz-project/capaz/v2/internal/features"
+)
+
+// The releases of CAPZ that a handback is for. The package mirrors the defaults and validation of the oldest.
+const (
+	oldestCAPZ = "v1.26.0"
+	newestCAPZ = "v1.28.1"
+)
 
 // The limits of CAPZ's validation, where they are tighter than capaz's.
 const (
@@ -31,3 +37,50 @@ const (
 
 // vmExistsAnnotation is on each AzureMachine whose VM CAPZ has created.
 const vmExistsAnnotation = "cluster-api-provider-azure"
+
+// The keys of ASO's settings that name the cloud.
+const (
+	asoAuthority = "AZURE_AUTHORITY_HOST"
+	asoEndpoint  = "AZURE_RESOURCE_MANAGER_ENDPOINT"
+	asoAudience  = "AZURE_RESOURCE_MANAGER_AUDIENCE"
+)
+
+var (
+	// CAPZ's manifest sets each of asoVariables in ASO's settings to the variable of the same name, and empties asoIDs.
+	asoVariables = []string{asoAuthority, asoEndpoint, asoAudience, "AZURE_SYNC_PERIOD"}
+	asoIDs       = []string{"AZURE_SUBSCRIPTION_ID", "AZURE_TENANT_ID", "AZURE_CLIENT_ID"}
+
+	// bundledASOKinds are those whose CRDs CAPZ has ASO install unasked.
+	bundledASOKinds = []string{
+		"containerservice.azure.com/FleetsMember",
+		"containerservice.azure.com/MaintenanceConfiguration",
+		"containerservice.azure.com/ManagedCluster",
+		"containerservice.azure.com/ManagedClustersAgentPool",
+		"kubernetesconfiguration.azure.com/Extension",
+		"network.azure.com/BastionHost",
+		"network.azure.com/NatGateway",
+		"network.azure.com/PrivateEndpoint",
+		"network.azure.com/VirtualNetwork",
+		"network.azure.com/VirtualNetworksSubnet",
+		"resources.azure.com/ResourceGroup",
+	}
+
+	// flagVariables has the flags that CAPZ's manifest has a variable for.
+	flagVariables = map[string]struct{ name, byDefault string }{
+		"diagnostics-address":  {"CAPZ_DIAGNOSTICS_ADDRESS", ":8443"},
+		"insecure-diagnostics": {"CAPZ_INSECURE_DIAGNOSTICS", "false"},
+	}
+)
+
+// gateVariables has the variable of each feature gate in CAPZ's manifest.
+func gateVariables(gates features.Gates) map[string]bool {
+	return map[string]bool{
+		"EXP_MACHINE_POOL":        gates.MachinePool,
+		"EXP_ASO_API":             gates.ASOAPI,
+		"EXP_EDGEZONE":            gates.EdgeZone,
+		"EXP_APISERVER_ILB":       gates.APIServerILB,
+		"EXP_AKS_RESOURCE_HEALTH": gates.AKSResourceHealth,
+
+		"EXP_SKIP_MACHINE_POOL_MODEL_RECONCILIATION": gates.SkipMachinePoolModelReconciliation,
+	}
+}

@@ -3,6 +3,8 @@ package handback
 import (
 	"context"
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/azure/record"
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
 	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
 	"github.com/capaz-project/capaz/v2/internal/jsondoc"
@@ -36,7 +39,7 @@ var (
 		infrav1.MachinePoolsIdentityFinalizer,
 		infrav1.InlineSecretFinalizer,
 	}
-	ourPolicies = []string{"capz-azureclustertemplate-immutable", "capz-azuremachinetemplate-immutable"}
+	ourPolicy = regexp.MustCompile(`^capz-azure[a-z]+template-immutable$`)
 )
 
 // isOurFinalizer reports whether a finalizer is one that CAPZ would never remove.
@@ -44,22 +47,33 @@ func isOurFinalizer(name string) bool {
 	return slices.Contains(ourFinalizers, name) || strings.HasPrefix(name, infrav1.IdentitySecretFinalizer+"/")
 }
 
-// hasCapazMetadata reports whether an object's metadata has something that only capaz knows.
-func hasCapazMetadata(obj metav1.Object) bool {
-	return slices.ContainsFunc(obj.GetFinalizers(), isOurFinalizer) ||
-		obj.GetLabels()[infrav1.InlineSecretLabel] != "" ||
-		slices.ContainsFunc(ourAnnotations, func(name string) bool { return capi.Annotated(obj, name) })
+// release removes from an object's metadata all that only capaz knows, and gives it the short record unless
+// that is nil.
+func release(obj metav1.Object, short *record.Record) error {
+	for _, name := range ourAnnotations {
+		migrate.Annotate(obj, name, "")
+	}
+	labels := obj.GetLabels()
+	delete(labels, infrav1.InlineSecretLabel)
+	obj.SetLabels(labels)
+	obj.SetFinalizers(slices.DeleteFunc(obj.GetFinalizers(), isOurFinalizer))
+	if short == nil {
+		return nil
+	}
+	return record.Write(obj, short)
 }
 
-func (h *handback) removeCapazMetadata(obj *migrate.Object) migrate.Action {
-	return h.Edit("release "+migrate.Label(obj), obj, func(obj *migrate.Object) error {
-		for _, name := range ourAnnotations {
-			unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", name)
-		}
-		unstructured.RemoveNestedField(obj.Object, "metadata", "labels", infrav1.InlineSecretLabel)
-		obj.SetFinalizers(slices.DeleteFunc(obj.GetFinalizers(), isOurFinalizer))
-		return nil
-	})
+// needsRelease reports whether release would change an object, or fail.
+func needsRelease(obj client.Object, short *record.Record) bool {
+	released := obj.DeepCopyObject().(client.Object)
+	return release(released, short) != nil ||
+		!maps.Equal(released.GetAnnotations(), obj.GetAnnotations()) ||
+		!maps.Equal(released.GetLabels(), obj.GetLabels()) ||
+		!slices.Equal(released.GetFinalizers(), obj.GetFinalizers())
+}
+
+func (h *handback) release(obj *migrate.Object, short *record.Record) migrate.Action {
+	return h.Edit("release "+migrate.Label(obj), obj, func(obj *migrate.Object) error { return release(obj, short) })
 }
 
 // dropClusterOwner is for a machine or a pool's instance. With the Cluster as an owner, a foreground deletion would
@@ -87,16 +101,16 @@ func (h *handback) cleanObjects(ctx context.Context) ([]migrate.Action, error) {
 		}
 	}
 	cleanSecret := func(secret *metav1.PartialObjectMetadata) {
-		if hasCapazMetadata(secret) {
-			actions = append(actions, h.removeCapazMetadata(migrate.Reference(installation.SecretKind, secret)))
+		if needsRelease(secret, nil) {
+			actions = append(actions, h.release(migrate.Reference(installation.SecretKind, secret), nil))
 		}
 	}
 	if err := installation.EachMetadata(ctx, h.Client, installation.SecretKind, cleanSecret); err != nil {
 		return nil, fmt.Errorf("listing Secrets: %w", err)
 	}
 	for _, p := range h.state.plans {
-		if hasCapazMetadata(p.stored) {
-			actions = append(actions, h.removeCapazMetadata(p.stored))
+		if short := p.shortRecord(); needsRelease(p.stored, short) {
+			actions = append(actions, h.release(p.stored, short))
 		}
 		kind := p.stored.GetKind()
 		isNode := kind == infrav1.AzureMachineKind || kind == infrav1.AzureMachinePoolMachineKind
@@ -180,7 +194,7 @@ func (h *handback) cleanInstall(ctx context.Context) (actions []migrate.Action, 
 			return nil, err
 		}
 		for _, obj := range found {
-			if slices.Contains(ourPolicies, obj.GetName()) {
+			if ourPolicy.MatchString(obj.GetName()) {
 				actions = append(actions, h.Delete(obj))
 			}
 		}

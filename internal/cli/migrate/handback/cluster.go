@@ -29,12 +29,10 @@ func completeIdentity(p *objectPlan, o *infrav1.AzureClusterIdentity) {
 	}
 }
 
-func (p *objectPlan) completeIdentityRef(ref *infrav1.ObjectReference) {
-	if ref == nil {
-		p.stop("set it", "has no identityRef, which CAPZ requires")
-		return
+func completeIdentityRef(ref *infrav1.ObjectReference) {
+	if ref != nil {
+		ref.Kind = infrav1.AzureClusterIdentityKind
 	}
-	ref.Kind = infrav1.AzureClusterIdentityKind
 }
 
 func completeCluster(p *objectPlan, o *infrav1.AzureCluster) {
@@ -60,8 +58,11 @@ func completeCluster(p *objectPlan, o *infrav1.AzureCluster) {
 		return
 	}
 	o.Spec = cluster.Explicit()
-	p.completeIdentityRef(o.Spec.IdentityRef)
+	completeIdentityRef(o.Spec.IdentityRef)
 
+	if o.Spec.IdentityRef == nil {
+		p.stop("set it", "has no identityRef, which CAPZ requires")
+	}
 	if !validClusterName.MatchString(o.Name) {
 		p.stop(replaceTheCluster,
 			"has a name that CAPZ refuses: it takes 2 to 44 lower-case letters, digits and hyphens")

@@ -32,6 +32,7 @@ type handback struct {
 	// state is the one that was last read.
 	state    *state
 	managers []installation.Manager
+	settings settings
 }
 
 // Run takes the steps, or lists them.
@@ -43,8 +44,9 @@ func Run(ctx context.Context, session *migrate.Session, options Options) (migrat
 		{Name: "pause", Title: "Pause the clusters", Plan: h.pause},
 		{Name: "stop-manager", Title: "Stop capaz", Plan: h.stopManagers},
 		{Name: "store-defaults", Title: "Store the defaults in the specs", Plan: h.storeDefaults},
-		{Name: "clean-objects", Title: "Remove capaz's records, finalizers and conditions", Plan: h.cleanObjects},
+		{Name: "clean-objects", Title: "Shorten the records, and remove what only capaz knows", Plan: h.cleanObjects},
 		{Name: "clean-install", Title: "Remove capaz's admission policies and contract labels", Plan: h.cleanInstall},
+		{Name: "keep-settings", Title: "Keep the installation's Secrets and service accounts", Plan: h.keepSettings},
 	})
 	if err != nil {
 		return report, err
@@ -69,11 +71,20 @@ func (h *handback) check(ctx context.Context) (_ []migrate.Action, err error) {
 	if stops := h.checkManagers(); stops != nil {
 		return nil, stops
 	}
+	h.settings, err = h.readSettings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	withoutConsent, err := h.checkConsents(ctx)
+	if err != nil {
+		return nil, err
+	}
 	refused, err := h.dryRunEdits(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return nil, slices.Concat(h.unfinished("wait until it is finished"), h.state.stops(), refused).Err()
+	unfinished := h.unfinished("wait until it is finished")
+	return nil, slices.Concat(unfinished, h.state.stops(), h.checkClouds(), withoutConsent, refused).Err()
 }
 
 // dryRunEdits has the API server validate each edit, so that none is refused once capaz has stopped.
@@ -98,7 +109,7 @@ func (h *handback) dryRunEdits(ctx context.Context) (migrate.Stops, error) {
 }
 
 func (h *handback) backup(context.Context) ([]migrate.Action, error) {
-	willChange := func(p *objectPlan) bool { return p.changed() || hasCapazMetadata(p.stored) }
+	willChange := func(p *objectPlan) bool { return p.changed() || needsRelease(p.stored, p.shortRecord()) }
 	if !slices.ContainsFunc(h.state.plans, willChange) {
 		return nil, nil
 	}

@@ -24,8 +24,7 @@ func completeControlPlane(p *objectPlan, o *infrav1.AzureManagedControlPlane) {
 		DefaultSubscription: p.record.Place().Subscription,
 	}
 	o.Spec = plane.Explicit()
-	p.completeIdentityRef(o.Spec.IdentityRef)
-	p.warnOfCreatedSubnets()
+	completeIdentityRef(o.Spec.IdentityRef)
 
 	if address := o.Spec.DNSServiceIP; address != "" && !strings.HasSuffix(address, ".10") {
 		p.stop(replaceTheCluster, "has the dnsServiceIP %s, and CAPZ takes only one that ends in .10", address)
@@ -51,16 +50,9 @@ func (p *objectPlan) checkRange(field, stated string, inAzure []string) {
 	}
 }
 
-func completeControlPlaneTemplate(p *objectPlan, o *infrav1.AzureManagedControlPlaneTemplate) {
+func completeControlPlaneTemplate(_ *objectPlan, o *infrav1.AzureManagedControlPlaneTemplate) {
 	spec := managedplan.ExplicitControlPlaneTemplate(o)
-	if spec.FleetsMember != nil && spec.FleetsMember.Name != "" {
-		p.stop("remove it, and set it with a patch of the ClusterClass",
-			"has a fleetsMember.name, which CAPZ's templates lack")
-	}
-	if spec.Version == "" {
-		p.stop("set it to any version; a Cluster's topology overrides it", "has no version, which CAPZ requires")
-	}
-	p.completeIdentityRef(spec.IdentityRef)
+	completeIdentityRef(spec.IdentityRef)
 	o.Spec.Template.Spec = spec
 }
 

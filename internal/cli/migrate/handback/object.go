@@ -38,6 +38,9 @@ func (s *state) planObject(obj *migrate.Object) (*objectPlan, error) {
 		}
 	}
 	fitCAPZSchema(p.wanted)
+	p.checkSchema()
+	p.warnOfShortRecord()
+	p.warnOfUnappliedSpec()
 	if policy, _ := claims.PolicyOf(obj); claims.KeepsAll(obj) || policy == infrav1.DeletionPolicyKeepGroup {
 		p.stop(
 			"protect the resources with a lock in Azure, and remove the annotation "+infrav1.DeletionPolicyAnnotation,

@@ -68,7 +68,6 @@ func (p *objectPlan) handOverResources(o *infrav1.AzureCluster) {
 	if ownsNetwork {
 		annotateJSON(&o.ObjectMeta, rulesAnnotation, rulesByGroup(network))
 	}
-	p.warnOfCreatedSubnets()
 }
 
 // rulesByGroup maps the name of each security group to the names and descriptions of its rules.
@@ -87,12 +86,3 @@ func rulesByGroup(network infrav1.NetworkSpec) map[string]map[string]string {
 }
 
 func (p *objectPlan) owns(id arm.ID) bool { return p.record.Has(id) }
-
-func (p *objectPlan) warnOfCreatedSubnets() {
-	for _, entry := range p.record.Entries() {
-		if entry.Guest && entry.ID.Type() == arm.Subnets {
-			p.warn("made %s in someone else's network; CAPZ will leave it there when the cluster is deleted",
-				entry.ID.Label())
-		}
-	}
-}

@@ -28,7 +28,7 @@ var _ = DescribeTable("For CAPZ's schema, an object", func(kind, before, after s
 	Entry("gains them in lists within lists", infrav1.AzureClusterKind,
 		"networkSpec: {subnets: [{securityGroup: {securityRules: [{}]}}]}",
 		"location: '', networkSpec: {subnets: [{name: '', securityGroup: {name: '', securityRules: "+
-			"[{description: ''}]}}]}"),
+			"[{description: '', direction: Inbound}]}}]}"),
 	Entry("gains a required object and that one's own fields", infrav1.AzureManagedControlPlaneKind,
 		"addonProfiles: [{}], securityProfile: {defender: {}}",
 		"location: '', resourceGroupName: '', addonProfiles: [{enabled: false}], securityProfile: "+
@@ -37,7 +37,7 @@ var _ = DescribeTable("For CAPZ's schema, an object", func(kind, before, after s
 		"sshPublicKey: ''", "location: '', resourceGroupName: ''"),
 	Entry("loses an empty caching type", infrav1.AzureMachinePoolKind,
 		"template: {osDisk: {}, dataDisks: [{cachingType: ''}, {cachingType: None}]}",
-		"template: {vmSize: '', osDisk: {}, dataDisks: [{}, {cachingType: None}]}"),
+		"location: '', template: {vmSize: '', osDisk: {}, dataDisks: [{}, {cachingType: None}]}"),
 )
 
 var _ = DescribeTable("For CAPZ, a status", func(kind, before, after string) {

@@ -19,25 +19,28 @@ import (
 
 // completers work out, for each kind, how an object must change and what stands in the way.
 var completers = map[string]func(*objectPlan) error{
-	infrav1.AzureClusterIdentityKind:             typed(completeIdentity),
-	infrav1.AzureClusterKind:                     typed(completeCluster),
-	infrav1.AzureClusterTemplateKind:             typed(completeClusterTemplate),
-	infrav1.AzureMachineKind:                     typed(completeMachine),
-	infrav1.AzureMachineTemplateKind:             typed(completeMachineTemplate),
-	infrav1.AzureMachinePoolKind:                 typed(completePool),
-	infrav1.AzureManagedControlPlaneKind:         typed(completeControlPlane),
-	infrav1.AzureManagedControlPlaneTemplateKind: typed(completeControlPlaneTemplate),
-	infrav1.AzureManagedMachinePoolKind:          typed(completeAgentPool),
-	infrav1.AzureManagedMachinePoolTemplateKind:  typed(completeAgentPoolTemplate),
-	infrav1.AzureASOManagedClusterKind:           checkASOManaged,
-	infrav1.AzureASOManagedControlPlaneKind:      checkASOManaged,
-	infrav1.AzureASOManagedMachinePoolKind:       checkASOManaged,
+	infrav1.AzureClusterIdentityKind:                typed(completeIdentity),
+	infrav1.AzureClusterKind:                        typed(completeCluster),
+	infrav1.AzureClusterTemplateKind:                typed(completeClusterTemplate),
+	infrav1.AzureMachineKind:                        typed(completeMachine),
+	infrav1.AzureMachineTemplateKind:                typed(completeMachineTemplate),
+	infrav1.AzureMachinePoolKind:                    typed(completePool),
+	infrav1.AzureManagedControlPlaneKind:            typed(completeControlPlane),
+	infrav1.AzureManagedControlPlaneTemplateKind:    typed(completeControlPlaneTemplate),
+	infrav1.AzureManagedMachinePoolKind:             typed(completeAgentPool),
+	infrav1.AzureManagedMachinePoolTemplateKind:     typed(completeAgentPoolTemplate),
+	infrav1.AzureASOManagedClusterKind:              checkASOManaged,
+	infrav1.AzureASOManagedControlPlaneKind:         checkASOManaged,
+	infrav1.AzureASOManagedMachinePoolKind:          checkASOManaged,
+	infrav1.AzureASOManagedClusterTemplateKind:      checkASOManagedTemplate,
+	infrav1.AzureASOManagedControlPlaneTemplateKind: checkASOManagedTemplate,
+	infrav1.AzureASOManagedMachinePoolTemplateKind:  checkASOManagedTemplate,
 }
 
-// kindNames lists the kinds that a handback reads: those that capaz reconciles, and the templates with a completer.
-// The kinds that hold a cluster's tags come first, because its machines need those.
+// kindNames lists the kinds that a handback reads: all of capaz's. Those that hold a cluster's tags come first,
+// because its machines need those.
 func kindNames() []string {
-	names := sets.KeySet(completers)
+	names := sets.KeySet(completers).Union(sets.KeySet(lackingKinds)).Union(sets.KeySet(lackingFields))
 	for _, info := range kinds.Ours {
 		names.Insert(info.Kind.Name)
 	}

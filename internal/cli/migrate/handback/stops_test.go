@@ -100,16 +100,17 @@ var _ = DescribeTable("A handback stops at", func(kind, name, body string, r *re
 		recorded(map[string]string{"zones": "1,2"}, group.Child(arm.ScaleSets, "pool")),
 		"has zones that its MachinePool lists otherwise"),
 	Entry("a fleet member of another name", infrav1.AzureManagedControlPlaneKind, "other",
-		cluster("fleetsMember: {managerName: fleet, managerResourceGroup: theirs}"), nil, "is in a fleet"),
+		cluster("version: v1.33.2, fleetsMember: {managerName: fleet, managerResourceGroup: theirs}"), nil,
+		"is in a fleet"),
 	Entry("an AKS network of another range", infrav1.AzureManagedControlPlaneKind, "demo",
-		cluster("virtualNetwork: {cidrBlock: 10.0.0.0/8}"),
+		cluster("version: v1.33.2, virtualNetwork: {cidrBlock: 10.0.0.0/8}"),
 		recorded(map[string]string{"vnet.cidrBlocks": "10.224.0.0/12"}, group.Child(arm.Networks, "demo-vnet")),
 		"in place of Azure's 10.224.0.0/12"),
 	Entry("a template's fleet member", infrav1.AzureManagedControlPlaneTemplateKind, "demo",
 		"spec: {template: {"+cluster("version: v1.33.2, fleetsMember: {name: member}")+"}}", nil,
-		"has a fleetsMember.name"),
+		"has spec.template.spec.fleetsMember.name, which CAPZ lacks"),
 	Entry("a template with no version", infrav1.AzureManagedControlPlaneTemplateKind, "demo",
-		"spec: {template: {"+cluster("")+"}}", nil, "has no version"),
+		"spec: {template: {"+cluster("")+"}}", nil, "has no spec.template.spec.version"),
 	Entry("an inline version below the one that runs", infrav1.AzureASOManagedControlPlaneKind, "demo",
 		"spec: {version: v1.32.1}, status: {version: v1.33.2}", nil, "would ask AKS for a downgrade"),
 )
@@ -168,7 +169,7 @@ var _ = Describe("A handback", func() {
 		r.Inherit(record.Entry{ID: group.Child(arm.Networks, "demo-vnet").Child(arm.Subnets, "nodes"), Guest: true})
 		p := planned(infrav1.AzureClusterKind, "demo", cluster(""), r)
 		Expect(p.stops).To(BeEmpty())
-		Expect(p.warnings).To(ConsistOf(ContainSubstring("made subnet nodes in someone else's network")))
+		Expect(p.warnings).To(ConsistOf(ContainSubstring("made subnet nodes, which CAPZ will take for someone else's")))
 	})
 
 	It("waits for a creation or an update, and not for what is merely broken", func() {

@@ -1,8 +1,6 @@
 package handback
 
 import (
-	"strings"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
@@ -48,7 +46,7 @@ func (p *objectPlan) workInProgress() string {
 	switch {
 	case p.stored.GetDeletionTimestamp() != nil:
 		return "is being deleted"
-	case strings.HasSuffix(kind, "Template"), kind == infrav1.AzureClusterIdentityKind:
+	case isTemplate(kind), kind == infrav1.AzureClusterIdentityKind:
 		return ""
 	case capi.Annotated(p.stored, capi.ManagedByAnnotation):
 		return ""
@@ -68,4 +66,14 @@ func (p *objectPlan) workInProgress() string {
 		}
 	}
 	return ""
+}
+
+// warnOfUnappliedSpec passes on where capaz has left Azure different from the spec. ASO writes the whole spec at once.
+func (p *objectPlan) warnOfUnappliedSpec() {
+	obj, _ := manifest.As[progress](p.stored)
+	for _, c := range obj.Status.Conditions {
+		if c.Type == infrav1.SpecAppliedCondition && c.Status == metav1.ConditionFalse {
+			p.warn("has a spec that capaz has not wholly applied, and that CAPZ may apply: %s", c.Message)
+		}
+	}
 }
