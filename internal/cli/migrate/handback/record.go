@@ -1,6 +1,7 @@
 package handback
 
 import (
+	"maps"
 	"regexp"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/plan/aso"
 	clusterplan "github.com/capaz-project/capaz/v2/internal/plan/cluster"
 	"github.com/capaz-project/capaz/v2/internal/plan/rolescope"
+	vmplan "github.com/capaz-project/capaz/v2/internal/plan/vm"
 )
 
 // shortRecord returns the part of an object's record that stays on it under CAPZ, or nil if there is none. It has
@@ -18,7 +20,10 @@ import (
 // not give it, and CAPZ takes some of the cluster's resources for borrowed ones. The rest would go out of date.
 func (p *objectPlan) shortRecord() *record.Record {
 	short := &record.Record{}
-	short.SetDefaults(rolescope.Pinned(p.record.Defaults()))
+	defaults := map[string]string{}
+	maps.Copy(defaults, rolescope.Pinned(p.record.Defaults()))
+	maps.Copy(defaults, vmplan.PinnedNetworkGrant(p.record.Defaults()))
+	short.SetDefaults(defaults)
 	for _, entry := range p.record.Entries() {
 		if !p.passesForBorrowed(entry) {
 			continue
@@ -34,10 +39,13 @@ func (p *objectPlan) shortRecord() *record.Record {
 	if short.Empty() && len(short.Defaults()) == 0 && len(short.KeptByPools()) == 0 {
 		return nil
 	}
-	short.SetPlace(p.record.Cluster(), p.record.Place())
-	if p.record.Provisioned() {
-		short.MarkProvisioned()
+	// The manager takes a record with a place for a complete one, and a deletion would then miss all that this one
+	// lacks. Only a machine needs its place, for the spec to confirm its entries.
+	var place record.Place
+	if p.stored.GetKind() == infrav1.AzureMachineKind && !short.Empty() {
+		place = p.record.Place()
 	}
+	short.SetPlace(p.record.Cluster(), place)
 	return short
 }
 

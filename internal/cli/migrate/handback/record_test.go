@@ -25,6 +25,7 @@ var _ = Describe("The record that stays under CAPZ", func() {
 		short := p.shortRecord()
 		Expect(short.Entries()).To(ConsistOf(
 			record.Entry{ID: subnet, Guest: true, AsFound: true}, record.Entry{ID: gateway, AsFound: true}))
+		Expect(short.HasPlace()).To(BeFalse(), "it would pass for a complete record")
 		Expect(rolescope.GrantsOnGroups(short.Defaults())).To(BeTrue())
 		Expect(short.Defaults()).NotTo(HaveKey("vnet.cidrBlocks"))
 		Expect(p.warnings).To(ConsistOf(
