@@ -2,7 +2,9 @@ package azuresim
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
+	"strings"
 )
 
 // PrivateEndpoints connect a subnet to a private link service.
@@ -98,9 +100,45 @@ func checkPrivateEndpoint(w *write, r *resource, _ Resource) *Error {
 	if r.doc.Text(subnetID) == "" {
 		return networkError("SubnetIsRequired", "Subnet reference is required for private endpoint %s.", r.id)
 	}
-	if len(w.childrenOf(r.id, endpointConnections))+len(w.childrenOf(r.id, manualEndpointConnections)) == 0 {
+	connections := slices.Concat(w.childrenOf(r.id, endpointConnections), w.childrenOf(r.id, manualEndpointConnections))
+	if len(connections) == 0 {
 		return networkError("PrivateEndpointMustHaveConnection",
 			"Private endpoint %s has no private link service connection.", r.id)
 	}
-	return nil
+	return checkEndpointMembers(r, connections)
+}
+
+// membersOf has the members that public reports show for a group. The services themselves are not simulated, so each is
+// taken to be in the endpoint's region.
+func membersOf(group, location string) []string {
+	switch group {
+	case "vault":
+		return []string{"default"}
+	case "registry":
+		return []string{"registry", "registry_data_" + location}
+	}
+	return []string{group}
+}
+
+// checkEndpointMembers requires of an endpoint with fixed addresses that it has one for each member of each group.
+func checkEndpointMembers(r *resource, connections []*resource) *Error {
+	fixed := r.doc.Items("properties.ipConfigurations")
+	var missing []string
+	for _, connection := range connections {
+		for _, group := range connection.doc.texts("properties.groupIds") {
+			for _, member := range membersOf(group, r.doc.Text("location")) {
+				if !slices.ContainsFunc(fixed, func(c Resource) bool {
+					return c.is("properties.groupId", group) && c.is("properties.memberName", member)
+				}) {
+					missing = append(missing, "GroupId: "+group+", MemberName: "+member)
+				}
+			}
+		}
+	}
+	if len(fixed) == 0 || len(missing) == 0 {
+		return nil
+	}
+	return networkError("PrivateEndpointIpConfigurationMissingMemberNamesRequiredByFps",
+		"Private Endpoint %s contains static ipconfigurations and its missing these membernames/groupids "+
+			"requested by Private Link service [%s].", r.id, strings.Join(missing, "; "))
 }

@@ -29,4 +29,5 @@ func (d *draft) checkPrivateEndpoints() {
 
 func (d *draft) checkPrivateEndpointAddresses() {
 	vnet.CheckPrivateEndpointAddresses(d.Problems, d.privateEndpoints())
+	vnet.CheckPrivateEndpointMembers(d.Draft, d.Group(), d.privateEndpoints())
 }

@@ -46,12 +46,7 @@ func (e PrivateEndpoint) Model(location string, additionalTags plan.Tags) armnet
 	properties := &armnetwork.PrivateEndpointProperties{
 		Subnet:                     &armnetwork.Subnet{ID: plan.IDOf(e.Subnet)},
 		CustomNetworkInterfaceName: plan.Optional(e.Spec.CustomNetworkInterfaceName),
-	}
-	for i, address := range slices.Sorted(slices.Values(e.Spec.PrivateIPAddresses)) {
-		properties.IPConfigurations = append(properties.IPConfigurations, &armnetwork.PrivateEndpointIPConfiguration{
-			Name:       new(plan.Numbered("ipconfig", i+1)),
-			Properties: &armnetwork.PrivateEndpointIPConfigurationProperties{PrivateIPAddress: &address},
-		})
+		IPConfigurations:           e.ipConfigurations(location),
 	}
 	for _, id := range slices.Sorted(slices.Values(e.Spec.ApplicationSecurityGroups)) {
 		group := &armnetwork.ApplicationSecurityGroup{ID: &id}
@@ -118,18 +113,5 @@ func checkConnections(p *plan.Problems, list *field.Path, connections []infrav1.
 		p.CheckResourceID(path.Child("privateLinkServiceID"), connection.PrivateLinkServiceID)
 		length := utf8.RuneCountInString(connection.RequestMessage)
 		p.NoLongerThan(path.Child("requestMessage"), length, plan.MaxDescriptionLength)
-	}
-}
-
-// CheckPrivateEndpointAddresses needs the ranges that the subnets have in Azure.
-func CheckPrivateEndpointAddresses(p *plan.Problems, endpoints []PrivateEndpoint) {
-	for _, e := range endpoints {
-		for _, address := range e.Spec.PrivateIPAddresses {
-			if !e.subnetRanges.Contains(address) {
-				p.Refuse(e.path.Child("privateIPAddresses"),
-					"has %s, outside the subnet's %s: use an address inside it",
-					address, plan.Quote(e.subnetRanges.String()))
-			}
-		}
 	}
 }
