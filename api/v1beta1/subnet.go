@@ -16,7 +16,7 @@ type SubnetSpec struct {
 	// NAT gateway.
 	// +kubebuilder:validation:MaxLength=2048
 	ID string `json:"id,omitempty"`
-	// CIDRBlocks are the address ranges. Default: `10.<i>.0.0/16` for nodes, `10.255.255.224/27` for the bastion, and
+	// CIDRBlocks are the address ranges. Default: `10.<i>.0.0/16` for nodes, `10.255.255.192/26` for the bastion, and
 	// otherwise `10.0.0.0/16`.
 	// +kubebuilder:validation:MaxItems=1024
 	CIDRBlocks []CIDR `json:"cidrBlocks,omitempty"`
@@ -65,7 +65,7 @@ type RouteTable struct {
 // NatGateway describes a NAT gateway.
 type NatGateway struct {
 	// Name is the name of the gateway. Default: `<name>-node-natgw-<i>`, or `<name>-natgw` for a `cluster` subnet;
-	// none if the subnet was given an `id`, or is a node subnet with an IPv6 range. capaz stores the default.
+	// none if the subnet was given an `id`, or is a node subnet with an IPv6 range.
 	// +kubebuilder:validation:MaxLength=256
 	// +kubebuilder:validation:XValidation:rule=`self == "" || oldSelf in ["", self]`,message="natGateway.name cannot change: restore it, or add a new subnet"
 	Name string `json:"name,omitempty"`
@@ -108,7 +108,8 @@ type PrivateEndpointSpec struct {
 	PrivateLinkServiceConnections []PrivateLinkServiceConnection `json:"privateLinkServiceConnections,omitempty"`
 	// ManualApproval asks the service's owner to approve the connections, for when the identity may not.
 	ManualApproval bool `json:"manualApproval,omitempty"`
-	// PrivateIPAddresses are fixed addresses in the subnet. Default: Azure picks.
+	// PrivateIPAddresses are fixed addresses in the subnet. With `groupIDs`, list one for each group ID in their order,
+	// and two for `registry`. Default: Azure picks.
 	// +kubebuilder:validation:MaxItems=1024
 	// +kubebuilder:validation:items:MaxLength=64
 	PrivateIPAddresses []string `json:"privateIPAddresses,omitempty"`

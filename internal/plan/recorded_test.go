@@ -177,14 +177,11 @@ var _ = DescribeTableSubtree("Against what CAPZ was recorded doing",
 		if name == "hosted" {
 			return // it was recorded without webhooks, so CAPZ stored no defaults
 		}
-		It("writes out the defaults that CAPZ stored", func() {
-			c, _, _ := r.replay(r.Given, holding(name, r.AzureBefore))
-			ours := c.Plan().Explicit()
+		// defaultsOfCAPZ is the spec that CAPZ stored, less what its controller reported and the known differences.
+		defaultsOfCAPZ := func(ours infrav1.AzureClusterSpec) infrav1.AzureClusterSpec {
 			theirs := r.clusterAfter().Spec
-			// These are what a controller reports, and not defaults.
 			theirs.ControlPlaneEnabled = ours.ControlPlaneEnabled
 			theirs.ControlPlaneEndpoint = ours.ControlPlaneEndpoint
-			theirs.NetworkSpec.Vnet.ID = ours.NetworkSpec.Vnet.ID
 			theirs.NetworkSpec.Vnet.Tags = nil
 			for i := range theirs.NetworkSpec.Subnets {
 				subnet := &theirs.NetworkSpec.Subnets[i]
@@ -193,6 +190,38 @@ var _ = DescribeTableSubtree("Against what CAPZ was recorded doing",
 					subnet.NatGateway = infrav1.NatGateway{} // attached to nothing
 				}
 			}
+			if bastion := theirs.BastionSpec.AzureBastion; bastion != nil {
+				bastion.Subnet.CIDRBlocks = []string{"10.255.255.192/26"} // CAPZ's is smaller than Azure asks for
+			}
+			return theirs
+		}
+
+		It("stores the names and addresses that CAPZ stored", func() {
+			c, _, _ := r.replay(r.Given, holding(name, r.AzureBefore))
+			ours := *c.Object.Spec.DeepCopy()
+			c.Built().Plan().WriteBack(&ours, c.Azure)
+			theirs := defaultsOfCAPZ(ours)
+			for i := range theirs.NetworkSpec.Subnets {
+				subnet := &theirs.NetworkSpec.Subnets[i]
+				subnet.SecurityGroup.SecurityRules = ours.NetworkSpec.Subnets[i].SecurityGroup.SecurityRules
+				if name == "borrowed-network" {
+					subnet.SecurityGroup.Name, subnet.RouteTable.Name = "", "" // neither exists
+				}
+			}
+			Expect(ours).To(BeComparableTo(theirs))
+		})
+
+		It("adds nothing to what CAPZ stored", func() {
+			c, _, _ := r.replay(r.After, holding(name, r.AzureAfter))
+			c.Plan().WriteBack(&c.Object.Spec, c.Azure)
+			Expect(c.Object.Spec).To(BeComparableTo(r.clusterAfter().Spec))
+		})
+
+		It("writes out the defaults that CAPZ stored", func() {
+			c, _, _ := r.replay(r.Given, holding(name, r.AzureBefore))
+			ours := c.Plan().Explicit()
+			theirs := defaultsOfCAPZ(ours)
+			theirs.NetworkSpec.Vnet.ID = ""
 			Expect(ours).To(BeComparableTo(theirs))
 			c.Object.Spec = ours
 			c.Defaults = nil

@@ -1,6 +1,10 @@
 package azuresim
 
-import "strings"
+import (
+	"net/netip"
+	"slices"
+	"strings"
+)
 
 // BastionHosts give access to the VMs of a network.
 const BastionHosts Type = "Microsoft.Network/bastionHosts"
@@ -29,12 +33,17 @@ func bastionTypes() []*resourceType {
 	}}
 }
 
-func checkBastion(w *write, r *resource, _ Resource) *Error {
+func checkBastion(w *write, r *resource, old Resource) *Error {
 	configurations := w.childrenOf(r.id, bastionConfigurations)
 	if len(configurations) != 1 ||
 		!strings.HasSuffix(key(configurations[0].doc.Text(subnetID)), "/azurebastionsubnet") {
 		return networkError("BastionHostSubnetNameInvalid",
 			"Bastion host %s needs one IP configuration, in a subnet named AzureBastionSubnet.", r.id)
+	}
+	// Azure's documents ask for a /26 of every host made since November 2021. The code of the error is not recorded.
+	if subnet := w.find(configurations[0].doc.Text(subnetID)); old == nil && subnet != nil &&
+		!slices.ContainsFunc(ranges(prefixesOf(subnet.doc)), func(p netip.Prefix) bool { return p.Bits() <= 26 }) {
+		return networkError("BastionHostSubnetTooSmall", "Bastion host %s needs a subnet of /26 or larger.", r.id)
 	}
 	if r.doc.flag("properties.enableTunneling") && r.doc.is("sku.name", "Basic") {
 		return networkError("BastionHostFeatureNotSupportedForSku",

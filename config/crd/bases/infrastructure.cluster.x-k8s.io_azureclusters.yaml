@@ -148,7 +148,7 @@ spec:
                         properties:
                           cidrBlocks:
                             description: |-
-                              CIDRBlocks are the address ranges. Default: `10.<i>.0.0/16` for nodes, `10.255.255.224/27` for the bastion, and
+                              CIDRBlocks are the address ranges. Default: `10.<i>.0.0/16` for nodes, `10.255.255.192/26` for the bastion, and
                               otherwise `10.0.0.0/16`.
                             items:
                               description: CIDR is an address range, such as `10.0.0.0/16`.
@@ -223,7 +223,7 @@ spec:
                               name:
                                 description: |-
                                   Name is the name of the gateway. Default: `<name>-node-natgw-<i>`, or `<name>-natgw` for a `cluster` subnet;
-                                  none if the subnet was given an `id`, or is a node subnet with an IPv6 range. capaz stores the default.
+                                  none if the subnet was given an `id`, or is a node subnet with an IPv6 range.
                                 maxLength: 256
                                 type: string
                                 x-kubernetes-validations:
@@ -276,8 +276,9 @@ spec:
                                   pattern: ^[-\w.]*$
                                   type: string
                                 privateIPAddresses:
-                                  description: 'PrivateIPAddresses are fixed addresses
-                                    in the subnet. Default: Azure picks.'
+                                  description: |-
+                                    PrivateIPAddresses are fixed addresses in the subnet. With `groupIDs`, list one for each group ID in their order,
+                                    and two for `registry`. Default: Azure picks.
                                   items:
                                     maxLength: 64
                                     type: string
@@ -1191,7 +1192,7 @@ spec:
                       properties:
                         cidrBlocks:
                           description: |-
-                            CIDRBlocks are the address ranges. Default: `10.<i>.0.0/16` for nodes, `10.255.255.224/27` for the bastion, and
+                            CIDRBlocks are the address ranges. Default: `10.<i>.0.0/16` for nodes, `10.255.255.192/26` for the bastion, and
                             otherwise `10.0.0.0/16`.
                           items:
                             description: CIDR is an address range, such as `10.0.0.0/16`.
@@ -1265,7 +1266,7 @@ spec:
                             name:
                               description: |-
                                 Name is the name of the gateway. Default: `<name>-node-natgw-<i>`, or `<name>-natgw` for a `cluster` subnet;
-                                none if the subnet was given an `id`, or is a node subnet with an IPv6 range. capaz stores the default.
+                                none if the subnet was given an `id`, or is a node subnet with an IPv6 range.
                               maxLength: 256
                               type: string
                               x-kubernetes-validations:
@@ -1316,8 +1317,9 @@ spec:
                                 pattern: ^[-\w.]*$
                                 type: string
                               privateIPAddresses:
-                                description: 'PrivateIPAddresses are fixed addresses
-                                  in the subnet. Default: Azure picks.'
+                                description: |-
+                                  PrivateIPAddresses are fixed addresses in the subnet. With `groupIDs`, list one for each group ID in their order,
+                                  and two for `registry`. Default: Azure picks.
                                 items:
                                   maxLength: 64
                                   type: string

@@ -151,9 +151,9 @@ spec:
                                           pattern: ^[-\w.]*$
                                           type: string
                                         privateIPAddresses:
-                                          description: 'PrivateIPAddresses are fixed
-                                            addresses in the subnet. Default: Azure
-                                            picks.'
+                                          description: |-
+                                            PrivateIPAddresses are fixed addresses in the subnet. With `groupIDs`, list one for each group ID in their order,
+                                            and two for `registry`. Default: Azure picks.
                                           items:
                                             maxLength: 64
                                             type: string
@@ -715,9 +715,9 @@ spec:
                                         pattern: ^[-\w.]*$
                                         type: string
                                       privateIPAddresses:
-                                        description: 'PrivateIPAddresses are fixed
-                                          addresses in the subnet. Default: Azure
-                                          picks.'
+                                        description: |-
+                                          PrivateIPAddresses are fixed addresses in the subnet. With `groupIDs`, list one for each group ID in their order,
+                                          and two for `registry`. Default: Azure picks.
                                         items:
                                           maxLength: 64
                                           type: string

@@ -57,7 +57,7 @@ func (s steps) Sync(ctx context.Context, r *lifecycle.Request, c *infrav1.AzureC
 	if err != nil {
 		return err
 	}
-	return report(r, c, planned, engine.Apply(ctx, planned.Graph))
+	return report(ctx, r, c, planned, engine.Apply(ctx, planned.Graph))
 }
 
 func (s steps) open(ctx context.Context, r *lifecycle.Request, c *infrav1.AzureCluster) (*converge.Engine, error) {

@@ -9,6 +9,7 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/converge"
+	"github.com/capaz-project/capaz/v2/internal/azure/graph"
 	"github.com/capaz-project/capaz/v2/internal/controller/lifecycle"
 	"github.com/capaz-project/capaz/v2/internal/kube/conditions"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
@@ -33,7 +34,10 @@ var conditionTypes = map[arm.Type]string{
 	arm.PrivateEndpoints: infrav1.PrivateEndpointsReadyCondition,
 }
 
-func report(r *lifecycle.Request, c *infrav1.AzureCluster, planned *clusterplan.Plan, result converge.Result) error {
+func report(
+	ctx context.Context, r *lifecycle.Request,
+	c *infrav1.AzureCluster, planned *clusterplan.Plan, result converge.Result,
+) error {
 	r.Report(result, conditionTypes)
 	r.Kube.SetCondition(conditions.For(infrav1.NetworkInfrastructureReadyCondition, outcome.Of(result.Err)))
 	c.Status.LongRunningOperationStates = nil // only CAPZ uses these
@@ -41,11 +45,10 @@ func report(r *lifecycle.Request, c *infrav1.AzureCluster, planned *clusterplan.
 		return result.Err
 	}
 
-	planned.WriteBack(&c.Spec, result.Observed)
-	endpoint := &c.Spec.ControlPlaneEndpoint
-	endpoint.Host = cmp.Or(endpoint.Host, planned.Endpoint().Host)
-	endpoint.Port = cmp.Or(endpoint.Port, planned.Endpoint().Port)
-	if endpoint.Host == "" || endpoint.Port == 0 {
+	if err := writeBack(ctx, r, c, planned, result.Observed); err != nil {
+		return err
+	}
+	if endpoint := c.Spec.ControlPlaneEndpoint; endpoint.Host == "" || endpoint.Port == 0 {
 		return outcome.Block(infrav1.ExternallyManagedControlPlaneReason,
 			"spec.controlPlaneEnabled is false; "+
 				"waiting for the control plane provider to set the host and port of spec.controlPlaneEndpoint")
@@ -53,6 +56,23 @@ func report(r *lifecycle.Request, c *infrav1.AzureCluster, planned *clusterplan.
 	c.Status.Ready = true
 	c.Status.Initialization.Provisioned = true
 	return nil
+}
+
+// writeBack stores in the spec what other programs read from it.
+func writeBack(
+	ctx context.Context, r *lifecycle.Request, c *infrav1.AzureCluster, planned *clusterplan.Plan, seen graph.Observed,
+) error {
+	filled := c.DeepCopy()
+	planned.WriteBack(&filled.Spec, seen)
+	if err := r.Kube.StoreDefaults(ctx, filled); err != nil {
+		return err
+	}
+	// The endpoint is no default: Cluster API needs it, whoever else has applied an empty one.
+	endpoint := &c.Spec.ControlPlaneEndpoint
+	endpoint.Host = cmp.Or(endpoint.Host, planned.Endpoint().Host)
+	endpoint.Port = cmp.Or(endpoint.Port, planned.Endpoint().Port)
+	r.Record.SetDefaults(planned.WithStoredSubnets(r.Record.Defaults(), c.Spec))
+	return r.SaveRecord(ctx)
 }
 
 // reportFailureDomains must come before the plan, which spreads public IPs over these zones.

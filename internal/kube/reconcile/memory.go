@@ -23,6 +23,8 @@ type memory struct {
 	writes            ownWrites
 	// pruned is set while the CRD has no place for conditions.
 	pruned *prunedStatus
+	// defaultsReleased is set once the defaults in the spec have been seen to have no owner.
+	defaultsReleased bool
 
 	haltReason string
 	haltSince  time.Time

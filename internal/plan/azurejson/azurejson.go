@@ -2,8 +2,10 @@
 package azurejson
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
@@ -15,7 +17,12 @@ type Cluster struct {
 	EdgeZone string
 	// Subnet is the name of the nodes' subnet. SecurityGroup and RouteTable are the names of what is attached to it.
 	Subnet, SecurityGroup, RouteTable string
-	// LoadBalancer is the name of the nodes' outbound load balancer.
+	// SecurityGroupIn is the resource group of the security group. Default: the network's.
+	SecurityGroupIn string
+	// RouteTableIn is the resource group of the route table. Default: the cluster's, where the cloud provider creates a
+	// table that is missing.
+	RouteTableIn string
+	// LoadBalancer is the name of the nodes' outbound load balancer, which is in the cluster's group.
 	LoadBalancer string
 	// Overrides must have passed CheckOverrides.
 	Overrides infrav1.CloudProviderConfigOverrides
@@ -47,6 +54,7 @@ type config struct {
 	VnetResourceGroup            string `json:"vnetResourceGroup"`
 	SubnetName                   string `json:"subnetName"`
 	RouteTableName               string `json:"routeTableName"`
+	RouteTableResourceGroup      string `json:"routeTableResourceGroup,omitempty"`
 	LoadBalancerSKU              string `json:"loadBalancerSku"`
 	LoadBalancerName             string `json:"loadBalancerName"`
 	MaximumLoadBalancerRuleCount int    `json:"maximumLoadBalancerRuleCount"`
@@ -82,7 +90,7 @@ func Render(cluster Cluster, credential Credential, flexibleNodes bool) ([]byte,
 		SubscriptionID:               cluster.Place.Subscription,
 		ResourceGroup:                cluster.Place.Group,
 		SecurityGroupName:            cluster.SecurityGroup,
-		SecurityGroupResourceGroup:   cluster.Place.NetworkGroup,
+		SecurityGroupResourceGroup:   cmp.Or(cluster.SecurityGroupIn, cluster.Place.NetworkGroup),
 		Location:                     cluster.Place.Location,
 		VMType:                       "vmss",
 		VnetName:                     cluster.Place.Network,
@@ -94,6 +102,9 @@ func Render(cluster Cluster, credential Credential, flexibleNodes bool) ([]byte,
 		MaximumLoadBalancerRuleCount: 250,
 		UseInstanceMetadata:          true,
 		EnableVMSSFlexNodes:          flexibleNodes,
+	}
+	if !strings.EqualFold(cluster.RouteTableIn, cluster.Place.Group) {
+		c.RouteTableResourceGroup = cluster.RouteTableIn
 	}
 	if cluster.EdgeZone != "" {
 		c.ExtendedLocationType = string(infrav1.ExtendedLocationEdgeZone)

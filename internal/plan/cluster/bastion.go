@@ -14,7 +14,7 @@ import (
 
 const (
 	bastionSubnetName  = "AzureBastionSubnet"
-	bastionSubnetRange = "10.255.255.224/27"
+	bastionSubnetRange = "10.255.255.192/26"
 )
 
 var bastionPath = plan.SpecPath.Child("bastionSpec", "azureBastion")
@@ -126,7 +126,7 @@ func (d *draft) noteBastion() {
 
 	inUse := d.subnetNamed(bastionSubnetName)
 	ranges := vnet.Ranges(stated.CIDRBlocks)
-	hasOtherRanges := len(ranges) > 0 && !ranges.Equal(inUse.ranges) && ranges.String() != bastionSubnetRange
+	hasOtherRanges := len(ranges) > 0 && !ranges.Equal(inUse.ranges) && ranges.String() != capzBastionSubnetRange
 	hasAttachments := stated.SecurityGroup.Name != "" || stated.RouteTable.Name != "" ||
 		len(stated.ServiceEndpoints) > 0
 	if inUse.origin != forBastion && (hasOtherRanges || hasAttachments) {

@@ -3,9 +3,6 @@
 package cluster
 
 import (
-	"cmp"
-	"slices"
-
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/graph"
 	"github.com/capaz-project/capaz/v2/internal/plan"
@@ -75,31 +72,6 @@ func (p *Plan) Graph(seen graph.Observed) (graph.Graph, error) {
 
 // Endpoint is the host and port to store if the spec has none. It is zero if the control plane runs elsewhere.
 func (p *Plan) Endpoint() infrav1.APIEndpoint { return p.endpoint }
-
-// WriteBack fills in the IDs that other programs read from the spec. It overwrites nothing.
-func (p *Plan) WriteBack(spec *infrav1.AzureClusterSpec, seen graph.Observed) {
-	d := newDraft(p.facts, plan.NewDraft(p.facts.place(), p.facts.Defaults, seen))
-	d.resolve()
-	if d.external || d.Err() != nil {
-		return
-	}
-	network := &spec.NetworkSpec
-	network.Vnet.ID = cmp.Or(network.Vnet.ID, seen.Get(d.VNet()).ID.String())
-	if network.Vnet.ID != "" { // CAPZ's CRD refuses a network without a name
-		network.Vnet.Name = cmp.Or(network.Vnet.Name, d.VNet().Name())
-	}
-	for _, s := range d.subnets {
-		i := slices.IndexFunc(network.Subnets, func(stated infrav1.SubnetSpec) bool {
-			return stated.Name == s.spec.Name
-		})
-		if live := seen.Get(s.id); s.origin == declared && i >= 0 && live.Exists() {
-			stored := &network.Subnets[i]
-			stored.ID = cmp.Or(stored.ID, live.ID.String())
-			// A subnet with an ID gets no default NAT gateway, so the gateway's name is stored with the ID.
-			stored.NatGateway.Name = cmp.Or(stored.NatGateway.Name, s.gateway)
-		}
-	}
-}
 
 // Leftovers lists what a cluster may have left in Azure, for deleting it without a record. It works for any spec.
 func Leftovers(facts Facts) graph.Plan {

@@ -149,25 +149,6 @@ var _ = Describe("Editing a built cluster", func() {
 		Expect(Names(c.Graph(), arm.LoadBalancers)).To(ContainElement("demo-public-lb-internal"))
 	})
 
-	It("stores IDs with the gateway, and is the same plan with or without them and the record", func() {
-		c := NewCluster(nodes("")).Built()
-		before := Wants(c.Graph())
-		c.Plan().WriteBack(&c.Object.Spec, c.Azure)
-		Expect(c.Object.Spec.NetworkSpec).To(Equal(infrav1.NetworkSpec{
-			Vnet: infrav1.VnetSpec{ID: VNet.String(), Name: VNet.Name()},
-			Subnets: []infrav1.SubnetSpec{{
-				Name:       "nodes",
-				Role:       infrav1.SubnetNode,
-				ID:         VNet.String() + "/subnets/nodes",
-				NatGateway: infrav1.NatGateway{Name: "demo-node-natgw-1"},
-			}},
-		}))
-		Expect(Wants(c.Graph())).To(Equal(before))
-		c.Object.Spec.NetworkSpec.Subnets[0].NatGateway.Name = ""
-		c.Defaults = nil
-		Expect(Wants(c.Graph())).To(Equal(before))
-	})
-
 	It("gives no gateway or route table to an old subnet that has none", func() {
 		c := NewCluster(InNetwork("nodeOutboundLB: {}, subnets: [{name: nodes, role: node}]"))
 		c.Azure.Seed(VNet, "{tags: {"+OwnedTag+": owned}, properties: {addressSpace: {addressPrefixes: [10.0.0.0/8]}}}")

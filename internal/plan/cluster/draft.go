@@ -31,6 +31,7 @@ type draft struct {
 	// controlPlaneSubnet has the internal frontend and the default security rules. The cloud provider is told of
 	// nodeSubnet. Either can be nil.
 	controlPlaneSubnet, nodeSubnet *subnet
+	attachmentGroups               attachmentGroups
 	gateways                       []gateway
 
 	// internalTwin is the internal load balancer beside a public apiServer. Any of the four can be nil.
@@ -58,6 +59,7 @@ func newDraft(facts Facts, base *plan.Draft) *draft {
 func (d *draft) resolve() {
 	d.resolveVNet()
 	d.resolveSubnets()
+	d.resolveAttachmentGroups()
 	d.resolveGateways()
 	d.resolveAPIServer()
 	d.resolveOutbound()

@@ -3,6 +3,7 @@ package cluster
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -30,6 +31,8 @@ type loadBalancer struct {
 	frontends   []frontend
 	idleTimeout int32
 	zones       []string
+	// guest is set if another field under networkSpec had the name first. The two are then one resource in Azure.
+	guest bool
 }
 
 // frontend has either a public or a private address.
@@ -46,6 +49,14 @@ func (b *loadBalancer) path() *field.Path { return networkPath.Child(b.key) }
 func (b *loadBalancer) internal() bool { return len(b.frontends) > 0 && b.frontends[0].private != "" }
 
 func (b *loadBalancer) poolID() arm.ID { return BackendPoolID(b.id, b.pool) }
+
+// partName keeps the names of a guest's frontends and rule apart from those of the load balancer that it shares.
+func (b *loadBalancer) partName(usual string) string {
+	if b.guest {
+		return usual + "-" + b.role
+	}
+	return usual
+}
 
 func (b *loadBalancer) frontendID(f frontend) arm.ID {
 	return b.id.Child(arm.LoadBalancers+"/frontendIPConfigurations", f.name)
@@ -97,23 +108,40 @@ func (d *draft) pinnedLoadBalancer(key string) arm.ID {
 
 func (d *draft) addLoadBalancers() {
 	for _, b := range d.loadBalancers() {
-		// The empty properties tell the engine to leave the pool's members alone, which Azure lists there.
-		pools := []*armnetwork.BackendAddressPool{
-			{Name: &b.pool, Properties: &armnetwork.BackendAddressPoolPropertiesFormat{}},
+		if d.Lists(b.id) {
+			continue
 		}
-		properties := &armnetwork.LoadBalancerPropertiesFormat{BackendAddressPools: pools}
-		var after []arm.ID
+		var hosts, guests []*loadBalancer
+		for _, part := range d.loadBalancers() {
+			switch {
+			case !part.id.Is(b.id):
+			case part.guest:
+				guests = append(guests, part)
+			default:
+				hosts = append(hosts, part)
+			}
+		}
+		d.addLoadBalancer(b.id, append(hosts, guests...))
+	}
+}
+
+// addLoadBalancer lists one resource for all the load balancers of the spec that have its name.
+func (d *draft) addLoadBalancer(id arm.ID, parts []*loadBalancer) {
+	properties := &armnetwork.LoadBalancerPropertiesFormat{}
+	// Someone else's load balancer only needs the pools, for machines to join, and the ports that the spec asks for.
+	stated := &armnetwork.LoadBalancerPropertiesFormat{}
+	var after []arm.ID
+	for _, b := range parts {
+		addPool(properties, b)
+		addPool(stated, b)
 		for _, f := range b.frontends {
 			model, prerequisite := d.addFrontend(b, f)
 			properties.FrontendIPConfigurations = append(properties.FrontendIPConfigurations, model)
 			after = append(after, prerequisite)
 		}
 		if !b.internal() && len(b.frontends) > 0 {
-			properties.OutboundRules = []*armnetwork.OutboundRule{outboundRule(b)}
+			addOutboundRule(properties, b)
 		}
-
-		// Someone else's load balancer only needs the pool, for machines to join, and the ports that the spec asks for.
-		stated := &armnetwork.LoadBalancerPropertiesFormat{BackendAddressPools: pools}
 		if d.servesAPI(b) {
 			properties.Probes = []*armnetwork.Probe{readinessProbe(d.backendPort())}
 			properties.LoadBalancingRules = d.apiServerRules(b)
@@ -122,14 +150,24 @@ func (d *draft) addLoadBalancers() {
 				stated.LoadBalancingRules = append(stated.LoadBalancingRules, rule)
 			}
 		}
-		want := armnetwork.LoadBalancer{
-			Location:         &d.Place.Location,
-			ExtendedLocation: vnet.ExtendedLocation(d.vnet.EdgeZone),
-			Tags:             rolescope.TagsFor(d.Draft, b.id, d.additionalTags).WithRole(b.role).Model(),
-			SKU:              &armnetwork.LoadBalancerSKU{Name: new(armnetwork.LoadBalancerSKUNameStandard)},
-			Properties:       properties,
-		}
-		d.AddOrBorrow(b.id, want, armnetwork.LoadBalancer{Properties: stated}, after...)
+	}
+	role := parts[len(parts)-1].role // CAPZ writes the parts in turn, and each replaces the tags
+	want := armnetwork.LoadBalancer{
+		Location:         &d.Place.Location,
+		ExtendedLocation: vnet.ExtendedLocation(d.vnet.EdgeZone),
+		Tags:             rolescope.TagsFor(d.Draft, id, d.additionalTags).WithRole(role).Model(),
+		SKU:              &armnetwork.LoadBalancerSKU{Name: new(armnetwork.LoadBalancerSKUNameStandard)},
+		Properties:       properties,
+	}
+	d.AddOrBorrow(id, want, armnetwork.LoadBalancer{Properties: stated}, after...)
+}
+
+func addPool(properties *armnetwork.LoadBalancerPropertiesFormat, b *loadBalancer) {
+	sameName := func(pool *armnetwork.BackendAddressPool) bool { return strings.EqualFold(*pool.Name, b.pool) }
+	if !slices.ContainsFunc(properties.BackendAddressPools, sameName) {
+		// The empty properties tell the engine to leave the pool's members alone, which Azure lists there.
+		properties.BackendAddressPools = append(properties.BackendAddressPools,
+			&armnetwork.BackendAddressPool{Name: &b.pool, Properties: &armnetwork.BackendAddressPoolPropertiesFormat{}})
 	}
 }
 
@@ -168,21 +206,30 @@ func (d *draft) addFrontend(b *loadBalancer, f frontend) (*armnetwork.FrontendIP
 	return model, id
 }
 
-func outboundRule(b *loadBalancer) *armnetwork.OutboundRule {
-	rule := &armnetwork.OutboundRulePropertiesFormat{
-		Protocol:             new(armnetwork.LoadBalancerOutboundRuleProtocolAll),
-		BackendAddressPool:   vnet.Reference(b.poolID()),
-		IdleTimeoutInMinutes: &b.idleTimeout,
+// addOutboundRule leads a pool's traffic out through the frontends. Parts that share a pool also share the rule.
+func addOutboundRule(properties *armnetwork.LoadBalancerPropertiesFormat, b *loadBalancer) {
+	i := slices.IndexFunc(properties.OutboundRules, func(rule *armnetwork.OutboundRule) bool {
+		return b.poolID().Is(arm.ID(*rule.Properties.BackendAddressPool.ID))
+	})
+	if i < 0 {
+		i = len(properties.OutboundRules)
+		properties.OutboundRules = append(properties.OutboundRules, &armnetwork.OutboundRule{
+			Name: new(b.partName("OutboundNATAllProtocols")),
+			Properties: &armnetwork.OutboundRulePropertiesFormat{
+				Protocol:             new(armnetwork.LoadBalancerOutboundRuleProtocolAll),
+				BackendAddressPool:   vnet.Reference(b.poolID()),
+				IdleTimeoutInMinutes: &b.idleTimeout,
+			},
+		})
 	}
+	rule := properties.OutboundRules[i].Properties
 	for _, f := range b.frontends {
 		rule.FrontendIPConfigurations = append(rule.FrontendIPConfigurations, vnet.Reference(b.frontendID(f)))
 	}
-	return &armnetwork.OutboundRule{Name: new("OutboundNATAllProtocols"), Properties: rule}
 }
 
 func (d *draft) checkLoadBalancers() {
 	d.checkAPIServer()
-	distinct := d.Distinct()
 	for _, b := range d.loadBalancers() {
 		path := b.path()
 		maxIdleTimeout := maxOutboundIdleTimeout
@@ -191,7 +238,6 @@ func (d *draft) checkLoadBalancers() {
 			maxIdleTimeout = maxRuleIdleTimeout
 		}
 		d.CheckName(path.Child("name"), b.id.Name(), plan.ResourceName)
-		distinct(path.Child("name"), b.id.Name())
 		d.CheckName(path.Child("backendPool", "name"), b.pool, plan.ResourceName)
 		d.Between(path.Child("idleTimeoutInMinutes"), int(b.idleTimeout), DefaultIdleTimeout, maxIdleTimeout)
 		distinctZone := d.Distinct()

@@ -60,7 +60,7 @@ func (d *draft) resolveAPIServer() {
 	b.pool = d.pinSetting(b, "backendPool.name", spec.BackendPool.Name, b.id.Name()+"-backendPool")
 	d.apiServer = b
 	if kind == string(infrav1.LBTypeInternal) {
-		stated, path := statedFrontend(spec, func(infrav1.FrontendIP) bool { return true })
+		stated, path := statedFrontend(spec, isPrivate, hasNoAddress)
 		b.frontends = []frontend{d.resolvePrivateFrontend(b, stated, path, b.id.Name()+"-frontEnd")}
 		return
 	}
@@ -71,14 +71,28 @@ func (d *draft) resolveAPIServer() {
 func isPublic(f infrav1.FrontendIP) bool  { return f.PublicIP != nil }
 func isPrivate(f infrav1.FrontendIP) bool { return f.PrivateIP != "" }
 
-// statedFrontend finds a frontend of the API server and its path. If none matches, the path has no index.
+func hasNoAddress(f infrav1.FrontendIP) bool { return !isPublic(f) && !isPrivate(f) }
+
+// statedFrontend finds a frontend of the API server and its path, by the first test that any passes. If there is none,
+// the path has no index.
 func statedFrontend(
-	spec infrav1.LoadBalancerSpec, matches func(infrav1.FrontendIP) bool,
+	spec infrav1.LoadBalancerSpec, tests ...func(infrav1.FrontendIP) bool,
 ) (infrav1.FrontendIP, *field.Path) {
-	if i := slices.IndexFunc(spec.FrontendIPs, matches); i >= 0 {
-		return spec.FrontendIPs[i], frontendsPath.Index(i)
+	for _, matches := range tests {
+		if i := slices.IndexFunc(spec.FrontendIPs, matches); i >= 0 {
+			return spec.FrontendIPs[i], frontendsPath.Index(i)
+		}
 	}
 	return infrav1.FrontendIP{}, frontendsPath.Key("")
+}
+
+func countFrontends(spec infrav1.LoadBalancerSpec, matches func(infrav1.FrontendIP) bool) (n int) {
+	for _, f := range spec.FrontendIPs {
+		if matches(f) {
+			n++
+		}
+	}
+	return n
 }
 
 func (d *draft) resolvePrivateFrontend(
@@ -99,10 +113,7 @@ func (d *draft) resolvePrivateFrontend(
 }
 
 func (d *draft) resolvePublicFrontend(b *loadBalancer, spec infrav1.LoadBalancerSpec) frontend {
-	stated, path := statedFrontend(spec, isPublic)
-	if !isPublic(stated) {
-		stated, path = statedFrontend(spec, func(f infrav1.FrontendIP) bool { return !isPrivate(f) })
-	}
+	stated, path := statedFrontend(spec, isPublic, hasNoAddress)
 	f := frontend{path: path, public: plan.ValueOf(stated.PublicIP)}
 	f.name = d.PinImmutable(b.key+".frontend", path.Child("name"),
 		stated.Name, b.id.Name()+"-frontEnd", d.OnceExists(b.id))
@@ -194,13 +205,14 @@ func (d *draft) checkInternalAPIServer(spec infrav1.LoadBalancerSpec) {
 	if slices.ContainsFunc(spec.FrontendIPs, isPublic) {
 		d.Refuse(frontendsPath, "has a publicIP on an Internal load balancer: remove it, or set type to Public")
 	}
-	d.AtMost(frontendsPath, len(spec.FrontendIPs), 1)
+	if countFrontends(spec, isPrivate) > 1 {
+		d.Refuse(frontendsPath, "has more than the API server can use: keep one privateIP")
+	}
 }
 
 func (d *draft) checkPublicAPIServer(spec infrav1.LoadBalancerSpec) {
-	public := len(slices.DeleteFunc(slices.Clone(spec.FrontendIPs), isPrivate))
-	if public > 1 || len(spec.FrontendIPs)-public > 1 {
-		d.Refuse(frontendsPath, "has more than the API server can use: keep one publicIP, and at most one privateIP")
+	if countFrontends(spec, isPublic) > 1 {
+		d.Refuse(frontendsPath, "has more than the API server can use: keep one publicIP")
 	}
 	if count := spec.FrontendIPsCount; count != nil && *count != 1 {
 		d.Refuse(apiServerPath.Child("frontendIPsCount"),
@@ -234,11 +246,24 @@ func (d *draft) noteAPIServer() {
 	}
 	spec := plan.ValueOf(d.spec.NetworkSpec.APIServerLB)
 	d.noteID(apiServerPath, spec.ID, d.apiServer.id)
+	d.noteUnusedFrontends(spec)
 	if plan.ValueOf(spec.FrontendIPsCount) > 1 {
 		d.Note(apiServerPath.Child("frontendIPsCount"), "has no effect: the API server has one address")
 	}
 	if d.spec.NetworkSpec.PrivateDNSZoneResourceGroup != "" && !d.dnsZone.managed {
 		d.Note(dnsZoneGroupPath, "has no effect while privateDNSZone is None")
+	}
+}
+
+// noteUnusedFrontends names the frontends that are admitted and not built. CAPZ does not build them either, so whoever
+// lists one may go on to add it to the load balancer.
+func (d *draft) noteUnusedFrontends(spec infrav1.LoadBalancerSpec) {
+	for i := range spec.FrontendIPs {
+		path := frontendsPath.Index(i)
+		uses := func(b *loadBalancer) bool { return d.servesAPI(b) && b.frontends[0].path.String() == path.String() }
+		if !slices.ContainsFunc(d.loadBalancers(), uses) {
+			d.Note(path, "has no effect: the API server's load balancer has one frontend")
+		}
 	}
 }
 

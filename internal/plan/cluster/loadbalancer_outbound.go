@@ -60,9 +60,24 @@ func (d *draft) keepsOutbound(key string) bool {
 	return d.IsPinned(key+".name") && !d.external && !d.KnownAbsent(id) && !d.Foreign(id)
 }
 
+// pinGuest finds out whether an outbound load balancer has the name of one that is resolved before it, or takes the
+// name of one that the record already has. The answer is pinned, so that no frontend is ever renamed.
+func (d *draft) pinGuest(b *loadBalancer) {
+	key := b.key + ".frontendShared"
+	follows := slices.ContainsFunc(d.loadBalancers(), func(other *loadBalancer) bool {
+		return other.id.Is(b.id) && !other.guest
+	})
+	joins := !d.pinnedLoadBalancer(b.key).Is(b.id) && d.pinnedLoadBalancer(controlPlaneOutboundKey).Is(b.id)
+	b.guest = d.IsPinned(key) || follows || joins
+	if b.guest {
+		d.NewPins[key] = "true"
+	}
+}
+
 // resolveOutboundFrontends numbers an outbound load balancer's addresses, unless there is only one. The first keeps its
 // name when the count changes, so that the address stays the same too.
 func (d *draft) resolveOutboundFrontends(b *loadBalancer, count int32, ipName string) {
+	d.pinGuest(b)
 	first := ipName
 	if count > 1 {
 		first = plan.Numbered(ipName, 1)
@@ -74,7 +89,7 @@ func (d *draft) resolveOutboundFrontends(b *loadBalancer, count int32, ipName st
 			n = 0
 		}
 		b.frontends = append(b.frontends, frontend{
-			name:   plan.Numbered(b.id.Name()+"-frontEnd", n),
+			name:   plan.Numbered(b.partName(b.id.Name()+"-frontEnd"), n),
 			path:   b.path(),
 			public: infrav1.PublicIPSpec{Name: plan.Numbered(ipName, n)},
 		})
@@ -95,6 +110,10 @@ func (d *draft) checkOutbound() {
 	for _, b := range d.outboundLoadBalancers() {
 		count := plan.ParseInt(d.NewPins[b.key+".frontendIPsCount"])
 		d.Between(b.path().Child("frontendIPsCount"), int(count), 0, maxOutboundIPs)
+		if slices.ContainsFunc(d.loadBalancers(), func(o *loadBalancer) bool { return o.internal() && o.id.Is(b.id) }) {
+			d.Refuse(b.path().Child("name"), "gives %s, the name of an internal load balancer, "+
+				"which cannot have a public address: choose another", plan.Quote(b.id.Name()))
+		}
 	}
 }
 
@@ -113,13 +132,17 @@ func (d *draft) noteOutbound(b *loadBalancer, spec *infrav1.LoadBalancerSpec) {
 	if spec.Type != "" && spec.Type != infrav1.LBTypePublic || spec.SKU != "" && spec.SKU != infrav1.LBSKUStandard {
 		d.Note(b.path(), "has a type or sku with no effect: an outbound load balancer is Public and Standard")
 	}
-	writtenByUser := func(f infrav1.FrontendIP) bool {
+	if d.statesFrontends(b, spec) {
+		d.Note(b.path().Child("frontendIPs"), "has no effect: use frontendIPsCount")
+	}
+}
+
+// statesFrontends reports whether the spec lists a frontend other than those that are stored for a count.
+func (d *draft) statesFrontends(b *loadBalancer, spec *infrav1.LoadBalancerSpec) bool {
+	return slices.ContainsFunc(spec.FrontendIPs, func(f infrav1.FrontendIP) bool {
 		ip := plan.ValueOf(f.PublicIP)
 		hasDefaultNames := strings.HasPrefix(f.Name, b.id.Name()+"-frontEnd") &&
 			strings.HasPrefix(ip.Name, "pip-"+d.name+"-")
 		return !hasDefaultNames || ip.DNSName != "" || len(ip.IPTags) > 0
-	}
-	if slices.ContainsFunc(spec.FrontendIPs, writtenByUser) {
-		d.Note(b.path().Child("frontendIPs"), "has no effect: use frontendIPsCount")
-	}
+	})
 }

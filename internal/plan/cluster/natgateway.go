@@ -28,6 +28,20 @@ type gateway struct {
 
 type liveGateway struct{ PublicIPAddresses plan.Refs }
 
+// statesIPName reports whether a spec gives the gateway's address another name than the default.
+func (g *gateway) statesIPName() bool {
+	return statesOtherThan(g.stated.IP.Name, defaultGatewayIPName(g.id.Name()))
+}
+
+func (d *draft) gatewayNamed(name string) *gateway {
+	for i := range d.gateways {
+		if strings.EqualFold(d.gateways[i].id.Name(), name) {
+			return &d.gateways[i]
+		}
+	}
+	return nil
+}
+
 func (d *draft) resolveGateways() {
 	// A default name depends on the names of the other gateways, so those are resolved first.
 	for _, s := range d.subnets {
@@ -112,12 +126,18 @@ func (d *draft) freeGatewayName(s *subnet) string {
 func (d *draft) listGateway(id arm.ID, s *subnet) {
 	stated := s.spec.NatGateway
 	path := s.path.Child("natGateway")
-	i := slices.IndexFunc(d.gateways, func(g gateway) bool { return g.id.Is(id) })
-	if i < 0 {
+	g := d.gatewayNamed(id.Name())
+	if g == nil {
 		d.gateways = append(d.gateways, gateway{id: id, path: path, stated: stated})
 		return
 	}
-	g := &d.gateways[i]
+	// The default name of the address gives way to another, since it is stored in each subnet that names none.
+	switch {
+	case !g.statesIPName() && stated.IP.Name != "":
+		g.stated.IP.Name = stated.IP.Name
+	case stated.IP.Name == defaultGatewayIPName(id.Name()):
+		stated.IP.Name = ""
+	}
 	merged := merge(&g.stated.IP.Name, stated.IP.Name) &&
 		merge(&g.stated.IP.DNSName, stated.IP.DNSName) &&
 		merge(&g.stated.IP.IPTags, stated.IP.IPTags) &&
@@ -167,7 +187,7 @@ func (d *draft) addGateways() {
 			},
 		}
 		stated := armnetwork.NatGateway{Zones: want.Zones}
-		if name := g.stated.IP.Name; name != "" && name != defaultGatewayIPName(g.id.Name()) {
+		if g.statesIPName() {
 			stated.Properties = want.Properties
 		}
 		d.AddOrBorrow(g.id, want, stated, ip)

@@ -8,7 +8,6 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
 	"github.com/capaz-project/capaz/v2/internal/plan"
-	"github.com/capaz-project/capaz/v2/internal/plan/azurejson"
 	"github.com/capaz-project/capaz/v2/internal/plan/rolescope"
 	"github.com/capaz-project/capaz/v2/internal/plan/vnet"
 )
@@ -41,6 +40,8 @@ type Network struct {
 	ipv6         map[string]bool
 	addressSpace vnet.Ranges
 	overrides    infrav1.CloudProviderConfigOverrides
+
+	attachmentGroups attachmentGroups
 }
 
 // Subnet is a subnet that machines can join.
@@ -75,6 +76,7 @@ func (p *Plan) Network() *Network {
 		ipv6:                 map[string]bool{},
 		addressSpace:         d.vnet.AddressSpace,
 		overrides:            plan.ValueOf(d.spec.CloudProviderConfigOverrides),
+		attachmentGroups:     d.attachmentGroups,
 	}
 	for _, s := range d.subnets {
 		if s.origin != forBastion {
@@ -144,17 +146,4 @@ func (n *Network) HasIPv6(subnet string) bool {
 func (n *Network) HasNATGateway(subnet string) bool {
 	i := slices.IndexFunc(n.Subnets, func(s Subnet) bool { return strings.EqualFold(s.ID.Name(), subnet) })
 	return i >= 0 && n.Subnets[i].NATGateway != ""
-}
-
-// AzureJSON is what the cloud provider is told of the cluster.
-func (n *Network) AzureJSON() azurejson.Cluster {
-	return azurejson.Cluster{
-		Place:         n.Place,
-		EdgeZone:      n.EdgeZone,
-		Subnet:        n.NodeSubnet.ID.Name(),
-		SecurityGroup: n.NodeSubnet.SecurityGroup,
-		RouteTable:    n.NodeSubnet.RouteTable,
-		LoadBalancer:  plan.ValueOf(n.NodeOutbound).ID.Name(),
-		Overrides:     n.overrides,
-	}
 }

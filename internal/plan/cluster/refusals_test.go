@@ -18,6 +18,10 @@ func endpoint(fields string) string  { return nodes("privateEndpoints: [{name: p
 func peerings(list string) string    { return InNetwork("vnet: {peerings: [" + list + "]}") }
 func bastion(fields string) string   { return "bastionSpec: {azureBastion: {" + fields + "}}" }
 
+func connection(groups string) string {
+	return "privateLinkServiceConnections: [{privateLinkServiceID: " + SomeID + ", groupIDs: [" + groups + "]}]"
+}
+
 var _ = DescribeTable("An AzureCluster is refused",
 	func(field, spec string) { ExpectRefusal(NewCluster(spec).Refusal(), field) },
 	func(field, spec string) string { return fmt.Sprintf("for %s in %.100s", field, spec) },
@@ -105,6 +109,8 @@ var _ = DescribeTable("An AzureCluster is refused",
 		endpoint("privateLinkServiceConnections: [{privateLinkServiceID: "+SomeID+", requestMessage: "+Long(141)+"}]")),
 	Entry(nil, "privateIPAddresses is", endpoint("privateIPAddresses: [a], "+Connection)),
 	Entry(nil, "outside the subnet", endpoint("privateIPAddresses: [10.2.0.4], "+Connection)),
+	Entry(nil, "list 2, or none", endpoint("privateIPAddresses: [10.1.0.4], "+connection("registry"))),
+	Entry(nil, "only Azure knows", endpoint("privateIPAddresses: [10.1.0.4], "+connection("Sql"))),
 
 	Entry(nil, "peerings has 129", peerings(Repeated(129, "{remoteVnetName: v%d}"))),
 	Entry(nil, "peerings[0].remoteVnetName", peerings("{}")),
@@ -127,7 +133,8 @@ var _ = DescribeTable("An AzureCluster is refused",
 	Entry(nil, "frontendIPs[0].publicIP.dnsName", apiServer("frontendIPs: [{publicIP: {dnsName: 1a.example.com}}]")),
 	Entry(nil, "APIServerILB", apiServer("frontendIPs: [{privateIP: 10.0.0.9}]")),
 	Entry(nil, "has a publicIP", apiServer("type: Internal, frontendIPs: [{publicIP: {name: a}}]")),
-	Entry(nil, "frontendIPs has 2", apiServer("type: Internal, frontendIPs: [{name: a}, {name: b}]")),
+	Entry(nil, "keep one privateIP",
+		apiServer("type: Internal, frontendIPs: [{privateIP: 10.0.0.8}, {privateIP: 10.0.0.9}]")),
 	Entry(nil, "frontendIPs[0].privateIP is", apiServer("type: Internal, frontendIPs: [{privateIP: a}]")),
 	Entry(nil, "outside the control plane subnet", apiServer("type: Internal, frontendIPs: [{privateIP: 10.1.0.9}]")),
 	Entry(nil, "Ports[0].name repeats", InNetwork("additionalAPIServerLBPorts: [{name: LBRuleHTTPS, port: 1}]")),
@@ -137,7 +144,7 @@ var _ = DescribeTable("An AzureCluster is refused",
 	Entry(nil, "controlPlaneOutboundLB is set", InNetwork("controlPlaneOutboundLB: {}")),
 	Entry(nil, "nodeOutboundLB.frontendIPsCount", InNetwork("nodeOutboundLB: {frontendIPsCount: 65}")),
 	Entry(nil, "nodeOutboundLB.frontendIPsCount", InNetwork("nodeOutboundLB: {frontendIPsCount: -1}")),
-	Entry(nil, "nodeOutboundLB.name repeats", InNetwork("nodeOutboundLB: {name: demo-public-lb}")),
+	Entry(nil, "name of an internal load balancer", internal("nodeOutboundLB: {name: demo-internal-lb}")),
 
 	Entry(nil, "privateDNSZone is", internal("privateDNSZone: Mine")),
 	Entry(nil, "privateDNSZoneName gives", internal("privateDNSZoneName: a..b")),

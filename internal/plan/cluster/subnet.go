@@ -22,7 +22,7 @@ type origin int
 const (
 	// declared subnets are in the spec's list.
 	declared origin = iota
-	// added subnets serve a role that the spec's list lacks.
+	// added subnets are not in the list, and serve a role that it lacks or once lacked.
 	added
 	// forBastion is the bastion's subnet, if the list lacks it.
 	forBastion

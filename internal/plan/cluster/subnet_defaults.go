@@ -49,7 +49,7 @@ func (d *draft) listDeclaredSubnets() {
 	nodeSubnets := 0
 	for i, spec := range d.spec.NetworkSpec.Subnets {
 		s := &subnet{spec: spec, path: subnetsPath.Index(i)}
-		if spec.Role == infrav1.SubnetNode {
+		if spec.Role == infrav1.SubnetNode && !d.wasAdded(spec) {
 			nodeSubnets++
 			s.ordinal = nodeSubnets
 		}
@@ -78,27 +78,6 @@ func (d *draft) pinSubnetName(s *subnet) string {
 	}
 	fromID := plan.Ref{ID: arm.ID(s.spec.ID)}.NameIn(d.VNet())
 	return d.Pin(key, "", cmp.Or(fromID, d.defaultSubnetName(s.spec.Role, ordinal)))
-}
-
-// listAddedSubnet adds a subnet for a role that has none. If the spec later gets a subnet for the role, the added one
-// stays because machines are in it. To remove it, the spec must first declare it by name.
-func (d *draft) listAddedSubnet(role infrav1.SubnetRole, wanted bool) {
-	key := "addedSubnet/" + string(role)
-	name := d.defaultSubnetName(role, 0)
-	served := slices.ContainsFunc(d.subnets, func(s *subnet) bool { return s.serves(role) })
-	needed := wanted && !d.external && !served
-	if d.subnetNamed(name) != nil {
-		if needed {
-			d.Refuse(subnetsPath, "has no subnet with the role %s, and its default name %s is taken: add one",
-				role, plan.Quote(name))
-		}
-		return
-	}
-	if needed || d.IsPinned(key) && !d.KnownAbsent(d.VNet().Child(arm.Subnets, name)) {
-		d.NewPins[key] = name
-		path := subnetsPath.Key("default " + string(role) + " subnet")
-		d.listSubnet(&subnet{spec: infrav1.SubnetSpec{Role: role}, path: path, origin: added}, name)
-	}
 }
 
 // pinPrimarySubnet returns the first subnet that serves a role, or the one that was first when it was pinned.

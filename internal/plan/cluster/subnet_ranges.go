@@ -44,6 +44,11 @@ func (d *draft) pinKnownRanges(s *subnet) vnet.Ranges {
 	if !s.writable {
 		return plan.SplitList(d.Pin(s.pin(rangesPin), found.String(), stated.String()))
 	}
+	// A bastion's subnet that has yet to be created is not held to the smaller default of an earlier release.
+	if s.spec.Role == infrav1.SubnetBastion && d.OldPins[s.pin(rangesPin)] == capzBastionSubnetRange &&
+		d.KnownAbsent(s.id) {
+		delete(d.OldPins, s.pin(rangesPin))
+	}
 	built := func(old string) bool {
 		return len(found) > 0 && !stated.Equal(found) && !stated.Equal(plan.SplitList(old))
 	}

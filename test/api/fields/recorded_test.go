@@ -44,6 +44,10 @@ var deliberate = []struct{ pattern, reason string }{
 		"CAPZ attaches the gateway of a borrowed subnet to nothing",
 	},
 	{
+		`^subnets/AzureBastionSubnet has 10\.255\.255\.192/26 at addressPrefix,`,
+		"Azure asks for a /26, and CAPZ's default is a /27",
+	},
+	{
 		`^virtualMachines/hosted-worker has diagnosticsProfile\.`,
 		"the recording lacks the webhook that turns boot diagnostics on",
 	},
