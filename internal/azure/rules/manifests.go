@@ -42,7 +42,7 @@ var manifestTypes = map[arm.Type]Type{
 		Stage:  stageMachineParts,
 		Fields: diff.FieldRules{"kind": {Send: diff.Fixed}},
 	},
-	arm.DataCollectionEndpoints: {Stage: stageReferenced},
+	arm.DataCollectionEndpoints: {Stage: stageReferenced, Unsent: []string{"properties.immutableId"}},
 	arm.Workspaces: {
 		Stage: stageReferenced,
 		Fields: diff.FieldRules{

@@ -22,7 +22,7 @@ var (
 	asoPool    = of(infrav1.AzureASOManagedMachinePoolKind, "demo-system")
 )
 
-var _ = example("an AKS cluster of the ASO kinds with a manifest of each kind",
+var _ = example("an AKS cluster of the ASO kinds with a network, an identity and attachments",
 	func(s *fixture.Fixture) ready {
 		hub := azuresim.GroupID(s.Subscription, "hub")
 		address := func(name string) azuresim.Resource {

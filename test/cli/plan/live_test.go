@@ -201,6 +201,8 @@ func planSpecs() {
 		Expect(predicted(asoChanges)).To(ConsistOf(asoWrites()))
 	})
 
+	Describe("of inline manifests", inlineSpecs)
+
 	It("signs in as the operator where the identity is the pod's, with the manager's settings", func() {
 		s.WhileStopped(func() {
 			s.Patch(s.Identity,
