@@ -16,7 +16,7 @@ type cache struct{ client.Reader }
 func (c cache) Live() client.Reader { return c.Reader }
 
 func (cache) Labels(context.Context, client.Object) (map[string]string, bool, error) {
-	return map[string]string{capi.ContractV1beta2Label: infrav1.GroupVersion.Version}, true, nil
+	return map[string]string{capi.V1Beta2.Label(): infrav1.GroupVersion.Version}, true, nil
 }
 
 func (cache) Removing(context.Context, client.Object, time.Time) (bool, error) { return false, nil }
