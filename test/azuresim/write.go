@@ -287,6 +287,9 @@ func (w *write) commit() {
 	if anything, _ := w.changed(); anything || first.nested() || first.kind.provider != network {
 		w.touch(first.resource)
 	}
+	if w.by == byRequest && first.state == stateFailed && !first.kind.protocol.update.polled() {
+		first.state = stateSucceeded // there is no operation whose end would do that
+	}
 	for _, v := range w.stored {
 		if v.old == nil && w.by == byRequest {
 			w.journal.created[key(v.id)]++

@@ -11,14 +11,14 @@ import (
 // commonReadOnly is what Resource Manager adds to a resource of any type.
 var commonReadOnly = []string{"id", "name", "type", "etag", "systemData", "properties.provisioningState"}
 
-// withoutReadOnly returns a copy of a resource that lacks the read-only fields. One that the plan has stays, because
-// the plan may be for an API version in which it can be written.
+// withoutReadOnly returns a copy of a resource that lacks the read-only fields. One that the plan has for updates
+// stays, because the plan may be for an API version in which it can be written.
 func (p *Patch) withoutReadOnly(resource jsondoc.Object) jsondoc.Object {
 	copied := runtime.DeepCopyJSON(resource)
 	for _, path := range p.schema.readOnly {
 		planned := false
 		eachField(p.want, path, func(jsondoc.Object, string) { planned = true })
-		if !planned {
+		if !planned || p.schema.fields[path].Send == Initial {
 			eachField(copied, path, func(parent jsondoc.Object, name string) { delete(parent, name) })
 		}
 	}

@@ -52,8 +52,13 @@ var aksTypes = map[arm.Type]Type{
 		Deletion: WithParent,
 		Prunable: true,
 		Fields: diff.FieldRules{
+			// On an AKS cluster, Azure accepts the types of both identities and returns neither.
+			"identity.type":                       {Send: diff.IfShown},
+			"properties.aksAssignedIdentity.type": {Send: diff.IfShown},
+
 			"plan.promotionCode":                        {Send: diff.Initial},
 			"properties.configurationProtectedSettings": {Send: diff.WriteOnly},
+			"properties.configurationSettings":          {Object: diff.Whole},
 			"properties.configurationSettings.*":        {Remove: diff.LikeTag},
 			"properties.scope":                          {Send: diff.Initial},
 		},

@@ -112,6 +112,8 @@ var networkTypes = map[arm.Type]Type{
 			"properties.backendAddressPools[].properties.backendIPConfigurations[]",
 			"properties.inboundNatRules[].properties.backendIPConfiguration",
 		},
+		// Azure repeats a rule's one pool in this list.
+		Unsent: []string{"properties.loadBalancingRules[].properties.backendAddressPools"},
 		Fields: diff.FieldRules{
 			"sku":                                         {Send: diff.Fixed},
 			"properties.backendAddressPools":              {MergeKey: "name"},
@@ -134,6 +136,7 @@ var networkTypes = map[arm.Type]Type{
 	arm.NetworkInterfaces: {
 		Sharing: Exclusive,
 		Stage:   stageMachineParts,
+		Unsent:  []string{"managedBy"},
 		Fields: diff.FieldRules{
 			"properties.dnsSettings.dnsServers":            {Remove: diff.IfSet, Verbatim: true},
 			"properties.enableAcceleratedNetworking":       {Send: diff.Fixed},
@@ -146,6 +149,7 @@ var networkTypes = map[arm.Type]Type{
 	},
 	arm.BastionHosts: {
 		Prunable: true,
+		Unsent:   []string{"properties.dnsName", "properties.publicUri"},
 		Fields: diff.FieldRules{
 			"properties.dnsName":          {Send: diff.Initial},
 			"properties.ipConfigurations": {MergeKey: "name"},
