@@ -118,7 +118,7 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 	BeforeAll(func() {
 		suite.AwaitDeletions()
 		Expect(suite.InstallCapaz(ctx)).To(Succeed())
-		install(fixture.OwnCRDs().Labelled(capi.ContractV1beta2Label, "v1beta1"), true)
+		install(fixture.OwnCRDs(), true)
 		suite.RestartControllers() // New controllers read the label at once.
 		objects := fixture.Must(env.ParseObjects([]byte(installation)))
 		deployment = objects[0]
@@ -141,7 +141,10 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		}
 		shipped := fixture.Must(env.ReadObjects(repo.Path("templates", "clusterclass-azure-kubeadm.yaml"))).
 			In(fixtures["private"].Namespace)
-		Expect(suite.Apply(ctx, slices.DeleteFunc(shipped, isNotAzureKind)...)).To(Succeed())
+		shipped = shipped.Where(func(o *unstructured.Unstructured) bool {
+			return !isNotAzureKind(o) && o.GetKind() != infrav1.AzureMachinePoolTemplateKind
+		})
+		Expect(suite.Apply(ctx, shipped...)).To(Succeed())
 		fixtures["aks-inline"].Patch(fixtures["aks-inline"].Owner("Cluster", "demo"), "spec: {paused: true}")
 		fixtures["aks-typed"].Patch(fixtures["aks-typed"].Owner("Cluster", "demo"),
 			"{metadata: {annotations: {%s: takeover}}, spec: {paused: true}}", migrate.PausedByAnnotation)
@@ -181,6 +184,10 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 			"spec: {vmSize: standard_d2s_v3, osDisk: {diskSizeGB: 4000}, dataDisks: [{nameSuffix: tiny, diskSizeGB: "+
 				"1, managedDisk: {}}]}")
 		template(s, infrav1.AzureClusterTemplateKind, "nameless", "{}")
+		template(s, infrav1.AzureMachinePoolTemplateKind, "pools", "{template: {vmSize: Standard_D2s_v3}}")
+		fixture.Create(s,
+			s.Object(infrav1.GroupVersion.String(), infrav1.AzureManagedClusterTemplateKind, "labels", nil,
+				"spec: {template: {metadata: {labels: {team: blue}}, spec: {}}}"))
 		template(s, infrav1.AzureMachineTemplateKind, "role",
 			"{identity: SystemAssigned, systemAssignedIdentityRole: {scope: /subscriptions/one}}")
 		Expect(suite.InstallCRDs(ctx, fixture.Must(env.ClusterAPICRDs()).Only("ClusterClass").Serving("v1beta2"))).
@@ -201,6 +208,7 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 			`deletion policy "keep-all"`, "60 in apiServerLB.idleTimeoutInMinutes",
 			"nodeOutboundLB that began with one address", "security group theirs, which is not its own",
 			"standard_d2s_v3", "OS disk of 4000 GB", "data disk of 1 GB", "no storageAccountType",
+			"pools is of a kind that CAPZ lacks", "labels has spec.template.metadata",
 			"nameless does not name", "lacks its scope or definitionID",
 			"dnsServiceIP 10.0.0.53", "has no local accounts", "clone gets an empty sshPublicKey",
 		}
@@ -223,7 +231,7 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		report := handback(3, "--apply", "--timeout=100ms")
 		Expect(report.Steps[3].Stops).To(ConsistOf(HaveField("Problem", ContainSubstring("Pod manager"))))
 		Expect(fieldsOf(fixture.Fresh(fixtures["private"], deployment)).At("spec.replicas")).To(BeZero())
-		Expect(get("private", "AzureCluster", "demo").At("spec.resourceGroup")).To(BeNil())
+		Expect(get("private", "AzureMachine", "worker").At("spec.sshPublicKey")).To(BeNil())
 
 		backup := filepath.Join(folder, "capaz-handback-backup.yaml")
 		Expect(fixture.Must(os.Stat(backup)).Mode().Perm()).To(BeEquivalentTo(0o600))
@@ -284,7 +292,7 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 			ContainSubstring(`"resources":{"`), ContainSubstring("capaz-held-secret"),
 			ContainSubstring("capaz-inline-credential"), ContainSubstring("/in-use"),
 			ContainSubstring(infrav1.IdentitySecretFinalizer+"/"), ContainSubstring("type:SpecApplied"),
-			ContainSubstring("type:Paused")))
+			ContainSubstring("type:Paused"), ContainSubstring("type:RollingOut")))
 		Expect(get("private", "AzureCluster", "demo").At("metadata.finalizers")).To(ConsistOf(infrav1.ClusterFinalizer))
 		Expect(get("private", "AzureMachine", "worker").At("metadata.annotations")).
 			NotTo(HaveKey(infrav1.RecordAnnotation))

@@ -32,6 +32,7 @@ var (
 		infrav1.PausedCondition,
 		infrav1.SpecAppliedCondition,
 		infrav1.AvailableCondition,
+		infrav1.RollingOutCondition,
 		infrav1.ClusterInfoPublishedCondition,
 	}
 	ourFinalizers = []string{

@@ -13,7 +13,8 @@ import (
 
 // lackingKinds are the kinds that CAPZ does not have, each with the remedy.
 var lackingKinds = map[string]string{
-	"AzureMachinePoolTemplate": "take the pools that use it out of their Clusters' topology and ClusterClass, " +
+	infrav1.AzureMachinePoolTemplateKind: "take the pools that use it out of their Clusters' topology and " +
+		"ClusterClass, " +
 		"and delete it",
 }
 

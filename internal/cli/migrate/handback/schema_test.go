@@ -108,7 +108,7 @@ func isBelow[T int64 | float64](capz, ours *T) bool {
 
 var _ = Describe("A handback", func() {
 	It("reads every kind", func() {
-		Expect(kindNames()).To(ContainElements(slices.Collect(maps.Keys(specSchemas(env.OwnCRDs())))))
+		Expect(kindNames()).To(ConsistOf(slices.Collect(maps.Keys(specSchemas(env.OwnCRDs())))))
 	})
 
 	It("mends, or stops at, all that capaz's CRDs accept and CAPZ's would drop or refuse", func() {
@@ -131,7 +131,7 @@ var _ = Describe("A handback", func() {
 var _ = DescribeTable("For CAPZ's schema, a handback stops at", func(kind, body, problem string) {
 	Expect(planned(kind, "demo", body, nil).stops).To(stopAt(problem))
 },
-	Entry("a template for scale sets", "AzureMachinePoolTemplate", "spec: {}", "of a kind that CAPZ lacks"),
+	Entry("a template for scale sets", infrav1.AzureMachinePoolTemplateKind, "spec: {}", "of a kind that CAPZ lacks"),
 	Entry("a template's labels", infrav1.AzureASOManagedClusterTemplateKind,
 		"spec: {template: {metadata: {labels: {team: ''}}}}", "has spec.template.metadata, which CAPZ lacks"),
 	Entry("an AKS cluster with no version", infrav1.AzureManagedControlPlaneKind, cluster(""), "has no spec.version"),
