@@ -86,6 +86,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(versionCommand(kube, out))
 	root.AddCommand(planCommand(kube, out))
 	root.AddCommand(takeoverCommand(kube, out))
+	root.AddCommand(turnbackCommand(kube, out))
 
 	return root
 }

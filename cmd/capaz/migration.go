@@ -14,7 +14,8 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
 )
 
-// migrationCommand adds to a command the flags, checks and output that takeover and handback share.
+// migrationCommand adds to a command the flags, checks and output that takeover, turnback and handback share. Backup
+// is nil for a command that saves none.
 func migrationCommand(
 	command *cobra.Command, kube *kubeFlags, out *output, backup *string,
 	run func(context.Context, *migrate.Session) (migrate.Report, error),
@@ -22,8 +23,10 @@ func migrationCommand(
 	session := &migrate.Session{Command: command.Name(), Progress: os.Stderr}
 	flags := command.Flags()
 	flags.BoolVar(&session.Apply, "apply", false, "Take the steps, rather than list them")
-	flags.StringVar(backup, "backup", "capaz-"+command.Name()+"-backup.yaml",
-		"File for the backup, which holds Secrets. If it exists, the name gets a number")
+	if backup != nil {
+		flags.StringVar(backup, "backup", "capaz-"+command.Name()+"-backup.yaml",
+			"File for the backup, which holds Secrets. If it exists, the name gets a number")
+	}
 	flags.DurationVar(&session.Timeout, "timeout", 10*time.Minute, "Limit on each wait")
 
 	command.Args = func(command *cobra.Command, args []string) error {
@@ -32,7 +35,7 @@ func migrationCommand(
 			return fmt.Errorf("a %s covers the whole management cluster; leave out --namespace", command.Name())
 		case session.Timeout <= 0:
 			return errors.New("--timeout must be positive")
-		case *backup == "":
+		case backup != nil && *backup == "":
 			return errors.New("--backup must name a file")
 		}
 		return cobra.NoArgs(command, args)

@@ -1,9 +1,10 @@
-# A manager that runs beside CAPZ, writes nothing, and reports what it would change. It is one Deployment, under
-# CAPZ's service account because federated credentials name that. Deleting it leaves nothing behind.
+# A manager that runs beside CAPZ, writes nothing, and reports what it would change. It is one Deployment, under an
+# account of its own that can only read.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
 - ../../manager
+- account.yaml
 patches:
 - patch: |-
     $patch: delete
@@ -17,6 +18,7 @@ patches:
     allowNameChange: true
   patch: |-
     - {op: replace, path: /metadata/name, value: capaz-observer}
+    - {op: replace, path: /spec/template/spec/serviceAccountName, value: capaz-observer}
     - {op: test, path: /spec/template/spec/containers/0/args/0, value: --leader-elect=true}
     - {op: replace, path: /spec/template/spec/containers/0/args/0, value: --observe-only=true}
 labels:

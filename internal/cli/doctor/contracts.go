@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/capaz-project/capaz/gate"
+	"github.com/capaz-project/capaz/v2/internal/cli/installation"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 )
@@ -20,7 +21,9 @@ var installers = map[capi.Contract]string{
 
 // checkContracts finds what Cluster API cannot read, because it and capaz go by different contracts.
 func (d *doctor) checkContracts(context.Context) error {
-	understood := d.understoodContracts()
+	understood := installation.UnderstoodContracts(func(kind schema.GroupKind, version string) bool {
+		return d.servedVersion(kind, version) != ""
+	})
 	if len(understood) == 0 {
 		return nil // checkKinds reports that Cluster API is missing
 	}
@@ -41,15 +44,6 @@ func (d *doctor) checkContracts(context.Context) error {
 		}
 	}
 	return err
-}
-
-// understoodContracts goes by the served versions, because Cluster API gains and drops each contract together with the
-// API version of that name.
-func (d *doctor) understoodContracts() []capi.Contract {
-	cluster := schema.GroupKind{Group: capi.Group, Kind: kinds.Cluster.Name}
-	return slices.DeleteFunc(slices.Clone(capi.Contracts), func(contract capi.Contract) bool {
-		return d.servedVersion(cluster, string(contract)) == ""
-	})
 }
 
 // checkFailureDomains finds the work of a manager that may not read the CRD, and has been told the other contract.

@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -25,11 +26,12 @@ const CAPZFieldManager = "capz-manager"
 
 // The names of the ASO that comes with CAPZ.
 const (
-	// ASOPrefix begins the name of everything that ASO installs, except its CRDs and Secrets.
+	// ASOPrefix begins the name of everything that ASO installs, except its CRDs, Secrets and lease.
 	ASOPrefix         = "azureserviceoperator-"
 	ASODeployment     = ASOPrefix + "controller-manager"
 	ASOServiceAccount = ASOPrefix + "default"
 	ASOSettings       = "aso-controller-settings"
+	ASOLease          = "controllers-leader-election-azinfra-generated"
 
 	ASOFinalizer        = "serviceoperator.azure.com/finalizer"
 	ASOPolicyAnnotation = "serviceoperator.azure.com/reconcile-policy"
@@ -59,24 +61,61 @@ var componentKinds = []schema.GroupVersionKind{
 }
 
 // Components finds what CAPZ's release installs and capaz's does not, except CRDs and Secrets. An ASO that someone
-// installed separately lacks the provider's label, and is not among them. If a kind cannot be listed, it returns the
-// others along with the error.
+// installed separately is not among them. If a kind cannot be listed, it returns the others along with the error.
 func Components(ctx context.Context, r client.Reader) ([]Leftover, error) {
+	operators, err := Operators(ctx, r)
+	errs := []error{err}
+	unlabelledIn := unlabelledASO(operators)
+	labels := client.MatchingLabels{ProviderLabel: Provider}
+	if unlabelledIn != "" {
+		labels = nil
+	}
+
 	webhookParts := []string{MutatingWebhooks, ValidatingWebhooks, WebhookService, WebhookCertificate, WebhookIssuer}
 	var found []Leftover
+	namespaces := sets.New[string]()
 	collect := func(obj *metav1.PartialObjectMetadata) {
+		labelled := HasProviderLabel(obj)
 		switch {
-		case strings.HasPrefix(obj.Name, ASOPrefix):
+		case strings.HasPrefix(obj.Name, ASOPrefix) &&
+			(labelled || obj.Namespace == "" || obj.Namespace == unlabelledIn):
 			found = append(found, Leftover{obj, ASO})
-		case slices.Contains(webhookParts, obj.Name):
+		case slices.Contains(webhookParts, obj.Name) && labelled:
 			found = append(found, Leftover{obj, CAPZ})
 		}
+		if obj.Kind == DeploymentKind.Kind && (labelled || obj.Namespace == unlabelledIn) {
+			namespaces.Insert(obj.Namespace)
+		}
 	}
-	var errs []error
 	for _, kind := range componentKinds {
-		errs = append(errs, EachMetadata(ctx, r, kind, collect, client.MatchingLabels{ProviderLabel: Provider}))
+		errs = append(errs, EachMetadata(ctx, r, kind, collect, labels))
+	}
+	if err != nil || HasOwnASO(operators) {
+		return found, errors.Join(errs...)
+	}
+	// The lease has no label. It comes after the roles, without which a pod that is ending cannot create it again.
+	for _, namespace := range sets.List(namespaces) {
+		lease, err := metadataOf(ctx, r, leaseKind, client.ObjectKey{Namespace: namespace, Name: ASOLease})
+		if err == nil {
+			found = append(found, Leftover{lease, ASO})
+		}
+		errs = append(errs, client.IgnoreNotFound(err))
 	}
 	return found, errors.Join(errs...)
+}
+
+// Settings returns the Secret with an operator's settings.
+func (o Operator) Settings(ctx context.Context, r client.Reader) (Leftover, error) {
+	secret, err := metadataOf(ctx, r, SecretKind, client.ObjectKey{Namespace: o.Namespace, Name: ASOSettings})
+	return Leftover{secret, ASO}, err
+}
+
+func metadataOf(
+	ctx context.Context, r client.Reader, kind schema.GroupVersionKind, key client.ObjectKey,
+) (*metav1.PartialObjectMetadata, error) {
+	obj := &metav1.PartialObjectMetadata{}
+	obj.SetGroupVersionKind(kind)
+	return obj, r.Get(ctx, key, obj)
 }
 
 // Secrets finds, in one namespace or in all, CAPZ's serving certificate, ASO's settings, and the credentials and
@@ -99,7 +138,7 @@ func productOfSecret(secret *metav1.PartialObjectMetadata) Product {
 	case certificate == WebhookCertificate:
 		return CAPZ
 	case certificate == ASOPrefix+"serving-cert",
-		secret.Name == ASOSettings && secret.Labels[ProviderLabel] == Provider,
+		secret.Name == ASOSettings && HasProviderLabel(secret),
 		isCredential && secret.Labels[cluster] == "owned",
 		strings.HasSuffix(secret.Name, "-aso-kubeconfig") && ownedByASO(secret):
 		return ASO

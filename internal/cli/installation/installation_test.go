@@ -51,6 +51,20 @@ var _ = DescribeTable("A manager's product", func(name, image string, product in
 		installation.HostedDeployment, "example.com/cluster-api-aws:v2.1.0", installation.Product("")),
 )
 
+var _ = DescribeTable("The product of a manager that serves webhooks",
+	func(image, declared string, product installation.Product) {
+		m := manager(installation.Deployment,
+			corev1.Container{Image: image, Ports: []corev1.ContainerPort{{Name: "webhook-server"}}})
+		m.Annotations = map[string]string{installation.ImageAnnotation(installation.Capaz): declared}
+		Expect(m.Product()).To(Equal(product))
+	},
+	Entry("is CAPZ under any name", "example.com/provider:dev", "", installation.CAPZ),
+	Entry("is unknown for a release 2", "example.com/provider:v2.1.0", "", installation.Product("")),
+	Entry("is as an annotation says", "example.com/provider:v2.1.0", "example.com/provider:v2.1.0", installation.Capaz),
+	Entry("is not as it says of another image", "example.com/provider:v1.26.0", "example.com/provider:v2.1.0",
+		installation.CAPZ),
+)
+
 var _ = DescribeTable("A manager's flag", func(args, value string) {
 	Expect(withArgs(args).Flag("namespace")).To(Equal(value))
 },

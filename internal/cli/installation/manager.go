@@ -56,7 +56,7 @@ func Managers(ctx context.Context, r client.Reader, namespace string) ([]Manager
 
 func (m Manager) servesAzure() bool {
 	switch {
-	case strings.HasPrefix(m.Name, ASOPrefix), m.Container().Name == "":
+	case strings.HasPrefix(m.Name, ASOPrefix), m.Container().Name == "" && m.Name != Deployment:
 		return false
 	case m.Name == HostedDeployment:
 		// HyperShift uses the same name on every cloud, so only the arguments and the image tell.
@@ -81,20 +81,38 @@ func ContainerOf(pod corev1.PodSpec) corev1.Container {
 	return corev1.Container{}
 }
 
-// Product tells capaz from CAPZ by the Deployment alone. Only a running manager's /statusz is certain.
+// ImageAnnotation is the annotation of a Deployment that says which image is a product's, for an image whose name does
+// not tell. It names the image so that it says nothing about a later one.
+func ImageAnnotation(product Product) string {
+	return "infrastructure.cluster.x-k8s.io/" + strings.ToLower(string(product)) + "-image"
+}
+
+// Product tells capaz from CAPZ by the Deployment alone, and is empty if it cannot. Only a running manager's
+// /statusz is certain.
 func (m Manager) Product() Product {
-	repository, tag := SplitImage(m.Container().Image)
+	image := m.Container().Image
+	for _, product := range []Product{CAPZ, Capaz} {
+		if image != "" && m.Annotations[ImageAnnotation(product)] == image {
+			return product
+		}
+	}
+	repository, tag := SplitImage(image)
 	release, err := version.ParseSemantic(tag)
+	isRelease2 := err == nil && release.Major() == 2
 	name := repository[strings.LastIndex(repository, "/")+1:]
-	isWebhookPort := func(p corev1.ContainerPort) bool { return p.Name == "webhook-server" }
+	servesWebhooks := slices.ContainsFunc(m.Container().Ports, func(p corev1.ContainerPort) bool {
+		return p.Name == "webhook-server"
+	})
 	switch {
 	case strings.Contains(name, "capaz"):
 		return Capaz
 	case m.Name == HostedDeployment && !strings.Contains(name, "azure"):
 		return ""
-	case err == nil && release.Major() == 2:
+	case isRelease2 && servesWebhooks: // A vendor's build of CAPZ looks like capaz applied over CAPZ.
+		return ""
+	case isRelease2:
 		return Capaz
-	case strings.Contains(name, "cluster-api"), slices.ContainsFunc(m.Container().Ports, isWebhookPort):
+	case strings.Contains(name, "cluster-api"), servesWebhooks:
 		return CAPZ
 	}
 	return ""

@@ -29,7 +29,8 @@ const (
 	Container      = "manager"
 	Lease          = "controller-leader-election-capz"
 
-	// ProviderLabel has the value Provider on everything that either of them installs, CAPZ's ASO included.
+	// ProviderLabel has the value Provider on everything that either of them installs. CAPZ's ASO has it
+	// from clusterctl.
 	ProviderLabel = "cluster.x-k8s.io/provider"
 	Provider      = "infrastructure-azure"
 

@@ -53,10 +53,7 @@ var _ = Describe("The manager's permissions", func() {
 
 	It("need not include a write or a lease if it only observes", func() {
 		installOverlay("overlays/observe-only")
-		Expect(missing()).To(And(
-			ContainElement(finding(doctor.Error, "PermissionMissing", "capz-manager",
-				"get, list, watch azureclusters")),
-			HaveEach(HaveField("Message", Not(MatchRegexp("create|patch|update|delete|leases"))))))
+		Eventually(missing).Should(BeEmpty())
 	})
 
 	It("are each named when they are taken away, with what that costs", func() {

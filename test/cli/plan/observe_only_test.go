@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -35,6 +37,8 @@ import (
 
 func observeSpecs() {
 	cases := map[string]recording.Case{}
+	names := slices.Concat(recording.All, recording.WithASO)
+	var observer env.User
 
 	BeforeAll(func() {
 		crds := fixture.CAPZCRDs()
@@ -42,18 +46,25 @@ func observeSpecs() {
 			return suite.Objects(ctx, metav1.NamespaceAll, "AzureClusterIdentity")
 		}).Should(BeEmpty())
 		suite.StopControllers()
-		Expect(suite.InstallCRDs(ctx, crds)).To(Succeed())
-		for _, name := range recording.All {
+		Expect(suite.InstallCRDs(ctx, crds, recording.ASOCRDs())).To(Succeed())
+		observer = installObserver()
+		for _, name := range names {
 			cases[name] = recording.Of(name).In(name, string(uuid.NewUUID()))
 			Expect(cases[name].Load(ctx, suite.Stack)).To(Succeed())
 		}
+		for _, name := range recording.WithASO {
+			Expect(recording.Create(ctx, suite.Server, cases[name].ASOObjects)).To(Succeed())
+		}
+		By("having an identity choose its namespaces by their labels")
+		suite.In("typed", "", "typed").Patch(cases["typed"].Stored("AzureClusterIdentity")[0].DeepCopy(),
+			"spec: {allowedNamespaces: {selector: {matchLabels: {kubernetes.io/metadata.name: typed}}}}")
 	})
 
 	It("finds nothing to write to what CAPZ has built, tries no write, and comes to rest", func() {
 		options := suite.Options
-		options.DryRun = &dryrun.Reports{Namespaces: recording.All}
+		options.DryRun = &dryrun.Reports{Namespaces: names}
 		// The proxy in front of these controllers records every write that they try.
-		m := fixture.Must(inprocess.Start(reader, suite.Azure, options))
+		m := fixture.Must(inprocess.Start(observer, suite.Azure, options))
 		defer func() { Expect(m.Stop()).To(Succeed()) }()
 
 		var result dryrun.Result
@@ -84,6 +95,36 @@ func observeSpecs() {
 		Expect(stack.Markers(m.Log.String())).To(BeEmpty())
 	})
 
+	It("signs in as a workload identity once that trusts the observer's own account", func() {
+		const clientID, token = "77777777-2222-3333-4444-555555555555", "token-of-the-observer"
+		c := cases["typedguest"]
+		s := suite.In(c.Namespace, c.Subscription, c.Name)
+		s.Patch(c.Stored("AzureClusterIdentity")[0].DeepCopy(),
+			"spec: {type: WorkloadIdentity, clientID: %s, clientSecret: null}", clientID)
+		principal := azuresim.Principal{ClientID: clientID, FederatedTokens: []string{stack.FederatedToken}}
+		s.Azure.SetPrincipal(principal)
+
+		options := suite.Options
+		options.DryRun = &dryrun.Reports{Namespaces: []string{c.Namespace}}
+		options.FederatedTokenFile = filepath.Join(GinkgoT().TempDir(), "token")
+		Expect(os.WriteFile(options.FederatedTokenFile, []byte(token), 0o600)).To(Succeed())
+		m := fixture.Must(inprocess.Start(observer, suite.Azure, options))
+		defer func() { Expect(m.Stop()).To(Succeed()) }()
+		halts := func() (all []dryrun.Halt) {
+			result, _ := options.DryRun.Result(ctx)
+			for _, report := range result.Objects {
+				all = append(all, report.Halts...)
+			}
+			return all
+		}
+		Eventually(halts).
+			Should(ContainElement(HaveField("Message", ContainSubstring("No matching federated identity"))))
+
+		principal.FederatedTokens = []string{stack.FederatedToken, token}
+		s.Azure.SetPrincipal(principal)
+		Eventually(halts).Should(BeEmpty())
+	})
+
 	It("is what capaz plan shows too, while CAPZ keeps writing", func() {
 		c := cases["minimal"]
 		busy := env.StartLoop(20*time.Millisecond, func(ctx context.Context) error {
@@ -108,7 +149,7 @@ func observeSpecs() {
 		table := s.Azure.List(s.Group(), azuresim.RouteTables)[0].ID()
 		Expect(s.Azure.DetachAndDelete(table)).To(Succeed())
 
-		m := fixture.Must(s.StartManagerAs(ctx, reader, nil, "--observe-only", "--leader-elect",
+		m := fixture.Must(s.StartManagerAs(ctx, observer, nil, "--observe-only", "--leader-elect",
 			"--namespace="+s.Namespace,
 			"--insecure-diagnostics=false", "--reconciler-requeue=600ms"))
 		base := strings.Replace(strings.TrimSuffix(m.MetricsURL(), "/metrics"), "http:", "https:", 1)
@@ -169,6 +210,22 @@ func observeSpecs() {
 		s.Settle()
 		Expect(append(made, writes()...)).To(ConsistOf(expected))
 	})
+}
+
+// installObserver returns the account of the overlay's Deployment, with the overlay's roles and no others.
+func installObserver() env.User {
+	GinkgoHelper()
+	overlay := fixture.Must(env.Kustomize(ctx, "overlays/observe-only"))
+	Expect(suite.Apply(ctx, overlay...)).To(Succeed())
+	pod := azuresim.Resource(overlay.OfKind("Deployment")[0].Object)
+	account := pod.Text("spec.template.spec.serviceAccountName")
+	Expect(account).To(Equal(overlay.OfKind("ServiceAccount")[0].GetName()))
+	for _, rule := range azuresim.Resource(overlay.OfKind("ClusterRole")[0].Object).Items("rules") {
+		if !strings.HasSuffix(rule.Text("resources.0"), "reviews") {
+			Expect(rule["verbs"]).To(HaveEach(BeElementOf("get", "list", "watch")))
+		}
+	}
+	return fixture.Must(suite.NewUser(ctx, "system:serviceaccount:"+stack.Namespace+":"+account))
 }
 
 func tokenFor(s *fixture.Fixture, paths ...string) string {

@@ -104,23 +104,14 @@ func describeRemainingASOObjects() {
 				ConsistOf(HaveField("Kind", "ResourceGroup")))
 
 			installCAPZ(nil)
-			for _, s := range loaded {
-				s.Patch(s.get(clusterKind, s.Name), "{metadata: {annotations: null}, spec: {paused: null}}")
-			}
-			play()
+			Expect(turnback("--apply").Code).To(BeZero())
 			for _, o := range []*object{
 				selfManaged.aso("ResourceGroup", selfManaged.Name), managed.aso("ManagedCluster", managed.Name),
 			} {
 				Expect(o.GetOwnerReferences()).To(ContainElement(HaveField("Controller", HaveValue(BeTrue()))))
 				Expect(o.GetAnnotations()).To(HaveKeyWithValue(policy, "manage"))
 			}
-			By("playing CAPZ, which applies the ASO manifests again, and the user, who lifts their skip")
-			for _, kind := range []string{"ResourceGroup", "ManagedCluster"} {
-				o := aso.aso(kind, aso.Name)
-				aso.setOwners(o, before[o.GetUID()]...)
-				aso.Annotate(o, policy, nil)
-			}
-			applyControllers(aso.Namespace)
+			Expect(aso.aso("ManagedCluster", aso.Name).GetAnnotations()).NotTo(HaveKey(policy))
 
 			Expect(takeover("--apply", "--manifest=components.yaml").Code).To(BeZero())
 			Expect(ownersBeyondASO()).To(BeEmpty())

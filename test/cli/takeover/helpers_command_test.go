@@ -27,12 +27,22 @@ func takeover(args ...string) tool.Result {
 
 func takeoverReading(stdin io.Reader, args ...string) tool.Result {
 	GinkgoHelper()
+	return run("takeover", stdin, args)
+}
+
+func turnback(args ...string) tool.Result {
+	GinkgoHelper()
+	return run("turnback", nil, args)
+}
+
+func run(command string, stdin io.Reader, args []string) tool.Result {
+	GinkgoHelper()
 	result := fixture.Must(tool.Call{
 		Dir:   folder,
 		Stdin: stdin,
-		Args:  append([]string{"takeover", "--kubeconfig=kubeconfig", "--timeout=90s"}, args...),
+		Args:  append([]string{command, "--kubeconfig=kubeconfig", "--timeout=90s"}, args...),
 	}.Run(ctx))
-	GinkgoWriter.Printf("$ capaz takeover %s\n%s%s", strings.Join(args, " "), result.Stderr, result.Stdout)
+	GinkgoWriter.Printf("$ capaz %s %s\n%s%s", command, strings.Join(args, " "), result.Stderr, result.Stdout)
 	Expect(stack.Markers(result.Stdout + result.Stderr)).To(BeEmpty())
 	return result
 }
@@ -55,6 +65,21 @@ func expectStop(result tool.Result, words ...string) {
 	for _, word := range words {
 		Expect(result.Stdout).To(ContainSubstring(word))
 	}
+}
+
+// expectStopped checks that a takeover stops before any change, and returns what it says.
+func expectStopped(words ...string) string {
+	GinkgoHelper()
+	result := takeoverWithoutWrites("--apply")
+	expectStop(result, words...)
+	return result.Stdout
+}
+
+// expectConfirmable checks that the stops give way to the flags which they print.
+func expectConfirmable(stops string) {
+	GinkgoHelper()
+	flags := strings.Fields(strings.Join(regexp.MustCompile(`--confirm \S+`).FindAllString(stops, -1), " "))
+	Expect(takeoverWithoutWrites(append(flags, "--manifest=no-crds.yaml")...).Code).To(BeZero())
 }
 
 // writesPerRun is how many writes an interrupted run gets to make. Each run is costly, so only a full test stops the
@@ -100,9 +125,17 @@ func (i *interrupter) isLastWrite(r faultproxy.Request) bool {
 	return i.writesLeft == 0
 }
 
-// interrupted runs the command until it ends by itself, and calls between after each interruption. The last write of
-// a run reaches the API server, but gets no answer. It returns the last run and the number of the others.
+// interrupted is interruptedRuns of a takeover.
 func interrupted(between func(), args ...string) (last tool.Result, interruptions int) {
+	GinkgoHelper()
+	return interruptedRuns(takeover, between, args...)
+}
+
+// interruptedRuns runs a command until it ends by itself, and calls between after each interruption. The last write of
+// a run reaches the API server, but gets no answer. It returns the last run and the number of the others.
+func interruptedRuns(
+	command func(...string) tool.Result, between func(), args ...string,
+) (last tool.Result, interruptions int) {
 	GinkgoHelper()
 	// The seed shifts the points of interruption from one test run to the next.
 	i := &interrupter{writesLeft: 1 + int(GinkgoRandomSeed())%writesPerRun()}
@@ -116,7 +149,7 @@ func interrupted(between func(), args ...string) (last tool.Result, interruption
 	}).Lift()
 
 	for ; ; interruptions++ {
-		last = takeover(args...)
+		last = command(args...)
 		if !i.hasInterrupted() {
 			return last, interruptions
 		}
@@ -148,9 +181,13 @@ func expectNoLeftovers(but ...OmegaMatcher) {
 	Expect(result.Code).To(BeZero(), result.Stdout)
 }
 
-// followRemedy runs the kubectl command that a stop has printed.
+// runRemedy runs the kubectl command that a stop has printed, and returns its output.
+func runRemedy(stops string) string {
+	GinkgoHelper()
+	return fixture.RunKubectl(suite.User, regexp.MustCompile(`kubectl .*`).FindString(stops))
+}
+
 func followRemedy(stops string) {
 	GinkgoHelper()
-	command := regexp.MustCompile(`kubectl .*`).FindString(stops)
-	Expect(fixture.RunKubectl(suite.User, command)).To(ContainSubstring("patched"))
+	Expect(runRemedy(stops)).To(ContainSubstring("patched"))
 }

@@ -3,6 +3,7 @@ package takeover_test
 import (
 	"encoding/base64"
 	"slices"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -37,10 +38,24 @@ func installation() env.Objects {
 		parse(webhook, "capz", admission.URL+"/capz", authority, infrav1.GroupVersion.Group),
 		parse(webhook, "azureserviceoperator", admission.URL+"/aso", authority,
 			"resources.azure.com, network.azure.com, containerservice.azure.com"))
+	for _, of := range []string{"capz", "azureserviceoperator"} {
+		objects = append(objects, parse(`{apiVersion: admissionregistration.k8s.io/v1,
+			kind: MutatingWebhookConfiguration, metadata: {name: %s-mutating-webhook-configuration}}`, of)...)
+	}
 	for _, o := range objects {
-		o.SetLabels(map[string]string{providerLabel: "infrastructure-azure", "clusterctl.cluster.x-k8s.io": ""})
+		if o.GetName() != asoLease { // ASO creates that by itself.
+			o.SetLabels(map[string]string{providerLabel: "infrastructure-azure", "clusterctl.cluster.x-k8s.io": ""})
+		}
 	}
 	return objects
+}
+
+// partsOfASO are those of the installation.
+func partsOfASO() env.Objects {
+	GinkgoHelper()
+	return installation().Where(func(o *object) bool {
+		return strings.HasPrefix(o.GetName(), "azureserviceoperator-") || o.GetName() == "aso-controller-settings"
+	})
 }
 
 // installed names what exists of the installation, and of ASO's CRDs.

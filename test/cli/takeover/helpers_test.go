@@ -26,11 +26,13 @@ import (
 const (
 	managerName = "capz-controller-manager"
 	asoName     = "azureserviceoperator-controller-manager"
+	asoLease    = "controllers-leader-election-azinfra-generated"
 
-	providerLabel = "cluster.x-k8s.io/provider"
-	blockMove     = "clusterctl.cluster.x-k8s.io/block-move"
-	policy        = "serviceoperator.azure.com/reconcile-policy"
-	prePause      = "sigs.k8s.io/cluster-api-provider-azure-pre-pause-reconcile-policy"
+	credentialFrom = "serviceoperator.azure.com/credential-from"
+	providerLabel  = "cluster.x-k8s.io/provider"
+	blockMove      = "clusterctl.cluster.x-k8s.io/block-move"
+	policy         = "serviceoperator.azure.com/reconcile-policy"
+	prePause       = "sigs.k8s.io/cluster-api-provider-azure-pre-pause-reconcile-policy"
 )
 
 type object = unstructured.Unstructured
@@ -70,6 +72,8 @@ func list(kind schema.GroupVersionKind, options ...client.ListOption) (found env
 type capzCluster struct {
 	*fixture.Fixture
 	kinds []string
+	// made are its ASO objects as CAPZ first made them.
+	made env.Objects
 	// found is its subscription before the takeover.
 	found azuresim.Snapshot
 }
@@ -84,15 +88,18 @@ func load(name string, edit func(*recording.Case)) *capzCluster {
 	Expect(c.Load(ctx, suite.Stack)).To(Succeed())
 	Expect(recording.Create(ctx, suite.Server, c.ASOObjects)).To(Succeed())
 	s := &capzCluster{Fixture: suite.In(c.Namespace, c.Subscription, name), found: suite.Azure.Snapshot(c.Subscription)}
+	s.made = c.ASOObjects
 	for _, o := range c.After {
 		kind := o.GetKind()
 		if strings.HasPrefix(kind, "Azure") && kind != infrav1.AzureClusterIdentityKind &&
-			!slices.Contains(s.kinds, kind) {
+			!strings.HasSuffix(kind, "Template") && !slices.Contains(s.kinds, kind) {
 			s.kinds = append(s.kinds, kind)
 		}
 	}
 	loaded[s.Namespace] = s
-	applyControllers(s.Namespace)
+	if !slices.Contains(recording.WithASO, name) {
+		dropControllers(s.Namespace)
+	}
 	play()
 	return s
 }
@@ -159,7 +166,8 @@ func expectReconciled(clusters ...*capzCluster) {
 				unpaused := slices.ContainsFunc(fieldsOf(o).Items("status.conditions"), func(c azuresim.Resource) bool {
 					return c["type"] == "Paused" && c["status"] == "False"
 				})
-				if !unpaused || stack.State(o) != "Ready" {
+				followsPool := o.GetKind() == infrav1.AzureMachinePoolMachineKind
+				if !unpaused && !followsPool || stack.State(o) != "Ready" {
 					left = append(left, stack.Name(o)+" "+stack.State(o))
 				}
 			}

@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -14,43 +15,41 @@ import (
 
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
+	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 const (
-	asoFinalizer   = "serviceoperator.azure.com/finalizer"
-	storageVersion = "v1storage"
+	asoFinalizer = "serviceoperator.azure.com/finalizer"
+	// writtenMark is on an object whose resource ASO has written.
+	writtenMark = "serviceoperator.azure.com/latest-reconciled-generation"
 )
+
+// complaints are what a real ASO would have done wrong, or failed at.
+var complaints []string
 
 type asoKind struct {
 	name, group string
 	// owner is the kind that spec.owner.name names.
-	owner    string
-	inAzure  azuresim.Type
-	versions []string
+	owner   string
+	inAzure azuresim.Type
+	// versions begins with the one that is stored.
+	versions string
 }
+
+const aksVersions = "v20260501storage v1api20240901 v1api20250801"
 
 // asoKinds has owners before their dependents.
 var asoKinds = []asoKind{
-	{"ResourceGroup", "resources", "", azuresim.ResourceGroups, []string{"v1api20200601"}},
-	{"VirtualNetwork", "network", "ResourceGroup", azuresim.VirtualNetworks, []string{"v1api20201101"}},
-	{"VirtualNetworksSubnet", "network", "VirtualNetwork", azuresim.Subnets, []string{"v1api20201101"}},
-	{"NatGateway", "network", "ResourceGroup", azuresim.NATGateways, []string{"v1api20220701"}},
-	{"PrivateEndpoint", "network", "ResourceGroup", azuresim.PrivateEndpoints, []string{"v1api20220701"}},
-	{
-		"ManagedCluster",
-		"containerservice",
-		"ResourceGroup",
-		azuresim.ManagedClusters,
-		[]string{"v1api20240901", "v1api20250801"},
-	},
-	{
-		"ManagedClustersAgentPool",
-		"containerservice",
-		"ManagedCluster",
-		azuresim.AgentPools,
-		[]string{"v1api20240901", "v1api20250801"},
-	},
-	{"FleetsMember", "containerservice", "", azuresim.FleetMembers, []string{"v1api20250301"}},
+	{"ResourceGroup", "resources", "", azuresim.ResourceGroups, "v1api20200601storage v1api20200601"},
+	{"VirtualNetwork", "network", "ResourceGroup", azuresim.VirtualNetworks, "v20250301storage v1api20201101"},
+	{"VirtualNetworksSubnet", "network", "VirtualNetwork", azuresim.Subnets, "v20250301storage v1api20201101"},
+	{"NatGateway", "network", "ResourceGroup", azuresim.NATGateways, "v20250301storage v1api20220701"},
+	{"BastionHost", "network", "ResourceGroup", azuresim.BastionHosts, "v20250301storage v1api20220701"},
+	{"PrivateEndpoint", "network", "ResourceGroup", azuresim.PrivateEndpoints, "v20250301storage v1api20220701"},
+	{"ManagedCluster", "containerservice", "ResourceGroup", azuresim.ManagedClusters, aksVersions},
+	{"ManagedClustersAgentPool", "containerservice", "ManagedCluster", azuresim.AgentPools, aksVersions},
+	{"FleetsMember", "containerservice", "", azuresim.FleetMembers, "v1api20250301storage v1api20250301"},
+	{"Extension", "kubernetesconfiguration", "", azuresim.ClusterExtensions, "v1api20241101storage v1api20230501"},
 }
 
 func asoKindNamed(name string) asoKind {
@@ -58,13 +57,12 @@ func asoKindNamed(name string) asoKind {
 }
 
 func (k asoKind) stored() schema.GroupVersionKind {
-	return schema.GroupVersionKind{Group: k.group + ".azure.com", Version: storageVersion, Kind: k.name}
+	return schema.GroupVersionKind{Group: k.group + ".azure.com", Version: strings.Fields(k.versions)[0], Kind: k.name}
 }
 
 func asoCRDs() (crds env.CRDs) {
 	for _, k := range asoKinds {
-		versions := append([]string{storageVersion}, k.versions...)
-		crds = append(crds, env.SchemalessCRD(k.stored().Group, k.name, versions...)...)
+		crds = append(crds, env.SchemalessCRD(k.stored().Group, k.name, strings.Fields(k.versions)...)...)
 	}
 	return crds.Edited(conversion.Converts)
 }
@@ -85,7 +83,11 @@ func playASO() {
 		return
 	}
 	var living env.Objects
-	for _, o := range asoObjects() {
+	all := asoObjects()
+	for _, o := range all {
+		if slices.Contains(o.GetFinalizers(), metav1.FinalizerOrphanDependents) {
+			orphanDependents(o, all)
+		}
 		lost := func(ref metav1.OwnerReference) bool {
 			if strings.Contains(ref.APIVersion, ".azure.com/") {
 				return !slices.ContainsFunc(living, func(l *object) bool { return l.GetUID() == ref.UID })
@@ -104,6 +106,8 @@ func playASO() {
 			if id == "" {
 				observe(o, living)
 			}
+			complainOfMissingVersion(o)
+			writeKubeconfig(o)
 			continue
 		}
 		if p := o.GetAnnotations()[policy]; p != "skip" && p != "detach-on-delete" && suite.Azure.Exists(id) {
@@ -111,6 +115,49 @@ func playASO() {
 		}
 		Expect(client.IgnoreNotFound(suite.Client.Patch(ctx, o, merge(`{"metadata": {"finalizers": null}}`)))).
 			To(Succeed())
+	}
+}
+
+func orphanDependents(owner *object, all env.Objects) {
+	GinkgoHelper()
+	isOwner := func(ref metav1.OwnerReference) bool { return ref.UID == owner.GetUID() }
+	for _, o := range all {
+		if slices.ContainsFunc(o.GetOwnerReferences(), isOwner) {
+			o.SetOwnerReferences(slices.DeleteFunc(o.GetOwnerReferences(), isOwner))
+			Expect(suite.Client.Update(ctx, o)).To(Succeed())
+		}
+	}
+}
+
+// complainOfMissingVersion notices an inline manifest that ASO would send to Azure as CAPZ's pause has left it.
+func complainOfMissingVersion(o *object) {
+	isInline := slices.ContainsFunc(o.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == "capz-manager" && entry.Operation == metav1.ManagedFieldsOperationApply
+	})
+	field := versionFields[o.GetKind()]
+	if isInline && field != "" && fieldsOf(o).At(field) == nil && o.GetAnnotations()[policy] != "skip" {
+		complaints = append(complaints, "sent "+stack.Name(o)+" without "+field)
+	}
+}
+
+// writeKubeconfig is done under any policy. ASO creates the Secret, and refuses one that the object does not own.
+func writeKubeconfig(o *object) {
+	GinkgoHelper()
+	name := fieldsOf(o).Text("spec.operatorSpec.secrets.adminCredentials.name")
+	if name == "" {
+		return
+	}
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: o.GetNamespace(), Name: name}}
+	err := suite.Client.Get(ctx, client.ObjectKeyFromObject(secret), secret)
+	Expect(client.IgnoreNotFound(err)).To(Succeed())
+	isOwner := func(ref metav1.OwnerReference) bool { return ref.UID == o.GetUID() }
+	switch {
+	case err != nil:
+		secret.OwnerReferences = []metav1.OwnerReference{referenceTo(o)}
+		secret.OwnerReferences[0].Controller = new(true)
+		Expect(suite.Client.Create(ctx, secret)).To(Succeed())
+	case !slices.ContainsFunc(secret.OwnerReferences, isOwner):
+		complaints = append(complaints, "cannot overwrite Secret "+name)
 	}
 }
 
@@ -143,6 +190,9 @@ func observe(o *object, known env.Objects) {
 	}
 	if suite.Azure.Exists(id) {
 		o.SetFinalizers([]string{asoFinalizer})
+		if o.GetAnnotations()[policy] != "skip" {
+			annotate(o, writtenMark, "1")
+		}
 		Expect(unstructured.SetNestedField(o.Object, id, "status", "id")).To(Succeed())
 		Expect(unstructured.SetNestedStringMap(o.Object, suite.Azure.Get(id).Tags(), "status", "tags")).To(Succeed())
 		Expect(suite.Client.Update(ctx, o)).To(Succeed())

@@ -22,7 +22,7 @@ import (
 
 	"github.com/capaz-project/capaz/gate/gatetest"
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
-	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
+	inventory "github.com/capaz-project/capaz/v2/internal/cli/installation"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
@@ -171,6 +171,13 @@ func playCAPZ() {
 			s.adopt(all)
 		}
 		for _, owner := range s.azureObjects() {
+			switch {
+			case paused:
+			case strings.HasPrefix(owner.GetKind(), "AzureASO"):
+				s.resumeManifests(owner, all)
+			default:
+				s.remake(owner, all)
+			}
 			appliedToAll := true
 			for _, o := range all {
 				if metav1.IsControlledBy(o, owner) {
@@ -205,20 +212,14 @@ func (s *capzCluster) adopt(all env.Objects) {
 	}
 }
 
-// applied is the start of what CAPZ applies for an ASO manifest.
-func applied(o *object) *object { return migrate.Reference(o.GroupVersionKind(), o) }
-
-// applyControllers makes the controller reference of each ASO manifest's object a field that only CAPZ has applied.
-func applyControllers(namespace string) {
+// dropControllers has CAPZ apply a namespace's inline manifests at its next turn. The controller reference of their
+// objects is then a field that only CAPZ has applied.
+func dropControllers(namespace string) {
 	GinkgoHelper()
 	for _, o := range asoObjects() {
 		controller := metav1.GetControllerOf(o)
 		if o.GetNamespace() == namespace && controller != nil && strings.HasPrefix(controller.Kind, "AzureASO") {
 			Expect(suite.Client.Patch(ctx, o, merge(`{"metadata": {"ownerReferences": null}}`))).To(Succeed())
-			controlled := applied(o)
-			controlled.SetOwnerReferences([]metav1.OwnerReference{*controller})
-			Expect(suite.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(controlled),
-				client.FieldOwner("capz-manager"))).To(Succeed())
 		}
 	}
 }
@@ -234,8 +235,9 @@ func applyPause(o, owner *object, paused bool) bool {
 		if strings.Contains(string(fixture.Must(json.Marshal(owner.Object["spec"]))), "detach-on-delete") {
 			return false
 		}
-		// CAPZ leaves the owner reference out of what it applies, and does not force.
-		paused := applied(o)
+		// CAPZ applies the bare manifest, without the owner reference and what else it adds, and does not force.
+		paused := inventory.Manifests(owner)[inventory.ManifestIndex(owner, o)].DeepCopy()
+		paused.SetNamespace(o.GetNamespace())
 		annotate(paused, policy, "skip")
 		return suite.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(paused),
 			client.FieldOwner("capz-manager")) == nil
@@ -245,6 +247,10 @@ func applyPause(o, owner *object, paused bool) bool {
 	case !aso && !paused && isSaved:
 		annotations[policy] = saved
 		delete(annotations, prePause)
+		made := loaded[o.GetNamespace()].made
+		if i := slices.IndexFunc(made, sameAs(o)); i >= 0 && fieldsOf(made[i]).At("spec.operatorSpec") != nil {
+			fieldsOf(o).Set("spec.operatorSpec", fieldsOf(made[i]).At("spec.operatorSpec"))
+		}
 	default:
 		return true
 	}

@@ -3,7 +3,6 @@ package takeover_test
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -40,18 +39,6 @@ func describeStops(clusters func() (borrowed, managed, aso *capzCluster)) {
 		var borrowed, managed, aso *capzCluster
 		BeforeEach(func() { borrowed, managed, aso = clusters() })
 
-		stopped := func(words ...string) string {
-			GinkgoHelper()
-			result := takeoverWithoutWrites("--apply")
-			expectStop(result, words...)
-			return result.Stdout
-		}
-		// confirmed checks that the stops give way to the flags which they print.
-		confirmed := func(stops string) {
-			GinkgoHelper()
-			flags := strings.Fields(strings.Join(regexp.MustCompile(`--confirm \S+`).FindAllString(stops, -1), " "))
-			Expect(takeoverWithoutWrites(append(flags, "--manifest=no-crds.yaml")...).Code).To(BeZero())
-		}
 		ownedTag := func(s *capzCluster) string { return "sigs.k8s.io_cluster-api-provider-azure_cluster_" + s.Name }
 
 		It("at a policy that Azure's tags do not show", func() {
@@ -60,7 +47,7 @@ func describeStops(clusters func() (borrowed, managed, aso *capzCluster)) {
 				"metadata: {annotations: {%s: skip}}", policy)
 			patchForSpec(managed, managed.aso("ManagedClustersAgentPool", "aks-typed-user"),
 				"metadata: {annotations: {%s: detach-on-delete}}", policy)
-			confirmed(stopped(
+			expectConfirmable(expectStopped(
 				"CAPZ would delete resource group borrowed-network", "az tag update --operation merge --resource-id "+
 					borrowed.Group()+" --tags "+ownedTag(borrowed)+"=owned",
 				"CAPZ would keep virtual network aks-typed", "deletion-policy=keep-all"))
@@ -76,7 +63,7 @@ func describeStops(clusters func() (borrowed, managed, aso *capzCluster)) {
 			patchForSpec(borrowed, owner, "metadata: {annotations: %s}",
 				fixture.Must(json.Marshal(recorded.GetAnnotations())))
 			patchForSpec(borrowed, subnet, "metadata: {annotations: {%s: detach-on-delete}}", prePause)
-			confirmed(stopped("CAPZ would keep subnet nodes", infrav1.RecordAnnotation+"-`"))
+			expectConfirmable(expectStopped("CAPZ would keep subnet nodes", infrav1.RecordAnnotation+"-`"))
 		})
 
 		It("at a private endpoint that only ASO still knows, and at a credential that is not the identity's", func() {
@@ -88,7 +75,7 @@ func describeStops(clusters func() (borrowed, managed, aso *capzCluster)) {
 			DeferCleanup(borrowed.Remove, fixture.Create(borrowed.Fixture, endpoint))
 			patchForSpec(managed, managed.get(secretKind, "aks-typed-aso-secret"),
 				"{metadata: {labels: null}, stringData: {AZURE_CLIENT_ID: 77777777-2222-3333-4444-555555555555}}")
-			confirmed(stopped("private endpoint dropped has left the spec", "which is another client"))
+			expectConfirmable(expectStopped("private endpoint dropped has left the spec", "which is another client"))
 		})
 
 		It("at work that is under way", func() {
@@ -100,7 +87,7 @@ func describeStops(clusters func() (borrowed, managed, aso *capzCluster)) {
 					"{osType: Linux}}}")
 			borrowed.Remove(fixture.Create(borrowed.Fixture, leaving))
 			defer borrowed.Patch(leaving, "metadata: {finalizers: null}")
-			confirmed(stopped("has an operation running in Azure",
+			expectConfirmable(expectStopped("has an operation running in Azure",
 				"aks-inline-user has not been seen in Azure", "/leaving is being deleted"))
 		})
 
@@ -110,15 +97,15 @@ func describeStops(clusters func() (borrowed, managed, aso *capzCluster)) {
 					"owner: {name: aks-inline}, azureName: user")))
 			patchForSpec(aso, aso.aso("ManagedClustersAgentPool", "aks-inline-user"),
 				"metadata: {annotations: {%s: skip}}", policy)
-			followRemedy(stopped(`the reconcile policy "skip" and the credential "credential-of-aso"`))
-			confirmed("")
+			followRemedy(expectStopped(`the reconcile policy "skip" and the credential "credential-of-aso"`))
+			expectConfirmable("")
 		})
 
 		It("at a policy that ASO manifests get from their namespace", func() {
 			namespace := parse("{apiVersion: v1, kind: Namespace, metadata: {name: %s}}", aso.Namespace)[0]
 			patchForSpec(aso, fixture.Fresh(aso.Fixture, namespace),
 				"metadata: {annotations: {%s: detach-on-delete}}", policy)
-			confirmed(stopped(
+			expectConfirmable(expectStopped(
 				"ManagedCluster " + aso.Namespace + `/aks-inline has the reconcile policy "detach-on-delete"`))
 		})
 
@@ -129,14 +116,14 @@ func describeStops(clusters func() (borrowed, managed, aso *capzCluster)) {
 					"{apiVersion: keyvault.azure.com/v1api20230701, kind: Vault, metadata: {name: vault}, spec: {}}"))
 			patchForSpec(managed, managed.azure(infrav1.AzureManagedControlPlaneKind, managed.Name),
 				`spec: {asoManagedClusterPatches: ['{}', '{"spec": {"azureName": "other"}}']}`)
-			stopped(`"Vault" of group "keyvault.azure.com" is not supported`,
+			expectStopped(`"Vault" of group "keyvault.azure.com" is not supported`,
 				"spec.asoManagedClusterPatches[1]: spec.azureName is not supported")
 		})
 
 		It("at a credential that only ASO's account may use, or that leads elsewhere", func() {
 			patchForSpec(aso, aso.get(secretKind, "credential-of-aso"),
 				"{data: {AZURE_CLIENT_SECRET: null}, stringData: {AZURE_SUBSCRIPTION_ID: %s}}", managed.Subscription)
-			confirmed(stopped("system:serviceaccount:capz-system:capz-manager",
+			expectConfirmable(expectStopped("system:serviceaccount:capz-system:capz-manager",
 				"but capaz reads its manifest as /subscriptions/"+managed.Subscription))
 		})
 
@@ -144,7 +131,7 @@ func describeStops(clusters func() (borrowed, managed, aso *capzCluster)) {
 			gateway, id := borrowed.ownGateway("claimed", map[string]string{ownedTag(borrowed): "owned"})
 			patchForSpec(managed, managed.aso("ManagedClustersAgentPool", "aks-typed-user"),
 				"metadata: {ownerReferences: null}")
-			confirmed(stopped("/claimed is not CAPZ's", "/aks-typed-user is not CAPZ's"))
+			expectConfirmable(expectStopped("/claimed is not CAPZ's", "/aks-typed-user is not CAPZ's"))
 			borrowed.Remove(gateway)
 			play()
 			Expect(suite.Azure.Exists(id)).To(BeFalse())
@@ -161,7 +148,7 @@ func describeStops(clusters func() (borrowed, managed, aso *capzCluster)) {
 			Expect(suite.Client.Update(ctx, crd)).To(Succeed())
 			borrowed.PatchStatus(crd, "{storedVersions: [v1alpha4, v1beta1]}")
 			defer borrowed.PatchStatus(crd, "{storedVersions: [v1beta1]}")
-			stopped("Flux keeps up Deployment capz-system/"+managerName, "may be stored as v1alpha4 or v1beta1")
+			expectStopped("Flux keeps up Deployment capz-system/"+managerName, "may be stored as v1alpha4 or v1beta1")
 		})
 
 		It("at a CRD of ASO's that serves no version", func() {
@@ -177,13 +164,13 @@ func describeStops(clusters func() (borrowed, managed, aso *capzCluster)) {
 			}
 			serve(false)
 			defer serve(true)
-			stopped("CRD "+crd.Name+" is not served", "kubectl edit crd "+crd.Name)
+			expectStopped("CRD "+crd.Name+" is not served", "kubectl edit crd "+crd.Name)
 		})
 
 		It("at Argo CD, a missing credential, and an ASO object that is being deleted", func() {
 			patchForSpec(borrowed, component(managerName),
 				"metadata: {annotations: {argocd.argoproj.io/tracking-id: providers}}")
-			confirmed(stopped("Argo CD keeps up"))
+			expectConfirmable(expectStopped("Argo CD keeps up"))
 
 			leaving := borrowed.aso("NatGateway", borrowed.Name+"-node-natgw-1")
 			leaving.SetName("leaving")
@@ -194,7 +181,7 @@ func describeStops(clusters func() (borrowed, managed, aso *capzCluster)) {
 			aso.Remove(credential)
 			credential.SetResourceVersion("")
 			defer fixture.Create(aso.Fixture, credential)
-			stopped("/leaving, or its owner, is being deleted", "/credential-of-aso does not exist")
+			expectStopped("/leaving, or its owner, is being deleted", "/credential-of-aso does not exist")
 		})
 
 		It("at a second manager, and at webhooks that have no pod", func() {
@@ -206,8 +193,9 @@ func describeStops(clusters func() (borrowed, managed, aso *capzCluster)) {
 				borrowed.PatchStatus(component(name), "{availableReplicas: 0}")
 				defer borrowed.PatchStatus(component(name), "{availableReplicas: 1}")
 			}
-			stopped("there are several managers", "ASO has no pod", "CAPZ has no pod",
-				"kubectl delete validatingwebhookconfiguration/capz-validating")
+			expectStopped("there are several managers", "ASO has no pod", "CAPZ has no pod",
+				"kubectl delete mutatingwebhookconfiguration/capz-mutating",
+				" validatingwebhookconfiguration/capz-validating")
 		})
 
 		It("at a manifest that does not fit, and at a first Cluster that there is not", func() {
@@ -228,19 +216,21 @@ func describeStops(clusters func() (borrowed, managed, aso *capzCluster)) {
 	})
 }
 
-var _ = DescribeTable("capaz takeover refuses", func(manifest string, code int, message string, args ...string) {
-	write("given.yaml", manifest)
-	result := takeoverWithoutWrites(append(args, "--apply", "--manifest=given.yaml")...)
-	Expect(result.Stderr).To(ContainSubstring(message))
-	Expect(result.Code).To(Equal(code))
-},
-	Entry("an empty manifest", "", 1, "it has no Deployment "+managerName),
-	Entry("what is no manifest", "a: b\n---\n", 1, "document 1: it is not a Kubernetes object"),
-	Entry("a variable with no value", "a: ${ONE} ${TWO:=2} $${THREE}", 1, "set the variables ONE, which"),
-	Entry("CAPZ's manifest", fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s},
+func describeRefusals() {
+	DescribeTable("refuses", func(manifest string, code int, message string, args ...string) {
+		write("given.yaml", manifest)
+		result := takeoverWithoutWrites(append(args, "--apply", "--manifest=given.yaml")...)
+		Expect(result.Stderr).To(ContainSubstring(message))
+		Expect(result.Code).To(Equal(code))
+	},
+		Entry("an empty manifest", "", 1, "it has no Deployment "+managerName),
+		Entry("what is no manifest", "a: b\n---\n", 1, "document 1: it is not a Kubernetes object"),
+		Entry("a variable with no value", "a: ${ONE} ${TWO:=2} $${THREE}", 1, "set the variables ONE, which"),
+		Entry("CAPZ's manifest", fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s},
   spec: {template: {spec: {containers: [{name: manager,
     image: "example.com/cluster-api-azure-controller:v1.26.0"}]}}}}`,
-		managerName), 1, "looks like CAPZ's"),
-	Entry("one namespace", "", 2, "leave out --namespace", "-n", "default"),
-	Entry("a wait of no time", "", 2, "--timeout must be positive", "--timeout=0"),
-)
+			managerName), 1, "looks like CAPZ's"),
+		Entry("one namespace", "", 2, "leave out --namespace", "-n", "default"),
+		Entry("a wait of no time", "", 2, "--timeout must be positive", "--timeout=0"),
+	)
+}

@@ -40,7 +40,11 @@ var (
 	components string
 )
 
-var _ = BeforeSuite(func() {
+// startManagementCluster gives an ordered container a management cluster of its own, with nothing installed.
+func startManagementCluster() {
+	clear(loaded)
+	complaints = nil
+	capzRuns.Store(false)
 	suite = fixture.NewSuite(fixture.Setup{
 		CRDs:    []env.CRDs{fixture.ClusterAPI()},
 		Options: manager.Options{Features: features.Gates{MachinePool: true, ASOAPI: true}},
@@ -62,7 +66,7 @@ var _ = BeforeSuite(func() {
 	startWebhooks()
 	proxy.Inject(faultproxy.Everything(),
 		func(forward http.Handler, _ <-chan struct{}) http.Handler { return reacting(forward) })
-})
+}
 
 func kustomized(config string) string {
 	GinkgoHelper()

@@ -33,6 +33,7 @@ var _ = Describe("capaz takeover", Ordered, func() {
 	var borrowed, managed, aso *capzCluster
 
 	BeforeAll(func() {
+		startManagementCluster()
 		capz := fixture.CAPZCRDs()
 		installCAPZ(slices.Concat(capz.Without(kindsWithWebhook...),
 			capz.Only(kindsWithWebhook...).Edited(withWebhook)))
@@ -80,13 +81,10 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		Expect(filepath.Glob(filepath.Join(folder, "*backup*"))).To(BeEmpty())
 	})
 
-	It("would leave an ASO that did not come with CAPZ", func() {
-		patchForSpec(managed, component(asoName), "metadata: {labels: null}")
-		Expect(takeoverWithoutWrites().Stdout).
-			To(And(ContainSubstring("Remove ASO\n   nothing to do"), ContainSubstring("it did not come with CAPZ")))
-	})
-
+	describeRefusals()
+	describeWhoseASO(func() *capzCluster { return managed })
 	describeStops(func() (*capzCluster, *capzCluster, *capzCluster) { return borrowed, managed, aso })
+	describeUnknowns(func() (*capzCluster, *capzCluster) { return borrowed, managed })
 	describeConsent(func() (*capzCluster, *capzCluster) { return borrowed, managed })
 
 	It("bounds its wait for CAPZ, and says what it is for", func() {
@@ -118,6 +116,7 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		Expect(disowned).To(BeTrue(), "a pause takes the controller off the objects of ASO manifests")
 		expectAzureAsFound()
 		Expect(os.ReadFile(filepath.Join(folder, "capaz-takeover-backup.yaml"))).To(Equal(first))
+		expectStop(turnback("--apply"), "parts of CAPZ or of its ASO have been removed")
 	})
 
 	It("has saved a backup that only its owner can read, and that restoring would not turn into garbage", func() {
@@ -137,6 +136,13 @@ var _ = Describe("capaz takeover", Ordered, func() {
 					client.FieldValidation("Strict")))).To(Succeed(), stack.Name(o))
 			}
 		}
+	})
+
+	It("cannot be turned back once it has begun to apply capaz's CRDs", func() {
+		defer proxy.Inject(faultproxy.Resource("deployments", "update"),
+			faultproxy.Status(http.StatusServiceUnavailable, "interrupted")).Lift()
+		Expect(takeover("--apply", "--manifest=components.yaml").Code).To(Equal(1))
+		expectStop(turnback("--apply"), "capaz's CRDs are installed", "capaz handback")
 	})
 
 	It("keeps the other Clusters paused while the first is not ready", func() {
@@ -334,6 +340,10 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		s.Annotate(gateway, policy, "detach-on-delete")
 		s.Remove(gateway)
 		play()
+		settings := named(installation(), "Secret", "aso-controller-settings")
+		s.Patch(settings, "stringData: {AZURE_AUTHORITY_HOST: 'https://login.example.com'}")
+		Expect(takeoverWithoutWrites().Stdout).To(ContainSubstring("keep Secret capz-system/aso-controller-settings"))
+		s.Patch(settings, "stringData: {AZURE_AUTHORITY_HOST: ''}")
 		Expect(takeover("--apply").Code).To(BeZero())
 		Eventually(installed).Should(ConsistOf(sharedWithCapaz))
 		Expect(s.Azure.Exists(id)).To(BeTrue())
@@ -361,7 +371,8 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		s.Remove(s.aso("NatGateway", s.Name+"-node-natgw-1"))
 
 		By("finding objects that only the dead webhook could convert")
-		Expect(suite.InstallCRDs(ctx, asoCRDs().Only("VirtualNetwork").Serving("v1api20201101", storageVersion))).
+		Expect(suite.InstallCRDs(ctx, asoCRDs().Only("VirtualNetwork").Serving("v1api20201101",
+			asoKindNamed("VirtualNetwork").stored().Version))).
 			To(Succeed())
 		result := takeoverWithoutWrites("--apply")
 		expectStop(result, "kubectl patch crd virtualnetworks.network.azure.com")

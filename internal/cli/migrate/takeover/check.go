@@ -6,27 +6,29 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
 	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
 	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/plan/aso"
-	"github.com/capaz-project/capaz/v2/internal/text"
 )
 
 // check finds everything that would stop a later step, before anything is changed.
 func (t *takeover) check(ctx context.Context, s *state) ([]migrate.Action, error) {
-	stops := slices.Concat(t.checkManager(s), checkASOWebhooks(s), t.checkFirst(s))
-	if s.runsCAPZ() {
-		crds, err := t.readCRDs(ctx, t.crds.capz)
-		if err != nil {
-			return nil, err
-		}
-		stops = append(stops, checkStoredVersions(crds)...)
+	if stops := checkNotTurningBack(s); len(stops) > 0 {
+		return nil, stops
 	}
+	stops, err := t.checkManager(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	unknown, err := t.checkSchema(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	stops = slices.Concat(stops, t.checkDeployer(s), checkASOWebhooks(s), t.checkFirst(s),
+		t.checkContract(s), unknown)
 	if s.handingOver() {
 		f, err := t.inspect(ctx, s)
 		if err != nil {
@@ -41,49 +43,15 @@ func (t *takeover) check(ctx context.Context, s *state) ([]migrate.Action, error
 	return nil, append(stops, refused...).Err()
 }
 
-// checkManager stops unless there is at most one manager, which nothing would start again once it is stopped.
-func (t *takeover) checkManager(s *state) migrate.Stops {
-	if s.manager == nil {
-		if len(t.crds.capz) == 0 {
-			return stop("check the kubeconfig and its context", "this cluster has neither CAPZ nor capaz")
+// checkNotTurningBack stops at a Cluster that TurnBack has begun to give back. Its ASO objects may still be under the
+// policy skip, which would be taken for the user's choice.
+func checkNotTurningBack(s *state) migrate.Stops {
+	for _, cluster := range s.clusters {
+		if isTurningBack(cluster) && !migrate.Paused(cluster) && s.hasCAPZ() {
+			return stop("finish that with: capaz turnback --apply", "%s is being turned back", migrate.Label(cluster))
 		}
-		return nil
-	}
-	var names []string
-	hosted := false
-	for _, m := range slices.Concat(s.managerList(), s.otherManagers) {
-		names = append(names, m.Namespace+"/"+m.Name)
-		hosted = hosted || m.Name == installation.HostedDeployment
-	}
-	deployment := migrate.Deployment(s.manager)
-	deployer := deployerOf(s.manager)
-	switch {
-	case hosted:
-		return stop("have HyperShift run capaz's image instead; its clusters have no ASO objects, and need no takeover",
-			"HyperShift runs the managers here: %s", text.Several(names))
-	case len(names) > 1:
-		return stop("remove all but one. A manager with --observe-only may stay",
-			"there are several managers: %s", text.Several(names))
-	case deployer != "" && s.runsCAPZ():
-		return t.stopUnlessConfirmed(deployment, "suspend it until it has been pointed at capaz, and",
-			"%s keeps up %s, and would start CAPZ again", deployer, migrate.Label(deployment))
 	}
 	return nil
-}
-
-// deployerOf names the operator or GitOps tool that would undo changes to an object, or returns "".
-func deployerOf(obj metav1.Object) string {
-	if owners := obj.GetOwnerReferences(); len(owners) > 0 {
-		return "the operator of " + owners[0].Kind + " " + owners[0].Name
-	}
-	labels := obj.GetLabels()
-	switch {
-	case labels["kustomize.toolkit.fluxcd.io/name"] != "", labels["helm.toolkit.fluxcd.io/name"] != "":
-		return "Flux"
-	case labels["argocd.argoproj.io/instance"] != "", obj.GetAnnotations()["argocd.argoproj.io/tracking-id"] != "":
-		return "Argo CD"
-	}
-	return ""
 }
 
 // checkASOWebhooks stops if ASO's objects must be changed and its webhooks would refuse that.

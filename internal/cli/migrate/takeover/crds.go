@@ -10,24 +10,27 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
 	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
 	"github.com/capaz-project/capaz/v2/internal/jsondoc"
+	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
 )
 
 // crds are read once in a run, because they take megabytes and only one step changes each.
 type crds struct {
 	aso []crd
-	// capz are those that may have CAPZ's conversion webhook. They are read whole only when a step needs them.
-	capz []*metav1.PartialObjectMetadata
+	// capz are those that capaz shares with CAPZ.
+	capz []crd
 }
 
 // crd is what a takeover needs of a CRD.
 type crd struct {
 	*metav1.PartialObjectMetadata
 	// stored is the kind at its storage version. It has no version if that one is not served.
-	stored         schema.GroupVersionKind
-	storedVersions []string
+	stored schema.GroupVersionKind
+	// versions are those that it defines, and storedVersions those that objects may have been written at.
+	versions, storedVersions []string
 	// hasWebhook is set if it names a conversion webhook.
 	hasWebhook       bool
 	webhookNamespace string
@@ -38,10 +41,10 @@ func (t *takeover) findCRDs(ctx context.Context) (*crds, error) {
 	// Unless it may answer from its cache, the API server decodes every schema.
 	fromCache := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
 	err := installation.EachMetadata(ctx, t.Client, installation.CRDKind, func(obj *metav1.PartialObjectMetadata) {
-		switch {
+		switch resource := schema.ParseGroupResource(obj.Name); {
 		case installation.IsASOCRD(obj):
 			ofASO = append(ofASO, obj)
-		case mayHaveCAPZWebhook(obj):
+		case resource.Group == infrav1.GroupVersion.Group && kinds.IsOurs(resource.Resource):
 			ofCAPZ = append(ofCAPZ, obj)
 		}
 	}, fromCache)
@@ -49,7 +52,11 @@ func (t *takeover) findCRDs(ctx context.Context) (*crds, error) {
 		return nil, fmt.Errorf("listing CRDs: %w", err)
 	}
 	asoCRDs, err := t.readCRDs(ctx, ofASO)
-	return &crds{aso: asoCRDs, capz: ofCAPZ}, err
+	if err != nil {
+		return nil, err
+	}
+	capzCRDs, err := t.readCRDs(ctx, ofCAPZ)
+	return &crds{aso: asoCRDs, capz: capzCRDs}, err
 }
 
 // readCRDs reads listed CRDs whole, and brings their metadata up to date. It skips those that have been deleted.
@@ -84,6 +91,7 @@ func newCRD(metadata *metav1.PartialObjectMetadata, whole *object) crd {
 	}
 	c.storedVersions, _, _ = unstructured.NestedStringSlice(whole.Object, "status", "storedVersions")
 	for _, version := range jsondoc.Objects(spec, "versions[]") {
+		c.versions = append(c.versions, jsondoc.String(version, "name"))
 		if version["storage"] == true && version["served"] == true {
 			c.stored.Version = jsondoc.String(version, "name")
 		}

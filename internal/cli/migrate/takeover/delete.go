@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/retry"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -28,12 +28,11 @@ func (t *takeover) deleteASOObjects(ctx context.Context, s *state) ([]migrate.Ac
 			listOf(s.attached))
 	}
 	// Releasing belongs in this step, because what is released and what is deleted must come from the same reading.
-	actions := t.release(s.toRelease)
-	if len(s.unneeded) == 0 {
-		return actions, nil
+	outputs, err := t.takeOutputs(ctx, s)
+	actions := append(t.release(s.toRelease), outputs...)
+	if err != nil || len(s.unneeded) == 0 {
+		return actions, err
 	}
-	transfers, err := t.transferOutputs(ctx, s.unneeded)
-	actions = append(actions, transfers...)
 
 	var objects []*object
 	checkDependents := t.newDependentsCheck(s)
@@ -43,18 +42,30 @@ func (t *takeover) deleteASOObjects(ctx context.Context, s *state) ([]migrate.Ac
 			if err := checkDependents(ctx, o.GetNamespace()); err != nil {
 				return err
 			}
-			return t.deleteDetached(ctx, o)
+			return t.deleteDetached(ctx, o, s.propagation())
 		}
 		actions = append(actions, migrate.Action{What: "delete " + migrate.Label(o), Do: do})
 	}
 	remaining := t.awaitEach(objects, func(obj *object) string { return migrate.Label(obj) })
-	wait := t.Await("they are gone", "ASO's own finalizer is off them; see whose is not", remaining)
-	return append(actions, wait), err
+	wait := t.Await("they are gone",
+		"ASO's finalizer is off them, and the garbage collector removes the one called orphan; see which is left",
+		remaining)
+	return append(actions, wait), nil
+}
+
+// propagation orphans the dependents of a deleted object while ASO runs. Someone may create one at any moment, and if
+// the garbage collector took that along, ASO would delete its resource in Azure. Without ASO nothing makes an object a
+// dependent, and orphaning would never end, because the collector needs ASO's conversion webhook.
+func (s *asoState) propagation() metav1.DeletionPropagation {
+	if !s.hasASO() || s.operator != nil && ptr.Deref(s.operator.Spec.Replicas, 1) == 0 {
+		return metav1.DeletePropagationBackground
+	}
+	return metav1.DeletePropagationOrphan
 }
 
 // deleteDetached deletes an object only at the resource version at which it was seen to be detached. It then removes
 // ASO's finalizer, because ASO may be gone. That is all that ASO would do under the policy skip.
-func (t *takeover) deleteDetached(ctx context.Context, o asoObject) error {
+func (t *takeover) deleteDetached(ctx context.Context, o asoObject, propagation metav1.DeletionPropagation) error {
 	fresh := migrate.Reference(o.GroupVersionKind(), o)
 	return client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		if err := t.Refresh(ctx, fresh); err != nil {
@@ -65,7 +76,7 @@ func (t *takeover) deleteDetached(ctx context.Context, o asoObject) error {
 		}
 		if !beingDeleted(fresh) {
 			err := t.Client.Delete(ctx, fresh, client.Preconditions{ResourceVersion: new(fresh.GetResourceVersion())},
-				client.PropagationPolicy(metav1.DeletePropagationBackground))
+				client.PropagationPolicy(propagation))
 			if err != nil {
 				return err
 			}
@@ -77,8 +88,8 @@ func (t *takeover) deleteDetached(ctx context.Context, o asoObject) error {
 	}))
 }
 
-// dependentsFirst orders objects by namespace, and within one before their owners. The garbage collector then deletes
-// none of them, so each is checked before it is deleted.
+// dependentsFirst orders objects by namespace, and within one before their owners. An interruption then leaves no
+// object without its owner, which ASO needs to read the resource.
 func dependentsFirst(objects []asoObject) []asoObject {
 	unvisited := map[types.UID]asoObject{}
 	for _, o := range objects {
@@ -103,32 +114,33 @@ func dependentsFirst(objects []asoObject) []asoObject {
 	})
 }
 
-// newDependentsCheck returns a check to run before each deletion. It stops if an ASO object of the namespace has come
-// to depend on an unneeded one since the state was read, which with many clusters may be minutes ago.
+// newDependentsCheck returns a check to run before each deletion, which looks at each namespace once. It stops if an
+// ASO object has come to depend on an unneeded one since the state was read, which with many clusters may be minutes
+// ago. That object then keeps its owner, without which ASO would not keep it up.
 func (t *takeover) newDependentsCheck(s *state) func(ctx context.Context, namespace string) error {
-	const validFor = time.Second
 	ofCAPZ := sets.New[types.UID]()
 	for _, o := range s.ofCAPZ {
 		ofCAPZ.Insert(o.GetUID())
 	}
-	checkedAt := map[string]time.Time{}
+	usable := slices.DeleteFunc(slices.Clone(s.unneeded), asoObject.wentWithCluster)
+	checked := sets.New[string]()
 	return func(ctx context.Context, namespace string) error {
-		if time.Since(checkedAt[namespace]) < validFor {
+		if checked.Has(namespace) {
 			return nil
 		}
+		checked.Insert(namespace)
 		for _, crd := range s.asoCRDs {
 			objects, err := t.listStored(ctx, crd, client.InNamespace(namespace))
 			if err != nil {
 				return err
 			}
 			for _, obj := range objects {
-				if !ofCAPZ.Has(obj.GetUID()) && len(installation.NeededBy([]asoObject{{object: obj}}, s.unneeded)) > 0 {
+				if !ofCAPZ.Has(obj.GetUID()) && len(installation.NeededBy([]asoObject{{object: obj}}, usable)) > 0 {
 					return stop("run the command again, which leaves what it needs",
 						"%s has just come to depend on an ASO object of CAPZ's", migrate.Label(obj))
 				}
 			}
 		}
-		checkedAt[namespace] = time.Now()
 		return nil
 	}
 }

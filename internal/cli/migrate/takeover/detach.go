@@ -33,8 +33,12 @@ func (t *takeover) detach(ctx context.Context, s *state) ([]migrate.Action, erro
 	for _, o := range s.attached {
 		what := "set " + migrate.Label(o) + " to the reconcile policy skip"
 		actions = append(actions, t.Edit(what, o.DeepCopy(), func(obj *object) error {
-			if o.owner != nil && !isASOManaged(o.owner) {
-				// CAPZ restores the policy from here, should the user turn back.
+			// The policy is restored from here, should the user turn back.
+			switch {
+			case o.owner == nil:
+			case isASOManaged(o.owner):
+				migrate.Annotate(obj, prePauseAnnotation, s.ownPolicyOf(o))
+			default:
 				migrate.Annotate(obj, prePauseAnnotation, string(f.policies[o.object]))
 			}
 			migrate.Annotate(obj, aso.PolicyAnnotation, string(aso.PolicySkip))

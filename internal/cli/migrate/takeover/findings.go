@@ -104,7 +104,7 @@ func (in *inspector) checkProvisioned(o asoObject) bool {
 // policyOf returns the reconcile policy that an object has when it is not paused: its own, else its namespace's, else
 // ASO's default.
 func (in *inspector) policyOf(ctx context.Context, o asoObject) (aso.Policy, error) {
-	if policy := in.ownPolicyOf(o); policy != "" {
+	if policy := in.state.ownPolicyOf(o); policy != "" {
 		return aso.Policy(policy), nil
 	}
 	namespace := &corev1.Namespace{}
@@ -122,13 +122,14 @@ func (in *inspector) policyOf(ctx context.Context, o asoObject) (aso.Policy, err
 	return aso.Policy(cmp.Or(namespace.Annotations[aso.PolicyAnnotation], ofSettings, string(aso.PolicyManage))), nil
 }
 
-func (in *inspector) ownPolicyOf(o asoObject) string {
+// ownPolicyOf returns the policy that an object itself states when it is not paused, or "".
+func (s *state) ownPolicyOf(o asoObject) string {
 	policy, saved := o.GetAnnotations()[prePauseAnnotation]
 	if !saved {
 		policy = o.GetAnnotations()[aso.PolicyAnnotation]
 	}
 	// When CAPZ pauses the object of an inline manifest it saves no policy, because the manifest restores it.
-	ownerIsPaused := o.owner != nil && isASOManaged(o.owner) && in.state.paused(o.owner)
+	ownerIsPaused := o.owner != nil && isASOManaged(o.owner) && s.paused(o.owner)
 	if ownerIsPaused && policy == string(aso.PolicySkip) && onlyCAPZSetPolicy(o) {
 		if _, m := manifestOf(o); m != nil {
 			return m.GetAnnotations()[aso.PolicyAnnotation]

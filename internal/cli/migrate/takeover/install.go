@@ -84,6 +84,11 @@ func (t *takeover) install(ctx context.Context, s *state) ([]migrate.Action, err
 		return nil, stop(remedy,
 			"there is no manifest to install capaz from, and until it is installed no manager runs")
 	}
+	if t.Apply { // An object may have gained a field since the first step.
+		if stops, err := t.checkSchema(ctx, s); err != nil || len(stops) > 0 {
+			return nil, cmp.Or(err, stops.Err())
+		}
+	}
 	return t.installActions(ctx, s, t.Client, inventory)
 }
 
@@ -122,6 +127,7 @@ func (t *takeover) installActions(
 	}
 	manager := t.Manifest.manager.DeepCopy()
 	addLabels(manager)
+	migrate.Annotate(manager, installation.ImageAnnotation(installation.Capaz), image)
 	return append(actions, migrate.Action{
 		What: fmt.Sprintf("run %s in %s", image, migrate.Label(manager)),
 		Do:   func(ctx context.Context) error { return storeDeployment(ctx, c, manager, s.manager != nil) },

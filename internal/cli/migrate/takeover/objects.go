@@ -36,6 +36,14 @@ func setLabel(obj metav1.Object, name, value string) {
 	obj.SetLabels(mergeMaps(obj.GetLabels(), map[string]string{name: value}))
 }
 
+// annotate returns the action that sets an annotation, or removes it if the value is empty.
+func (t *takeover) annotate(what string, obj *object, name, value string) migrate.Action {
+	return t.Edit(what, obj, func(obj *object) error {
+		migrate.Annotate(obj, name, value)
+		return nil
+	})
+}
+
 // awaitEach returns a function for Await that reads the objects again. It is done with an object once that has been
 // deleted, or once describe returns "" for it.
 func (t *takeover) awaitEach(objects []*object, describe func(*object) string) func(context.Context) ([]string, error) {

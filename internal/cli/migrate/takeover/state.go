@@ -119,7 +119,7 @@ func (s *state) namespace() string {
 }
 
 func (s *state) hasCAPZ() bool  { return s.manager != nil && s.manager.Product() == installation.CAPZ }
-func (s *state) hasCapaz() bool { return s.manager != nil && !s.hasCAPZ() }
+func (s *state) hasCapaz() bool { return s.manager != nil && s.manager.Product() == installation.Capaz }
 
 // runsCAPZ reports whether CAPZ is meant to be running.
 func (s *state) runsCAPZ() bool { return s.hasCAPZ() && s.manager.ScaledUp() }

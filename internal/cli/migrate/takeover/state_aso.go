@@ -2,11 +2,9 @@ package takeover
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,7 +20,7 @@ import (
 // asoState is ASO's part of the state.
 type asoState struct {
 	// operator is ASO's Deployment, or nil.
-	operator *appsv1.Deployment
+	operator *installation.Operator
 	// usersOwnASO is set if ASO did not come with CAPZ.
 	usersOwnASO bool
 	asoCRDs     []crd
@@ -55,16 +53,21 @@ func (o asoObject) taggedFor(cluster string) bool {
 
 func (o asoObject) cluster() string { return capi.ClusterName(o.owner) }
 
+// wentWithCluster reports whether an object's cluster has been deleted, and its resource too. It is then of no use to
+// the objects that depend on it.
+func (o asoObject) wentWithCluster() bool {
+	return o.owner == nil && condition(o.object, "Ready")["reason"] == "AzureResourceNotFound"
+}
+
 func (t *takeover) readASO(ctx context.Context, s *state) error {
-	err := installation.Each(ctx, t.Client, installation.DeploymentKind, func(d *appsv1.Deployment) {
-		s.operator = d
-		if d.Labels[installation.ProviderLabel] != installation.Provider {
-			s.usersOwnASO = true
-		}
-	}, client.MatchingFields{"metadata.name": installation.ASODeployment})
+	operators, err := installation.Operators(ctx, t.Client)
 	if err != nil {
-		return fmt.Errorf("finding ASO: %w", err)
+		return err
 	}
+	if len(operators) > 0 {
+		s.operator = &operators[len(operators)-1]
+	}
+	s.usersOwnASO = installation.HasOwnASO(operators)
 	s.asoCRDs = t.crds.aso
 	for _, crd := range s.asoCRDs {
 		if crd.webhookNamespace != "" && crd.webhookNamespace != s.namespace() {
@@ -83,7 +86,7 @@ func (t *takeover) readASO(ctx context.Context, s *state) error {
 		}
 	}
 
-	needed := installation.NeededBy(s.ofUser, s.ofCAPZ)
+	needed := installation.NeededBy(s.ofUser, slices.DeleteFunc(slices.Clone(s.ofCAPZ), asoObject.wentWithCluster))
 	for _, o := range s.ofCAPZ {
 		if !installation.Detached(o) || s.hasOutdatedMark(o) {
 			s.attached = append(s.attached, o)
@@ -112,12 +115,22 @@ func (t *takeover) listStored(ctx context.Context, crd crd, options ...client.Li
 			"kubectl edit crd " + quote(crd.Name)
 		return nil, stop(remedy, "CRD %s is not served, so it may have objects that cannot be seen", crd.Name)
 	case crd.hasWebhook && (strings.Contains(err.Error(), "conversion webhook") || apierrors.IsTooManyRequests(err)):
+		if !installation.IsASOCRD(crd) {
+			return nil, stop("start CAPZ, whose webhook alone can read them", "%v", err)
+		}
 		return nil, stop("start ASO. If it is gone for good, run: "+crd.removeWebhookCommand(), "%v", err)
 	}
 	return nil, err
 }
 
 func (s *asoState) allASOObjects() []asoObject { return slices.Concat(s.ofCAPZ, s.ofUser) }
+
+// asoObjectsOf returns those that CAPZ made for the objects of a Cluster.
+func (s *asoState) asoObjectsOf(cluster *object) []asoObject {
+	return slices.DeleteFunc(slices.Clone(s.ofCAPZ), func(o asoObject) bool {
+		return o.owner == nil || o.GetNamespace() != cluster.GetNamespace() || o.cluster() != cluster.GetName()
+	})
+}
 
 // hasOutdatedMark reports whether a takeover detached an object, and the user has gone back to CAPZ since.
 func (s *state) hasOutdatedMark(o asoObject) bool {

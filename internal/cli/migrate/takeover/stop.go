@@ -47,10 +47,13 @@ func (t *takeover) removeOutdatedMarks(s *state) []migrate.Action {
 			continue
 		}
 		what := "remove the mark of an earlier takeover from " + migrate.Label(o)
-		actions = append(actions, t.Edit(what, o.DeepCopy(), func(obj *object) error {
-			migrate.Annotate(obj, installation.DetachedAnnotation, "")
-			return nil
-		}))
+		actions = append(actions, t.annotate(what, o.DeepCopy(), installation.DetachedAnnotation, ""))
+	}
+	for _, cluster := range s.clusters {
+		if isTurningBack(cluster) {
+			what := "remove the mark of an earlier turnback from " + migrate.Label(cluster)
+			actions = append(actions, t.annotate(what, cluster, turningBackAnnotation, ""))
+		}
 	}
 	return actions
 }

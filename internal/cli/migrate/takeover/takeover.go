@@ -5,7 +5,7 @@
 // take such an object along until CAPZ has stopped, and all those objects are under the reconcile policy skip.
 //
 // Run lists the steps, and each has a file of its name. The state files read the cluster for them, and the findings
-// files work out what only ASO's objects know.
+// files work out what only ASO's objects know. TurnBack undoes the steps that come before capaz is installed.
 package takeover
 
 import (

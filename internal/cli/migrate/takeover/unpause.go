@@ -90,10 +90,7 @@ func (t *takeover) unpause(_ context.Context, s *state) ([]migrate.Action, error
 		}
 	}
 	what := "remove the takeover's mark from " + migrate.Label(first)
-	return append(actions, t.Edit(what, first, func(cluster *object) error {
-		migrate.Annotate(cluster, migrate.PausedByAnnotation, "")
-		return nil
-	})), nil
+	return append(actions, t.annotate(what, first, migrate.PausedByAnnotation, "")), nil
 }
 
 // chooseFirst prefers, in this order, the Cluster that is on trial, the user's choice, one that has active objects and
@@ -150,8 +147,12 @@ func (t *takeover) awaitManager(s *state) migrate.Action {
 	if s.manager != nil {
 		deployment = migrate.Deployment(s.manager)
 	}
+	return t.awaitAvailable(installation.Capaz, deployment)
+}
+
+func (t *takeover) awaitAvailable(product installation.Product, deployment *object) migrate.Action {
 	remedy := "see why it has no pod that is ready: " + kubectl("describe", deployment)
-	return t.Await("capaz is available", remedy, func(ctx context.Context) ([]string, error) {
+	return t.Await(string(product)+" is available", remedy, func(ctx context.Context) ([]string, error) {
 		d := &appsv1.Deployment{}
 		if err := t.Client.Get(ctx, client.ObjectKeyFromObject(deployment), d); err != nil {
 			return nil, err

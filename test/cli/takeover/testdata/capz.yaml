@@ -73,4 +73,8 @@ metadata: {name: azureserviceoperator-manager-role}
 apiVersion: v1
 kind: Secret
 metadata: {name: aso-controller-settings, namespace: capz-system}
-stringData: {AZURE_CLIENT_ID: ""}
+stringData: {AZURE_CLIENT_ID: "", AZURE_USER_AGENT_SUFFIX: cluster-api-provider-azure/v1.26.0}
+---
+apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata: {name: controllers-leader-election-azinfra-generated, namespace: capz-system}
