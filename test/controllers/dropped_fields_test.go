@@ -1,6 +1,8 @@
 package controllers_test
 
 import (
+	"net/http"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -74,6 +76,56 @@ var _ = Describe("A field that a manifest drops", Label("bodies", "aso"), func()
 
 		s.SetResources(a.plane, s.AKSManifest(idleTimeout))
 		Eventually(specApplied(a.plane)).Should(fixture.BeTrueCondition())
+	})
+
+	It("is neither reset nor reported if Azure refused the edit that added it", func() {
+		a := runningASO(asoManifests{})
+		change(s.AKS(), func(r azuresim.Resource) {
+			r.Set("properties.autoUpgradeProfile.upgradeChannel", "node-image")
+			r.Set("properties.apiServerAccessProfile.authorizedIPRanges", []string{"192.0.2.0/24"})
+		})
+		refusal := azure.Refuse(requests(http.MethodPut, azuresim.ManagedClusters), azuresim.DeniedByPolicy())
+		s.SetResources(a.plane, s.AKSManifest(`autoUpgradeProfile: {upgradeChannel: none},
+			apiServerAccessProfile: {authorizedIPRanges: [198.51.100.0/24]}`))
+		s.SetResources(a.user, s.PoolManifest("user", "User", "osDiskSizeGB: 256"))
+		s.ExpectUnready(a.plane, infrav1.DeniedByPolicyReason)
+		s.ExpectUnready(a.user, infrav1.RequestRejectedReason)
+
+		s.WhileStopped(func() {
+			refusal.Lift()
+			azure.ForgetRequests(s.Subscription)
+			s.SetResources(a.plane, s.AKSManifest(""))
+			s.SetResources(a.user, s.PoolManifest("user", "User", ""))
+		})
+		a.expectReady()
+		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
+		Expect(specApplied(a.plane)()).To(fixture.BeTrueCondition())
+		Expect(specApplied(a.user)()).To(fixture.BeTrueCondition())
+	})
+
+	It("is not reported if it left a first pool before the cluster could be created", func() {
+		refusal := azure.Refuse(requests(http.MethodPut, azuresim.ManagedClusters), azuresim.DeniedByPolicy())
+		a := newASO(asoManifests{user: []string{s.PoolManifest("user", "User", "osDiskSizeGB: 256")}})
+		s.ExpectUnready(a.plane, infrav1.DeniedByPolicyReason)
+		s.Resync(a.user)
+
+		s.SetResources(a.user, s.PoolManifest("user", "User", ""))
+		s.Resync(a.user)
+		refusal.Lift()
+		a.expectReady()
+		Expect(specApplied(a.user)()).To(fixture.BeTrueCondition())
+	})
+
+	It("is no longer reported once its pool has been created again", func() {
+		a := runningASO(asoManifests{user: []string{s.PoolManifest("user", "User", "osDiskSizeGB: 256")}})
+		s.SetResources(a.user, s.PoolManifest("user", "User", ""))
+		Eventually(specApplied(a.user)).Should(reportAsKept("osDiskSizeGB:"))
+
+		Expect(azure.Delete(s.AgentPool("user"))).To(Succeed())
+		s.Resync(a.user)
+		Eventually(inAzure(s.AgentPool("user"), "properties.osDiskSizeGB")).Should(BeEquivalentTo(128))
+		s.ExpectReady(a.user)
+		Expect(specApplied(a.user)()).To(fixture.BeTrueCondition())
 	})
 
 	It("is left out of one PUT of a Network resource, whose other settings stay", func() {

@@ -187,6 +187,9 @@ func (e *Engine) Expect(ctx context.Context, r graph.Resource) error {
 		return err
 	}
 	enter(e.record, r)
-	e.record.TrackFields(r.ID, e.asPlanned(newStep(r, arm.Live{}), want).Tracked)
+	// A setting that leaves the plan now is most likely one for which Azure has refused the creation. If it stayed
+	// tracked, the default that Azure then gives it would be reported for good as a value that cannot be unset.
+	earlier := slices.DeleteFunc(slices.Clone(e.record.Entry(r.ID).Tracked), diff.IsOrdinaryProperty)
+	e.record.SettleFields(r.ID, append(earlier, e.asPlanned(newStep(r, arm.Live{}), want).Tracked...))
 	return e.store.SaveRecord(ctx)
 }

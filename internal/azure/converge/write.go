@@ -125,6 +125,9 @@ func (e *Engine) recordIntent(w write) {
 
 func (e *Engine) noteAccepted(w write, receipt arm.Receipt) {
 	e.operations.noteAccepted(w.id, w.verb, receipt)
+	if w.verb == creating {
+		e.record.SettleFields(w.id, w.patch.Tracked) // a new resource has nothing of an earlier plan
+	}
 	if w.verb != updating {
 		return
 	}
@@ -142,6 +145,10 @@ func (e *Engine) noteRefused(w write, refusal *arm.Error) {
 	if w.firstTry && refusal.Class != arm.Outage {
 		// Nothing was made. If someone now makes the resource by hand, it is theirs.
 		e.record.Forget(w.id)
+	}
+	if w.verb == updating && refusal.Class != arm.Outage {
+		// Nothing was changed. Undoing the edit must not reset what Azure had before it.
+		e.record.ReleaseFields(w.id, w.patch.Introduced)
 	}
 	if w.wantHash != "" && refusal.Code == w.step.rules.DuplicateCode {
 		e.operations.noteSent(w.id, w.wantHash)

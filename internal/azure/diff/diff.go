@@ -47,6 +47,9 @@ type Patch struct {
 	// Released are the tracked paths that the update resets by leaving them out. Azure may then show a default there,
 	// which no read can tell from the plan's old value, so they must be forgotten once it has taken the update.
 	Released []string
+	// Introduced are the paths that the update would be the first to set. If Azure refuses it, what Azure has there
+	// is still not the plan's, and they must not stay tracked.
+	Introduced []string
 	// Tolerated is the next value of Options.Tolerated.
 	Tolerated map[string]string
 

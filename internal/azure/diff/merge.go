@@ -63,6 +63,7 @@ func (p *Patch) mergeCompared(parent jsondoc.Object, name string, want any, at p
 	if at.isOptional() {
 		p.Tracked = append(p.Tracked, at.path)
 	}
+	changesBefore := len(p.Changes)
 	wantedFields, isObject := want.(jsondoc.Object)
 	switch {
 	case at.rule.MergeKey != "":
@@ -79,6 +80,9 @@ func (p *Patch) mergeCompared(parent jsondoc.Object, name string, want any, at p
 		}
 	default:
 		p.mergeValue(parent, name, want, at)
+	}
+	if len(p.Changes) > changesBefore {
+		p.Introduced = append(p.Introduced, slices.DeleteFunc([]string{at.path, at.fullPath}, p.wasSet)...)
 	}
 }
 

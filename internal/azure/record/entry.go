@@ -141,7 +141,8 @@ func (r *Record) TrackFields(id arm.ID, paths []string) {
 	r.SettleFields(id, slices.Concat(r.Entry(id).Tracked, paths))
 }
 
-// ReleaseFields takes fields off those that came from the plan, once Azure has taken an update that resets them.
+// ReleaseFields takes fields off those that came from the plan, once Azure has taken an update that resets them, or has
+// refused the first that would have set them.
 func (r *Record) ReleaseFields(id arm.ID, paths []string) {
 	released := func(tracked string) bool {
 		return slices.ContainsFunc(paths, func(path string) bool { return strings.EqualFold(path, tracked) })
