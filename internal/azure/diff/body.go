@@ -18,21 +18,26 @@ func (p *Patch) Body() jsondoc.Object {
 // PutBody is Body for a PUT, with which a failed resource of any type is written again.
 func (p *Patch) PutBody() jsondoc.Object {
 	merged := p.withoutReadOnly(p.Merged)
-	p.holdBack(merged)
+	for _, path := range p.heldBack() {
+		jsondoc.Set(merged, path, jsondoc.Get(p.live, path))
+	}
 	if !p.schema.sendsPlanOnly() {
 		return merged
 	}
 	return p.schema.plannedFields(merged, p.withoutReadOnly(p.live), p.want, position{})
 }
 
-// holdBack gives its live value to each field whose change must wait for that of another.
-func (p *Patch) holdBack(merged jsondoc.Object) {
+// heldBack returns the rules' paths of the fields that keep their live values in this update, because their changes
+// must wait for those of others.
+func (p *Patch) heldBack() []string {
+	changes := func(path string) bool { return !identical(jsondoc.Get(p.Merged, path), jsondoc.Get(p.live, path)) }
+	var paths []string
 	for path, rule := range p.schema.fields {
-		waits := rule.After != "" && !identical(jsondoc.Get(p.Merged, rule.After), jsondoc.Get(p.live, rule.After))
-		if old := jsondoc.Get(p.live, path); waits && old != nil {
-			jsondoc.Set(merged, path, old)
+		if rule.After != "" && changes(rule.After) && jsondoc.Get(p.live, path) != nil {
+			paths = append(paths, path)
 		}
 	}
+	return paths
 }
 
 // ChangesOnlyTags reports whether the update is better made through the Tags API. That spares a body with others'

@@ -89,3 +89,15 @@ var _ = DescribeTable("The body of an update",
 		"properties: {rules: [{name: a, properties: {}}]}", wasSet(),
 		"properties: {rules: [{name: a, properties: {}}, {name: b}]}"),
 )
+
+var _ = It("A change that was held back is still sent if Azure does not show the one that it waited for", func() {
+	live, want := properties("count: 1, version: a"), properties("count: 2, version: b")
+	schema := diff.NewSchema(diff.OwnFields, fields)
+	first := diff.Diff(live, want, schema, diff.Options{})
+	first.TolerateChanges()
+	Expect(first.Unmet).To(ConsistOf("count"))
+
+	second := diff.Diff(live, want, schema, diff.Options{Tolerated: first.Tolerated})
+	Expect(second.Changes).To(ConsistOf("version"))
+	Expect(second.Body()).To(Equal(properties("count: 1, version: b")))
+})

@@ -106,8 +106,14 @@ func (p *Patch) ResendWriteOnly() {
 	p.beyondTags = p.beyondTags || len(paths) > 0
 }
 
-// TolerateChanges tolerates every difference that was to be changed.
+// TolerateChanges tolerates every difference that the update was to change. One that it held back has not been asked
+// for, so the next diff finds it again.
 func (p *Patch) TolerateChanges() {
+	for _, held := range p.heldBack() {
+		path := patchPath(held)
+		delete(p.changed, path)
+		p.Changes = slices.DeleteFunc(p.Changes, func(change string) bool { return change == path })
+	}
 	maps.Copy(p.Tolerated, p.changed)
 	p.Unmet = append(p.Unmet, p.Changes...)
 	p.Changes = nil

@@ -26,6 +26,9 @@ func ItemPath(listPath, key string) string {
 // IsOrdinaryProperty reports whether a tracked path is that of an ordinary field among a resource's properties.
 func IsOrdinaryProperty(path string) bool { return strings.HasPrefix(path, propertiesField+".") }
 
+// patchPath returns how a Patch spells the path of a rule that passes through no list or map.
+func patchPath(rulePath string) string { return strings.TrimPrefix(rulePath, propertiesField+".") }
+
 // position is a place in a resource. The zero value is the resource itself.
 type position struct {
 	// path is for people and the record. It leaves out "properties", and names list items by their keys.

@@ -156,7 +156,7 @@ func (s *Schema) HasSecret(resource jsondoc.Object) bool {
 func (s *Schema) secretPaths() []string {
 	var paths []string
 	for _, path := range slices.Sorted(slices.Values(s.secrets)) {
-		paths = append(paths, strings.TrimPrefix(path, propertiesField+"."))
+		paths = append(paths, patchPath(path))
 	}
 	return paths
 }
