@@ -178,6 +178,18 @@ var _ = Describe("The body of an update", Label("bodies"), func() {
 		s.ExpectRest(a.objects()...)
 	})
 
+	It("of an extension has the scope that it was installed in", Label("managed"), func() {
+		extensions := func(level string) string {
+			return `extensions: [{name: flux, extensionType: microsoft.flux,
+				scope: {scopeType: Cluster, releaseNamespace: gitops}, configurationSettings: {level: ` + level + "}}]"
+		}
+		a := runningManaged(extensions("info"), "")
+		flux := azuresim.ClusterExtensions.ID(s.AKS(), "flux")
+		s.Patch(a.plane, "spec: {%s}", extensions("debug"))
+		Eventually(inAzure(flux, "properties.configurationSettings.level")).Should(Equal("debug"))
+		Expect(puts()[0].Body.Text("properties.scope.cluster.releaseNamespace")).To(Equal("gitops"))
+	})
+
 	It("is not needed for an extension's identities, which AKS never shows", Label("managed"), func() {
 		a := newManaged(`extensions: [{name: flux, extensionType: microsoft.flux, identity: SystemAssigned,
 			aksAssignedIdentityType: SystemAssigned}]`, "")

@@ -73,7 +73,8 @@ func (s *Schema) plannedFields(merged, live, want jsondoc.Object, at position) j
 		wanted, planned := want[keyIn(want, name)]
 		wouldBeErased := s.method == Replace && field.rule.Object == Whole
 		needed := planned || wouldBeErased || field.isEnvelope || !identical(value, live[name])
-		if !needed || field.rule.Send == Initial {
+		keptIfLeftOut := s.method == OwnFields && field.rule.Send == Initial
+		if !needed || keptIfLeftOut {
 			continue
 		}
 		mergedFields, isObject := value.(jsondoc.Object)

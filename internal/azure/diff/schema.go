@@ -63,7 +63,7 @@ const (
 	IfShown
 	// Fixed sends the field at creation only, and reports a later difference.
 	Fixed
-	// Initial sends the field at creation only, and never compares it.
+	// Initial sends the plan's value at creation only, and never compares it.
 	Initial
 	// WriteOnly is for a secret that can change and that Azure never returns. It is sent with every update,
 	// and a change of its hash causes one.

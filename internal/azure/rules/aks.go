@@ -60,7 +60,7 @@ var aksTypes = map[arm.Type]Type{
 			"properties.configurationProtectedSettings": {Send: diff.WriteOnly},
 			"properties.configurationSettings":          {Object: diff.Whole},
 			"properties.configurationSettings.*":        {Remove: diff.LikeTag},
-			"properties.scope":                          {Send: diff.Initial},
+			"properties.scope":                          {Send: diff.Initial, Object: diff.Whole},
 		},
 	},
 	arm.Fleets: untouched,
