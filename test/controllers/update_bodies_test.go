@@ -2,6 +2,7 @@ package controllers_test
 
 import (
 	"net/http"
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -66,6 +67,17 @@ var _ = Describe("The body of an update", Label("bodies"), func() {
 
 			Expect(azure.Writes(s.Subscription)).To(HaveEach(HaveField("Type", azuresim.Tags)))
 			Expect(azure.Get(network).Text("properties.ddosProtectionPlan.id")).To(Equal(plan))
+		})
+
+		It("changes the tags if the identity may write the network, and may not use the Tags API on it", func() {
+			onNetwork := func(r azuresim.Request) bool { return strings.HasPrefix(r.ID, network) }
+			refusal := azure.Refuse(azuresim.Match{Type: azuresim.Tags, If: onNetwork}, azuresim.MissingRole())
+			s.Patch(cluster, "spec: {additionalTags: {team: storage}}")
+			Eventually(inAzure(network, "tags.team")).Should(Equal("storage"))
+			s.ExpectReady(cluster)
+
+			Expect(refusal.Hits()).To(Equal(1))
+			Expect(puts().IDs()).To(ConsistOf(network))
 		})
 	})
 

@@ -82,7 +82,11 @@ func sendUpdate(ctx context.Context, azure *arm.Client, w write) (arm.Receipt, e
 	case w.isRetry:
 		return sendJSON(ctx, azure.Put, w.id, w.patch.PutBody(), read)
 	case w.patch.ChangesOnlyTags() && w.step.rules.HasTags():
-		return sendTags(ctx, azure, w)
+		// A role that may write the resource need not have the Tags API's own action. The PUT below does without it.
+		receipt, err := sendTags(ctx, azure, w)
+		if !arm.Is(err, arm.Role) || w.step.rules.Update == diff.TagsOnly {
+			return receipt, err
+		}
 	case w.step.rules.Update == diff.PatchChanges:
 		return sendJSON(ctx, azure.Patch, w.id, w.patch.Body(), read)
 	}
