@@ -118,17 +118,22 @@ var _ = Describe("A roll-out near Azure's limit of ten models", Label("pools"), 
 	Context("that finds all ten in use by instances which cannot be moved", func() {
 		const image = "storageProfile.imageReference.communityGalleryImageId"
 
-		It("removes one that is alone on its model, if the new spec is refused", func() {
-			spread(10, 1, image)
-			old := pool.InstanceIDs()
-			s.Patch(pool.Owner, upgrade)
-			expectReplaced(pool, old)
-			Expect(fewest.Load()).To(BeNumerically(">=", 9))
-			var forModels []string
-			Expect(s.Events()).To(ContainElement(And(HavePrefix("RemovingInstance"), ContainSubstring("ten models")),
-				&forModels))
-			Expect(forModels).To(ConsistOf(HaveSuffix("workers-0")))
-		})
+		DescribeTable("removes one that is alone on an older model, if the new spec is refused",
+			func(policy string, removed OmegaMatcher) {
+				spread(10, 1, image)
+				old := pool.InstanceIDs()
+				s.Patch(pool.AzureMachinePool, "spec: {strategy: {rollingUpdate: {deletePolicy: %s}}}", policy)
+				s.Patch(pool.Owner, upgrade)
+				expectReplaced(pool, old)
+				Expect(fewest.Load()).To(BeNumerically(">=", 9))
+				var forModels []string
+				Expect(s.Events()).To(ContainElement(
+					And(HavePrefix("RemovingInstance"), ContainSubstring("ten models")), &forModels))
+				Expect(forModels).To(ConsistOf(removed))
+			},
+			Entry("the oldest", "Oldest", HaveSuffix("workers-0")),
+			Entry("and never the newest, which has the latest", "Newest", Not(HaveSuffix("workers-9"))),
+		)
 
 		It("does so too if a new token is refused", func() {
 			pool = runningPool(1, "")

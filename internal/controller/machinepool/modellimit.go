@@ -47,7 +47,10 @@ func (p *pool) freeModel(ctx context.Context) error {
 	if action, possible := p.set.Consolidate(p.request.Record.Defaults()); possible {
 		return p.run(ctx, action)
 	}
-	outdated := func(m *member) bool { return p.replacesOutdated() && !p.stateOf(m).UpToDate }
+	// An instance on the latest model is spared, because its replacement would take up that model again.
+	outdated := func(m *member) bool {
+		return p.replacesOutdated() && m.instance.HasOlderModel() && !p.stateOf(m).UpToDate
+	}
 	if _, err := p.takeStep(ctx, rollout.FreeModel, outdated); err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ const (
 func (s *ScaleSet) ShouldConsolidateFor(revision string) bool {
 	behind := 0
 	for _, i := range s.Instances {
-		if i.hasOlderModel() {
+		if i.HasOlderModel() {
 			behind++
 		}
 	}
@@ -36,8 +36,8 @@ func (i *Instance) Origin() string {
 	return i.revision + " " + strings.ToLower(i.model.Properties.HardwareProfile.VMSize) + " " + i.image()
 }
 
-// hasOlderModel is false for the instances of a Flexible scale set, which refer to no model.
-func (i *Instance) hasOlderModel() bool {
+// HasOlderModel is false for the instances of a Flexible scale set, which refer to no model.
+func (i *Instance) HasOlderModel() bool {
 	latest := i.model.Properties.LatestModelApplied
 	return latest != nil && !*latest
 }
@@ -72,7 +72,7 @@ func (s *ScaleSet) onOlderModel() []string {
 	for _, i := range s.Instances {
 		sameSize := strings.EqualFold(i.model.Properties.HardwareProfile.VMSize, s.model.SKU.Name)
 		running := i.Succeeded() && i.Power == ""
-		if i.hasOlderModel() && sameSize && i.image() == s.image() && !s.Replaceable(i) && running {
+		if i.HasOlderModel() && sameSize && i.image() == s.image() && !s.Replaceable(i) && running {
 			names = append(names, i.ID.Name())
 		}
 	}
