@@ -8,8 +8,10 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 )
 
-// commonReadOnly is what Resource Manager adds to a resource of any type.
-var commonReadOnly = []string{"id", "name", "type", "etag", "systemData", "properties.provisioningState"}
+// commonReadOnly is what Azure may add to a resource of any type, also where the type's model does not have it.
+var commonReadOnly = []string{
+	"id", "name", "type", "etag", "systemData", "properties.provisioningState", "properties.resourceGuid",
+}
 
 // withoutReadOnly returns a copy of a resource that lacks the read-only fields. One that the plan has for updates
 // stays, because the plan may be for an API version in which it can be written.
