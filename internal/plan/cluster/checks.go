@@ -19,7 +19,7 @@ const (
 // checkSize comes before all other steps, because their work grows faster than these lists do.
 func (d *draft) checkSize() {
 	network := d.spec.NetworkSpec
-	d.AtMost(subnetsPath, len(network.Subnets), maxSubnets)
+	d.AtMost(subnetsPath, len(network.Subnets)-d.countDefaultSubnets(), maxSubnets)
 	d.AtMost(peeringsPath, len(network.Vnet.Peerings), maxPeerings)
 
 	var endpoints, rules int

@@ -142,14 +142,17 @@ func (d *draft) resolveInternalTwin(spec infrav1.LoadBalancerSpec) {
 		return
 	}
 	stated, path := statedFrontend(spec, isPrivate)
+	defaultName := public.id.Name() + "-frontEnd-internal-ip"
 	if !d.facts.Features.APIServerILB && (!pinned && !isPrivate(stated) || d.KnownAbsent(twin.id)) {
-		if isPrivate(stated) {
+		// The stored frontend of a twin that someone has since deleted is no mistake of the user's.
+		wasStored := stated.Name == defaultName && d.Exists(public.id)
+		if isPrivate(stated) && !wasStored {
 			d.Refuse(path.Child("privateIP"), "is set on a public load balancer: "+
 				"remove it, set type to Internal, or turn on the APIServerILB feature gate")
 		}
 		return
 	}
-	twin.frontends = []frontend{d.resolvePrivateFrontend(twin, stated, path, public.id.Name()+"-frontEnd-internal-ip")}
+	twin.frontends = []frontend{d.resolvePrivateFrontend(twin, stated, path, defaultName)}
 	d.internalTwin = twin
 }
 

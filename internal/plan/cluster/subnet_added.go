@@ -51,6 +51,18 @@ func (d *draft) wasAdded(spec infrav1.SubnetSpec) bool {
 	return hasDefaultName && spec.ID != "" && d.IsPinned(addedPin(spec.Role))
 }
 
+// countDefaultSubnets counts the entries of the spec's list that WriteBack may have added. They do not count towards
+// the limit, or storing them could make a valid spec invalid.
+func (d *draft) countDefaultSubnets() (n int) {
+	for _, role := range []infrav1.SubnetRole{infrav1.SubnetControlPlane, infrav1.SubnetNode} {
+		name := d.defaultSubnetName(role, 0)
+		if slices.ContainsFunc(d.spec.NetworkSpec.Subnets, func(s infrav1.SubnetSpec) bool { return s.Name == name }) {
+			n++
+		}
+	}
+	return n
+}
+
 // subnetListIsComplete tells a list that WriteBack has filled in from one that a manifest has replaced.
 func (d *draft) subnetListIsComplete() bool {
 	return len(d.spec.NetworkSpec.Subnets) > 0 && !slices.ContainsFunc(d.subnets, func(s *subnet) bool {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/graph"
 	"github.com/capaz-project/capaz/v2/internal/plan"
 	"github.com/capaz-project/capaz/v2/internal/plan/vnet"
@@ -21,13 +22,14 @@ func (p *Plan) WriteBack(spec *infrav1.AzureClusterSpec, seen graph.Observed) {
 		return
 	}
 	plan.Fill(&spec.NetworkSpec.Vnet.ID, d.VNet().String())
-	d.clearOutdated(&spec.NetworkSpec)
+	d.clearOutdated(spec)
 	d.fillSpec(spec)
 }
 
 // clearOutdated empties the stored values that only repeat something else, once that has changed: the ranges of someone
 // else's network and subnets, and the frontends that follow from a count.
-func (d *draft) clearOutdated(network *infrav1.NetworkSpec) {
+func (d *draft) clearOutdated(spec *infrav1.AzureClusterSpec) {
+	network := &spec.NetworkSpec
 	clearRanges := func(stored *[]string, was, is vnet.Ranges) {
 		if was.Equal(*stored) && !was.Equal(is) {
 			*stored = nil
@@ -36,15 +38,21 @@ func (d *draft) clearOutdated(network *infrav1.NetworkSpec) {
 	if !d.vnet.Owned {
 		clearRanges(&network.Vnet.CIDRBlocks, vnet.RecordedAddressSpace(d.OldPins), d.vnet.AddressSpace)
 	}
-	for i := range network.Subnets {
-		if s := d.subnets[i]; !s.writable {
-			clearRanges(&network.Subnets[i].CIDRBlocks, plan.SplitList(d.OldPins[s.pin(rangesPin)]), s.ranges)
+	clearSubnet := func(stored *infrav1.SubnetSpec, s *subnet) {
+		if !s.writable {
+			clearRanges(&stored.CIDRBlocks, plan.SplitList(d.OldPins[s.pin(rangesPin)]), s.ranges)
 		}
 	}
+	for i := range network.Subnets {
+		clearSubnet(&network.Subnets[i], d.subnets[i])
+	}
+	if bastion := spec.BastionSpec.AzureBastion; bastion != nil {
+		clearSubnet(&bastion.Subnet, d.subnetNamed(bastionSubnetName))
+	}
 
-	clearFrontends := func(spec *infrav1.LoadBalancerSpec, b *loadBalancer) {
-		if spec != nil && b != nil && len(spec.FrontendIPs) != len(b.frontends) && !d.statesFrontends(b, spec) {
-			spec.FrontendIPs = nil
+	clearFrontends := func(stored *infrav1.LoadBalancerSpec, b *loadBalancer) {
+		if stored != nil && b != nil && len(stored.FrontendIPs) != len(b.frontends) && !d.statesFrontends(b, stored) {
+			stored.FrontendIPs = nil
 		}
 	}
 	clearFrontends(network.NodeOutboundLB, d.nodeOutbound)
@@ -76,19 +84,26 @@ func (d *draft) fillSpec(spec *infrav1.AzureClusterSpec) {
 func (d *draft) fillSubnet(spec *infrav1.SubnetSpec, s *subnet) {
 	plan.Fill(&spec.ID, s.id.String())
 	plan.FillList(&spec.CIDRBlocks, s.ranges)
-	// In someone else's network a default name may lead to nothing. It is left out, since it could not be corrected.
-	if d.securityGroupOf(s) != "" {
+	if d.mayStoreName(d.securityGroupOf(s), d.defaultSecurityGroup(s)) {
 		plan.Fill(&spec.SecurityGroup.Name, s.securityGroup)
 	}
-	if d.routeTableOf(s) != "" {
+	if d.mayStoreName(d.routeTableOf(s), d.defaultRouteTable(s)) {
 		plan.Fill(&spec.RouteTable.Name, s.routeTable)
 	}
 	// A subnet with an ID gets no default NAT gateway, so the gateway's name is stored with the ID.
 	plan.Fill(&spec.NatGateway.Name, s.gateway)
-	// If another subnet names the address of a shared gateway, a copy here would contradict an edit there.
-	if g := d.gatewayNamed(s.gateway); g != nil && !g.statesIPName() {
+	// If another subnet names the address of a shared gateway, a copy here would contradict an edit there. The address
+	// of someone else's gateway is theirs to change.
+	if g := d.gatewayNamed(s.gateway); g != nil && !g.statesIPName() && !d.Foreign(g.id) {
 		plan.Fill(&spec.NatGateway.IP.Name, g.ip.Name)
 	}
+}
+
+// mayStoreName reports whether the spec can be given the name of a subnet's security group or route table. The name
+// cannot be corrected later, so it must lead to something. Nor may it be one that someone attached in place of the
+// default, because in the spec it would count as the user's choice, and be put back when they attach another.
+func (d *draft) mayStoreName(attached arm.ID, defaultName string) bool {
+	return attached != "" && !(d.Foreign(attached) && statesOtherThan(attached.Name(), defaultName))
 }
 
 // fillLoadBalancers does not bring back an outbound load balancer that has been removed from the spec.

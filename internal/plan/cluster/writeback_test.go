@@ -53,6 +53,7 @@ var _ = Describe("The defaults that are stored in a spec", func() {
 		Entry("with one outbound load balancer for both",
 			internal("nodeOutboundLB: {name: out}, controlPlaneOutboundLB: {name: out}")),
 		Entry("with no control plane", "controlPlaneEnabled: false"),
+		Entry("with as many subnets as a spec may list", Subnets(Repeated(128, "{name: s%d, role: node}"))),
 	)
 
 	It("change nothing of a plan with an internal twin", func() {
@@ -60,6 +61,41 @@ var _ = Describe("The defaults that are stored in a spec", func() {
 		c.Features.APIServerILB = true
 		expectSamePlan(c)
 		Expect(c.Object.Spec.NetworkSpec.APIServerLB.FrontendIPs[1].PrivateIP).To(Equal("10.0.0.100"))
+	})
+
+	It("do not stop a cluster whose twin was deleted after its gate was turned off", func() {
+		c := NewCluster("")
+		c.Features.APIServerILB = true
+		stored(c).Features.APIServerILB = false
+		delete(c.Azure.Bodies, Group.Child(arm.LoadBalancers, "demo-public-lb-internal").Key())
+		for range 2 {
+			g := c.Graph()
+			Expect(Names(g, arm.LoadBalancers)).To(ConsistOf("demo-public-lb"))
+			Expect(g.Notes).To(ConsistOf(ContainSubstring("frontendIPs[1] has no effect")))
+		}
+		Expect(c.Plan().Network().InternalTwin).To(BeNil())
+	})
+
+	It("do not hold a subnet to a security group that someone attached to it", func() {
+		c := NewCluster("").Built().WithoutRecord()
+		attach := func(name string) Object {
+			group := Group.Child(arm.SecurityGroups, name)
+			c.Azure.Seed(group, "{}")
+			reference := Object{"id": group.String()}
+			c.Azure.Properties(VNet.Child(arm.Subnets, "demo-node-subnet"))["networkSecurityGroup"] = reference
+			return reference
+		}
+		attach("strict")
+		stored(c)
+		stricter := attach("stricter")
+		Expect(subnetIn(c.Graph(), "demo-node-subnet")).To(HaveKeyWithValue("networkSecurityGroup", stricter))
+	})
+
+	It("do not name the address of someone else's gateway", func() {
+		c := NewCluster(nodes("natGateway: {name: theirs}"))
+		c.Azure.Seed(Group.Child(arm.NATGateways, "theirs"),
+			"properties: {publicIPAddresses: [{id: "+Group.Child(arm.PublicIPs, "egress").String()+"}]}")
+		Expect(stored(c).Object.Spec.NetworkSpec.Subnets[0].NatGateway).To(Equal(infrav1.NatGateway{Name: "theirs"}))
 	})
 
 	It("name nothing that a subnet in someone else's network lacks", func() {
@@ -71,12 +107,17 @@ var _ = Describe("The defaults that are stored in a spec", func() {
 	})
 
 	It("follow the ranges of someone else's network", func() {
-		c := stored(inTheirNetwork(Subnets("{name: theirs, role: cluster}")))
+		c := inTheirNetwork(Subnets("{name: theirs, role: cluster}") + ", " + bastion(""))
+		bastionSubnet := VNet.Child(arm.Subnets, "AzureBastionSubnet")
+		c.Azure.Seed(bastionSubnet, "properties: {addressPrefix: 10.9.0.0/27}")
+		stored(c)
+		c.Azure.Seed(bastionSubnet, "properties: {addressPrefix: 10.9.0.0/26}")
 		c.Azure.Seed(VNet, "properties: {addressSpace: {addressPrefixes: [10.0.0.0/8, 172.16.0.0/12]}}")
 		c.Azure.Seed(VNet.Child(arm.Subnets, "theirs"), "properties: {addressPrefix: 10.0.0.0/23}")
 		c.Plan().WriteBack(&c.Object.Spec, c.Azure)
 		Expect(c.Object.Spec.NetworkSpec.Vnet.CIDRBlocks).To(ConsistOf("10.0.0.0/8", "172.16.0.0/12"))
 		Expect(c.Object.Spec.NetworkSpec.Subnets[0].CIDRBlocks).To(ConsistOf("10.0.0.0/23"))
+		Expect(c.Object.Spec.BastionSpec.AzureBastion.Subnet.CIDRBlocks).To(ConsistOf("10.9.0.0/26"))
 	})
 
 	It("add nothing to a list that server-side apply takes as one value", func() {
