@@ -28,6 +28,5 @@ func (d *draft) checkPrivateEndpoints() {
 }
 
 func (d *draft) checkPrivateEndpointAddresses() {
-	vnet.CheckPrivateEndpointAddresses(d.Problems, d.privateEndpoints())
-	vnet.CheckPrivateEndpointMembers(d.Draft, d.Group(), d.privateEndpoints())
+	vnet.CheckPrivateEndpointAddresses(d.Draft, d.Group(), d.privateEndpoints())
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/plan"
@@ -64,39 +65,36 @@ func (e PrivateEndpoint) ipConfigurations(location string) (models []*armnetwork
 	return models
 }
 
-// CheckPrivateEndpointAddresses needs the ranges that the subnets have in Azure.
-func CheckPrivateEndpointAddresses(p *plan.Problems, endpoints []PrivateEndpoint) {
+// CheckPrivateEndpointAddresses checks the fixed addresses of a resource group's endpoints. It needs the ranges that
+// the subnets have in Azure.
+func CheckPrivateEndpointAddresses(d *plan.Draft, group arm.ID, endpoints []PrivateEndpoint) {
 	for _, e := range endpoints {
+		path := e.path.Child("privateIPAddresses")
 		for _, address := range e.Spec.PrivateIPAddresses {
 			if !e.subnetRanges.Contains(address) {
-				p.Refuse(e.path.Child("privateIPAddresses"),
-					"has %s, outside the subnet's %s: use an address inside it",
+				d.Refuse(path, "has %s, outside the subnet's %s: use an address inside it",
 					address, plan.Quote(e.subnetRanges.String()))
 			}
+		}
+		if len(e.Spec.PrivateIPAddresses) > 0 && !d.Exists(group.Child(arm.PrivateEndpoints, e.Spec.Name)) {
+			e.checkMembers(d, path)
 		}
 	}
 }
 
-// CheckPrivateEndpointMembers refuses fixed addresses with which an endpoint could not be created in the group.
-func CheckPrivateEndpointMembers(d *plan.Draft, group arm.ID, endpoints []PrivateEndpoint) {
-	for _, e := range endpoints {
-		addresses := e.Spec.PrivateIPAddresses
-		members := e.members(d.Place.Location)
-		if len(addresses) == 0 || len(members) == 0 || d.Exists(group.Child(arm.PrivateEndpoints, e.Spec.Name)) {
-			continue
+// checkMembers refuses fixed addresses with which the endpoint could not be created.
+func (e PrivateEndpoint) checkMembers(d *plan.Draft, path *field.Path) {
+	var names []string
+	for _, m := range e.members(d.Place.Location) {
+		if hasOwnMembers(m.group) {
+			d.Refuse(path, "cannot be used with the group ID %s, whose members only Azure knows: "+
+				"remove the addresses, or create the endpoint yourself", plan.Quote(m.group))
+			return
 		}
-		path := e.path.Child("privateIPAddresses")
-		var names []string
-		for _, m := range members {
-			if hasOwnMembers(m.group) {
-				d.Refuse(path, "cannot be used with the group ID %s, whose members only Azure knows: "+
-					"remove the addresses, or create the endpoint yourself", plan.Quote(m.group))
-			}
-			names = append(names, m.name)
-		}
-		if len(addresses) != len(members) {
-			d.Refuse(path, "has %d, but Azure needs an address for each of %s: list %d, or none",
-				len(addresses), plan.Quote(plan.JoinList(names)), len(members))
-		}
+		names = append(names, m.name)
+	}
+	if count := len(e.Spec.PrivateIPAddresses); len(names) > 0 && count != len(names) {
+		d.Refuse(path, "has %d, but Azure needs an address for each of %s: list %d, or none",
+			count, plan.Quote(plan.JoinList(names)), len(names))
 	}
 }

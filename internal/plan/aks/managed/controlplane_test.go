@@ -119,6 +119,9 @@ properties:
 		Entry(nil, "privateEndpoints[0].privateIPAddresses",
 			"virtualNetwork: {subnet: {privateEndpoints: [{name: pe, privateIPAddresses: [10.0.0.4], "+
 				Connection+"}]}}"),
+		Entry(nil, "list 2, or none",
+			"virtualNetwork: {subnet: {privateEndpoints: [{name: pe, privateIPAddresses: [10.240.0.4], "+
+				"privateLinkServiceConnections: [{privateLinkServiceID: "+SomeID+", groupIDs: [registry]}]}]}}"),
 		Entry(nil, "userAssignedIdentityResourceID", "identity: {type: UserAssigned}"),
 		Entry(nil, "kubeletUserAssignedIdentity", "kubeletUserAssignedIdentity: me"),
 		Entry(nil, "disableLocalAccounts", "disableLocalAccounts: true"),

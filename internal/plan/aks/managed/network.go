@@ -127,7 +127,7 @@ func (d *draft) checkNetwork() {
 
 // checkNetworkAgainstAzure refuses the addresses and ranges that Azure would refuse.
 func (d *draft) checkNetworkAgainstAzure() {
-	vnet.CheckPrivateEndpointAddresses(d.Problems, d.subnet.privateEndpoints)
+	vnet.CheckPrivateEndpointAddresses(d.Draft, d.NetworkGroup(), d.subnet.privateEndpoints)
 	if d.Exists(d.subnet.id) || d.vnet.Missing(d.Draft) {
 		return
 	}
