@@ -61,3 +61,8 @@ var _ = DescribeTable("A further frontend of the API server is admitted, and sai
 		"a", "frontendIPs[1]"),
 	Entry("if public", "frontendIPs: [{name: a}, {name: b, publicIP: {name: ip}}]", "b", "frontendIPs[0]"),
 )
+
+var _ = It("An internal API server can be in a zone of one label, if the user provides that", func() {
+	c := NewCluster(internal("privateDNSZone: None, privateDNSZoneName: corp")).Built()
+	Expect(c.Plan().Endpoint().Host).To(Equal("apiserver.corp"))
+})

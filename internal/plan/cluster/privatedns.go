@@ -34,6 +34,12 @@ var (
 		MaxLength:   253,
 		Description: "two or more DNS labels, such as cluster.example.com",
 	}
+	// ownDNSZoneName is for a zone that the user provides. That need not be in Azure, so one label will do.
+	ownDNSZoneName = plan.NameRule{
+		Pattern:     regexp.MustCompile(`^\w[-\w]{0,62}(\.\w[-\w]{0,62})*[._]?$`),
+		MaxLength:   dnsZoneName.MaxLength,
+		Description: "DNS labels, such as cluster.example.com",
+	}
 )
 
 // dnsZone is the private DNS zone that gives an internal API server its name.
@@ -146,7 +152,11 @@ func (d *draft) checkDNSZone() {
 	plan.OneOf(d.Problems, dnsZoneModePath, network.PrivateDNSZone,
 		"", infrav1.PrivateDNSZoneModeSystem, infrav1.PrivateDNSZoneModeNone)
 	d.CheckOptionalName(dnsZoneGroupPath, group, plan.GroupName)
-	d.CheckOptionalName(dnsZoneNamePath, name, dnsZoneName)
+	nameRule := ownDNSZoneName
+	if d.dnsZone.managed {
+		nameRule = dnsZoneName
+	}
+	d.CheckOptionalName(dnsZoneNamePath, name, nameRule)
 	if _, err := netip.ParseAddr(name); err == nil {
 		d.Refuse(dnsZoneNamePath, "is an IP address: use a DNS name")
 	}

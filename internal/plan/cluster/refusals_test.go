@@ -148,6 +148,7 @@ var _ = DescribeTable("An AzureCluster is refused",
 
 	Entry(nil, "privateDNSZone is", internal("privateDNSZone: Mine")),
 	Entry(nil, "privateDNSZoneName gives", internal("privateDNSZoneName: a..b")),
+	Entry(nil, "two or more DNS labels", internal("privateDNSZoneName: corp")),
 	Entry(nil, "privateDNSZoneName is an IP", internal("privateDNSZoneName: 10.0.0.1")),
 	Entry(nil, "privateDNSZoneName is set", InNetwork("privateDNSZoneName: a.example.com")),
 	Entry(nil, "privateDNSZoneResourceGroup needs", internal("privateDNSZoneResourceGroup: dns")),
