@@ -60,6 +60,15 @@ var _ = Describe("The manifests", Ordered, func() {
 		Entry("with the v1beta1 overlay", "overlays/v1beta1-contract", v1beta1, v1beta2),
 	)
 
+	DescribeTable("tell the contract to a manager that may not read the CRDs", func(ctx SpecContext, dir, want string) {
+		var deployment appsv1.Deployment
+		convert(find(kustomize(ctx, dir), "capz-controller-manager"), &deployment)
+		Expect(deployment.Spec.Template.Spec.Containers[0].Args).To(ContainElement("--azurecluster-contract=" + want))
+	},
+		Entry("in the namespaced overlay", "overlays/namespaced", "v1beta2"),
+		Entry("in the v1beta1 overlay", "overlays/v1beta1-contract", "v1beta1"),
+	)
+
 	It("run a pod with CAPZ's selector that restricted Pod Security admits", func(ctx SpecContext) {
 		var deployment appsv1.Deployment
 		convert(find(install, "capz-controller-manager"), &deployment)

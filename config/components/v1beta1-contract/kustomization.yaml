@@ -11,6 +11,7 @@ patches:
 # This is for a manager that may not read the CRDs.
 - target:
     kind: Deployment
+    name: capz-controller-manager
   patch: |-
     - op: add
       path: /spec/template/spec/containers/0/args/-
