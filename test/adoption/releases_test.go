@@ -8,7 +8,9 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/test/harness/fixture"
 	"github.com/capaz-project/capaz/v2/test/harness/recording"
 )
@@ -46,7 +48,32 @@ var _ = Describe("The clusters that each release built", Ordered, func() {
 
 	It("are ready, with no write to Azure", func() { expectReadyAsFound(fixtures...) })
 
-	It("are so too when their status is lost, as in a move or a restore", func() {
+	It("get the names that other programs read, and the status of the v1beta2 contract", func() {
+		var clusters []infrav1.AzureCluster
+		for _, s := range fixtures {
+			var list infrav1.AzureClusterList
+			Expect(s.Client.List(ctx, &list, client.InNamespace(s.Namespace))).To(Succeed())
+			clusters = append(clusters, list.Items...)
+		}
+		Expect(clusters).To(HaveEach(And(
+			HaveField("Spec.ResourceGroup", "demo"),
+			HaveField("Spec.NetworkSpec.Subnets", ContainElement(And(
+				HaveField("Name", "demo-controlplane-subnet"),
+				HaveField("SecurityGroup.Name", "demo-controlplane-nsg")))),
+			HaveField("Spec.NetworkSpec.APIServerLB.FrontendIPs", HaveLen(1)),
+			HaveField("Status.Initialization.Provisioned", true),
+			HaveField("Status.FailureDomains.Shape", infrav1.FailureDomainsList))))
+
+		var bastionRanges []string
+		for _, c := range clusters {
+			if bastion := c.Spec.BastionSpec.AzureBastion; bastion != nil {
+				bastionRanges = append(bastionRanges, bastion.Subnet.CIDRBlocks...)
+			}
+		}
+		Expect(bastionRanges).To(ContainElement("10.255.255.224/27"), "v2.0.0's bastion keeps its subnet")
+	})
+
+	It("are ready too when their status is lost, as in a move or a restore", func() {
 		suite.WhileStopped(func() {
 			for _, s := range fixtures {
 				for _, object := range azureObjects(s) {

@@ -69,8 +69,8 @@ var _ = Describe("The manifest of an AzureCluster", onServer, func() {
 		owner = s.OwningCluster()
 		cluster = ownAzureCluster()
 	})
-	// kubectl gives a command the manifest with this spec, and waits for the controller.
-	kubectl := func(command, spec string) {
+	// send gives a command of kubectl's the manifest with this spec.
+	send := func(command, spec string) {
 		GinkgoHelper()
 		base := fmt.Sprintf("spec: {location: westus2, subscriptionID: %q, identityRef: {name: identity}}",
 			s.Subscription)
@@ -79,6 +79,10 @@ var _ = Describe("The manifest of an AzureCluster", onServer, func() {
 		file := filepath.Join(GinkgoT().TempDir(), "cluster.json")
 		Expect(os.WriteFile(file, fixture.Must(json.Marshal(manifest)), 0o600)).To(Succeed())
 		fixture.RunKubectl(s.User, "kubectl "+command+" --validate=false -f "+file)
+	}
+	kubectl := func(command, spec string) {
+		GinkgoHelper()
+		send(command, spec)
 		s.ExpectReady(cluster)
 	}
 	const (
@@ -126,6 +130,43 @@ var _ = Describe("The manifest of an AzureCluster", onServer, func() {
 		Entry("when a client-side apply replaces the list of subnets", "apply"),
 		Entry("when it replaces the object, and with it the record", "replace"),
 	)
+
+	It("can add and drop subnets on the client's side, and keeps a default one until it is edited out", Label("full"),
+		func() {
+			const controlPlane, node = "demo-controlplane-subnet", "demo-node-subnet"
+			kubectl("apply", "")
+			kubectl("apply", "networkSpec: {subnets: [{name: a, role: node}, {name: b, role: node}]}")
+			Eventually(subnets).Should(ConsistOf(controlPlane, node, "a", "b"))
+			kubectl("apply", "networkSpec: {subnets: [{name: b, role: node}]}")
+			Eventually(subnets).Should(ConsistOf(controlPlane, node, "b"))
+			s.Settle()
+			list := fixture.Fresh(s, cluster).Spec.NetworkSpec.Subnets
+			Expect(list).To(HaveExactElements(
+				HaveField("CIDRBlocks", ConsistOf("10.3.0.0/16")),
+				HaveField("Name", controlPlane),
+				HaveField("Name", node)))
+
+			s.Patch(cluster, "spec: {networkSpec: {subnets: %s}}", fixture.Must(json.Marshal(list[:2])))
+			Eventually(subnets).Should(ConsistOf(controlPlane, "b"))
+			kubectl("apply", "networkSpec: {subnets: [{name: b, role: node}]}")
+			Expect(subnets()).To(ConsistOf(controlPlane, "b"))
+			Expect(azure.List(s.Subscription, azuresim.NATGateways)).To(HaveLen(1))
+		})
+
+	It("can add rules to a default subnet on the server's side, and cannot change its range", Label("full"), func() {
+		const listed = "networkSpec: {subnets: [{name: demo-controlplane-subnet, role: control-plane, %s}]}"
+		kubectl(serverSide, "")
+		kubectl(serverSide, fmt.Sprintf(listed, `securityGroup: {securityRules: [{name: web, priority: 300,
+			protocol: Tcp, source: "*", sourcePorts: "*", destination: "*", destinationPorts: "443"}]}`))
+		group := azure.Get(s.ID(azuresim.SecurityGroups, "demo-controlplane-nsg"))
+		Expect(group.Items("properties.securityRules")).To(HaveLen(3))
+
+		send(serverSide, fmt.Sprintf(listed, "cidrBlocks: [10.5.0.0/16]"))
+		s.ExpectUnready(cluster, infrav1.InvalidSpecReason, "10.0.0.0/16")
+		kubectl(serverSide, "")
+		Expect(subnets()).To(ConsistOf("demo-controlplane-subnet", "demo-node-subnet"))
+		Expect(cluster.Spec.NetworkSpec.Subnets).To(ContainElement(HaveField("CIDRBlocks", ConsistOf("10.0.0.0/16"))))
+	})
 
 	It("can change and drop on the server's side what has defaults in it", Label("full"), func() {
 		const controlPlane, node = "demo-controlplane-subnet", "demo-node-subnet"

@@ -86,6 +86,9 @@ var _ = Describe("A ClusterClass and its Cluster", Label("clusterclass", "full")
 		}).WithTimeout(6 * time.Second).WithPolling(time.Second).Should(Equal(last))
 		Eventually(ctx, f.Azure.Requests).WithArguments("").ShouldNot(BeEmpty())
 		Expect(f.Azure.Writes("")).To(BeEmpty())
+		Expect(must(f.Objects(ctx, f.namespace, "AzureCluster"))[0].Object).To(HaveKeyWithValue("spec",
+			HaveKeyWithValue("networkSpec", HaveKeyWithValue("subnets", HaveEach(And(
+				HaveKey("cidrBlocks"), HaveKeyWithValue("securityGroup", HaveKey("name"))))))))
 
 		By("pointing the class at a template for larger workers")
 		const reference = "kind: AzureMachineTemplate\n            name: "
