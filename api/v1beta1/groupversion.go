@@ -1,6 +1,7 @@
 // Package v1beta1 holds the Kubernetes API of capaz, which is that of cluster-api-provider-azure (CAPZ).
 //
-// An empty string means "unset" throughout. Most defaults are applied in memory by the manager and never stored.
+// An empty string means "unset" throughout. The manager applies most defaults in memory, and stores only the names and
+// addresses of an AzureCluster.
 //
 // A kind declares both of Cluster API's contracts if it can follow both. AzureCluster cannot, because they disagree on
 // its failure domains. Nor can a control plane, for which Cluster API would pick one at random. These three have an
