@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"fmt"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -66,6 +67,12 @@ spec:
 		By("replacing the instances when the template changes")
 		old := f.Azure.Instances(scaleSet)
 		class("        osDisk: {osType: Linux, diskSizeGB: 128}", "        osDisk: {osType: Linux, diskSizeGB: 256}")
+		// Cluster API does not watch templates, so it needs another cause to reconcile the topology.
+		Eventually(ctx, func() int64 {
+			f.patch(ctx, "Cluster", "demo", fmt.Sprintf(
+				`{"topology": {"controlPlane": {"metadata": {"labels": {"a": "%d"}}}}}`, time.Now().UnixNano()))
+			return generation()
+		}).WithPolling(time.Second).Should(BeNumerically(">", before))
 		Eventually(ctx, f.Azure.Instances).WithArguments(scaleSet).
 			ShouldNot(ContainElement(HaveField("InstanceID", BeElementOf(old[0].InstanceID, old[1].InstanceID))))
 		running(256)
