@@ -245,7 +245,7 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		Expect(suite.Delete(ctx, pod)).To(Succeed())
 		next = handback(0, "--apply").Notes
 		Expect(next).To(ContainElement(ContainSubstring(
-			"ADDITIONAL_ASO_CRDS='managedidentity.azure.com/UserAssignedIdentity' clusterctl ")))
+			"ADDITIONAL_ASO_CRDS=managedidentity.azure.com/UserAssignedIdentity clusterctl ")))
 
 		before := writes()
 		again := handback(0, "--apply")

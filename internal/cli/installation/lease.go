@@ -21,6 +21,20 @@ func HeldLeases(ctx context.Context, r client.Reader) (names []string, _ error) 
 	return names, err
 }
 
+// StillRunning names the pods of some managers that may still be running, and the leases that are held.
+func StillRunning(ctx context.Context, r client.Reader, managers ...Manager) ([]string, error) {
+	var names []string
+	for _, m := range managers {
+		pods, err := m.Pods(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, pods...)
+	}
+	leases, err := HeldLeases(ctx, r)
+	return append(names, leases...), err
+}
+
 func isHeld(lease coordinationv1.LeaseSpec) bool {
 	validFor := time.Duration(ptr.Deref(lease.LeaseDurationSeconds, 0)) * time.Second
 	return ptr.Deref(lease.HolderIdentity, "") != "" && lease.RenewTime != nil &&

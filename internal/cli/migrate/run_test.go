@@ -63,3 +63,12 @@ var _ = Describe("A session", func() {
 		}))
 	})
 })
+
+var _ = DescribeTable("A word for a shell", func(word, quoted string) {
+	Expect(migrate.Quote(word)).To(Equal(quoted))
+},
+	Entry("stays bare if it is plain", "Cluster/team/a-1.b", "Cluster/team/a-1.b"),
+	Entry("is quoted if it is empty", "", "''"),
+	Entry("is quoted for a special character in its middle", "a;b", "'a;b'"),
+	Entry("keeps its own quotes", "it's", `'it'\''s'`),
+)

@@ -49,6 +49,15 @@ func storingV1beta2(crd *definition) {
 	crd.Spec.Versions = append(crd.Spec.Versions, later)
 }
 
+// holdLease has someone hold a manager's lease in the cluster's namespace.
+func (s *capzCluster) holdLease() *object {
+	GinkgoHelper()
+	return fixture.Create(s.Fixture, parse(`{apiVersion: coordination.k8s.io/v1, kind: Lease,
+		metadata: {name: controller-leader-election-capz},
+		spec: {holderIdentity: elsewhere, leaseDurationSeconds: 3600, renewTime: %q}}`,
+		time.Now().Format(metav1.RFC3339Micro)).In(s.Namespace)[0])
+}
+
 // describeUnknowns is describeStops for what only a later or another build of CAPZ has.
 func describeUnknowns(clusters func() (borrowed, managed *capzCluster)) {
 	Context("stops at what capaz does not know, such as", func() {
@@ -128,11 +137,7 @@ func describeUnknowns(clusters func() (borrowed, managed *capzCluster)) {
 				fixture.Create(borrowed.Fixture, manager)
 				play()
 			})
-			lease := parse(`{apiVersion: coordination.k8s.io/v1, kind: Lease,
-				metadata: {name: controller-leader-election-capz},
-				spec: {holderIdentity: elsewhere, leaseDurationSeconds: 3600, renewTime: %q}}`,
-				time.Now().Format(metav1.RFC3339Micro)).In(borrowed.Namespace)[0]
-			defer borrowed.Remove(fixture.Create(borrowed.Fixture, lease))
+			defer borrowed.Remove(borrowed.holdLease())
 			expectStopped("a manager that cannot be identified holds Lease " + borrowed.Namespace)
 		})
 	})

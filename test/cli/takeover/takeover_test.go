@@ -229,7 +229,7 @@ var _ = Describe("capaz takeover", Ordered, func() {
 
 	var mixed *capzCluster
 
-	It("touches no ASO object while CAPZ has a pod", func() {
+	It("touches no ASO object while CAPZ has a pod, or any manager holds the lease", func() {
 		installCAPZ(nil)
 		mixed = load("pool", nil)
 		mixed.ownGateway("mine", nil)
@@ -241,8 +241,16 @@ var _ = Describe("capaz takeover", Ordered, func() {
 		play()
 
 		stuck.Store(true)
-		expectStop(takeover("--apply", "--timeout=100ms"), "CAPZ's pods are gone; left: Pod capz")
+		expectStop(takeover("--apply", "--timeout=100ms"), "CAPZ has stopped; left: Pod capz")
 		stuck.Store(false)
+		endPod()
+
+		By("finding the lease held by a manager that has no Deployment, and the mark of a turnback that was given up")
+		mixed.Annotate(mixed.get(clusterKind, mixed.Name), "infrastructure.cluster.x-k8s.io/capaz-turning-back", "true")
+		lease := mixed.holdLease()
+		expectStop(takeover("--apply", "--timeout=100ms"), "CAPZ has stopped; left: Lease "+mixed.Namespace)
+		mixed.Remove(lease)
+		Expect(mixed.get(clusterKind, mixed.Name).GetAnnotations()).To(BeEmpty())
 		Expect(asoObjects()).
 			NotTo(ContainElement(WithTransform((*object).GetAnnotations, HaveKey(HaveSuffix("capaz-detached")))))
 		Expect(filepath.Join(folder, "capaz-takeover-backup.2.yaml")).To(BeARegularFile())

@@ -34,7 +34,7 @@ func (h *handback) howToInstall() []string {
 	var command strings.Builder
 	variables := h.variables()
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		fmt.Fprintf(&command, "%s=%s ", name, quoted(variables[name]))
+		fmt.Fprintf(&command, "%s=%s ", name, migrate.Quote(variables[name]))
 	}
 	release := fmt.Sprintf("--infrastructure azure:%s --target-namespace %s", newestCAPZ, h.settings.namespace)
 	if len(h.settings.inventory) > 0 {
@@ -55,7 +55,7 @@ func (h *handback) howToRestore() (instructions []string) {
 		instructions = append(instructions, fmt.Sprintf("then put back the IDs that CAPZ's manifest empties: run "+
 			"`kubectl -n %[1]s patch secret %[2]s --type merge -p %[3]s && "+
 			"kubectl -n %[1]s rollout restart deployment %[4]s`",
-			h.settings.namespace, installation.ASOSettings, quoted(string(patch)), installation.ASODeployment))
+			h.settings.namespace, installation.ASOSettings, migrate.Quote(string(patch)), installation.ASODeployment))
 	}
 	for _, m := range h.managers {
 		if additions := additionsTo(m); len(additions) > 0 {
@@ -75,10 +75,8 @@ func (h *handback) howToUnpause() (instructions []string) {
 		if h.PausedHere(cluster) || !migrate.Paused(cluster) || pausedByTakeover {
 			instructions = append(instructions, fmt.Sprintf(
 				"once CAPZ runs, unpause: `kubectl -n %s patch clusters.cluster.x-k8s.io %s --type merge -p %s`",
-				cluster.GetNamespace(), cluster.GetName(), quoted(patch)))
+				cluster.GetNamespace(), cluster.GetName(), migrate.Quote(patch)))
 		}
 	}
 	return instructions
 }
-
-func quoted(value string) string { return "'" + strings.ReplaceAll(value, "'", `'\''`) + "'" }

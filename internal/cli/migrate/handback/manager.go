@@ -3,12 +3,8 @@ package handback
 import (
 	"context"
 	"slices"
-	"time"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
 	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
@@ -29,6 +25,8 @@ func (h *handback) checkManagers() (stops migrate.Stops) {
 				Problem: "HyperShift runs " + name,
 				Remedy:  "have HyperShift run CAPZ's image again; it has no webhooks, and needs no handback",
 			})
+		case m.Product() == "":
+			stops = append(stops, migrate.StopAtUnknown(m)...)
 		case m.Product() == installation.CAPZ && m.ScaledUp():
 			stops = append(stops, migrate.Stop{
 				Problem: name + " runs CAPZ",
@@ -61,26 +59,6 @@ func scaleToZero(deployment *migrate.Object) error {
 	return unstructured.SetNestedField(deployment.Object, int64(0), "spec", "replicas")
 }
 
-// stillRunning names the managers' pods and any lease that is held. The lease reveals a manager without a Deployment.
-func (h *handback) stillRunning(ctx context.Context) (names []string, _ error) {
-	for _, m := range h.managers {
-		pods, err := m.Pods(ctx, h.Client)
-		if err != nil {
-			return nil, err
-		}
-		names = append(names, pods...)
-	}
-	leaseKind := coordinationv1.SchemeGroupVersion.WithKind("Lease")
-	err := installation.Each(ctx, h.Client, leaseKind, func(lease *coordinationv1.Lease) {
-		if isHeld(lease.Spec) {
-			names = append(names, migrate.Label(lease))
-		}
-	}, client.MatchingFields{"metadata.name": installation.Lease})
-	return names, err
-}
-
-func isHeld(lease coordinationv1.LeaseSpec) bool {
-	validFor := time.Duration(ptr.Deref(lease.LeaseDurationSeconds, 0)) * time.Second
-	return ptr.Deref(lease.HolderIdentity, "") != "" && lease.RenewTime != nil &&
-		time.Since(lease.RenewTime.Time) < validFor
+func (h *handback) stillRunning(ctx context.Context) ([]string, error) {
+	return installation.StillRunning(ctx, h.Client, h.managers...)
 }

@@ -84,3 +84,8 @@ var _ = It("A handback names what the user has added to the manager, without its
 		volumeMounts: [{name: azure-identity-token}, {name: authority}]`))).
 		To(Equal([]string{"the flag --watch-filter", "the variable HTTPS_PROXY", "the volume authority"}))
 })
+
+var _ = It("A handback stops at a manager that may be CAPZ", func() {
+	h := &handback{managers: []installation.Manager{managerWith("image: example.com/provider")}}
+	Expect(h.checkManagers()).To(stopAt("cannot be identified as CAPZ or as capaz"))
+})

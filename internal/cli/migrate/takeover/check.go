@@ -77,7 +77,7 @@ func checkCAPZWebhooks(s *state, f *findings) migrate.Stops {
 func deleteCommand(leftovers []installation.Leftover) string {
 	words := []string{"kubectl", "delete"}
 	for _, l := range leftovers {
-		words = append(words, quote(strings.ToLower(l.Kind)+"/"+l.Name))
+		words = append(words, migrate.Quote(strings.ToLower(l.Kind)+"/"+l.Name))
 	}
 	return strings.Join(words, " ")
 }

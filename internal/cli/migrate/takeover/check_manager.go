@@ -31,7 +31,7 @@ func (t *takeover) checkManager(ctx context.Context, s *state) (migrate.Stops, e
 		return stop("remove all but one. A manager with --observe-only may stay",
 			"there are several managers: %s", text.Several(names)), nil
 	case s.manager.Product() == "":
-		return stopAtUnknown(*s.manager), nil
+		return migrate.StopAtUnknown(*s.manager), nil
 	}
 	return nil, nil
 }
@@ -48,19 +48,6 @@ func (t *takeover) checkNoManager(ctx context.Context) (migrate.Stops, error) {
 	remedy := fmt.Sprintf("stop it, or give its Deployment the label %s=%s",
 		installation.ProviderLabel, installation.Provider)
 	return stop(remedy, "a manager that cannot be identified holds %s", text.Several(leases)), nil
-}
-
-func stopAtUnknown(m installation.Manager) migrate.Stops {
-	deployment := migrate.Deployment(m)
-	image := m.Container().Image
-	if image == "" {
-		return stop("give the manager's container that name", "%s cannot be identified, since it has no container %s",
-			migrate.Label(deployment), installation.Container)
-	}
-	remedy := fmt.Sprintf("if it is capaz, write capaz-image for capz-image in this command. If it is CAPZ, run: "+
-		"%s --overwrite %s",
-		kubectl("annotate", deployment), quote(installation.ImageAnnotation(installation.CAPZ)+"="+image))
-	return stop(remedy, "%s runs %s, which cannot be identified as CAPZ or as capaz", migrate.Label(deployment), image)
 }
 
 // checkDeployer stops if something would start CAPZ again once it is stopped.

@@ -85,7 +85,7 @@ func stopAtStorageVersion(c crd) migrate.Stops {
 	}
 	patch, _ := json.Marshal(operations) // Strings and booleans always encode.
 	remedy := fmt.Sprintf("have it store %s, and the next run says how to convert its objects: "+
-		"kubectl patch crd %s --type json -p %s", ourVersion, c.Name, quote(string(patch)))
+		"kubectl patch crd %s --type json -p %s", ourVersion, c.Name, migrate.Quote(string(patch)))
 	return stop(remedy, "CRD %s does not store and serve %s, which is the only version that capaz has",
 		c.Name, ourVersion)
 }

@@ -20,6 +20,7 @@ func mergeDeployments(capz, capaz *appsv1.Deployment) *appsv1.Deployment {
 	merged.Labels = mergeMaps(capz.Labels, capaz.Labels)
 	merged.Annotations = mergeMaps(capz.Annotations, capaz.Annotations)
 	delete(merged.Annotations, replicasAnnotation)
+	delete(merged.Annotations, installation.ImageAnnotation(installation.CAPZ)) // capaz's image may have the same name.
 	delete(merged.Annotations, corev1.LastAppliedConfigAnnotation)
 
 	merged.Spec = *capaz.Spec.DeepCopy()

@@ -92,7 +92,7 @@ func (in *inspector) checkAgainstManifest(o asoObject) bool {
 	}})
 	remedy := fmt.Sprintf("if the manifest is right, add --confirm %s and capaz will follow it. "+
 		"Otherwise annotate it, also in Git or its template: %s --type json -p %s",
-		quote(confirmation(o.object)), kubectl("patch", o.owner), quote(string(patch)))
+		migrate.Quote(confirmation(o.object)), migrate.Kubectl("patch", o.owner), migrate.Quote(string(patch)))
 	in.stop(remedy, "%s has %s, which its manifest in %s does not",
 		migrate.Label(o), strings.Join(differences, " and "), migrate.Label(o.owner))
 	return false

@@ -75,7 +75,8 @@ func (in *inspector) checkNotRecorded(o asoObject) {
 	if !r.Entry(o.id()).Guest {
 		return
 	}
-	advice := fmt.Sprintf("to keep it, run `%s %s-`. Otherwise", kubectl("annotate", o.owner), infrav1.RecordAnnotation)
+	advice := fmt.Sprintf("to keep it, run `%s %s-`. Otherwise",
+		migrate.Kubectl("annotate", o.owner), infrav1.RecordAnnotation)
 	in.stopUnlessConfirmed(o.object, advice,
 		"CAPZ would keep %s, which capaz would delete, since it is in the record of %s",
 		o.id().Label(), migrate.Label(o.owner))
@@ -118,7 +119,7 @@ func (in *inspector) checkDeletionPolicy(o asoObject) {
 		return
 	}
 	advice := fmt.Sprintf("to keep it, run: %s %s=%s. Otherwise",
-		kubectl("annotate", o.owner), infrav1.DeletionPolicyAnnotation, infrav1.DeletionPolicyKeepAll)
+		migrate.Kubectl("annotate", o.owner), infrav1.DeletionPolicyAnnotation, infrav1.DeletionPolicyKeepAll)
 	in.stopUnlessConfirmed(o.object, advice,
 		"%s has the reconcile policy %s, but capaz would change %s, and delete it with its owner",
 		migrate.Label(o), in.policies[o.object], o.id().Label())
@@ -133,7 +134,7 @@ func (in *inspector) checkTag(o asoObject) bool {
 	}
 	advice := func(aim, operation string) string {
 		return fmt.Sprintf("%s, run: az tag update --operation %s --resource-id %s --tags %s. Either way, then",
-			aim, operation, quote(o.id().String()), quote(graph.ClusterTagPrefix+o.cluster()+"=owned"))
+			aim, operation, migrate.Quote(o.id().String()), migrate.Quote(graph.ClusterTagPrefix+o.cluster()+"=owned"))
 	}
 	if deletes {
 		in.stopUnlessConfirmed(o.object, advice("to have it deleted", "merge"),
@@ -159,7 +160,7 @@ func (in *inspector) checkEndpointInSpec(o asoObject) bool {
 			return true
 		}
 	}
-	advice := "list it in the spec again, or have ASO delete it now: " + kubectl("delete", o.object) +
+	advice := "list it in the spec again, or have ASO delete it now: " + migrate.Kubectl("delete", o.object) +
 		". To leave it in Azure,"
 	in.stopUnlessConfirmed(o.object, advice,
 		"%s has left the spec of %s, so capaz would not delete it with the cluster",

@@ -42,7 +42,7 @@ func (t *takeover) checkManifest(ctx context.Context, s *state) (migrate.Stops, 
 	capaz := client.ObjectKeyFromObject(t.Manifest.manager)
 	if s.manager != nil && capaz != client.ObjectKeyFromObject(s.manager) {
 		remedy := "give one with CAPZ's names, as from: clusterctl generate provider --infrastructure azure:" +
-			firstRelease + " --target-namespace " + quote(s.namespace())
+			firstRelease + " --target-namespace " + migrate.Quote(s.namespace())
 		return stop(remedy, "the manifest has Deployment %s/%s, but CAPZ runs as %s/%s",
 			capaz.Namespace, capaz.Name, s.manager.Namespace, s.manager.Name), nil
 	}

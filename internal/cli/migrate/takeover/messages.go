@@ -3,7 +3,6 @@ package takeover
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
 	"github.com/capaz-project/capaz/v2/internal/text"
@@ -20,7 +19,7 @@ func (t *takeover) stopUnlessConfirmed(obj *object, advice, format string, args 
 	if t.confirmed(obj) {
 		return nil
 	}
-	return stop(advice+" add --confirm "+quote(confirmation(obj)), format, args...)
+	return stop(advice+" add --confirm "+migrate.Quote(confirmation(obj)), format, args...)
 }
 
 func (t *takeover) confirmed(obj *object) bool {
@@ -30,21 +29,6 @@ func (t *takeover) confirmed(obj *object) bool {
 // confirmation is the value of --confirm that names an object.
 func confirmation(obj *object) string {
 	return obj.GetKind() + "/" + obj.GetNamespace() + "/" + obj.GetName()
-}
-
-// kubectl returns the start of a command on an object.
-func kubectl(verb string, obj *object) string {
-	resource := strings.TrimSuffix(strings.ToLower(obj.GetKind())+"."+obj.GroupVersionKind().Group, ".")
-	return fmt.Sprintf("kubectl -n %s %s %s %s", quote(obj.GetNamespace()), verb, resource, quote(obj.GetName()))
-}
-
-// quote makes any text one word for a shell.
-func quote(word string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./="
-	if word != "" && strings.Trim(word, plain) == "" {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
 // listOf names several ASO objects in a message.

@@ -112,7 +112,7 @@ func (t *takeover) listStored(ctx context.Context, crd crd, options ...client.Li
 			return nil, client.IgnoreNotFound(err)
 		}
 		remedy := "set served to true for the version that it stores, and see that it is established: " +
-			"kubectl edit crd " + quote(crd.Name)
+			"kubectl edit crd " + migrate.Quote(crd.Name)
 		return nil, stop(remedy, "CRD %s is not served, so it may have objects that cannot be seen", crd.Name)
 	case crd.hasWebhook && (strings.Contains(err.Error(), "conversion webhook") || apierrors.IsTooManyRequests(err)):
 		if !installation.IsASOCRD(crd) {

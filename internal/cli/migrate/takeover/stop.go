@@ -15,27 +15,32 @@ import (
 // replicasAnnotation keeps, while CAPZ is stopped, how many pods it had.
 const replicasAnnotation = "infrastructure.cluster.x-k8s.io/capaz-replicas"
 
-// stopCAPZ scales CAPZ to zero, and waits until its pods have ended.
+// stopCAPZ scales CAPZ to zero, and waits until its pods have ended and its lease is free. The lease reveals a second
+// manager that has no Deployment to be found by.
 func (t *takeover) stopCAPZ(ctx context.Context, s *state) ([]migrate.Action, error) {
 	if !s.hasCAPZ() {
 		return nil, nil
 	}
 	deployment := migrate.Deployment(s.manager)
-	pods := func(ctx context.Context) ([]string, error) { return s.manager.Pods(ctx, t.Client) }
-	remedy := "see what scales it up, or holds its pods: " + kubectl("describe", deployment)
-	wait := t.Await("CAPZ's pods are gone", remedy, pods)
+	running := func(ctx context.Context) ([]string, error) {
+		return installation.StillRunning(ctx, t.Client, *s.manager)
+	}
+	remedy := "stop any other manager that holds the lease. See what scales CAPZ up, or holds its pods: " +
+		migrate.Kubectl("describe", deployment)
+	wait := t.Await("CAPZ has stopped", remedy, running)
+	actions := t.removeOutdatedMarks(s)
 	if !s.runsCAPZ() {
-		left, err := pods(ctx)
-		if len(left) == 0 {
-			return nil, err
+		left, err := running(ctx)
+		if len(left) > 0 {
+			actions = append(actions, wait)
 		}
-		return []migrate.Action{wait}, nil
+		return actions, err
 	}
 	scale := t.Edit(fmt.Sprintf("scale %s to 0", migrate.Label(deployment)), deployment, func(d *object) error {
 		migrate.Annotate(d, replicasAnnotation, strconv.Itoa(int(ptr.Deref(s.manager.Spec.Replicas, 1))))
 		return unstructured.SetNestedField(d.Object, int64(0), "spec", "replicas")
 	})
-	return append(t.removeOutdatedMarks(s), scale, wait), nil
+	return append(actions, scale, wait), nil
 }
 
 // removeOutdatedMarks removes the marks of a takeover that the user has turned back from. Once CAPZ has stopped, they

@@ -31,15 +31,6 @@ func parse(fields string) *object {
 	return objects[0]
 }
 
-var _ = DescribeTable("A word for a shell", func(word, quoted string) {
-	Expect(quote(word)).To(Equal(quoted))
-},
-	Entry("stays bare if it is plain", "Cluster/team/a-1.b", "Cluster/team/a-1.b"),
-	Entry("is quoted if it is empty", "", "''"),
-	Entry("is quoted for a special character in its middle", "a;b", "'a;b'"),
-	Entry("keeps its own quotes", "it's", `'it'\''s'`),
-)
-
 var _ = DescribeTable("The manager's arguments", func(capz, capaz, merged string) {
 	Expect(mergeArgs(strings.Fields(capz), strings.Fields(capaz))).To(Equal(strings.Fields(merged)))
 },

@@ -80,7 +80,7 @@ func (t *takeover) unpause(_ context.Context, s *state) ([]migrate.Action, error
 	}
 	if !t.confirmed(first) {
 		remedy := "`capaz doctor` says what they need. The other Clusters stay paused; " +
-			"to go on as things are, add --confirm " + quote(confirmation(first))
+			"to go on as things are, add --confirm " + migrate.Quote(confirmation(first))
 		notReady := t.awaitEach(s.activeIn(first), describeNotReady)
 		actions = append(actions, t.Await("capaz has "+migrate.Label(first)+" ready", remedy, notReady))
 	}
@@ -151,7 +151,7 @@ func (t *takeover) awaitManager(s *state) migrate.Action {
 }
 
 func (t *takeover) awaitAvailable(product installation.Product, deployment *object) migrate.Action {
-	remedy := "see why it has no pod that is ready: " + kubectl("describe", deployment)
+	remedy := "see why it has no pod that is ready: " + migrate.Kubectl("describe", deployment)
 	return t.Await(string(product)+" is available", remedy, func(ctx context.Context) ([]string, error) {
 		d := &appsv1.Deployment{}
 		if err := t.Client.Get(ctx, client.ObjectKeyFromObject(deployment), d); err != nil {
