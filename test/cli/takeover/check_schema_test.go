@@ -109,6 +109,13 @@ func describeUnknowns(clusters func() (borrowed, managed *capzCluster)) {
 			Entry("for one that has none, and no conversion webhook", "azureasomanagedclustertemplates"),
 		)
 
+		It("no stored v1alpha1 of an inline kind, which its CRDs serve too", func() {
+			crd := crdOf("azureasomanagedclusters")
+			borrowed.PatchStatus(crd, "{storedVersions: [v1alpha1, v1beta1]}")
+			defer borrowed.PatchStatus(crd, "{storedVersions: [v1beta1]}")
+			Expect(takeoverWithoutWrites("--manifest=components.yaml").Code).To(BeZero())
+		})
+
 		It("a Cluster API that lacks the contract of its manifest", func() {
 			write("old-contract.yaml", kustomized("overlays/v1beta1-contract"))
 			expectStop(takeoverWithoutWrites("--apply", "--manifest=old-contract.yaml"),

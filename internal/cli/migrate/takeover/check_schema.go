@@ -16,8 +16,11 @@ import (
 
 // This file finds what is stored under CAPZ's CRDs, and would be lost or unreadable under capaz's.
 
-// ourVersion is the only one that capaz's CRDs have.
+// ourVersion is the one that capaz's CRDs store.
 var ourVersion = infrav1.GroupVersion.Version
+
+// olderVersion is served too by the CRDs of the AzureASOManaged* kinds, with the same schema.
+const olderVersion = "v1alpha1"
 
 // checkSchema stops at the versions and fields that capaz's schema lacks.
 func (t *takeover) checkSchema(ctx context.Context, s *state) (migrate.Stops, error) {
@@ -47,7 +50,12 @@ func (t *takeover) checkSchema(ctx context.Context, s *state) (migrate.Stops, er
 }
 
 func (c crd) storesOnlyOurs() bool {
-	return c.stored.Version == ourVersion && slices.Equal(c.storedVersions, []string{ourVersion})
+	return c.stored.Version == ourVersion && !slices.ContainsFunc(c.storedVersions, c.capazLacks)
+}
+
+// capazLacks reports whether capaz's CRD of the same name lacks a version.
+func (c crd) capazLacks(version string) bool {
+	return version != ourVersion && (version != olderVersion || !strings.HasPrefix(c.stored.Kind, "AzureASOManaged"))
 }
 
 // checkFields stops at fields that the API server would drop without a word, or that capaz could not read.
@@ -69,8 +77,12 @@ func (t *takeover) checkFields(checker manifest.Checker, obj *object) migrate.St
 // only after the next run, because that must not begin before the API server stores the other version.
 func stopAtStorageVersion(c crd) migrate.Stops {
 	if !slices.Contains(c.versions, ourVersion) {
-		return stop("keep CAPZ until a release of capaz serves one of those",
-			"CRD %s has only %s, and capaz only %s", c.Name, strings.Join(c.versions, " and "), ourVersion)
+		remedy := "keep CAPZ until a release of capaz serves one of those"
+		if slices.Contains(c.versions, olderVersion) {
+			remedy = "upgrade CAPZ to a release that has " + ourVersion
+		}
+		return stop(remedy, "CRD %s has only %s, and capaz reads %s",
+			c.Name, strings.Join(c.versions, " and "), ourVersion)
 	}
 	var operations []jsondoc.Object
 	for i, version := range c.versions {
@@ -86,7 +98,7 @@ func stopAtStorageVersion(c crd) migrate.Stops {
 	patch, _ := json.Marshal(operations) // Strings and booleans always encode.
 	remedy := fmt.Sprintf("have it store %s, and the next run says how to convert its objects: "+
 		"kubectl patch crd %s --type json -p %s", ourVersion, c.Name, migrate.Quote(string(patch)))
-	return stop(remedy, "CRD %s does not store and serve %s, which is the only version that capaz has",
+	return stop(remedy, "CRD %s does not store and serve %s, which is the version that capaz reads",
 		c.Name, ourVersion)
 }
 

@@ -73,6 +73,8 @@ func (t *takeover) readCRDs(ctx context.Context, listed []*metav1.PartialObjectM
 		}
 		metadata.DeletionTimestamp = whole.GetDeletionTimestamp()
 		metadata.Annotations = whole.GetAnnotations()
+		metadata.Labels = whole.GetLabels()
+		metadata.ManagedFields = whole.GetManagedFields()
 		found = append(found, newCRD(metadata, whole))
 	}
 	return found, nil
