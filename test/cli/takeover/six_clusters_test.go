@@ -188,6 +188,12 @@ var _ = Describe("What CAPZ and a real ASO left of six clusters", Ordered, Label
 			s.Patch(s.aso(kind, s.Name),
 				`status: {conditions: [{type: Ready, status: "False", reason: AzureResourceNotFound}]}`)
 		}
+
+		By("keeping them while ASO is down, since the user's could not be orphaned")
+		s.PatchStatus(component(asoName), "{availableReplicas: 0}")
+		Expect(takeoverWithoutWrites("--apply").Code).To(BeZero())
+		s.PatchStatus(component(asoName), "{availableReplicas: 1}")
+
 		Expect(takeover("--apply").Code).To(BeZero())
 		play()
 		Expect(asoObjects()).To(ConsistOf(HaveField("GetName()", "mine")))

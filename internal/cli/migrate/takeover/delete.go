@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/retry"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -53,14 +52,20 @@ func (t *takeover) deleteASOObjects(ctx context.Context, s *state) ([]migrate.Ac
 	return append(actions, wait), nil
 }
 
+// canOrphan reports whether a deletion can leave the dependents of an ASO object in place. The garbage collector needs
+// ASO's conversion webhook for that.
+func (s *asoState) canOrphan() bool {
+	return s.usersOwnASO || s.operator != nil && s.operator.Status.AvailableReplicas > 0
+}
+
 // propagation orphans the dependents of a deleted object while ASO runs. Someone may create one at any moment, and if
 // the garbage collector took that along, ASO would delete its resource in Azure. Without ASO nothing makes an object a
-// dependent, and orphaning would never end, because the collector needs ASO's conversion webhook.
+// dependent.
 func (s *asoState) propagation() metav1.DeletionPropagation {
-	if !s.hasASO() || s.operator != nil && ptr.Deref(s.operator.Spec.Replicas, 1) == 0 {
-		return metav1.DeletePropagationBackground
+	if s.canOrphan() {
+		return metav1.DeletePropagationOrphan
 	}
-	return metav1.DeletePropagationOrphan
+	return metav1.DeletePropagationBackground
 }
 
 // deleteDetached deletes an object only at the resource version at which it was seen to be detached. It then removes
@@ -122,7 +127,7 @@ func (t *takeover) newDependentsCheck(s *state) func(ctx context.Context, namesp
 	for _, o := range s.ofCAPZ {
 		ofCAPZ.Insert(o.GetUID())
 	}
-	usable := slices.DeleteFunc(slices.Clone(s.unneeded), asoObject.wentWithCluster)
+	usable := s.ofUseToDependents(s.unneeded)
 	checked := sets.New[string]()
 	return func(ctx context.Context, namespace string) error {
 		if checked.Has(namespace) {

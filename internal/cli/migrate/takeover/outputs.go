@@ -15,7 +15,6 @@ import (
 
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
 	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
-	"github.com/capaz-project/capaz/v2/internal/jsondoc"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/plan/aso"
 )
@@ -34,8 +33,7 @@ func (t *takeover) takeOutputs(ctx context.Context, s *state) ([]migrate.Action,
 	for _, o := range s.ofCAPZ {
 		writers[o.GetUID()] = o
 		namespaces.Insert(o.GetNamespace())
-		// Even under the policy skip ASO writes its outputs, and it fails on one that it no longer owns.
-		if jsondoc.Get(o.Object, "spec.operatorSpec") != nil && !beingDeleted(o.object) {
+		if o.writesOutputs() { // ASO would fail on an output that it no longer owns.
 			what := "have ASO write no more Secrets and ConfigMaps for " + migrate.Label(o)
 			actions = append(actions, t.Edit(what, o.DeepCopy(), func(obj *object) error {
 				unstructured.RemoveNestedField(obj.Object, "spec", "operatorSpec")

@@ -53,10 +53,17 @@ func (o asoObject) taggedFor(cluster string) bool {
 
 func (o asoObject) cluster() string { return capi.ClusterName(o.owner) }
 
-// wentWithCluster reports whether an object's cluster has been deleted, and its resource too. It is then of no use to
-// the objects that depend on it.
-func (o asoObject) wentWithCluster() bool {
-	return o.owner == nil && condition(o.object, "Ready")["reason"] == "AzureResourceNotFound"
+// writesOutputs reports whether ASO writes Secrets or ConfigMaps for an object, which it does under any policy.
+func (o asoObject) writesOutputs() bool {
+	return jsondoc.Get(o.Object, "spec.operatorSpec") != nil && !beingDeleted(o.object)
+}
+
+// ofUseToDependents leaves out the objects whose cluster has been deleted, and their resource too. Those count all the
+// same if deleting them would take their dependents along.
+func (s *asoState) ofUseToDependents(objects []asoObject) []asoObject {
+	return slices.DeleteFunc(slices.Clone(objects), func(o asoObject) bool {
+		return s.canOrphan() && o.owner == nil && condition(o.object, "Ready")["reason"] == "AzureResourceNotFound"
+	})
 }
 
 func (t *takeover) readASO(ctx context.Context, s *state) error {
@@ -86,7 +93,7 @@ func (t *takeover) readASO(ctx context.Context, s *state) error {
 		}
 	}
 
-	needed := installation.NeededBy(s.ofUser, slices.DeleteFunc(slices.Clone(s.ofCAPZ), asoObject.wentWithCluster))
+	needed := installation.NeededBy(s.ofUser, s.ofUseToDependents(s.ofCAPZ))
 	for _, o := range s.ofCAPZ {
 		if !installation.Detached(o) || s.hasOutdatedMark(o) {
 			s.attached = append(s.attached, o)
@@ -137,9 +144,10 @@ func (s *state) hasOutdatedMark(o asoObject) bool {
 	return s.runsCAPZ() && o.owner != nil && capi.Annotated(o, installation.DetachedAnnotation)
 }
 
-// changesASOObjects reports whether any is still to be detached, released or deleted.
+// changesASOObjects reports whether any is still to be detached, released, deleted or kept from writing outputs.
 func (s *asoState) changesASOObjects() bool {
-	return len(s.attached) > 0 || len(s.toRelease) > 0 || len(s.unneeded) > 0
+	return len(s.attached) > 0 || len(s.toRelease) > 0 || len(s.unneeded) > 0 ||
+		slices.ContainsFunc(s.ofCAPZ, asoObject.writesOutputs)
 }
 
 // keepsASO reports whether someone besides CAPZ has a use for ASO.
