@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -169,13 +168,8 @@ func (d *doctor) hasOwnASO(ctx context.Context, crds []crd) (bool, error) {
 	if len(crds) == 0 {
 		return false, nil
 	}
-	found := false
-	check := func(obj *metav1.PartialObjectMetadata) {
-		found = found || obj.Labels[installation.ProviderLabel] != installation.Provider
-	}
-	named := client.MatchingFields{"metadata.name": installation.ASODeployment}
-	err := installation.EachMetadata(ctx, d.client, installation.DeploymentKind, check, named)
-	return found, err
+	operators, err := installation.Operators(ctx, d.client)
+	return installation.HasOwnASO(operators), err
 }
 
 // unusedSecrets lists the leftover Secrets, except those that inline manifests sign in with or that capaz mounts.

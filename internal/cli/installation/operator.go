@@ -64,11 +64,13 @@ func cameWithCAPZ(ctx context.Context, r client.Reader, d *appsv1.Deployment) (b
 	}
 	// Older releases have no init container, and only the settings tell. Those can outlast a takeover and then serve an
 	// ASO of the user's, so they count only while CAPZ is installed beside them.
+	service := client.ObjectKey{Namespace: d.Namespace, Name: WebhookService}
+	if err := r.Get(ctx, service, &corev1.Service{}); err != nil {
+		return false, client.IgnoreNotFound(err)
+	}
 	settings := &corev1.Secret{}
-	for name, into := range map[string]client.Object{WebhookService: &corev1.Service{}, ASOSettings: settings} {
-		if err := r.Get(ctx, client.ObjectKey{Namespace: d.Namespace, Name: name}, into); err != nil {
-			return false, client.IgnoreNotFound(err)
-		}
+	if err := r.Get(ctx, client.ObjectKey{Namespace: d.Namespace, Name: ASOSettings}, settings); err != nil {
+		return false, client.IgnoreNotFound(err)
 	}
 	return strings.HasPrefix(string(settings.Data[ASOUserAgentKey]), asoUserAgent), nil
 }

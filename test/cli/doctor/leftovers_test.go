@@ -61,6 +61,16 @@ var _ = Describe("What CAPZ and ASO installed", func() {
 			finding(doctor.Error, "NotRunning", usualName, "takeover was interrupted")))
 	})
 
+	It("is left over also where kustomize installed ASO, without the provider's label", func() {
+		deploy(usualName, capazImage, "", "a")
+		operator := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: aso}}
+		const kustomized = `{"metadata": {"labels": null}, "spec": {"template": {"spec": {
+			"initContainers": [{"name": "migrate-aso-crd-stored-versions", "image": "any"}]}}}}`
+		Expect(server.Client.Patch(ctx, operator, client.RawPatch(types.MergePatchType, []byte(kustomized)))).
+			To(Succeed())
+		Expect(leftovers()).To(ContainElements(leftBy("ASO", aso), leftBy("ASO", asoRole), leftBy("ASO", asoCRD)))
+	})
+
 	It("is left over beside capaz, but for what is still in use", func() {
 		deploy(usualName, capazImage, "", "a")
 		always := []any{
