@@ -14,7 +14,12 @@ import (
 
 // instructions list what is left to the user, in order. The names of objects need no quoting in a shell.
 func (h *handback) instructions() []string {
-	return slices.Concat(h.howToRemove(), h.howToInstall(), h.howToRestore(), h.howToUnpause())
+	steps := slices.Concat(h.howToRemove(), h.howToInstall(), h.howToRestore(), h.howToUnpause())
+	if h.settings.hasASO {
+		steps = append(steps, "last, give the ASO objects that a takeover kept their reconcile policies back: "+
+			"run `capaz turnback --apply`")
+	}
+	return steps
 }
 
 func (h *handback) howToRemove() (instructions []string) {

@@ -9,6 +9,7 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
+	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
 	"github.com/capaz-project/capaz/v2/internal/plan/aso"
 	clusterplan "github.com/capaz-project/capaz/v2/internal/plan/cluster"
 	"github.com/capaz-project/capaz/v2/internal/plan/rolescope"
@@ -32,6 +33,9 @@ func (p *objectPlan) shortRecord() *record.Record {
 		if entry.ID.Type() == arm.Subnets && p.stored.GetKind() == infrav1.AzureClusterKind {
 			short.SetDefaults(clusterplan.WithCreatedSubnet(short.Defaults(), entry.ID))
 		}
+	}
+	if !short.Empty() {
+		migrate.MarkHandedBack(short)
 	}
 	for _, pool := range p.record.KeptByPools() {
 		short.KeepForPool(pool, true)

@@ -7,6 +7,7 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/record"
+	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
 	"github.com/capaz-project/capaz/v2/internal/plan/rolescope"
 )
 
@@ -27,6 +28,7 @@ var _ = Describe("The record that stays under CAPZ", func() {
 			record.Entry{ID: subnet, Guest: true, AsFound: true}, record.Entry{ID: gateway, AsFound: true}))
 		Expect(short.HasPlace()).To(BeFalse(), "it would pass for a complete record")
 		Expect(rolescope.GrantsOnGroups(short.Defaults())).To(BeTrue())
+		Expect(migrate.IsHandedBack(short)).To(BeTrue())
 		Expect(short.Defaults()).NotTo(HaveKey("vnet.cidrBlocks"))
 		Expect(p.warnings).To(ConsistOf(
 			ContainSubstring("natgateways.network.azure.com gateway serviceoperator.azure.com/reconcile-policy=manage"),

@@ -28,6 +28,8 @@ type settings struct {
 	manager *installation.Manager
 	// inventory has the names of the providers that clusterctl has installed.
 	inventory []string
+	// hasASO is set if a takeover has left ASO running, and perhaps some of CAPZ's ASO objects with it.
+	hasASO bool
 	// aso and bootstrap are the data of ASO's settings and of the bootstrap credentials. Either may be missing.
 	aso, bootstrap map[string][]byte
 }
@@ -45,6 +47,11 @@ func (h *handback) readSettings(ctx context.Context) (s settings, err error) {
 	for _, provider := range providers {
 		s.inventory = append(s.inventory, provider.GetName())
 	}
+	operators, err := installation.Operators(ctx, h.Client)
+	if err != nil {
+		return s, err
+	}
+	s.hasASO = len(operators) > 0
 	s.aso, err = h.secretData(ctx, client.ObjectKey{Namespace: s.namespace, Name: installation.ASOSettings})
 	if err != nil {
 		return s, err

@@ -89,3 +89,11 @@ var _ = It("A handback stops at a manager that may be CAPZ", func() {
 	h := &handback{managers: []installation.Manager{managerWith("image: example.com/provider")}}
 	Expect(h.checkManagers()).To(stopAt("cannot be identified as CAPZ or as capaz"))
 })
+
+var _ = It("A handback's steps end with a turnback only where a takeover has left ASO", func() {
+	h := handbackOf("")
+	Expect(h.instructions()).NotTo(ContainElement(ContainSubstring("turnback")))
+	h.settings.hasASO = true
+	steps := h.instructions()
+	Expect(steps[len(steps)-1]).To(HaveSuffix("`capaz turnback --apply`"))
+})

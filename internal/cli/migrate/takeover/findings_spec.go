@@ -43,8 +43,8 @@ func (in *inspector) inspectSpec(ctx context.Context, owner *object, owned []aso
 		return err
 	}
 
-	// If Azure's tags tell everything, capaz needs no record. They do for a NAT gateway, but its entry is what
-	// notTakenUp goes by if the user turns back.
+	// If Azure's tags tell everything, capaz needs no record. They do for a NAT gateway, but TurnBack and a
+	// later takeover need its entry to know that CAPZ made it.
 	essential := slices.DeleteFunc(slices.Clone(entries), func(e record.Entry) bool {
 		return !e.Guest && len(e.Tracked) == 0 && e.ID.Type() != arm.NATGateways
 	})

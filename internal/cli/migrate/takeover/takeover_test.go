@@ -11,6 +11,7 @@ import (
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 	"github.com/capaz-project/capaz/v2/internal/azure/graph"
+	"github.com/capaz-project/capaz/v2/internal/azure/record"
 	"github.com/capaz-project/capaz/v2/internal/cli/manifest"
 	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
@@ -140,3 +141,21 @@ var _ = DescribeTable("capaz would adopt the resource of a user's ASO object", f
 	Entry("not from another namespace", infrav1.AzureManagedMachinePoolKind,
 		"kind: "+aso.PoolKind+", metadata: {namespace: other, name: aks}", false),
 )
+
+var _ = It("Turning back puts a subnet in someone's network under manage, unless a handback left it to CAPZ", func() {
+	subnet := arm.GroupID("11111111-2222-3333-4444-555555555555", "theirs").
+		Child(arm.Networks, "net").Child(arm.Subnets, "nodes")
+	o := asoObject{
+		object: parse(fmt.Sprintf("kind: Any, metadata: {annotations: {%s: skip}}, status: {id: %s}",
+			aso.PolicyAnnotation, subnet)),
+		owner: parse("kind: AzureCluster, metadata: {namespace: team, name: demo}"),
+	}
+	r := &record.Record{}
+	r.Inherit(record.Entry{ID: subnet, Guest: true})
+	Expect(record.Write(o.owner, r)).To(Succeed())
+	Expect(o.isDisowned()).To(BeTrue())
+
+	migrate.MarkHandedBack(r)
+	Expect(record.Write(o.owner, r)).To(Succeed())
+	Expect(o.isDisowned()).To(BeFalse())
+})

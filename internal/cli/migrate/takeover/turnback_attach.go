@@ -78,8 +78,14 @@ func (o asoObject) resumed() bool {
 
 // unrecognized lists the resources in an owner's record that CAPZ made, but takes for the user's when it finds them in
 // Azure. It leaves a new ASO object for one under the policy skip, and so would never delete the resource.
+//
+// After a handback they were under skip already, and stay so. ASO would give them the security group and route table
+// that the spec names, which may not exist.
 func unrecognized(owner *object) []arm.ID {
 	r, _ := record.Read(owner) // A record that cannot be read is empty.
+	if migrate.IsHandedBack(r) {
+		return nil
+	}
 	return slices.DeleteFunc(r.IDs(), func(id arm.ID) bool {
 		return !slices.Contains([]arm.Type{arm.Subnets, arm.NATGateways, arm.FleetMembers}, id.Type())
 	})
