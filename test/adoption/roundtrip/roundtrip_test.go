@@ -148,6 +148,9 @@ var _ = Describe("A round trip", Ordered, Label("full"), func() {
 		report := m.run("handback")
 		Expect(stopsOf(report)).To(BeEmpty())
 		notes = report.Notes
+		for _, o := range m.providerObjects("") {
+			Expect(o.GetAnnotations()).NotTo(HaveKey(HaveSuffix("owned-aso-kinds")), "CAPZ's list is out of date")
+		}
 		m.followSteps(notes)
 		m.expectSettings()
 		for _, c := range m.list(clusterKind, "") {

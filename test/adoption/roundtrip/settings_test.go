@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/v2/test/azuresim"
@@ -94,9 +95,19 @@ var _ = It("A handback's printed steps keep the settings of a capaz that kubectl
 	m := newManagement()
 	m.shell(capzVariables + "clusterctl generate yaml --from capaz.yaml | kubectl apply --server-side -f -")
 	m.addOwnSettings()
+	m.write("template.yaml", `{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1,
+  kind: AzureASOManagedClusterTemplate, metadata: {name: inline, namespace: default},
+  spec: {template: {spec: {resources: [{apiVersion: network.azure.com/v1api20240301, kind: PublicIPAddress}]}}}}`)
+	m.shell("kubectl apply -f template.yaml")
 
 	report := m.run("handback")
 	Expect(stopsOf(report)).To(BeEmpty())
 	m.followSteps(report.Notes)
 	m.expectSettings()
+
+	By("letting CAPZ apply an inline kind that its own role lacks")
+	var roles rbacv1.ClusterRoleList
+	Expect(m.Client.List(ctx, &roles, client.HasLabels{"cluster.x-k8s.io/aggregate-to-capz-manager"})).To(Succeed())
+	Expect(roles.Items).To(ContainElement(HaveField("Rules", ConsistOf(And(
+		HaveField("Resources", ConsistOf("publicipaddresses")), HaveField("Verbs", ContainElement("patch")))))))
 })

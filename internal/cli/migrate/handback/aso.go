@@ -5,15 +5,27 @@ import (
 	"slices"
 	"strings"
 
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
+	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
 	"github.com/capaz-project/capaz/v2/internal/jsondoc"
+	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/internal/plan/aks"
 	"github.com/capaz-project/capaz/v2/internal/plan/aso"
 )
 
-// checkASOManaged is the completer of the ASO kinds. It changes nothing, because CAPZ stores no defaults in them.
-func checkASOManaged(p *objectPlan) error {
+// completeASOManaged is the completer of the ASO kinds. It changes no spec, because CAPZ stores no defaults in them.
+func completeASOManaged(p *objectPlan) error {
+	// CAPZ's list has not followed the manifests since the takeover. CAPZ fails on a kind in it that is no longer
+	// served, and makes the list anew if there is none.
+	if capi.Annotated(p.stored, ownedKindsAnnotation) {
+		migrate.Annotate(p.wanted, ownedKindsAnnotation, "")
+	}
 	p.requireASOKinds("spec.resources[]")
 	for _, m := range installation.Manifests(p.stored) {
 		noLocalAccounts := jsondoc.Get(m.Object, "spec.disableLocalAccounts") == true
@@ -45,9 +57,37 @@ func (p *objectPlan) requireASOKinds(path string) {
 		kind := group + "/" + jsondoc.String(m, "kind")
 		// ASO does not start if it is asked for a CRD that it does not know.
 		if strings.HasSuffix(group, ".azure.com") && !slices.Contains(bundledASOKinds, kind) {
-			p.state.requireSetting("ADDITIONAL_ASO_CRDS", kind)
+			p.state.requireSetting(additionalKindsVariable, kind)
 		}
 	}
+}
+
+// roleFor returns a ClusterRole that lets CAPZ's manager keep up some of ASO's kinds, each given as GROUP/KIND. CAPZ's
+// own role covers only bundledASOKinds.
+func roleFor(kinds []string) *rbacv1.ClusterRole {
+	role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{
+		Name:   "capz-additional-aso-kinds",
+		Labels: map[string]string{aggregationLabel: "true"},
+	}}
+	role.SetGroupVersionKind(rbacv1.SchemeGroupVersion.WithKind("ClusterRole"))
+	for _, name := range kinds {
+		group, kind, _ := strings.Cut(name, "/")
+		role.Rules = append(role.Rules, rbacv1.PolicyRule{
+			APIGroups: []string{group},
+			Resources: []string{resourceOf(kind)},
+			Verbs:     []string{"create", "delete", "get", "list", "patch", "update", "watch"},
+		})
+	}
+	return role
+}
+
+// resourceOf returns the plural of an inline kind. The API server cannot be asked, because it has no such CRD yet.
+func resourceOf(kind string) string {
+	plural, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: kind})
+	if stem, found := strings.CutSuffix(plural.Resource, "xs"); found {
+		return stem + "xes"
+	}
+	return plural.Resource
 }
 
 func (p *objectPlan) kubeconfigName() string { return p.clusterKey().Name + "-kubeconfig" }

@@ -38,6 +38,15 @@ const (
 // vmExistsAnnotation is on each AzureMachine whose VM CAPZ has created.
 const vmExistsAnnotation = "cluster-api-provider-azure"
 
+const (
+	// ownedKindsAnnotation lists the kinds and versions of the ASO objects that CAPZ has made of an object's manifests.
+	ownedKindsAnnotation = "sigs.k8s.io/cluster-api-provider-azure-owned-aso-kinds"
+	// additionalKindsVariable has ASO install the CRDs of more kinds than bundledASOKinds.
+	additionalKindsVariable = "ADDITIONAL_ASO_CRDS"
+	// aggregationLabel adds the rules of a ClusterRole to those of CAPZ's manager.
+	aggregationLabel = "cluster.x-k8s.io/aggregate-to-capz-manager"
+)
+
 // The keys of ASO's settings that name the cloud.
 const (
 	asoAuthority = "AZURE_AUTHORITY_HOST"

@@ -14,7 +14,7 @@ import (
 
 // instructions list what is left to the user, in order. The names of objects need no quoting in a shell.
 func (h *handback) instructions() []string {
-	steps := slices.Concat(h.howToRemove(), h.howToInstall(), h.howToRestore(), h.howToUnpause())
+	steps := slices.Concat(h.howToRemove(), h.howToInstall(), h.howToGrant(), h.howToRestore(), h.howToUnpause())
 	if h.settings.hasASO {
 		steps = append(steps, "last, give the ASO objects that a takeover kept their reconcile policies back: "+
 			"run `capaz turnback --apply`")
@@ -51,6 +51,16 @@ func (h *handback) howToInstall() []string {
 	}
 	return []string{fmt.Sprintf("then install CAPZ, %s or later: "+
 		"take any provider named azure out of clusterctl.yaml, and run `%s`", oldestCAPZ, &command)}
+}
+
+func (h *handback) howToGrant() []string {
+	kinds := h.state.settings[additionalKindsVariable]
+	if len(kinds) == 0 {
+		return nil
+	}
+	role, _ := json.Marshal(roleFor(kinds)) // Strings always encode.
+	return []string{fmt.Sprintf("then let CAPZ apply the inline kinds that its role lacks: "+
+		"run `echo %s | kubectl apply -f -`", migrate.Quote(string(role)))}
 }
 
 // howToRestore is for the settings that installing CAPZ loses whatever the variables are.

@@ -97,3 +97,13 @@ var _ = It("A handback's steps end with a turnback only where a takeover has lef
 	steps := h.instructions()
 	Expect(steps[len(steps)-1]).To(HaveSuffix("`capaz turnback --apply`"))
 })
+
+var _ = DescribeTable("CAPZ is given rights on an inline kind by its plural", func(kind, resource string) {
+	Expect(roleFor([]string{"network.azure.com/" + kind}).Rules).To(ConsistOf(And(
+		HaveField("APIGroups", ConsistOf("network.azure.com")), HaveField("Resources", ConsistOf(resource)))))
+},
+	Entry(nil, "RouteTable", "routetables"),
+	Entry(nil, "PublicIPAddress", "publicipaddresses"),
+	Entry(nil, "PublicIPPrefix", "publicipprefixes"),
+	Entry(nil, "Registry", "registries"),
+)
