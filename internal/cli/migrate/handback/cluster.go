@@ -59,6 +59,7 @@ func completeCluster(p *objectPlan, o *infrav1.AzureCluster) {
 	}
 	o.Spec = cluster.Explicit()
 	completeIdentityRef(o.Spec.IdentityRef)
+	p.noteBastionRanges(o)
 
 	if o.Spec.IdentityRef == nil {
 		p.stop("set it", "has no identityRef, which CAPZ requires")
@@ -124,7 +125,8 @@ func within(ranges []string, cidr string) bool {
 func (p *objectPlan) checkLoadBalancers(network infrav1.NetworkSpec) {
 	if api := network.APIServerLB; api != nil {
 		p.checkIdleTimeout("apiServerLB", api.IdleTimeoutInMinutes, replaceTheCluster)
-		if len(api.FrontendIPs) > 1 {
+		// The gate concerns only public load balancers, and would add an internal one to every other cluster.
+		if api.Type != infrav1.LBTypeInternal && len(api.FrontendIPs) > 1 {
 			p.state.requireSetting("EXP_APISERVER_ILB", "true")
 		}
 	}

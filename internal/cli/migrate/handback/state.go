@@ -62,6 +62,10 @@ type state struct {
 	grantsOnGroups map[client.ObjectKey]bool
 	// keyPatched has the Clusters whose class sets the SSH key of its machine templates.
 	keyPatched map[client.ObjectKey]bool
+	// classes has the ClusterClass of each Cluster.
+	classes map[client.ObjectKey]client.ObjectKey
+	// bastionRanges has, for each AzureClusterTemplate, the ranges of the bastion's subnet in each of its clusters.
+	bastionRanges map[client.ObjectKey][][]string
 	// settings are the variables that CAPZ must be installed with.
 	settings map[string][]string
 }
@@ -73,6 +77,8 @@ func newState() *state {
 		tags:           map[client.ObjectKey]infrav1.Tags{},
 		grantsOnGroups: map[client.ObjectKey]bool{},
 		keyPatched:     map[client.ObjectKey]bool{},
+		classes:        map[client.ObjectKey]client.ObjectKey{},
+		bastionRanges:  map[client.ObjectKey][][]string{},
 		settings:       map[string][]string{},
 	}
 }
@@ -126,6 +132,7 @@ func (h *handback) readClasses(ctx context.Context, s *state) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", migrate.Label(obj), err)
 		}
+		s.classes[client.ObjectKeyFromObject(obj)] = cluster.GetClassKey()
 		s.keyPatched[client.ObjectKeyFromObject(obj)] = patchesKey[cluster.GetClassKey()]
 	}
 	return nil

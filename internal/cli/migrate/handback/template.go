@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
 )
@@ -20,6 +23,7 @@ func completeClusterTemplate(p *objectPlan, o *infrav1.AzureClusterTemplate) {
 	defaultRange(&network.Vnet.CIDRBlocks, "10.0.0.0/8")
 	if bastion := spec.BastionSpec.AzureBastion; bastion != nil {
 		bastion.Subnet.Role = cmp.Or(bastion.Subnet.Role, infrav1.SubnetBastion)
+		p.inheritBastionRanges(&bastion.Subnet)
 		completeSubnetTemplate(&bastion.Subnet, "10.255.255.224/27")
 	}
 
@@ -50,6 +54,34 @@ func completeClusterTemplate(p *objectPlan, o *infrav1.AzureClusterTemplate) {
 	p.completeLoadBalancerTemplate("apiServerLB", network.APIServerLB)
 	p.completeLoadBalancerTemplate("nodeOutboundLB", network.NodeOutboundLB)
 	p.completeLoadBalancerTemplate("controlPlaneOutboundLB", network.ControlPlaneOutboundLB)
+}
+
+// noteBastionRanges tells the template that a cluster was made from which ranges the cluster's bastion has.
+func (p *objectPlan) noteBastionRanges(o *infrav1.AzureCluster) {
+	bastion := o.Spec.BastionSpec.AzureBastion
+	template := client.ObjectKey{
+		Namespace: p.state.classes[p.clusterKey()].Namespace,
+		Name:      o.Annotations[clusterv1.TemplateClonedFromNameAnnotation],
+	}
+	if bastion != nil && template.Name != "" {
+		p.state.bastionRanges[template] = append(p.state.bastionRanges[template], bastion.Subnet.CIDRBlocks)
+	}
+}
+
+// inheritBastionRanges gives a template that states no range the one that its clusters have. capaz's default is not
+// CAPZ's, and Cluster API would copy the template's to them.
+func (p *objectPlan) inheritBastionRanges(subnet *infrav1.SubnetTemplateSpec) {
+	if len(subnet.CIDRBlocks) > 0 {
+		return
+	}
+	inUse := slices.CompactFunc(slices.Clone(p.state.bastionRanges[client.ObjectKeyFromObject(p.stored)]), slices.Equal)
+	if len(inUse) > 1 {
+		p.stop("set each Cluster's range with a patch of the ClusterClass, and state one in the template: "+
+			replaceTheTemplate, "states no range for the bastion's subnet, and its clusters have different ones")
+	}
+	if len(inUse) == 1 {
+		subnet.CIDRBlocks = inUse[0]
+	}
 }
 
 func defaultRange(ranges *[]string, cidr string) {

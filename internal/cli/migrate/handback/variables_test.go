@@ -58,6 +58,17 @@ var _ = Describe("CAPZ is installed with", func() {
 		}))
 	})
 
+	DescribeTable("the gate for an internal load balancer", func(kind infrav1.LBType, needed bool) {
+		p := &objectPlan{state: newState()}
+		p.checkLoadBalancers(infrav1.NetworkSpec{
+			APIServerLB: &infrav1.LoadBalancerSpec{Type: kind, FrontendIPs: make([]infrav1.FrontendIP, 2)},
+		})
+		Expect((&handback{state: p.state}).variables()["EXP_APISERVER_ILB"] == "true").To(Equal(needed))
+	},
+		Entry("if a public one has a second frontend", infrav1.LBTypePublic, true),
+		Entry("not if a private one has", infrav1.LBTypeInternal, false),
+	)
+
 	It("one cloud, and a second is a stop", func() {
 		const china = "https://management.chinacloudapi.cn"
 		Expect(handbackOf(china, inCloud("AzureChinaCloud")).checkClouds()).To(BeEmpty())
