@@ -158,6 +158,12 @@ var _ = Describe("capaz handback", Ordered, ContinueOnFailure, func() {
 		}
 	})
 
+	It("stops under a Cluster API that has dropped CAPZ's contract", func() {
+		stops := handback(3, "--apply").Steps[0].Stops
+		Expect(suite.InstallCRDs(ctx, fixture.ClusterOfBothContracts())).To(Succeed())
+		Expect(stops).To(ConsistOf(HaveField("Problem", ContainSubstring("lacks the v1beta1 contract"))))
+	})
+
 	It("only lists its steps, unless it is told to take them", func() {
 		result := fixture.Must(tool.Call{Args: []string{"handback", "--kubeconfig", kubeconfig}, Dir: folder}.Run(ctx))
 		Expect(result.Code).To(BeZero(), result.Stdout+result.Stderr)

@@ -3,6 +3,7 @@ package installation
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
@@ -15,5 +16,13 @@ func UnderstoodContracts(serves func(kind schema.GroupKind, version string) bool
 	cluster := schema.GroupKind{Group: capi.Group, Kind: kinds.Cluster.Name}
 	return slices.DeleteFunc(slices.Clone(capi.Contracts), func(contract capi.Contract) bool {
 		return !serves(cluster, string(contract))
+	})
+}
+
+// MappedContracts is UnderstoodContracts by what a mapper finds.
+func MappedContracts(mapper meta.RESTMapper) []capi.Contract {
+	return UnderstoodContracts(func(kind schema.GroupKind, version string) bool {
+		_, err := mapper.RESTMapping(kind, version)
+		return err == nil
 	})
 }

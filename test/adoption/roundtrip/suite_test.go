@@ -58,7 +58,8 @@ func newManagement() *management {
 	const certManager = "cert-manager.io" // From its CRDs, clusterctl concludes that it is installed.
 	m := &management{folder: GinkgoT().TempDir(), Suite: fixture.NewSuite(fixture.Setup{
 		CRDs: []env.CRDs{
-			fixture.ClusterAPI(),
+			fixture.ClusterAPI().Without("Cluster"),
+			fixture.ClusterOfBothContracts(),
 			env.SchemalessCRD(certManager, "Issuer", "v1"),
 			env.SchemalessCRD(certManager, "Certificate", "v1"),
 		},

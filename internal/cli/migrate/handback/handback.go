@@ -15,6 +15,7 @@ import (
 
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
 	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
+	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 )
 
 // Options are the command's flags.
@@ -68,7 +69,7 @@ func (h *handback) check(ctx context.Context) (_ []migrate.Action, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if stops := h.checkManagers(); stops != nil {
+	if stops := append(h.checkManagers(), h.checkContract()...); stops != nil {
 		return nil, stops
 	}
 	h.settings, err = h.readSettings(ctx)
@@ -85,6 +86,18 @@ func (h *handback) check(ctx context.Context) (_ []migrate.Action, err error) {
 	}
 	unfinished := h.unfinished("wait until it is finished")
 	return nil, slices.Concat(unfinished, h.state.stops(), h.checkClouds(), withoutConsent, refused).Err()
+}
+
+// checkContract stops if the installed Cluster API could not work with CAPZ.
+func (h *handback) checkContract() migrate.Stops {
+	understood := installation.MappedContracts(h.Client.RESTMapper())
+	if len(understood) == 0 || slices.Contains(understood, capi.V1Beta1) {
+		return nil
+	}
+	return migrate.Stops{{
+		Problem: "the installed Cluster API lacks the v1beta1 contract, and CAPZ " + newestCAPZ + " has no other",
+		Remedy:  "move the clusters to a management cluster whose Cluster API serves v1beta1, and hand them back there",
+	}}
 }
 
 // dryRunEdits has the API server validate each edit, so that none is refused once capaz has stopped.

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
 	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
@@ -24,10 +23,7 @@ func (t *takeover) checkContract(s *state) migrate.Stops {
 	if t.Manifest == nil || s.hasCapaz() {
 		return nil
 	}
-	understood := installation.UnderstoodContracts(func(kind schema.GroupKind, version string) bool {
-		_, err := t.Client.RESTMapper().RESTMapping(kind, version)
-		return err == nil
-	})
+	understood := installation.MappedContracts(t.Client.RESTMapper())
 	for _, kind := range reconciled {
 		crd := find(t.Manifest.objects, installation.CRDKind.Kind, "", kind.CRD())
 		if crd == nil || len(understood) == 0 {
