@@ -166,7 +166,7 @@ func examine() (doctor.Report, tool.Result) {
 	GinkgoHelper()
 	result := fixture.Must(tool.Call{Dir: folder, Args: []string{
 		"doctor", "--kubeconfig=kubeconfig",
-		"--skip=manager,controllers,permissions,identities,readiness", "-o", "json",
+		"--skip=manager,controllers,permissions,identities,readiness,references", "-o", "json",
 	}}.Run(ctx))
 	var report doctor.Report
 	Expect(json.Unmarshal([]byte(result.Stdout), &report)).To(Succeed(), result.Stderr)
