@@ -70,6 +70,11 @@ func describeRemainingASOObjects() {
 
 		BeforeAll(func() {
 			installCAPZ(nil)
+			By("taking the v1beta2 contract off the CRDs that an earlier takeover has left, as a handback would")
+			for _, crd := range fixture.OwnCRDs() {
+				Expect(suite.Client.Patch(ctx, crd.DeepCopy(),
+					merge(`{"metadata": {"labels": {"cluster.x-k8s.io/v1beta2": null}}}`))).To(Succeed())
+			}
 			selfManaged = load("borrowed-network", nil)
 			managed = load(recording.ManagedCase, nil)
 			aso = load(recording.ASOCase, nil)
