@@ -141,12 +141,9 @@ func describeRemainingASOObjects() {
 			}
 
 			operator := named(installation(), "Deployment", asoName)
-			webhooks := named(installation(),
-				"ValidatingWebhookConfiguration", "azureserviceoperator-validating-webhook-configuration")
 			Expect(suite.Delete(ctx, operator.DeepCopy())).To(Succeed())
 			play()
-			expectStop(takeoverWithoutWrites("--apply"), "ASO has no pod")
-			Expect(suite.Delete(ctx, webhooks)).To(Succeed())
+			Expect(runRemedy(expectStopped("ASO has no pod"))).To(ContainSubstring("deleted"))
 			// The API server calls a webhook for a moment after its configuration has gone.
 			Eventually(suite.Client.Patch).WithArguments(ctx, selfManaged.aso("NatGateway", "mine"),
 				merge(`{"metadata": {"labels": {"probe": "yes"}}}`), client.DryRunAll).Should(Succeed())
