@@ -154,7 +154,8 @@ var _ = Describe("A round trip", Ordered, Label("full"), func() {
 		m.followSteps(notes)
 		m.expectSettings()
 		for _, c := range m.list(clusterKind, "") {
-			Expect(fieldsOf(c).At("spec.paused") == true).To(Equal(idle[c.GetName()] != nil), c.GetName())
+			paused, _ := fieldsOf(c).At("spec.paused").(bool)
+			Expect(paused).To(Equal(idle[c.GetName()] != nil), c.GetName())
 		}
 	})
 

@@ -112,9 +112,9 @@ images: [{name: capaz, newName: example.com/team/capaz, newTag: %s}]
 		Expect(strings.Contains(applied, "${")).To(BeFalse())
 	})
 
-	It("adds an observer to an installation, which shares only the service account", func(ctx SpecContext) {
-		Expect(parse(kubectl(ctx, "kustomize", repo.Path("config", "overlays", "observe-only")))).To(ConsistOf(And(
-			HaveField("GetKind()", "Deployment"),
+	It("adds an observer to an installation, and shares no object or label with it", func(ctx SpecContext) {
+		Expect(parse(kubectl(ctx, "kustomize", repo.Path("config", "overlays", "observe-only")))).To(HaveEach(And(
+			HaveField("GetName()", "capaz-observer"),
 			HaveField("GetLabels()", Equal(map[string]string{"control-plane": "capaz-observer"})))))
 		deploy(ctx, "config/overlays/observe-only")
 		running := m.runDeployment(ctx, stack.Namespace, "capaz-observer", must(process.Binary()))

@@ -1,10 +1,10 @@
 package recording
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -71,7 +71,8 @@ func create(ctx context.Context, c client.Client, object *unstructured.Unstructu
 		owners[i].UID = owner.UID
 		// A field manager names an owner reference by its UID.
 		for _, entry := range managers {
-			entry.FieldsV1.Raw = bytes.ReplaceAll(entry.FieldsV1.Raw, []byte(reference.UID), []byte(owner.UID))
+			fields := entry.FieldsV1.GetRawString()
+			entry.FieldsV1.SetRawString(strings.ReplaceAll(fields, string(reference.UID), string(owner.UID)))
 		}
 	}
 	object.SetOwnerReferences(owners)
