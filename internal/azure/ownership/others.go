@@ -222,9 +222,26 @@ func (j *Judge) keepersInNodeGroup(
 			keepers[live.ID] = Kept
 		case live.Tag(graph.OwnerTag) != "" && j.owner.OfAnotherCluster(live) && !rules.HasAKSTag(live):
 			keepers[live.ID] = OtherCluster
+		case j.isKept(live.ID, claims):
+			keepers[live.ID] = Kept
+		case j.isDeletedToo(live.ID, claims, removal):
 		case !removal.WithContents && !ofMachinePool && !mayBePartOfService(live):
 			keepers[live.ID] = AddedByOthers
 		}
 	}
 	return keepers
+}
+
+// isKept reports whether the owner, or another object of its cluster, means to leave a resource in Azure.
+func (j *Judge) isKept(id arm.ID, claims []record.Claim) bool {
+	return j.record.IsLeft(id) || slices.ContainsFunc(claims, func(c record.Claim) bool {
+		return c.ID.Is(id) && c.Kept && j.owner.sameCluster(c)
+	})
+}
+
+// isDeletedToo reports whether a verified record shows that the cluster is to delete a resource in any case.
+func (j *Judge) isDeletedToo(id arm.ID, claims []record.Claim, removal Removal) bool {
+	return j.record.Verified(id) && removal.Includes(id) || slices.ContainsFunc(claims, func(c record.Claim) bool {
+		return c.ID.Is(id) && !c.Unverified && j.GoesWithCluster(c, removal)
+	})
 }

@@ -102,6 +102,8 @@ var _ = Describe("An AKS cluster is kept", func() {
 	vault := nodeGroup.Child("Microsoft.KeyVault/vaults", "theirs")
 	workers := nodeGroup.Child(arm.ScaleSets, "workers")
 	withContents := ownership.Removal{OfObject: true, WithContents: true}
+	ingress := nodeGroup.Child(arm.PublicIPs, "ingress")
+	withIngress := ownership.Removal{Keys: map[string]bool{ingress.Key(): true}, OfObject: true, WholeCluster: true}
 	type keepers = map[arm.ID]ownership.Category
 
 	DescribeTable("by",
@@ -116,6 +118,16 @@ var _ = Describe("An AKS cluster is kept", func() {
 			evidence{azure: azure{tagged(vault, nil)}}, wholeCluster, keepers{vault: ownership.AddedByOthers}),
 		Entry("not that, if the policy deletes it", evidence{azure: azure{tagged(vault, nil)}},
 			withContents, keepers{}),
+		Entry("nothing that the deletion takes in any case", evidence{
+			azure:   azure{tagged(ingress, nil), tagged(vault, nil)},
+			entries: entries(record.Entry{ID: ingress}), claims: claims(claim(vault, "team")),
+		}, withIngress, keepers{}),
+		Entry("what only an unverified record shows to be the cluster's",
+			evidence{azure: azure{tagged(vault, nil)}, claims: claims(claim(vault, "team", unverified))},
+			wholeCluster, keepers{vault: ownership.AddedByOthers}),
+		Entry("what an object of the cluster keeps, whatever the policy",
+			evidence{azure: azure{tagged(ingress, nil)}, claims: claims(claim(ingress, "team", kept))},
+			withContents, keepers{ingress: ownership.Kept}),
 		Entry("another cluster's resource, whatever the policy",
 			evidence{azure: azure{tagged(workers, rivalTags)}}, withContents, keepers{workers: ownership.OtherCluster}),
 		Entry("a machine pool's scale set that has no object",
