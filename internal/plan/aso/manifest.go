@@ -112,6 +112,9 @@ type Manifest struct {
 // Type is the type of the manifest's resource in Azure.
 func (m *Manifest) Type() arm.Type { return m.kind.armType }
 
+// ChangesOwner reports whether the resource alters what its owner does, or sends its owner's data elsewhere.
+func (m *Manifest) ChangesOwner() bool { return m.kind.changesOwner }
+
 // ParseAll reads the manifests of one object.
 func ParseAll(list []runtime.RawExtension) ([]*Manifest, error) {
 	if len(list) > MostManifests {

@@ -7,41 +7,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/authorization/armauthorization/v2"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/msi/armmsi"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resources/armresources"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/capaz-project/capaz/v2/internal/azure/rules"
 	"github.com/capaz-project/capaz/v2/internal/jsondoc"
+	"github.com/capaz-project/capaz/v2/test/harness/sdkmodel"
 )
 
-// models has the kinds whose SDK modules are among the dependencies.
-var models = map[string]any{
-	groupKind:                     armresources.ResourceGroup{},
-	ClusterKind:                   armcontainerservice.ManagedCluster{},
-	PoolKind:                      armcontainerservice.AgentPool{},
-	"MaintenanceConfiguration":    armcontainerservice.MaintenanceConfiguration{},
-	"VirtualNetwork":              armnetwork.VirtualNetwork{},
-	"VirtualNetworksSubnet":       armnetwork.Subnet{},
-	"NatGateway":                  armnetwork.NatGateway{},
-	"PrivateEndpoint":             armnetwork.PrivateEndpoint{},
-	"BastionHost":                 armnetwork.BastionHost{},
-	"UserAssignedIdentity":        armmsi.Identity{},
-	"FederatedIdentityCredential": armmsi.FederatedIdentityCredential{},
-	"RoleAssignment":              armauthorization.RoleAssignmentCreateParameters{},
-
-	"ApplicationSecurityGroup":             armnetwork.ApplicationSecurityGroup{},
-	"NetworkSecurityGroup":                 armnetwork.SecurityGroup{},
-	"NetworkSecurityGroupsSecurityRule":    armnetwork.SecurityRule{},
-	"PrivateEndpointsPrivateDnsZoneGroup":  armnetwork.PrivateDNSZoneGroup{},
-	"PublicIPAddress":                      armnetwork.PublicIPAddress{},
-	"PublicIPPrefix":                       armnetwork.PublicIPPrefix{},
-	"RouteTable":                           armnetwork.RouteTable{},
-	"RouteTablesRoute":                     armnetwork.Route{},
-	"VirtualNetworksVirtualNetworkPeering": armnetwork.VirtualNetworkPeering{},
+// laterThanModel has the keys at the top of a body that Azure has added since the version of the SDK's model.
+var laterThanModel = map[string]string{
+	ClusterKind: "kind", "Workspace": "identity", "DataCollectionRule": "sku", "DataCollectionEndpoint": "sku",
 }
 
 // keysOf gives a model's fields by their JSON keys. Those are only in the marshalling methods, so each field is set
@@ -119,18 +95,22 @@ var _ = Describe("The table of kinds", func() {
 	It("gives each kind a type that the engine knows, and an owner of its parent's type", func() {
 		for name, k := range kinds {
 			Expect(k.armType.Known()).To(BeTrue(), name)
+			Expect(maps.Collect(rules.All())).To(HaveKey(k.armType), "%s would never be updated", name)
 			if owner := kinds[k.owner]; owner != nil {
 				Expect(k.ownerType()).To(Equal(owner.armType), name)
 			}
 		}
 	})
 
-	for name, model := range models {
+	for name, k := range kinds {
+		model := sdkmodel.Models[k.armType]
+		if model == nil {
+			continue
+		}
 		Context("for "+name, func() {
-			k := kinds[name]
 			var shape map[string]reflect.Type
 			BeforeEach(func() { shape = shapeOf(k, reflect.TypeOf(model)) })
-			later := func(key string) bool { return name == ClusterKind && key == "kind" } // than the model's version
+			later := func(key string) bool { return laterThanModel[name] == key }
 
 			It("keeps at the top what the model has there", func() {
 				want := slices.DeleteFunc(slices.Collect(maps.Keys(keysOf(reflect.TypeOf(model)))), func(

@@ -2,6 +2,7 @@ package aso
 
 import (
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
@@ -56,9 +57,6 @@ func (r *Resource) Profile() Body {
 	return profile
 }
 
-// ChangesOwner reports whether the resource alters what its owner does, or sends its owner's data elsewhere.
-func (r *Resource) ChangesOwner() bool { return r.kind.changesOwner }
-
 // notSent are the keys of a spec that are for the operator, and the ETag, which is out of date after one write.
 var notSent = []string{"owner", "azureName", "operatorSpec", "etag"}
 
@@ -66,6 +64,9 @@ var notSent = []string{"owner", "azureName", "operatorSpec", "etag"}
 func (ns Namespace) Translate(m *Manifest) (*Resource, error) {
 	id, err := ns.ID(m)
 	if err != nil {
+		return nil, err
+	}
+	if err := m.checkListsNoChildren(); err != nil {
 		return nil, err
 	}
 	t := &translation{ns: ns, Resource: &Resource{Manifest: m, ID: id}}
@@ -79,4 +80,16 @@ func (ns Namespace) Translate(m *Manifest) (*Resource, error) {
 	}
 	t.Outputs, err = m.outputs()
 	return t.Resource, err
+}
+
+// checkListsNoChildren refuses a list such as a route table's routes, which ASO's schemas lack too. Azure would replace
+// all children with it, and so delete those that other manifests, AKS or people have made.
+func (m *Manifest) checkListsNoChildren() error {
+	for _, name := range slices.Sorted(maps.Keys(kinds)) {
+		child := kinds[name]
+		if list := path.Base(string(child.armType)); child.owner == m.Kind && m.Kind != groupKind && m.Has(list) {
+			return m.Refuse(list, "is not a field of a manifest; give each item a manifest of kind "+name)
+		}
+	}
+	return nil
 }

@@ -213,6 +213,11 @@ var _ = Describe("A refusal", func() {
 		Entry(nil, PoolKind, inCluster+`modeFromConfig: {name: values}`, "modeFromConfig must have"),
 		Entry(nil, "DiagnosticSetting", `owner: {armId: /subscriptions/sub}`, "owner.armId"),
 		Entry(nil, "RouteTablesRoute", `owner: {armId: `+networkID+`}`, "owner.armId"),
+		Entry(nil, "RouteTable", inGroup+`routes: [{name: a}]`,
+			"routes is not a field of a manifest; give each item a manifest of kind RouteTablesRoute"),
+		Entry(nil, "NetworkSecurityGroup", inGroup+`securityRules: [{name: a}]`, "securityRules is not a field"),
+		Entry(nil, "VirtualNetwork", inGroup+`subnets: [{name: a}]`, "subnets is not a field"),
+		Entry(nil, "VirtualNetwork", inGroup+`virtualNetworkPeerings: [{name: a}]`, "virtualNetworkPeerings is not"),
 		Entry(nil, "Workspace", inGroup+`operatorSpec: {configMaps: {primarySharedKey: {name: a, key: b}}}`,
 			"operatorSpec.configMaps.primarySharedKey is not supported"),
 		Entry(nil, "PrivateEndpoint", inGroup+`privateLinkServiceConnections: [
