@@ -31,7 +31,10 @@ func (m *manifests) prepare(ctx context.Context, spec aso.Spec, h history) (*aso
 		if err := m.checkUnclaimed(ctx, resource); err != nil {
 			return nil, err
 		}
-		if err := m.checkReach(ctx, resource); err != nil {
+		if err := m.checkOwnerInReach(ctx, resource); err != nil {
+			return nil, err
+		}
+		if err := m.checkKeysInReach(ctx, resource); err != nil {
 			return nil, err
 		}
 	}

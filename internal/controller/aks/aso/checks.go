@@ -55,29 +55,44 @@ func (m *manifests) checkUnclaimed(ctx context.Context, resource *aso.Resource) 
 	if !held {
 		return err
 	}
-	return outcome.Block(infrav1.NotOwnedReason,
-		"%s: %s belongs to another namespace, so nothing is written; use another name, or the reconcile policy %s",
-		resource.Name, resource.ID.Label(), aso.PolicySkip)
+	return ofAnotherNamespace(resource, resource.ID,
+		"use another name, or the reconcile policy "+string(aso.PolicySkip))
 }
 
-// checkReach refuses a manifest that would reconfigure another namespace's resource, or read its keys.
-func (m *manifests) checkReach(ctx context.Context, resource *aso.Resource) error {
-	var reached arm.ID
-	var remedy string
-	switch {
-	case slices.ContainsFunc(resource.Outputs, aso.Output.IsSharedKey):
-		reached, remedy = resource.ID, "remove spec.operatorSpec.secrets"
-	case resource.ChangesOwner() && resource.Policy != aso.PolicySkip && !m.request.Record.Verified(resource.ID):
-		reached, remedy = resource.ID.Parent(), "name another spec.owner, or list the manifest in that namespace"
-	default:
+// checkOwnerInReach refuses a manifest that would reconfigure another namespace's resource.
+func (m *manifests) checkOwnerInReach(ctx context.Context, resource *aso.Resource) error {
+	changes, err := m.changesAnotherNamespace(ctx, resource.Manifest, resource.ID)
+	if !changes {
+		return err
+	}
+	return ofAnotherNamespace(resource, resource.ID.Parent(),
+		"name another spec.owner, or list the manifest in that namespace")
+}
+
+// changesAnotherNamespace reports whether writing or deleting a manifest's resource would reconfigure a resource of
+// another namespace. What the object has had from before stays its own.
+func (m *manifests) changesAnotherNamespace(ctx context.Context, manifest *aso.Manifest, id arm.ID) (bool, error) {
+	if !manifest.ChangesOwner() || manifest.Policy == aso.PolicySkip || m.request.Record.Verified(id) {
+		return false, nil
+	}
+	return m.request.Claims().HeldElsewhere(ctx, id.Parent())
+}
+
+// checkKeysInReach refuses a manifest that asks for the keys of another namespace's workspace.
+func (m *manifests) checkKeysInReach(ctx context.Context, resource *aso.Resource) error {
+	if !slices.ContainsFunc(resource.Outputs, aso.Output.IsSharedKey) {
 		return nil
 	}
-	held, err := m.request.Claims().HeldElsewhere(ctx, reached)
+	held, err := m.request.Claims().HeldElsewhere(ctx, resource.ID)
 	if !held {
 		return err
 	}
+	return ofAnotherNamespace(resource, resource.ID, "remove spec.operatorSpec.secrets")
+}
+
+func ofAnotherNamespace(resource *aso.Resource, theirs arm.ID, remedy string) error {
 	return outcome.Block(infrav1.NotOwnedReason, "%s: %s belongs to another namespace, so nothing is written; %s",
-		resource.Name, reached.Label(), remedy)
+		resource.Name, theirs.Label(), remedy)
 }
 
 func (m *manifests) checkNoOtherHolder(ctx context.Context, resource *aso.Resource, belongsTo string) error {

@@ -76,7 +76,15 @@ func (m *manifests) confirmUnverified(ctx context.Context) (graph.Plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		if entry := rec.Entry(id); entry.Unverified && manifest.Policy == aso.PolicyManage {
+		entry := rec.Entry(id)
+		if !entry.Unverified || manifest.Policy != aso.PolicyManage {
+			continue
+		}
+		outOfReach, err := m.changesAnotherNamespace(ctx, manifest, id)
+		if err != nil {
+			return nil, err
+		}
+		if !outOfReach {
 			confirmed = append(confirmed,
 				graph.Resource{ID: id, APIVersion: entry.APIVersion, Credential: entry.Credential})
 		}

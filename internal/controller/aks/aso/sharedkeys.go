@@ -42,8 +42,11 @@ func (m *manifests) sharedKeysAreDue(
 			continue
 		}
 		secret, err := m.writer().ReadSecret(ctx, o.Store.Name)
-		if err != nil || result.Err == nil || len(secret.Data[o.Key]) == 0 {
-			return err == nil, err
+		if err != nil {
+			return false, err
+		}
+		if atRest := result.Err == nil; atRest || len(secret.Data[o.Key]) == 0 {
+			return true, nil
 		}
 	}
 	return false, nil
