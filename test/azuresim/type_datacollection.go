@@ -16,6 +16,7 @@ const (
 const (
 	immutableID        = "properties.immutableId"
 	collectionEndpoint = "properties.dataCollectionEndpointId"
+	collectionRule     = "properties.dataCollectionRuleId"
 	logDestinations    = "properties.destinations.logAnalytics"
 )
 
@@ -35,7 +36,8 @@ func dataCollectionTypes() []*resourceType {
 			}
 			return nil
 		},
-		check: checkCollectionRule,
+		check:       checkCollectionRule,
+		checkDelete: checkNoAssociation,
 	}, {
 		name: DataCollectionEndpoints, provider: monitor, protocol: atOnce, tracked: true, etag: quotedETag,
 		defaults:  Resource{"properties.networkAcls.publicNetworkAccess": "Enabled"},
@@ -80,8 +82,18 @@ func checkCollectionRule(w *write, r *resource, _ Resource) *Error {
 	return nil
 }
 
+func checkNoAssociation(s *Simulator, rule *resource) *Error {
+	for _, r := range s.resources {
+		if r.typ == DataCollectionAssociations && r.doc.is(collectionRule, rule.id) {
+			return refusal(http.StatusBadRequest, "ExistingAssociationsPreventDelete",
+				"The data collection rule '%s' has associations, which must be deleted first.", rule.name)
+		}
+	}
+	return nil
+}
+
 func checkAssociation(w *write, r *resource, _ Resource) *Error {
-	rule := r.doc.Text("properties.dataCollectionRuleId")
+	rule := r.doc.Text(collectionRule)
 	endpoint := r.doc.Text(collectionEndpoint)
 	switch {
 	case (rule == "") == (endpoint == ""):

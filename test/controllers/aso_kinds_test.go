@@ -120,6 +120,28 @@ var _ = Describe("The inline kinds around an AKS cluster", Label("aso"), func() 
 		expectApplied(a)
 	})
 
+	It("are updated without the read-only fields of later API versions", func() {
+		e := newEstate().keepOnly("demo", "logs", "ingest", "insights")
+		a := runningASO(asoManifests{cluster: e.manifests()})
+		change(s.ID(azuresim.Workspaces, "logs"), func(r azuresim.Resource) {
+			r.Set("identity", map[string]any{"type": "SystemAssigned", "principalId": "p", "tenantId": "t"})
+			r.Set("properties.failover.state", "Inactive")
+		})
+		change(s.ID(azuresim.DataCollectionRules, "insights"),
+			func(r azuresim.Resource) { r.Set("properties.endpoints.logsIngestion", "https://logs.invalid") })
+		e.edit("logs", "90", "120")
+		e.edit("insights", "ContainerLogV2", "KubeEvents")
+		e.apply(a)
+
+		Expect(puts()).To(HaveLen(2))
+		for _, put := range puts() {
+			for _, path := range []string{"identity.principalId", "properties.failover", "properties.endpoints"} {
+				Expect(put.Body.At(path)).To(BeNil(), path)
+			}
+		}
+		Expect(only(azuresim.Workspaces, "logs").Text("identity.type")).To(Equal("SystemAssigned"))
+	})
+
 	It("lose the fields that their manifests drop", func() {
 		e := newEstate()
 		a := e.run()

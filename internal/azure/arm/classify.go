@@ -63,7 +63,7 @@ func classify(status int, p problem) Class {
 		return Throttled
 	case codeHas("Quota"), strings.HasSuffix(p.Code, "LimitReached"), p.notAllowedBecause("quota"):
 		return Quota
-	case strings.HasPrefix(p.Code, "InUse"), codeHas("CannotBeDeleted"), codeHas("InUseBy"),
+	case strings.HasPrefix(p.Code, "InUse"), codeHas("CannotBeDeleted"), codeHas("InUseBy"), codeHas("PreventDelete"),
 		p.notAllowedBecause("is attached", "cannot be deleted"):
 		return InUse
 	case p.notAllowedBecause("in progress", "in-progress", "marked for deletion"):

@@ -110,7 +110,7 @@ func (e *Engine) toDeleteSingly(guard *guard, groups []arm.ID) []arm.ID {
 		}
 	}
 	return filter(ids, func(id arm.ID) bool {
-		return !id.Within(group) || guard.stageOf(id) < lastStageOutside || rules.For(id).OutlivesParent
+		return !id.Within(group) || guard.stageOf(id) < lastStageOutside || rules.For(id).BeforeGroup
 	})
 }
 

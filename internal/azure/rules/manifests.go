@@ -33,18 +33,30 @@ var manifestTypes = map[arm.Type]Type{
 	arm.SecurityRules: {Update: diff.Replace, Tags: ParentTags, Deletion: AsSetting, Stage: stageReferenced},
 	// An application security group goes after the security rules that name it.
 	arm.ApplicationSecurityGroups: {Stage: stagePrefixes, FindUsers: rulesNaming},
-	// A zone group goes first, and takes its records out of the zones.
+	// A zone group goes before its zones, and takes its records out of them.
 	arm.DNSZoneGroups: {Update: diff.Replace, Tags: ParentTags, Deletion: AsSetting},
 
-	arm.DiagnosticSettings:         {Update: diff.Replace, Tags: ParentTags, Deletion: AsSetting, OutlivesParent: true},
-	arm.DataCollectionAssociations: {Update: diff.Replace, Tags: ParentTags, Deletion: AsSetting},
+	// Azure keeps a diagnostic setting when its parent is deleted.
+	arm.DiagnosticSettings: {Update: diff.Replace, Tags: ParentTags, Deletion: AsSetting, BeforeGroup: true},
+	// Azure refuses to delete a rule that has an association, and the deletion of the rule's group then fails.
+	arm.DataCollectionAssociations: {Update: diff.Replace, Tags: ParentTags, Deletion: AsSetting, BeforeGroup: true},
 	arm.DataCollectionRules: {
 		Stage:  stageMachineParts,
 		Fields: diff.FieldRules{"kind": {Send: diff.Fixed}},
+		// Azure has added these read-only fields since the version of the SDK's model.
+		Unsent: []string{"properties.endpoints", "properties.ingestionQuotas"},
 	},
 	arm.DataCollectionEndpoints: {Stage: stageReferenced, Unsent: []string{"properties.immutableId"}},
 	arm.Workspaces: {
 		Stage: stageReferenced,
+		// Azure has added these read-only fields since the version of the SDK's model.
+		Unsent: []string{
+			"identity.principalId", "identity.tenantId",
+			"identity.userAssignedIdentities.*.clientId", "identity.userAssignedIdentities.*.principalId",
+			"properties.failover", "properties.features.associations", "properties.features.unifiedSentinelBillingOnly",
+			"properties.replication.createdDate", "properties.replication.lastModifiedDate",
+			"properties.replication.provisioningState",
+		},
 		Fields: diff.FieldRules{
 			// Going back to the default would delete the logs that are older than that.
 			"properties.retentionInDays": {Remove: diff.Reported, Default: json.Number("30")},

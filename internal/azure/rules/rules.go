@@ -52,9 +52,8 @@ type Type struct {
 
 	Stage    Stage
 	Deletion Deletion
-	// OutlivesParent is set if Azure keeps the resource when its parent is deleted, so that it cannot be left to the
-	// deletion of its group.
-	OutlivesParent bool
+	// BeforeGroup is set if the resource cannot be left to the deletion of its group.
+	BeforeGroup bool
 	// Prunable is set if the resource is deleted when it leaves the graph.
 	Prunable bool
 	// UsedBy has the paths of the references with which Azure lists what uses the resource.
