@@ -124,14 +124,20 @@ func (e estate) run() *asoAKS {
 			s.AKSManifest(""),
 			fixture.Manifest("DiagnosticSetting", "audit", aks+", workspaceReference: "+
 				fixture.Link("Workspace", "logs")+", logs: [{category: kube-audit, enabled: true}]"),
-			fixture.Manifest("DataCollectionRuleAssociation", "containers",
-				aks+", dataCollectionRuleReference: "+fixture.Link("DataCollectionRule", "insights")),
+			insightsAssociation(),
 			fixture.Manifest("DataCollectionRuleAssociation", "endpoint",
 				aks+", azureName: configurationAccessEndpoint, "+
 					"dataCollectionEndpointReference: "+fixture.Link("DataCollectionEndpoint", "ingest")),
 		}
 	}
 	return runningASO(m)
+}
+
+// insightsAssociation has the AKS cluster follow the estate's data collection rule.
+func insightsAssociation() string {
+	return fixture.Manifest("DataCollectionRuleAssociation", "containers",
+		"owner: "+fixture.Link("ManagedCluster", "demo")+
+			", dataCollectionRuleReference: "+fixture.Link("DataCollectionRule", "insights"))
 }
 
 func (e estate) apply(a *asoAKS) {

@@ -110,6 +110,9 @@ func (d *deletion) leaveWhatAKSUses(ctx context.Context, result converge.Result)
 	if len(used) == 0 {
 		return result.Err
 	}
+	// A security group or route table that is left keeps its rules or routes, because the nodes still depend on them.
+	inside := slices.DeleteFunc(r.Record.IDs(), func(id arm.ID) bool { return !slices.ContainsFunc(used, id.Within) })
+	used = append(used, inside...)
 	for _, parent := range d.parents.objects {
 		err := r.editRecordOf(ctx, parent, func(theirs *record.Record) {
 			for _, id := range used {
