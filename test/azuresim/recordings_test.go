@@ -222,10 +222,7 @@ var recordings = map[string]recording{
 				"is not modelled",
 		},
 		before: map[int]step{32: eraseParent},
-		skip: map[int]string{
-			11: "the NIC's name is random", 14: "the NIC's name is random",
-			23: "DNS zone groups are not modelled", 24: "the same", 25: "the same", 26: "the same", 27: "the same",
-		},
+		skip:   map[int]string{11: "the NIC's name is random", 14: "the NIC's name is random"},
 	},
 	"private-dns-errors": {
 		before:  map[int]step{8: eraseParent},

@@ -16,6 +16,7 @@ func zoneGroupTypes() []*resourceType {
 		name: PrivateDNSZoneGroups, provider: network, protocol: networkProtocol(10, 10), names: usualNames,
 		complete: completeZoneGroup,
 		check:    checkZoneGroup,
+		render:   renderZoneGroup,
 		carryOut: func(w *write, v version, _ *operation) {
 			w.removeRecords(v.old, w.by)
 			for _, record := range recordsOf(v.doc) {
@@ -51,6 +52,18 @@ func completeZoneGroup(w *write, r *resource, _ Resource) *Error {
 		}})
 	}
 	return nil
+}
+
+// renderZoneGroup gives the group's parts its etag and its state.
+func renderZoneGroup(s *Simulator, r *resource, doc Resource, v view) {
+	for _, config := range doc.Items(zoneConfigs) {
+		config.Set("type", string(PrivateDNSZoneGroups)+"/privateDnsZoneConfigs")
+		config.Set("etag", s.etagOf(r, v))
+		config.Set("properties.provisioningState", s.stateOf(r))
+		for _, set := range config.Items(recordSets) {
+			set.Set("provisioningState", s.stateOf(r))
+		}
+	}
 }
 
 func checkZoneGroup(w *write, r *resource, _ Resource) *Error {
