@@ -49,7 +49,7 @@ var _ = Describe("The inline kinds around an AKS cluster", Label("aso"), func() 
 		expectNoRefusal()
 	})
 
-	It("are taken over from ASO without a write, and then deleted", func() {
+	It("are taken over from ASO without a write, and then deleted but for those with data", func() {
 		a := newEstate().run()
 		s.WhileStopped(func() {
 			for _, obj := range a.objects() {
@@ -62,7 +62,7 @@ var _ = Describe("The inline kinds around an AKS cluster", Label("aso"), func() 
 		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
 		expectApplied(a)
 		a.deleteInOrder()
-		Expect(namesOf()).To(BeEmpty())
+		Expect(namesOf()).To(ConsistOf("demo", registryName(), "logs"))
 	})
 
 	It("are updated in place, and keep what others have added", func() {
@@ -175,6 +175,16 @@ var _ = Describe("The inline kinds around an AKS cluster", Label("aso"), func() 
 		Expect(only(azuresim.Workspaces, "logs").At("properties.retentionInDays")).To(BeEquivalentTo(90))
 	})
 
+	It("say that an address stays in its zones", func() {
+		e := newEstate().keepOnly("demo", "range", "egress")
+		a := e.run()
+		e.edit("egress", "Static", `Static, zones: ["2"]`)
+		e.apply(a)
+		Eventually(s.Condition(a.cluster, infrav1.SpecAppliedCondition)).
+			Should(fixture.BeFalseCondition(infrav1.NotAppliedReason, "egress", "zones"))
+		Expect(azure.Writes(s.Subscription)).To(BeEmpty())
+	})
+
 	It("are deleted one by one from a group that stays, each before what it needs", func() {
 		e := newEstate()
 		e.annotate(detach, "demo")
@@ -261,13 +271,43 @@ var _ = Describe("The inline kinds around an AKS cluster", Label("aso"), func() 
 			Entry("even if the group is to go with all that it holds", infrav1.DeletionPolicyDeleteGroup),
 		)
 
-		It("stay with their group if they are only borrowed", func() {
-			e := withData()
-			e.annotate(skip, "images", "logs")
-			seed(azuresim.Resource{"id": s.ID(azuresim.Registries, registryName()), "location": "westus2"},
-				azuresim.Resource{"id": s.ID(azuresim.Workspaces, "logs"), "location": "westus2"})
-			e.run().deleteInOrder()
-			expectKept()
+		Context("and existed before", func() {
+			BeforeEach(func() {
+				seed(azuresim.Resource{"id": s.ID(azuresim.Registries, registryName()), "location": "westus2"},
+					azuresim.Resource{"id": s.ID(azuresim.Workspaces, "logs"), "location": "westus2"})
+			})
+
+			It("stay with their group if they are only borrowed", func() {
+				e := withData()
+				e.annotate(skip, "images", "logs")
+				e.run().deleteInOrder()
+				expectKept()
+			})
+
+			It("are updated, and outlive the cluster", func() {
+				a := withData().run()
+				Expect(only(azuresim.Workspaces, "logs").At("properties.retentionInDays")).To(BeEquivalentTo(90))
+				a.deleteInOrder()
+				expectKept()
+				expectLeft(registryName(), "workspace logs", "no record of creating")
+			})
+
+			It("outlive their manifests", func() {
+				e := withData()
+				a := e.run()
+				e.keepOnly("demo").apply(a)
+				Expect(deletes()).To(BeEmpty())
+				a.deleteInOrder()
+				expectKept()
+				expectLeft(registryName(), "workspace logs")
+			})
+
+			It("go with the cluster under the policy delete-group", func() {
+				a := withData().run()
+				setPolicy(a.cluster, infrav1.DeletionPolicyDeleteGroup)
+				a.deleteInOrder()
+				Expect(namesOf()).To(BeEmpty())
+			})
 		})
 
 		It("are not deleted for what looks like a rename", func() {

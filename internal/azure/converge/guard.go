@@ -34,6 +34,7 @@ func (g *guard) checks() []check {
 		g.isNotOurs,
 		g.isInAKSOfAnotherNamespace,
 		g.isListedByAnotherObject,
+		g.isAdoptedWithData,
 		g.isGroupThatPolicyKeeps,
 		g.isNeededByAKS,
 		g.holdsWhatStays,
@@ -188,6 +189,14 @@ func (g *guard) isListedByAnotherObject(ctx context.Context, r graph.Resource) (
 		}
 	}
 	return verdict{}, nil
+}
+
+// isAdoptedWithData keeps a resource that may have served others before a manifest named it.
+func (g *guard) isAdoptedWithData(_ context.Context, r graph.Resource) (verdict, error) {
+	if !rules.For(r.ID).HoldsData || g.record.Entry(r.ID).Created || g.removal.WithContents {
+		return verdict{}, nil
+	}
+	return verdict{stays: "it holds data, and capaz has no record of creating it", disowned: true}, nil
 }
 
 func (g *guard) isGroupThatPolicyKeeps(ctx context.Context, r graph.Resource) (verdict, error) {

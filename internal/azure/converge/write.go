@@ -114,6 +114,10 @@ func (e *Engine) recordIntent(w write) {
 		resource := w.step.resource
 		e.enterStep(w.step)
 		e.record.BeginCreate(w.id, e.judge.IsGuest(resource, e.reads.isKnown(ownership.TagSource(resource))))
+		// A resource that was on record already may have been adopted, and missed by one false 404.
+		if w.firstTry && w.step.rules.HoldsData {
+			e.record.MarkCreated(w.id)
+		}
 		e.record.TrackFields(w.id, w.patch.Tracked)
 		markSent(e.record, w.id, w.patch)
 	case updating:

@@ -37,6 +37,8 @@ type Entry struct {
 	Tolerated map[string]string `json:"kept,omitempty"`
 	// KeyID names the key that protects these hashes, once the plan has had a secret in it.
 	KeyID string `json:"key,omitempty"`
+	// Created is set if capaz created the resource and did not adopt it. Only types that hold users' data need it.
+	Created bool `json:"created,omitempty"`
 }
 
 // Terms are what the plan last said of a resource. They apply once the plan no longer lists it.
@@ -107,6 +109,9 @@ func (r *Record) BeginCreate(id arm.ID, guest bool) {
 		e.Tolerated = nil
 	})
 }
+
+// MarkCreated follows BeginCreate for a resource whose deletion depends on who made it.
+func (r *Record) MarkCreated(id arm.ID) { r.change(id, func(e *Entry) { e.Created = true }) }
 
 // Adopt is for a resource that is ours and that the record lacked, as after a takeover or a restore.
 // With asFound its differences from the plan stay; otherwise they are corrected.

@@ -48,7 +48,8 @@ var manifestTypes = map[arm.Type]Type{
 	},
 	arm.DataCollectionEndpoints: {Stage: stageReferenced, Unsent: []string{"properties.immutableId"}},
 	arm.Workspaces: {
-		Stage: stageReferenced,
+		Stage:     stageReferenced,
+		HoldsData: true,
 		// Azure has added these read-only fields since the version of the SDK's model.
 		Unsent: []string{
 			"identity.principalId", "identity.tenantId",
@@ -63,7 +64,7 @@ var manifestTypes = map[arm.Type]Type{
 		},
 	},
 
-	arm.Registries: {Stage: stageReferenced},
+	arm.Registries: {Stage: stageReferenced, HoldsData: true},
 }
 
 // rulesNaming finds the security rules that name an application security group, in its own resource group. For one

@@ -96,7 +96,7 @@ var networkTypes = map[arm.Type]Type{
 		Unsent:   []string{"properties.ipAddress", "properties.dnsSettings.fqdn"},
 		Fields: diff.FieldRules{
 			"sku":                               {Send: diff.Fixed},
-			"zones":                             {Send: diff.Initial},
+			"zones":                             {Send: diff.Fixed},
 			"properties.dnsSettings":            {Remove: diff.IfSet},
 			"properties.dnsSettings.fqdn":       {Send: diff.Initial},
 			"properties.ipTags":                 {Send: diff.Fixed},

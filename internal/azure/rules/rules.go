@@ -52,6 +52,8 @@ type Type struct {
 
 	Stage    Stage
 	Deletion Deletion
+	// HoldsData is set if a delete destroys what users have stored. Such a resource goes only if capaz created it.
+	HoldsData bool
 	// BeforeGroup is set if the resource cannot be left to the deletion of its group.
 	BeforeGroup bool
 	// Prunable is set if the resource is deleted when it leaves the graph.

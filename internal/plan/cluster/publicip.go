@@ -55,6 +55,11 @@ func (ip publicIP) add(d *plan.Draft) arm.ID {
 			IPTags:                   stated.IPTags,
 		},
 	}
+	id := d.Group().Child(arm.PublicIPs, ip.spec.Name)
+	if d.Exists(id) {
+		// No spec states these zones, so an address that was made with others is no difference to report.
+		ip.zones = plan.Read[struct{ Zones []string }](d, id).Zones
+	}
 	if ip.edgeZone == "" {
 		want.Zones = plan.Pointers(slices.Sorted(slices.Values(ip.zones)))
 	}
@@ -65,7 +70,6 @@ func (ip publicIP) add(d *plan.Draft) arm.ID {
 			stated.DNSSettings = &armnetwork.PublicIPAddressDNSSettings{DomainNameLabel: &label}
 		}
 	}
-	id := d.Group().Child(arm.PublicIPs, ip.spec.Name)
 	d.AddOrBorrow(id, want, armnetwork.PublicIPAddress{Properties: stated})
 	return id
 }
