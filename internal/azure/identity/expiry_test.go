@@ -16,15 +16,17 @@ import (
 var _ = DescribeTableSubtree("A token that Azure refuses as expired",
 	func(kind infrav1.IdentityType, secret func() string) {
 		signIns := func() []azuresim.SignIn { return f.azure.SignIns(f.clientID) }
-		useTogether := func(expect func(error)) {
+		useTogether := func() []error {
+			errs := make([]error, 20)
 			var workers sync.WaitGroup
-			for range 20 {
+			for i := range errs {
 				workers.Go(func() {
 					defer GinkgoRecover()
-					expect(f.use())
+					errs[i] = f.use()
 				})
 			}
 			workers.Wait()
+			return errs
 		}
 
 		BeforeEach(func() {
@@ -41,7 +43,7 @@ var _ = DescribeTableSubtree("A token that Azure refuses as expired",
 		})
 
 		It("is replaced by one sign-in for all workers, and fails no request", func() {
-			useTogether(func(err error) { Expect(err).To(Succeed()) })
+			Expect(useTogether()).To(HaveEach(Succeed()))
 			Expect(signIns()).To(HaveLen(2))
 		})
 
@@ -57,7 +59,7 @@ var _ = DescribeTableSubtree("A token that Azure refuses as expired",
 				f.azure.ExpireTokens(f.clientID)
 			})
 			refused := block(infrav1.SignInFailedReason, "ExpiredAuthenticationToken", "signed in again", "clock")
-			useTogether(func(err error) { Expect(err).To(refused) })
+			Expect(useTogether()).To(HaveEach(refused))
 			f.clock.Step(59 * time.Second)
 			Expect(f.use()).To(refused)
 			Expect(signIns()).To(HaveLen(2))

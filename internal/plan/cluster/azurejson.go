@@ -27,10 +27,12 @@ func (d *draft) resolveAttachmentGroups() {
 // so it is pinned for those who do not read Azure.
 func (d *draft) pinGroupOf(what, name, defaultName string, attached plan.Ref) string {
 	key := d.nodeSubnet.pin(what + "Group")
+	// Until the cluster's controller has read Azure and pinned what it found, any network looks like the cluster's own.
+	ownerUnknown := d.PreferPinned && len(d.OldPins) == 0
 	switch {
 	case name == "":
 		return ""
-	case d.vnet.Owned:
+	case d.vnet.Owned && !ownerUnknown:
 		return d.Place.NetworkGroup
 	case strings.EqualFold(attached.NameIn(d.NetworkGroup()), name):
 		d.NewPins[key] = d.Place.NetworkGroup

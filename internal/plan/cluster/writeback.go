@@ -103,7 +103,10 @@ func (d *draft) fillSubnet(spec *infrav1.SubnetSpec, s *subnet) {
 // cannot be corrected later, so it must lead to something. Nor may it be one that someone attached in place of the
 // default, because in the spec it would count as the user's choice, and be put back when they attach another.
 func (d *draft) mayStoreName(attached arm.ID, defaultName string) bool {
-	return attached != "" && !(d.Foreign(attached) && statesOtherThan(attached.Name(), defaultName))
+	if attached == "" {
+		return false
+	}
+	return !d.Foreign(attached) || !statesOtherThan(attached.Name(), defaultName)
 }
 
 // fillLoadBalancers does not bring back an outbound load balancer that has been removed from the spec.

@@ -63,7 +63,8 @@ var _ = Describe("CAPZ is installed with", func() {
 		p.checkLoadBalancers(infrav1.NetworkSpec{
 			APIServerLB: &infrav1.LoadBalancerSpec{Type: kind, FrontendIPs: make([]infrav1.FrontendIP, 2)},
 		})
-		Expect((&handback{state: p.state}).variables()["EXP_APISERVER_ILB"] == "true").To(Equal(needed))
+		turnedOn := (&handback{state: p.state}).variables()["EXP_APISERVER_ILB"] == "true"
+		Expect(turnedOn).To(Equal(needed))
 	},
 		Entry("if a public one has a second frontend", infrav1.LBTypePublic, true),
 		Entry("not if a private one has", infrav1.LBTypeInternal, false),
