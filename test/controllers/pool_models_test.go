@@ -99,7 +99,7 @@ var _ = Describe("A roll-out near Azure's limit of ten models", Label("pools"), 
 		Expect(refusal.Hits()).To(Equal(1))
 	})
 
-	It("keeps up with a spec that changes again after every instance", func() {
+	It("keeps up with a spec that changes again after every instance", Label("full"), func() {
 		spread(1, 14, "userData")
 		pool.HoldDrains(true)
 		for size := range 12 {
@@ -157,7 +157,7 @@ var _ = Describe("A roll-out near Azure's limit of ten models", Label("pools"), 
 			Expect(fewest.Load()).To(BeEquivalentTo(9))
 		})
 
-		It("removes none if each model has several, and says what would help", func() {
+		It("removes none if each model has several, and says what would help", Label("full"), func() {
 			spread(10, 2, image)
 			old := pool.InstanceIDs()
 			s.Patch(pool.Owner, upgrade)

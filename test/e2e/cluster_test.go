@@ -36,7 +36,7 @@ var _ = Describe("A kubeadm cluster", func() {
 		Expect(suite.Manager.Errors()).To(HaveExactElements(errorsBefore))
 	})
 
-	It("comes up from the examples, and goes when they are deleted all at once", func(ctx SpecContext) {
+	It("comes up from the examples, and goes when they are deleted all at once", Label("full"), func(ctx SpecContext) {
 		f := newFixture(ctx)
 		examples := slices.Concat(f.example("identity"), f.example("cluster"))
 		f.startWorkload(ctx, "hello")

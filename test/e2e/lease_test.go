@@ -16,7 +16,7 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
-var _ = Describe("A leader that is frozen past its lease", func() {
+var _ = Describe("A leader that is frozen past its lease", Label("full"), func() {
 	It("sends no write when it thaws, even if the lease is free again", func(ctx SpecContext) {
 		s := bareStack(ctx)
 		own := must(env.OwnCRDs()).Only("AzureCluster", "AzureClusterIdentity", "AzureMachine")

@@ -57,7 +57,7 @@ var _ = Describe("Deleting CRDs under a running cluster", func() {
 			t.expectWarning(ofMachine, azureMachine)
 			t.ExpectReady(t.cluster)
 		}),
-		Entry(nil, azureCluster, nil, func(t *tenant) {
+		Entry(nil, Label("full"), azureCluster, nil, func(t *tenant) {
 			t.expectWarning(ofCluster, azureCluster)
 			t.ExpectUnready(t.machine, infrav1.WaitingForCRDReason, crdOf(azureCluster))
 		}),
