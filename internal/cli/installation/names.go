@@ -33,6 +33,8 @@ const (
 	// from clusterctl.
 	ProviderLabel = "cluster.x-k8s.io/provider"
 	Provider      = "infrastructure-azure"
+	// ClusterctlLabel is on all that clusterctl has installed. It is also the API group of clusterctl's inventory.
+	ClusterctlLabel = "clusterctl.cluster.x-k8s.io"
 
 	// HostedDeployment is what HyperShift calls the manager of a hosted cluster, on any cloud.
 	HostedDeployment = "capi-provider"

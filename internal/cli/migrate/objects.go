@@ -91,6 +91,15 @@ func (s *Session) Delete(obj client.Object) Action {
 	}}
 }
 
+// InventoryKind is the kind in which clusterctl lists the providers that it has installed.
+var InventoryKind = schema.GroupVersionKind{Group: installation.ClusterctlLabel, Kind: "Provider"}
+
+// RemoveProviderLabels removes in memory the labels by which clusterctl deletes an object with its provider.
+func RemoveProviderLabels(obj *Object) {
+	unstructured.RemoveNestedField(obj.Object, "metadata", "labels", installation.ProviderLabel)
+	unstructured.RemoveNestedField(obj.Object, "metadata", "labels", installation.ClusterctlLabel)
+}
+
 // Annotate sets an annotation in memory, or removes it if the value is empty.
 func Annotate(obj metav1.Object, name, value string) {
 	annotations := obj.GetAnnotations()

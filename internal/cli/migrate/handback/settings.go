@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -15,11 +14,8 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
 )
 
-const (
-	clusterctlLabel = "clusterctl.cluster.x-k8s.io"
-	// bootstrapSecret has the subscription of the clusters that name none.
-	bootstrapSecret = "capz-manager-bootstrap-credentials"
-)
+// bootstrapSecret has the subscription of the clusters that name none.
+const bootstrapSecret = "capz-manager-bootstrap-credentials"
 
 // settings are how capaz is installed and configured, which CAPZ is to carry on with.
 type settings struct {
@@ -40,7 +36,7 @@ func (h *handback) readSettings(ctx context.Context) (s settings, err error) {
 		s.manager = &h.managers[0]
 		s.namespace = s.manager.Namespace
 	}
-	providers, err := h.List(ctx, schema.GroupVersionKind{Group: clusterctlLabel, Kind: "Provider"})
+	providers, err := h.List(ctx, migrate.InventoryKind)
 	if err != nil {
 		return s, err
 	}
@@ -75,9 +71,8 @@ func (h *handback) keepSettings(ctx context.Context) (actions []migrate.Action, 
 	accountKind := corev1.SchemeGroupVersion.WithKind("ServiceAccount")
 	for _, kind := range []schema.GroupVersionKind{installation.SecretKind, accountKind} {
 		keep := func(obj *metav1.PartialObjectMetadata) {
-			labelled := obj.Labels[installation.ProviderLabel] == installation.Provider
 			applied := metav1.HasAnnotation(obj.ObjectMeta, corev1.LastAppliedConfigAnnotation)
-			if labelled || applied && slices.Contains(sharedWithCAPZ, obj.Name) {
+			if installation.HasProviderLabel(obj) || applied && slices.Contains(sharedWithCAPZ, obj.Name) {
 				kept := migrate.Reference(kind, obj)
 				actions = append(actions, h.Edit("keep "+migrate.Label(kept)+" for CAPZ", kept, takeOutOfInstallation))
 			}
@@ -93,8 +88,7 @@ func (h *handback) keepSettings(ctx context.Context) (actions []migrate.Action, 
 // takeOutOfInstallation removes the labels by which clusterctl deletes an object, and the annotation by which kubectl
 // would remove from it whatever CAPZ's manifest lacks.
 func takeOutOfInstallation(obj *migrate.Object) error {
-	unstructured.RemoveNestedField(obj.Object, "metadata", "labels", installation.ProviderLabel)
-	unstructured.RemoveNestedField(obj.Object, "metadata", "labels", clusterctlLabel)
+	migrate.RemoveProviderLabels(obj)
 	migrate.Annotate(obj, corev1.LastAppliedConfigAnnotation, "")
 	return nil
 }

@@ -10,7 +10,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -20,18 +19,15 @@ import (
 )
 
 const (
-	clusterctlLabel = "clusterctl.cluster.x-k8s.io"
-	fieldManager    = "capaz-takeover"
+	fieldManager = "capaz-takeover"
 	// firstRelease stands in for the version of an image whose tag gives none.
 	firstRelease = "v2.0.0"
 )
 
-var inventoryKind = schema.GroupVersionKind{Group: clusterctlLabel, Kind: "Provider"}
-
 // inventory returns clusterctl's entry for the provider, or nil.
 func (t *takeover) inventory(ctx context.Context, s *state) (*object, error) {
-	providers, err := t.List(ctx, inventoryKind)
-	return find(providers, inventoryKind.Kind, s.namespace(), installation.Provider), err
+	providers, err := t.List(ctx, migrate.InventoryKind)
+	return find(providers, migrate.InventoryKind.Kind, s.namespace(), installation.Provider), err
 }
 
 // checkManifest has the API server validate the manifest in a dry run, while CAPZ still runs.
@@ -101,7 +97,7 @@ func (t *takeover) installActions(
 		// clusterctl moves, upgrades and deletes only what has its labels.
 		if inventory != nil {
 			setLabel(obj, installation.ProviderLabel, installation.Provider)
-			setLabel(obj, clusterctlLabel, "")
+			setLabel(obj, installation.ClusterctlLabel, "")
 		}
 	}
 	objects, err := t.objectsToApply(ctx)

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
@@ -116,8 +115,7 @@ func (t *takeover) disposeOfSettings(
 	}
 	what := "keep " + migrate.Label(settings) + ", without the provider's labels"
 	return t.Edit(what, migrate.Reference(installation.SecretKind, settings), func(obj *object) error {
-		unstructured.RemoveNestedField(obj.Object, "metadata", "labels", installation.ProviderLabel)
-		unstructured.RemoveNestedField(obj.Object, "metadata", "labels", clusterctlLabel)
+		migrate.RemoveProviderLabels(obj)
 		return nil
 	}), nil
 }
