@@ -1,4 +1,4 @@
-VERSION ?= $(shell git describe --tags --match 'v*' --dirty 2>/dev/null)
+VERSION ?= $(shell git describe --tags --match 'v*' --abbrev=12 --dirty 2>/dev/null)
 COMMIT  ?= $(shell git rev-parse --short=12 HEAD 2>/dev/null)
 
 RELEASE := $(or $(VERSION),v2.0.0-dev)
@@ -11,7 +11,13 @@ STATIC := CGO_ENABLED=0
 GO     := $(STATIC) go
 
 PLATFORMS     ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
-RELEASE_BUILD ?= $(GO) build -trimpath
+# What is shipped depends on the commit alone: not on the installed Go, its settings, the folder or a .git in it.
+TOOLCHAIN     ?= go1.26.8
+RELEASE_BUILD ?= GOTOOLCHAIN=$(TOOLCHAIN) GOFLAGS=-buildvcs=false GOAMD64=v1 GOARM64=v8.0 $(GO) build -trimpath
+
+IMAGE_PLATFORMS ?= linux/amd64 linux/arm64
+IMAGE_FILE      ?= bin/image.tar
+IMAGE_BIN       ?= bin/image
 
 REPOSITORY := github.com/capaz-project/capaz
 MODULE := $(REPOSITORY)/v2
@@ -62,11 +68,25 @@ bin/manager bin/capaz:
 run: bin/manager ## Run the manager on the current kubeconfig; ARGS adds flags
 	bin/manager --health-addr=127.0.0.1:9440 --diagnostics-address=127.0.0.1:8443 $(ARGS)
 
-image: ## Build the container image IMAGE
-	docker build --build-arg VERSION=$(VERSION) --build-arg COMMIT=$(COMMIT) --tag $(IMAGE) .
+# The Dockerfile asks for one of these too, and so gets the same program.
+IMAGE_MANAGERS := $(IMAGE_PLATFORMS:%=$(IMAGE_BIN)/%/manager)
+.PHONY: $(IMAGE_MANAGERS)
+$(IMAGE_MANAGERS): $(IMAGE_BIN)/%/manager:
+	$(if $(filter linux,$(*D)),,$(error IMAGE_PLATFORMS has '$*', and each must be like linux/amd64))
+	GOOS=linux GOARCH=$(*F) $(RELEASE_BUILD) -ldflags '$(LDFLAGS)' -o $@ ./cmd/manager
 
-push: ## Push IMAGE
-	docker push $(IMAGE)
+COMMIT_TIME  = $(or $(shell git log -1 --no-show-signature --format=%ct 2>/dev/null),0)
+IMAGE_LABELS = title=capaz version=$(RELEASE) revision=$(COMMIT) source=https://$(REPOSITORY) licenses=Apache-2.0
+
+image: $(TOOLS)/image $(IMAGE_MANAGERS) ## Build the container image IMAGE, for IMAGE_PLATFORMS, into IMAGE_FILE
+	$(if $(IMAGE_PLATFORMS),,$(error IMAGE_PLATFORMS is empty, and must be like linux/amd64))
+	@$(TOOLS)/image build -name '$(IMAGE)' -output '$(IMAGE_FILE)' -time $(COMMIT_TIME) \
+		$(IMAGE_LABELS:%=-label org.opencontainers.image.%) \
+		-label 'org.opencontainers.image.description=A Cluster API infrastructure provider for Azure' \
+		$(join $(IMAGE_PLATFORMS:%=%=),$(IMAGE_MANAGERS))
+
+push: image ## Build IMAGE, push it, and print its name with the digest
+	@$(TOOLS)/image push '$(IMAGE_FILE)'
 
 manifest: $(TOOLS)/kustomize ## Print the kustomization CONFIG, with IMAGE
 	@hack/manifest.sh '$(CONFIG)' '$(IMAGE)'
@@ -192,6 +212,10 @@ $(TOOLS)/controller-gen: hack/tools/go.mod
 
 $(TOOLS)/kustomize: hack/tools/go.mod
 	$(call build-tool,sigs.k8s.io/kustomize/kustomize/v5)
+
+# Another Go may compress the layers differently, which would change the image's digest.
+$(TOOLS)/image: hack/image/go.mod $(filter-out %_test.go,$(wildcard hack/image/*.go))
+	GOTOOLCHAIN=$(TOOLCHAIN) $(call build-tool,.)
 
 $(TOOLS)/golangci-lint: hack/lint/go.mod
 	$(call build-tool,github.com/golangci/golangci-lint/v2/cmd/golangci-lint)
