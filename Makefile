@@ -30,8 +30,9 @@ LDFLAGS := $(SMALL) -X $(VERSION_PACKAGE).release=$(VERSION) -X $(VERSION_PACKAG
 PACKAGES ?= ./... ./gate/...
 folders = $(patsubst $(REPOSITORY)/%,./%,$(patsubst $(MODULE)/%,./%,$(1)))
 # This expands to the folders of those PACKAGES that have tests, as in ./test/e2e.
-SUITES = $(call folders,$(shell $(GO) list \
-	-f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' $(PACKAGES)))
+# test/cluster has a target of its own.
+SUITES = $(filter-out ./test/cluster,$(call folders,$(shell $(GO) list \
+	-f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' $(PACKAGES))))
 # A suite needs no API server if its test program links no package that starts one.
 SERVERLESS = $(call folders,$(basename $(shell $(GO) list -test -f '{{.ImportPath}} {{.Deps}}' $(PACKAGES) \
 	| awk '$$1 ~ /\.test$$/ && !/\/(test\/harness\/env|pkg\/envtest)[] ]/ { print $$1 }')))
@@ -92,7 +93,7 @@ manifest: $(TOOLS)/kustomize ## Print the kustomization CONFIG, with IMAGE
 	@hack/manifest.sh '$(CONFIG)' '$(IMAGE)'
 
 deploy: $(TOOLS)/kustomize ## Apply CONFIG, with IMAGE, on the current kubeconfig
-	hack/manifest.sh '$(CONFIG)' '$(IMAGE)' | kubectl apply --server-side -f -
+	hack/deploy.sh '$(CONFIG)' '$(IMAGE)'
 
 release: $(TOOLS)/kustomize ## Write a clusterctl repository, with binaries for PLATFORMS, into DIST
 	BUILD='$(RELEASE_BUILD)' LDFLAGS='$(LDFLAGS)' PLATFORMS='$(PLATFORMS)' \
@@ -143,6 +144,8 @@ test-unraced:
 # These suites usually keep Kubernetes in memory. Here they meet a real API server's validation and roles.
 test-on-server: assets
 	@$(call go-test,$(GO) test,$(filter ./test/controllers ./test/api/fields,$(SUITES)),-api-server)
+
+include hack/node/node.mk
 
 # The last is the one in go.mod, which `make test` uses. The first is the one in gate/go.mod.
 CONTROLLER_RUNTIMES ?= v0.23.3 v0.24.1 v0.25.3

@@ -34,7 +34,10 @@ type proxy struct {
 }
 
 // Start listens on a loopback port, for the clients that Env sets up.
-func (s *Simulator) Start() error {
+func (s *Simulator) Start() error { return s.StartOn("127.0.0.1") }
+
+// StartOn is Start on another address, for clients that have a loopback of their own.
+func (s *Simulator) StartOn(host string) error {
 	defer s.enter()()
 	if s.proxy != nil {
 		return errors.New("azuresim: already started")
@@ -51,7 +54,7 @@ func (s *Simulator) Start() error {
 	if err := os.WriteFile(p.certFile(), authority, 0o600); err != nil {
 		return errors.Join(err, os.RemoveAll(dir))
 	}
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
+	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", net.JoinHostPort(host, "0"))
 	if err != nil {
 		return errors.Join(err, os.RemoveAll(dir))
 	}

@@ -2,61 +2,24 @@ package install_test
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	ctlhome "github.com/capaz-project/capaz/v2/test/harness/clusterctl"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/process"
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
 // clusterctl is the real program, with a home of its own and local repositories only.
-type clusterctl struct {
-	home    string
-	environ []string
-}
+type clusterctl struct{ environ []string }
 
 // newClusterctl takes the provider azure from a release's folder.
 func newClusterctl(azure string) clusterctl {
 	GinkgoHelper()
-	home := GinkgoT().TempDir()
-	source := must(env.ClusterAPISource())
-	_, coreVersion, _ := strings.Cut(filepath.Base(source), "@")
-	// The harness installs and runs Cluster API's managers, so their components need only enter the inventory.
-	standIn := func(label, namespace string) string {
-		folder := filepath.Join(home, label, coreVersion)
-		write(filepath.Join(folder, "metadata.yaml"), string(must(os.ReadFile(filepath.Join(source, "metadata.yaml")))))
-		return write(filepath.Join(folder, "components.yaml"),
-			"apiVersion: v1\nkind: Namespace\nmetadata: {name: "+namespace+"}\n")
-	}
-	config := filepath.Join(home, "config")
-	write(filepath.Join(config, "cluster-api", "clusterctl.yaml"), fmt.Sprintf(`
-providers:
-- {name: azure, type: InfrastructureProvider, url: %q}
-- {name: cluster-api, type: CoreProvider, url: %q}
-- {name: kubeadm, type: BootstrapProvider, url: %q}
-- {name: kubeadm, type: ControlPlaneProvider, url: %q}
-cert-manager: {url: %q, timeout: 1m}
-`,
-		filepath.Join(azure, "infrastructure-components.yaml"),
-		standIn("cluster-api", "capi-system"),
-		standIn("bootstrap-kubeadm", "capi-kubeadm-bootstrap-system"),
-		standIn("control-plane-kubeadm", "capi-kubeadm-control-plane-system"),
-		standIn("cert-manager", "cert-manager"),
-	))
-	return clusterctl{home: home, environ: []string{
-		"HOME=" + home,
-		"XDG_CONFIG_HOME=" + config,
-		"CLUSTERCTL_DISABLE_VERSIONCHECK=true",
-		"GOPROXY=off",
-		env.CollectLess,
-	}}
+	return clusterctl{must(ctlhome.Configure(GinkgoT().TempDir(), azure))}
 }
 
 // on points it at a management cluster, with the simulator as a proxy that refuses other hosts.
@@ -66,7 +29,7 @@ func (c clusterctl) on(m management) clusterctl {
 
 // with adds NAME=value pairs to its environment.
 func (c clusterctl) with(variables ...string) clusterctl {
-	return clusterctl{c.home, slices.Concat(c.environ, variables)}
+	return clusterctl{slices.Concat(c.environ, variables)}
 }
 
 func (c clusterctl) run(ctx context.Context, args ...string) (string, error) {
@@ -95,8 +58,5 @@ func (c clusterctl) install(ctx context.Context, m management, args ...string) *
 	return running
 }
 
-// certManager returns the CRDs from which clusterctl concludes that cert-manager is installed.
-func certManager() env.CRDs {
-	const group = "cert-manager.io"
-	return slices.Concat(env.SchemalessCRD(group, "Issuer", "v1"), env.SchemalessCRD(group, "Certificate", "v1"))
-}
+// certManager is what clusterctl looks for before it installs a provider.
+var certManager = ctlhome.CertManager

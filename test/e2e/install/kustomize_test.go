@@ -35,19 +35,7 @@ var _ = Describe("kustomize", Ordered, ContinueOnFailure, func() {
 		must(run(ctx, environ, "make", "-C", repo.Path(), "deploy", "CONFIG="+config, "IMAGE="+image))
 	}
 
-	// publish commits the files of the checkout to a new git repository, and returns its URL.
-	publish := func(ctx context.Context) string {
-		GinkgoHelper()
-		origin := filepath.Join(GinkgoT().TempDir(), "origin.git")
-		must(run(ctx, environ, "git", "init", "--bare", origin))
-		inOrigin := []string{
-			"--git-dir", origin, "--work-tree", repo.Path(),
-			"-c", "user.name=test", "-c", "user.email=test@example.com",
-		}
-		must(run(ctx, environ, "git", append(inOrigin, "add", "--all")...))
-		must(run(ctx, environ, "git", append(inOrigin, "commit", "--message", "All")...))
-		return "file://" + origin
-	}
+	publish := func(ctx context.Context) string { return must(env.Publish(ctx, GinkgoT().TempDir())) }
 
 	BeforeAll(func(ctx SpecContext) {
 		m = newManagement(ctx)

@@ -48,6 +48,12 @@ var (
 	}
 )
 
+// config returns the folder of the provider's manifests.
+func (p Provider) config() (string, error) {
+	source, err := env.ClusterAPISource()
+	return filepath.Join(source, p.source, "config"), err
+}
+
 // Manager is an installed provider.
 type Manager struct {
 	Provider
@@ -102,11 +108,10 @@ func (m *Manager) install(ctx context.Context, server *env.Server) (err error) {
 		"--skip-crd-migration-phases=StorageVersionMigration,CleanupManagedFields",
 	}, m.flags...)
 
-	source, err := env.ClusterAPISource()
+	config, err := m.config()
 	if err != nil {
 		return err
 	}
-	config := filepath.Join(source, m.source, "config")
 	m.CRDs, err = env.ReadCRDs(filepath.Join(config, "crd", "bases"))
 	if err != nil {
 		return err

@@ -1,10 +1,12 @@
 package env
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
 	"net"
+	"os"
 	"strconv"
 	"sync"
 )
@@ -17,13 +19,17 @@ const firstPort, portCount = 20000, 12000
 // processes from choosing the number while nothing listens there.
 var reservations sync.Map
 
-// Address is a loopback address on which a child process can listen.
+// NodeAddress is the address of the node that hack/node/run.sh has made for this process, or "" outside one.
+var NodeAddress = os.Getenv("CAPAZ_NODE_ADDRESS")
+
+// Host is where the harness's servers listen: on loopback or, in a node, where its pods can reach them.
+var Host = cmp.Or(NodeAddress, "127.0.0.1")
+
+// Address is a port of Host on which a child process can listen.
 type Address struct{ Port int }
 
 // String returns host:port.
-func (a Address) String() string { return net.JoinHostPort(loopback, strconv.Itoa(a.Port)) }
-
-const loopback = "127.0.0.1"
+func (a Address) String() string { return net.JoinHostPort(Host, strconv.Itoa(a.Port)) }
 
 // FreeAddress reserves an address for the life of this process.
 func FreeAddress(ctx context.Context) (Address, error) {
@@ -39,5 +45,5 @@ func FreeAddress(ctx context.Context) (Address, error) {
 			return address, listener.Close()
 		}
 	}
-	return Address{}, errors.New("found no free port on loopback")
+	return Address{}, errors.New("found no free port on " + Host)
 }

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/util/keyutil"
 )
 
@@ -51,16 +52,20 @@ func newAuthority() (*Authority, error) {
 }
 
 // Issue returns a certificate with which a client is the named user, and which
-// a server on loopback can present.
+// a server can present at Host or under that name.
 func (a *Authority) Issue(name string, groups ...string) (KeyPair, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return KeyPair{}, err
 	}
+	dnsNames := []string{"localhost"}
+	if len(validation.IsDNS1123Subdomain(name)) == 0 {
+		dnsNames = append(dnsNames, name)
+	}
 	return a.sign(&x509.Certificate{
 		Subject:     pkix.Name{CommonName: name, Organization: groups},
-		IPAddresses: []net.IP{net.ParseIP(loopback)},
-		DNSNames:    []string{"localhost"},
+		IPAddresses: []net.IP{net.ParseIP(Host)},
+		DNSNames:    dnsNames,
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth, x509.ExtKeyUsageServerAuth},
 	}, key)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -59,18 +58,20 @@ func ReadObjects(path string) (Objects, error) {
 
 // Kustomize builds a kustomization in the repository's folder config.
 func Kustomize(ctx context.Context, folder string) (Objects, error) {
-	kustomize, err := Tool("kustomize")
+	manifest, err := BuildKustomization(ctx, repo.Path("config", folder))
 	if err != nil {
 		return nil, err
 	}
-	var stderr bytes.Buffer
-	build := exec.CommandContext(ctx, kustomize, "build", repo.Path("config", folder))
-	build.Stderr = &stderr
-	manifest, err := build.Output()
+	return ParseObjects([]byte(manifest))
+}
+
+// BuildKustomization returns the manifest that the kustomization at a path gives.
+func BuildKustomization(ctx context.Context, path string) (string, error) {
+	kustomize, err := Tool("kustomize")
 	if err != nil {
-		return nil, fmt.Errorf("building config/%s: %w\n%s", folder, err, &stderr)
+		return "", err
 	}
-	return ParseObjects(manifest)
+	return Run(ctx, nil, kustomize, "build", path)
 }
 
 // Where returns the objects for which keep is true.

@@ -48,11 +48,21 @@ type Server struct {
 // kube-apiserver, as in "--feature-gates=WatchList=false". The server runs
 // until Stop, whatever becomes of ctx.
 func Start(ctx context.Context, flags ...string) (*Server, error) {
+	address, err := FreeAddress(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// No controller creates the default service account that this plugin asks of pods.
+	return StartAt(ctx, address, append([]string{"--disable-admission-plugins=ServiceAccount"}, flags...)...)
+}
+
+// StartAt is Start at a given address, for a caller that goes on to run Kubernetes' controllers.
+func StartAt(ctx context.Context, address Address, flags ...string) (*Server, error) {
 	dir, err := os.MkdirTemp("", "capaz-env-")
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{Dir: dir}
+	s := &Server{Dir: dir, address: address}
 	if err := s.start(ctx, flags); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the API server: %w", err), s.Stop())
 	}
@@ -64,10 +74,6 @@ func (s *Server) start(ctx context.Context, extraFlags []string) error {
 	if err != nil {
 		return err
 	}
-	s.address, err = FreeAddress(ctx)
-	if err != nil {
-		return err
-	}
 	s.Authority, err = newAuthority()
 	if err != nil {
 		return err
@@ -76,14 +82,14 @@ func (s *Server) start(ctx context.Context, extraFlags []string) error {
 	if err != nil {
 		return err
 	}
-	authorityDir := filepath.Join(s.Dir, "authority")
+	authorityDir := s.AuthorityDir()
 	if err := errors.Join(serving.WriteTo(s.Dir), s.Authority.WriteTo(authorityDir), s.connect()); err != nil {
 		return err
 	}
 	s.flags = append([]string{
 		"--etcd-servers=" + etcdURL,
-		"--bind-address=" + loopback,
-		"--advertise-address=" + loopback,
+		"--bind-address=" + Host,
+		"--advertise-address=" + Host,
 		"--secure-port=" + strconv.Itoa(s.address.Port),
 		"--endpoint-reconciler-type=none",
 		"--tls-cert-file=" + filepath.Join(s.Dir, "tls.crt"),
@@ -95,11 +101,12 @@ func (s *Server) start(ctx context.Context, extraFlags []string) error {
 		"--service-account-signing-key-file=" + filepath.Join(authorityDir, "tls.key"),
 		"--service-cluster-ip-range=10.96.0.0/16",
 		"--enable-priority-and-fairness=false",
-		// No controller creates the default service account that this plugin asks of pods.
-		"--disable-admission-plugins=ServiceAccount",
 	}, extraFlags...)
 	return s.Resume(ctx)
 }
+
+// AuthorityDir is the folder with the Authority's files. Its key also signs service accounts' tokens.
+func (s *Server) AuthorityDir() string { return filepath.Join(s.Dir, "authority") }
 
 func (s *Server) startEtcd(ctx context.Context) (url string, err error) {
 	path, err := Asset("etcd")

@@ -54,6 +54,19 @@ func Start(ctx context.Context, azure azuresim.Options) (*Stack, error) {
 	if err != nil {
 		return nil, err
 	}
+	s, err := Around(server, azure)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.startStandIns(ctx); err != nil {
+		return nil, errors.Join(err, s.Stop())
+	}
+	return s, nil
+}
+
+// Around puts the simulator beside a server, which then stops with the stack. The stack has no garbage collector and
+// no Account, so it suits a server that has real controllers and runs the managers as pods.
+func Around(server *env.Server, azure azuresim.Options) (*Stack, error) {
 	audit := new(azurerole.Audit)
 	azure.Observe = audit.Observe
 	s := &Stack{
@@ -63,15 +76,8 @@ func Start(ctx context.Context, azure azuresim.Options) (*Stack, error) {
 		Logs:      map[string]*env.Log{},
 		stops:     []func() error{audit.Check, server.Stop},
 	}
-	if err := s.start(ctx); err != nil {
+	if err := s.Azure.StartOn(env.Host); err != nil {
 		return nil, errors.Join(err, s.Stop())
-	}
-	return s, nil
-}
-
-func (s *Stack) start(ctx context.Context) error {
-	if err := s.Azure.Start(); err != nil {
-		return err
 	}
 	s.stops = append(s.stops, s.Azure.Close)
 	s.Azure.SetPrincipal(azuresim.Principal{
@@ -79,6 +85,10 @@ func (s *Stack) start(ctx context.Context) error {
 		Secrets:         []string{ClientSecret},
 		FederatedTokens: []string{FederatedToken},
 	})
+	return s, nil
+}
+
+func (s *Stack) startStandIns(ctx context.Context) error {
 	if err := os.WriteFile(s.tokenFile(), []byte(FederatedToken), 0o600); err != nil {
 		return err
 	}

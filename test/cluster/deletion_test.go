@@ -1,0 +1,84 @@
+package cluster_test
+
+import (
+	"context"
+	"slices"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/capaz-project/capaz/v2/test/azuresim"
+	"github.com/capaz-project/capaz/v2/test/harness/env"
+)
+
+var _ = Describe("Under the real garbage collector and namespace controller", Ordered, func() {
+	BeforeAll(func(ctx SpecContext) { installUsual(ctx) })
+
+	// run builds a kubeadm cluster with a pool, and an AKS cluster of each API.
+	run := func(ctx context.Context, policy string) team {
+		GinkgoHelper()
+		t := newTeam(ctx)
+		t.startNodes(ctx, "hello")
+		t.apply(ctx, t.examples(checkout, "identity", "cluster", "machinepool", "aks", "aks-inline"))
+		t.expectReady(ctx, 3)
+		Eventually(ctx, t.states("Machine", "MachinePool")).Should(HaveEach("Running"))
+		kubectl(ctx, "annotate", "--namespace", t.namespace, "--all",
+			"azureclusters,azuremanagedcontrolplanes,azureasomanagedclusters,azureasomanagedcontrolplanes",
+			"infrastructure.cluster.x-k8s.io/deletion-policy="+policy)
+		cluster.Azure.ForgetRequests(t.subscription)
+		return t
+	}
+	remove := func(ctx context.Context, args ...string) {
+		GinkgoHelper()
+		kubectl(ctx, slices.Concat([]string{"delete", "--timeout", env.Timeout.String()}, args)...)
+	}
+	clusters := func(cascade string) func(context.Context, team) {
+		return func(ctx context.Context, t team) {
+			remove(ctx, "clusters", "--all", "--namespace", t.namespace, "--cascade", cascade)
+		}
+	}
+	namespace := func(ctx context.Context, t team) { t.deleteNamespace(ctx) }
+	expectKept := func(t team) {
+		GinkgoHelper()
+		Expect(t.writes()).To(BeEmpty())
+		Expect(t.inAzure(azuresim.VirtualMachines)).To(HaveLen(3))
+	}
+
+	DescribeTableSubtree("deleting", func(deletion func(context.Context, team)) {
+		It("leaves nothing in Azure", func(ctx SpecContext) {
+			t := run(ctx, "delete")
+			deletion(ctx, t)
+			Expect(t.inAzure()).To(BeEmpty())
+			usual.expectSound(ctx)
+		})
+
+		It("writes nothing to Azure under keep-all", func(ctx SpecContext) {
+			t := run(ctx, "keep-all")
+			deletion(ctx, t)
+			expectKept(t)
+			usual.expectSound(ctx)
+		})
+	},
+		Entry("the Clusters", clusters("background")),
+		Entry("the Clusters in the foreground", clusters("foreground")),
+		Entry("the namespace", namespace),
+	)
+
+	DescribeTable("deleting CRDs writes nothing to Azure, and the manager runs on",
+		func(ctx SpecContext, provider, policy string) {
+			t := run(ctx, policy)
+
+			remove(ctx, "crds", "--selector", "cluster.x-k8s.io/provider="+provider)
+
+			expectKept(t)
+			checkout.deploy(ctx, "config/default")
+			installClusterAPI(ctx)
+			t.deleteNamespace(ctx)
+			expectKept(t)
+			newTeam(ctx).buildAndDelete(ctx)
+			usual.expectSound(ctx)
+		},
+		Entry("when they are ours", "infrastructure-azure", "delete"),
+		Entry("when they are ours, under keep-all", "infrastructure-azure", "keep-all"),
+	)
+})
