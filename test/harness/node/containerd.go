@@ -19,11 +19,11 @@ const podNetwork = `{"cniVersion": "1.0.0", "name": "pods", "plugins": [{"type":
 	"type": "host-local", "ranges": [[{"subnet": "10.244.0.0/22"}]], "routes": [{"dst": "0.0.0.0/0"}]}}]}`
 
 func (n *Node) startContainerd(ctx context.Context) error {
-	network, err := n.write("cni/pods.conflist", podNetwork)
+	network, err := write("cni/pods.conflist", podNetwork)
 	if err != nil {
 		return err
 	}
-	config, err := n.write("containerd.toml", fmt.Sprintf(`
+	config, err := write("containerd.toml", fmt.Sprintf(`
 version = 2
 root = %q
 # The first would write to /opt, and the others would look for kernel modules and devices.
@@ -39,7 +39,7 @@ disable_apparmor = true
 [plugins."io.containerd.grpc.v1.cri".cni]
 bin_dir = %q
 conf_dir = %q
-`, filepath.Join(n.Dir, "containerd"), Image("pause"), debian("usr/lib/cni"), filepath.Dir(network)))
+`, filepath.Join(folder, "containerd"), Image("pause"), debian("usr/lib/cni"), filepath.Dir(network)))
 	if err != nil {
 		return err
 	}

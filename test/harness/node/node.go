@@ -18,7 +18,12 @@ import (
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
-const name = "node"
+const (
+	name = "node"
+	// folder is apart from the server's, which could not be removed while pods have volumes mounted in it.
+	folder        = "/run/node"
+	kubeletFolder = folder + "/kubelet"
+)
 
 // Node is a management cluster that runs pods, and its Azure.
 type Node struct{ *stack.Stack }
@@ -60,7 +65,7 @@ func (n *Node) startControllers(context.Context) error {
 	if err != nil {
 		return err
 	}
-	roots, err := n.write("roots.crt", string(n.Authority.Cert)+string(simulator))
+	roots, err := write("roots.crt", string(n.Authority.Cert)+string(simulator))
 	if err != nil {
 		return err
 	}
@@ -71,13 +76,13 @@ func (n *Node) startControllers(context.Context) error {
 			"--use-service-account-credentials",
 			"--service-account-private-key-file="+filepath.Join(n.AuthorityDir(), "tls.key"),
 			"--root-ca-file="+roots,
-			"--flex-volume-plugin-dir="+filepath.Join(n.Dir, "volume-plugins"),
+			"--flex-volume-plugin-dir="+filepath.Join(folder, "volume-plugins"),
 		)...),
 	)
 }
 
 func (n *Node) startKubelet(context.Context) error {
-	config, err := n.write("kubelet.yaml", fmt.Sprintf(`
+	config, err := write("kubelet.yaml", fmt.Sprintf(`
 apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
 containerRuntimeEndpoint: unix://%s
@@ -96,15 +101,13 @@ localStorageCapacityIsolation: false
 # Nothing outside the node can reach it.
 authentication: {anonymous: {enabled: true}, webhook: {enabled: false}}
 authorization: {mode: AlwaysAllow}
-`, containerdSocket, filepath.Join(n.Dir, "volume-plugins")))
+`, containerdSocket, filepath.Join(folder, "volume-plugins")))
 	if err != nil {
 		return err
 	}
 	return n.start(kubernetes("kubelet"), "--config="+config, "--kubeconfig="+n.Kubeconfig,
-		"--node-ip="+env.Host, "--root-dir="+n.kubeletDir(), "--cert-dir="+filepath.Join(n.kubeletDir(), "pki"))
+		"--node-ip="+env.Host, "--root-dir="+kubeletFolder, "--cert-dir="+filepath.Join(kubeletFolder, "pki"))
 }
-
-func (n *Node) kubeletDir() string { return filepath.Join(n.Dir, "kubelet") }
 
 func (n *Node) awaitReady(ctx context.Context) error {
 	return env.Poll(ctx, func(ctx context.Context) error {
@@ -131,9 +134,9 @@ func (n *Node) start(program string, args ...string) error {
 	return err
 }
 
-// write saves a file in the server's folder, and returns its path.
-func (n *Node) write(file, content string) (string, error) {
-	path := filepath.Join(n.Dir, file)
+// write saves a file in the node's folder, and returns its path.
+func write(file, content string) (string, error) {
+	path := filepath.Join(folder, file)
 	return path, errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600))
 }
 

@@ -21,7 +21,7 @@ func (n *Node) Kubectl(ctx context.Context, args ...string) (string, error) {
 // Environ gives a program kubectl and the administrator's kubeconfig.
 func (n *Node) Environ() []string {
 	return []string{
-		"HOME=" + n.Dir,
+		"HOME=" + folder,
 		"KUBECONFIG=" + n.Kubeconfig,
 		"PATH=" + filepath.Dir(kubernetes("kubectl")) + string(os.PathListSeparator) + os.Getenv("PATH"),
 	}
@@ -36,7 +36,7 @@ func (n *Node) PodLog(ctx context.Context, pod corev1.Pod) (string, error) {
 // ProjectedFile returns a file that the kubelet has put in one of a pod's projected volumes.
 func (n *Node) ProjectedFile(pod corev1.Pod, volume, file string) (string, error) {
 	content, err := os.ReadFile(
-		filepath.Join(n.kubeletDir(), "pods", string(pod.UID), "volumes", "kubernetes.io~projected", volume, file))
+		filepath.Join(kubeletFolder, "pods", string(pod.UID), "volumes", "kubernetes.io~projected", volume, file))
 	return string(content), err
 }
 
