@@ -12,6 +12,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capaz-project/capaz/v2/internal/cli/installation"
 )
 
 // Options narrow an examination.
@@ -62,8 +64,11 @@ type doctor struct {
 	// managers are those to examine: the installed ones, or else the one at Options.ManagerURL.
 	managers    []Manager
 	managersErr error
+	// byURL is set in the second case.
+	byURL bool
 
 	// These read on their first call. The keys of objects are the names of kinds.
+	searched  func() installation.Search
 	installed func() ([]Manager, error)
 	crds      func() ([]crd, error)
 	objects   map[string]func() ([]object, error)
@@ -110,14 +115,18 @@ func newDoctor(ctx context.Context, c *Cluster, o Options) *doctor {
 	d := &doctor{
 		Cluster:   c,
 		namespace: o.Namespace,
-		installed: sync.OnceValues(func() ([]Manager, error) { return c.Managers(ctx, o.Namespace) }),
+		byURL:     o.ManagerURL != nil,
 		crds:      sync.OnceValues(func() ([]crd, error) { return c.readCRDs(ctx) }),
 		objects:   map[string]func() ([]object, error){},
 	}
+	d.searched = sync.OnceValue(func() installation.Search {
+		return installation.SearchManagers(ctx, c.client, o.Namespace)
+	})
+	d.installed = sync.OnceValues(func() ([]Manager, error) { return c.ask(ctx, d.searched()) })
 	for _, kind := range reconciled {
 		d.objects[kind.Name] = sync.OnceValues(func() ([]object, error) { return d.readObjects(ctx, kind) })
 	}
-	if o.ManagerURL != nil {
+	if d.byURL {
 		d.managers = []Manager{ManagerAt(ctx, o.ManagerURL)}
 	} else {
 		d.managers, d.managersErr = d.installed()

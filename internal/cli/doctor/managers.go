@@ -48,6 +48,7 @@ func (d *doctor) checkManagers(ctx context.Context) error {
 	}
 	for i, m := range d.managers {
 		d.checkRunning(ctx, m)
+		d.checkPods(m)
 		for _, other := range d.managers[:i] {
 			if m.competesWith(other) {
 				d.add(Error, "CompetingManagers", m.object(),
@@ -56,7 +57,26 @@ func (d *doctor) checkManagers(ctx context.Context) error {
 			}
 		}
 	}
+	if !d.byURL && d.searched().Refusal != nil {
+		d.add(Info, "RivalsUnknown", Object{},
+			"a manager in another namespace may handle the same objects: "+d.searched().Refusal.Error(),
+			"To rule that out, run this as someone who may list Deployments in all namespaces")
+	}
 	return d.managersErr
+}
+
+// checkPods reports the faults of a manager's pods, which an older pod that still runs would hide.
+func (d *doctor) checkPods(m Manager) {
+	for _, f := range m.faults {
+		switch status := m.deployment.Status; {
+		case m.down:
+			d.add(Error, "NotRunning", m.object(), f.cause, f.remedy)
+		case status.UpdatedReplicas < status.Replicas:
+			d.add(Error, "RolloutStuck", m.object(), "an old pod still runs, because "+f.cause, f.remedy)
+		default:
+			d.add(Warning, "PodFailing", m.object(), f.cause, f.remedy)
+		}
+	}
 }
 
 func (d *doctor) checkRunning(ctx context.Context, m Manager) {
@@ -68,6 +88,7 @@ func (d *doctor) checkRunning(ctx context.Context, m Manager) {
 		d.add(Error, "NotRunning", m.object(), "this is CAPZ, and "+m.Problem,
 			"If a takeover was interrupted, run `capaz takeover` again. "+
 				"Otherwise start CAPZ, or remove it if capaz has replaced it")
+	case m.down && len(m.faults) > 0: // checkPods has the cause.
 	case m.down:
 		d.add(Error, "NotRunning", m.object(), m.Problem,
 			"Scale the Deployment up, or see why its pod does not run with `kubectl describe`")

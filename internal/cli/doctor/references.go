@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -16,23 +19,29 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 )
 
-// referrer has the references of a Cluster, a MachineDeployment or a MachinePool, at either served version.
+// referrer has the references of a Cluster, a Machine, a control plane, or a kind with a template for Machines.
 type referrer struct {
 	metav1.ObjectMeta `json:"metadata"`
 
 	Spec struct {
-		InfrastructureRef capi.Ref `json:"infrastructureRef"`
-		ControlPlaneRef   capi.Ref `json:"controlPlaneRef"`
+		InfrastructureRef capi.Ref  `json:"infrastructureRef"`
+		ControlPlaneRef   capi.Ref  `json:"controlPlaneRef"`
+		Bootstrap         bootstrap `json:"bootstrap"`
 
-		Template struct {
-			Spec struct {
-				InfrastructureRef capi.Ref `json:"infrastructureRef"`
-				Bootstrap         struct {
-					ConfigRef capi.Ref `json:"configRef"`
-				} `json:"bootstrap"`
-			} `json:"spec"`
-		} `json:"template"`
+		Template        machineTemplate `json:"template"`
+		MachineTemplate machineTemplate `json:"machineTemplate"`
 	} `json:"spec"`
+}
+
+type machineTemplate struct {
+	Spec struct {
+		InfrastructureRef capi.Ref  `json:"infrastructureRef"`
+		Bootstrap         bootstrap `json:"bootstrap"`
+	} `json:"spec"`
+}
+
+type bootstrap struct {
+	ConfigRef capi.Ref `json:"configRef"`
 }
 
 func (r *referrer) referredKinds() []schema.GroupKind {
@@ -40,6 +49,8 @@ func (r *referrer) referredKinds() []schema.GroupKind {
 	refs := []capi.Ref{
 		r.Spec.InfrastructureRef,
 		r.Spec.ControlPlaneRef,
+		r.Spec.Bootstrap.ConfigRef,
+		r.Spec.MachineTemplate.Spec.InfrastructureRef,
 		machine.InfrastructureRef,
 		machine.Bootstrap.ConfigRef,
 	}
@@ -97,6 +108,41 @@ func (d *doctor) checkClasses(ctx context.Context) error {
 		d.checkServed(objectOf(kind.Kind, obj), templateKinds(class))
 	}
 	return errors.Join(errs...)
+}
+
+// missingCRDs says which CRDs keep the objects of another from being converted. At v1beta2, Cluster API's references
+// have no version, so its webhooks take that from the contract label of the referred kind's CRD. All namespaces count,
+// because one such object fails the API server's cache of its whole kind.
+func (d *doctor) missingCRDs(ctx context.Context, of crd) ([]string, error) {
+	if !strings.HasSuffix(of.Name, "."+capi.Group) {
+		return nil, nil
+	}
+	referred := sets.New[schema.GroupKind]()
+	collect := func(r *referrer) { referred.Insert(r.referredKinds()...) }
+	err := installation.Each(ctx, d.client, of.servedKinds()[0], collect)
+	if !apierrors.IsForbidden(err) {
+		err = nil // A broken webhook can fail this list too, and the caller reports that.
+	} else if d.namespace != "" {
+		_ = installation.Each(ctx, d.client, of.servedKinds()[0], collect, client.InNamespace(d.namespace))
+	}
+
+	crds, _ := d.crds() // The caller reports the error.
+	var missing []string
+	for kind := range referred {
+		lacksContract := func(c crd) bool {
+			return c.Spec.Group == kind.Group && c.Spec.Names.Kind == kind.Kind &&
+				!capi.V1Beta1.DeclaredIn(c.Labels) && !capi.V1Beta2.DeclaredIn(c.Labels)
+		}
+		switch {
+		case kind.Kind == "": // The reference is not set.
+		case d.servedVersion(kind) == "":
+			missing = append(missing, kind.String()+" is not served")
+		case slices.ContainsFunc(crds, lacksContract):
+			missing = append(missing, kind.String()+" has no contract label")
+		}
+	}
+	slices.Sort(missing)
+	return missing, err
 }
 
 // coreKind returns one of core Cluster API's kinds at its preferred version.

@@ -45,6 +45,8 @@ type Manager struct {
 	deployment installation.Manager
 	// down is set if the manager is known not to run. A Problem alone may only mean that the user cannot reach it.
 	down bool
+	// faults are those of its pods. Some may have one while others run.
+	faults []fault
 }
 
 const (
@@ -55,20 +57,17 @@ const (
 // errNoStatus is the answer of a live probe port that lacks the path, as CAPZ's does.
 var errNoStatus = errors.New("it does not serve /" + statusPath)
 
-// Managers finds the managers and asks each for its status. Given a namespace, it returns those that run in it or, if
-// there are none, those that handle its objects.
+// Managers finds the managers and asks each for its status. Given a namespace, it returns those that run in it and
+// those that handle its objects.
 func (c *Cluster) Managers(ctx context.Context, namespace string) ([]Manager, error) {
-	deployments, err := installation.Managers(ctx, c.client, namespace)
-	if len(deployments) == 0 && namespace != "" {
-		deployments, err = installation.Managers(ctx, c.client, "")
-		deployments = slices.DeleteFunc(deployments, func(d installation.Manager) bool {
-			return cmp.Or(d.Flag("namespace"), namespace) != namespace
-		})
+	return c.ask(ctx, installation.SearchManagers(ctx, c.client, namespace))
+}
+
+func (c *Cluster) ask(ctx context.Context, s installation.Search) ([]Manager, error) {
+	if s.Err != nil {
+		return nil, fmt.Errorf("looking for the manager: %w", s.Err)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("looking for the manager: %w", err)
-	}
-	managers, errs := parallel.Map(deployments, func(d installation.Manager) (Manager, error) {
+	managers, errs := parallel.Map(s.Found, func(d installation.Manager) (Manager, error) {
 		m := Manager{
 			Namespace:  d.Namespace,
 			Name:       d.Name,
@@ -127,7 +126,7 @@ func (c *Cluster) askPods(ctx context.Context, m *Manager) error {
 	return failure
 }
 
-// runningPods fails if there are none, and then marks the manager as down.
+// runningPods notes the faults of the manager's pods. It fails if none runs, and then marks the manager as down.
 func (c *Cluster) runningPods(ctx context.Context, m *Manager) (running []corev1.Pod, err error) {
 	if m.scaledToZero() {
 		m.down = true
@@ -137,25 +136,38 @@ func (c *Cluster) runningPods(ctx context.Context, m *Manager) (running []corev1
 	if err != nil {
 		return nil, err
 	}
-	whyNone := "it has no pod"
+	var pods []corev1.Pod
 	err = installation.Each(ctx, c.client, corev1.SchemeGroupVersion.WithKind("Pod"), func(pod *corev1.Pod) {
-		if state := stateOf(pod); state == string(corev1.PodRunning) {
-			running = append(running, *pod)
+		pods = append(pods, *pod)
+	}, client.InNamespace(m.Namespace), client.MatchingLabelsSelector{Selector: selector})
+	if err != nil {
+		return nil, err
+	}
+	m.faults = c.faultsOf(ctx, m.deployment, pods)
+
+	whyNone := "it has no pod"
+	for _, pod := range pods {
+		if state := stateOf(&pod); state == string(corev1.PodRunning) {
+			running = append(running, pod)
 		} else {
 			whyNone = fmt.Sprintf("pod %s is in state %s", pod.Name, state)
 		}
-	}, client.InNamespace(m.Namespace), client.MatchingLabelsSelector{Selector: selector})
-	if err == nil && len(running) == 0 {
+	}
+	if len(running) == 0 {
 		m.down = true
 		return nil, errors.New(whyNone)
 	}
-	return running, err
+	return running, nil
 }
 
 func stateOf(pod *corev1.Pod) string {
 	for _, container := range pod.Status.ContainerStatuses {
-		if waiting := container.State.Waiting; container.Name == installation.Container && waiting != nil {
-			return cmp.Or(waiting.Reason, "Waiting")
+		switch state := container.State; {
+		case container.Name != installation.Container:
+		case state.Waiting != nil:
+			return cmp.Or(state.Waiting.Reason, "Waiting")
+		case state.Terminated != nil:
+			return cmp.Or(state.Terminated.Reason, "Terminated")
 		}
 	}
 	return string(pod.Status.Phase)

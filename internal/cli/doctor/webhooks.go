@@ -18,6 +18,7 @@ import (
 
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
 	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
+	"github.com/capaz-project/capaz/v2/internal/text"
 )
 
 // service is the port of a Service at which the API server calls a webhook.
@@ -91,6 +92,15 @@ func (d *doctor) conversionFindings(ctx context.Context, c crd) ([]Finding, erro
 		outage, outageErr = d.outage(ctx, target)
 	}
 	err := errors.Join(readErr, outageErr)
+	if failure != "" && outage == "" {
+		missing, listErr := d.missingCRDs(ctx, c)
+		if len(missing) > 0 {
+			message := "its objects cannot be converted without the CRDs that they refer to: " + text.Several(missing)
+			const remedy = "Install those CRDs again. For Azure's kinds, apply capaz's release or config/default"
+			return []Finding{newFinding(Error, "ReferredCRDMissing", crdObject(c.Name), message, remedy)}, err
+		}
+		err = errors.Join(err, listErr)
+	}
 	remedy := d.webhookRemedy(target, "Start what serves the webhook, and check its certificate and the CRD's caBundle")
 	switch {
 	case failure != "", outage != "" && len(c.Spec.Versions) > 1:

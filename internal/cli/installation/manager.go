@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,9 +23,41 @@ import (
 // Manager is a Deployment of capaz or of CAPZ.
 type Manager struct{ *appsv1.Deployment }
 
-// Managers finds the managers in a namespace, or in all if that is empty, sorted by namespace and name. If the user
-// may not list all namespaces, it falls back on the default namespace, provided that there is a manager in it.
+// Search is the result of looking for managers.
+type Search struct {
+	// Found is sorted by namespace and name.
+	Found []Manager
+	Err   error
+	// Refusal is why most namespaces could not be searched, if a manager was found all the same.
+	Refusal error
+}
+
+// SearchManagers finds the managers that run in a namespace or handle its objects, or all if that is empty. If the
+// user may not list all namespaces, it falls back on that one and the default one.
+func SearchManagers(ctx context.Context, r client.Reader, namespace string) (s Search) {
+	s.Found, s.Err = managersIn(ctx, r, "")
+	if apierrors.IsForbidden(s.Err) {
+		for _, likely := range sets.List(sets.New(Namespace, cmp.Or(namespace, Namespace))) {
+			found, _ := managersIn(ctx, r, likely) // The first refusal stands for these too.
+			s.Found = append(s.Found, found...)
+		}
+	}
+	s.Found = slices.DeleteFunc(s.Found, func(m Manager) bool {
+		return namespace != "" && m.Namespace != namespace && !m.Handles(namespace)
+	})
+	if len(s.Found) > 0 {
+		s.Refusal, s.Err = s.Err, nil
+	}
+	return s
+}
+
+// Managers is SearchManagers for callers that are content with the fallback.
 func Managers(ctx context.Context, r client.Reader, namespace string) ([]Manager, error) {
+	s := SearchManagers(ctx, r, namespace)
+	return s.Found, s.Err
+}
+
+func managersIn(ctx context.Context, r client.Reader, namespace string) ([]Manager, error) {
 	found := map[string]Manager{}
 	keep := func(d *appsv1.Deployment) {
 		if m := (Manager{d}); m.servesAzure() {
@@ -37,13 +70,7 @@ func Managers(ctx context.Context, r client.Reader, namespace string) ([]Manager
 		client.MatchingFields{"metadata.name": HostedDeployment},
 		client.MatchingFields{"metadata.name": ObserverDeployment},
 	} {
-		err := Each(ctx, r, DeploymentKind, keep, selector, client.InNamespace(namespace))
-		if apierrors.IsForbidden(err) && namespace == "" {
-			if managers, _ := Managers(ctx, r, Namespace); len(managers) > 0 {
-				return managers, nil
-			}
-		}
-		if err != nil {
+		if err := Each(ctx, r, DeploymentKind, keep, selector, client.InNamespace(namespace)); err != nil {
 			return nil, err
 		}
 	}
@@ -213,6 +240,11 @@ func (m Manager) Lease() (lease client.ObjectKey, elects bool) {
 	}
 	lease.Namespace = cmp.Or(lease.Namespace, m.Flag("leader-election-namespace"), m.Namespace)
 	return lease, m.Enabled("leader-elect") && !m.Observes()
+}
+
+// Handles reports whether the objects of a namespace are among the manager's.
+func (m Manager) Handles(namespace string) bool {
+	return cmp.Or(m.Flag("namespace"), namespace) == namespace
 }
 
 // Observes reports whether the manager only watches another, and writes nothing.

@@ -178,6 +178,43 @@ status: {phase: Running, containerStatuses: [{name: manager, state: {waiting: {r
 		Expect(findings("manager")).To(ConsistOf(finding(doctor.Error, "NotRunning", usualName, "CrashLoopBackOff")))
 	})
 
+	Describe("in another namespace", func() {
+		// rival deploys one there, and returns to the spec's namespace.
+		rival := func(image, args string) {
+			own := namespace
+			defer func() { namespace = own }()
+			namespace = fixture.Must(server.NewNamespace(ctx, "zone"))
+			deploy("rival", image, args, "r")
+		}
+		BeforeEach(func() { deploy(usualName, capazImage, "--leader-elect, '--namespace=$(MY_NAMESPACE)'", "a") })
+
+		DescribeTable("competes with the namespace's own if it handles all", func(image string) {
+			rival(image, "--leader-elect")
+			Expect(findings("manager")).
+				To(ContainElement(finding(doctor.Error, "CompetingManagers", "rival", namespace+"/"+usualName)))
+		},
+			Entry(nil, capazImage),
+			Entry(nil, capzImage),
+		)
+
+		It("is left out if it handles only its own", func() {
+			rival(capazImage, "--leader-elect, '--namespace=$(MY_NAMESPACE)'")
+			Expect(findings("manager")).To(BeEmpty())
+			Expect(managers(admin, 0, "-n", namespace)).To(ConsistOf(HaveField("Name", usualName)))
+		})
+
+		It("is said to be possible to a user who may not look", func() {
+			rival(capazImage, "--leader-elect")
+			all := []string{"*"}
+			tenant := fixture.Must(server.NewUser(ctx, "owner-of-"+namespace, env.Role{
+				Namespace: namespace,
+				Rules:     []rbacv1.PolicyRule{{APIGroups: all, Resources: all, Verbs: []string{"list"}}},
+			}))
+			Expect(examineAs(tenant, "-n", namespace, only("manager")).Findings).
+				To(ConsistOf(finding(doctor.Info, "RivalsUnknown", "", "cannot list", "at the cluster scope")))
+		})
+	})
+
 	It("competes with another for its objects, unless that only observes", func() {
 		deploy(usualName, capazImage, "--leader-elect", "a")
 		deploy("observer", capazImage, "--observe-only", "b")
