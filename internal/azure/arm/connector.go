@@ -40,7 +40,7 @@ const requestTimeout = 90 * time.Second
 func NewConnector(o Options) *Connector {
 	if o.Transport == nil {
 		o.Transport = &http.Transport{
-			Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true,
+			Proxy: proxyFor, OnProxyConnectResponse: nameProxyRefusal, ForceAttemptHTTP2: true,
 			MaxIdleConnsPerHost: 32, IdleConnTimeout: 90 * time.Second, TLSHandshakeTimeout: 10 * time.Second,
 			HTTP2: &http.HTTP2Config{
 				// Without pings, a connection that a firewall dropped fails every request until the kernel notices.
