@@ -3,15 +3,22 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capaz-project/capaz/v2/internal/manager/diagnostics"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 	"github.com/capaz-project/capaz/v2/test/harness/process"
 )
@@ -22,13 +29,30 @@ var server *env.Server
 // start runs the built manager until the spec ends. No CRD is installed, so it has no cause to call Azure.
 func start(ctx context.Context, flags ...string) *process.Manager {
 	GinkgoHelper()
-	m, err := process.Start(ctx, server.User, nil, flags...)
+	return startAs(ctx, server.User, nil, flags...)
+}
+
+func startAs(ctx context.Context, user env.User, environ []string, flags ...string) *process.Manager {
+	GinkgoHelper()
+	m, err := process.Start(ctx, user, environ, flags...)
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(func() {
 		m.Kill()
 		GinkgoWriter.Print(m.Log.String())
 	})
 	return m
+}
+
+// leaseError returns a function for Eventually, which reads that field of /statusz.
+func leaseError(m *process.Manager) func(context.Context) (string, error) {
+	return func(ctx context.Context) (string, error) {
+		var status diagnostics.Status
+		body, err := env.Get(ctx, m.ProbeURL("/statusz"))
+		if err == nil {
+			err = json.Unmarshal([]byte(body), &status)
+		}
+		return status.LeaseError, err
+	}
 }
 
 // runToEnd runs the built manager with an empty environment.
@@ -134,6 +158,7 @@ var _ = Describe("The process", Ordered, ContinueOnFailure, func() {
 			standby := start(ctx, flags...)
 			Expect(env.Get(ctx, standby.ProbeURL("/statusz"))).To(ContainSubstring(`"version"`))
 			Eventually(standby.Metrics).WithContext(ctx).Should(MatchRegexp(`leader_election_master_status\{.*\} 0`))
+			Expect(leaseError(standby)(ctx)).To(BeEmpty())
 
 			Expect(leader.Stop()).To(Succeed())
 			Eventually(holder).WithContext(ctx).ShouldNot(BeElementOf("", first))
@@ -145,6 +170,45 @@ var _ = Describe("The process", Ordered, ContinueOnFailure, func() {
 			}).Should(ContainElement(HaveField("Message", first+" became leader")))
 		})
 
+		It("advises on RBAC for as long as the API server forbids it the lease", func(ctx SpecContext) {
+			onLeases := func(verbs ...string) env.Role {
+				return env.Role{Rules: []rbacv1.PolicyRule{
+					{APIGroups: []string{coordinationv1.GroupName}, Resources: []string{"leases"}, Verbs: verbs},
+				}}
+			}
+			user, err := server.NewUser(ctx, "reader", onLeases("get"))
+			Expect(err).NotTo(HaveOccurred())
+			m := startAs(ctx, user, nil, flags...)
+
+			Eventually(ctx, leaseError(m)).Should(MatchRegexp(`cannot create resource "leases".*use RBAC`))
+			Eventually(m.Errors).Should(ContainElement(ContainSubstring("use RBAC")))
+
+			Expect(server.Grant(ctx, user.Name, onLeases("create", "update"))).Error().NotTo(HaveOccurred())
+			Eventually(ctx, m.Status).Should(HaveField("Leading", true))
+			Expect(env.Get(ctx, m.ProbeURL("/statusz"))).NotTo(ContainSubstring("leaseError"))
+		})
+
+		It("blames a proxy that refuses a kubeconfig's server, and keeps its password", func(ctx SpecContext) {
+			proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+				w.WriteHeader(http.StatusForbidden)
+			}))
+			DeferCleanup(proxy.Close)
+			address := proxy.Listener.Addr().String()
+			// Go never uses a proxy for loopback, so the server needs a name. Only the proxy gets to hear it.
+			kubeconfig, err := env.Kubeconfig(&rest.Config{Host: "https://api.invalid:6443"})
+			Expect(err).NotTo(HaveOccurred())
+			user := env.User{Kubeconfig: filepath.Join(GinkgoT().TempDir(), "kubeconfig")}
+			Expect(os.WriteFile(user.Kubeconfig, kubeconfig, 0o600)).To(Succeed())
+
+			m := startAs(ctx, user, []string{"HTTPS_PROXY=http://me:hunter2@" + address}, flags...)
+
+			cause := "the API server at api.invalid:6443 was not reached through the proxy at " + address
+			Eventually(ctx, leaseError(m)).Should(And(HavePrefix(cause), ContainSubstring("NO_PROXY")))
+			Eventually(m.Errors).Should(ContainElement(ContainSubstring(cause)))
+			Expect(env.Get(ctx, m.ProbeURL("/statusz"))).NotTo(MatchRegexp("RBAC|hunter2"))
+			Expect(m.Log.String()).NotTo(MatchRegexp("RBAC|hunter2"))
+		})
+
 		It("is ready before the API server, leads once it is up, and stops without it", Label(
 			"full"), func(ctx SpecContext) {
 			server.Halt()
@@ -152,8 +216,11 @@ var _ = Describe("The process", Ordered, ContinueOnFailure, func() {
 			m := start(ctx, flags...)
 			Expect(env.Get(ctx, m.ProbeURL("/statusz"))).To(ContainSubstring(`"version"`))
 
+			Eventually(ctx, leaseError(m)).Should(MatchRegexp("was not reached: .*connection refused"))
+
 			Expect(server.Resume(ctx)).To(Succeed())
 			Eventually(holder).WithContext(ctx).ShouldNot(BeEmpty())
+			Eventually(ctx, leaseError(m)).Should(BeEmpty())
 
 			server.Halt()
 			Expect(m.Stop()).To(Succeed())

@@ -3,11 +3,14 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/go-logr/logr"
+	"k8s.io/client-go/rest"
 )
 
 // A pod gets ten seconds to end. The workers have the first six, which leaves time to release the lease.
@@ -18,7 +21,14 @@ const (
 
 // Run runs the manager until ctx ends or the manager fails.
 func Run(ctx context.Context, log logr.Logger, s *Settings) error {
-	mgr, err := newManager(log, s)
+	if err := checkProxy(cmp.Or(os.Getenv("HTTPS_PROXY"), os.Getenv("https_proxy"))); err != nil {
+		return err
+	}
+	config, err := s.restConfig(rest.InClusterConfig)
+	if err != nil {
+		return err
+	}
+	mgr, err := newManager(log, s, config)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package lease
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
 
@@ -61,5 +62,9 @@ func (e Election) Connect(lock *Lock, mgr manager.Manager) error {
 		return fmt.Errorf("setting up leader election: %w", err)
 	}
 	lock.Interface = inner
+	lock.proxyFor = mgr.GetConfig().Proxy
+	if lock.proxyFor == nil {
+		lock.proxyFor = http.ProxyFromEnvironment
+	}
 	return nil
 }
