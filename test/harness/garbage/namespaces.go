@@ -2,6 +2,7 @@ package garbage
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -76,7 +77,7 @@ func (c *collector) kindsInOrder(order Order) (kinds []schema.GroupKind) {
 }
 
 // deleteFollowed deletes a namespace's followed objects up to the next pause, and reports whether any may be left.
-// Like the real controller, it goes on to the next kind without waiting for finalizers.
+// Like the real controller, it goes on to the next kind without waiting for finalizers, and after a refusal.
 func (c *collector) deleteFollowed(ctx context.Context, g graph, t *termination) (left bool, err error) {
 	due := map[schema.GroupKind]bool{}
 	for _, object := range g.objects {
@@ -91,6 +92,7 @@ func (c *collector) deleteFollowed(ctx context.Context, g graph, t *termination)
 	if len(due) == 0 && len(t.First) == 0 {
 		return left, nil
 	}
+	var errs []error
 	for _, kind := range c.kindsInOrder(t.Order) {
 		// The graph lags behind the server, and a kind that was asked to go first must not lose its place to that.
 		if !due[kind] && (t.swept[kind] || !slices.Contains(t.First, kind.Kind)) {
@@ -98,16 +100,17 @@ func (c *collector) deleteFollowed(ctx context.Context, g graph, t *termination)
 		}
 		objects := c.metadata.Resource(c.kinds[kind].resource).Namespace(t.namespace)
 		if err := objects.DeleteCollection(ctx, inBackground, metav1.ListOptions{}); client.IgnoreNotFound(err) != nil {
-			return true, fmt.Errorf("deleting every %s: %w", kind.Kind, err)
+			errs = append(errs, fmt.Errorf("deleting every %s: %w", kind.Kind, err))
+			continue
 		}
 		pause := t.Pause > 0 && !t.swept[kind]
 		t.swept[kind] = true
 		if pause {
 			t.resume = time.Now().Add(t.Pause)
-			return true, nil
+			return true, errors.Join(errs...)
 		}
 	}
-	return left, nil
+	return left, errors.Join(errs...)
 }
 
 // deleteRest deletes what the server still has in a namespace, and reports whether a finalizer holds any of it.
