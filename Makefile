@@ -99,9 +99,10 @@ release: $(TOOLS)/kustomize ## Write a clusterctl repository, with binaries for 
 	BUILD='$(RELEASE_BUILD)' LDFLAGS='$(LDFLAGS)' PLATFORMS='$(PLATFORMS)' \
 		hack/release.sh '$(RELEASE)' '$(IMAGE)' '$(DIST)'
 
-demo: harness ## Build and delete a cluster in a simulated Azure; KEEP=1 leaves it running
+if-kept = $(if $(filter-out 0,$(KEEP)),$(1))
+demo: harness $(call if-kept,$(TOOLS)/clusterctl) ## Build and delete a cluster in a simulated Azure; KEEP=1 lets you play
 	$(GO) build -o bin/demo ./hack/demo
-	@bin/demo $(if $(filter-out 0,$(KEEP)),-keep)
+	@bin/demo $(call if-kept,-keep)
 
 bench: assets bin/manager ## Measure memory, time and requests; CASES, MANAGER and PROFILES adjust it
 	$(GO) build -ldflags '$(SMALL)' -o bin/ ./hack/bench ./hack/bench/bare
