@@ -4,12 +4,19 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
+
+// node is a Node's name, and its VM as last reported.
+type node struct {
+	name string
+	vm   VM
+}
 
 // syncNodes registers each VM once it runs, reports later stops and starts, and
 // removes the Node of a VM that has gone, as the cloud provider would.
@@ -25,24 +32,27 @@ func (c *Cluster) syncNodes(ctx context.Context) error {
 
 func (c *Cluster) syncNode(ctx context.Context, vm VM) error {
 	var err error
-	switch reported, registered := c.nodes[vm.ProviderID]; {
+	n, registered := c.nodes[vm.ProviderID]
+	switch {
 	case !registered && vm.Running:
-		err = c.register(ctx, vm)
-	case registered && reported != vm:
-		err = client.IgnoreNotFound(c.report(ctx, vm))
+		n, err = c.register(ctx, vm)
+	case registered && n.vm != vm:
+		n.vm = vm
+		// With no resource version, the update overwrites whatever status there is.
+		err = client.IgnoreNotFound(c.Client.Status().Update(ctx, n.object()))
 	default:
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	c.nodes[vm.ProviderID] = vm
+	c.nodes[vm.ProviderID] = n
 	return nil
 }
 
-func (c *Cluster) removeNodes(ctx context.Context, vms map[string]VM) error {
-	for id, vm := range vms {
-		if err := c.Client.Delete(ctx, node(vm)); client.IgnoreNotFound(err) != nil {
+func (c *Cluster) removeNodes(ctx context.Context, nodes map[string]node) error {
+	for id, n := range nodes {
+		if err := c.Client.Delete(ctx, n.object()); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 		delete(c.nodes, id)
@@ -50,7 +60,7 @@ func (c *Cluster) removeNodes(ctx context.Context, vms map[string]VM) error {
 	return nil
 }
 
-func (c *Cluster) register(ctx context.Context, vm VM) error {
+func (c *Cluster) register(ctx context.Context, vm VM) (node, error) {
 	if vm.ControlPlane {
 		// To a kubeadm control plane, this is the sign that `kubeadm init` has run.
 		err := c.Client.Create(ctx, &corev1.ConfigMap{
@@ -60,22 +70,33 @@ func (c *Cluster) register(ctx context.Context, vm VM) error {
 			},
 		})
 		if client.IgnoreAlreadyExists(err) != nil {
-			return err
+			return node{}, err
 		}
 	}
-	return client.IgnoreAlreadyExists(c.Client.Create(ctx, node(vm)))
+	n := node{name: c.freeName(vm), vm: vm}
+	return n, client.IgnoreAlreadyExists(c.Client.Create(ctx, n.object()))
 }
 
-func (c *Cluster) report(ctx context.Context, vm VM) error {
-	// With no resource version, the update overwrites whatever status there is.
-	return c.Client.Status().Update(ctx, node(vm))
+// freeName is the VM's name, with a number if a Node has that already. The pools of two clusters can name their VMs
+// alike, and Cluster API finds a Node by its provider ID.
+func (c *Cluster) freeName(vm VM) string {
+	taken := map[string]bool{}
+	for _, n := range c.nodes {
+		taken[n.name] = true
+	}
+	name := strings.ToLower(vm.Name)
+	for i := 2; taken[name]; i++ {
+		name = strings.ToLower(vm.Name) + "-" + strconv.Itoa(i)
+	}
+	return name
 }
 
-// node has no address, so that the API server cannot be led to dial one in
+// object has no address, so that the API server cannot be led to dial one in
 // Azure. Without a kubelet version, Cluster API takes the Machine's.
-func node(vm VM) *corev1.Node {
+func (registered node) object() *corev1.Node {
+	vm := registered.vm
 	n := &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: strings.ToLower(vm.Name)},
+		ObjectMeta: metav1.ObjectMeta{Name: registered.name},
 		Spec:       corev1.NodeSpec{ProviderID: vm.ProviderID},
 	}
 	n.Status.NodeInfo.KubeletVersion = vm.Version

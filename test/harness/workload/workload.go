@@ -1,5 +1,5 @@
 // Package workload stands in for the cluster that boots on a set of VMs: an API server in which each running
-// VM is a Ready Node. Any number of clusters can share that server, since their Nodes differ in name.
+// VM is a Ready Node. Any number of clusters can share that server.
 //
 // That is enough for Cluster API to initialize a kubeadm control plane and to
 // bring Machines to Running. There is no etcd member to inspect, so a control
@@ -9,10 +9,6 @@ package workload
 import (
 	"context"
 	"time"
-
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 )
@@ -32,8 +28,8 @@ type Cluster struct {
 	Kubelets *env.Loop
 
 	vms func() []VM
-	// nodes holds the VMs as last reported, by provider ID.
-	nodes map[string]VM
+	// nodes holds the registered Nodes by provider ID.
+	nodes map[string]node
 }
 
 // StartServer starts an API server for the Nodes of workload clusters.
@@ -44,7 +40,7 @@ func StartServer(ctx context.Context) (*env.Server, error) {
 
 // Start keeps a Node on the server for each VM that vms lists.
 func Start(server *env.Server, vms func() []VM) *Cluster {
-	c := &Cluster{Server: server, vms: vms, nodes: map[string]VM{}}
+	c := &Cluster{Server: server, vms: vms, nodes: map[string]node{}}
 	c.Kubelets = env.StartLoop(100*time.Millisecond, c.syncNodes)
 	return c
 }
@@ -53,23 +49,4 @@ func Start(server *env.Server, vms func() []VM) *Cluster {
 func (c *Cluster) Stop() error {
 	c.Kubelets.Stop()
 	return c.removeNodes(context.Background(), c.nodes)
-}
-
-// StoreKubeconfig stores the kubeconfig of the named Cluster in the management cluster. Call it before the Cluster is
-// created, or Cluster API writes a kubeconfig for the endpoint in Azure.
-func (c *Cluster) StoreKubeconfig(ctx context.Context, management *env.Server, name client.ObjectKey) error {
-	kubeconfig, err := env.Kubeconfig(c.Config)
-	if err != nil {
-		return err
-	}
-	return management.Client.Create(ctx, &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: name.Namespace,
-			Name:      name.Name + "-kubeconfig",
-			Labels:    map[string]string{"cluster.x-k8s.io/cluster-name": name.Name},
-		},
-		// The control plane adopts a Secret of this type, so it goes with the cluster.
-		Type: "cluster.x-k8s.io/secret",
-		Data: map[string][]byte{"value": kubeconfig},
-	})
 }
