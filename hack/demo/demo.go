@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/gate"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
@@ -50,16 +49,21 @@ func (d *demo) run(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, d.stack.Stop()) }()
 	d.stack.Azure.SetPrincipal(azuresim.Principal{ClientID: azuresim.ClientID, Secrets: []string{clientSecret}})
-	d.progress = progress{screen: d.screen, stack: d.stack, states: map[string]string{}}
-	// This Azure takes seconds where the real one takes minutes, so the manager requeues sooner.
-	d.manager, err = d.stack.StartManager(ctx, "--reconciler-requeue=2s")
-	if err != nil {
-		return err
+	d.progress = progress{
+		screen: d.screen, stack: d.stack, kinds: []string{"Cluster", "Machine", "AzureCluster", "AzureMachine"},
 	}
 
+	// This Azure takes seconds where the real one takes minutes, so the manager requeues sooner.
+	flags := []string{"--reconciler-requeue=2s"}
 	last := d.delete
 	if d.keep {
-		last = d.wait
+		// Nobody would wait ten minutes for the manager to notice what they did to Azure.
+		flags = append(flags, "--sync-period=15s")
+		last = d.play
+	}
+	d.manager, err = d.stack.StartManager(ctx, flags...)
+	if err != nil {
+		return err
 	}
 	steps := []func(context.Context) error{
 		d.showWaiting, d.installCapaz, d.installClusterAPI, d.create, d.showResult, last,
@@ -145,8 +149,7 @@ func (d *demo) create(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	cluster := client.ObjectKey{Namespace: namespace, Name: clusterName}
-	d.workload, err = d.stack.StartWorkload(ctx, cluster, azuresim.SubscriptionID)
+	d.workload, err = d.stack.StartAllWorkloads(ctx)
 	if err != nil {
 		return err
 	}
@@ -232,34 +235,4 @@ func (d *demo) showNothingLeft(ctx context.Context) error {
 	d.say(fmt.Sprintf("The manager sent Azure %d requests, %d of them writes, and logged no error.",
 		len(d.stack.Azure.Requests("")), len(d.stack.Azure.Writes(""))))
 	return nil
-}
-
-func (d *demo) wait(ctx context.Context) error {
-	kubectl, err := env.Asset("kubectl")
-	if err != nil {
-		return err
-	}
-	d.heading("It keeps running. In another terminal:")
-	d.say(strings.Join([]string{
-		"export KUBECONFIG=" + d.stack.Kubeconfig,
-		"alias kubectl=" + kubectl,
-		"kubectl get azureclusters,azuremachines,machines",
-		"kubectl scale machinedeployment hello-workers --replicas=3",
-		"kubectl --kubeconfig=" + d.workload.Kubeconfig + " get nodes",
-		"curl " + d.manager.ProbeURL("/statusz"),
-		repo.Path("bin", "capaz") + " doctor --manager-url=" + d.manager.ProbeURL(""),
-		"",
-		"Changes show below. Ctrl-C stops and removes everything.",
-	}, "\n"))
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-d.manager.Exited():
-			return errors.New("the manager exited")
-		case <-time.After(500 * time.Millisecond):
-			// Whoever is experimenting may break the listing for a while, by deleting a CRD for one.
-			_ = d.progress.update(ctx)
-		}
-	}
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
@@ -14,19 +16,24 @@ import (
 type progress struct {
 	screen *screen
 	stack  *stack.Stack
+	kinds  []string
 
 	writes int
-	// states holds the last state of each object, by Kind/name.
+	// states holds the last state of each object, by Kind/name, or namespace/Kind/name outside the examples' namespace.
 	states map[string]string
 }
 
 func (p *progress) update(ctx context.Context) error {
-	objects, err := p.stack.Objects(ctx, namespace, "Cluster", "Machine", "AzureCluster", "AzureMachine")
+	objects, err := p.stack.Objects(ctx, metav1.NamespaceAll, p.kinds...)
 	if err != nil {
 		return err
 	}
 	for _, write := range p.stack.Azure.Writes("")[p.writes:] {
-		p.screen.event(dim, "Azure "+write.Method, path.Base(string(write.Type))+"/"+path.Base(write.ID))
+		what := path.Base(string(write.Type)) + "/" + path.Base(write.ID)
+		if write.Code != "" {
+			what = write.Code + ": " + what
+		}
+		p.screen.event(dim, "Azure "+write.Method, what)
 		p.writes++
 	}
 
@@ -37,6 +44,9 @@ func (p *progress) update(ctx context.Context) error {
 		// Until it has a phase, a Machine or Cluster only repeats what its parts say.
 		if !strings.HasPrefix(name, "Azure") && reason(state) != state {
 			state = ""
+		}
+		if object.GetNamespace() != namespace {
+			name = object.GetNamespace() + "/" + name
 		}
 		now[name] = state
 		// A message changes with each resource that is built, and the writes show those already.
