@@ -18,7 +18,6 @@ var _ = Describe("Under the real garbage collector and namespace controller", Or
 	run := func(ctx context.Context, policy string) team {
 		GinkgoHelper()
 		t := newTeam(ctx)
-		t.startNodes(ctx, "hello")
 		t.apply(ctx, t.examples(checkout, "identity", "cluster", "machinepool", "aks", "aks-inline"))
 		t.expectReady(ctx, 3)
 		Eventually(ctx, t.states("Machine", "MachinePool")).Should(HaveEach("Running"))

@@ -68,7 +68,6 @@ var _ = Describe("An installation", func() {
 			"AZURE_CLIENT_SECRET_B64="+base64.StdEncoding.EncodeToString([]byte(stack.ClientSecret)))
 
 		ctl(ctx, "init", "--infrastructure", "azure", "--wait-providers")
-		t.startNodes(ctx, "demo")
 		t.apply(ctx, slices.Concat(
 			t.parse(ctl(ctx, "generate", "yaml", "--from", filepath.Join(release, "identity.yaml"))),
 			t.parse(ctl(ctx, "generate", "cluster", "demo", "--target-namespace", t.namespace,

@@ -13,7 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capaz-project/capaz/gate"
+	"github.com/capaz-project/capaz/v2/internal/manager/diagnostics"
 	"github.com/capaz-project/capaz/v2/test/harness/stack"
 )
 
@@ -89,7 +89,7 @@ func (m manager) awaitLeader(ctx context.Context) (leader corev1.Pod) {
 }
 
 // statusOf reads /statusz through the API server, as `capaz doctor` does.
-func statusOf(ctx context.Context, pod corev1.Pod) (status gate.Status, err error) {
+func statusOf(ctx context.Context, pod corev1.Pod) (status diagnostics.Status, err error) {
 	body, err := cluster.Clientset.CoreV1().Pods(pod.Namespace).
 		ProxyGet("http", pod.Name, "9440", "/statusz", nil).DoRaw(ctx)
 	if err != nil {

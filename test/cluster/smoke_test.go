@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/capaz-project/capaz/gate"
+	"github.com/capaz-project/capaz/v2/internal/manager/diagnostics"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
 )
@@ -21,7 +22,7 @@ var _ = Describe("The pod", Label("smoke"), Ordered, func() {
 		pod corev1.Pod
 		t   team
 	)
-	status := func(ctx context.Context) (gate.Status, error) { return statusOf(ctx, pod) }
+	status := func(ctx context.Context) (diagnostics.Status, error) { return statusOf(ctx, pod) }
 
 	BeforeAll(func(ctx SpecContext) {
 		removeClusterAPI(ctx)
@@ -57,7 +58,6 @@ var _ = Describe("The pod", Label("smoke"), Ordered, func() {
 		Expect(cluster.Client.Create(ctx, review)).To(Succeed())
 		Expect(review.Status.User.Username).To(Equal("system:serviceaccount:capz-system:capz-manager"))
 		cluster.Azure.SetPrincipal(azuresim.Principal{ClientID: clientID, FederatedTokens: []string{token}})
-		t.startNodes(ctx, "hello")
 
 		t.apply(ctx, slices.Concat(t.parse(`
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1

@@ -45,6 +45,7 @@ var _ = BeforeSuite(func(ctx SpecContext) {
 	}
 	Expect(err).NotTo(HaveOccurred())
 	Expect(cluster.Load(ctx, "capaz")).To(Succeed())
+	must(cluster.StartAllWorkloads(ctx))
 	DeferCleanup(clusterapi.SkipWaits(cluster.Server).Stop)
 })
 

@@ -11,7 +11,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/util/uuid"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/v2/test/azuresim"
 	"github.com/capaz-project/capaz/v2/test/harness/env"
@@ -71,14 +70,6 @@ func (t team) parse(manifest string) env.Objects {
 func (t team) apply(ctx context.Context, objects env.Objects) {
 	GinkgoHelper()
 	Eventually(ctx, func() error { return cluster.Apply(ctx, objects...) }).Should(Succeed())
-}
-
-// startNodes runs the Nodes of the team's AKS clusters, and of a kubeadm cluster that is yet to be created.
-func (t team) startNodes(ctx context.Context, kubeadmCluster string) {
-	GinkgoHelper()
-	key := client.ObjectKey{Namespace: t.namespace, Name: kubeadmCluster}
-	nodes := must(cluster.StartAKSWorkload(ctx, key, t.subscription))
-	Expect(nodes.StoreKubeconfig(ctx, cluster.Server, key)).To(Succeed())
 }
 
 func (t team) states(kinds ...string) func(context.Context) (map[string]string, error) {

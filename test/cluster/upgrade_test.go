@@ -21,7 +21,6 @@ var _ = Describe("An upgrade from v2.0.0", func() {
 		GinkgoHelper()
 		Expect(statusOf(ctx, usual.awaitLeader(ctx))).To(HaveField("Version", lastRelease.version))
 		t := newTeam(ctx)
-		t.startNodes(ctx, "hello")
 		t.apply(ctx, t.examples(lastRelease, "identity", "cluster", "machinepool", "aks", "aks-inline"))
 		t.expectReady(ctx, 3)
 		Eventually(ctx, t.states("Machine", "MachinePool")).Should(HaveEach("Running"))
