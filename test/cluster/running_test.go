@@ -44,8 +44,9 @@ var _ = Describe("A running manager", Ordered, func() {
 	BeforeAll(func(ctx SpecContext) {
 		installUsual(ctx)
 		t = newTeam(ctx)
-		t.apply(ctx, t.plain(0))
-		t.expectReady(ctx, 0)
+		machines = 1
+		t.apply(ctx, t.plain(machines))
+		t.expectReady(ctx, machines)
 	})
 
 	It("hands the lease and its unfinished machines to the standby when its pod is deleted", func(ctx SpecContext) {
