@@ -1,18 +1,26 @@
 package cloudconfig
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
+	"github.com/capaz-project/capaz/v2/internal/kube/kinds"
+	"github.com/capaz-project/capaz/v2/internal/kube/owners"
 	"github.com/capaz-project/capaz/v2/internal/outcome"
 	vmplan "github.com/capaz-project/capaz/v2/internal/plan/vm"
 )
@@ -23,14 +31,45 @@ const (
 	owned = "owned"
 )
 
+// target is a Secret to keep azure.json in.
+type target struct {
+	name  string
+	owner metav1.OwnerReference
+	// shared tells that other objects write the Secret too.
+	shared bool
+}
+
+// secretJob keeps the object's own Secret and, if it is a template of a Cluster's topology, that of its identity.
 func secretJob(spec vmplan.Spec) job {
 	return job{failure: "cannot write the azure.json Secret", run: func(ctx context.Context, s *syncer) error {
-		return explain(s.writeSecret(ctx, spec))
+		err := s.writeSecret(ctx, s.ownSecret(), spec)
+		_, inTopology := s.object.GetLabels()[clusterv1.ClusterTopologyOwnedLabel]
+		if err == nil && inTopology && s.kind == kinds.AzureMachineTemplate {
+			err = s.writeSecret(ctx, s.identitySecret(spec), spec)
+		}
+		return explain(err)
 	}}
 }
 
-func (s *syncer) writeSecret(ctx context.Context, spec vmplan.Spec) error {
-	key := client.ObjectKey{Namespace: s.request.Key().Namespace, Name: s.request.Key().Name + nameSuffix}
+func (s *syncer) ownSecret() target {
+	name := s.request.Key().Name
+	return target{name: name + nameSuffix, owner: metav1.OwnerReference{
+		APIVersion: infrav1.GroupVersion.String(), Kind: s.kind.Name, Name: name, UID: s.object.GetUID(),
+	}}
+}
+
+// identitySecret is named after all that decides its content, which is the Cluster and the VMs' identity. A
+// ClusterClass can work that name out, whereas it learns of a template's new name only after a roll-out has begun.
+func (s *syncer) identitySecret(spec vmplan.Spec) target {
+	name := s.cluster.Name + nameSuffix + "-" + strings.ToLower(string(cmp.Or(spec.Identity, infrav1.VMIdentityNone)))
+	if spec.Identity == infrav1.VMIdentityUserAssigned && len(spec.UserAssignedIdentities) > 0 {
+		name += fmt.Sprintf("-%.5x", sha256.Sum256([]byte(spec.UserAssignedIdentities[0].ProviderID)))
+	}
+	return target{name: name, owner: owners.Cluster(s.cluster), shared: true}
+}
+
+func (s *syncer) writeSecret(ctx context.Context, to target, spec vmplan.Spec) error {
+	key := client.ObjectKey{Namespace: s.request.Key().Namespace, Name: to.name}
 	found, err := s.request.Secrets.Get(ctx, key, s.request.Key())
 	if client.IgnoreNotFound(err) != nil {
 		return err
@@ -39,6 +78,11 @@ func (s *syncer) writeSecret(ctx context.Context, spec vmplan.Spec) error {
 		return nil
 	}
 	config, err := s.cloudConfig(ctx, spec)
+	if err == nil && to.shared && found != nil && !bytes.Equal(found.Data["azure.json"], config.text) {
+		// Another template may have read a newer client ID, and the two would overwrite each other until ours expires.
+		s.memory.managedIdentity = managedIdentity{}
+		config, err = s.cloudConfig(ctx, spec)
+	}
 	if err != nil {
 		return err
 	}
@@ -60,7 +104,7 @@ func (s *syncer) writeSecret(ctx context.Context, spec vmplan.Spec) error {
 		"worker-node-azure.json":   config.text,
 	}
 	newData := found == nil || !equality.Semantic.DeepEqual(found.Data, secret.Data)
-	if other := metav1.GetControllerOf(secret); other != nil && !s.isOfOwnKind(*other) {
+	if other := metav1.GetControllerOf(secret); other != nil && !to.isOfOwnersKind(*other) {
 		if !newData {
 			return nil
 		}
@@ -68,7 +112,7 @@ func (s *syncer) writeSecret(ctx context.Context, spec vmplan.Spec) error {
 			"Secret %s belongs to %s %s, and has other content; give one of the two another name",
 			key.Name, other.Kind, other.Name)
 	}
-	s.own(secret)
+	to.own(secret)
 	if !newData && equality.Semantic.DeepEqual(found.OwnerReferences, secret.OwnerReferences) {
 		return nil
 	}
@@ -81,30 +125,25 @@ func (s *syncer) writeSecret(ctx context.Context, spec vmplan.Spec) error {
 		return err
 	}
 	log.FromContext(ctx).Info("Wrote the cloud provider's configuration", "secret", key.Name)
-	if newData && config.warning != nil {
+	if newData && !to.shared && config.warning != nil {
 		s.env.Kube.Events.Event(s.object, corev1.EventTypeWarning, config.warning.reason, config.warning.message)
 	}
 	return nil
 }
 
-func (s *syncer) isOfOwnKind(ref metav1.OwnerReference) bool {
-	return schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind() == schema.GroupKind{
-		Group: s.kind.Group, Kind: s.kind.Name,
-	}
+func (t target) isOfOwnersKind(ref metav1.OwnerReference) bool {
+	return schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind() ==
+		schema.FromAPIVersionAndKind(t.owner.APIVersion, t.owner.Kind).GroupKind()
 }
 
-// own makes the object the Secret's controller. A reference to an earlier object of its name, or to
+// own makes the owner the Secret's controller. A reference to an earlier object of its name, or to
 // the one whose Secret was copied, would have the Secret collected as garbage.
-func (s *syncer) own(secret *corev1.Secret) {
-	ref := metav1.OwnerReference{
-		APIVersion: infrav1.GroupVersion.String(),
-		Kind:       s.kind.Name,
-		Name:       s.request.Key().Name,
-		UID:        s.object.GetUID(),
-		Controller: new(true),
-	}
-	if current := metav1.GetControllerOf(secret); current == nil || current.UID != ref.UID {
-		secret.OwnerReferences = append(slices.DeleteFunc(secret.OwnerReferences, s.isOfOwnKind), ref)
+func (t target) own(secret *corev1.Secret) {
+	ref := t.owner
+	ref.Controller = new(true)
+	current := metav1.GetControllerOf(secret)
+	if current == nil || current.UID != ref.UID || current.APIVersion != ref.APIVersion {
+		secret.OwnerReferences = append(slices.DeleteFunc(secret.OwnerReferences, t.isOfOwnersKind), ref)
 	}
 }
 
