@@ -53,7 +53,8 @@ func newRenderer() *renderer {
 	return r
 }
 
-func (r *renderer) render(text string, variables object) (value any, err error) {
+// execute returns the text that a template writes.
+func (r *renderer) execute(text string, variables object) ([]byte, error) {
 	if strings.Contains(text, ".builtin.cluster.uid") {
 		return nil, fmt.Errorf("%w, since they depend on builtin.cluster.uid", ErrUnknown)
 	}
@@ -69,6 +70,15 @@ func (r *renderer) render(text string, variables object) (value any, err error) 
 	if bytes.Contains(rendered, []byte("<no value>")) {
 		return nil, fmt.Errorf("%w, since a template uses a variable that is unset, or that only Cluster API can give",
 			ErrUnknown)
+	}
+	return rendered, nil
+}
+
+// render returns the value that a template writes in YAML.
+func (r *renderer) render(text string, variables object) (value any, err error) {
+	rendered, err := r.execute(text, variables)
+	if err != nil {
+		return nil, err
 	}
 	asJSON, err := safeyaml.NewConverter(aliasAllowance).ToJSON(rendered)
 	if err != nil {

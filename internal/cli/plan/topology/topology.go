@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -43,7 +42,11 @@ func Expand(set *manifest.Set, cluster *unstructured.Unstructured) error {
 	if err != nil {
 		return err
 	}
-	infrastructure, err := e.instantiate(e.class.Spec.Infrastructure.TemplateRef, e.name(), usage{
+	name, err := e.nameBy(e.class.Spec.Infrastructure.Naming.Template, e.name(), nil)
+	if err != nil {
+		return err
+	}
+	infrastructure, err := e.instantiate(e.class.Spec.Infrastructure.TemplateRef, name, usage{
 		matches: func(m clusterv1.PatchSelectorMatch) bool { return ptr.Deref(m.InfrastructureCluster, false) },
 	})
 	if err != nil {
@@ -94,28 +97,27 @@ func newExpansion(set *manifest.Set, obj *unstructured.Unstructured) (*expansion
 	return &expansion{renderer: newRenderer(), set: set, cluster: cluster, class: class}, nil
 }
 
-// name returns the name of one of the Cluster's objects.
-func (e *expansion) name(parts ...string) string {
-	return strings.Join(slices.Concat([]string{e.cluster.Name}, parts, []string{manifest.RandomSuffix}), "-")
-}
-
 func (e *expansion) version() any { return optional(e.cluster.Spec.Topology.Version) }
 
 func (e *expansion) addControlPlane() (*unstructured.Unstructured, error) {
 	class := e.class.Spec.ControlPlane
 	stated := e.cluster.Spec.Topology.ControlPlane
+	name, err := e.nameBy(class.Naming.Template, e.name(), nil)
+	if err != nil {
+		return nil, err
+	}
 	use := usage{
 		matches:   func(m clusterv1.PatchSelectorMatch) bool { return ptr.Deref(m.ControlPlane, false) },
 		overrides: stated.Variables.Overrides,
 		builtin: object{"controlPlane": object{
-			"name":            e.name(),
+			"name":            name,
 			"version":         e.version(),
 			"replicas":        optionalCount(stated.Replicas),
 			"metadata":        mergeMetadata(class.Metadata, stated.Metadata),
 			"machineTemplate": object{"infrastructureRef": object{"name": e.name()}},
 		}},
 	}
-	controlPlane, err := e.instantiate(class.TemplateRef, e.name(), use)
+	controlPlane, err := e.instantiate(class.TemplateRef, name, use)
 	if err != nil {
 		return nil, err
 	}

@@ -18,9 +18,15 @@ type worker struct {
 	field string
 	// name is the one in the topology, which is only a part of the object's.
 	name, class string
+	objectName  string
 	replicas    *int32
 	metadata    object
 	overrides   []clusterv1.ClusterVariable
+}
+
+func (e *expansion) nameWorker(w *worker, template string) (err error) {
+	w.objectName, err = e.nameBy(template, e.name(w.name), object{w.field: object{"topologyName": w.name}})
+	return err
 }
 
 func (e *expansion) addMachineDeployment(stated clusterv1.MachineDeploymentTopology) error {
@@ -37,6 +43,9 @@ func (e *expansion) addMachineDeployment(stated clusterv1.MachineDeploymentTopol
 		replicas:  stated.Replicas,
 		metadata:  mergeMetadata(class.Metadata, stated.Metadata),
 		overrides: stated.Variables.Overrides,
+	}
+	if err := e.nameWorker(&w, class.Naming.Template); err != nil {
+		return err
 	}
 	use := e.usageBy(w, func(m clusterv1.PatchSelectorMatch) bool {
 		return m.MachineDeploymentClass != nil && matchesAny(m.MachineDeploymentClass.Names, w.class)
@@ -66,6 +75,9 @@ func (e *expansion) addMachinePool(stated clusterv1.MachinePoolTopology) error {
 		metadata:  mergeMetadata(class.Metadata, stated.Metadata),
 		overrides: stated.Variables.Overrides,
 	}
+	if err := e.nameWorker(&w, class.Naming.Template); err != nil {
+		return err
+	}
 	use := e.usageBy(w, func(m clusterv1.PatchSelectorMatch) bool {
 		return m.MachinePoolClass != nil && matchesAny(m.MachinePoolClass.Names, w.class)
 	})
@@ -93,7 +105,7 @@ func (e *expansion) usageBy(w worker, matches func(clusterv1.PatchSelectorMatch)
 		matches:   matches,
 		overrides: w.overrides,
 		builtin: object{w.field: object{
-			"name":              name,
+			"name":              w.objectName,
 			"class":             w.class,
 			"topologyName":      optional(w.name),
 			"version":           e.version(),
@@ -109,7 +121,7 @@ func (e *expansion) addWorker(
 	kind string, w worker, infrastructure *unstructured.Unstructured,
 ) *unstructured.Unstructured {
 	machine := object{"version": e.version(), "infrastructureRef": referenceTo(infrastructure)}
-	obj := e.add(clusterv1.GroupVersion.String(), kind, e.name(w.name), object{
+	obj := e.add(clusterv1.GroupVersion.String(), kind, w.objectName, object{
 		"clusterName": e.cluster.Name,
 		"replicas":    optionalCount(w.replicas),
 		"template":    object{"spec": machine},
