@@ -132,7 +132,7 @@ test: harness $(TOOLS)/kustomize ## Run all tests but the slow and rare ones; PA
 	@rm -rf bin/reports
 	@trap hack/test-summary.sh EXIT; $(MAKE) --no-print-directory --jobs=2 --keep-going test-raced test-unraced
 
-test-full: $(TOOLS)/clusterctl ## Run every test, with those labelled full
+test-full: $(TOOLS)/clusterctl $(if $(shell command -v apt-get),bin/cloud-init) ## Run every test, with those labelled full
 	@$(MAKE) --no-print-directory --jobs=1 --keep-going test test-on-server LABELS= TIMEOUT=3h
 
 # Suites wait for their servers much of the time, so more of them run at once than there are cores.
@@ -207,6 +207,11 @@ harness: assets $(CLUSTER_API) build ## Get all that plain `go test` needs
 clean: ## Remove all that was built or downloaded into bin
 	chmod -R u+w bin 2>/dev/null || true
 	rm -rf bin
+
+# A spec checks the templates' bootstrap data with cloud-init's library, which imports the rest.
+bin/cloud-init:
+	hack/debian.sh $@ cloud-init $(addprefix python3-,attr certifi chardet charset-normalizer configobj idna jinja2 \
+		json-pointer jsonpatch jsonschema markupsafe pyrsistent requests six urllib3 yaml)
 
 # Each tool is pinned by a module under hack, apart from the manager's dependencies.
 build-tool = GOWORK=off $(GO) -C $(<D) build -ldflags '-s -w' -o $(abspath $@) $(1) && touch $@
