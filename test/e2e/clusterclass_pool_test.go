@@ -8,7 +8,6 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/capaz-project/capaz/v2/test/azuresim"
-	"github.com/capaz-project/capaz/v2/test/harness/repo"
 )
 
 var _ = It("A ClusterClass's pool comes up with its azure.json, follows its template and leaves with its entry",
@@ -16,7 +15,7 @@ var _ = It("A ClusterClass's pool comes up with its azure.json, follows its temp
 		f := newPoolFixture(ctx)
 		class := func(edits ...string) {
 			GinkgoHelper()
-			objects := f.load(repo.Path("templates", "clusterclass-azure-kubeadm.yaml"), edits...)
+			objects := f.load(kubeadmClass, edits...)
 			Expect(f.Apply(ctx, objects.In(f.namespace)...)).To(Succeed())
 		}
 		class()
