@@ -72,6 +72,7 @@ var _ = Describe("clusterctl", Label("full"), Ordered, func() {
 			"private": "privateDnsZones/trial.internal",
 			"spot":    `"Spot"`, "ephemeral": `"diffDiskSettings"`,
 			"aks": "managedClusters/trial", "aks-aso": "managedClusters/trial",
+			"aks-topology": "managedClusters/trial/agentPools/workers",
 		}
 		Expect(releasedFlavors()).To(ConsistOf(slices.Collect(maps.Keys(planned))))
 		for flavor, mark := range planned {
