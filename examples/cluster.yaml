@@ -3,7 +3,7 @@
 #
 # Before you apply it, apply identity.yaml and set subscriptionID below. The
 # nodes turn Ready once you install a CNI plugin and cloud-provider-azure in the
-# new cluster.
+# new cluster, as docs/templates.md shows.
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
 metadata:
