@@ -33,7 +33,7 @@ var _ = Describe("Under the real garbage collector and namespace controller", Or
 	}
 	clusters := func(cascade string) func(context.Context, team) {
 		return func(ctx context.Context, t team) {
-			remove(ctx, "clusters", "--all", "--namespace", t.namespace, "--cascade", cascade)
+			remove(ctx, "clusters", "--all", "--namespace", t.namespace, "--cascade="+cascade)
 		}
 	}
 	namespace := func(ctx context.Context, t team) { t.deleteNamespace(ctx) }
