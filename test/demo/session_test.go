@@ -30,7 +30,7 @@ func TestDemo(t *testing.T) {
 
 // session is `KEEP=1 make demo` in one terminal, and a user in another.
 type session struct {
-	make   *exec.Cmd
+	demo   *exec.Cmd
 	screen *gbytes.Buffer
 	exited chan struct{}
 	// temp is the demo's TMPDIR, and home is the user's HOME.
@@ -45,16 +45,16 @@ var invitation = regexp.MustCompile(`(?s)In another terminal:\n(.*?)\n\n(.*)# Sh
 func startSession(ctx context.Context) *session {
 	GinkgoHelper()
 	s := &session{
-		make: exec.Command("make", "-C", repo.Path(), "demo", "KEEP=1"), screen: gbytes.NewBuffer(),
+		demo: exec.Command("make", "-C", repo.Path(), "demo", "KEEP=1"), screen: gbytes.NewBuffer(),
 		exited: make(chan struct{}), temp: GinkgoT().TempDir(), home: GinkgoT().TempDir(),
 	}
-	s.make.Env = append(os.Environ(), "TMPDIR="+s.temp)
-	s.make.Stdout, s.make.Stderr = s.screen, s.screen
-	s.make.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	Expect(s.make.Start()).To(Succeed())
+	s.demo.Env = append(os.Environ(), "TMPDIR="+s.temp)
+	s.demo.Stdout, s.demo.Stderr = s.screen, s.screen
+	s.demo.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	Expect(s.demo.Start()).To(Succeed())
 	go func() {
 		defer close(s.exited)
-		_ = s.make.Wait() // make reports an interrupt as a failure.
+		_ = s.demo.Wait() // make reports an interrupt as a failure.
 	}()
 	DeferCleanup(s.interrupt)
 
@@ -82,7 +82,7 @@ func (s *session) interrupt() {
 	select {
 	case <-s.exited:
 	default:
-		Expect(syscall.Kill(-s.make.Process.Pid, syscall.SIGINT)).To(Succeed())
+		Expect(syscall.Kill(-s.demo.Process.Pid, syscall.SIGINT)).To(Succeed())
 		Eventually(s.exited).Should(BeClosed())
 	}
 }
