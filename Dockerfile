@@ -1,3 +1,5 @@
+# `make image` needs no container engine. This file is for those who build with one, and gives the same program:
+#   docker build --build-arg VERSION=v2.1.0 --build-arg COMMIT=$(git rev-parse --short=12 HEAD) .
 FROM --platform=$BUILDPLATFORM golang:1.26 AS build
 WORKDIR /src
 COPY go.mod go.sum go.work go.work.sum ./
@@ -7,15 +9,14 @@ COPY api api
 COPY cmd cmd
 COPY gate gate
 COPY internal internal
-ARG TARGETOS TARGETARCH VERSION COMMIT
-RUN version=github.com/capaz-project/capaz/v2/internal/version && \
-    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath \
-      -ldflags "-s -w -funcalign=16 -X $version.release=$VERSION -X $version.commit=$COMMIT" \
-      -o /manager ./cmd/manager
+# The Makefile has the flags and the exact version of Go, which Go downloads if this image has another.
+COPY Makefile ./
+ARG TARGETARCH VERSION COMMIT
+RUN make bin/image/linux/$TARGETARCH/manager IMAGE_PLATFORMS=linux/$TARGETARCH
 
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
-COPY --from=build /manager /manager
+COPY --from=build /src/bin/image/linux/*/manager /manager
 # Numeric, so that a kubelet can check runAsNonRoot.
 USER 65532:65532
 ENTRYPOINT ["/manager"]

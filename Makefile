@@ -1,5 +1,7 @@
 VERSION ?= $(shell git describe --tags --match 'v*' --abbrev=12 --dirty 2>/dev/null)
 COMMIT  ?= $(shell git rev-parse --short=12 HEAD 2>/dev/null)
+# An image and a bill of materials bear this time, so that they are the same whenever they are built.
+COMMIT_TIME ?= $(or $(shell git log -1 --no-show-signature --format=%ct 2>/dev/null),0)
 
 RELEASE := $(or $(VERSION),v2.0.0-dev)
 IMAGE   ?= localhost/capaz:$(RELEASE)
@@ -27,15 +29,19 @@ SMALL   := -s -w -funcalign=16
 LDFLAGS := $(SMALL) -X $(VERSION_PACKAGE).release=$(VERSION) -X $(VERSION_PACKAGE).commit=$(COMMIT)
 
 # The gate is a module of its own, which go.work joins to this one.
-PACKAGES ?= ./... ./gate/...
+PACKAGES ?= ./... ./gate/... ./hack/image/...
+# The module hack/image stays apart, so Go finds its packages only from its folder.
+JOINED = $(filter-out ./hack/image%,$(PACKAGES))
+APART  = $(patsubst ./hack/image%,.%,$(filter ./hack/image%,$(PACKAGES)))
 folders = $(patsubst $(REPOSITORY)/%,./%,$(patsubst $(MODULE)/%,./%,$(1)))
 # This expands to the folders of those PACKAGES that have tests, as in ./test/e2e.
 # test/cluster has a target of its own.
-SUITES = $(filter-out ./test/cluster,$(call folders,$(shell $(GO) list \
-	-f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' $(PACKAGES))))
+SUITES = $(if $(JOINED),$(filter-out ./test/cluster,$(call folders,$(shell $(GO) list \
+	-f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' $(JOINED)))))
 # A suite needs no API server if its test program links no package that starts one.
-SERVERLESS = $(call folders,$(basename $(shell $(GO) list -test -f '{{.ImportPath}} {{.Deps}}' $(PACKAGES) \
-	| awk '$$1 ~ /\.test$$/ && !/\/(test\/harness\/env|pkg\/envtest)[] ]/ { print $$1 }')))
+SERVERLESS = $(if $(JOINED),$(call folders,$(basename $(shell $(GO) list -test \
+	-f '{{.ImportPath}} {{.Deps}}' $(JOINED) \
+	| awk '$$1 ~ /\.test$$/ && !/\/(test\/harness\/env|pkg\/envtest)[] ]/ { print $$1 }'))))
 # These take longest, so they start first.
 LONGEST := ./test/e2e ./test/e2e/install ./test/faults ./test/controllers ./test/controllers/crds ./gate
 
@@ -52,7 +58,7 @@ CLUSTER_API := $(TOOLS)/capi-core $(TOOLS)/capi-kubeadm-bootstrap $(TOOLS)/capi-
 
 .DELETE_ON_ERROR:
 .PHONY: help build run image push manifest deploy release demo bench
-.PHONY: test-quick test test-full test-raced test-unraced test-on-server test-gate
+.PHONY: test-quick test test-full test-raced test-unraced test-apart test-on-server test-gate
 .PHONY: test-azure sweep-azure soak soak-even soak-odd fixtures
 .PHONY: lint generate azure-roles tidy verify assets harness clean
 
@@ -76,7 +82,6 @@ $(IMAGE_MANAGERS): $(IMAGE_BIN)/%/manager:
 	$(if $(filter linux,$(*D)),,$(error IMAGE_PLATFORMS has '$*', and each must be like linux/amd64))
 	GOOS=linux GOARCH=$(*F) $(RELEASE_BUILD) -ldflags '$(LDFLAGS)' -o $@ ./cmd/manager
 
-COMMIT_TIME  = $(or $(shell git log -1 --no-show-signature --format=%ct 2>/dev/null),0)
 IMAGE_LABELS = title=capaz version=$(RELEASE) revision=$(COMMIT) source=https://$(REPOSITORY) licenses=Apache-2.0
 
 image: $(TOOLS)/image $(IMAGE_MANAGERS) ## Build the container image IMAGE, for IMAGE_PLATFORMS, into IMAGE_FILE
@@ -95,8 +100,8 @@ manifest: $(TOOLS)/kustomize ## Print the kustomization CONFIG, with IMAGE
 deploy: $(TOOLS)/kustomize ## Apply CONFIG, with IMAGE, on the current kubeconfig
 	hack/deploy.sh '$(CONFIG)' '$(IMAGE)'
 
-release: $(TOOLS)/kustomize ## Write a clusterctl repository, with binaries for PLATFORMS, into DIST
-	BUILD='$(RELEASE_BUILD)' LDFLAGS='$(LDFLAGS)' PLATFORMS='$(PLATFORMS)' \
+release: $(TOOLS)/kustomize $(TOOLS)/sbom ## Write a clusterctl repository, with binaries for PLATFORMS, into DIST
+	BUILD='$(RELEASE_BUILD)' LDFLAGS='$(LDFLAGS)' PLATFORMS='$(PLATFORMS)' COMMIT_TIME=$(COMMIT_TIME) \
 		hack/release.sh '$(RELEASE)' '$(IMAGE)' '$(DIST)'
 
 if-kept = $(if $(filter-out 0,$(KEEP)),$(1))
@@ -125,14 +130,15 @@ $(call go-test,$(GO) test -p 3 -o bin/tests/,$(filter-out $(call same-named,$(1)
 $(call go-test,$(GO) test -p 3,$(call same-named,$(1)))
 endef
 
-test-quick: ## Run the packages that need no API server
+test-quick: test-apart ## Run the packages that need no API server
 	@$(call test-and-keep,$(SERVERLESS))
 
 test: harness $(TOOLS)/kustomize ## Run all tests but the slow and rare ones; PACKAGES and ARGS narrow it
 	@rm -rf bin/reports
-	@trap hack/test-summary.sh EXIT; $(MAKE) --no-print-directory --jobs=2 --keep-going test-raced test-unraced
+	@trap hack/test-summary.sh EXIT; $(MAKE) --no-print-directory --jobs=2 --keep-going \
+		test-raced test-unraced test-apart
 
-test-full: $(TOOLS)/clusterctl $(if $(shell command -v apt-get),bin/cloud-init) ## Run every test, with those labelled full
+test-full: $(TOOLS)/clusterctl $(TOOLS)/sbom $(if $(shell command -v apt-get),bin/cloud-init) ## Run every test, with those labelled full
 	@$(MAKE) --no-print-directory --jobs=1 --keep-going test test-on-server LABELS= TIMEOUT=3h
 
 # Suites wait for their servers much of the time, so more of them run at once than there are cores.
@@ -142,11 +148,15 @@ test-raced:
 test-unraced:
 	@$(call go-test,$(GO) test -p 4,$(filter $(UNRACED),$(SUITES)))
 
+test-apart:
+	@$(call go-test,GOWORK=off $(GO) -C hack/image test,$(APART))
+
 # These suites usually keep Kubernetes in memory. Here they meet a real API server's validation and roles.
 test-on-server: assets
 	@$(call go-test,$(GO) test,$(filter ./test/controllers ./test/api/fields,$(SUITES)),-api-server)
 
-include hack/node/node.mk
+# The Dockerfile copies the Makefile without this file.
+-include hack/node/node.mk
 
 # The last is the one in go.mod, which `make test` uses. The first is the one in gate/go.mod.
 CONTROLLER_RUNTIMES ?= v0.23.3 v0.24.1 v0.25.3
@@ -180,9 +190,13 @@ soak-even soak-odd:
 fixtures: assets ## Keep the clusters that this code builds as those of a new release, VERSION=v2.1.0
 	$(GO) test ./test/adoption -count=1 -ginkgo.focus='A new release' -new-release=$(VERSION)
 
-lint: $(TOOLS)/golangci-lint ## Run golangci-lint and go vet
-	$(STATIC) $(TOOLS)/golangci-lint run $(PACKAGES)
-	$(GO) vet $(PACKAGES)
+# $(call go-lint,PACKAGES) checks the packages, if there are any.
+go-lint = $(if $(1),$(STATIC) '$(CURDIR)/$(TOOLS)/golangci-lint' run $(1) && $(GO) vet $(1),true)
+
+lint: $(TOOLS)/golangci-lint $(TOOLS)/actionlint ## Run golangci-lint, go vet and actionlint
+	$(call go-lint,$(JOINED))
+	cd hack/image && export GOWORK=off && $(call go-lint,$(APART))
+	$(TOOLS)/actionlint .github/workflows/*.yaml
 
 generate: $(TOOLS)/controller-gen ## Write deep copies, CRDs, generated docs and the Azure roles
 	$(TOOLS)/controller-gen object paths=./api/...
@@ -222,8 +236,14 @@ $(TOOLS)/controller-gen: hack/tools/go.mod
 $(TOOLS)/kustomize: hack/tools/go.mod
 	$(call build-tool,sigs.k8s.io/kustomize/kustomize/v5)
 
+$(TOOLS)/actionlint: hack/tools/go.mod
+	$(call build-tool,github.com/rhysd/actionlint/cmd/actionlint)
+
+$(TOOLS)/sbom: hack/image/go.mod $(filter-out %_test.go,$(wildcard hack/image/sbom/*.go))
+	$(call build-tool,./sbom)
+
 # Another Go may compress the layers differently, which would change the image's digest.
-$(TOOLS)/image: hack/image/go.mod $(filter-out %_test.go,$(wildcard hack/image/*.go))
+$(TOOLS)/image: hack/image/go.mod Makefile $(filter-out %_test.go,$(wildcard hack/image/*.go))
 	GOTOOLCHAIN=$(TOOLCHAIN) $(call build-tool,.)
 
 $(TOOLS)/golangci-lint: hack/lint/go.mod

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Writes a release into DIST/infrastructure-azure/VERSION, the layout of a local clusterctl repository.
-# Usage: release.sh VERSION IMAGE DIST, with BUILD, LDFLAGS and PLATFORMS as `make release` sets them.
+# Usage: release.sh VERSION IMAGE DIST, with BUILD, LDFLAGS, PLATFORMS and COMMIT_TIME from `make release`.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 version=$1 image=$2 repository=$3/infrastructure-azure
@@ -37,14 +37,21 @@ for flavor in templates/flavors/*; do
   bin/tools/kustomize build "$flavor" >"$draft/${name%-default}.yaml"
 done
 
+programs=()
 for platform in $PLATFORMS; do
   os=${platform%/*} arch=${platform#*/}
   for program in manager capaz; do
     # shellcheck disable=SC2086 # BUILD is several words.
     env GOOS="$os" GOARCH="$arch" $BUILD -ldflags "$LDFLAGS" -o "$draft/$program-$os-$arch" "./cmd/$program"
+    programs+=("$draft/$program-$os-$arch")
   done
 done
+if ((${#programs[@]})); then
+  bin/tools/sbom -name capaz -version "$version" -time "$COMMIT_TIME" "${programs[@]}" >"$draft/sbom.cdx.json"
+fi
 
+# The order of the files would otherwise follow the locale.
+export LC_ALL=C
 checksums=$(cd "$draft" && if command -v sha256sum >/dev/null; then sha256sum -- *; else shasum -a 256 -- *; fi)
 echo "$checksums" >"$draft/checksums.txt"
 

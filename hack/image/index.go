@@ -45,7 +45,7 @@ func newIndex(programs []program, labels map[string]string, created time.Time) (
 			Architecture: program.arch,
 			Created:      v1.Time{Time: created},
 			RootFS:       v1.RootFS{Type: "layers"},
-			Config:       v1.Config{Entrypoint: []string{"/" + programPath}, User: user, WorkingDir: "/", Labels: labels},
+			Config:       v1.Config{Entrypoint: []string{"/" + programPath}, User: user, Labels: labels},
 		}
 		image, err := newImage(config,
 			file{path: rootsPath, mode: 0o644, content: roots()},

@@ -30,14 +30,15 @@ func push(ctx context.Context, archive string) (tagged, error) {
 	if err != nil {
 		return tagged{}, err
 	}
-	err = remote.WriteIndex(tag, image.index, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain))
-	if err != nil {
-		return tagged{}, fmt.Errorf("cannot push %s: %w\n%s", image.name, err, remedy(err, reference.Domain(image.name)))
+	credentials := remote.WithAuthFromKeychain(authn.DefaultKeychain)
+	if err := remote.WriteIndex(tag, image.index, credentials, remote.WithContext(ctx)); err != nil {
+		return tagged{}, fmt.Errorf("cannot push %s: %w\n%s", image.name, err, remedy(err, image.name))
 	}
 	return image, nil
 }
 
-func remedy(err error, registry string) string {
+func remedy(err error, image reference.Named) string {
+	registry := reference.Domain(image)
 	if refusal, ok := errors.AsType[*transport.Error](err); ok &&
 		(refusal.StatusCode == http.StatusUnauthorized || refusal.StatusCode == http.StatusForbidden) {
 		return "Log in as someone who may push there, as with `docker login " + registry + "`."

@@ -60,7 +60,8 @@ func extractTar(in io.Reader, folder string) error {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		if header.Typeflag != tar.TypeReg {

@@ -2,6 +2,8 @@ package install_test
 
 import (
 	"crypto/sha256"
+	"debug/buildinfo"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -32,6 +34,24 @@ var _ = Describe("A release", Label("full"), func() {
 
 		Expect(run(ctx, nil, released("manager"), "--version")).To(ContainSubstring(version))
 		Expect(run(ctx, nil, released("capaz"), "version", "--client")).To(ContainSubstring(version))
+	})
+
+	It("has a bill of materials for its programs", func() {
+		var bill struct {
+			Components []struct {
+				Name   string
+				Hashes []struct{ Content string }
+			}
+		}
+		Expect(json.Unmarshal(must(os.ReadFile(release("sbom.cdx.json"))), &bill)).To(Succeed())
+		for _, program := range []string{released("manager"), released("capaz")} {
+			hash := fmt.Sprintf("%x", sha256.Sum256(must(os.ReadFile(program))))
+			Expect(bill.Components).To(ContainElement(And(
+				HaveField("Name", filepath.Base(program)), HaveField("Hashes", ConsistOf(HaveField("Content", hash))))))
+			for _, module := range must(buildinfo.ReadFile(program)).Deps {
+				Expect(bill.Components).To(ContainElement(HaveField("Name", module.Path)))
+			}
+		}
 	})
 
 	It("declares the v1beta2 contract, and lists CAPZ's series from the first to well past the newest", func() {
