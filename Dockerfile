@@ -11,7 +11,9 @@ COPY gate gate
 COPY internal internal
 # The Makefile has the flags and the exact version of Go, which Go downloads if this image has another.
 COPY Makefile ./
-ARG TARGETARCH VERSION COMMIT
+ARG TARGETARCH
+ARG VERSION
+ARG COMMIT
 RUN make bin/image/linux/$TARGETARCH/manager IMAGE_PLATFORMS=linux/$TARGETARCH
 
 FROM scratch
