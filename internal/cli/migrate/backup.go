@@ -70,7 +70,7 @@ func (s *Session) Backup(path string, managers []installation.Manager, more ...*
 		if err != nil {
 			return err
 		}
-		return save(path, append(stores, objects...))
+		return Save(path, append(stores, objects...))
 	}}
 }
 
@@ -107,8 +107,8 @@ func (s *Session) secretsAndConfigMaps(ctx context.Context, objects []*Object) (
 	return slices.DeleteFunc(stores, isToken), nil
 }
 
-// save writes a temporary file, and gives it its name only once it is complete and on disk.
-func save(path string, objects []*Object) error {
+// Save writes objects to a temporary file, and gives that its name only once it is complete and on disk.
+func Save(path string, objects []*Object) error {
 	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*") // Its mode is 0600.
 	if err != nil {
 		return err

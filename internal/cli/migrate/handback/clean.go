@@ -40,7 +40,7 @@ var (
 		infrav1.MachinePoolsIdentityFinalizer,
 		infrav1.InlineSecretFinalizer,
 	}
-	ourPolicy = regexp.MustCompile(`^capz-azure[a-z]+template-immutable$`)
+	ourPolicy = regexp.MustCompile(`^capz-(azure[a-z]+template-immutable|namespace-has-[a-z]+)$`)
 )
 
 // isOurFinalizer reports whether a finalizer is one that CAPZ would never remove.
