@@ -3,3 +3,4 @@ kind: Kustomization
 resources:
 - azureclustertemplate.yaml
 - azuremachinetemplate.yaml
+- namespace.yaml
