@@ -85,6 +85,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(handbackCommand(kube, out))
 	root.AddCommand(versionCommand(kube, out))
 	root.AddCommand(planCommand(kube, out))
+	root.AddCommand(rescueCommand(kube, out))
 	root.AddCommand(takeoverCommand(kube, out))
 	root.AddCommand(turnbackCommand(kube, out))
 

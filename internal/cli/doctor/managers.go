@@ -41,7 +41,9 @@ func (m Manager) competesWith(other Manager) bool {
 
 // checkManagers checks that a manager runs and leads, and that no two would write to the same objects.
 func (d *doctor) checkManagers(ctx context.Context) error {
-	if d.managersErr == nil && !slices.ContainsFunc(d.managers, func(m Manager) bool { return !m.observes() }) {
+	stuck, namespacesErr := d.checkNamespaces(ctx)
+	writes := func(m Manager) bool { return !m.observes() }
+	if d.managersErr == nil && !stuck && !slices.ContainsFunc(d.managers, writes) {
 		d.add(Error, "NotInstalled", Object{},
 			"found no Deployment of a manager, so nothing is reconciled",
 			"Install capaz. If it runs outside the cluster, name it with --manager-url")
@@ -62,7 +64,7 @@ func (d *doctor) checkManagers(ctx context.Context) error {
 			"a manager in another namespace may handle the same objects: "+d.searched().Refusal.Error(),
 			"To rule that out, run this as someone who may list Deployments in all namespaces")
 	}
-	return d.managersErr
+	return errors.Join(d.managersErr, namespacesErr)
 }
 
 // checkPods reports the faults of a manager's pods, which an older pod that still runs would hide.

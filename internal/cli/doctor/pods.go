@@ -48,10 +48,7 @@ func (c *Cluster) faultsOf(ctx context.Context, d installation.Manager, pods []c
 }
 
 // hasEnded reports whether a pod will not run again. Its ReplicaSet replaces such a pod.
-func hasEnded(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodFailed ||
-		pod.Status.Phase == corev1.PodSucceeded
-}
+func hasEnded(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil || !installation.MayRun(pod) }
 
 // podFault returns the fault that a pod's status states.
 func podFault(pod *corev1.Pod, now time.Time) (_ fault, found bool) {

@@ -11,13 +11,22 @@ import (
 
 var leaseKind = coordinationv1.SchemeGroupVersion.WithKind("Lease")
 
-// HeldLeases names the managers' leases that someone holds. One reveals a manager that has no Deployment.
-func HeldLeases(ctx context.Context, r client.Reader) (names []string, _ error) {
+// HeldLeaseKeys lists the managers' leases that someone holds. One reveals a manager that has no Deployment.
+func HeldLeaseKeys(ctx context.Context, r client.Reader) (keys []client.ObjectKey, _ error) {
 	err := Each(ctx, r, leaseKind, func(lease *coordinationv1.Lease) {
 		if isHeld(lease.Spec) {
-			names = append(names, "Lease "+client.ObjectKeyFromObject(lease).String())
+			keys = append(keys, client.ObjectKeyFromObject(lease))
 		}
 	}, client.MatchingFields{"metadata.name": Lease})
+	return keys, err
+}
+
+// HeldLeases names those leases for people.
+func HeldLeases(ctx context.Context, r client.Reader) (names []string, _ error) {
+	keys, err := HeldLeaseKeys(ctx, r)
+	for _, key := range keys {
+		names = append(names, "Lease "+key.String())
+	}
 	return names, err
 }
 

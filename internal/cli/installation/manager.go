@@ -165,11 +165,16 @@ func (m Manager) Pods(ctx context.Context, r client.Reader) (names []string, _ e
 		return nil, err
 	}
 	err = Each(ctx, r, corev1.SchemeGroupVersion.WithKind("Pod"), func(pod *corev1.Pod) {
-		if pod.Status.Phase != corev1.PodFailed && pod.Status.Phase != corev1.PodSucceeded {
+		if MayRun(pod) {
 			names = append(names, "Pod "+pod.Name)
 		}
 	}, client.InNamespace(m.Namespace), client.MatchingLabelsSelector{Selector: selector})
 	return names, err
+}
+
+// MayRun reports whether a pod's containers may be running, or may yet run.
+func MayRun(pod *corev1.Pod) bool {
+	return pod.Status.Phase != corev1.PodFailed && pod.Status.Phase != corev1.PodSucceeded
 }
 
 // Account returns the name of the manager's service account.

@@ -47,5 +47,6 @@ const ObserverDeployment = "capaz-observer"
 var (
 	CRDKind        = apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition")
 	DeploymentKind = appsv1.SchemeGroupVersion.WithKind("Deployment")
+	NamespaceKind  = corev1.SchemeGroupVersion.WithKind("Namespace")
 	SecretKind     = corev1.SchemeGroupVersion.WithKind("Secret")
 )

@@ -33,6 +33,8 @@ var _ = Describe("The tool", func() {
 		Entry("a malformed namespace", "doctor -n a/b", "--namespace"),
 		Entry("a malformed timeout", "doctor --request-timeout=soon", "--request-timeout"),
 		Entry("an address that is no URL", "version --manager-url=localhost:9440", "as a URL"),
+		Entry("no namespace to rescue", "rescue -n capz-system", "as an argument"),
+		Entry("a malformed one", "rescue ../capz-system", "not the name of a namespace"),
 		Entry("flags that contradict each other", "version --client --manager-url=http://localhost:9440", "client"),
 	)
 
