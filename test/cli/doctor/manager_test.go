@@ -8,7 +8,9 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capaz-project/capaz/gate"
 	"github.com/capaz-project/capaz/gate/gatetest/faultproxy"
@@ -62,6 +64,10 @@ func is(product, version, source string) OmegaMatcher {
 var _ = Describe("A running manager", func() {
 	It("is found in any namespace, and the leader is asked", func() {
 		elect := process.Electing(namespace)
+		// To later specs, the lease of a killed manager would be that of one at work.
+		DeferCleanup(func() error {
+			return server.Client.DeleteAllOf(ctx, &coordinationv1.Lease{}, client.InNamespace(namespace))
+		})
 		leader := startManager(server.User, elect...)
 		Eventually(leader.Status).WithContext(ctx).Should(HaveField("Leading", true))
 		standby := startManager(server.User, elect...)
