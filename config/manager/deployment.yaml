@@ -6,7 +6,7 @@ metadata:
   labels:
     control-plane: capz-controller-manager
 spec:
-  replicas: 1
+  # There is no replicas field, so that applying this again keeps the count that someone has scaled to.
   selector:
     matchLabels:
       control-plane: capz-controller-manager
