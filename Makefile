@@ -104,6 +104,10 @@ release: $(TOOLS)/kustomize $(TOOLS)/sbom ## Write a clusterctl repository, with
 	BUILD='$(RELEASE_BUILD)' LDFLAGS='$(LDFLAGS)' PLATFORMS='$(PLATFORMS)' COMMIT_TIME=$(COMMIT_TIME) \
 		hack/release.sh '$(RELEASE)' '$(IMAGE)' '$(DIST)'
 
+.PHONY: chart
+chart: $(TOOLS)/helm ## Package the Helm chart, with IMAGE, into DIST
+	hack/chart.sh '$(RELEASE)' '$(IMAGE)' '$(DIST)'
+
 if-kept = $(if $(filter-out 0,$(KEEP)),$(1))
 demo: harness $(call if-kept,$(TOOLS)/clusterctl) ## Build and delete a cluster in a simulated Azure; KEEP=1 lets you play
 	$(GO) build -o bin/demo ./hack/demo
@@ -133,7 +137,7 @@ endef
 test-quick: test-apart ## Run the packages that need no API server
 	@$(call test-and-keep,$(SERVERLESS))
 
-test: harness $(TOOLS)/kustomize ## Run all tests but the slow and rare ones; PACKAGES and ARGS narrow it
+test: harness $(TOOLS)/kustomize $(TOOLS)/helm ## Run all tests but the slow and rare ones; PACKAGES and ARGS narrow it
 	@rm -rf bin/reports
 	@trap hack/test-summary.sh EXIT; $(MAKE) --no-print-directory --jobs=2 --keep-going \
 		test-raced test-unraced test-apart
@@ -248,6 +252,9 @@ $(TOOLS)/image: hack/image/go.mod Makefile $(filter-out %_test.go,$(wildcard hac
 
 $(TOOLS)/golangci-lint: hack/lint/go.mod
 	$(call build-tool,github.com/golangci/golangci-lint/v2/cmd/golangci-lint)
+
+$(TOOLS)/helm: hack/helm/go.mod
+	$(call build-tool,helm.sh/helm/v4/cmd/helm)
 
 $(TOOLS)/clusterctl: hack/capi/go.mod
 	$(call build-tool,sigs.k8s.io/cluster-api/cmd/clusterctl)
