@@ -57,7 +57,7 @@ TOOLS := bin/tools
 CLUSTER_API := $(TOOLS)/capi-core $(TOOLS)/capi-kubeadm-bootstrap $(TOOLS)/capi-kubeadm-control-plane
 
 .DELETE_ON_ERROR:
-.PHONY: help build run image push manifest deploy release demo bench
+.PHONY: help build run image push manifest deploy release chart demo bench
 .PHONY: test-quick test test-full test-raced test-unraced test-apart test-on-server test-gate
 .PHONY: test-azure sweep-azure soak soak-even soak-odd fixtures
 .PHONY: lint generate azure-roles tidy verify assets harness clean
@@ -100,11 +100,10 @@ manifest: $(TOOLS)/kustomize ## Print the kustomization CONFIG, with IMAGE
 deploy: $(TOOLS)/kustomize ## Apply CONFIG, with IMAGE, on the current kubeconfig
 	hack/deploy.sh '$(CONFIG)' '$(IMAGE)'
 
-release: $(TOOLS)/kustomize $(TOOLS)/sbom ## Write a clusterctl repository, with binaries for PLATFORMS, into DIST
+release: $(TOOLS)/kustomize $(TOOLS)/helm $(TOOLS)/sbom ## Write a clusterctl repository, with binaries for PLATFORMS, into DIST
 	BUILD='$(RELEASE_BUILD)' LDFLAGS='$(LDFLAGS)' PLATFORMS='$(PLATFORMS)' COMMIT_TIME=$(COMMIT_TIME) \
 		hack/release.sh '$(RELEASE)' '$(IMAGE)' '$(DIST)'
 
-.PHONY: chart
 chart: $(TOOLS)/helm ## Package the Helm chart, with IMAGE, into DIST
 	hack/chart.sh '$(RELEASE)' '$(IMAGE)' '$(DIST)'
 
@@ -142,7 +141,8 @@ test: harness $(TOOLS)/kustomize $(TOOLS)/helm ## Run all tests but the slow and
 	@trap hack/test-summary.sh EXIT; $(MAKE) --no-print-directory --jobs=2 --keep-going \
 		test-raced test-unraced test-apart
 
-test-full: $(TOOLS)/clusterctl $(TOOLS)/sbom $(if $(shell command -v apt-get),bin/cloud-init) ## Run every test, with those labelled full
+test-full: $(if $(shell command -v apt-get),bin/cloud-init)
+test-full: $(TOOLS)/clusterctl $(TOOLS)/sbom ## Run every test, with those labelled full
 	@$(MAKE) --no-print-directory --jobs=1 --keep-going test test-on-server LABELS= TIMEOUT=3h
 
 # Suites wait for their servers much of the time, so more of them run at once than there are cores.

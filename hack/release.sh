@@ -37,6 +37,9 @@ for flavor in templates/flavors/*; do
   bin/tools/kustomize build "$flavor" >"$draft/${name%-default}.yaml"
 done
 
+cp config/argocd/health.yaml "$draft/argocd-health.yaml"
+hack/chart.sh "$version" "$image" "$draft" >/dev/null
+
 programs=()
 for platform in $PLATFORMS; do
   os=${platform%/*} arch=${platform#*/}

@@ -10,8 +10,9 @@ pack = $(TOOLS)/image build -name example.com/node/$(basename $(@F)):test -outpu
 
 .PHONY: test-cluster test-cluster-smoke node
 
-test-cluster: node $(NODE)/last-release.tar $(TOOLS)/clusterctl $(TOOLS)/helm ## Test the pod on a real node; needs Linux and root
-	$(call run-in-node,$(if $(filter !full,$(LABELS)),,$(LABELS)))
+test-cluster: $(TOOLS)/clusterctl $(TOOLS)/helm $(TOOLS)/sbom
+test-cluster: node $(NODE)/last-release.tar ## Test the pod on a real node; needs Linux and root
+	$(call run-in-node,)
 
 # A release's flags would compile every package once more.
 test-cluster-smoke: RELEASE_BUILD = $(GO) build

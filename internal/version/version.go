@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// The Makefile and the Dockerfile set these through the linker.
+// The Makefile sets these through the linker.
 var release, commit string
 
 const unreleased = "v2.0.0-dev"

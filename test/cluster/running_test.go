@@ -114,7 +114,7 @@ var _ = Describe("A running manager", Ordered, func() {
 
 		Eventually(ctx, statusOf).WithArguments(must(usual.pods(ctx))[0]).
 			Should(HaveField("LeaseError", ContainSubstring("forbidden")))
-		Expect(doctor()(ctx)).To(HaveField("Stdout", ContainSubstring("forbidden")))
+		Expect(doctor()(ctx)).To(HaveField("Stdout", ContainSubstring("it cannot take the lease")))
 
 		checkout.deploy(ctx, "config/default")
 		Expect(statusOf(ctx, usual.awaitLeader(ctx))).To(HaveField("LeaseError", BeEmpty()))

@@ -106,6 +106,11 @@ func (d *doctor) checkRunning(ctx context.Context, m Manager) {
 }
 
 func (d *doctor) addStandby(ctx context.Context, m Manager) {
+	if failure := m.Status.LeaseError; failure != "" {
+		d.add(Error, "NotLeading", m.object(), "it cannot take the lease: "+failure,
+			"Mend the cause; the manager keeps trying")
+		return
+	}
 	message := "it is on standby"
 	if m.URL == "" {
 		holder := d.leaseHolder(ctx, m.deployment)
@@ -115,8 +120,7 @@ func (d *doctor) addStandby(ctx context.Context, m Manager) {
 		}
 	}
 	d.add(Error, "NotLeading", m.object(), message,
-		"A lease changes hands within 15 seconds. "+
-			"If this lasts, stop the program that holds it, or let the manager get, create and update it")
+		"A lease changes hands within 15 seconds. If this lasts, stop the program that holds it")
 }
 
 // checkControllers finds the controllers that should run and do not.

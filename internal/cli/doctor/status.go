@@ -20,9 +20,9 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capaz-project/capaz/gate"
 	"github.com/capaz-project/capaz/v2/internal/cli/installation"
 	"github.com/capaz-project/capaz/v2/internal/limits/parallel"
+	"github.com/capaz-project/capaz/v2/internal/manager/diagnostics"
 )
 
 // Manager is a Deployment of capaz or CAPZ, or a process that was named by its URL.
@@ -40,7 +40,7 @@ type Manager struct {
 	// Problem says why the manager could not be asked.
 	Problem string `json:"problem,omitempty"`
 	// Status is what the manager serves at /statusz.
-	Status *gate.Status `json:"status,omitempty"`
+	Status *diagnostics.Status `json:"status,omitempty"`
 
 	deployment installation.Manager
 	// down is set if the manager is known not to run. A Problem alone may only mean that the user cannot reach it.
@@ -183,7 +183,7 @@ func (c *Cluster) leaseHolder(ctx context.Context, d installation.Manager) strin
 	return host
 }
 
-func (c *Cluster) statusOf(ctx context.Context, d installation.Manager, pod corev1.Pod) (*gate.Status, error) {
+func (c *Cluster) statusOf(ctx context.Context, d installation.Manager, pod corev1.Pod) (*diagnostics.Status, error) {
 	_, port, err := net.SplitHostPort(cmp.Or(d.Flag("health-addr"), ":9440"))
 	if err != nil {
 		return nil, errors.New("its --health-addr names no port")
@@ -217,7 +217,7 @@ func ManagerAt(ctx context.Context, address *url.URL) Manager {
 	return m
 }
 
-func fetchStatus(ctx context.Context, address *url.URL) (*gate.Status, error) {
+func fetchStatus(ctx context.Context, address *url.URL) (*diagnostics.Status, error) {
 	ctx, cancel := context.WithTimeout(ctx, proxyTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), http.NoBody)
@@ -239,8 +239,8 @@ func fetchStatus(ctx context.Context, address *url.URL) (*gate.Status, error) {
 	return parseStatus(body)
 }
 
-func parseStatus(body []byte) (*gate.Status, error) {
-	status := new(gate.Status)
+func parseStatus(body []byte) (*diagnostics.Status, error) {
+	status := new(diagnostics.Status)
 	if json.Unmarshal(body, status) != nil || status.Version == "" || status.Kinds == nil {
 		return nil, errors.New("the answer is not a status of capaz")
 	}

@@ -92,6 +92,15 @@ var _ = Describe("A running manager", func() {
 		Expect(findings("manager")).To(ConsistOf(finding(doctor.Error, "NotLeading", usualName, "the lease names")))
 	})
 
+	It("tells why it cannot take the lease", func() {
+		m := startManager(fixture.Must(server.NewUser(ctx, "no-lease")), process.Electing(namespace)...)
+		deploy(usualName, digest, "--leader-elect", "a")
+		relay("a:9440", from(m))
+
+		Eventually(findings).WithArguments("manager").Should(ConsistOf(
+			finding(doctor.Error, "NotLeading", usualName, `cannot get resource "leases"`, "use RBAC")))
+	})
+
 	It("has nothing found in a healthy installation, and tells of what it cannot read and cannot use", func() {
 		all := []string{"*"}
 		name := "system:serviceaccount:" + namespace + ":account"
