@@ -70,7 +70,7 @@ func (s *Session) Backup(path string, managers []installation.Manager, more ...*
 		if err != nil {
 			return err
 		}
-		return Save(path, append(stores, objects...))
+		return Save(path, append(stores, objects...), renameUnlessTaken)
 	}}
 }
 
@@ -107,8 +107,8 @@ func (s *Session) secretsAndConfigMaps(ctx context.Context, objects []*Object) (
 	return slices.DeleteFunc(stores, isToken), nil
 }
 
-// Save writes objects to a temporary file, and gives that its name only once it is complete and on disk.
-func Save(path string, objects []*Object) error {
+// Save writes objects to a temporary file, and has rename give that its name once it is complete and on disk.
+func Save(path string, objects []*Object, rename func(from, to string) error) error {
 	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*") // Its mode is 0600.
 	if err != nil {
 		return err
@@ -125,11 +125,15 @@ func Save(path string, objects []*Object) error {
 	if err := errors.Join(w.Flush(), file.Sync()); err != nil {
 		return err
 	}
+	return rename(file.Name(), path)
+}
+
+func renameUnlessTaken(from, to string) error {
 	// Unlike a rename, a link fails if the name has been taken meanwhile. Some file systems have no links.
-	if err := os.Link(file.Name(), path); err == nil || errors.Is(err, fs.ErrExist) {
+	if err := os.Link(from, to); err == nil || errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	return os.Rename(file.Name(), path)
+	return os.Rename(from, to)
 }
 
 // writeDocument writes an object in a form that is safe to restore. Its owner references become comments, because a

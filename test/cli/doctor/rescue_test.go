@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -125,6 +126,58 @@ spec: {holderIdentity: laptop, leaseDurationSeconds: 3600, renewTime: %q}`
 		Entry("an earlier deletion", "{apiVersion: v1, kind: Namespace, metadata: {name: $NAME, uid: a}}",
 			"another deletion"),
 	)
+
+	It("is saved without harm to the files beside the backup", func() {
+		remove()
+		Expect(os.WriteFile(file+".next", []byte("mine"), 0o600)).To(Succeed())
+		Expect(rescue("--apply", "--timeout=1ms").Stdout).To(ContainSubstring("Keep the backup"))
+		Expect(filepath.Glob(filepath.Join(filepath.Dir(file), "*"))).To(ConsistOf(file, file+".next"))
+		Expect(os.ReadFile(file + ".next")).To(BeEquivalentTo("mine"))
+	})
+
+	Describe("whose rescue was interrupted", func() {
+		rewrite := func(old, replacement string) {
+			GinkgoHelper()
+			content := string(fixture.Must(os.ReadFile(file)))
+			Expect(content).To(ContainSubstring(old))
+			Expect(os.WriteFile(file, []byte(strings.ReplaceAll(content, old, replacement)), 0o600)).To(Succeed())
+		}
+		expectNoRestore := func(words string) {
+			GinkgoHelper()
+			Expect(rescue("--apply")).To(And(HaveField("Code", 3), HaveField("Stdout", ContainSubstring(words))))
+			_, err := stored("azure")
+			Expect(err).To(MatchError(ContainSubstring("not found")))
+		}
+
+		BeforeEach(func() {
+			remove()
+			Expect(rescue("--apply", "--timeout=1ms").Code).To(Equal(3))
+			emptied := fixture.Must(server.Clientset.CoreV1().Namespaces().Get(ctx, namespace, metav1.GetOptions{}))
+			emptied.Spec.Finalizers = nil
+			fixture.Must(server.Clientset.CoreV1().Namespaces().Finalize(ctx, emptied, metav1.UpdateOptions{}))
+		})
+
+		It("is restored only once, so that what is deleted later stays deleted", func() {
+			Expect(rescue("--apply").Code).To(BeZero())
+			Expect(server.Delete(ctx, held[0])).To(Succeed())
+			Expect(server.DropFinalizers(ctx, held[0])).To(Succeed())
+			expectNoRestore("has been restored already")
+		})
+
+		It("is not restored to another management cluster", func() {
+			system := fixture.Must(server.Clientset.CoreV1().Namespaces().Get(ctx, "kube-system", metav1.GetOptions{}))
+			rewrite(string(system.UID), "another")
+			expectNoRestore("is from another management cluster")
+		})
+
+		It("is restored once an object that is no longer valid has been corrected", func() {
+			rewrite("  clientSecret:", "  client/secret:")
+			expectNoRestore("correct it in " + file)
+			rewrite("  client/secret:", "  clientSecret:")
+			Expect(rescue("--apply").Code).To(BeZero())
+			Expect(stored("azure")).To(HaveField("Data", HaveKeyWithValue("clientSecret", BeEquivalentTo(planted))))
+		})
+	})
 
 	It("is not released if the backup cannot be written, nor without --apply", func() {
 		remove()

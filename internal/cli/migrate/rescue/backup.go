@@ -15,6 +15,10 @@ import (
 	"github.com/capaz-project/capaz/v2/internal/cli/migrate"
 )
 
+// destinationAnnotation is on the Namespace in a file, until its objects have been restored. It has the ID of their
+// management cluster.
+const destinationAnnotation = "infrastructure.cluster.x-k8s.io/capaz-rescue-destination"
+
 // backup is a file with a Namespace and then its objects, in the order in which they are to be created.
 type backup struct {
 	path    string
@@ -24,6 +28,13 @@ type backup struct {
 func (b *backup) empty() bool { return len(b.objects) == 0 }
 
 func (b *backup) namespace() *migrate.Object { return b.objects[0] }
+
+// destination is the ID of the management cluster that waits for the objects, or empty if it has them back.
+func (b *backup) destination() string { return b.namespace().GetAnnotations()[destinationAnnotation] }
+
+func (b *backup) setDestination(id string) {
+	migrate.Annotate(b.namespace(), destinationAnnotation, id)
+}
 
 // read leaves the backup empty if there is no file. It refuses any other file than a backup of that namespace, which
 // the rescue would otherwise apply or replace.
@@ -73,14 +84,7 @@ func (b *backup) add(namespace *migrate.Object, objects []*migrate.Object) {
 
 // write replaces the file in one step, and returns once that is on disk, because the file is about to be the only copy.
 func (b *backup) write() error {
-	next := b.path + ".next"
-	if err := os.Remove(next); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err := migrate.Save(next, b.objects); err != nil {
-		return err
-	}
-	if err := os.Rename(next, b.path); err != nil {
+	if err := migrate.Save(b.path, b.objects, os.Rename); err != nil {
 		return err
 	}
 	folder, err := os.Open(filepath.Dir(b.path))

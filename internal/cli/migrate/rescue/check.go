@@ -28,6 +28,13 @@ func (r *rescue) check(ctx context.Context) (_ []migrate.Action, err error) {
 	if err := r.backup.read(r.name); err != nil {
 		return nil, err
 	}
+	// Kubernetes gives a cluster no ID, but this namespace lives as long as the cluster does.
+	var system corev1.Namespace
+	if err := r.Client.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system); err != nil {
+		return nil, err
+	}
+	r.clusterID = string(system.UID)
+
 	namespace := migrate.Reference(installation.NamespaceKind, &metav1.ObjectMeta{Name: r.name})
 	if err := r.Refresh(ctx, namespace); client.IgnoreNotFound(err) != nil {
 		return nil, err
@@ -36,12 +43,24 @@ func (r *rescue) check(ctx context.Context) (_ []migrate.Action, err error) {
 		r.deleted = namespace
 		return nil, r.checkDeleted(ctx)
 	}
-	if r.backup.empty() {
-		return nil, stop(
-			fmt.Sprintf("no namespace %s is being deleted, and there is no file %s", r.name, r.backup.path),
+	return nil, r.checkUnrestored()
+}
+
+// checkUnrestored lets only an unfinished rescue of this management cluster go on. Any other file would bring back what
+// has since been deleted, or copy credentials and records to where they do not belong.
+func (r *rescue) checkUnrestored() error {
+	problem := "no namespace " + r.name + " is being deleted, and "
+	switch {
+	case r.backup.empty():
+		return stop(problem+"there is no file "+r.backup.path,
 			"correct the name. To carry on with a rescue, name its file with --backup")
+	case r.backup.destination() == "":
+		return stop(problem+r.backup.path+" has been restored already",
+			"that file holds credentials, so delete it once the clusters are well")
+	case r.backup.destination() != r.clusterID:
+		return stop(problem+r.backup.path+" is from another management cluster", "name that one with --context")
 	}
-	return nil, nil
+	return nil
 }
 
 func (r *rescue) checkDeleted(ctx context.Context) error {

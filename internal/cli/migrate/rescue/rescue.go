@@ -23,6 +23,8 @@ import (
 type rescue struct {
 	*migrate.Session
 	name string
+	// clusterID tells this management cluster from others.
+	clusterID string
 
 	// deleted is the namespace while it is being deleted, and otherwise nil.
 	deleted *migrate.Object
@@ -54,10 +56,8 @@ func (r *rescue) save(context.Context) ([]migrate.Action, error) {
 		return nil, nil
 	}
 	r.backup.add(r.deleted, r.held)
-	actions := []migrate.Action{{
-		What: "save " + r.backup.path,
-		Do:   func(context.Context) error { return r.backup.write() },
-	}}
+	r.backup.setDestination(r.clusterID)
+	actions := []migrate.Action{r.write("save " + r.backup.path)}
 	if r.deleted.GetAnnotations()[backupAnnotation] == r.backup.path {
 		return actions, nil
 	}
@@ -65,6 +65,10 @@ func (r *rescue) save(context.Context) ([]migrate.Action, error) {
 		migrate.Annotate(namespace, backupAnnotation, r.backup.path)
 		return nil
 	})), nil
+}
+
+func (r *rescue) write(what string) migrate.Action {
+	return migrate.Action{What: what, Do: func(context.Context) error { return r.backup.write() }}
 }
 
 func (r *rescue) release(context.Context) (actions []migrate.Action, _ error) {
@@ -99,6 +103,10 @@ func (r *rescue) remains(ctx context.Context) ([]string, error) {
 }
 
 func (r *rescue) restore(ctx context.Context) (actions []migrate.Action, _ error) {
+	if r.backup.empty() {
+		return nil, nil
+	}
+	r.backup.setDestination("") // The file follows last, once all has been created.
 	for _, saved := range r.backup.objects {
 		if saved.GetKind() == kinds.AzureMachinePoolMachine.Name {
 			continue // It has no record, and its pool makes it anew.
@@ -114,7 +122,7 @@ func (r *rescue) restore(ctx context.Context) (actions []migrate.Action, _ error
 			r.present = append(r.present, migrate.Label(saved))
 		}
 	}
-	return actions, nil
+	return append(actions, r.write("mark "+r.backup.path+" as restored")), nil
 }
 
 // create keeps the manager's finalizers. Without its own, an object could be deleted and leave its resources unnoticed.
@@ -132,13 +140,19 @@ func (r *rescue) create(saved *migrate.Object) migrate.Action {
 	delete(obj.Object, "status")
 	return migrate.Action{What: "create " + migrate.Label(obj), Do: func(ctx context.Context) error {
 		err := r.Client.Create(ctx, obj)
-		if installation.IsNotServed(err) || apierrors.IsMethodNotSupported(err) || apierrors.IsForbidden(err) {
-			return migrate.Stops{{
-				Problem: fmt.Sprintf("%s cannot be created: %v", migrate.Label(obj), err),
-				Remedy:  "if its CRD has been deleted too, install capaz again. Keep the backup until this is done",
-			}}
+		var remedy string
+		switch {
+		case installation.IsNotServed(err), apierrors.IsMethodNotSupported(err):
+			remedy = "its CRD has been deleted too, so install capaz again"
+		case apierrors.IsForbidden(err):
+			remedy = "lift what refuses it. If its CRD is being deleted, wait for that and install capaz again"
+		case apierrors.IsInvalid(err): // A rule that came after the object applies to it only now.
+			remedy = "correct it in " + r.backup.path
+		default:
+			return err
 		}
-		return err
+		return stop(fmt.Sprintf("%s cannot be created: %v", migrate.Label(obj), err),
+			remedy+". Keep the backup until this is done")
 	}}
 }
 
