@@ -200,7 +200,7 @@ var _ = Describe("The process", Ordered, ContinueOnFailure, func() {
 			user := env.User{Kubeconfig: filepath.Join(GinkgoT().TempDir(), "kubeconfig")}
 			Expect(os.WriteFile(user.Kubeconfig, kubeconfig, 0o600)).To(Succeed())
 
-			m := startAs(ctx, user, []string{"HTTPS_PROXY=http://me:hunter2@" + address}, flags...)
+			m := startAs(ctx, user, []string{"https_proxy= me:hunter2@" + address + "\n"}, flags...)
 
 			cause := "the API server at api.invalid:6443 was not reached through the proxy at " + address
 			Eventually(ctx, leaseError(m)).Should(And(HavePrefix(cause), ContainSubstring("NO_PROXY")))

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
-	"net/url"
-	"strings"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -61,21 +59,4 @@ func fromPod(inCluster func() (*rest.Config, error)) (*rest.Config, error) {
 	}
 	config.Proxy = http.ProxyURL(nil)
 	return config, nil
-}
-
-// checkProxy refuses a value of HTTPS_PROXY that Go would ignore or misread. After an unescaped "/", "?" or "#" in a
-// password, Go takes what precedes it for the proxy's address, and every error would quote that.
-func checkProxy(value string) error {
-	if value == "" {
-		return nil
-	}
-	if !strings.Contains(value, "://") {
-		value = "http://" + value
-	}
-	proxy, err := url.Parse(value)
-	if err != nil || proxy.Hostname() == "" || strings.Contains(proxy.Path+proxy.RawQuery+proxy.Fragment, "@") {
-		return errors.New("HTTPS_PROXY is not a valid URL: " +
-			"write it as http://host:port or http://user:password@host:port, and percent-encode the password")
-	}
-	return nil
 }

@@ -97,24 +97,4 @@ var _ = Describe("With HTTPS_PROXY", func() {
 		Expect(http.ProxyFromEnvironment(request)).NotTo(BeNil())
 		Expect(config.Proxy(request)).To(BeNil())
 	})
-
-	DescribeTable("a valid value is taken",
-		func(value string) { Expect(checkProxy(value)).To(Succeed()) },
-		Entry(nil, ""),
-		Entry(nil, "proxy:3128"),
-		Entry(nil, "http://[fd00::1]:3128/"),
-		Entry(nil, "me:hunter2@proxy:3128"),
-		Entry(nil, "https://me:hunter%2F2@proxy"),
-	)
-
-	DescribeTable("another is refused, and not quoted",
-		func(value string) {
-			Expect(checkProxy(value)).To(MatchError(And(HavePrefix("HTTPS_PROXY"), Not(ContainSubstring("hunter")))))
-		},
-		Entry(nil, "http://me:hunter/2@proxy:3128"),
-		Entry(nil, "http://me:12#hunter@proxy:3128"),
-		Entry(nil, "http://me:1@2?hunter@proxy:3128"),
-		Entry(nil, "http://me:hunter%@proxy:3128"),
-		Entry(nil, "http://"),
-	)
 })

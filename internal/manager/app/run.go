@@ -3,10 +3,8 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -21,7 +19,7 @@ const (
 
 // Run runs the manager until ctx ends or the manager fails.
 func Run(ctx context.Context, log logr.Logger, s *Settings) error {
-	if err := checkProxy(cmp.Or(os.Getenv("HTTPS_PROXY"), os.Getenv("https_proxy"))); err != nil {
+	if err := prepareProxy(); err != nil {
 		return err
 	}
 	config, err := s.restConfig(rest.InClusterConfig)
