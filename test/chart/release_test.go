@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -125,6 +126,8 @@ spec: {type: WorkloadIdentity, tenantID: tenant, clientID: client}`)).To(Succeed
 		Expect(server.Apply(ctx, kustomized.OfKind("Deployment")...)).To(Succeed())
 		before := managers()[0]
 		Expect(before.Spec.Replicas).To(HaveValue(BeEquivalentTo(3)))
+		kubectl("annotate", "crds", "--selector=cluster.x-k8s.io/provider=infrastructure-azure",
+			"helm.sh/resource-policy=keep")
 		Expect(upgrade(chart)).Error().To(MatchError(ContainSubstring("cannot be imported")))
 
 		flags := []string{"--take-ownership", "--set=image.repository=example.com/capaz"}
@@ -138,8 +141,24 @@ spec: {type: WorkloadIdentity, tenantID: tenant, clientID: client}`)).To(Succeed
 			HaveField("Spec.Replicas", before.Spec.Replicas),
 			HaveField("Container().Image", HavePrefix("example.com/capaz:")),
 		)))
-		Expect(crds()).To(HaveEach(HaveField("Annotations", HaveKeyWithValue("helm.sh/resource-policy", "keep"))))
 		must(upgrade(chart, "--set=image.tag=next"))
+	})
+
+	It("deletes no CRD when it is left out after an adoption that failed", func() {
+		Expect(server.Apply(ctx, must(env.Kustomize(ctx, "crd"))...)).To(Succeed())
+		// Helm 4 fails on a CRD that differs from the chart's, as those of another release do.
+		kubectl("patch", "crd", identityCRD, "--type=json",
+			`--patch=[{"op": "add", "path": "/spec/versions/0/schema/openAPIV3Schema/description", "value": "Old."}]`)
+		installed := len(crds())
+
+		_, refusal := upgrade(chart, "--take-ownership")
+		must(upgrade(chart, withoutCRDs))
+		Expect(crds()).To(And(HaveLen(installed), HaveEach(HaveField("DeletionTimestamp", BeNil()))))
+
+		By("naming the command that makes an adoption safe")
+		Expect(refusal).To(MatchError(ContainSubstring("kubectl annotate")))
+		kubectl(strings.Fields(regexp.MustCompile(`annotate .*=keep`).FindString(refusal.Error()))...)
+		Expect(crds()).To(HaveEach(HaveField("Annotations", HaveKeyWithValue("helm.sh/resource-policy", "keep"))))
 	})
 
 	It("is installed in each of two namespaces, beside an administrator's CRDs", func() {
