@@ -2,12 +2,10 @@
 package chart_test
 
 import (
-	"bytes"
 	"context"
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -45,15 +43,11 @@ func must[T any](value T, err error) T {
 
 // run returns a program's output. The program gets an empty home, so it finds no kubeconfig of the developer's.
 func run(program string, args ...string) (string, error) {
-	var stderr bytes.Buffer
-	command := exec.CommandContext(ctx, program, args...)
-	command.Env = []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + os.TempDir(), "HOME=" + GinkgoT().TempDir()}
-	command.Stderr = &stderr
-	output, err := command.Output()
+	output, err := env.Run(ctx, []string{"HOME=" + GinkgoT().TempDir()}, program, args...)
 	if err != nil {
-		return "", fmt.Errorf("%w: %s%s", err, output, &stderr)
+		return "", fmt.Errorf("%w%s", err, output)
 	}
-	return string(output), nil
+	return output, nil
 }
 
 // helm runs in capz-system, unless the arguments name another namespace.
