@@ -13,7 +13,7 @@ STATIC := CGO_ENABLED=0
 GO     := $(STATIC) go
 
 PLATFORMS     ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
-# What is shipped depends on the commit alone: not on the installed Go, its settings, the folder or a .git in it.
+# What is shipped depends on the commit alone: not on the installed Go, GOFLAGS, the folder or a .git in it.
 TOOLCHAIN     ?= go1.26.8
 RELEASE_BUILD ?= GOTOOLCHAIN=$(TOOLCHAIN) GOFLAGS=-buildvcs=false GOAMD64=v1 GOARM64=v8.0 $(GO) build -trimpath
 

@@ -38,8 +38,12 @@ hide_kernel_settings() {
 
 # Mounted afresh, /sys shows the node's interfaces, and has the node's cgroup as the root.
 mount_sys() {
-  local unified=false name
+  local unified=false name hierarchies=()
   [[ ! -e $cgroups/cgroup.controllers ]] || unified=true
+  # The node has a cgroup of its own only in the hierarchies that the machine has mounted.
+  while IFS=: read -r _ name _; do
+    if [[ -n $name && -d $cgroups/${name#name=} ]]; then hierarchies+=("$name"); fi
+  done </proc/self/cgroup
   mount -t sysfs sysfs /sys
   if $unified; then
     mount -t cgroup2 cgroup2 "$cgroups"
@@ -47,11 +51,10 @@ mount_sys() {
     return
   fi
   mount -t tmpfs tmpfs "$cgroups"
-  while IFS=: read -r _ name _; do
-    [[ -n $name ]] || continue
+  for name in "${hierarchies[@]}"; do
     mkdir "$cgroups/${name#name=}"
     mount -t cgroup -o "$name" cgroup "$cgroups/${name#name=}"
-  done </proc/self/cgroup
+  done
 }
 
 mount_scratch

@@ -45,6 +45,7 @@ $(NODE)/capi-%.tar: $(TOOLS)/capi-% | $(TOOLS)/image $(NODE)/debian
 	$(call pack,$<)
 
 $(NODE)/last-release.tar: | $(TOOLS)/image $(TOOLS)/kustomize $(NODE)/debian
+	@git cat-file -e $(LAST_RELEASE_COMMIT) || { echo "This clone lacks v2.0.0: run 'git fetch --unshallow'." >&2; exit 1; }
 	rm -rf $(NODE)/last-release
 	git archive --prefix=last-release/ $(LAST_RELEASE_COMMIT) | tar -x -C $(NODE)
 	GOWORK=off $(MAKE) -C $(NODE)/last-release bin/manager VERSION=v2.0.0 COMMIT=$(LAST_RELEASE_COMMIT)

@@ -10,6 +10,11 @@ parents=()
 # These are the controllers of cgroup v2 that only the node needs switched on.
 lent=()
 
+refuse() {
+  echo "$*" >&2
+  exit 1
+}
+
 find_parents() {
   if [[ -e $cgroups/cgroup.controllers ]]; then
     # In cgroup v2, only the root can have both processes and children with limits.
@@ -48,7 +53,8 @@ make_cgroups() {
     if [[ -e $parent/cgroup.controllers ]]; then
       for controller in cpu cpuset memory pids; do
         if ! grep -qw "$controller" "$parent/cgroup.subtree_control"; then
-          echo "+$controller" >"$parent/cgroup.subtree_control"
+          echo "+$controller" >"$parent/cgroup.subtree_control" ||
+            refuse "A node needs the cgroup controller $controller. A container may be unable to pass it on."
           lent+=("$controller")
         fi
       done
@@ -87,10 +93,7 @@ clean_up() {
   for controller in "${lent[@]}"; do echo "-$controller" >"$cgroups/cgroup.subtree_control" || true; done
 }
 
-if [[ $(uname) != Linux || $EUID != 0 ]]; then
-  echo "A node needs Linux and root." >&2
-  exit 1
-fi
+[[ $(uname) == Linux && $EUID == 0 ]] || refuse "A node needs Linux and root."
 
 find_parents
 remove_abandoned_cgroups

@@ -2,7 +2,6 @@ package cluster_test
 
 import (
 	"context"
-	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -27,13 +26,10 @@ var _ = Describe("Under the real garbage collector and namespace controller", Or
 		cluster.Azure.ForgetRequests(t.subscription)
 		return t
 	}
-	remove := func(ctx context.Context, args ...string) {
-		GinkgoHelper()
-		kubectl(ctx, slices.Concat([]string{"delete", "--timeout", env.Timeout.String()}, args)...)
-	}
 	clusters := func(cascade string) func(context.Context, team) {
 		return func(ctx context.Context, t team) {
-			remove(ctx, "clusters", "--all", "--namespace", t.namespace, "--cascade="+cascade)
+			kubectl(ctx, "delete", "clusters", "--all", "--namespace", t.namespace, "--cascade="+cascade,
+				"--timeout", env.Timeout.String())
 		}
 	}
 	namespace := func(ctx context.Context, t team) { t.deleteNamespace(ctx) }
@@ -64,10 +60,10 @@ var _ = Describe("Under the real garbage collector and namespace controller", Or
 	)
 
 	DescribeTable("deleting CRDs writes nothing to Azure, and the manager runs on",
-		func(ctx SpecContext, provider, policy string) {
+		func(ctx SpecContext, crds, policy string) {
 			t := run(ctx, policy)
 
-			remove(ctx, "crds", "--selector", "cluster.x-k8s.io/provider="+provider)
+			deleteCRDs(ctx, crds)
 
 			expectKept(t)
 			checkout.deploy(ctx, "config/default")
@@ -77,7 +73,16 @@ var _ = Describe("Under the real garbage collector and namespace controller", Or
 			newTeam(ctx).buildAndDelete(ctx)
 			usual.expectSound(ctx)
 		},
-		Entry("when they are ours", "infrastructure-azure", "delete"),
-		Entry("when they are ours, under keep-all", "infrastructure-azure", "keep-all"),
+		Entry("when they are ours", ourCRDs, "delete"),
+		Entry("when they are ours, under keep-all", ourCRDs, "keep-all"),
+		Entry("when it is that of Cluster", "--field-selector=metadata.name=clusters.cluster.x-k8s.io", "delete"),
 	)
 })
+
+const ourCRDs = "--selector=cluster.x-k8s.io/provider=infrastructure-azure"
+
+// deleteCRDs deletes the CRDs that a flag of kubectl's selects, and waits until they have gone.
+func deleteCRDs(ctx context.Context, selector string) {
+	GinkgoHelper()
+	Expect(kubectl(ctx, "delete", "crds", selector, "--timeout", env.Timeout.String())).To(ContainSubstring(" deleted"))
+}

@@ -35,22 +35,22 @@ var _ = Describe("capaz doctor", Ordered, func() {
 		Entry("on a bad setting", "set env", "HTTPS_PROXY=http://[", "HTTPS_PROXY"),
 	)
 
-	It("finds the cluster-wide rival of a namespace's manager", func(ctx SpecContext) {
-		t := newTeam(ctx)
-		installNamespaced(ctx, t)
-
-		Expect(doctor("--namespace", t.namespace)(ctx)).To(finds("CompetingManagers", usual.namespace+"/"+usual.name))
-	})
-
 	It("names our CRDs when they are gone, and not Cluster API's webhook", func(ctx SpecContext) {
 		t := newTeam(ctx)
 		t.apply(ctx, t.plain(1))
 		t.expectReady(ctx, 1)
 
-		kubectl(ctx, "delete", "crds", "--selector", "cluster.x-k8s.io/provider=infrastructure-azure")
+		deleteCRDs(ctx, ourCRDs)
 
-		Eventually(ctx, doctor()).Should(finds("azureclusters.infrastructure.cluster.x-k8s.io"))
-		Expect(doctor()(ctx)).NotTo(HaveField("Stdout", ContainSubstring("capi-webhook-service")))
+		Eventually(ctx, doctor()).Should(finds("NoKindServed"))
+		Expect(doctor()(ctx)).NotTo(HaveField("Stdout", ContainSubstring("Start what serves the webhook")))
 		checkout.deploy(ctx, "config/default")
+	})
+
+	It("finds the cluster-wide rival of a namespace's manager", func(ctx SpecContext) {
+		t := newTeam(ctx)
+		installNamespaced(ctx, t)
+
+		Expect(doctor("--namespace", t.namespace)(ctx)).To(finds("CompetingManagers", usual.namespace+"/"+usual.name))
 	})
 })

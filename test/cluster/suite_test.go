@@ -84,7 +84,8 @@ func capaz(ctx context.Context, args ...string) (tool.Result, error) {
 
 // doctor returns a function for Eventually.
 func doctor(flags ...string) func(context.Context) (tool.Result, error) {
-	return func(ctx context.Context) (tool.Result, error) { return capaz(ctx, append([]string{"doctor"}, flags...)...) }
+	args := append([]string{"doctor"}, flags...)
+	return func(ctx context.Context) (tool.Result, error) { return capaz(ctx, args...) }
 }
 
 func must[T any](value T, err error) T {

@@ -28,7 +28,7 @@ var _ = Describe("A proxy", func() {
 		client.Transport.(*http.Transport).Proxy = http.ProxyURL(
 			&url.URL{Scheme: "http", Host: address, User: url.UserPassword("me", "hunter2")})
 
-		_, err := client.Get("https://azure.invalid") //nolint:bodyclose // there is no answer
+		_, err := client.Get("https://azure.invalid")
 
 		Expect(err).To(HaveOccurred())
 		Expect(Unanswered("azure.invalid", err).Message).To(HavePrefix("azure.invalid did not answer: " +

@@ -17,7 +17,7 @@ import (
 func (d *doctor) checkNamespaces(ctx context.Context) (found bool, _ error) {
 	handlesAll := func(m Manager) bool { return d.byURL || !m.observes() && m.deployment.Handles(d.namespace) }
 	if d.managersErr != nil || slices.ContainsFunc(d.managers, handlesAll) {
-		return false, nil
+		return false, nil //nolint:nilerr // the caller reports why the managers are unknown
 	}
 	var deleted []string
 	err := installation.EachMetadata(ctx, d.client, installation.NamespaceKind, func(o *metav1.PartialObjectMetadata) {

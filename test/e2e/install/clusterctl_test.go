@@ -37,7 +37,7 @@ func (c clusterctl) run(ctx context.Context, args ...string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return run(ctx, c.environ, path, args...)
+	return env.Run(ctx, c.environ, path, args...)
 }
 
 // install runs a command that waits for the provider's Deployment, and runs that from the release's binary.

@@ -28,11 +28,11 @@ var _ = Describe("kustomize", Ordered, ContinueOnFailure, func() {
 		environ []string
 	)
 	kubectl := func(ctx context.Context, args ...string) (string, error) {
-		return run(ctx, environ, must(env.Asset("kubectl")), args...)
+		return env.Run(ctx, environ, must(env.Asset("kubectl")), args...)
 	}
 	deploy := func(ctx context.Context, config string) {
 		GinkgoHelper()
-		must(run(ctx, environ, "make", "-C", repo.Path(), "deploy", "CONFIG="+config, "IMAGE="+image))
+		must(env.Run(ctx, environ, "make", "-C", repo.Path(), "deploy", "CONFIG="+config, "IMAGE="+image))
 	}
 
 	publish := func(ctx context.Context) string { return must(env.Publish(ctx, GinkgoT().TempDir())) }
@@ -70,7 +70,7 @@ var _ = Describe("kustomize", Ordered, ContinueOnFailure, func() {
 		const namespace = "alone"
 		url := publish(ctx)
 		clone := filepath.Join(GinkgoT().TempDir(), "clone")
-		must(run(ctx, environ, "git", "clone", url, clone))
+		must(env.Run(ctx, environ, "git", "clone", url, clone))
 		must(build(ctx, clone, "bin/manager"))
 		Expect(m.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
 			Name: namespace, Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"},

@@ -82,7 +82,7 @@ var _ = Describe("clusterctl", Label("full"), Ordered, func() {
 					client.FieldValidation(metav1.FieldValidationStrict))).To(Succeed(), flavor)
 			}
 			file := write(filepath.Join(GinkgoT().TempDir(), "cluster.yaml"), manifest)
-			Expect(run(ctx, nil, released("capaz"), "plan", "-f", file, "-o", "json")).
+			Expect(env.Run(ctx, nil, released("capaz"), "plan", "-f", file, "-o", "json")).
 				To(ContainSubstring(mark), flavor)
 		}
 	})

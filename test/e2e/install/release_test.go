@@ -32,8 +32,8 @@ var _ = Describe("A release", Label("full"), func() {
 		listed := strings.TrimSpace(string(must(os.ReadFile(release("checksums.txt")))))
 		Expect(strings.Split(listed, "\n")).To(ConsistOf(lines))
 
-		Expect(run(ctx, nil, released("manager"), "--version")).To(ContainSubstring(version))
-		Expect(run(ctx, nil, released("capaz"), "version", "--client")).To(ContainSubstring(version))
+		Expect(env.Run(ctx, nil, released("manager"), "--version")).To(ContainSubstring(version))
+		Expect(env.Run(ctx, nil, released("capaz"), "version", "--client")).To(ContainSubstring(version))
 	})
 
 	It("has a bill of materials for its programs", func() {
@@ -125,7 +125,7 @@ var _ = Describe("A release", Label("full"), func() {
 var _ = It("The Dockerfile copies every package of the manager's", func(ctx SpecContext) {
 	dockerfile := string(must(os.ReadFile(repo.Path("Dockerfile"))))
 	ignored := string(must(os.ReadFile(repo.Path(".dockerignore"))))
-	packages := must(run(ctx, os.Environ(), "go", "-C", repo.Path(), "list", "-deps", "./cmd/manager"))
+	packages := must(env.Run(ctx, os.Environ(), "go", "-C", repo.Path(), "list", "-deps", "./cmd/manager"))
 	own := regexp.MustCompile(`capaz-project/capaz/(?:v2/)?(\w+)`).FindAllStringSubmatch(packages, -1)
 	Expect(own).NotTo(BeEmpty())
 	for _, match := range own {

@@ -3,11 +3,8 @@
 package install_test
 
 import (
-	"bytes"
 	"context"
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"sync"
@@ -72,21 +69,8 @@ func released(program string) string {
 
 // build runs make with the developer's Go settings, and no downloads.
 func build(ctx context.Context, dir string, args ...string) (string, error) {
-	return run(ctx, append(os.Environ(), "GOPROXY=off", "MAKEFLAGS="), "make",
+	return env.Run(ctx, append(os.Environ(), "GOPROXY=off", "MAKEFLAGS="), "make",
 		append([]string{"--silent", "-C", dir}, args...)...)
-}
-
-// run returns a program's output, or an error with what it wrote to stderr. Of the developer's environment, the
-// program sees only PATH, TMPDIR and what environ has.
-func run(ctx context.Context, environ []string, program string, args ...string) (string, error) {
-	var stdout, stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + os.TempDir()}, environ...)
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if err := cmd.Run(); err != nil {
-		return stdout.String(), fmt.Errorf("%s %v: %w\n%s", filepath.Base(program), args, err, &stderr)
-	}
-	return stdout.String(), nil
 }
 
 func write(path, content string) string {

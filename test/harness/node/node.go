@@ -129,7 +129,7 @@ func (n *Node) awaitReady(ctx context.Context) error {
 func (n *Node) start(program string, args ...string) error {
 	log := new(env.Log)
 	n.Logs[filepath.Base(program)] = log
-	path := "PATH=" + debian("usr/bin") + string(os.PathListSeparator) + os.Getenv("PATH")
+	path := fmt.Sprintf("PATH=%s:%s:%s", debian("usr/bin"), debian("usr/sbin"), os.Getenv("PATH"))
 	_, err := env.StartProcess(log, program, args, []string{path, env.CollectLess})
 	return err
 }
