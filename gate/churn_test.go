@@ -40,7 +40,7 @@ var _ = Describe("Kinds that keep changing", func() {
 			r.await(f.widgets, gate.Absent, gate.ReasonNotServed)
 		}
 		r.await(f.widgets, gate.Absent, gate.ReasonNotServed)
-		idle := goroutines()
+		idle := settled(goroutines)
 		cycle()
 		heap := liveHeap()
 
@@ -77,7 +77,7 @@ var _ = Describe("Kinds that keep changing", func() {
 		for _, name := range names {
 			Eventually(r.finding(name)).Should(Equal("owner of size 1 at v1"))
 		}
-		working := goroutines()
+		working := settled(goroutines)
 
 		faults := []faultproxy.Fault{
 			faultproxy.Status(http.StatusForbidden, "no"), faultproxy.Status(http.StatusServiceUnavailable, "later"),

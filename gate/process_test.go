@@ -28,7 +28,7 @@ var _ = Describe("The process", func() {
 
 	DescribeTable("ends promptly and leaves no goroutine while a kind is syncing",
 		func(fault faultproxy.Fault) {
-			before := goroutines()
+			before := settled(goroutines)
 			r := f.newReplica()
 			rule := r.connect().Inject(faultproxy.Resource("widgets", "watch"), fault)
 			r.start()

@@ -228,10 +228,16 @@ func (r *replica) reconcileCount(name string) func() int {
 // quiet waits until a widget is no longer being reconciled, and returns its reconciles.
 func (r *replica) quiet(name string) int {
 	GinkgoHelper()
+	return settled(r.reconcileCount(name))
+}
+
+// settled waits until a count no longer changes, and returns it.
+func settled(count func() int) int {
+	GinkgoHelper()
 	last := -1
 	Eventually(func() bool {
 		previous := last
-		last = r.reconciles.count(name)
+		last = count()
 		return last == previous
 	}).WithPolling(3 * poll).Should(BeTrue())
 	return last

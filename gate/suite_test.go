@@ -47,9 +47,10 @@ var _ = BeforeEach(func() {
 		noise := libraries.where(func(l line) bool {
 			// The event for a lease that was given up is sent in the background, and can outlast its spec.
 			event, _ := l["event"].(string)
-			// The manager's own informers log an error if they are stopped while they connect.
+			// The manager's own informers log an error if they are stopped while they connect or read.
 			cause, _ := l["error"].(string)
-			stopped := l["reflector"] != nil && strings.HasSuffix(cause, context.Canceled.Error())
+			informer := l["reflector"] != nil || l["logger"] == "controller-runtime/cache"
+			stopped := informer && strings.HasSuffix(cause, context.Canceled.Error())
 			return !stopped && l["name"] != "health probe" && !strings.Contains(event, "Kind:Lease")
 		})
 		Expect(noise).To(BeEmpty(), "the libraries' own logs")
