@@ -43,4 +43,24 @@ var _ = Describe("An event that comes during a reconcile", onServer, func() {
 		close(proceed)
 		Eventually(reads).Should(HaveLen(2))
 	})
+
+	It("causes another if a new list merges it with that of our own patch", func() {
+		proceed := make(chan struct{})
+		holding := azure.After(azuresim.Match{Scope: s.Subscription, Type: azuresim.VirtualMachines, Times: 1},
+			func(azuresim.Request) { <-proceed })
+		s.PatchStatus(machine, "{addresses: null}")
+		Eventually(holding.Hits).Should(Equal(1))
+		watches := faultproxy.Resource("azuremachines", "watch")
+		release := s.Manager.Proxy.Hold(watches)
+		defer release()
+		s.Remove(machine)
+		close(proceed)
+		Eventually(func() []infrav1.MachineAddress { return fixture.Fresh(s, machine).Status.Addresses }).
+			ShouldNot(BeEmpty())
+
+		s.Manager.Proxy.InjectTimes(1, watches, faultproxy.Status(http.StatusGone, "too old resource version"))
+		s.Manager.Proxy.Cut(watches)
+		release()
+		s.ExpectGone(machine)
+	})
 })

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 )
 
-// write is a step from one resource version to the next.
+// write is a step from one resource version to the next. From is empty if it is not known.
 type write struct{ from, to string }
 
 // ownWrites tells a controller's own writes to an object from those of others. The informer's goroutine uses it too.

@@ -108,7 +108,7 @@ func (r *Request) PatchStatus(ctx context.Context) error {
 		return err
 	}
 	if answer != nil {
-		r.memory.writes.add(write{from: r.stored.GetResourceVersion(), to: answer.GetResourceVersion()})
+		r.memory.writes.add(statusWrite(r.stored, answer))
 		r.memory.pruned = prunedBetween(r.object, answer)
 		changedNothing := answer.GetResourceVersion() == r.stored.GetResourceVersion()
 		if changedNothing && !r.kube.DryRun() {
@@ -117,6 +117,16 @@ func (r *Request) PatchStatus(ctx context.Context) error {
 	}
 	r.announce(ctx)
 	return nil
+}
+
+// statusWrite is the step that a patch of the status has made. Such a patch applies to whichever version is stored, so
+// its answer may hold someone else's change too. The step then starts at an unknown version, and explains no event.
+func statusWrite(before, answer client.Object) write {
+	step := write{to: answer.GetResourceVersion()}
+	if sameMetadata(before, answer) {
+		step.from = before.GetResourceVersion()
+	}
+	return step
 }
 
 // DiscardStatus undoes the changes to the status.
