@@ -7,7 +7,9 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capaz-project/capaz/gate/gatetest/faultproxy"
 	infrav1 "github.com/capaz-project/capaz/v2/api/v1beta1"
 	"github.com/capaz-project/capaz/v2/internal/kube/capi"
 	"github.com/capaz-project/capaz/v2/test/azuresim"
@@ -82,6 +84,20 @@ var _ = Describe("Access to AKS clusters", Label("aso"), func() {
 			s.Annotate(secretNamed("demo-kubeconfig"), infrav1.RenewAtAnnotation, "2000-01-01T00:00:00Z")
 		})
 		Eventually(userIn).WithArguments("demo-kubeconfig").ShouldNot(HaveField("Token", first))
+	})
+
+	It("is put back if its Secret is deleted just as it has been written", onServer, func() {
+		runningASO(asoManifests{})
+		secret := secretNamed("demo-kubeconfig")
+		read := func() error { return s.Client.Get(ctx, client.ObjectKeyFromObject(secret), secret) }
+		release := s.Manager.Proxy.Hold(faultproxy.Resource("secrets", "create").In(s.Namespace))
+		defer release()
+		s.Remove(secret)
+		Eventually(read).Should(Succeed())
+
+		s.Remove(secret)
+		release()
+		Eventually(read).Should(Succeed())
 	})
 
 	// Only a real garbage collector leaves alone what is owned by a kind that it has never seen.

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/capaz-project/capaz/v2/internal/azure/arm"
@@ -90,21 +91,19 @@ func (k *Keeper) Keep(ctx context.Context, r *lifecycle.Request, want Wanted, pr
 }
 
 func (k *Keeper) refresh(ctx context.Context, want Wanted) error {
-	digest, complete, err := want.digest(ctx)
-	if err != nil || k.current(want.Writer.Owner.GetUID(), digest) {
+	stored, complete, err := want.readVersions(ctx)
+	if err != nil || k.current(want.Writer.Owner.GetUID(), want.digest(stored)) {
 		return err
 	}
 	if !want.Live.Succeeded() && complete {
 		return nil // what is there serves until the operation has ended
 	}
+	// Reading the Secrets again afterwards would take someone else's change, even a deletion, for our own.
+	want.Writer.OnStored = func(secret *corev1.Secret) { stored[secret.Name] = secret.ResourceVersion }
 	if err := k.fill(ctx, want); err != nil {
 		return err
 	}
-	digest, _, err = want.digest(ctx)
-	if err != nil {
-		return err
-	}
-	k.remember(want.Writer.Owner.GetUID(), digest)
+	k.remember(want.Writer.Owner.GetUID(), want.digest(stored))
 	return nil
 }
 
@@ -179,26 +178,34 @@ func (want Wanted) storeAuthority(ctx context.Context, kubeconfig []byte) error 
 		map[string][]byte{"tls.crt": config.cluster().CertificateAuthorityData, "tls.key": []byte("foo")})
 }
 
-// digest covers all that a fetch depends on and all that it writes. It also reports whether Cluster API
-// has a kubeconfig that will last.
-func (want Wanted) digest(ctx context.Context) (digest [sha256.Size]byte, complete bool, err error) {
-	sum := sha256.New()
-	fmt.Fprintf(sum, "%s %v %v %t", want.Live.Body, want.Admin, want.User, want.PreferUser)
+// versions are the resource versions of Secrets, by name. That of a missing one is empty.
+type versions map[string]string
+
+// readVersions covers every Secret that a fetch writes. It also reports whether Cluster API has a kubeconfig that will
+// last.
+func (want Wanted) readVersions(ctx context.Context) (stored versions, complete bool, err error) {
+	stored = versions{}
 	for _, name := range slices.Compact([]string{want.main().Name, want.Admin.Name, want.User.Name, want.Authority}) {
 		if name == "" {
 			continue
 		}
 		secret, err := want.Writer.ReadSecret(ctx, name)
 		if err != nil {
-			return digest, false, err
+			return nil, false, err
 		}
-		fmt.Fprintf(sum, "\n%s %s", name, secret.ResourceVersion)
+		stored[name] = secret.ResourceVersion
 		if name == want.main().Name {
 			_, _, renewable := tokenForm(secret)
 			complete = len(secret.Data[output.KubeconfigKey]) > 0 && (renewable || !want.Live.TokenOnly())
 		}
 	}
-	return [sha256.Size]byte(sum.Sum(nil)), complete, nil
+	return stored, complete, nil
+}
+
+// digest covers all that a fetch depends on and all that it writes.
+func (want Wanted) digest(stored versions) [sha256.Size]byte {
+	return sha256.Sum256(fmt.Appendf(nil, "%s %v %v %t %v",
+		want.Live.Body, want.Admin, want.User, want.PreferUser, stored))
 }
 
 func (k *Keeper) current(owner types.UID, digest [sha256.Size]byte) bool {

@@ -41,6 +41,8 @@ type Writer struct {
 	Cluster string
 	// Predecessors are the ASO objects that would have written the outputs under CAPZ.
 	Predecessors []aso.Name
+	// OnStored, if set, is given each Secret as the Writer has left it.
+	OnStored func(*corev1.Secret)
 }
 
 // Secret stores data in the named Secret.
@@ -67,6 +69,9 @@ func (w Writer) TokenSecret(ctx context.Context, name string, data map[string][]
 	written, err := w.store(ctx, "Secret", found, secret)
 	if written {
 		w.Secrets.Invalidate(client.ObjectKeyFromObject(found))
+	}
+	if err == nil && w.OnStored != nil {
+		w.OnStored(secret)
 	}
 	return err
 }
