@@ -1298,32 +1298,32 @@ spec:
           rule: '!oldSelf.?status.ready.orValue(false) || self.?spec.oidcIssuerProfile.enabled.orValue(false)
             || !oldSelf.?spec.oidcIssuerProfile.enabled.orValue(false)'
         - fieldPath: .spec.autoUpgradeProfile.upgradeChannel
-          message: 'AKS would keep autoUpgradeProfile.upgradeChannel if it were left
-            out: set it to none instead'
+          message: 'autoUpgradeProfile.upgradeChannel cannot be left out once it is
+            set: set it to none instead'
           rule: '!oldSelf.?status.ready.orValue(false) || self.?spec.autoUpgradeProfile.upgradeChannel.hasValue()
             || !oldSelf.?spec.autoUpgradeProfile.upgradeChannel.hasValue()'
         - fieldPath: .spec.securityProfile.azureKeyVaultKms
-          message: 'AKS would keep securityProfile.azureKeyVaultKms if it were left
-            out: set enabled to false instead'
+          message: 'securityProfile.azureKeyVaultKms cannot be left out once it is
+            set: set enabled to false instead'
           rule: '!oldSelf.?status.ready.orValue(false) || self.?spec.securityProfile.azureKeyVaultKms.hasValue()
             || !oldSelf.?spec.securityProfile.azureKeyVaultKms.hasValue()'
         - fieldPath: .spec.securityProfile.defender
-          message: 'AKS would keep securityProfile.defender if it were left out: set
+          message: 'securityProfile.defender cannot be left out once it is set: set
             securityMonitoring.enabled to false instead'
           rule: '!oldSelf.?status.ready.orValue(false) || self.?spec.securityProfile.defender.hasValue()
             || !oldSelf.?spec.securityProfile.defender.hasValue()'
         - fieldPath: .spec.securityProfile.imageCleaner
-          message: 'AKS would keep securityProfile.imageCleaner if it were left out:
+          message: 'securityProfile.imageCleaner cannot be left out once it is set:
             set enabled to false instead'
           rule: '!oldSelf.?status.ready.orValue(false) || self.?spec.securityProfile.imageCleaner.hasValue()
             || !oldSelf.?spec.securityProfile.imageCleaner.hasValue()'
         - fieldPath: .spec.securityProfile.workloadIdentity
-          message: 'AKS would keep securityProfile.workloadIdentity if it were left
-            out: set enabled to false instead'
+          message: 'securityProfile.workloadIdentity cannot be left out once it is
+            set: set enabled to false instead'
           rule: '!oldSelf.?status.ready.orValue(false) || self.?spec.securityProfile.workloadIdentity.hasValue()
             || !oldSelf.?spec.securityProfile.workloadIdentity.hasValue()'
         - fieldPath: .spec.addonProfiles
-          message: 'AKS would keep an add-on if it were left out: set enabled to false
+          message: 'an add-on cannot be left out once it is set: set enabled to false
             instead'
           rule: '!oldSelf.?status.ready.orValue(false) || !oldSelf.?spec.addonProfiles.hasValue()
             || oldSelf.spec.addonProfiles.all(a, self.?spec.addonProfiles.hasValue()
