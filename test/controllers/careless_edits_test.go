@@ -42,7 +42,10 @@ var _ = Describe("A careless edit destroys nothing", func() {
 	It("when it renames the group just before the deletion", func() {
 		theirNetwork("other", "demo-vnet", "10.5")
 		theirs := azure.Snapshot(azuresim.GroupID(s.Subscription, "other"))
-		s.Patch(cluster, "spec: {resourceGroup: other}")
+		s.WhileStopped(func() {
+			s.Patch(cluster, "spec: {resourceGroup: null}") // Admission refuses a change from one name to another.
+			s.Patch(cluster, "spec: {resourceGroup: other}")
+		})
 		deleteAndExpect(theirs, cluster, machine)
 	})
 

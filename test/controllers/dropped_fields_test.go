@@ -183,6 +183,7 @@ var _ = It("A field that a typed AKS spec drops is unset, or reported", Label("b
 		loadBalancerProfile: {idleTimeoutInMinutes: 10}`,
 		"scaling: {minSize: 2, maxSize: 5}, scaleDownMode: Deallocate")
 	s.WhileStopped(func() {
+		s.PatchStatus(a.plane, "{ready: false}") // Admission refuses some of these removals from a ready control plane.
 		s.Patch(a.plane, "spec: {addonProfiles: null, securityProfile: null, loadBalancerProfile: null}")
 		s.Patch(a.user, "spec: {scaling: null, scaleDownMode: null}")
 		s.Patch(machinePoolOf(a.user), "spec: {replicas: 7}")
