@@ -90,9 +90,9 @@ var managedUpdates = func() []check {
 		},
 		{
 			controlPlane,
-			"keep autoUpgradeProfile.upgradeChannel", `autoUpgradeProfile: {%s}`, `upgradeChannel: patch`, ``,
+			"upgradeChannel cannot be left out", `autoUpgradeProfile: {%s}`, `upgradeChannel: patch`, ``,
 		},
-		{controlPlane, "keep an add-on", `addonProfiles: [{name: %s, enabled: true}]`, `a`, `b`},
+		{controlPlane, "an add-on cannot be left out", `addonProfiles: [{name: %s, enabled: true}]`, `a`, `b`},
 		{
 			controlPlane, "the last of the adminGroupObjectIDs",
 			`aadProfile: {managed: true, adminGroupObjectIDs: [%s]}`, `a`, ``,
@@ -102,7 +102,7 @@ var managedUpdates = func() []check {
 	}
 	for _, feature := range []string{"azureKeyVaultKms", "defender", "imageCleaner", "workloadIdentity"} {
 		checks = append(checks,
-			check{controlPlane, "keep securityProfile." + feature, `securityProfile: {%s}`, feature + `: {}`, ``})
+			check{controlPlane, feature + " cannot be left out", `securityProfile: {%s}`, feature + `: {}`, ``})
 	}
 	for _, f := range []struct {
 		field, spec, stored, changed string
