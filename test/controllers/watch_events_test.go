@@ -15,6 +15,17 @@ import (
 var _ = Describe("An event that comes during a reconcile", onServer, func() {
 	var machine *infrav1.AzureMachine
 	reads := func() azuresim.Log { return sent(requests(http.MethodGet, azuresim.VirtualMachines))() }
+	addresses := func() []infrav1.MachineAddress { return fixture.Fresh(s, machine).Status.Addresses }
+	// holdReconcile stops the reconcile that follows the cause, once it has read the VM.
+	holdReconcile := func(cause func()) (proceed func()) {
+		GinkgoHelper()
+		released := make(chan struct{})
+		holding := azure.After(azuresim.Match{Scope: s.Subscription, Type: azuresim.VirtualMachines, Times: 1},
+			func(azuresim.Request) { <-released })
+		cause()
+		Eventually(holding.Hits).Should(Equal(1))
+		return func() { close(released) }
+	}
 	BeforeEach(func() { _, machine = running("") })
 
 	It("causes no other if it is that of our own patch, even ahead of the answer", func() {
@@ -23,8 +34,7 @@ var _ = Describe("An event that comes during a reconcile", onServer, func() {
 		})
 		defer release()
 		s.PatchStatus(machine, "{addresses: null}")
-		Eventually(func() []infrav1.MachineAddress { return fixture.Fresh(s, machine).Status.Addresses }).
-			ShouldNot(BeEmpty())
+		Eventually(addresses).ShouldNot(BeEmpty())
 		s.Settle()
 
 		release()
@@ -32,31 +42,22 @@ var _ = Describe("An event that comes during a reconcile", onServer, func() {
 	})
 
 	It("causes another if it is someone else's", func() {
-		proceed := make(chan struct{})
-		holding := azure.After(azuresim.Match{Scope: s.Subscription, Type: azuresim.VirtualMachines, Times: 1},
-			func(azuresim.Request) { <-proceed })
-		s.Touch(machine)
-		Eventually(holding.Hits).Should(Equal(1))
+		proceed := holdReconcile(func() { s.Touch(machine) })
 		s.Touch(machine)
 		s.Settle()
 
-		close(proceed)
+		proceed()
 		Eventually(reads).Should(HaveLen(2))
 	})
 
 	It("causes another if a new list merges it with that of our own patch", func() {
-		proceed := make(chan struct{})
-		holding := azure.After(azuresim.Match{Scope: s.Subscription, Type: azuresim.VirtualMachines, Times: 1},
-			func(azuresim.Request) { <-proceed })
-		s.PatchStatus(machine, "{addresses: null}")
-		Eventually(holding.Hits).Should(Equal(1))
+		proceed := holdReconcile(func() { s.PatchStatus(machine, "{addresses: null}") })
 		watches := faultproxy.Resource("azuremachines", "watch")
 		release := s.Manager.Proxy.Hold(watches)
 		defer release()
 		s.Remove(machine)
-		close(proceed)
-		Eventually(func() []infrav1.MachineAddress { return fixture.Fresh(s, machine).Status.Addresses }).
-			ShouldNot(BeEmpty())
+		proceed()
+		Eventually(addresses).ShouldNot(BeEmpty())
 
 		s.Manager.Proxy.InjectTimes(1, watches, faultproxy.Status(http.StatusGone, "too old resource version"))
 		s.Manager.Proxy.Cut(watches)
