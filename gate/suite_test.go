@@ -49,8 +49,9 @@ var _ = BeforeEach(func() {
 			event, _ := l["event"].(string)
 			// The manager's own informers log an error if they are stopped while they connect or read.
 			cause, _ := l["error"].(string)
-			informer := l["reflector"] != nil || l["logger"] == "controller-runtime/cache"
-			stopped := informer && strings.HasSuffix(cause, context.Canceled.Error())
+			reading := l["logger"] == "controller-runtime/cache" &&
+				l["msg"] == "Unexpected error when reading response body"
+			stopped := (l["reflector"] != nil || reading) && strings.HasSuffix(cause, context.Canceled.Error())
 			return !stopped && l["name"] != "health probe" && !strings.Contains(event, "Kind:Lease")
 		})
 		Expect(noise).To(BeEmpty(), "the libraries' own logs")

@@ -89,8 +89,8 @@ var managedUpdates = func() []check {
 			"oidcIssuerProfile.enabled cannot be turned off", `oidcIssuerProfile: {enabled: %s}`, `true`, `false`,
 		},
 		{
-			controlPlane,
-			"upgradeChannel cannot be left out", `autoUpgradeProfile: {%s}`, `upgradeChannel: patch`, ``,
+			controlPlane, "autoUpgradeProfile.upgradeChannel cannot be left out",
+			`autoUpgradeProfile: {%s}`, `upgradeChannel: patch`, ``,
 		},
 		{controlPlane, "an add-on cannot be left out", `addonProfiles: [{name: %s, enabled: true}]`, `a`, `b`},
 		{
@@ -101,8 +101,10 @@ var managedUpdates = func() []check {
 		{controlPlane, "an extension keeps", extension, ``, `identity: SystemAssigned`},
 	}
 	for _, feature := range []string{"azureKeyVaultKms", "defender", "imageCleaner", "workloadIdentity"} {
-		checks = append(checks,
-			check{controlPlane, feature + " cannot be left out", `securityProfile: {%s}`, feature + `: {}`, ``})
+		checks = append(checks, check{
+			controlPlane, "securityProfile." + feature + " cannot be left out",
+			`securityProfile: {%s}`, feature + `: {}`, ``,
+		})
 	}
 	for _, f := range []struct {
 		field, spec, stored, changed string
